@@ -1,0 +1,51 @@
+// Package refusal is the error that tells a user what fr would not do, why,
+// and what to do next.
+package refusal
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Error is a refusal. Its JSON form is what --format json prints.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	// Details are reasons, paths or candidates, one a line.
+	Details []string `json:"details,omitempty"`
+	// Output is a failed tool's own account, verbatim.
+	Output string `json:"output,omitempty"`
+	// Next is the step that gets the user further.
+	Next string `json:"next,omitempty"`
+
+	cause error
+}
+
+// New starts a refusal with what was refused and why.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Listing adds detail lines.
+func (e *Error) Listing(details ...string) *Error {
+	e.Details = append(e.Details, details...)
+	return e
+}
+
+// Because adds the error behind the refusal, which is shown verbatim.
+func (e *Error) Because(cause error) *Error {
+	e.cause, e.Output = cause, cause.Error()
+	return e
+}
+
+// Then sets the next step.
+func (e *Error) Then(format string, args ...any) *Error {
+	e.Next = fmt.Sprintf(format, args...)
+	return e
+}
+
+func (e *Error) Error() string {
+	return strings.TrimSpace(strings.Join(append([]string{e.Message}, e.Details...), "\n  ") + "\n" + e.Output)
+}
+
+func (e *Error) Unwrap() error { return e.cause }

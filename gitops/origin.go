@@ -1,0 +1,113 @@
+package gitops
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"fr/runner"
+)
+
+const (
+	askTimeout = 15 * time.Second
+	// promptTimeout leaves time to type a password.
+	promptTimeout = 2 * time.Minute
+	// transferTimeout leaves time for a large first fetch.
+	transferTimeout = 10 * time.Minute
+)
+
+// Origin is the remote of that name.
+type Origin struct {
+	repo *Repo
+	// URL is as configured, and may hold a password.
+	URL     string
+	prompts bool
+}
+
+// Origin returns nil when there is no such remote. With prompts, git and ssh
+// may ask for a password on the terminal.
+func (r *Repo) Origin(ctx context.Context, prompts bool) (*Origin, error) {
+	urls, err := r.git().optional(ctx, "config", "--get-all", "remote.origin.url")
+	if err != nil || urls == "" {
+		return nil, err
+	}
+	first, _, _ := strings.Cut(urls, "\n") // the one that git fetches from
+	return &Origin{repo: r, URL: first, prompts: prompts}, nil
+}
+
+// Advertisement is origin's answer about some of its branches.
+type Advertisement struct {
+	// Default is "" when origin's HEAD names no branch that exists.
+	Default string
+	// Tips has the default and each branch that was asked about, if it exists.
+	Tips map[string]OID
+}
+
+// Ask asks origin for its default branch and for the given ones, in one round trip.
+func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, error) {
+	args := []string{"ls-remote", "--symref", "origin", "HEAD"}
+	for _, branch := range branches {
+		args = append(args, LocalRef(branch))
+	}
+	out, err := o.run(ctx, askTimeout, args...)
+	if err != nil {
+		return Advertisement{}, err
+	}
+	answer := Advertisement{Tips: map[string]OID{}}
+	var head string
+	for _, line := range records(out, "\n") {
+		value, ref, _ := strings.Cut(line, "\t")
+		target, symbolic := strings.CutPrefix(value, "ref: ")
+		name, isBranch := strings.CutPrefix(ref, localPrefix)
+		switch {
+		case ref == "HEAD" && symbolic:
+			head = strings.TrimPrefix(target, localPrefix)
+		case ref == "HEAD" && head != "":
+			answer.Default, answer.Tips[head] = head, OID(value)
+		case isBranch && !symbolic:
+			answer.Tips[name] = OID(value)
+		}
+	}
+	return answer, nil
+}
+
+// Fetch updates origin/<branch>, and nothing else, and returns its commit.
+func (o *Origin) Fetch(ctx context.Context, branch string) (OID, error) {
+	_, err := o.run(ctx, transferTimeout, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", "+"+LocalRef(branch)+":"+OriginRef(branch))
+	if err != nil {
+		return "", err
+	}
+	tip, err := o.repo.git().line(ctx, "rev-parse", "--verify", OriginRef(branch))
+	return OID(tip), err
+}
+
+// Forget drops the last-fetched copy of a branch.
+func (o *Origin) Forget(ctx context.Context, branch string) error {
+	return o.repo.git().do(ctx, "update-ref", "--no-deref", "-d", OriginRef(branch))
+}
+
+// RememberDefault points origin/HEAD at a branch, for when origin can't be asked.
+func (o *Origin) RememberDefault(ctx context.Context, branch string) error {
+	return o.repo.git().do(ctx, "symbolic-ref", OriginRef("HEAD"), OriginRef(branch))
+}
+
+func (o *Origin) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
+	out, err := runner.Capture(ctx, o.reach(o.repo.git().command(args...), timeout))
+	return string(out.Stdout), err
+}
+
+// reach gives a command that talks to origin its deadline and its way to log in.
+func (o *Origin) reach(command runner.Command, timeout time.Duration) runner.Command {
+	env := runner.Environ(command.Env)
+	if o.prompts {
+		command.Prompts, command.Timeout = true, max(timeout, promptTimeout)
+		if runner.Inherited().Get("GIT_TERMINAL_PROMPT") == "" {
+			command.Env = env.Without("GIT_TERMINAL_PROMPT")
+		}
+		return command
+	}
+	command.Timeout = timeout
+	command.Env = env.With("GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
+	return command
+}

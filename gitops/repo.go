@@ -1,0 +1,121 @@
+package gitops
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/runner"
+)
+
+// ErrNotRepository means that a folder is in no git repository.
+var ErrNotRepository = errors.New("not a git repository")
+
+// Repo is a repository, as found from one folder. Its paths are real paths.
+type Repo struct {
+	// CommonDir is the git folder that all its checkouts share.
+	CommonDir string
+	// Here is the checkout that holds the folder. Its Dir is empty when the
+	// folder is in a bare repository or a git folder.
+	Here Checkout
+}
+
+// Discover finds the repository that holds dir.
+func Discover(ctx context.Context, dir string) (*Repo, error) {
+	finder := git{dir: dir, env: []string{"LC_ALL=C"}}
+	query := []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"}
+	out, err := finder.run(ctx, query...)
+	if says(err, "must be run in a work tree") {
+		out, err = finder.run(ctx, query[:len(query)-1]...)
+		out += "\n"
+	}
+	if says(err, "not a git repository (or any") {
+		return nil, ErrNotRepository
+	}
+	if err != nil {
+		return nil, err
+	}
+	paths := records(out, "\n")
+	if len(paths) != 3 || !filepath.IsAbs(paths[0]) {
+		return nil, fmt.Errorf("git described the repository as %q; fr needs git 2.38 or newer, and a path without line breaks", out)
+	}
+	return &Repo{CommonDir: paths[0], Here: Checkout{GitDir: paths[1], Dir: paths[2]}}, nil
+}
+
+func says(err error, text string) bool {
+	failure, ok := errors.AsType[*runner.Failure](err)
+	return ok && strings.Contains(failure.Output, text)
+}
+
+// InLinkedWorktree reports whether Here is not the main checkout.
+func (r *Repo) InLinkedWorktree() bool { return r.Here.GitDir != r.CommonDir }
+
+// git runs commands that concern no one checkout. A remote given as a relative
+// path is relative to the main checkout, so they start there.
+func (r *Repo) git() git {
+	dir := r.CommonDir
+	if !r.InLinkedWorktree() && r.Here.Dir != "" {
+		dir = r.Here.Dir
+	} else if filepath.Base(dir) == ".git" {
+		dir = filepath.Dir(dir)
+	}
+	return git{dir: dir, flags: []string{"--git-dir", r.CommonDir}}
+}
+
+// MainCheckout returns the folder of the base checkout. It is "" for a bare
+// repository, and from a linked worktree of one whose git folder was set apart,
+// since git keeps no path back.
+func (r *Repo) MainCheckout(ctx context.Context) (string, error) {
+	if !r.InLinkedWorktree() && r.Here.Dir != "" {
+		return r.Here.Dir, nil
+	}
+	if bare, err := r.git().optional(ctx, "config", "--type=bool", "--get", "core.bare"); err != nil || bare == "true" {
+		return "", err
+	}
+	dir, err := r.Config(ctx, "core.worktree")
+	switch {
+	case err != nil:
+		return "", err
+	case dir == "" && filepath.Base(r.CommonDir) == ".git":
+		return filepath.Dir(r.CommonDir), nil
+	case dir == "" || filepath.IsAbs(dir):
+		return dir, nil
+	}
+	return filepath.Join(r.CommonDir, dir), nil
+}
+
+// Config returns a setting, or "" when it is unset.
+func (r *Repo) Config(ctx context.Context, key string) (string, error) {
+	return r.git().optional(ctx, "config", "--get", key)
+}
+
+// Exclude has every checkout ignore a pattern, through info/exclude.
+func (r *Repo) Exclude(pattern string) error {
+	path := filepath.Join(r.CommonDir, "info", "exclude")
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if slices.Contains(strings.Split(string(old), "\n"), pattern) {
+		return nil
+	}
+	addition := pattern + "\n"
+	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
+		addition = "\n" + addition
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(addition)
+	return errors.Join(err, file.Close())
+}

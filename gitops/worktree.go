@@ -1,0 +1,88 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Worktree is an entry in git's list of a repository's checkouts.
+type Worktree struct {
+	Path string
+	// Branch is "" when HEAD is detached.
+	Branch     string
+	LockReason string
+}
+
+// Worktrees lists the checkouts, the main one first unless the repository is bare.
+func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
+	out, err := r.git().run(ctx, "worktree", "list", "--porcelain", "-z")
+	if err != nil {
+		return nil, err
+	}
+	var list []Worktree
+	for _, entry := range records(out, "\x00\x00") {
+		attributes := map[string]string{}
+		for attribute := range strings.SplitSeq(entry, "\x00") {
+			key, value, _ := strings.Cut(attribute, " ")
+			attributes[key] = value
+		}
+		if _, bare := attributes["bare"]; !bare {
+			list = append(list, Worktree{
+				Path:       attributes["worktree"],
+				Branch:     strings.TrimPrefix(attributes["branch"], localPrefix),
+				LockReason: attributes["locked"],
+			})
+		}
+	}
+	return list, nil
+}
+
+// LinkedWorktrees returns the registered worktrees by folder, whether or not
+// the folder exists. It reads the repository's side of each link, because the
+// .git file in a worktree is the worktree's to rewrite.
+func (r *Repo) LinkedWorktrees() (map[string]Checkout, error) {
+	registry := filepath.Join(r.CommonDir, "worktrees")
+	entries, err := os.ReadDir(registry)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	checkouts := make(map[string]Checkout, len(entries))
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		gitDir := filepath.Join(registry, entry.Name())
+		link, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+		if errors.Is(err, fs.ErrNotExist) { // it is being added or removed
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		dir := filepath.Dir(strings.TrimSuffix(string(link), "\n"))
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(gitDir, dir)
+		}
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = resolved
+		}
+		checkouts[dir] = Checkout{Dir: dir, GitDir: gitDir}
+	}
+	return checkouts, nil
+}
+
+// AddWorktree registers a locked worktree on an existing branch, without
+// writing its files: see Checkout.Populate.
+func (r *Repo) AddWorktree(ctx context.Context, path, branch, lockReason string) error {
+	// A container sees the worktree at another path, where a relative link breaks.
+	return r.git().with("-c", "worktree.useRelativePaths=false").do(ctx,
+		"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason, "--", path, branch)
+}
+
+// UnregisterWorktree makes git forget one worktree whose folder is gone.
+func (r *Repo) UnregisterWorktree(ctx context.Context, path string) error {
+	return r.git().do(ctx, "worktree", "remove", "--force", "--force", "--", path)
+}

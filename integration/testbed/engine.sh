@@ -1,0 +1,122 @@
+# shellcheck shell=bash
+# Sourced after tools.sh. Starts and stops a private Docker engine, and builds
+# the base image from this machine's own programs.
+
+engine_dir=
+as_root=()
+engine_litter=()
+
+# engine_start sets DOCKER_HOST. The engine has its own network and mount
+# namespaces, so the machine's network, /run and any other engine are untouched.
+engine_start() {
+	if [ "$(uname -s)" != Linux ]; then
+		say "a private Docker engine needs Linux"
+		return 1
+	fi
+	if [ "$(id -u)" != 0 ]; then
+		if ! sudo -n true 2>/dev/null; then
+			say "a private Docker engine needs root: run 'sudo -v' first"
+			return 1
+		fi
+		as_root=(sudo -n)
+	fi
+	need_dockerd && need_busybox || return
+
+	# Under /tmp, since a socket's path must be short.
+	engine_dir=$(mktemp -d /tmp/fr-engine.XXXXXX)
+	chmod 755 "$engine_dir"
+	# containerd makes these wherever its own files are.
+	[ -e /opt/containerd ] || engine_litter=(/opt/containerd/bin /opt/containerd/lib /opt/containerd)
+	say "starting a private Docker engine in $engine_dir"
+	if dockerd --version | grep -q 'version 20\.'; then
+		printf '{"deprecated-key-path": "%s/key.json"}\n' "$engine_dir"
+	else
+		echo '{}'
+	fi >"$engine_dir/daemon.json"
+	# The address pool has room for the networks of many compose stacks at once.
+	# shellcheck disable=SC2016
+	"${as_root[@]}" env PATH="$PATH" LD_LIBRARY_PATH="${engine_libraries-}" \
+		setsid unshare --net --mount sh -ec '
+			mount -t tmpfs tmpfs /run
+			busybox ip link set lo up
+			exec dockerd --config-file "$0/daemon.json" --data-root "$0/data" --exec-root "$0/exec" \
+				--pidfile "$0/pid" -H "unix://$0/sock" --group "$1" --iptables=false --ip-masq=false \
+				--default-address-pool base=172.24.0.0/16,size=24' \
+		"$engine_dir" "$(id -gn)" >"$engine_dir/log" 2>&1 </dev/null &
+	local starter=$! _
+	export DOCKER_HOST=unix://$engine_dir/sock
+	unset DOCKER_CONTEXT DOCKER_TLS_VERIFY DOCKER_CERT_PATH
+	for _ in $(seq 300); do
+		docker version >/dev/null 2>&1 && return
+		[ -d "/proc/$starter" ] || break
+		sleep 0.2
+	done
+	say "the engine did not start; its log ends:"
+	tail -n 20 "$engine_dir/log" >&2
+	engine_stop
+	return 1
+}
+
+engine_stop() {
+	[ -n "$engine_dir" ] || return 0
+	local pid _
+	if pid=$("${as_root[@]}" cat "$engine_dir/pid" 2>/dev/null); then
+		docker -H "unix://$engine_dir/sock" ps -aq 2>/dev/null |
+			xargs -r docker -H "unix://$engine_dir/sock" rm -f >/dev/null 2>&1 || true
+		"${as_root[@]}" kill "$pid" 2>/dev/null || true
+		for _ in $(seq 300); do
+			[ -d "/proc/$pid" ] || break
+			sleep 0.1
+		done
+	fi
+	"${as_root[@]}" rm -rf "$engine_dir"
+	"${as_root[@]}" rmdir "${engine_litter[@]}" 2>/dev/null || true
+	engine_dir=
+	unset DOCKER_HOST
+}
+
+# base_image TAG imports busybox, dash, bash and git, with a user named dev.
+base_image() {
+	need_busybox || return
+	local root program library applet status=0
+	root=$(mktemp -d)
+	chmod 755 "$root"
+	mkdir -p "$root"/{bin,etc/profile.d,root,home/dev,tmp,var,usr/bin,usr/local/bin}
+	chmod 1777 "$root/tmp"
+	for program in busybox bash dash git; do
+		have "$program" || continue
+		cp -L "$(command -v "$program")" "$root/bin/$program"
+		for library in $(ldd "$root/bin/$program" 2>/dev/null | grep -o '/[^ ]*'); do
+			mkdir -p "$root$(dirname "$library")"
+			cp -L "$library" "$root$library"
+		done
+	done
+	if [ -e "$root/bin/dash" ]; then ln -s dash "$root/bin/sh"; fi
+	for applet in $(busybox --list); do
+		[ -e "$root/bin/$applet" ] || ln -s busybox "$root/bin/$applet"
+	done
+	ln -s /bin/env "$root/usr/bin/env"
+	printf '%s\n' root:x:0:0::/root:/bin/bash dev:x:1000:1000::/home/dev:/bin/bash >"$root/etc/passwd"
+	printf '%s\n' root:x:0: dev:x:1000: >"$root/etc/group"
+	printf '%s\n' ID=fr-test VERSION_ID=1 >"$root/etc/os-release"
+	# shellcheck disable=SC2016
+	echo 'for script in /etc/profile.d/*.sh; do [ -r "$script" ] && . "$script"; done' >"$root/etc/profile"
+	{
+		tar -C "$root" --owner=0 --group=0 --exclude=./home/dev -cf "$root.tar" . &&
+			tar -C "$root" --owner=1000 --group=1000 -rf "$root.tar" ./home/dev &&
+			docker import --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin' --change 'CMD ["sh"]' \
+				"$root.tar" "$1" >/dev/null
+	} || status=1
+	rm -rf "$root" "$root.tar"
+	return "$status"
+}
+
+# quiet_devcontainer DIR keeps the devcontainer CLI, run with TMPDIR=DIR, from
+# looking up its control manifest online: a cached one dated ahead stays fresh.
+quiet_devcontainer() {
+	local cache
+	cache=$1/devcontainercli-$(id -un)
+	mkdir -p "$cache"
+	echo '{"disallowedFeatures":[],"featureAdvisories":[]}' >"$cache/control-manifest.json"
+	touch -t 209901010000 "$cache/control-manifest.json"
+}

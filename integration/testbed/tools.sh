@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# Sourced. Each need_* function puts one tool on PATH. It uses an installed
+# copy where there is one, and otherwise unpacks a pinned one under .tools/.
+# When it can do neither, it says how to get the tool and returns 1.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+tools=$project/.tools
+
+devcontainer_version=0.89.0 # later ones need Node 22
+node_version=20
+compose_version=5.5.1
+golangci_version=2.12.2
+
+say() { printf 'set-up: %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# from_conda PACKAGE VERSION installs into a prefix of its own, and links only
+# the named programs, so that a package's dependencies shadow nothing.
+from_conda() {
+	local package=$1 version=$2 prefix=$tools/conda/$1-$2 program
+	shift 2
+	if [ ! -e "$prefix/.complete" ]; then
+		have micromamba || return 1
+		say "installing $package $version from conda-forge into .tools/"
+		rm -rf "$prefix"
+		MAMBA_ROOT_PREFIX=$tools/conda/cache micromamba create --quiet --yes --prefix "$prefix" \
+			--override-channels --channel conda-forge "$package=$version" >&2 || return 1
+		touch "$prefix/.complete"
+	fi
+	mkdir -p "$prefix/linked"
+	for program; do ln -sf "../bin/$program" "$prefix/linked/$program"; done
+	PATH=$prefix/linked:$PATH
+}
+
+# from_debian NAME PACKAGE... unpacks the packages without installing them: no
+# service starts and nothing outside .tools/ changes. The release pins them.
+from_debian() {
+	local prefix=$tools/debian/$1 apt=$tools/debian/apt deb
+	shift
+	if [ ! -e "$prefix/.complete" ]; then
+		have apt-get || return 1
+		say "unpacking Debian's $* into .tools/"
+		local options=(-qq -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache"
+			-o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
+		if [ ! -e "$apt/.complete" ]; then
+			mkdir -p "$apt/lists/partial" "$apt/cache/archives/partial"
+			apt-get "${options[@]}" update >&2 || return 1
+			touch "$apt/.complete"
+		fi
+		rm -rf "$prefix"
+		mkdir -p "$prefix/debs"
+		if ! (cd "$prefix/debs" && apt-get "${options[@]}" download "$@" >&2); then
+			rm -f "$apt/.complete" # the lists may be stale
+			return 1
+		fi
+		for deb in "$prefix"/debs/*.deb; do dpkg-deb -x "$deb" "$prefix" || return 1; done
+		rm -rf "$prefix/debs"
+		touch "$prefix/.complete"
+	fi
+	PATH=$PATH:$prefix/usr/sbin:$prefix/usr/bin:$prefix/bin
+}
+
+missing() {
+	say "$1 is missing and could not be installed. $2"
+	return 1
+}
+
+need_devcontainer() {
+	have devcontainer && return
+	have npm || from_conda nodejs "$node_version" node npm ||
+		missing "Node.js" "Install version $node_version or newer." || return
+	local prefix=$tools/npm/devcontainer-$devcontainer_version
+	if [ ! -x "$prefix/node_modules/.bin/devcontainer" ]; then
+		say "installing @devcontainers/cli $devcontainer_version from npm into .tools/"
+		npm install --silent --no-audit --no-fund --ignore-scripts --cache "$tools/npm/cache" \
+			--prefix "$prefix" "@devcontainers/cli@$devcontainer_version" >&2 ||
+			missing devcontainer "Run: npm install -g @devcontainers/cli" || return
+	fi
+	PATH=$prefix/node_modules/.bin:$PATH
+}
+
+need_dockerd() {
+	PATH=$PATH:/usr/sbin:/sbin
+	have dockerd && return
+	from_debian docker docker.io containerd runc tini libdevmapper1.02.1 libseccomp2 ||
+		missing dockerd "Install Docker Engine (Debian and Ubuntu: apt-get install docker.io)." || return
+	engine_libraries=$(find "$tools/debian/docker" -name '*.so.*' -exec dirname {} + | sort -u | paste -sd: -)
+	export engine_libraries
+}
+
+need_busybox() {
+	have busybox || from_debian busybox busybox-static ||
+		missing busybox "Install it (Debian and Ubuntu: apt-get install busybox-static)."
+}
+
+need_compose() {
+	have docker-compose || from_conda docker-compose "$compose_version" docker-compose ||
+		docker compose version >/dev/null 2>&1 ||
+		missing "Docker Compose" "Install the compose plugin, or micromamba."
+}
+
+need_golangci_lint() {
+	golangci-lint version 2>/dev/null | grep -q "version $golangci_version" && return
+	from_conda golangci-lint "$golangci_version" golangci-lint && return
+	local prefix=$tools/go/golangci-lint-$golangci_version
+	if [ ! -x "$prefix/golangci-lint" ]; then
+		say "building golangci-lint $golangci_version into .tools/"
+		GOBIN=$prefix go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" ||
+			missing golangci-lint "Install version $golangci_version." || return
+	fi
+	PATH=$prefix:$PATH
+}

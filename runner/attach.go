@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// Exit is how a process ended.
+type Exit struct {
+	// Code is the status as a shell reports it: 128 plus the signal, if any.
+	Code int
+	// Signal is the signal that killed it, or zero.
+	Signal syscall.Signal
+}
+
+// Process is a running command whose end is the caller's to manage.
+type Process struct{ cmd *exec.Cmd }
+
+// Attach starts a command on the given streams. A stream that is an *os.File
+// is handed over as it is, so its data never passes through fr. Unless
+// c.Prompts is set, signals sent to fr's process group don't reach the command.
+func Attach(ctx context.Context, c Command, stdout, stderr io.Writer) (*Process, error) {
+	if _, err := Find(c.Name); err != nil {
+		return nil, err
+	}
+	announce(ctx, c)
+	cmd := exec.Command(c.Name, c.Args...)
+	cmd.Dir, cmd.Env = c.Dir, c.Env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
+	cmd.SysProcAttr = endsWithParent(&syscall.SysProcAttr{Setsid: !c.Prompts})
+	if err := cmd.Start(); err != nil {
+		return nil, &Failure{Command: c, ExitCode: -1, Cause: err}
+	}
+	return &Process{cmd: cmd}, nil
+}
+
+// Signal sends a signal, unless the process has already ended.
+func (p *Process) Signal(sig os.Signal) { _ = p.cmd.Process.Signal(sig) }
+
+// Wait waits for the process and for the end of its output.
+func (p *Process) Wait() (Exit, error) {
+	var exited *exec.ExitError
+	if err := p.cmd.Wait(); err != nil && !errors.As(err, &exited) {
+		return Exit{}, err
+	}
+	if status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}, nil
+	}
+	return Exit{Code: p.cmd.ProcessState.ExitCode()}, nil
+}
+
+// Replace turns fr's own process into the command, which so keeps fr's
+// streams, terminal and signals. It looks the program up as a shell would in
+// c.Dir and c.Env, and returns only on failure.
+func Replace(ctx context.Context, c Command) error {
+	announce(ctx, c)
+	if err := os.Chdir(c.Dir); err != nil {
+		return err
+	}
+	if err := os.Setenv("PATH", Environ(c.Env).Get("PATH")); err != nil {
+		return err
+	}
+	path, err := Find(c.Name)
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return err
+	}
+	err = syscall.Exec(path, append([]string{c.Name}, c.Args...), c.Env)
+	if errors.Is(err, syscall.ENOEXEC) { // a script without a #! line
+		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, c.Args...), c.Env)
+	}
+	return fmt.Errorf("%s: %w", c.Name, err)
+}

@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"syscall"
+	"time"
+
+	gocmd "github.com/go-cmd/cmd"
+)
+
+const (
+	// stopGrace is how long a process has between SIGTERM and SIGKILL.
+	stopGrace = 3 * time.Second
+	// pipeGrace bounds the wait for output after a process has exited, since a
+	// daemon that it started, such as an ssh master, may hold the pipes for good.
+	pipeGrace = 2 * time.Second
+)
+
+// Output is what a command printed, byte for byte.
+type Output struct{ Stdout, Stderr []byte }
+
+// Capture runs a command to its end. A *Failure carries its stderr, or its
+// stdout when stderr is empty. The output is returned in either case.
+func Capture(ctx context.Context, c Command) (Output, error) {
+	var stdout, stderr bytes.Buffer
+	err := Stream(ctx, c, &stdout, &stderr)
+	var failure *Failure
+	if errors.As(err, &failure) {
+		failure.Output = stderr.String()
+		if failure.Output == "" {
+			failure.Output = stdout.String()
+		}
+	}
+	return Output{Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}, err
+}
+
+// Stream runs a command to its end, passing on its output as it comes. When
+// ctx ends, so do the command and its children.
+func Stream(ctx context.Context, c Command, stdout, stderr io.Writer) error {
+	if _, err := Find(c.Name); err != nil {
+		return err
+	}
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, fmt.Errorf("%w (%s)", ErrTimeout, c.Timeout))
+		defer cancel()
+	}
+	if ctx.Err() != nil {
+		return &Failure{Command: c, ExitCode: -1, Cause: context.Cause(ctx)}
+	}
+	announce(ctx, c)
+
+	// go-cmd's own buffers drop long lines and alter line ends.
+	var process *exec.Cmd
+	child := gocmd.NewCmdOptions(gocmd.Options{BeforeExec: []func(*exec.Cmd){func(cmd *exec.Cmd) {
+		process = cmd
+		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, pipeGrace
+		cmd.SysProcAttr = endsWithParent(&syscall.SysProcAttr{Setsid: !c.Prompts})
+	}}}, c.Name, c.Args...)
+	child.Dir, child.Env = c.Dir, c.Env
+
+	var status gocmd.Status
+	select {
+	case status = <-child.StartWithStdin(c.Stdin):
+	case <-ctx.Done():
+		stop(child, c.Prompts)
+		return &Failure{Command: c, ExitCode: -1, Cause: context.Cause(ctx)}
+	}
+	switch {
+	case errors.Is(status.Error, exec.ErrWaitDelay) && process.ProcessState.Success():
+		return nil
+	case status.Error != nil:
+		return &Failure{Command: c, ExitCode: -1, Cause: status.Error}
+	case status.Exit != 0:
+		return &Failure{Command: c, ExitCode: status.Exit}
+	}
+	return nil
+}
+
+// stop ends a child and waits for it. One that shares fr's process group is
+// signalled alone; any other leads a group of its own.
+func stop(child *gocmd.Cmd, sharesGroup bool) {
+	signal := func(sig syscall.Signal) {
+		pid := child.Status().PID
+		if !sharesGroup {
+			pid = -pid
+		}
+		if pid != 0 {
+			_ = syscall.Kill(pid, sig) // it may have just exited
+		}
+	}
+	_ = child.Stop() // also keeps one that has not started yet from starting
+	if sharesGroup {
+		signal(syscall.SIGTERM)
+	}
+	select {
+	case <-child.Done():
+	case <-time.After(stopGrace):
+		signal(syscall.SIGKILL)
+		<-child.Done()
+	}
+}

@@ -1,0 +1,59 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// claim says which repository a folder of worktrees belongs to.
+type claim struct {
+	GitCommonDir string `json:"git_common_dir"`
+}
+
+// WorktreeFolder returns, and from then on reserves, the folder for one
+// repository's worktrees: its name, or the name with a hash when another
+// repository has that. records are the repository's existing workspaces.
+func (h Home) WorktreeFolder(ctx context.Context, name, gitCommonDir string, records []Record) (string, error) {
+	hashed := WithHash(name, gitCommonDir)
+	if len(name) > maxName {
+		name = hashed
+	}
+	lock, err := Acquire(ctx, filepath.Join(h.Cache, "locks", "repos"), nil)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Release()
+	for _, candidate := range []string{hashed, name} {
+		if owner, err := ReadDocument[claim](h.claimPath(candidate)); err == nil && owner.GitCommonDir == gitCommonDir {
+			return filepath.Join(h.Worktrees(), candidate), nil
+		}
+	}
+	if !h.canClaim(name, records) {
+		name = hashed
+	}
+	return filepath.Join(h.Worktrees(), name), WriteDocument(h.claimPath(name), claim{GitCommonDir: gitCommonDir}, 0o600)
+}
+
+// canClaim reports whether no other living repository has claimed or filled the folder.
+func (h Home) canClaim(name string, records []Record) bool {
+	owner, err := ReadDocument[claim](h.claimPath(name))
+	if err == nil {
+		if alive, err := Exists(owner.GitCommonDir); alive || err != nil {
+			return false
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	folder := filepath.Join(h.Worktrees(), name)
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(entries) == 0) {
+		return true
+	}
+	return slices.ContainsFunc(records, func(r Record) bool { return filepath.Dir(r.Worktree) == folder })
+}
+
+func (h Home) claimPath(name string) string { return filepath.Join(h.Cache, "repos", name+".json") }

@@ -1,0 +1,100 @@
+// Package state knows where fr keeps its files, and reads, writes and locks
+// them. It starts no process.
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ErrNoHome means that $HOME can't place fr's folders.
+var ErrNoHome = errors.New("HOME is not set to an absolute path")
+
+// Home is one operator's fr folders, as real paths. They may not exist yet.
+type Home struct {
+	// Cache is ~/.cache/fr.
+	Cache string
+	// Config is ~/.config/fr.
+	Config string
+}
+
+// FindHome derives the folders from $HOME.
+func FindHome() (Home, error) {
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		return Home{}, ErrNoHome
+	}
+	return Home{
+		Cache:  RealPath(filepath.Join(home, ".cache", "fr")),
+		Config: RealPath(filepath.Join(home, ".config", "fr")),
+	}, nil
+}
+
+// Worktrees holds a folder of worktrees for each repository.
+func (h Home) Worktrees() string { return RealPath(filepath.Join(h.Cache, "worktrees")) }
+
+// Secrets holds a folder of env-files for each repository.
+func (h Home) Secrets() string { return RealPath(filepath.Join(h.Config, "secrets")) }
+
+// Sessions holds the session index.
+func (h Home) Sessions() string {
+	if dir := os.Getenv("FR_SESSIONS_DIR"); dir != "" {
+		return dir
+	}
+	return filepath.Join(h.Cache, "sessions")
+}
+
+// RealPath resolves the links in as much of an absolute path as exists, so
+// that two spellings of one place compare equal even before it is made.
+func RealPath(path string) string {
+	path = filepath.Clean(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(RealPath(parent), filepath.Base(path))
+}
+
+// Within returns path relative to root, and whether it is root or lies under it.
+func Within(root, path string) (string, bool) {
+	relative, err := filepath.Rel(root, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// maxName leaves room, in a 255-byte file name, for suffixes and for the
+// prefixes that image names add.
+const maxName = 100
+
+// Slug is the file name that stands for a branch, unless it is taken.
+func Slug(branch string) string {
+	slug := plainSlug(branch)
+	if len(slug) > maxName {
+		return HashedSlug(branch)
+	}
+	return slug
+}
+
+// HashedSlug is the file name for a branch whose Slug is taken.
+func HashedSlug(branch string) string { return WithHash(plainSlug(branch), branch) }
+
+func plainSlug(branch string) string { return strings.ReplaceAll(branch, "/", "__") }
+
+// WithHash makes name unique to identity by appending a short hash.
+func WithHash(name, identity string) string {
+	if len(name) > maxName {
+		name = strings.ToValidUTF8(name[:maxName], "")
+	}
+	return name + "-" + digest(identity)[:8]
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}

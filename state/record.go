@@ -1,0 +1,112 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Target is where a workspace runs its commands.
+type Target string
+
+// The three modes.
+const (
+	TargetDevcontainer Target = "devcontainer"
+	TargetWorktree     Target = "worktree"
+	TargetExternal     Target = "external"
+)
+
+// The profile names of the modes that have no devcontainer profile.
+const (
+	ProfileHost     = "host"
+	ProfileExternal = "external"
+)
+
+// Timestamp is an ISO-8601 time, kept as it was written.
+type Timestamp string
+
+// Now is the present, in UTC.
+func Now() Timestamp { return Timestamp(time.Now().UTC().Format(time.RFC3339)) }
+
+// Record is fr's memory of one workspace.
+type Record struct {
+	RepoRoot  string    `json:"repo_root"`
+	Branch    string    `json:"branch"`
+	Worktree  string    `json:"worktree"`
+	Profile   string    `json:"profile"`
+	Target    Target    `json:"target"`
+	CreatedAt Timestamp `json:"created_at"`
+	BaseSHA   string    `json:"base_sha"`
+	Sessions  []Session `json:"sessions"`
+	// Pending is set from before the checkout is begun until it is whole.
+	Pending bool `json:"pending,omitempty"`
+
+	// Slug is the name of the record's file.
+	Slug string `json:"-"`
+}
+
+// ID names the workspace in Docker labels and in fr's cache.
+func (r Record) ID() string { return digest(r.Worktree)[:12] }
+
+// Holds reports whether the session is bound to this workspace.
+func (r Record) Holds(sessionID string) bool {
+	return slices.ContainsFunc(r.Sessions, func(s Session) bool { return s.ID == sessionID })
+}
+
+// complete checks a record that was read, and fills in what older ones lack.
+func (r *Record) complete() error {
+	switch {
+	case r.Branch == "":
+		return errors.New("it names no branch")
+	case !filepath.IsAbs(r.Worktree):
+		return errors.New("its worktree is not an absolute path")
+	}
+	switch r.Target {
+	case TargetDevcontainer, TargetWorktree, TargetExternal:
+	case "":
+		r.Target = targetOfProfile(r.Profile)
+	default:
+		return fmt.Errorf("its target %q is unknown", r.Target)
+	}
+	r.Worktree = RealPath(r.Worktree)
+	if r.Sessions == nil {
+		r.Sessions = []Session{}
+	}
+	return nil
+}
+
+func targetOfProfile(profile string) Target {
+	switch profile {
+	case ProfileHost:
+		return TargetWorktree
+	case ProfileExternal:
+		return TargetExternal
+	}
+	return TargetDevcontainer
+}
+
+// Session is an agent session's binding to a workspace.
+type Session struct {
+	ID         string    `json:"session_id"`
+	Harness    string    `json:"harness"`
+	AttachedAt Timestamp `json:"attached_at"`
+
+	unknown fields
+}
+
+type plainSession Session
+
+// UnmarshalJSON keeps the fields that this release does not know.
+func (s *Session) UnmarshalJSON(data []byte) (err error) {
+	if err := json.Unmarshal(data, (*plainSession)(s)); err != nil {
+		return err
+	}
+	s.unknown, err = unknownFields[Session](data)
+	return err
+}
+
+// MarshalJSON writes those fields back.
+func (s Session) MarshalJSON() ([]byte, error) { return marshalWith(plainSession(s), s.unknown) }

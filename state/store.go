@@ -1,0 +1,151 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Store is what fr keeps in one repository's common git folder.
+type Store struct{ dir string }
+
+// StoreIn returns the store of a repository. Nothing is made until it is written to.
+func StoreIn(gitCommonDir string) Store { return Store{dir: filepath.Join(gitCommonDir, "fr")} }
+
+// Path is the file of the record with that slug.
+func (s Store) Path(slug string) string { return filepath.Join(s.dir, "isolation", slug+".json") }
+
+// Find returns a branch's record, or fs.ErrNotExist. An unreadable file that
+// could be its record is an error, never an absence.
+func (s Store) Find(branch string) (Record, error) {
+	failure := fs.ErrNotExist
+	for _, slug := range []string{plainSlug(branch), HashedSlug(branch)} {
+		record, err := s.read(slug)
+		if err == nil && record.Branch == branch {
+			return record, nil
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			failure = err
+		}
+	}
+	return Record{}, failure
+}
+
+// Listing is every record of a repository.
+type Listing struct {
+	// Records are in the order of their branches.
+	Records []Record
+	// Unreadable has an error for each file that is not in Records.
+	Unreadable []error
+}
+
+// List reads all records.
+func (s Store) List() (Listing, error) {
+	var listing Listing
+	entries, err := os.ReadDir(filepath.Dir(s.Path("any")))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return listing, err
+	}
+	for _, entry := range entries {
+		slug, ok := strings.CutSuffix(entry.Name(), ".json")
+		if !ok {
+			continue
+		}
+		switch record, err := s.read(slug); {
+		case err == nil:
+			listing.Records = append(listing.Records, record)
+		case !errors.Is(err, fs.ErrNotExist): // one may be removed while we list
+			listing.Unreadable = append(listing.Unreadable, err)
+		}
+	}
+	slices.SortFunc(listing.Records, func(a, b Record) int { return strings.Compare(a.Branch, b.Branch) })
+	return listing, nil
+}
+
+// Create stores the record of a branch that has none. It calls build with a
+// slug that no other record has or can take meanwhile, and the other records.
+func (s Store) Create(ctx context.Context, branch string, build func(slug string, others []Record) (Record, error)) (Record, error) {
+	lock, err := s.lockRecords(ctx)
+	if err != nil {
+		return Record{}, err
+	}
+	defer lock.Release()
+	listing, err := s.List()
+	if err != nil {
+		return Record{}, err
+	}
+	slug := Slug(branch)
+	// Letter case does not tell files apart on macOS.
+	if slices.ContainsFunc(listing.Records, func(r Record) bool { return strings.EqualFold(r.Slug, slug) }) {
+		slug = HashedSlug(branch)
+	}
+	if taken, err := Exists(s.Path(slug)); err != nil || taken {
+		return Record{}, errors.Join(err, &fs.PathError{Op: "create", Path: s.Path(slug), Err: fs.ErrExist})
+	}
+	record, err := build(slug, listing.Records)
+	if err != nil {
+		return Record{}, err
+	}
+	record.Branch, record.Slug, record.Sessions = branch, slug, []Session{}
+	return record, s.write(record)
+}
+
+// Update changes a record as it is now on disk, so that no other change is lost.
+func (s Store) Update(ctx context.Context, branch string, change func(*Record)) (Record, error) {
+	lock, err := s.lockRecords(ctx)
+	if err != nil {
+		return Record{}, err
+	}
+	defer lock.Release()
+	record, err := s.Find(branch)
+	if err != nil {
+		return Record{}, err
+	}
+	change(&record)
+	return record, s.write(record)
+}
+
+// Remove forgets a workspace.
+func (s Store) Remove(ctx context.Context, record Record) error {
+	lock, err := s.lockRecords(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return RemoveFile(s.Path(record.Slug))
+}
+
+// LockWorkspace is held for the whole of a change to one workspace.
+func (s Store) LockWorkspace(ctx context.Context, branch string, waiting func()) (*Lock, error) {
+	return Acquire(ctx, s.lockPath("branch-"+digest(branch)[:16]), waiting)
+}
+
+// LockGit is held around git commands that change or scan what worktrees
+// share (config, refs, the list of worktrees), which git fails when they overlap.
+func (s Store) LockGit(ctx context.Context) (*Lock, error) {
+	return Acquire(ctx, s.lockPath("git"), nil)
+}
+
+func (s Store) lockRecords(ctx context.Context) (*Lock, error) {
+	return Acquire(ctx, s.lockPath("records"), nil)
+}
+
+func (s Store) lockPath(name string) string { return filepath.Join(s.dir, "locks", name) }
+
+func (s Store) read(slug string) (Record, error) {
+	record, err := ReadDocument[Record](s.Path(slug))
+	if err != nil {
+		return Record{}, err
+	}
+	if err := record.complete(); err != nil {
+		return Record{}, &CorruptError{Path: s.Path(slug), Cause: err}
+	}
+	record.Slug = slug
+	return record, nil
+}
+
+func (s Store) write(record Record) error { return WriteDocument(s.Path(record.Slug), record, 0o600) }
