@@ -1,0 +1,142 @@
+package landing
+
+import (
+	"context"
+	"slices"
+
+	"fr/gitops"
+)
+
+// checkContent looks for each file's change among its versions on the default
+// branch. end is the place of the mainline's newest commit.
+func checkContent(ctx context.Context, history *gitops.History, files []*file, end int) (Answer, error) {
+	landedAt := end
+	if slices.ContainsFunc(files, (*file).restored) {
+		var err error
+		if landedAt, err = arrival(ctx, history, files, end); err != nil {
+			return Answer{}, err
+		}
+	}
+	methods, err := settle(ctx, history, files, func(p *probe) Method { return p.landed(landedAt) })
+	if err != nil {
+		return Answer{}, err
+	}
+	how := Content
+	var missing []string
+	for _, f := range files {
+		if methods[f] == "" {
+			missing = append(missing, f.path)
+		} else if methods[f] == Patches {
+			how = Patches
+		}
+	}
+	return answer(how, missing), nil
+}
+
+// restored reports whether the branch changed the file and then put it back.
+func (f *file) restored() bool { return f.net.from == f.net.to && f.net.to == f.original() }
+
+// arrival returns the place by which the mainline had held each changed file,
+// or end when there is no such place.
+func arrival(ctx context.Context, history *gitops.History, files []*file, end int) (int, error) {
+	changed := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.net.from == f.net.to })
+	places, err := settle(ctx, history, changed, func(p *probe) int {
+		if i, found := p.first(0, p.net); found {
+			return p.versions[i].since
+		}
+		return end
+	})
+	if len(places) == 0 || len(places) < len(changed) {
+		return end, err
+	}
+	latest := 0
+	for _, place := range places {
+		latest = max(latest, place)
+	}
+	return latest, nil
+}
+
+// landed returns how the file landed, or "".
+func (p *probe) landed(landedAt int) Method {
+	corrections := p.corrections()
+	if newest := p.versions[len(p.versions)-1].Entry; p.holds(newest, p.net) && p.holdsAll(newest, corrections) {
+		return Content
+	}
+	start := 0
+	if len(corrections) > 0 {
+		start = p.lastDraftTaken()
+	}
+	// The default branch began with a restored file as the tip has it. What
+	// counts is whether it still had that when the rest of the branch arrived.
+	for p.restored() && start+1 < len(p.versions) && p.versions[start+1].since <= landedAt {
+		start++
+	}
+	if _, found := p.first(start, p.net, corrections...); found {
+		return Content
+	}
+	if p.landedInPieces(start, corrections) {
+		return Patches
+	}
+	return ""
+}
+
+// corrections lead to the tip from each draft that the branch later rewrote or
+// took back. The net change is silent about lines that were put back as they
+// began, yet the default branch may have been given the draft.
+func (p *probe) corrections() []change {
+	drafts := slices.Clone(p.formerly)
+	for _, s := range p.steps {
+		drafts = append(drafts, s.change)
+		if s.synced && s.from.Exists() {
+			// A merge that discards the default branch's side shows in no step of its own.
+			drafts = append(drafts, change{p.net.from, s.from})
+		}
+	}
+	var corrections []change
+	for _, draft := range drafts {
+		if !p.holds(p.net.to, draft) {
+			corrections = append(corrections, change{draft.to, p.net.to})
+		}
+	}
+	return corrections
+}
+
+// lastDraftTaken matches the branch's steps, in order, to the versions that
+// took them in, and returns the last. An older version that looks like the tip
+// is only a state that the branch has gone back to.
+func (p *probe) lastDraftTaken() int {
+	last := 0
+	for _, s := range p.steps {
+		for i := last; i < len(p.versions); i++ {
+			if v := p.versions[i].Entry; p.holds(v, s.change) || s.to != p.net.from && p.holds(v, change{p.net.from, s.to}) {
+				last = i
+				break
+			}
+		}
+	}
+	return last
+}
+
+// landedInPieces looks for a chain of changes from the base through drafts to
+// the tip, each held no earlier than the one before. That is what is left when
+// commits are picked one by one, and an early one is edited before the last arrives.
+func (p *probe) landedInPieces(start int, corrections []change) bool {
+	reached := map[gitops.Entry]int{p.net.from: 0}
+	for _, s := range p.steps {
+		for _, piece := range []change{s.change, {p.net.from, s.to}} {
+			after, ok := reached[piece.from]
+			if _, done := reached[piece.to]; !ok || done {
+				continue
+			}
+			i, found := p.first(after, piece)
+			if !found {
+				continue
+			}
+			reached[piece.to] = i
+			if _, found := p.first(max(i, start), change{piece.to, p.net.to}, corrections...); found {
+				return true
+			}
+		}
+	}
+	return false
+}
