@@ -82,11 +82,6 @@ func (o *Origin) Fetch(ctx context.Context, branch string) (OID, error) {
 	return OID(tip), err
 }
 
-// Forget drops the last-fetched copy of a branch.
-func (o *Origin) Forget(ctx context.Context, branch string) error {
-	return o.repo.git().do(ctx, "update-ref", "--no-deref", "-d", OriginRef(branch))
-}
-
 // RememberDefault points origin/HEAD at a branch, for when origin can't be asked.
 func (o *Origin) RememberDefault(ctx context.Context, branch string) error {
 	return o.repo.git().do(ctx, "symbolic-ref", OriginRef("HEAD"), OriginRef(branch))

@@ -1,0 +1,118 @@
+package profile
+
+import (
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"fr/cmd/internal/textfile"
+	"fr/devc"
+)
+
+// Config is a devcontainer.json: all of it undecoded, and the parts that fr
+// needs to know decoded. ${variables} are not expanded.
+type Config struct {
+	Members map[string]json.RawMessage
+
+	Remote          devc.Remote
+	WorkspaceFolder string
+	// WorkspaceMount is nil when the profile leaves it to fr.
+	WorkspaceMount *Mount
+	Mounts         []Mount
+	RunArgs        []string
+	Features       map[string]json.RawMessage
+	// ComposeFiles is nil unless this is a compose profile.
+	ComposeFiles oneOrMore
+	Service      string
+}
+
+var jsoncPlace = regexp.MustCompile(`^hujson: line (\d+), column \d+: `)
+
+// ParseConfig reads JSON with comments. name is for messages.
+func ParseConfig(name, text string) (Config, error) {
+	tree, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its line end
+	if err != nil {
+		line, cause := 0, err.Error()
+		if found := jsoncPlace.FindStringSubmatch(cause); found != nil {
+			line, _ = strconv.Atoi(found[1])
+			line, cause = min(line, 1+strings.Count(strings.TrimSpace(text), "\n")), cause[len(found[0]):]
+		}
+		return Config{}, textfile.Invalid(name, line, "%s", cause)
+	}
+	tree.Standardize()
+	var config Config
+	if json.Unmarshal(tree.Pack(), &config.Members) != nil || config.Members == nil {
+		return Config{}, textfile.Invalid(name, 0, "it must hold one JSON object")
+	}
+
+	for _, member := range []struct {
+		key, expected string
+		decode        func([]byte) error
+	}{
+		{"remoteUser", "a string", into(&config.Remote.User)},
+		{"userEnvProbe", "a string", into(&config.Remote.Probe)},
+		{"remoteEnv", "an object", into(&config.Remote.Env)},
+		{"workspaceFolder", "a string", into(&config.WorkspaceFolder)},
+		{"workspaceMount", "a value for docker's --mount", into(&config.WorkspaceMount)},
+		{"mounts", "a list of values for docker's --mount", into(&config.Mounts)},
+		{"runArgs", "a list of strings", into(&config.RunArgs)},
+		{"features", "an object", into(&config.Features)},
+		{"dockerComposeFile", "a path or a list of paths", into(&config.ComposeFiles)},
+		{"service", "a string", into(&config.Service)},
+	} {
+		if value, present := config.Members[member.key]; present && member.decode(value) != nil {
+			line := 1 + strings.Count(text[:tree.Find("/"+member.key).StartOffset], "\n")
+			return Config{}, textfile.Invalid(name, line, "%q must be %s", member.key, member.expected)
+		}
+	}
+	has := func(key string) bool { return config.Members[key] != nil }
+	switch {
+	case has("dockerComposeFile") && (len(config.ComposeFiles) == 0 || config.Service == ""):
+		return Config{}, textfile.Invalid(name, 0, `a compose profile must name its files in "dockerComposeFile", and its "service"`)
+	case !has("image") && !has("build") && !has("dockerFile") && !has("dockerComposeFile"):
+		return Config{}, textfile.Invalid(name, 0, `it needs one of "image", "build" and "dockerComposeFile"`)
+	}
+	return config, nil
+}
+
+func into[T any](target *T) func([]byte) error {
+	return func(data []byte) error { return json.Unmarshal(data, target) }
+}
+
+// oneOrMore is a string or a list of strings.
+type oneOrMore []string
+
+func (list *oneOrMore) UnmarshalJSON(data []byte) error {
+	var one string
+	if json.Unmarshal(data, &one) == nil {
+		*list = oneOrMore{one}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]string)(list))
+}
+
+// Mount is a mount in either of its two spellings. An empty string is no mount.
+type Mount struct{ devc.Mount }
+
+// UnmarshalJSON reads a --mount value, or an object with type, source and target.
+func (m *Mount) UnmarshalJSON(data []byte) (err error) {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		if text != "" {
+			m.Mount, err = devc.ParseMount(text)
+		}
+		return err
+	}
+	var object struct{ Type, Source, Target string }
+	if err := json.Unmarshal(data, &object); err != nil {
+		return err
+	}
+	m.Mount = devc.Mount{"type=" + object.Type, "target=" + object.Target}
+	if object.Source != "" {
+		m.Mount = append(m.Mount, "source="+object.Source)
+	}
+	return nil
+}

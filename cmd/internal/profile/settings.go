@@ -1,0 +1,133 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"fr/cmd/internal/secrets"
+	"fr/cmd/internal/textfile"
+	"fr/forge"
+)
+
+// SettingsFile is where the profiles file is, unless it is at OtherSettingsFile.
+const (
+	SettingsFile      = ".devcontainer/fr-profiles.yaml"
+	OtherSettingsFile = ".fr/profiles.yaml"
+)
+
+// Settings is the profiles file. The zero value stands for a missing one.
+type Settings struct {
+	// File is its path within the checkout, and Text its content.
+	File, Text string
+
+	Default string
+	// Secrets has the names that each profile declares.
+	Secrets map[string][]string
+	Forge   forge.Hint
+}
+
+// Settings reads the profiles file.
+func (s Source) Settings(ctx context.Context) (Settings, error) {
+	file, text, err := s.first(ctx, SettingsFile, OtherSettingsFile)
+	if err != nil || file == "" {
+		return Settings{}, err
+	}
+	settings, err := parseSettings(s.locate(file), text)
+	settings.File, settings.Text = file, text
+	return settings, err
+}
+
+type settingsDocument struct {
+	Default  string `yaml:"default"`
+	Profiles map[string]struct {
+		Secrets secretNames `yaml:"secrets"`
+	} `yaml:"profiles"`
+	Forge struct {
+		Type forgeKind `yaml:"type"`
+		Host string    `yaml:"host"`
+	} `yaml:"forge"`
+	// Older files have the forge at the top.
+	Backend forgeKind `yaml:"backend"`
+	Host    string    `yaml:"host"`
+}
+
+func parseSettings(name, text string) (Settings, error) {
+	var document settingsDocument
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		line, cause := explainYAML(err)
+		return Settings{}, textfile.Invalid(name, line, "%s", cause)
+	}
+	settings := Settings{
+		Default: strings.TrimSpace(document.Default),
+		Secrets: map[string][]string{},
+		Forge: forge.Hint{
+			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
+			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
+		},
+	}
+	for profile, entry := range document.Profiles {
+		settings.Secrets[profile] = entry.Secrets
+	}
+	return settings, nil
+}
+
+// secretNames is a list of names, or a single one.
+type secretNames []string
+
+func (names *secretNames) UnmarshalYAML(node *yaml.Node) error {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{node}
+	}
+	for _, item := range items {
+		var name string
+		// The item is not quoted in the message: it may be a secret's value.
+		if item.Decode(&name) != nil || !secrets.ValidName(name) {
+			return mistakeAt(item, "secrets must list only names, such as [NPM_TOKEN]; the values belong in the env-file")
+		}
+		*names = append(*names, name)
+	}
+	return nil
+}
+
+type forgeKind forge.Kind
+
+func (k *forgeKind) UnmarshalYAML(node *yaml.Node) error {
+	kind, known := forge.ParseKind(strings.TrimSpace(node.Value))
+	if !known && (node.Value != "" || node.Kind != yaml.ScalarNode) {
+		return mistakeAt(node, "the forge type must be github, gitlab, gitea or forgejo")
+	}
+	*k = forgeKind(kind)
+	return nil
+}
+
+func mistakeAt(node *yaml.Node, cause string) error {
+	return errors.New("line " + strconv.Itoa(node.Line) + ": " + cause)
+}
+
+var (
+	yamlLine     = regexp.MustCompile(`line (\d+): (.*)`)
+	yamlMismatch = regexp.MustCompile(`cannot unmarshal .* into (\w+)`)
+)
+
+// explainYAML splits the parser's message into line and cause, and words a
+// mismatch without Go's type names.
+func explainYAML(err error) (line int, cause string) {
+	cause = strings.TrimPrefix(err.Error(), "yaml: ")
+	if found := yamlLine.FindStringSubmatch(cause); found != nil {
+		line, _ = strconv.Atoi(found[1])
+		cause = found[2]
+	}
+	if found := yamlMismatch.FindStringSubmatch(cause); found != nil && found[1] == "string" {
+		cause = "expected a single value here"
+	} else if found != nil {
+		cause = "expected `key: value` pairs here"
+	}
+	return line, cause
+}

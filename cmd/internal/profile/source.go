@@ -1,0 +1,115 @@
+// Package profile finds and reads a repository's devcontainer profiles.
+package profile
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"fr/cmd/internal/textfile"
+	"fr/gitops"
+)
+
+const (
+	// Dir holds the profiles.
+	Dir = ".devcontainer"
+	// Plain is the name of the profile that an ordinary devcontainer.json serves as.
+	Plain = "default"
+	// maxFile is the limit for a devcontainer.json and for the profiles file.
+	maxFile = 1 << 20
+)
+
+var plainFiles = []string{".devcontainer/devcontainer.json", ".devcontainer.json"}
+
+// File is the path of a named profile within a checkout.
+func File(name string) string { return path.Join(Dir, name, "devcontainer.json") }
+
+// Source is one version of a repository's files. The zero value has none.
+type Source struct {
+	// Root is the folder of a checkout, or "" for a commit.
+	Root string
+
+	repo   *gitops.Repo
+	commit gitops.OID
+}
+
+// InFolder is the files of a checkout.
+func InFolder(root string) Source { return Source{Root: root} }
+
+// InCommit is the files of a commit that is not checked out yet.
+func InCommit(repo *gitops.Repo, commit gitops.OID) Source { return Source{repo: repo, commit: commit} }
+
+// locate is how messages name a file.
+func (s Source) locate(name string) string {
+	if s.repo != nil {
+		return name + " in commit " + s.commit.Short()
+	}
+	return filepath.Join(s.Root, name)
+}
+
+// first returns the first of the named files that exists; name is "" if none does.
+func (s Source) first(ctx context.Context, names ...string) (name, text string, err error) {
+	for _, name := range names {
+		if text, err := s.read(ctx, name); !absent(err) {
+			return name, text, err
+		}
+	}
+	return "", "", nil
+}
+
+func (s Source) read(ctx context.Context, name string) (string, error) {
+	if s.Root != "" {
+		return textfile.Read(s.locate(name), maxFile)
+	}
+	if s.repo == nil {
+		return "", fs.ErrNotExist
+	}
+	data, err := s.repo.ReadFile(ctx, s.commit, name)
+	if err != nil {
+		return "", err
+	}
+	return textfile.Decode(s.locate(name), data, maxFile)
+}
+
+// Names lists the named profiles, sorted.
+func (s Source) Names(ctx context.Context) ([]string, error) {
+	entries, err := s.entries(ctx)
+	var names []string
+	for _, name := range entries {
+		if Reserved(name) || strings.Contains(name, "\n") {
+			continue
+		}
+		// One that can't be read is still a profile, and fails only when chosen.
+		if _, err := s.read(ctx, File(name)); !absent(err) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+func (s Source) entries(ctx context.Context) ([]string, error) {
+	if s.repo != nil {
+		return s.repo.ReadDir(ctx, s.commit, Dir)
+	}
+	if s.Root == "" {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(s.locate(Dir))
+	if absent(err) {
+		return nil, nil
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }

@@ -1,0 +1,150 @@
+// Package session binds coding agents' sessions to workspaces. A workspace's
+// record is the truth; the index under fr's cache is derived from it, and lets
+// a session be looked up without knowing its repository.
+package session
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"fr/cmd/internal/refusal"
+	"fr/state"
+)
+
+// maxID keeps an id usable as a file name.
+const maxID = 200
+
+// Session is an agent's session in its harness. The zero value is none.
+type Session struct{ ID, Harness string }
+
+// Calling is the session that fr is being run from, if its harness tells.
+func Calling() Session {
+	if id := os.Getenv("CLAUDE_CODE_SESSION_ID"); CheckID(id) == nil {
+		return Session{ID: id, Harness: "claude"}
+	}
+	return Session{}
+}
+
+// CheckID refuses an id that can't name a file.
+func CheckID(id string) error {
+	if id == "" || id == "." || id == ".." || len(id) > maxID || strings.ContainsAny(id, `/\`) || strings.ContainsFunc(id, unicode.IsControl) {
+		return refusal.New(refusal.BadSession, "%q can't be a session id", id).
+			Then("use an id of 1 to %d bytes, other than . and .., without slashes or control characters", maxID)
+	}
+	return nil
+}
+
+// entry is a file of the index.
+type entry struct {
+	ID         string          `json:"session_id"`
+	Harness    string          `json:"harness"`
+	RepoRoot   string          `json:"repo_root"`
+	Branch     string          `json:"branch"`
+	Worktree   string          `json:"worktree"`
+	Profile    string          `json:"profile"`
+	AttachedAt state.Timestamp `json:"attached_at"`
+	// GitCommonDir finds the record again when the session moves to another repository.
+	GitCommonDir string `json:"git_common_dir"`
+}
+
+// Bind makes a workspace the session's only one, and returns its record.
+func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, session Session) (state.Record, error) {
+	lock, err := lockIndex(ctx, home)
+	if err != nil {
+		return state.Record{}, err
+	}
+	defer lock.Release()
+	path := indexPath(home, session.ID)
+	if previous, err := state.ReadDocument[entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
+		if err := release(ctx, previous.commonDir(), session.ID, ""); err != nil {
+			return state.Record{}, err
+		}
+	}
+	if err := release(ctx, gitCommonDir, session.ID, branch); err != nil {
+		return state.Record{}, err
+	}
+
+	binding := state.Session{ID: session.ID, Harness: session.Harness, AttachedAt: state.Now()}
+	record, err := state.StoreIn(gitCommonDir).Update(ctx, branch, func(record *state.Record) {
+		if i := slices.IndexFunc(record.Sessions, is(session.ID)); i >= 0 {
+			binding = record.Sessions[i]
+		} else {
+			record.Sessions = append(record.Sessions, binding)
+		}
+	})
+	if err != nil {
+		return state.Record{}, err
+	}
+	return record, state.WriteDocument(path, entry{
+		ID: binding.ID, Harness: binding.Harness, AttachedAt: binding.AttachedAt, GitCommonDir: gitCommonDir,
+		RepoRoot: record.RepoRoot, Branch: record.Branch, Worktree: record.Worktree, Profile: record.Profile,
+	}, 0o600)
+}
+
+// Forget drops the index entries of a workspace that is gone.
+func Forget(ctx context.Context, home state.Home, record state.Record) error {
+	if len(record.Sessions) == 0 {
+		return nil
+	}
+	lock, err := lockIndex(ctx, home)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	for _, bound := range record.Sessions {
+		if CheckID(bound.ID) != nil {
+			continue
+		}
+		path := indexPath(home, bound.ID)
+		indexed, err := state.ReadDocument[entry](path)
+		if err == nil && indexed.Branch == record.Branch && state.RealPath(indexed.Worktree) == record.Worktree {
+			if err := state.RemoveFile(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// release unbinds a session from each workspace of a repository but one.
+func release(ctx context.Context, gitCommonDir, id, exceptBranch string) error {
+	store := state.StoreIn(gitCommonDir)
+	listing, err := store.List()
+	if err != nil {
+		return err
+	}
+	for _, record := range listing.Records {
+		if record.Branch == exceptBranch || !record.Holds(id) {
+			continue
+		}
+		_, err := store.Update(ctx, record.Branch, func(record *state.Record) {
+			record.Sessions = slices.DeleteFunc(record.Sessions, is(id))
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// commonDir falls back on the usual layout for an entry that predates the field.
+func (e entry) commonDir() string {
+	if e.GitCommonDir != "" {
+		return e.GitCommonDir
+	}
+	return state.RealPath(filepath.Join(e.RepoRoot, ".git"))
+}
+
+func is(id string) func(state.Session) bool { return func(s state.Session) bool { return s.ID == id } }
+
+func indexPath(home state.Home, id string) string { return filepath.Join(home.Sessions(), id+".json") }
+
+func lockIndex(ctx context.Context, home state.Home) (*state.Lock, error) {
+	return state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
+}

@@ -1,0 +1,94 @@
+package devc
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// State is a container's state, in Docker's words.
+type State string
+
+// The states that callers tell apart.
+const (
+	Created State = "created"
+	Running State = "running"
+	Paused  State = "paused"
+	Exited  State = "exited"
+)
+
+// Container is one line of a listing.
+type Container struct {
+	ID    string
+	State State
+	// Labels has the keys that were asked for; a label that is not set is "".
+	Labels map[string]string
+}
+
+// Containers lists, in one call, every container with a label, running or not.
+// A label without a value matches any value.
+func Containers(ctx context.Context, with Label, keys ...string) ([]Container, error) {
+	filter := with.filter()
+	if with.Value == "" {
+		filter = strings.TrimSuffix(filter, "=")
+	}
+	members := make([]string, len(keys))
+	for i, key := range keys {
+		members[i] = fmt.Sprintf(`%q:{{json (.Label %q)}}`, key, key)
+	}
+	format := `{"ID":"{{.ID}}","State":"{{.State}}","Labels":{` + strings.Join(members, ",") + ` }}`
+	return query[Container](ctx, "ps", "--all", "--no-trunc", filter, "--format", format)
+}
+
+// Details is how a container was configured.
+type Details struct {
+	// Image is the image's id.
+	Image  string
+	Config struct {
+		User   string
+		Env    []string
+		Labels map[string]string
+	}
+}
+
+// Inspect returns a container's details.
+func Inspect(ctx context.Context, id string) (Details, error) {
+	found, err := query[Details](ctx, "container", "inspect", "--format", "{{json .}}", id)
+	if err == nil && len(found) != 1 {
+		err = fmt.Errorf("docker described %d containers with the id %s", len(found), id)
+	}
+	if err != nil {
+		return Details{}, err
+	}
+	return found[0], nil
+}
+
+// Stop asks containers to end, and kills them when they take too long.
+func Stop(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "stop") }
+
+// Kill ends containers at once.
+func Kill(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "stop", "-t", "0") }
+
+// Unpause lets paused containers go on.
+func Unpause(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "unpause") }
+
+// RemoveContainers removes containers, running or not, with their anonymous volumes.
+func RemoveContainers(ctx context.Context, ids ...string) error {
+	return applyTo(ctx, ids, "rm", "--force", "--volumes")
+}
+
+// Usage is a running container's use of resources, as `docker stats` words it.
+type Usage struct {
+	ID            string `json:"ID"`
+	CPU           string `json:"CPUPerc"`
+	Memory        string `json:"MemUsage"`
+	MemoryPercent string `json:"MemPerc"`
+}
+
+// Stats samples containers, which takes Docker a second or two.
+func Stats(ctx context.Context, ids ...string) ([]Usage, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return query[Usage](ctx, append([]string{"stats", "--no-stream", "--no-trunc", "--format", "{{json .}}"}, ids...)...)
+}

@@ -1,0 +1,109 @@
+package devc
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"fr/runner"
+)
+
+// ErrNotRunning means that Docker turned a command down, before any of it ran,
+// because the container is stopped, paused or gone.
+var ErrNotRunning = errors.New("the container is not running")
+
+// notRunningSigns are the engine's words for that.
+var notRunningSigns = []string{"is not running", "is paused", "is restarting", "No such container", "on running containers"}
+
+// Exec runs a command in a container as if it ran here, in one `docker exec`.
+type Exec struct {
+	Login
+	Dir  string
+	Args []string
+	// Env is NAME=value entries that may show in a process listing. Private is
+	// those that may not; they win over Env. Unset is names to remove.
+	Env, Private, Unset   []string
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Run returns the command's exit code. While it runs, the signals that would
+// end fr go to the command and its children instead.
+func (e Exec) Run(ctx context.Context) (int, error) {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	defer signal.Stop(signals)
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	ctx = context.WithoutCancel(ctx)
+
+	streams, err := arrange(e.Stdin, e.Stdout, e.Stderr)
+	if err != nil {
+		return 0, err
+	}
+	defer streams.close()
+	token := "fr-exec-" + rand.Text()
+	watch := newStartWatch(token, e.Stderr)
+	command := e.command(token, streams)
+	client, err := runner.Attach(ctx, command, e.Stdout, watch)
+	if err != nil {
+		return 0, err
+	}
+	finished := make(chan struct{})
+	go streams.relay(watch.started, finished)
+	var exit runner.Exit
+	go func() {
+		defer close(finished)
+		exit, err = client.Wait()
+	}()
+
+	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal, finished: finished}
+	received, delivered := relay.until(ctx, signals, client)
+	switch {
+	case received != 0 && !delivered:
+		return 128 + int(received), nil
+	case exit.Signal != 0 && received == 0:
+		// The client is gone, as when a reader closes the pipe, and Docker would
+		// leave the command running.
+		relay.deliver(ctx, orphanSignal(exit.Signal))
+	case errors.Is(err, syscall.EPIPE):
+	case err != nil:
+		return 0, err
+	}
+	return outcome(command, exit, watch, streams.terminal)
+}
+
+func orphanSignal(clientDiedOf syscall.Signal) syscall.Signal {
+	if clientDiedOf == syscall.SIGPIPE {
+		return syscall.SIGPIPE
+	}
+	return syscall.SIGHUP
+}
+
+// outcome tells the command's exit code from a failure of Docker's. Whatever
+// is on stderr before the command announces itself is Docker's own, and with a
+// terminal all of it is.
+func outcome(command runner.Command, exit runner.Exit, watch *startWatch, terminal bool) (int, error) {
+	if watch.hasStarted() || exit.Signal != 0 {
+		return exit.Code, nil
+	}
+	complaint := string(watch.early)
+	if exit.Code == 1 && slices.ContainsFunc(notRunningSigns, func(sign string) bool { return strings.Contains(complaint, sign) }) {
+		return 0, ErrNotRunning
+	}
+	if terminal && (exit.Code != 1 || complaint == "") {
+		watch.flush()
+		return exit.Code, nil
+	}
+	// The launcher and the variables would only bury the cause.
+	command.Args = []string{"exec", "..."}
+	return 0, &runner.Failure{Command: command, ExitCode: exit.Code, Output: complaint}
+}

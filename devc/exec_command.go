@@ -1,0 +1,73 @@
+package devc
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"fr/runner"
+)
+
+var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// command is the `docker exec` of a shell that prepares the way and then
+// becomes the command, so that no extra process stands in the container.
+func (e Exec) command(token string, streams *streams) runner.Command {
+	args := []string{"exec", "--user", e.User, "--workdir", "/"}
+	if streams.stdin != nil {
+		args = append(args, "--interactive")
+	}
+	var steps []string
+	if streams.terminal {
+		// Docker would swallow ctrl-p, waiting for the rest of its detach keys.
+		args = append(args, "--tty", "--detach-keys", "ctrl-@,ctrl-^,ctrl-_,ctrl-]")
+		steps = append(steps, fmt.Sprintf(`{ true >/dev/shm/%[1]s-$$ || true >/tmp/%[1]s-$$; } 2>/dev/null`, token))
+	} else {
+		steps = append(steps, fmt.Sprintf(`echo %s $$ >&2`, token))
+	}
+	if streams.merged {
+		steps = append(steps, "exec 2>&1") // Docker's two streams don't keep their order
+	}
+	steps = append(steps,
+		`cd -- "$1" 2>/dev/null || { printf 'error: cannot enter %s in the container\n' "$1" >&2; exit 2; }`,
+		`shift; unset OLDPWD`)
+
+	// Some shells drop variables whose names they can't use, so env(1) adds those.
+	var oddNames []string
+	for _, entry := range e.Env {
+		if name, _, _ := strings.Cut(entry, "="); shellName.MatchString(name) {
+			args = append(args, "--env", entry)
+		} else {
+			oddNames = append(oddNames, entry)
+		}
+	}
+	// A private value travels under a neutral name, since under its own it could
+	// steer the docker client, as DOCKER_HOST would.
+	env := runner.Inherited()
+	for i, entry := range e.Private {
+		carrier := fmt.Sprintf("FR_PRIVATE_%d", i)
+		env = append(env, carrier+"="+entry)
+		args = append(args, "--env", carrier)
+		steps = append(steps, fmt.Sprintf(`command export "$%[1]s" 2>/dev/null; unset %[1]s`, carrier))
+	}
+	for _, name := range e.Unset {
+		if shellName.MatchString(name) {
+			steps = append(steps, "command unset "+name)
+		}
+	}
+	steps = append(steps, `case $1 in */*) ;; *) command -v -- "$1" >/dev/null 2>&1 || `+
+		`{ printf 'error: %s: command not found in the container\n' "$1" >&2; exit 127; } ;; esac`)
+	if len(oddNames) > 0 {
+		steps = append(steps, `set -- /usr/bin/env -- `+runner.Join(oddNames...)+` "$@"`)
+	}
+	steps = append(steps, `exec "$@"`)
+
+	command := runner.Command{
+		Name: "docker", Dir: "/", Env: env, Prompts: streams.terminal,
+		Args: append(append(args, e.Container, "/bin/sh", "-c", strings.Join(steps, "; "), "fr", e.Dir), e.Args...),
+	}
+	if streams.stdin != nil {
+		command.Stdin = streams.stdin
+	}
+	return command
+}

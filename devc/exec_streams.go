@@ -1,0 +1,126 @@
+package devc
+
+import (
+	"bytes"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// streams is how the caller's three streams map onto those of `docker exec`.
+type streams struct {
+	// terminal gives the command a terminal, which joins its stdout and stderr.
+	terminal bool
+	// merged means that stdout and stderr lead to the same place.
+	merged bool
+	// stdin is nil when the command gets no input.
+	stdin *os.File
+
+	// Without a terminal of its own, docker runs outside fr's session, to be
+	// safe from ctrl-c. It then gets the keyboard through fr, which job control
+	// can still stop.
+	keyboard, toDocker *os.File
+	restore            func()
+}
+
+func arrange(stdin, stdout, stderr *os.File) (*streams, error) {
+	s := &streams{stdin: stdin, merged: sameFile(stdout, stderr), restore: func() {}}
+	switch {
+	case !isTerminal(stdin):
+	case inBackground(stdin):
+		s.stdin = nil // docker reads at once, which would stop a job that never wanted input
+	case isTerminal(stdout) && isTerminal(stderr):
+		s.terminal = true
+		// Docker restores the terminal itself, unless it is killed.
+		if saved, err := term.GetState(int(stdin.Fd())); err == nil {
+			s.restore = func() { _ = term.Restore(int(stdin.Fd()), saved) }
+		}
+	default:
+		var err error
+		s.keyboard = stdin
+		s.stdin, s.toDocker, err = os.Pipe()
+		return s, err
+	}
+	return s, nil
+}
+
+// relay passes typed input on, once there is a command to take it.
+func (s *streams) relay(started, finished <-chan struct{}) {
+	if s.keyboard == nil {
+		return
+	}
+	select {
+	case <-started:
+		_, _ = io.Copy(s.toDocker, s.keyboard)
+		_ = s.toDocker.Close()
+	case <-finished:
+	}
+}
+
+func (s *streams) close() {
+	s.restore()
+	if s.keyboard != nil {
+		_, _ = s.stdin.Close(), s.toDocker.Close()
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func inBackground(terminal *os.File) bool {
+	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground != unix.Getpgrp()
+}
+
+func sameFile(a, b *os.File) bool {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// startWatch is docker's stderr. It holds everything back until the line by
+// which the command announces its process, and passes on all but that line.
+type startWatch struct {
+	token []byte
+	out   io.Writer
+	early []byte
+	// pid is set before started closes.
+	pid     string
+	started chan struct{}
+}
+
+func newStartWatch(token string, out io.Writer) *startWatch {
+	return &startWatch{token: []byte(token + " "), out: out, started: make(chan struct{})}
+}
+
+func (w *startWatch) hasStarted() bool {
+	select {
+	case <-w.started:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *startWatch) Write(data []byte) (int, error) {
+	if w.hasStarted() {
+		return w.out.Write(data)
+	}
+	w.early = append(w.early, data...)
+	before, rest, _ := bytes.Cut(w.early, w.token)
+	if pid, after, complete := bytes.Cut(rest, []byte("\n")); complete {
+		w.pid = string(pid)
+		w.early = bytes.Join([][]byte{before, after}, nil)
+		close(w.started)
+		w.flush()
+	}
+	return len(data), nil
+}
+
+func (w *startWatch) flush() {
+	if len(w.early) > 0 {
+		_, _ = w.out.Write(w.early) // a closed stderr fails the next write as well
+	}
+	w.early = nil
+}

@@ -1,0 +1,96 @@
+package devc
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"fr/runner"
+)
+
+//go:embed scripts/probe.sh
+var probeScript string
+
+const (
+	// scriptTimeout is also how long the devcontainer CLI waits for a login shell.
+	scriptTimeout = 10 * time.Second
+	maxProbe      = 1 << 20
+)
+
+// Probe is a value of userEnvProbe.
+type Probe string
+
+var probeFlags = map[Probe]string{"": "-lic", "loginInteractiveShell": "-lic", "loginShell": "-lc", "interactiveShell": "-ic"}
+
+// Remote is the part of a configuration that says how commands run.
+type Remote struct {
+	User  string `json:"remoteUser"`
+	Probe Probe  `json:"userEnvProbe"`
+	// Env has its ${variables} unexpanded. A JSON null unsets a variable.
+	Env map[string]json.RawMessage `json:"remoteEnv"`
+}
+
+// Remote merges the settings of a container's image and features with those of
+// its configuration, as the devcontainer CLI does. User is never empty.
+func (d Details) Remote(configured Remote) (Remote, error) {
+	var layers []Remote
+	if label := strings.TrimSpace(d.Config.Labels["devcontainer.metadata"]); label != "" {
+		if !strings.HasPrefix(label, "[") {
+			label = "[" + label + "]"
+		}
+		if err := json.Unmarshal([]byte(label), &layers); err != nil {
+			return Remote{}, fmt.Errorf("read the container's devcontainer.metadata label: %w", err)
+		}
+	}
+	merged := Remote{User: "root", Env: map[string]json.RawMessage{}}
+	for _, layer := range append(append([]Remote{{User: d.Config.User}}, layers...), configured) {
+		if layer.User != "" {
+			merged.User = layer.User
+		}
+		if layer.Probe != "" {
+			merged.Probe = layer.Probe
+		}
+		maps.Copy(merged.Env, layer.Env)
+	}
+	return merged, nil
+}
+
+// Login is a user in a running container.
+type Login struct{ Container, User string }
+
+// Script runs a short shell script and returns its stdout.
+func (l Login) Script(ctx context.Context, script string, args ...string) (string, error) {
+	out, err := runner.Capture(ctx, runner.Command{
+		Name: "docker", Dir: "/", Timeout: scriptTimeout, Stdin: strings.NewReader("{\n" + script + "\n} </dev/null\n"),
+		Args: append([]string{"exec", "--interactive", "--user", l.User, l.Container, "/bin/sh", "-s", "--"}, args...),
+	})
+	return string(out.Stdout), err
+}
+
+// ShellEnv returns the environment that the user's shell sets up.
+func (l Login) ShellEnv(ctx context.Context, probe Probe) (map[string]string, error) {
+	env := map[string]string{}
+	flags, wanted := probeFlags[probe]
+	if !wanted {
+		return env, nil
+	}
+	// Start-up files may print anything, and may end with a failure.
+	fence := rand.Text()
+	out, err := l.Script(ctx, probeScript, fence, flags)
+	parts := strings.Split(out, fence)
+	if len(parts) < 3 || len(parts[1]) > maxProbe {
+		return nil, errors.Join(errors.New("the shell did not report its environment"), err)
+	}
+	for entry := range strings.SplitSeq(parts[1], "\x00") {
+		if name, value, ok := strings.Cut(entry, "="); ok && name != "" && name != "PWD" {
+			env[name] = value
+		}
+	}
+	return env, nil
+}

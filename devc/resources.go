@@ -1,0 +1,71 @@
+package devc
+
+import (
+	"context"
+	"strings"
+)
+
+// Image is one name of an image.
+type Image struct {
+	ID string
+	// Repository and Tag are "<none>" for an image without a name.
+	Repository, Tag string
+}
+
+// Named reports whether the image has a name.
+func (i Image) Named() bool { return i.Repository != "<none>" }
+
+// Reference is what to remove to be rid of this name, or of the image if it has none.
+func (i Image) Reference() string {
+	if i.Named() {
+		return i.Repository + ":" + i.Tag
+	}
+	return i.ID
+}
+
+// Images lists the images with a label, newest first.
+func Images(ctx context.Context, with Label) ([]Image, error) { return images(ctx, with.filter()) }
+
+// ImagesNamed lists the images whose name matches a shell pattern, newest first.
+func ImagesNamed(ctx context.Context, pattern string) ([]Image, error) {
+	return images(ctx, "--filter=reference="+pattern)
+}
+
+func images(ctx context.Context, filter string) ([]Image, error) {
+	return query[Image](ctx, "images", "--no-trunc", filter, "--format",
+		`{"ID":"{{.ID}}","Repository":"{{.Repository}}","Tag":"{{.Tag}}"}`)
+}
+
+// RemoveImages removes images that no container uses.
+func RemoveImages(ctx context.Context, references ...string) error {
+	return applyTo(ctx, references, "rmi")
+}
+
+// Networks lists the names of the networks with a label.
+func Networks(ctx context.Context, with Label) ([]string, error) {
+	return names(ctx, "network", with.filter())
+}
+
+// RemoveNetworks removes networks that no container is on.
+func RemoveNetworks(ctx context.Context, names ...string) error {
+	return applyTo(ctx, names, "network", "rm")
+}
+
+// VolumesNamed lists the volumes whose name contains any of the given parts.
+func VolumesNamed(ctx context.Context, parts ...string) ([]string, error) {
+	filters := make([]string, len(parts))
+	for i, part := range parts {
+		filters[i] = "--filter=name=" + part
+	}
+	return names(ctx, "volume", filters...)
+}
+
+// RemoveVolumes removes volumes that no container uses.
+func RemoveVolumes(ctx context.Context, names ...string) error {
+	return applyTo(ctx, names, "volume", "rm")
+}
+
+func names(ctx context.Context, kind string, filters ...string) ([]string, error) {
+	out, err := docker(ctx, queryTimeout, append([]string{kind, "ls", "--format", "{{.Name}}"}, filters...)...)
+	return strings.Fields(out), err
+}

@@ -1,0 +1,38 @@
+#!/bin/sh
+# The devcontainer CLI runs this in place of docker. It labels the images that
+# the CLI builds, and keeps secrets off the command lines that the CLI writes:
+# the CLI knows only placeholders, and docker reads the values from a pipe or
+# from the environment.
+case "$1 ${2-}" in
+"build "*) shift && eval "set -- build $FR_BUILD_OPTIONS \"\$@\"" ;;
+"buildx build") shift 2 && eval "set -- buildx build $FR_BUILD_OPTIONS \"\$@\"" ;;
+esac
+
+left=$#
+lines_added=
+while [ "$left" -gt 0 ]; do
+	case "$1 ${2-}" in
+	"-e "*=fr-secret-on-a-line)
+		[ -n "$lines_added" ] || set -- "$@" --env-file=/dev/fd/8
+		lines_added=yes
+		shift 2
+		left=$((left - 2))
+		;;
+	"-e "*=fr-secret-in-the-environment)
+		set -- "$@" -e "${2%%=*}"
+		shift 2
+		left=$((left - 2))
+		;;
+	*)
+		set -- "$@" "$1"
+		shift
+		left=$((left - 1))
+		;;
+	esac
+done
+
+exec docker "$@" 8<<LIFECYCLE 9<<CONTAINER
+$FR_LIFECYCLE_SECRETS
+LIFECYCLE
+$FR_CONTAINER_SECRETS
+CONTAINER

@@ -1,0 +1,21 @@
+# Sends signal $1 to the command whose process is $2, and to its children. With
+# no $2, the process is the one that left a note named after $3.
+signal=$1 leader=$2
+if [ -z "$leader" ]; then
+	for note in /dev/shm/"$3"-* /tmp/"$3"-*; do
+		[ -e "$note" ] && leader=${note##*-}
+	done
+	[ -n "$leader" ] || exit 3
+fi
+kill "-$signal" "-$leader" 2>/dev/null || kill "-$signal" "$leader" 2>/dev/null
+# The command leads a session, which also holds children that made a process
+# group of their own.
+for stat in /proc/[0-9]*/stat; do
+	read -r line 2>/dev/null <"$stat" || continue
+	set -f
+	set -- ${line##*) }
+	if [ "$4" = "$leader" ] && [ "$3" != "$leader" ]; then
+		kill "-$signal" "${line%% *}" 2>/dev/null
+	fi
+done
+exit 0
