@@ -2,7 +2,10 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -24,48 +27,119 @@ type Change struct {
 	Kind ChangeKind
 }
 
-// Changes lists what `git status` shows under git's default settings.
-func (c Checkout) Changes(ctx context.Context) ([]Change, error) { return status(ctx, c.git()) }
-
-// AllChanges is Changes with the edits that skip-worktree and assume-unchanged hide.
-func (c Checkout) AllChanges(ctx context.Context) ([]Change, error) {
-	listing, err := c.git().run(ctx, "ls-files", "-z", "-v")
+// Changes lists what `git status` shows under git's default settings, with the
+// changes inside submodules.
+func (c Checkout) Changes(ctx context.Context) ([]Change, error) {
+	g, done, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var assumed, skipped strings.Builder
+	defer done()
+	found, err := status(ctx, g)
+	if _, absent := os.Lstat(filepath.Join(c.Dir, ".gitmodules")); err != nil || absent != nil {
+		return found.Changes, err
+	}
+	index, err := c.readIndex(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range index.submodules {
+		nested, err := c.Nested(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		inner, err := nested.Changes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range inner {
+			found.Changes = append(found.Changes, Change{Path: path.Join(name, change.Path), Kind: change.Kind})
+		}
+	}
+	return found.Changes, nil
+}
+
+// Survey is all that a checkout holds beside its commit. It does not look into
+// other repositories: see Checkout.Nested.
+type Survey struct {
+	// Changes includes the edits that skip-worktree and assume-unchanged hide.
+	Changes []Change
+	// Ignored is the ignored files. A folder that a pattern matches as a whole is
+	// one entry, ending in a slash.
+	Ignored []string
+	// Submodules is the path of each, checked out or not.
+	Submodules []string
+}
+
+// Survey looks at a checkout more closely than `git status`, whatever the user's settings hide.
+func (c Checkout) Survey(ctx context.Context) (Survey, error) {
+	g, done, err := c.open(ctx)
+	if err != nil {
+		return Survey{}, err
+	}
+	defer done()
+	index, err := c.readIndex(ctx, g)
+	if err != nil {
+		return Survey{}, err
+	}
+	if len(index.assumed)+len(index.skipped) > 0 {
+		var discard func()
+		if g, discard, err = c.onIndexCopy(g); err != nil {
+			return Survey{}, err
+		}
+		defer discard()
+		if err := index.reveal(ctx, g); err != nil {
+			return Survey{}, err
+		}
+	}
+	found, err := status(ctx, g, "--ignored=matching")
+	found.Submodules = index.submodules
+	return found, err
+}
+
+// indexNotes is the paths of an index that status does not look at.
+type indexNotes struct{ assumed, skipped, submodules []string }
+
+func (c Checkout) readIndex(ctx context.Context, g git) (indexNotes, error) {
+	listing, err := g.run(ctx, "ls-files", "-z", "-v", "--stage")
+	var notes indexNotes
 	for _, entry := range records(listing, "\x00") {
-		tag, name := rune(entry[0]), entry[2:]
+		info, name, _ := strings.Cut(entry, "\t")
+		tag := rune(info[0])
 		if unicode.IsLower(tag) {
-			assumed.WriteString(name + "\x00")
+			notes.assumed = append(notes.assumed, name)
 		}
 		// A skipped file that is absent is a sparse checkout, not a deletion.
 		if unicode.ToUpper(tag) == 'S' {
 			if _, err := os.Lstat(filepath.Join(c.Dir, name)); err == nil {
-				skipped.WriteString(name + "\x00")
+				notes.skipped = append(notes.skipped, name)
 			}
 		}
-	}
-	if assumed.Len()+skipped.Len() == 0 {
-		return c.Changes(ctx)
-	}
-
-	scratch, discard, err := c.onIndexCopy()
-	if err != nil {
-		return nil, err
-	}
-	defer discard()
-	// update-index applies only one of these flags in a call.
-	for flag, names := range map[string]string{"--no-assume-unchanged": assumed.String(), "--no-skip-worktree": skipped.String()} {
-		if _, err := scratch.feed(ctx, names, "update-index", flag, "-z", "--stdin"); err != nil {
-			return nil, err
+		if strings.HasPrefix(info[2:], "160000") {
+			notes.submodules = append(notes.submodules, name)
 		}
 	}
-	return status(ctx, scratch)
+	return notes, err
 }
 
-// onIndexCopy returns a git that works on a private copy of the index.
-func (c Checkout) onIndexCopy() (scratch git, discard func(), err error) {
+// reveal clears the flags that hide edits. scratch must work on a copy of the index.
+func (n indexNotes) reveal(ctx context.Context, scratch git) error {
+	// update-index applies only one of these flags in a call.
+	for flag, names := range map[string][]string{"--no-assume-unchanged": n.assumed, "--no-skip-worktree": n.skipped} {
+		if len(names) == 0 {
+			continue
+		}
+		if _, err := scratch.feed(ctx, strings.Join(names, "\x00")+"\x00", "update-index", flag, "-z", "--stdin"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// onIndexCopy makes g work on a private copy of the checkout's index.
+func (c Checkout) onIndexCopy(g git) (scratch git, discard func(), err error) {
 	dir, err := os.MkdirTemp("", "fr-index-")
 	if err != nil {
 		return git{}, nil, err
@@ -76,7 +150,7 @@ func (c Checkout) onIndexCopy() (scratch git, discard func(), err error) {
 		discard()
 		return git{}, nil, err
 	}
-	return c.git().with("-c", "core.splitIndex=false").withEnv("GIT_INDEX_FILE=" + index), discard, nil
+	return g.with("-c", "core.splitIndex=false").withEnv("GIT_INDEX_FILE=" + index), discard, nil
 }
 
 // copyIndex keeps the time of the file, by which git knows which entries were
@@ -96,21 +170,27 @@ func copyIndex(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-func status(ctx context.Context, g git) ([]Change, error) {
+// status stays out of submodules, where git would use their own settings.
+func status(ctx context.Context, g git, options ...string) (Survey, error) {
 	out, err := g.with("-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustCtime=true").
-		run(ctx, "status", "--porcelain=v1", "-z", "--no-branch", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+		run(ctx, append([]string{
+			"status", "--porcelain=v1", "-z", "--no-branch", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty",
+		}, options...)...)
 	if err != nil {
-		return nil, err
+		return Survey{}, err
 	}
-	var changes []Change
+	var found Survey
 	for _, entry := range records(out, "\x00") {
-		change := Change{Path: entry[3:], Kind: Modified}
-		if code := entry[:2]; code == "??" {
-			change.Kind = Untracked
-		} else if code == " D" || code == "D " {
-			change.Kind = Deleted
+		switch code, name := entry[:2], entry[3:]; code {
+		case "!!":
+			found.Ignored = append(found.Ignored, name)
+		case "??":
+			found.Changes = append(found.Changes, Change{Path: name, Kind: Untracked})
+		case " D", "D ":
+			found.Changes = append(found.Changes, Change{Path: name, Kind: Deleted})
+		default:
+			found.Changes = append(found.Changes, Change{Path: name, Kind: Modified})
 		}
-		changes = append(changes, change)
 	}
-	return changes, nil
+	return found, nil
 }

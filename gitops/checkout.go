@@ -13,13 +13,22 @@ import (
 type Checkout struct {
 	Dir    string
 	GitDir string
+
+	// guard is nil for a checkout that only the operator writes.
+	guard *guard
 }
 
+// git trusts the checkout's git folder. Where it may be guarded, use open.
 func (c Checkout) git() git {
-	return git{dir: c.Dir, flags: []string{"--git-dir", c.GitDir, "--work-tree", c.Dir}}
+	g := git{dir: c.Dir, flags: []string{"--git-dir", c.GitDir, "--work-tree", c.Dir}}
+	if c.guard != nil {
+		g = g.with(c.guard.filters.flags...).withEnv(c.guard.filters.env...)
+	}
+	return g
 }
 
-// metadata runs commands that need no working tree, which may be gone.
+// metadata runs commands that need no working tree, which may be gone. They
+// must be ones that no setting can make start a program.
 func (c Checkout) metadata() git { return git{dir: c.GitDir, flags: []string{"--git-dir", c.GitDir}} }
 
 // Branch returns the branch that is checked out, or "" when HEAD is detached.
@@ -34,29 +43,40 @@ func (c Checkout) Head(ctx context.Context) (OID, error) {
 	return OID(head), err
 }
 
-// Config returns a setting as this checkout sees it, or "" when it is unset.
-func (c Checkout) Config(ctx context.Context, key string) (string, error) {
-	return c.metadata().optional(ctx, "config", "--get", key)
+// Populate writes the files of a worktree that was just added.
+func (c Checkout) Populate(ctx context.Context) error {
+	return c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 }
 
-// Populate writes the files that a checkout lacks, from its index or, when it
-// has none yet, from HEAD. It finishes an earlier call that was cut short, so
-// nothing else may be using the checkout.
-func (c Checkout) Populate(ctx context.Context) error {
-	if err := os.Remove(filepath.Join(c.GitDir, "index.lock")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// Repopulate writes the files that a checkout lacks, and finishes a Populate
+// that was cut short. Nothing else may be using the checkout.
+func (c Checkout) Repopulate(ctx context.Context) error {
+	index := filepath.Join(c.GitDir, "index")
+	info, err := os.Lstat(index)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	_, err := os.Stat(filepath.Join(c.GitDir, "index"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-	} else if err != nil {
+	usable := err == nil && info.Mode().IsRegular() // git would write through a link
+	if err := os.RemoveAll(index + ".lock"); err != nil {
 		return err
 	}
-	missing, err := c.git().run(ctx, "ls-files", "-z", "--deleted", "--deduplicate")
+	g, done, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = c.git().feed(ctx, missing, "checkout-index", "--index", "--quiet", "-z", "--stdin")
+	defer done()
+	g = g.with("-c", "core.ignoreStat=false", "-c", "core.splitIndex=false")
+	if !usable {
+		if err := os.RemoveAll(index); err != nil {
+			return err
+		}
+		return g.do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	}
+	missing, err := g.run(ctx, "ls-files", "-z", "--deleted", "--deduplicate")
+	if err != nil {
+		return err
+	}
+	_, err = g.feed(ctx, missing, "checkout-index", "--index", "--quiet", "-z", "--stdin")
 	return err
 }
 

@@ -35,6 +35,8 @@ type git struct {
 	flags []string
 	// env is added to the environment.
 	env []string
+	// keepsHooks leaves hooks and the file monitor as the user set them.
+	keepsHooks bool
 }
 
 func (g git) with(flags ...string) git {
@@ -48,9 +50,12 @@ func (g git) withEnv(entries ...string) git {
 }
 
 func (g git) command(args ...string) runner.Command {
+	if !g.keepsHooks {
+		g = g.with("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+	}
 	return runner.Command{
 		Name: "git",
-		Args: g.with("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false").with(args...).flags,
+		Args: g.with(args...).flags,
 		Dir:  g.dir,
 		Env: Environ().Without(behaviourVariables...).
 			With("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0").With(g.env...),

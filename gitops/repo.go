@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"fr/runner"
 )
@@ -24,6 +25,9 @@ type Repo struct {
 	// Here is the checkout that holds the folder. Its Dir is empty when the
 	// folder is in a bare repository or a git folder.
 	Here Checkout
+
+	mu       sync.Mutex
+	settings []Setting
 }
 
 // Discover finds the repository that holds dir.
@@ -46,6 +50,11 @@ func Discover(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fmt.Errorf("git described the repository as %q; fr needs git 2.38 or newer, and a path without line breaks", out)
 	}
 	return &Repo{CommonDir: paths[0], Here: Checkout{GitDir: paths[1], Dir: paths[2]}}, nil
+}
+
+// At returns the repository with that common git folder, without asking git.
+func At(commonDir string) *Repo {
+	return &Repo{CommonDir: commonDir, Here: Checkout{GitDir: commonDir}}
 }
 
 func says(err error, text string) bool {
