@@ -58,8 +58,17 @@ func arrival(ctx context.Context, history *gitops.History, files []*file, end in
 
 // landed returns how the file landed, or "".
 func (p *probe) landed(landedAt int) Method {
+	// The very file is looked for first: that takes no merge, and no content,
+	// which a partial clone may lack.
+	newest := p.versions[len(p.versions)-1].Entry
+	if newest == p.net.to {
+		return Content
+	}
 	corrections := p.corrections()
-	if newest := p.versions[len(p.versions)-1].Entry; p.holds(newest, p.net) && p.holdsAll(newest, corrections) {
+	if len(corrections) == 0 && !p.restored() && slices.ContainsFunc(p.versions, func(v version) bool { return v.Entry == p.net.to }) {
+		return Content
+	}
+	if p.holds(newest, p.net) && p.holdsAll(newest, corrections) {
 		return Content
 	}
 	start := 0

@@ -2,14 +2,11 @@ package landing
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"fr/gitops"
 )
-
-// mostCommits bounds the search of the default branch. When it is further
-// ahead than this, only its newest commit is a candidate.
-const mostCommits = 20_000
 
 // readMainline returns the first-parent line of head, oldest first, as far back
 // as it descends from all of bases. An earlier commit proves nothing: it would
@@ -20,8 +17,8 @@ func readMainline(ctx context.Context, history *gitops.History, head gitops.OID,
 		return nil, err
 	}
 	line := firstParents(commits, head, descendants(commits, bases))
-	if len(line) == 0 || len(line) > mostCommits {
-		return []gitops.OID{head}, nil
+	if len(line) == 0 {
+		return nil, fmt.Errorf("git found no way from %s to its merge base", head)
 	}
 	return line, nil
 }

@@ -86,13 +86,11 @@ func beforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.Histo
 		return bases, nil, err
 	}
 	bases, err := history.MergeBases(ctx, tip, commit.Parents[0])
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, nil, err
-	case len(bases) == 0 && history.Shallow:
+	}
+	if len(bases) == 0 && history.Shallow {
 		return nil, nil, errShallow
-	case slices.Contains(bases, tip): // the mainline was cut at mostCommits
-		return nil, nil, fmt.Errorf("the branch landed over %d commits ago, too long to tell whether it was reverted", mostCommits)
 	}
 	edits, err := history.Edits(ctx, []gitops.Comparison{{From: commit.Parents[0], To: entry}}, nil)
 	merged := map[string]change{}

@@ -18,7 +18,10 @@ type version struct {
 // trace fills in each file's versions along the mainline, beginning with the
 // one in its first commit and following renames.
 func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.OID) error {
-	log := pathLog{own: map[string]bool{}, versions: map[string][]version{}, renames: map[int]map[string]string{}}
+	log := pathLog{
+		own: map[string]bool{}, versions: map[string][]version{},
+		renames: map[int]map[string]string{}, newNames: map[string]bool{},
+	}
 	previous := w.base
 	for _, commit := range line {
 		log.line = append(log.line, gitops.Comparison{From: previous, To: commit})
@@ -34,6 +37,10 @@ func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.
 	}
 	for _, f := range w.files {
 		f.versions = log.follow(f)
+		// Any file of the new name would seem to hold a rename that changed no line.
+		if !f.net.from.Exists() && f.origin.ID == f.net.to.ID && !log.newNames[f.path] {
+			f.origin = gitops.Entry{}
+		}
 	}
 	return nil
 }
@@ -45,7 +52,8 @@ type pathLog struct {
 	own      map[string]bool
 	versions map[string][]version
 	// renames gives new names by old, for each place at which a path vanished.
-	renames map[int]map[string]string
+	renames  map[int]map[string]string
+	newNames map[string]bool
 }
 
 func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []string) error {
@@ -77,6 +85,7 @@ func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []str
 		for _, edit := range edits {
 			if edit.RenamedFrom != "" {
 				l.renames[places[commit]][edit.RenamedFrom] = edit.Path
+				l.newNames[edit.Path] = true
 			}
 		}
 	}
