@@ -1,0 +1,55 @@
+package gitops
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Modules returns the repositories that a checkout's git folder keeps for its
+// submodules, checked out or not, by name. They have no Dir, and their own
+// settings are never used.
+func (c Checkout) Modules() (map[string]Checkout, error) {
+	modules := map[string]Checkout{}
+	top := filepath.Join(c.GitDir, "modules")
+	err := filepath.WalkDir(top, func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		module := Checkout{GitDir: dir, guard: &guard{commonDir: dir, nested: true}}
+		if !module.IsRepository() {
+			return nil
+		}
+		modules[strings.TrimPrefix(dir, top+"/")] = module
+		return fs.SkipDir
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return modules, err
+}
+
+// IsRepository reports whether the git folder of a nested checkout has what git needs.
+func (c Checkout) IsRepository() bool {
+	head, err := os.Lstat(filepath.Join(c.GitDir, "HEAD"))
+	if err != nil || !head.Mode().IsRegular() {
+		return false
+	}
+	objects, err := os.Stat(filepath.Join(c.guard.commonDir, "objects"))
+	return err == nil && objects.IsDir()
+}
+
+// Encloses reports whether the history of a nested checkout lies in c's folder
+// or git folder. Otherwise it is some other repository's, and outlives c.
+func (c Checkout) Encloses(nested Checkout) bool {
+	for _, part := range []string{"objects", "refs"} {
+		place, err := filepath.EvalSymlinks(filepath.Join(nested.guard.commonDir, part))
+		inside := func(dir string) bool { return dir != "" && strings.HasPrefix(place, dir+"/") }
+		if err != nil || (!inside(c.Dir) && !inside(c.GitDir)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,93 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// WritePack saves all that the tips reach and exclude does not in a new file,
+// and has git read it back.
+func (c Checkout) WritePack(ctx context.Context, path string, tips, exclude []OID) error {
+	g, done, err := c.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	// A partial clone lacks objects that its remote has.
+	err = g.stream(ctx, strings.NewReader(oidLines("", tips)+oidLines("^", exclude)), file,
+		"pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset", "--missing=allow-any")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return g.frugal().do(ctx, "index-pack", "-o", path+".idx", path)
+}
+
+// AddPack brings in the objects of a file from WritePack.
+func (c Checkout) AddPack(ctx context.Context, path string) error {
+	g, done, err := c.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return g.stream(ctx, file, io.Discard, "index-pack", "--stdin")
+}
+
+// EnsureBranch makes a branch at a commit whose history is all there. It
+// returns false when a branch of that name is somewhere else.
+func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool, error) {
+	g, done, err := c.openStore(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer done()
+	existing, err := g.optional(ctx, "rev-parse", "--quiet", "--verify", LocalRef(branch))
+	if err != nil || existing != "" {
+		return OID(existing) == at, err
+	}
+	if err := g.do(ctx, "rev-list", "--quiet", string(at), "--not", "--branches", "--remotes"); err != nil {
+		return false, err
+	}
+	return true, g.with("-c", "core.logAllRefUpdates=false").do(ctx, "update-ref", LocalRef(branch), string(at), "")
+}
+
+// ShallowRoots returns the commits at which a repository's history was cut off.
+func (c Checkout) ShallowRoots() ([]OID, error) { return c.namedIn("shallow") }
+
+// Init makes a repository in an existing folder, with HEAD on a branch that
+// does not exist yet.
+func Init(ctx context.Context, dir, branch string, format ObjectFormat, shallowRoots []OID) (Checkout, error) {
+	c := Checkout{Dir: dir, GitDir: filepath.Join(dir, ".git")}
+	err := git{dir: dir}.do(ctx, "init", "--quiet", "--template=", "--object-format="+string(format), "--initial-branch="+branch)
+	if err == nil && len(shallowRoots) > 0 {
+		err = os.WriteFile(filepath.Join(c.GitDir, "shallow"), []byte(oidLines("", shallowRoots)), 0o666)
+	}
+	return c, err
+}
+
+// FillIn gives a new repository the index of its HEAD, and those files that are
+// not there yet. No filter runs.
+func (c Checkout) FillIn(ctx context.Context) error {
+	g := c.git().withEnv("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
+	if err := g.do(ctx, "read-tree", "HEAD"); err != nil {
+		return err
+	}
+	missing, err := g.run(ctx, "ls-files", "-z", "--deleted")
+	if err != nil {
+		return err
+	}
+	_, err = g.feed(ctx, missing, "checkout-index", "--index", "--quiet", "-z", "--stdin")
+	return err
+}
