@@ -63,10 +63,12 @@ type calls struct {
 	account account
 	path    string
 	dialect dialect
+	// The deadlines are fields so that a test need not wait them out.
+	askTimeout, createTimeout time.Duration
 }
 
 func newForge(a account, path string) Forge {
-	c := calls{account: a, path: path}
+	c := calls{account: a, path: path, askTimeout: askTimeout, createTimeout: createTimeout}
 	switch a.kind {
 	case GitHub:
 		c.dialect = github{a, path}
@@ -92,7 +94,7 @@ func (c calls) Login(ctx context.Context) error {
 	if _, err := c.account.program(); err != nil {
 		return err
 	}
-	ctx, cancel := within(ctx, askTimeout)
+	ctx, cancel := within(ctx, c.askTimeout)
 	defer cancel()
 	if err := c.dialect.whoami(ctx); err != nil {
 		return fmt.Errorf("%s did not confirm a login: %w\nif the server is reachable, run: %s",
@@ -102,7 +104,7 @@ func (c calls) Login(ctx context.Context) error {
 }
 
 func (c calls) Lookup(ctx context.Context, branches []string) (map[string][]PR, error) {
-	ctx, cancel := within(ctx, askTimeout)
+	ctx, cancel := within(ctx, c.askTimeout)
 	defer cancel()
 	found, err := c.lookup(ctx, slices.Compact(slices.Sorted(slices.Values(branches))))
 	if err != nil {
@@ -142,7 +144,7 @@ func (c calls) lookup(ctx context.Context, branches []string) (map[string][]PR, 
 }
 
 func (c calls) Create(ctx context.Context, request Request) (PR, error) {
-	ctx, cancel := within(ctx, createTimeout)
+	ctx, cancel := within(ctx, c.createTimeout)
 	defer cancel()
 	pr, err := c.create(ctx, request)
 	if err != nil {

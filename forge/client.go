@@ -78,23 +78,29 @@ func (a account) program() (string, error) {
 	return name, nil
 }
 
-// api runs the client's api command, outside any checkout, so that neither its
-// remotes nor its configuration have a say.
-func (a account) api(ctx context.Context, input []byte, args ...string) (runner.Output, error) {
+// nowhere is outside any checkout, whose remotes and configuration would have a say.
+const nowhere = "/"
+
+// api runs the client's api command in dir.
+func (a account) api(ctx context.Context, dir string, input []byte, args ...string) (runner.Output, error) {
 	name, err := a.program()
 	if err != nil {
 		return runner.Output{}, err
 	}
 	return runner.Capture(ctx, runner.Command{
-		Name: name, Args: append([]string{"api"}, args...), Dir: "/", Env: a.environ(), Stdin: bytes.NewReader(input),
+		Name: name, Args: append([]string{"api"}, args...), Dir: dir, Env: a.environ(), Stdin: bytes.NewReader(input),
 	})
 }
 
 func (a account) loginCommand() string {
-	if a.kind == Gitea {
+	switch {
+	case a.kind == Gitea:
 		return runner.Join("tea", "logins", "add", "--url", a.server.scheme+"://"+a.server.site(), "--token", "TOKEN")
+	case a.kind == GitHub && a.server.port != "": // gh stores no login for a host with a port
+		return "export GH_HOST=" + runner.Quote(a.server.host()) + " GH_ENTERPRISE_TOKEN=TOKEN"
+	default:
+		return runner.Join(a.kind.Client(), "auth", "login", "--hostname", a.server.host())
 	}
-	return runner.Join(a.kind.Client(), "auth", "login", "--hostname", a.server.host())
 }
 
 func (k Kind) homepage() string {

@@ -158,10 +158,14 @@ func withPublic(matches []account, kind Kind, host string) []account {
 }
 
 func (s search) fits(a account) bool {
-	if !s.followsOrigin() {
-		return a.server.host() == s.hinted.host() && (s.hinted.path == "" || s.hinted.path == a.server.path)
+	switch {
+	case s.hinted.path != "" && s.hinted.path != a.server.path:
+		return false
+	case s.followsOrigin():
+		return s.servesOrigin(a)
+	default:
+		return a.server.host() == s.hinted.host()
 	}
-	return s.servesOrigin(a) && (s.hinted.path == "" || s.hinted.path == a.server.path)
 }
 
 func (s search) servesOrigin(a account) bool {

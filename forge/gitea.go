@@ -68,12 +68,12 @@ func (p giteaPR) listed() listed {
 
 // rest decodes an answer into result and returns its headers. tea exits with 0
 // whatever the status is.
-func (g gitea) rest(ctx context.Context, result any, endpoint string, flags ...string) ([]byte, error) {
+func (g gitea) rest(ctx context.Context, dir string, result any, endpoint string, flags ...string) ([]byte, error) {
 	args := append([]string{"--include"}, flags...)
 	if !g.named {
 		args = append(args, "--login="+g.key) // else tea takes any login
 	}
-	out, err := g.api(ctx, nil, append(args, endpoint)...)
+	out, err := g.api(ctx, dir, nil, append(args, endpoint)...)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (g gitea) rest(ctx context.Context, result any, endpoint string, flags ...s
 
 func (g gitea) whoami(ctx context.Context) error {
 	var user struct{ Login string }
-	if _, err := g.rest(ctx, &user, "/user"); err != nil {
+	if _, err := g.rest(ctx, nowhere, &user, "/user"); err != nil {
 		return err
 	}
 	if user.Login == "" {
@@ -138,7 +138,7 @@ func (g gitea) list(ctx context.Context, _ []string) ([]listed, error) {
 // page reads oldest first, so that a PR opened meanwhile moves no other.
 func (g gitea) page(ctx context.Context, number int) (prs []listed, total int, err error) {
 	var answer []giteaPR
-	headers, err := g.rest(ctx, &answer, fmt.Sprintf("/repos/%s/pulls?state=all&sort=oldest&limit=%d&page=%d", g.path, giteaPageSize, number))
+	headers, err := g.rest(ctx, nowhere, &answer, fmt.Sprintf("/repos/%s/pulls?state=all&sort=oldest&limit=%d&page=%d", g.path, giteaPageSize, number))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -157,7 +157,8 @@ func (g gitea) create(ctx context.Context, request Request) (listed, error) {
 	if request.Draft {
 		request.Title = "WIP: " + request.Title
 	}
-	// tea splits an argument at its commas, but takes a file as it is, less one final newline.
+	// tea splits an argument at its commas, but takes a file as it is, less one
+	// final newline. It runs beside the files, since their path may have a comma too.
 	dir, err := os.MkdirTemp("", "fr-pr-")
 	if err != nil {
 		return listed{}, err
@@ -167,13 +168,12 @@ func (g gitea) create(ctx context.Context, request Request) (listed, error) {
 	for _, field := range []struct{ name, text string }{
 		{"head", request.Branch}, {"base", request.Base}, {"title", request.Title}, {"body", request.Body},
 	} {
-		file := filepath.Join(dir, field.name)
-		if err := os.WriteFile(file, []byte(field.text+"\n"), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, field.name), []byte(field.text+"\n"), 0o600); err != nil {
 			return listed{}, err
 		}
-		flags = append(flags, "-F", field.name+"=@"+file)
+		flags = append(flags, "-F", field.name+"=@"+field.name)
 	}
 	var pr giteaPR
-	_, err = g.rest(ctx, &pr, "/repos/"+g.path+"/pulls", flags...)
+	_, err = g.rest(ctx, dir, &pr, "/repos/"+g.path+"/pulls", flags...)
 	return pr.listed(), err
 }

@@ -61,7 +61,7 @@ func (a account) graphql(ctx context.Context, query string, values variables, re
 	if err != nil {
 		return err
 	}
-	out, err := a.api(ctx, request, "graphql", "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
+	out, err := a.api(ctx, nowhere, request, "graphql", "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
 	if err != nil {
 		return err
 	}

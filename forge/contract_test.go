@@ -1,0 +1,48 @@
+package forge_test
+
+import (
+	"testing"
+
+	"fr/integration/forgebed"
+)
+
+// TestContract holds every forge to the same cases, through its real client.
+// They run in turn, since a login is part of the process's environment.
+func TestContract(t *testing.T) {
+	cases := []struct {
+		name string
+		run  func(*fixture)
+	}{
+		{"states", testStates},
+		{"none", testNone},
+		{"fork", testFork},
+		{"reused name", testReusedName},
+		{"pages", testPages},
+		{"create and find, with odd names and text", testCreate},
+		{"create refused", testCreateRefused},
+		{"login", testLogin},
+		{"no token", testNoToken},
+		{"missing client", testMissingClient},
+		{"token from the environment", testTokenFromEnvironment},
+		{"token for another host", testTokenForAnotherHost},
+		{"hinted host without a login", testHintedStranger},
+		{"hinted host with a login", testHintedLogin},
+		{"steering variables", testSteeringVariables},
+		{"unauthorized", testUnauthorized},
+		{"down", testDown},
+		{"hang", testHang},
+		{"cancel", testCancel},
+		{"missing repository", testMissingRepository},
+		{"not an answer", testNotAnAnswer},
+		{"incomplete answers", testIncompleteAnswers},
+		{"unusual answers", testUnusualAnswers},
+	}
+	bed := forgebed.New(t)
+	for _, kind := range forgebed.Kinds {
+		t.Run(string(kind), func(t *testing.T) {
+			for _, c := range cases {
+				t.Run(c.name, func(t *testing.T) { c.run(newFixture(t, bed, kind)) })
+			}
+		})
+	}
+}

@@ -1,0 +1,10 @@
+package forge
+
+import "time"
+
+// WithDeadline returns the forge with another deadline for each of its calls.
+func WithDeadline(f Forge, deadline time.Duration) Forge {
+	c := f.(calls)
+	c.askTimeout, c.createTimeout = deadline, deadline
+	return c
+}
