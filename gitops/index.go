@@ -6,6 +6,18 @@ import (
 	"strings"
 )
 
+// StoredHead is Head for a checkout that may be nested, where its own settings
+// could name a folder that is gone.
+func (c Checkout) StoredHead(ctx context.Context) (OID, error) {
+	g, done, err := c.openStore(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer done()
+	head, err := g.optional(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	return OID(head), err
+}
+
 // Staged returns the files and links whose content in the index is not head's.
 func (c Checkout) Staged(ctx context.Context, head OID) (map[string]Entry, error) {
 	g, done, err := c.openStore(ctx)
@@ -35,7 +47,7 @@ func (c Checkout) Staged(ctx context.Context, head OID) (map[string]Entry, error
 // Pristine returns the blob of each committed file that the checkout has not
 // changed, so that git can bring it back.
 func (c Checkout) Pristine(ctx context.Context) (map[string]Entry, error) {
-	head, err := c.Head(ctx)
+	head, err := c.StoredHead(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -147,7 +147,7 @@ func (s *saving) addNested(ctx context.Context, nested Nested) (err error) {
 		return err
 	}
 	h := history{Path: snapshot.Name(nested.Path), Tips: slices.Concat(nested.Commits, nested.Incidental)}
-	if h.Head, err = nested.checkout.Head(ctx); err != nil || (h.Head == "" && len(h.Tips) == 0) {
+	if h.Head, err = nested.checkout.StoredHead(ctx); err != nil || (h.Head == "" && len(h.Tips) == 0) {
 		return err
 	}
 	if h.Shallow, err = nested.checkout.ShallowRoots(); err != nil {
@@ -176,7 +176,7 @@ func (s *saving) addUncommitted(ctx context.Context, at string, work Work) error
 	if len(work.Changes) == 0 || work.checkout.GitDir == "" {
 		return nil
 	}
-	head, err := work.checkout.Head(ctx)
+	head, err := work.checkout.StoredHead(ctx)
 	if err != nil {
 		return err
 	}
@@ -221,7 +221,7 @@ func (s *saving) freeName(name string) string {
 }
 
 func stagedIn(ctx context.Context, checkout gitops.Checkout) (snapshot.Files, error) {
-	head, err := checkout.Head(ctx)
+	head, err := checkout.StoredHead(ctx)
 	if err != nil {
 		return nil, err
 	}
