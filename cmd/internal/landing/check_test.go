@@ -49,6 +49,7 @@ func TestCheck(t *testing.T) {
 		{"squash, then main merged back", `edit a 5 five; squash; on topic; git merge -q main`, content},
 		{"squash of a file added and removed", `write scratch x; edit a 5 five; remove scratch; squash`, content},
 		{"squash into a branch that was merged", `edit a 5 five; git switch -qc next main; git merge -q --squash topic; save; advance; git merge -q next`, content},
+		{"squash, then rewritten to hold less", `insert a 5 x; insert a 15 y; squash; on topic; git reset -q --hard HEAD~`, content},
 		{"squash that left a file out", `edit a 5 five; edit b 105 x; on main; git checkout topic a; save`, missing("b")},
 		{"squash with a conflict settled for main", `edit a 5 five; on main; edit a 5 V`, missing("a")},
 
@@ -61,6 +62,7 @@ func TestCheck(t *testing.T) {
 		{"squash, then only white space changed", `edit a 5 five; squash; on topic; edit a five " five"`, missing("a")},
 		{"squash, then an added file deleted", `write new text; edit a 5 five; squash; on topic; remove new`, missing("new")},
 		{"squash, then a deleted file restored", `remove b; squash; on topic; undo`, missing("b")},
+		{"a commit and its revert landed, then it was made again", `edit a 5 five; edit a 15 x; undo; advance; replay; on topic; undo`, missing("a")},
 		{"squash, then an edit inside a merge", `edit a 5 five; squash; on topic; git merge -q --no-commit main; write b x`, missing("b")},
 		{"reverted, then applied again on the branch", `edit a 5 five; squash; undo; on topic; git reset -q --hard main; edit a 5 five`, missing("a")},
 		{"the branch undoes an old commit", `edit a 5 five; forward; on topic; undo; advance`, missing("a")},
@@ -71,6 +73,8 @@ func TestCheck(t *testing.T) {
 		{"rename merged as a copy", `move a c; on main; cp a c; save`, missing("a")},
 		{"rename to a name that main used for another file", `move a c; on main; remove a; write c unrelated`, missing("c")},
 		{"main renamed the file first", `edit a 5 five; on main; move a c; squash`, content},
+		{"a draft picked into a file that main renamed", `edit a 5 five; undo; on main; move a c; on topic; git merge -q main; on main; git cherry-pick topic~2`, missing("c")},
+		{"squash after merging main's rename", `edit a 5 five; edit a five V; on main; move a c; on topic; git merge -q main; squash; edit c V later`, content},
 		{"main renamed a file that the branch deleted", `remove a; on main; move a c`, missing("a")},
 
 		{"mode change", `executable a; on main; edit a 5 five; squash`, content},

@@ -24,10 +24,12 @@ func checkContent(ctx context.Context, history *gitops.History, files []*file, e
 	how := Content
 	var missing []string
 	for _, f := range files {
-		if methods[f] == "" {
+		switch methods[f] {
+		case "":
 			missing = append(missing, f.path)
-		} else if methods[f] == Patches {
+		case Patches:
 			how = Patches
+		default:
 		}
 	}
 	return answer(how, missing), nil
@@ -64,17 +66,18 @@ func (p *probe) landed(landedAt int) Method {
 	if newest == p.net.to {
 		return Content
 	}
-	corrections := p.corrections()
+	drafts := p.withdrawn()
+	var corrections []change
+	for _, draft := range drafts {
+		corrections = append(corrections, change{draft.to, p.net.to})
+	}
 	if len(corrections) == 0 && !p.restored() && slices.ContainsFunc(p.versions, func(v version) bool { return v.Entry == p.net.to }) {
 		return Content
 	}
 	if p.holds(newest, p.net) && p.holdsAll(newest, corrections) {
 		return Content
 	}
-	start := 0
-	if len(corrections) > 0 {
-		start = p.lastDraftTaken()
-	}
+	start := p.lastTaken(drafts)
 	// The default branch began with a restored file as the tip has it. What
 	// counts is whether it still had that when the rest of the branch arrived.
 	for p.restored() && start+1 < len(p.versions) && p.versions[start+1].since <= landedAt {
@@ -89,10 +92,10 @@ func (p *probe) landed(landedAt int) Method {
 	return ""
 }
 
-// corrections lead to the tip from each draft that the branch later rewrote or
-// took back. The net change is silent about lines that were put back as they
-// began, yet the default branch may have been given the draft.
-func (p *probe) corrections() []change {
+// withdrawn returns the drafts that the branch later rewrote or took back. The
+// net change is silent about lines that were put back as they began, yet the
+// default branch may have been given the draft.
+func (p *probe) withdrawn() []change {
 	drafts := slices.Clone(p.formerly)
 	for _, s := range p.steps {
 		drafts = append(drafts, s.change)
@@ -101,29 +104,20 @@ func (p *probe) corrections() []change {
 			drafts = append(drafts, change{p.net.from, s.from})
 		}
 	}
-	var corrections []change
-	for _, draft := range drafts {
-		if !p.holds(p.net.to, draft) {
-			corrections = append(corrections, change{draft.to, p.net.to})
-		}
-	}
-	return corrections
+	return slices.DeleteFunc(drafts, func(draft change) bool { return p.holds(p.net.to, draft) })
 }
 
-// lastDraftTaken matches the branch's steps, in order, to the versions that
-// took them in, and returns the last. An older version that looks like the tip
-// is only a state that the branch has gone back to.
-func (p *probe) lastDraftTaken() int {
-	last := 0
-	for _, s := range p.steps {
-		for i := last; i < len(p.versions); i++ {
-			if v := p.versions[i].Entry; p.holds(v, s.change) || s.to != p.net.from && p.holds(v, change{p.net.from, s.to}) {
-				last = i
-				break
-			}
+// lastTaken returns the last version to take in one of the drafts, or 0. An
+// older version that looks like the tip is only a state that the branch has gone back to.
+func (p *probe) lastTaken(drafts []change) int {
+	for i := len(p.versions) - 1; i > 0; i-- {
+		if slices.ContainsFunc(drafts, func(draft change) bool {
+			return p.holds(p.versions[i].Entry, draft) && !p.holds(p.versions[i-1].Entry, draft)
+		}) {
+			return i
 		}
 	}
-	return last
+	return 0
 }
 
 // landedInPieces looks for a chain of changes from the base through drafts to

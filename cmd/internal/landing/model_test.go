@@ -12,7 +12,9 @@ import (
 type modelFile [cells]string
 
 const (
-	nameCell = iota
+	// birthCell tells a file from another that later takes its index.
+	birthCell = iota
+	nameCell
 	modeCell
 	firstLine
 	cells = firstLine + 6
@@ -32,7 +34,7 @@ const binaryFile = 0
 // apply makes the change from one tree to another in t. The change wins any conflict.
 func (t modelTree) apply(from, to modelTree) modelTree {
 	for i := range t {
-		whole := from[i] != to[i] && (!from[i].exists() || !to[i].exists() || !t[i].exists())
+		whole := from[i] != to[i] && (from[i][birthCell] != to[i][birthCell] || from[i][birthCell] != t[i][birthCell])
 		for cell := range cells {
 			if whole || from[i][cell] != to[i][cell] {
 				t[i][cell] = to[i][cell]
@@ -69,7 +71,7 @@ func (f modelFile) text(index int) string {
 	}
 	for cell := firstLine; cell < cells; cell++ {
 		if cell != cells-1 {
-			fmt.Fprintf(&text, "}\n\nfunc %s%d() {\n", strings.Repeat(string(rune('a'+index)), 30), cell)
+			fmt.Fprintf(&text, "}\n\nfunc %s%d() {\n", strings.Repeat(f[birthCell], 5), cell)
 		}
 		if f[cell] != noLine {
 			text.WriteString(f[cell])
@@ -92,15 +94,15 @@ type stream struct {
 
 func (s *stream) commit(tree modelTree, parents ...modelCommit) modelCommit {
 	s.marks++
-	fmt.Fprintf(s, "commit refs/heads/any\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n", s.marks, 1700000000+s.marks)
+	fmt.Fprintf(&s.Builder, "commit refs/heads/any\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n", s.marks, 1700000000+s.marks)
 	for i, parent := range parents {
-		fmt.Fprintf(s, "%s :%d\n", []string{"from", "merge"}[i], parent.mark)
+		fmt.Fprintf(&s.Builder, "%s :%d\n", []string{"from", "merge"}[i], parent.mark)
 	}
 	s.WriteString("deleteall\n")
 	for i, f := range tree {
 		if f.exists() {
 			text := f.text(i)
-			fmt.Fprintf(s, "M %s inline %s\ndata %d\n%s\n", f[modeCell], f[nameCell], len(text), text)
+			fmt.Fprintf(&s.Builder, "M %s inline %s\ndata %d\n%s\n", f[modeCell], f[nameCell], len(text), text)
 		}
 	}
 	return modelCommit{s.marks, tree}

@@ -47,7 +47,10 @@ func (s *story) truth() truth {
 	for i, f := range s.topic.tree {
 		for cell, value := range f {
 			has := func(t modelTree) bool { return t[i][cell] == value }
-			if !has(s.agreed) && !slices.ContainsFunc(s.mainTrees[s.agreedAt[i][cell]:], has) {
+			if !f.exists() { // another file in its place is a deletion too
+				has = func(t modelTree) bool { return t[i][birthCell] != s.agreed[i][birthCell] }
+			}
+			if s.agreed[i][cell] != value && !slices.ContainsFunc(s.mainTrees[s.agreedAt[i][cell]:], has) {
 				return owed
 			}
 		}
@@ -99,7 +102,7 @@ func (s *story) unique(format string) string {
 }
 
 func (s *story) newFile() modelFile {
-	f := modelFile{nameCell: s.unique("file%d"), modeCell: "100644"}
+	f := modelFile{birthCell: s.unique("born%d"), nameCell: s.unique("file%d"), modeCell: "100644"}
 	for cell := firstLine; cell < cells; cell++ {
 		f[cell] = s.unique("line %d\n")
 	}

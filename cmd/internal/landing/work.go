@@ -64,6 +64,10 @@ func readWork(ctx context.Context, history *gitops.History, tip gitops.OID, base
 	if err != nil {
 		return work{}, err
 	}
+	renames, err := mergedRenames(ctx, history, commits, edits)
+	if err != nil {
+		return work{}, err
+	}
 	base, err := history.MergeCommits(ctx, bases[0], bases[1:]...)
 	if err != nil {
 		return work{}, err
@@ -74,7 +78,7 @@ func readWork(ctx context.Context, history *gitops.History, tip gitops.OID, base
 	}
 
 	files := fileSet{}
-	firstNames := files.addSteps(commits, edits, descendants(commits, bases))
+	firstNames := files.addSteps(commits, edits, renames, descendants(commits, bases))
 	for _, edit := range net[tip] {
 		files.at(edit.Path).net = change{edit.Before, edit.After}
 	}
@@ -96,8 +100,8 @@ func readWork(ctx context.Context, history *gitops.History, tip gitops.OID, base
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		f := files[path]
 		f.origin = f.net.from
-		if name, renamed := firstNames[path]; renamed && !f.origin.Exists() {
-			f.origin = files[name].net.from
+		if first := files[firstNames[path]]; first != nil && !f.origin.Exists() {
+			f.origin = first.net.from
 		}
 		result.files = append(result.files, f)
 	}
@@ -110,52 +114,4 @@ func withParents(commits []gitops.Commit) []gitops.Comparison {
 		comparisons[i].To = commit.ID
 	}
 	return comparisons
-}
-
-type fileSet map[string]*file
-
-func (s fileSet) at(path string) *file {
-	if s[path] == nil {
-		s[path] = &file{path: path}
-	}
-	return s[path]
-}
-
-// addSteps files each commit's edits, a rename as a deletion and an addition.
-// It returns the first name of each file that was renamed.
-func (s fileSet) addSteps(commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit, synced map[gitops.OID]bool) map[string]string {
-	firstNames := map[string]string{}
-	for _, commit := range commits {
-		add := func(f *file, c change) {
-			f.steps = append(f.steps, step{change: c, merge: len(commit.Parents) > 1, synced: synced[commit.ID]})
-		}
-		for _, edit := range edits[commit.ID] {
-			f := s.at(edit.Path)
-			if edit.RenamedFrom == "" {
-				add(f, change{edit.Before, edit.After})
-				continue
-			}
-			old := s.at(edit.RenamedFrom)
-			f.inherit(old)
-			add(old, change{from: edit.Before})
-			add(f, change{to: edit.After})
-			firstNames[f.path] = old.path
-			if name, renamed := firstNames[old.path]; renamed {
-				firstNames[f.path] = name
-			}
-		}
-	}
-	return firstNames
-}
-
-func (f *file) inherit(old *file) {
-	changes := slices.Clone(old.formerly)
-	for _, s := range old.steps {
-		changes = append(changes, s.change)
-	}
-	for _, c := range changes {
-		if c.to.Exists() && !slices.Contains(f.formerly, c) {
-			f.formerly = append(f.formerly, c)
-		}
-	}
 }
