@@ -10,6 +10,7 @@ require (
 	github.com/go-cmd/cmd v1.4.4
 	github.com/gofrs/flock v0.13.2
 	github.com/google/renameio/v2 v2.0.2
+	github.com/graph-gophers/graphql-go v1.11.2
 	github.com/muesli/termenv v0.16.0
 	github.com/sourcegraph/conc v0.3.0
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f

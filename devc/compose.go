@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
+	"slices"
 	"strings"
 
 	"fr/runner"
@@ -37,38 +40,88 @@ func FindCompose(ctx context.Context) (Compose, error) {
 	return Compose{}, err
 }
 
-// Service is a service as Compose understands it from all of its files.
-type Service struct {
-	// Build is nil for a service that only names an image.
-	Build   *struct{}       `json:"build"`
-	Volumes []ServiceVolume `json:"volumes"`
+// Stack is a project as Compose understands it from all of its files: in the
+// long forms, with absolute paths, and with variables filled in.
+type Stack struct {
+	Services, Volumes, Networks, Secrets, Configs map[string]Object
+	whole                                         Object
 }
 
-// ServiceVolume is a service's mount in Compose's long form.
-type ServiceVolume struct {
-	Type     string `json:"type"`
-	Source   string `json:"source"`
-	Target   string `json:"target"`
-	ReadOnly bool   `json:"read_only,omitempty"`
+// ServicePort is a port that a service publishes.
+type ServicePort struct {
+	Target    int    `json:"target"`
+	Protocol  string `json:"protocol,omitempty"`
+	HostIP    string `json:"host_ip,omitempty"`
+	Published string `json:"published,omitempty"`
 }
 
-// Services resolves a project's files, with dir as the working folder.
-func (c Compose) Services(ctx context.Context, dir, project string, files []string) (map[string]Service, error) {
-	args := append([]string{}, c.command[1:]...)
-	for _, file := range files {
-		args = append(args, "--file", file)
-	}
-	args = append(args, "--project-name", project, "--profile", "*", "config", "--format", "json")
-	out, err := runner.Capture(ctx, runner.Command{Name: c.command[0], Args: args, Dir: dir, Timeout: queryTimeout})
+// Resolve reads a project's files, with dir as the working folder.
+func (c Compose) Resolve(ctx context.Context, dir, project string, files []string) (Stack, error) {
+	command := c.on(dir, project, files, "config", "--format", "json")
+	command.Timeout = queryTimeout
+	out, err := runner.Capture(ctx, command)
 	if err != nil {
-		return nil, err
+		return Stack{}, err
 	}
-	var resolved struct {
-		Services map[string]Service `json:"services"`
-	}
+	var whole Object
 	// Compose prints its result so that it can be read again, with each $ doubled.
-	if err := json.Unmarshal([]byte(strings.ReplaceAll(string(out.Stdout), "$$", "$")), &resolved); err != nil {
-		return nil, fmt.Errorf("read the output of compose config: %w", err)
+	if err := json.Unmarshal([]byte(strings.ReplaceAll(string(out.Stdout), "$$", "$")), &whole); err != nil {
+		return Stack{}, fmt.Errorf("read the output of compose config: %w", err)
 	}
-	return resolved.Services, nil
+	section := func(key string) map[string]Object {
+		entries := map[string]Object{}
+		for name, entry := range Get[map[string]Object](whole, key) {
+			if entries[name] = entry; entry == nil {
+				entries[name] = Object{}
+			}
+		}
+		return entries
+	}
+	return Stack{
+		Services: section("services"), Volumes: section("volumes"), Networks: section("networks"),
+		Secrets: section("secrets"), Configs: section("configs"), whole: whole,
+	}, nil
+}
+
+// Write saves the stack as one compose file. It may hold values from env-files.
+func (s Stack) Write(path string) error {
+	Set(s.whole, "services", s.Services)
+	Set(s.whole, "volumes", s.Volumes)
+	Set(s.whole, "networks", s.Networks)
+	data, err := json.MarshalIndent(s.whole, "", " ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(strings.ReplaceAll(string(data), "$", "$$")), 0o600)
+}
+
+// Build builds the image of one service.
+func (c Compose) Build(ctx context.Context, file, project, service string, noCache bool, log io.Writer) error {
+	args := []string{"build"}
+	if noCache {
+		args = append(args, "--no-cache")
+	}
+	return runner.Stream(ctx, c.on("/", project, []string{file}, append(args, "--", service)...), log, log)
+}
+
+func (c Compose) on(dir, project string, files []string, args ...string) runner.Command {
+	flags := slices.Clone(c.command[1:])
+	for _, file := range files {
+		flags = append(flags, "--file", file)
+	}
+	flags = append(flags, "--project-name", project, "--profile", "*")
+	// A file that reads ${PWD} means the project's folder, not wherever fr was started.
+	return runner.Command{Name: c.command[0], Args: append(flags, args...), Dir: dir, Env: runner.Inherited().With("PWD=" + dir)}
+}
+
+// AddLabels adds to the labels of a service, a build, a volume or a network.
+func AddLabels(o Object, labels []Label) {
+	all := Get[map[string]string](o, "labels")
+	if all == nil {
+		all = map[string]string{}
+	}
+	for _, label := range labels {
+		all[label.Key] = label.Value
+	}
+	Set(o, "labels", all)
 }

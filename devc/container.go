@@ -2,6 +2,7 @@ package devc
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -11,10 +12,11 @@ type State string
 
 // The states that callers tell apart.
 const (
-	Created State = "created"
-	Running State = "running"
-	Paused  State = "paused"
-	Exited  State = "exited"
+	Created    State = "created"
+	Running    State = "running"
+	Paused     State = "paused"
+	Restarting State = "restarting"
+	Exited     State = "exited"
 )
 
 // Container is one line of a listing.
@@ -26,29 +28,52 @@ type Container struct {
 }
 
 // Containers lists, in one call, every container with a label, running or not.
-// A label without a value matches any value.
+// The newest comes first.
 func Containers(ctx context.Context, with Label, keys ...string) ([]Container, error) {
-	filter := with.filter()
-	if with.Value == "" {
-		filter = strings.TrimSuffix(filter, "=")
-	}
 	members := make([]string, len(keys))
 	for i, key := range keys {
 		members[i] = fmt.Sprintf(`%q:{{json (.Label %q)}}`, key, key)
 	}
 	format := `{"ID":"{{.ID}}","State":"{{.State}}","Labels":{` + strings.Join(members, ",") + ` }}`
-	return query[Container](ctx, "ps", "--all", "--no-trunc", filter, "--format", format)
+	return query[Container](ctx, "ps", "--all", "--no-trunc", with.filter(), "--format", format)
 }
 
-// Details is how a container was configured.
+// Details is how a container or an image was configured.
 type Details struct {
-	// Image is the image's id.
+	ID string
+	// Image is the id of a container's image.
 	Image  string
 	Config struct {
-		User   string
-		Env    []string
-		Labels map[string]string
+		User    string
+		Env     []string
+		Labels  map[string]string
+		OnBuild []string
 	}
+	State struct {
+		Running bool
+		// Health is nil for a container without a health check.
+		Health *struct{ Status Health }
+	}
+	Mounts []struct{ Source, Destination string }
+}
+
+// Health is the verdict of a container's health check.
+type Health string
+
+// Starting means that there is no verdict yet.
+const Starting Health = "starting"
+
+// Metadata returns the settings that an image and its features bring along, in order.
+func (d Details) Metadata() ([]Object, error) {
+	label := strings.TrimSpace(d.Config.Labels["devcontainer.metadata"])
+	if !strings.HasPrefix(label, "[") {
+		label = "[" + label + "]"
+	}
+	var layers []Object
+	if err := json.Unmarshal([]byte(label), &layers); err != nil {
+		return nil, fmt.Errorf("read the devcontainer.metadata label: %w", err)
+	}
+	return layers, nil
 }
 
 // Inspect returns a container's details.
@@ -62,6 +87,9 @@ func Inspect(ctx context.Context, id string) (Details, error) {
 	}
 	return found[0], nil
 }
+
+// Start starts containers, in order.
+func Start(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "start") }
 
 // Stop asks containers to end, and kills them when they take too long.
 func Stop(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "stop") }
@@ -91,4 +119,15 @@ func Stats(ctx context.Context, ids ...string) ([]Usage, error) {
 		return nil, nil
 	}
 	return query[Usage](ctx, append([]string{"stats", "--no-stream", "--no-trunc", "--format", "{{json .}}"}, ids...)...)
+}
+
+// AsRoot runs a shell script as root, with the given mounts and no network, in
+// a container that lasts no longer.
+func AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
+	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--entrypoint=/bin/sh"}
+	for _, mount := range mounts {
+		run = append(run, "--mount", mount.String())
+	}
+	_, err := docker(ctx, changeTimeout, append(append(run, image, "-c", script, "fr"), args...)...)
+	return err
 }

@@ -81,6 +81,17 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	return outcome(command, exit, watch, streams.terminal)
 }
 
+// Capture runs a short command without input, and returns its stdout.
+func (e Exec) Capture(ctx context.Context) (string, error) {
+	command := e.command("fr-exec", &streams{})
+	command.Timeout = scriptTimeout
+	out, err := runner.Capture(ctx, command)
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		failure.Command.Args = []string{"exec", "..."}
+	}
+	return string(out.Stdout), err
+}
+
 func orphanSignal(clientDiedOf syscall.Signal) syscall.Signal {
 	if clientDiedOf == syscall.SIGPIPE {
 		return syscall.SIGPIPE

@@ -1,6 +1,7 @@
 package devc
 
 import (
+	"cmp"
 	"encoding/csv"
 	"slices"
 	"strings"
@@ -29,8 +30,28 @@ func (m Mount) String() string {
 	return strings.TrimSuffix(line.String(), "\n")
 }
 
+// Type is "bind", "volume" or "tmpfs".
+func (m Mount) Type() string { return cmp.Or(strings.ToLower(m.field("type")), "volume") }
+
 // IsBind reports whether the source is a host path.
-func (m Mount) IsBind() bool { return m.field("type") == "bind" }
+func (m Mount) IsBind() bool { return m.Type() == "bind" }
+
+// IsReadOnly reports whether the container may not write to it.
+func (m Mount) IsReadOnly() bool {
+	return slices.ContainsFunc(m, func(field string) bool {
+		key, value, _ := strings.Cut(strings.ToLower(field), "=")
+		return (key == "readonly" || key == "ro") && value != "false" && value != "0"
+	})
+}
+
+// Rebound returns the mount with another source and target.
+func (m Mount) Rebound(source, target string) Mount {
+	kept := slices.DeleteFunc(slices.Clone(m), func(field string) bool {
+		key, _, _ := strings.Cut(strings.ToLower(field), "=")
+		return slices.Contains([]string{"source", "src", "target", "dst", "destination"}, key)
+	})
+	return append(kept, "source="+source, "target="+target)
+}
 
 // Source is the host path or the volume.
 func (m Mount) Source() string { return m.field("source", "src") }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	_ "embed"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"strings"
 	"time"
@@ -33,22 +31,23 @@ type Remote struct {
 	User  string `json:"remoteUser"`
 	Probe Probe  `json:"userEnvProbe"`
 	// Env has its ${variables} unexpanded. A JSON null unsets a variable.
-	Env map[string]json.RawMessage `json:"remoteEnv"`
+	Env Object `json:"remoteEnv"`
 }
 
 // Remote merges the settings of a container's image and features with those of
 // its configuration, as the devcontainer CLI does. User is never empty.
 func (d Details) Remote(configured Remote) (Remote, error) {
-	var layers []Remote
-	if label := strings.TrimSpace(d.Config.Labels["devcontainer.metadata"]); label != "" {
-		if !strings.HasPrefix(label, "[") {
-			label = "[" + label + "]"
-		}
-		if err := json.Unmarshal([]byte(label), &layers); err != nil {
-			return Remote{}, fmt.Errorf("read the container's devcontainer.metadata label: %w", err)
-		}
+	metadata, err := d.Metadata()
+	if err != nil {
+		return Remote{}, err
 	}
-	merged := Remote{User: "root", Env: map[string]json.RawMessage{}}
+	var layers []Remote
+	for _, layer := range metadata {
+		layers = append(layers, Remote{
+			User: Get[string](layer, "remoteUser"), Probe: Get[Probe](layer, "userEnvProbe"), Env: Get[Object](layer, "remoteEnv"),
+		})
+	}
+	merged := Remote{User: "root", Env: Object{}}
 	for _, layer := range append(append([]Remote{{User: d.Config.User}}, layers...), configured) {
 		if layer.User != "" {
 			merged.User = layer.User

@@ -2,7 +2,11 @@ package devc
 
 import (
 	"context"
+	"errors"
+	"io"
 	"strings"
+
+	"fr/runner"
 )
 
 // Image is one name of an image.
@@ -34,6 +38,29 @@ func ImagesNamed(ctx context.Context, pattern string) ([]Image, error) {
 func images(ctx context.Context, filter string) ([]Image, error) {
 	return query[Image](ctx, "images", "--no-trunc", filter, "--format",
 		`{"ID":"{{.ID}}","Repository":"{{.Repository}}","Tag":"{{.Tag}}"}`)
+}
+
+// InspectImage returns nil when the engine has no image of that name.
+func InspectImage(ctx context.Context, name string) (*Details, error) {
+	found, err := query[Details](ctx, "image", "inspect", "--format", "{{json .}}", "--", name)
+	if failure, ok := errors.AsType[*runner.Failure](err); ok && strings.Contains(strings.ToLower(failure.Output), "no such image") {
+		return nil, nil
+	}
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+// Pull downloads an image. options are those of `docker pull`.
+func Pull(ctx context.Context, name string, log io.Writer, options ...string) error {
+	return runner.Stream(ctx, runner.Command{Name: "docker", Args: append(append([]string{"pull"}, options...), "--", name), Dir: "/"}, log, log)
+}
+
+// ImageInUse reports whether a container, running or not, was made from the image or from one built on it.
+func ImageInUse(ctx context.Context, id string) (bool, error) {
+	out, err := docker(ctx, queryTimeout, "ps", "--all", "--quiet", "--filter=ancestor="+id)
+	return out != "", err
 }
 
 // RemoveImages removes images that no container uses.

@@ -43,6 +43,27 @@ func (c Checkout) Head(ctx context.Context) (OID, error) {
 	return OID(head), err
 }
 
+// Relink restores the .git file of a linked worktree, making its folder if need be.
+func (c Checkout) Relink() error {
+	path, link := filepath.Join(c.Dir, ".git"), "gitdir: "+c.GitDir+"\n"
+	if current, err := readSmall(path); err == nil && current == link {
+		return nil
+	}
+	// Not RemoveAll: a folder there is a repository, and someone's work.
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(link)
+	return errors.Join(err, file.Close())
+}
+
 // Populate writes the files of a worktree that was just added.
 func (c Checkout) Populate(ctx context.Context) error {
 	return c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")

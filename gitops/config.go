@@ -44,6 +44,18 @@ func (r *Repo) CurrentSettings(ctx context.Context) ([]Setting, error) {
 	return settings, nil
 }
 
+// SettingsIn lists the settings of one file of a repository, without those that it includes.
+func SettingsIn(ctx context.Context, file string) ([]Setting, error) {
+	out, err := git{dir: "/"}.run(ctx, "config", "--file", file, "--no-includes", "--list", "-z")
+	var settings []Setting
+	for _, entry := range records(out, "\x00") {
+		setting := parseSetting(entry)
+		setting.Local = true
+		settings = append(settings, setting)
+	}
+	return settings, err
+}
+
 // Value returns the setting that counts for a key in lower case, or "".
 func Value(settings []Setting, key string) string {
 	for _, setting := range slices.Backward(settings) {

@@ -55,23 +55,25 @@ func (r *Repo) LinkedWorktrees() (map[string]Checkout, error) {
 		if !entry.IsDir() {
 			continue
 		}
-		gitDir := filepath.Join(registry, entry.Name())
-		link, err := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+		checkout, err := Linked(filepath.Join(registry, entry.Name()))
 		if errors.Is(err, fs.ErrNotExist) { // it is being added or removed
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		dir := filepath.Dir(strings.TrimSuffix(string(link), "\n"))
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(gitDir, dir)
-		}
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			dir = resolved
-		}
-		checkouts[dir] = Checkout{Dir: dir, GitDir: gitDir}
+		checkouts[checkout.Dir] = checkout
 	}
 	return checkouts, nil
+}
+
+// Linked returns the worktree that has that git folder.
+func Linked(gitDir string) (Checkout, error) {
+	link, err := readPointer(filepath.Join(gitDir, "gitdir"), "", gitDir)
+	dir := filepath.Dir(link)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return Checkout{Dir: dir, GitDir: gitDir}, err
 }
 
 // AddWorktree registers a locked worktree on an existing branch, without

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 )
 
@@ -37,6 +38,34 @@ func Attach(ctx context.Context, c Command, stdout, stderr io.Writer) (*Process,
 		return nil, &Failure{Command: c, ExitCode: -1, Cause: err}
 	}
 	return &Process{cmd: cmd}, nil
+}
+
+// Detach starts a command that outlives fr, holding none of its streams.
+func Detach(ctx context.Context, c Command) error {
+	announce(ctx, c)
+	cmd := exec.Command(c.Name, c.Args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, &syscall.SysProcAttr{Setsid: true}
+	closeInheritedOnExec()
+	if err := cmd.Start(); err != nil {
+		return &Failure{Command: c, ExitCode: -1, Cause: err}
+	}
+	return cmd.Process.Release()
+}
+
+// closeInheritedOnExec keeps from children the descriptors beyond stderr that
+// fr's caller left open, and may be waiting on.
+func closeInheritedOnExec() {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 // Signal sends a signal, unless the process has already ended.

@@ -48,6 +48,9 @@ func (h Home) Sessions() string {
 	return filepath.Join(h.Cache, "sessions")
 }
 
+// ID names this home in Docker, so that one home never removes what another made.
+func (h Home) ID() string { return Digest(h.Cache)[:8] }
+
 // RealPath resolves the links in as much of an absolute path as exists, so
 // that two spellings of one place compare equal even before it is made.
 func RealPath(path string) string {
@@ -91,10 +94,11 @@ func WithHash(name, identity string) string {
 	if len(name) > maxName {
 		name = strings.ToValidUTF8(name[:maxName], "")
 	}
-	return name + "-" + digest(identity)[:8]
+	return name + "-" + Digest(identity)[:8]
 }
 
-func digest(text string) string {
+// Digest is the SHA-256 of text, in hex.
+func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }

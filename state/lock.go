@@ -36,5 +36,17 @@ func Acquire(ctx context.Context, path string, waiting func()) (*Lock, error) {
 	return &Lock{file: file}, nil
 }
 
+// TryAcquire returns nil, at once, when another process has the lock.
+func TryAcquire(path string) (*Lock, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	file := flock.New(path)
+	if locked, err := file.TryLock(); err != nil || !locked {
+		return nil, err
+	}
+	return &Lock{file: file}, nil
+}
+
 // Release frees the lock. Its file stays, since another process may be waiting on it.
 func (l *Lock) Release() { _ = l.file.Close() }

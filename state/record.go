@@ -31,6 +31,15 @@ type Timestamp string
 // Now is the present, in UTC.
 func Now() Timestamp { return Timestamp(time.Now().UTC().Format(time.RFC3339)) }
 
+// Time parses the timestamp. One without a zone is in UTC; an unreadable one is zero.
+func (t Timestamp) Time() time.Time {
+	parsed, err := time.Parse(time.RFC3339, string(t))
+	if err != nil {
+		parsed, _ = time.Parse(time.RFC3339, string(t)+"Z")
+	}
+	return parsed
+}
+
 // Record is fr's memory of one workspace.
 type Record struct {
 	RepoRoot  string    `json:"repo_root"`
@@ -49,7 +58,7 @@ type Record struct {
 }
 
 // ID names the workspace in Docker labels and in fr's cache.
-func (r Record) ID() string { return digest(r.Worktree)[:12] }
+func (r Record) ID() string { return Digest(r.Worktree)[:12] }
 
 // Holds reports whether the session is bound to this workspace.
 func (r Record) Holds(sessionID string) bool {

@@ -121,7 +121,7 @@ func (s Store) Remove(ctx context.Context, record Record) error {
 
 // LockWorkspace is held for the whole of a change to one workspace.
 func (s Store) LockWorkspace(ctx context.Context, branch string, waiting func()) (*Lock, error) {
-	return Acquire(ctx, s.lockPath("branch-"+digest(branch)[:16]), waiting)
+	return Acquire(ctx, s.lockPath("branch-"+Digest(branch)[:16]), waiting)
 }
 
 // LockGit is held around git commands that change or scan what worktrees

@@ -3,6 +3,7 @@ package state
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,21 +13,6 @@ import (
 
 // ErrInUse means that the other kind of hold is on the workspace.
 var ErrInUse = errors.New("the workspace is in use")
-
-// Runtime is the folder of what fr keeps for a workspace on this machine only,
-// where no container can write.
-type Runtime string
-
-// Runtime returns the folder for a workspace.
-func (h Home) Runtime(record Record) Runtime {
-	return Runtime(filepath.Join(h.Cache, "runtime", record.ID()))
-}
-
-// File is the path of a file in the folder.
-func (r Runtime) File(name string) string { return filepath.Join(string(r), name) }
-
-// Remove deletes the folder.
-func (r Runtime) Remove() error { return os.RemoveAll(string(r)) }
 
 // Hold marks a workspace as running a command, or as being removed. It is a
 // POSIX record lock, unlike Lock, because that kind survives an exec of the
@@ -40,12 +26,53 @@ func (r Runtime) Use() (*Hold, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := time.Now()
-	if err := os.Chtimes(hold.file.Name(), now, now); err != nil {
+	if err := r.Touch(); err != nil {
 		hold.Release()
 		return nil, err
 	}
 	return hold, nil
+}
+
+// Touch notes that the workspace is being used now.
+func (r Runtime) Touch() error { return Touch(r.File("used")) }
+
+// LastUse is when a command last began or ended in the workspace; zero if unknown.
+func (r Runtime) LastUse() time.Time { return Touched(r.File("used")) }
+
+// Touch makes a file, or renews its time.
+func Touch(path string) error {
+	now := time.Now()
+	err := os.Chtimes(path, now, now)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+			err = os.WriteFile(path, nil, 0o600)
+		}
+	}
+	return err
+}
+
+// Touched is the time of a file, or zero.
+func Touched(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// InUse reports whether another process runs a command in the workspace. The
+// caller must have no Hold on it, since asking would end that.
+func (r Runtime) InUse() (bool, error) {
+	file, err := os.Open(r.File("use"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	probe := unix.Flock_t{Type: unix.F_WRLCK, Whence: io.SeekStart}
+	err = unix.FcntlFlock(file.Fd(), unix.F_GETLK, &probe)
+	return probe.Type == unix.F_RDLCK, err
 }
 
 // Exclude keeps commands from starting. It returns ErrInUse while one runs.

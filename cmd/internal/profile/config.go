@@ -2,7 +2,9 @@ package profile
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +17,7 @@ import (
 // Config is a devcontainer.json: all of it undecoded, and the parts that fr
 // needs to know decoded. ${variables} are not expanded.
 type Config struct {
-	Members map[string]json.RawMessage
+	Members devc.Object
 
 	Remote          devc.Remote
 	WorkspaceFolder string
@@ -27,6 +29,19 @@ type Config struct {
 	// ComposeFiles is nil unless this is a compose profile.
 	ComposeFiles oneOrMore
 	Service      string
+	RunServices  []string
+
+	Image string
+	Build Build
+	// Ports is forwardPorts and appPort.
+	Ports Ports
+}
+
+// Build says how to build a profile's image. Its paths are relative to the profile.
+type Build struct {
+	// Dockerfile is "" for a profile that has none.
+	Dockerfile string `json:"dockerfile"`
+	Context    string `json:"context"`
 }
 
 var jsoncPlace = regexp.MustCompile(`^hujson: line (\d+), column \d+: `)
@@ -62,6 +77,13 @@ func ParseConfig(name, text string) (Config, error) {
 		{"features", "an object", into(&config.Features)},
 		{"dockerComposeFile", "a path or a list of paths", into(&config.ComposeFiles)},
 		{"service", "a string", into(&config.Service)},
+		{"runServices", "a list of strings", into(&config.RunServices)},
+		{"image", "a string", into(&config.Image)},
+		{"build", `an object with a "dockerfile"`, into(&config.Build)},
+		{"dockerFile", "a path", into(&config.Build.Dockerfile)},
+		{"context", "a path", into(&config.Build.Context)},
+		{"forwardPorts", `a list of ports, such as [3000, "db:5432"]`, config.Ports.addForwarded},
+		{"appPort", `a port or a list of ports, such as [3000, "8080:80"]`, config.Ports.addPublished},
 	} {
 		if value, present := config.Members[member.key]; present && member.decode(value) != nil {
 			line := 1 + strings.Count(text[:tree.Find("/"+member.key).StartOffset], "\n")
@@ -72,10 +94,27 @@ func ParseConfig(name, text string) (Config, error) {
 	switch {
 	case has("dockerComposeFile") && (len(config.ComposeFiles) == 0 || config.Service == ""):
 		return Config{}, textfile.Invalid(name, 0, `a compose profile must name its files in "dockerComposeFile", and its "service"`)
-	case !has("image") && !has("build") && !has("dockerFile") && !has("dockerComposeFile"):
-		return Config{}, textfile.Invalid(name, 0, `it needs one of "image", "build" and "dockerComposeFile"`)
+	case config.Image == "" && config.Build.Dockerfile == "" && !has("dockerComposeFile"):
+		return Config{}, textfile.Invalid(name, 0, `it needs one of "image", "build.dockerfile" and "dockerComposeFile"`)
 	}
 	return config, nil
+}
+
+// LooseObject reads JSON with comments that is another tool's to complain of. It is nil if broken.
+func LooseObject(text string) devc.Object {
+	var object devc.Object
+	if standard, err := hujson.Standardize([]byte(text + "\n")); err != nil || json.Unmarshal(standard, &object) != nil {
+		return nil
+	}
+	return object
+}
+
+// LocalFeatures lists the folders of the features that the repository itself
+// holds, relative to the profile.
+func (c Config) LocalFeatures() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Features)), func(name string) bool {
+		return !strings.HasPrefix(name, "./") && !strings.HasPrefix(name, "../")
+	})
 }
 
 func into[T any](target *T) func([]byte) error {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"fr/cmd/internal/refusal"
@@ -22,6 +23,22 @@ type Profile struct {
 	Config   Config
 	// Secrets are the names that the profiles file declares for it.
 	Secrets []string
+}
+
+// Beside turns a path that the profile names into one within Source, unless it is absolute.
+func (p Profile) Beside(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(path.Dir(p.File), name)
+}
+
+// Path is where a path that the profile names lies on the host. Source must be a folder.
+func (p Profile) Path(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return p.Source.locate(p.Beside(name))
 }
 
 // Resolve picks a profile: the requested one, else the default, else the only
@@ -129,7 +146,7 @@ func load(ctx context.Context, offers []offer, name string) (Profile, error) {
 			profile.Secrets = o.settings.Secrets[name]
 		}
 	}
-	text, err := from.source.read(ctx, profile.File)
+	text, err := from.source.Read(ctx, profile.File)
 	if err != nil {
 		return Profile{}, err
 	}

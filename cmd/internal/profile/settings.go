@@ -3,9 +3,6 @@ package profile
 import (
 	"cmp"
 	"context"
-	"errors"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -58,10 +55,9 @@ type settingsDocument struct {
 }
 
 func parseSettings(name, text string) (Settings, error) {
-	var document settingsDocument
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		line, cause := explainYAML(err)
-		return Settings{}, textfile.Invalid(name, line, "%s", cause)
+	document, err := textfile.YAML[settingsDocument](name, text, textfile.AnyKeys)
+	if err != nil {
+		return Settings{}, err
 	}
 	settings := Settings{
 		Default: strings.TrimSpace(document.Default),
@@ -89,7 +85,7 @@ func (names *secretNames) UnmarshalYAML(node *yaml.Node) error {
 		var name string
 		// The item is not quoted in the message: it may be a secret's value.
 		if item.Decode(&name) != nil || !secrets.ValidName(name) {
-			return mistakeAt(item, "secrets must list only names, such as [NPM_TOKEN]; the values belong in the env-file")
+			return textfile.MistakeAt(item, "secrets must list only names, such as [NPM_TOKEN]; the values belong in the env-file")
 		}
 		*names = append(*names, name)
 	}
@@ -101,33 +97,8 @@ type forgeKind forge.Kind
 func (k *forgeKind) UnmarshalYAML(node *yaml.Node) error {
 	kind, known := forge.ParseKind(strings.TrimSpace(node.Value))
 	if !known && (node.Value != "" || node.Kind != yaml.ScalarNode) {
-		return mistakeAt(node, "the forge type must be github, gitlab, gitea or forgejo")
+		return textfile.MistakeAt(node, "the forge type must be github, gitlab, gitea or forgejo")
 	}
 	*k = forgeKind(kind)
 	return nil
-}
-
-func mistakeAt(node *yaml.Node, cause string) error {
-	return errors.New("line " + strconv.Itoa(node.Line) + ": " + cause)
-}
-
-var (
-	yamlLine     = regexp.MustCompile(`line (\d+): (.*)`)
-	yamlMismatch = regexp.MustCompile(`cannot unmarshal .* into (\w+)`)
-)
-
-// explainYAML splits the parser's message into line and cause, and words a
-// mismatch without Go's type names.
-func explainYAML(err error) (line int, cause string) {
-	cause = strings.TrimPrefix(err.Error(), "yaml: ")
-	if found := yamlLine.FindStringSubmatch(cause); found != nil {
-		line, _ = strconv.Atoi(found[1])
-		cause = found[2]
-	}
-	if found := yamlMismatch.FindStringSubmatch(cause); found != nil && found[1] == "string" {
-		cause = "expected a single value here"
-	} else if found != nil {
-		cause = "expected `key: value` pairs here"
-	}
-	return line, cause
 }

@@ -3,7 +3,10 @@ package profile
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +17,7 @@ import (
 
 	"fr/cmd/internal/textfile"
 	"fr/gitops"
+	"fr/state"
 )
 
 const (
@@ -56,14 +60,15 @@ func (s Source) locate(name string) string {
 // first returns the first of the named files that exists; name is "" if none does.
 func (s Source) first(ctx context.Context, names ...string) (name, text string, err error) {
 	for _, name := range names {
-		if text, err := s.read(ctx, name); !absent(err) {
+		if text, err := s.Read(ctx, name); !absent(err) {
 			return name, text, err
 		}
 	}
 	return "", "", nil
 }
 
-func (s Source) read(ctx context.Context, name string) (string, error) {
+// Read returns the text of a file, by its path within the source.
+func (s Source) Read(ctx context.Context, name string) (string, error) {
 	if s.Root != "" {
 		return textfile.Read(s.locate(name), maxFile)
 	}
@@ -77,6 +82,41 @@ func (s Source) read(ctx context.Context, name string) (string, error) {
 	return textfile.Decode(s.locate(name), data, maxFile)
 }
 
+// Digest returns the SHA-256 of a file's bytes, if there is such a file.
+func (s Source) Digest(ctx context.Context, name string) (string, bool) {
+	if s.repo != nil {
+		data, err := s.repo.ReadFile(ctx, s.commit, name)
+		return state.Digest(string(data)), err == nil
+	}
+	if info, err := os.Stat(s.locate(name)); s.Root == "" || err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	file, err := os.Open(s.locate(name))
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err == nil
+}
+
+// Outside returns where a path of the source really leads, when that is out of
+// it; otherwise "".
+func (s Source) Outside(name string) string {
+	if !filepath.IsLocal(name) {
+		return name
+	}
+	if s.Root == "" {
+		return ""
+	}
+	resolved := state.RealPath(s.locate(name))
+	if _, inside := state.Within(state.RealPath(s.Root), resolved); inside {
+		return ""
+	}
+	return resolved
+}
+
 // Names lists the named profiles, sorted.
 func (s Source) Names(ctx context.Context) ([]string, error) {
 	entries, err := s.entries(ctx)
@@ -86,7 +126,7 @@ func (s Source) Names(ctx context.Context) ([]string, error) {
 			continue
 		}
 		// One that can't be read is still a profile, and fails only when chosen.
-		if _, err := s.read(ctx, File(name)); !absent(err) {
+		if _, err := s.Read(ctx, File(name)); !absent(err) {
 			names = append(names, name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"fr/cmd/internal/snapshot"
 	"fr/gitops"
 )
 
@@ -84,7 +85,17 @@ func (l Loss) Unsaved() bool {
 
 // Empty reports whether there is nothing to save.
 func (l Loss) Empty() bool {
-	return len(l.Changes)+len(l.Commits)+len(l.Incidental)+len(l.Nested)+len(l.Ignored) == 0
+	return len(l.Changes)+len(l.Commits)+len(l.Incidental)+len(l.Nested)+len(l.Ignored)+len(l.files) == 0
+}
+
+// Beyond returns what is still lost when a snapshot holds the worktree's HEAD and those files.
+func (l Loss) Beyond(held snapshot.Files) Loss {
+	isHeld := func(name string) bool { return held[name].Exists() }
+	l.files = slices.DeleteFunc(slices.Clone(l.files), isHeld)
+	l.Ignored = slices.DeleteFunc(slices.Clone(l.Ignored), isHeld)
+	l.Commits = slices.DeleteFunc(slices.Clone(l.Commits), func(tip gitops.Tip) bool { return tip.Name == "HEAD" })
+	l.Changes = nil
+	return l
 }
 
 // Irreplaceable returns what a rescue would leave out although it can't be rebuilt.

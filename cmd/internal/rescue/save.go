@@ -196,12 +196,11 @@ func (s *saving) addUncommitted(ctx context.Context, at string, work Work) error
 }
 
 func (s *saving) addStaged(ctx context.Context, at string, from gitops.Checkout, staged snapshot.Files) error {
-	names := staged.Names()
-	return from.ReadBlobs(ctx, staged.Blobs(names), func(i int, size int64, blob io.Reader) error {
-		entry, name := staged[names[i]], s.freeName(path.Join(at, names[i]))
-		sum := gitops.SHA1.NewBlob(size)
-		err := s.copies.Put(name, snapshot.BlobContent(entry, size, io.TeeReader(blob, sum)))
-		s.files[name] = gitops.Entry{Mode: entry.Mode, ID: gitops.OID(hex.EncodeToString(sum.Sum(nil)))}
+	return staged.Extract(ctx, from, staged.Names(), func(tracked string, content snapshot.Content) error {
+		name, sum := s.freeName(path.Join(at, tracked)), gitops.SHA1.NewBlob(content.Size)
+		content.Reader = io.TeeReader(content.Reader, sum)
+		err := s.copies.Put(name, content)
+		s.files[name] = gitops.Entry{Mode: staged[tracked].Mode, ID: gitops.OID(hex.EncodeToString(sum.Sum(nil)))}
 		return err
 	})
 }

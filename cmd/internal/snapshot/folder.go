@@ -55,6 +55,9 @@ func Create(dir string, format gitops.ObjectFormat) (*Folder, error) {
 // Close releases the folder.
 func (f *Folder) Close() { _ = f.root.Close() }
 
+// Format is the hash that names the folder's files.
+func (f *Folder) Format() gitops.ObjectFormat { return f.format }
+
 // Path is where a name is on disk.
 func (f *Folder) Path(name string) string { return filepath.Join(f.root.Name(), name) }
 
@@ -129,6 +132,18 @@ func (f *Folder) MakeFolder(name string) error {
 	return dir.Close()
 }
 
+// RemakeFolder makes one folder with those permissions, unless its name is taken.
+func (f *Folder) RemakeFolder(name string, mode fs.FileMode) error {
+	return f.in(name, false, func(dir *os.Root, base string) error {
+		if err := dir.Mkdir(base, mode.Perm()); errors.Is(err, fs.ErrExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return dir.Chmod(base, mode)
+	})
+}
+
 // Remove removes a file, link or empty folder, if it is there.
 func (f *Folder) Remove(name string) error {
 	err := f.in(name, false, (*os.Root).Remove)
@@ -144,18 +159,6 @@ type Content struct {
 	// Mode has the permissions, and fs.ModeSymlink for a link.
 	Mode fs.FileMode
 	Size int64
-}
-
-// BlobContent is the content of a blob, with the permissions of a new file.
-func BlobContent(entry gitops.Entry, size int64, blob io.Reader) Content {
-	mode := 0o666 &^ umask
-	switch entry.Mode {
-	case gitops.ModeLink:
-		mode = fs.ModeSymlink
-	case gitops.ModeExecutable:
-		mode = 0o777 &^ umask
-	}
-	return Content{Reader: blob, Mode: mode, Size: size}
 }
 
 // umask is read at start-up, since reading it means changing it for a moment.

@@ -27,15 +27,6 @@ type Files map[string]gitops.Entry
 // Names lists the names in order.
 func (files Files) Names() []string { return slices.Sorted(maps.Keys(files)) }
 
-// Blobs lists the objects of those names.
-func (files Files) Blobs(names []string) []gitops.OID {
-	ids := make([]gitops.OID, len(names))
-	for i, name := range names {
-		ids[i] = files[name].ID
-	}
-	return ids
-}
-
 // Differing lists, in order, the names that only one side has or whose entries differ.
 func Differing(a, b Files) []string {
 	var names []string

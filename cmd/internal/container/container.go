@@ -1,0 +1,142 @@
+// Package container runs a worktree's devcontainer: it creates, resumes, stops
+// and removes it, and runs commands in it.
+//
+// Whatever changes a container expects the caller to hold the workspace's lock.
+package container
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"fr/cmd/internal/gitview"
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/devc"
+	"fr/runner"
+	"fr/state"
+)
+
+// The labels on each of a workspace's containers.
+const (
+	workspaceKey = "fr.workspace"
+	homeKey      = "fr.home"
+	worktreeKey  = "fr.worktree"
+	branchKey    = "fr.branch"
+	repoKey      = "fr.repo"
+	roleKey      = "fr.role"
+)
+
+// role tells the container that commands run in from its compose siblings.
+type role string
+
+const (
+	primary role = "primary"
+	sibling role = "sibling"
+)
+
+// Container is the devcontainer of one worktree, whether or not it exists.
+type Container struct {
+	Project *project.Project
+	// Record needs Worktree, Slug and Profile. Branch is "" for a detached worktree.
+	Record state.Record
+}
+
+func (c Container) runtime() state.Runtime { return c.Project.Home.Runtime(c.Record) }
+
+func (c Container) id() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Record.ID()} }
+
+// View is the container's git folder.
+func (c Container) View() gitview.View {
+	return gitview.View{Runtime: c.runtime(), Repo: c.Project.Git, Branch: c.Record.Branch}
+}
+
+// labels are those besides the id.
+func (c Container) labels(r role) []devc.Label {
+	return []devc.Label{
+		{Key: homeKey, Value: c.Project.Home.Cache},
+		{Key: worktreeKey, Value: c.Record.Worktree},
+		{Key: branchKey, Value: c.Record.Branch},
+		{Key: repoKey, Value: c.Project.Git.CommonDir},
+		{Key: roleKey, Value: string(r)},
+	}
+}
+
+// command is the fr command that applies a verb to this workspace.
+func (c Container) command(verb string) string {
+	return runner.Join("fr", "isolation", verb, "--branch", c.Record.Branch)
+}
+
+// scratch returns an empty private folder, and the function that removes it.
+func (c Container) scratch(name string) (string, func(), error) {
+	dir := c.runtime().File("scratch-" + name)
+	return dir, func() { _ = os.RemoveAll(dir) }, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700))
+}
+
+// Group is a workspace's containers, newest first.
+type Group []devc.Container
+
+// Primary is the container that commands run in.
+func (g Group) Primary() (devc.Container, bool) {
+	i := slices.IndexFunc(g, func(member devc.Container) bool { return role(member.Labels[roleKey]) == primary })
+	if i < 0 {
+		return devc.Container{}, false
+	}
+	return g[i], true
+}
+
+// Owner describes the workspace that a group was made for.
+func (g Group) Owner() state.Locator {
+	labels := g[0].Labels
+	return state.Locator{GitCommonDir: labels[repoKey], Worktree: labels[worktreeKey], Branch: labels[branchKey]}
+}
+
+// ids lists the containers that are in one of the states; with none, all.
+func (g Group) ids(states ...devc.State) []string {
+	var ids []string
+	for _, member := range g {
+		if len(states) == 0 || slices.Contains(states, member.State) {
+			ids = append(ids, member.ID)
+		}
+	}
+	return ids
+}
+
+var listedKeys = []string{workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel}
+
+// Inventory returns, in one call, all containers of an fr home by workspace id.
+func Inventory(ctx context.Context, home state.Home) (map[string]Group, error) {
+	all, err := devc.Containers(ctx, devc.Label{Key: homeKey, Value: home.Cache}, listedKeys...)
+	groups := map[string]Group{}
+	for _, member := range all {
+		if id := member.Labels[workspaceKey]; id == (state.Record{Worktree: member.Labels[worktreeKey]}).ID() {
+			groups[id] = append(groups[id], member)
+		}
+	}
+	return groups, unreachable(err)
+}
+
+// Group lists the workspace's containers.
+func (c Container) Group(ctx context.Context) (Group, error) {
+	group, err := devc.Containers(ctx, c.id(), listedKeys...)
+	return group, unreachable(err)
+}
+
+// Available checks for the tools that a new container needs.
+func Available(ctx context.Context) error {
+	if _, err := devc.EngineVersion(ctx); err != nil {
+		return unreachable(err)
+	}
+	_, err := runner.Find("devcontainer")
+	return err
+}
+
+func unreachable(err error) error {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok && (failure.Cause == nil || errors.Is(err, runner.ErrTimeout)) {
+		failure.Command.Args = failure.Command.Args[:1] // the rest is a long template
+		return refusal.New(refusal.NoEngine, "Docker does not answer").Because(err).
+			Then("start Docker, or point DOCKER_HOST at an engine; `fr doctor` checks the set-up")
+	}
+	return err
+}

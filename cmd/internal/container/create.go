@@ -1,0 +1,227 @@
+package container
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/boundary"
+	"fr/cmd/internal/image"
+	"fr/cmd/internal/profile"
+	"fr/cmd/internal/report"
+	"fr/cmd/internal/secrets"
+	"fr/cmd/internal/settings"
+	"fr/devc"
+	"fr/gitops"
+	"fr/state"
+)
+
+// Options is how to make a container.
+type Options struct {
+	// NoCache builds its images from nothing.
+	NoCache bool
+	// Yes approves a profile that reaches the host in new ways.
+	Yes bool
+	// Offline forbids asking origin which version of the profile is approved.
+	Offline bool
+	// Retry is the command that a refusal tells the operator to run with --yes.
+	Retry string
+}
+
+// shape is what differs between a single container and a compose stack.
+type shape interface {
+	// gather notes in the plan what the profile mounts and publishes.
+	gather(ctx context.Context) error
+	// build returns the image of the primary container.
+	build(ctx context.Context, builder *image.Builder) (string, error)
+	// finish completes the override.
+	finish(image string) error
+}
+
+func (c Container) profile(ctx context.Context) (profile.Profile, error) {
+	base, err := c.Project.Base(ctx)
+	if err != nil {
+		return profile.Profile{}, err
+	}
+	return profile.Resolve(ctx, profile.InFolder(c.Record.Worktree), profile.InFolder(base), c.Record.Profile)
+}
+
+func digestOf(p profile.Profile) string {
+	text, _ := json.Marshal(p.Config.Members) // they were JSON a moment ago
+	return state.Digest(string(text))
+}
+
+// create replaces old, which may be empty. Up to the point where the new image
+// is ready, a failure leaves old to be resumed.
+func (c Container) create(ctx context.Context, old Group, options Options) error {
+	approval := boundary.Approval{Project: c.Project, Profile: c.Record.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
+	p, err := c.newPlan(ctx, approval)
+	if err != nil {
+		return err
+	}
+	if len(old.ids(devc.Running, devc.Paused)) > 0 {
+		m, err := c.memo()
+		if err == nil {
+			_, err = c.halt(ctx, &m, old, false)
+		}
+		// While it ran, the container could still change what was just approved.
+		if approval.Yes = false; err == nil {
+			p, err = c.newPlan(ctx, approval)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var discard func()
+	if p.scratch, discard, err = c.scratch("create"); err != nil {
+		return err
+	}
+	defer discard()
+	approval.Yes = options.Yes
+	if err := p.prepare(ctx, approval, options.NoCache); err != nil {
+		return err
+	}
+	if err := errors.Join(c.remember(&p.memo, creating), p.freeze()); err != nil {
+		return err
+	}
+	if err := devc.RemoveContainers(ctx, old.ids()...); err != nil {
+		return err
+	}
+	return p.launch(ctx)
+}
+
+// newPlan reads the profile, and has it approved.
+func (c Container) newPlan(ctx context.Context, approval boundary.Approval) (*plan, error) {
+	found, err := c.profile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	operator, err := settings.Load(c.Project.Home)
+	if err != nil {
+		return nil, err
+	}
+	root, err := c.Project.Root(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{Container: c, profile: found, boundary: operator.For(root), reach: boundary.Survey(ctx, found), override: maps.Clone(found.Config.Members)}
+	p.memo = memo{
+		Config: found.Path(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
+		PlainGit: p.boundary.GitMount == settings.PlainMount, Binds: map[string]string{},
+	}
+	p.exposure.Variables = p.reach.Variables
+	if _, err := p.host().Check(p.exposure); err != nil {
+		return nil, err
+	}
+	return p, approval.Settings(ctx, p.reach)
+}
+
+// prepare does all that can fail without touching the old container.
+func (p *plan) prepare(ctx context.Context, approval boundary.Approval, noCache bool) error {
+	if p.profile.FromBase {
+		p.Project.Notes.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
+	}
+	var s shape = &single{plan: p}
+	if p.profile.Config.ComposeFiles != nil {
+		s = &stack{plan: p}
+	}
+	p.place()
+	for _, step := range []func(context.Context) error{p.provideSecrets, p.mountGit, p.initialize, s.gather} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	if _, err := p.host().Check(p.exposure); err != nil {
+		return err
+	}
+	values, err := p.memo.secrets()
+	if err != nil {
+		return err
+	}
+	builder := &image.Builder{
+		Home: p.Project.Home, WorkspaceID: p.Record.ID(), Notes: p.Project.Notes,
+		Scratch: p.scratch, Env: gitops.Environ(), NoCache: noCache, Masks: values.Masks(),
+	}
+	name, err := s.build(ctx, builder)
+	if err != nil {
+		return err
+	}
+	if err := p.vetImage(ctx, builder, name, approval); err != nil {
+		return err
+	}
+	p.memo.Image, p.memo.SharedImages = name, builder.Used
+	if err := p.lease(ctx); err != nil {
+		return err
+	}
+	return s.finish(name)
+}
+
+// vetImage holds what the image and its features ask for to the same rules as the profile.
+func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string, approval boundary.Approval) error {
+	details, err := builder.Present(ctx, name, p.pullOptions...)
+	if err != nil {
+		return err
+	}
+	metadata, err := details.Metadata()
+	if err != nil {
+		return err
+	}
+	for _, layer := range append(metadata, p.override.Only("privileged")) {
+		p.exposure.Privileged = p.exposure.Privileged || devc.Get[bool](layer, "privileged")
+		for _, mount := range devc.Get[[]profile.Mount](layer, "mounts") {
+			if expanded := devc.Mount(p.vars.ExpandAll(mount.Mount)); expanded.IsBind() {
+				err = cmp.Or(err, p.expose(expanded.Source()))
+			}
+		}
+	}
+	reach := boundary.OfImage(metadata)
+	p.exposure.Variables = append(p.exposure.Variables, reach.Variables...)
+	warnings, refused := p.host().Check(p.exposure)
+	if err = cmp.Or(err, refused); err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		p.Project.Notes.Warnf("%s", warning)
+	}
+	return approval.Image(ctx, p.reach, reach)
+}
+
+// freeze stores the configuration that this container will always be started with.
+func (p *plan) freeze() error {
+	p.override.Delete("initializeCommand", "appPort", "forwardPorts")
+	devc.Set(p.override, "workspaceFolder", p.memo.Folder)
+	text, err := json.MarshalIndent(p.override, "", "  ")
+	return errors.Join(err, state.WriteFile(p.runtime().File(overrideFile), text, 0o600))
+}
+
+func (p *plan) launch(ctx context.Context) error {
+	baked, err := secrets.Load(p.bakedFiles...)
+	if err != nil {
+		return err
+	}
+	p.memo.Baked = slices.Sorted(maps.Keys(baked))
+	var id string
+	err = p.lifecycle(p.memo, "creating the container from profile "+p.profile.Name, report.Lines, func(l devc.Lifecycle) (err error) {
+		l.ContainerSecrets = baked
+		id, err = l.Create(ctx)
+		return err
+	})
+	if err != nil {
+		return errors.Join(err, p.remember(&p.memo, creating))
+	}
+	if err := p.probe(ctx, &p.memo, id); err != nil {
+		return err
+	}
+	if user, _, _ := strings.Cut(p.memo.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
+		if _, err := p.memo.login().Script(ctx, `test -w "$1"`, p.memo.Root); err != nil {
+			p.Project.Notes.Warnf("%s can't write the worktree, which is root's; run fr as an ordinary user, or set \"remoteUser\": \"root\"", user)
+		}
+	}
+	return p.remember(&p.memo, ready)
+}

@@ -1,0 +1,84 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+
+	"fr/devc"
+)
+
+// Command is a command to run in the container.
+type Command struct {
+	Args []string
+	// Dir is relative to the worktree, or an absolute path in the container.
+	Dir string
+	// Env is further NAME=value entries.
+	Env []string
+	// RefreshEnv asks the login shell for its environment again first.
+	RefreshEnv            bool
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Exec runs a command and returns its exit code. It resumes the container if
+// need be, and only then takes the workspace's lock, through lock.
+func (c Container) Exec(ctx context.Context, command Command, lock func() (release func(), err error)) (int, error) {
+	m, err := c.memo()
+	if err != nil {
+		return 0, err
+	}
+	if m.Phase == ready && !command.RefreshEnv {
+		if code, err := c.run(ctx, m, command); !errors.Is(err, devc.ErrNotRunning) {
+			return code, err
+		}
+	}
+	release, err := lock()
+	if err != nil {
+		return 0, err
+	}
+	m, err = c.wake(ctx, command.RefreshEnv)
+	if release(); err != nil {
+		return 0, err
+	}
+	return c.run(ctx, m, command)
+}
+
+func (c Container) run(ctx context.Context, m memo, command Command) (int, error) {
+	exec := devc.Exec{
+		Login: m.login(), Dir: command.Dir, Args: command.Args,
+		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr,
+	}
+	if !path.IsAbs(exec.Dir) {
+		exec.Dir = path.Join(m.Root, filepath.ToSlash(exec.Dir))
+	}
+	if err := m.environment(&exec, command.Env); err != nil {
+		return 0, err
+	}
+	if !m.PlainGit {
+		stale := func(err error) { c.Project.Notes.Warnf("git in the container may see old branches: %v", err) }
+		if err := c.View().Refresh(ctx); err != nil {
+			stale(err)
+		} else {
+			defer c.View().Watch(ctx, stale)()
+		}
+	}
+	return exec.Run(ctx)
+}
+
+// Script runs a short shell script as a command would run, in a container that is running.
+func (c Container) Script(ctx context.Context, script string, args ...string) (string, error) {
+	m, err := c.memo()
+	if err != nil {
+		return "", err
+	}
+	if m.ContainerID == "" {
+		return "", devc.ErrNotRunning
+	}
+	exec := devc.Exec{Login: m.login(), Dir: m.Root, Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)}
+	if err := m.environment(&exec, nil); err != nil {
+		return "", err
+	}
+	return exec.Capture(ctx)
+}

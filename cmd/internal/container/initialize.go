@@ -1,0 +1,61 @@
+package container
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"fr/cmd/internal/report"
+	"fr/devc"
+	"fr/gitops"
+	"fr/runner"
+)
+
+// initialize runs the profile's initializeCommand on the host. fr does so
+// itself, because the command must come before the build, and must not run
+// again at a resume, when a container may have rewritten the script.
+func (p *plan) initialize(ctx context.Context) error {
+	const key = "initializeCommand"
+	steps := devc.Get[devc.Object](p.override, key)
+	if steps == nil {
+		steps = p.override.Only(key)
+	}
+	if len(steps) == 0 {
+		return nil
+	}
+	// In the checkout whose version of the script was approved.
+	vars := p.vars
+	vars.LocalFolder = p.profile.Source.Root
+	progress := p.Project.Notes.Progress("running "+key+" on the host", report.Lines, nil)
+	running := pool.New().WithErrors().WithFirstError()
+	for _, name := range slices.Sorted(maps.Keys(steps)) {
+		if args := argvOf(steps[name]); len(args) > 0 {
+			args = vars.ExpandAll(args)
+			running.Go(func() error {
+				err := runner.Stream(ctx, runner.Command{Name: args[0], Args: args[1:], Dir: vars.LocalFolder, Env: gitops.Environ()}, progress, progress)
+				if failure, ok := errors.AsType[*runner.Failure](err); ok {
+					failure.Command.Args = argvOf(steps[name])[1:] // without the host's values
+				}
+				return err
+			})
+		}
+	}
+	err := running.Wait()
+	progress.Finish(err)
+	return err
+}
+
+// argvOf reads a command that is a line for the shell or a list of arguments.
+func argvOf(command json.RawMessage) []string {
+	var line string
+	if json.Unmarshal(command, &line) == nil && line != "" {
+		return []string{"/bin/sh", "-c", line}
+	}
+	var args []string
+	_ = json.Unmarshal(command, &args) // anything else is no command
+	return args
+}

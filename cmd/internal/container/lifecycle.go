@@ -1,0 +1,230 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"fr/cmd/internal/image"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/report"
+	"fr/devc"
+	"fr/gitops"
+	"fr/state"
+)
+
+// healthPatience bounds the wait for a sibling's first health verdict.
+const healthPatience = 2 * time.Minute
+
+// Ensure leaves the workspace with a running container, and makes one if it has none that is whole.
+func (c Container) Ensure(ctx context.Context, options Options) error {
+	m, group, err := c.look(ctx)
+	if err != nil {
+		return err
+	}
+	main, exists := group.Primary()
+	if !exists || m.Phase == missing || m.Phase == creating {
+		return c.create(ctx, group, options)
+	}
+	if current, err := c.profile(ctx); err != nil || digestOf(current) != m.Digest {
+		c.Project.Notes.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Record.Profile, c.command("rebuild"))
+	}
+	if main.State == devc.Running && m.Phase == ready {
+		return nil
+	}
+	if m.Phase == starting { // its start commands run again only after a stop
+		if group, err = c.halt(ctx, &m, group, false); err != nil {
+			return err
+		}
+	}
+	return c.resume(ctx, &m, group, report.Lines)
+}
+
+// Rebuild replaces the container with one from the profile as it is now.
+func (c Container) Rebuild(ctx context.Context, options Options) error {
+	group, err := c.Group(ctx)
+	if err != nil {
+		return err
+	}
+	return c.create(ctx, group, options)
+}
+
+// Restart stops and starts the containers, keeping what is installed in them.
+// With force they are killed instead of asked to stop.
+func (c Container) Restart(ctx context.Context, force bool) error {
+	m, group, err := c.look(ctx)
+	if err != nil {
+		return err
+	}
+	if _, exists := group.Primary(); !exists || m.Phase == missing {
+		return c.absent()
+	}
+	if group, err = c.halt(ctx, &m, group, force); err != nil {
+		return err
+	}
+	return c.resume(ctx, &m, group, report.Lines)
+}
+
+// Stop stops the containers, and reports whether any was running.
+func (c Container) Stop(ctx context.Context) (bool, error) {
+	m, group, err := c.look(ctx)
+	if err != nil || len(group.ids(devc.Running, devc.Paused, devc.Restarting)) == 0 {
+		return false, err
+	}
+	_, err = c.halt(ctx, &m, group, false)
+	return true, err
+}
+
+func (c Container) look(ctx context.Context) (memo, Group, error) {
+	m, err := c.memo()
+	if err != nil {
+		return m, nil, err
+	}
+	group, err := c.Group(ctx)
+	return m, group, err
+}
+
+func (c Container) absent() error {
+	return refusal.New(refusal.NoContainer, "the workspace of %s has no container", c.Record.Branch).
+		Then("run `%s`; the worktree is kept", c.command("rebuild"))
+}
+
+// halt returns the group as it is afterwards.
+func (c Container) halt(ctx context.Context, m *memo, group Group, force bool) (Group, error) {
+	if m.Phase == ready || m.Phase == starting {
+		if err := c.remember(m, stopped); err != nil {
+			return nil, err
+		}
+	}
+	stop := devc.Stop
+	if force {
+		stop = devc.Kill
+	}
+	if err := devc.Unpause(ctx, group.ids(devc.Paused)...); err != nil {
+		return nil, err
+	}
+	err := stop(ctx, group.ids(devc.Running, devc.Paused, devc.Restarting)...)
+	halted := slices.Clone(group)
+	for i := range halted {
+		halted[i].State = devc.Exited
+	}
+	return halted, err
+}
+
+// wake readies the container for a command.
+func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
+	m, group, err := c.look(ctx)
+	if err != nil {
+		return m, err
+	}
+	main, exists := group.Primary()
+	switch {
+	case !exists || m.Phase == missing:
+		return m, c.absent()
+	case main.State != devc.Running:
+		c.Project.Notes.Noticef("resuming the container of %s", c.Record.Branch)
+		err = c.resume(ctx, &m, group, report.Quiet)
+	case m.Phase == stopped: // someone else started it, or fr was killed while it stopped
+		err = c.resume(ctx, &m, group, report.Quiet)
+	case refreshEnv || m.ContainerID != main.ID:
+		err = errors.Join(c.probe(ctx, &m, main.ID), c.remember(&m, m.Phase))
+	}
+	if remedy := map[phase]string{creating: "rebuild", starting: "restart"}[m.Phase]; err == nil && remedy != "" {
+		c.Project.Notes.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.command(remedy))
+	}
+	return m, err
+}
+
+// resume starts the containers as they were made, and runs the start commands.
+func (c Container) resume(ctx context.Context, m *memo, group Group, volume report.Volume) error {
+	main, _ := group.Primary()
+	if err := devc.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && m.Phase == ready) {
+		return err
+	}
+	for _, source := range slices.Sorted(maps.Keys(m.Binds)) {
+		if now := state.RealPath(source); now != m.Binds[source] {
+			return plantedLink(source, now)
+		}
+	}
+	whole := m.Phase != creating
+	if whole {
+		if err := c.remember(m, starting); err != nil {
+			return err
+		}
+	}
+	if !m.PlainGit {
+		if err := c.View().Refresh(ctx); err != nil {
+			return err
+		}
+	}
+	if err := start(ctx, group); err != nil {
+		return err
+	}
+	var failure error
+	if whole {
+		failure = c.lifecycle(*m, "running the container's start commands", volume, func(l devc.Lifecycle) error { return l.Started(ctx, main.ID) })
+	}
+	if err := c.probe(ctx, m, main.ID); err != nil {
+		return errors.Join(failure, err)
+	}
+	if failure != nil || !whole {
+		return errors.Join(failure, c.remember(m, m.Phase))
+	}
+	return c.remember(m, ready)
+}
+
+// start goes in the order in which Compose made the containers, which is that
+// of their dependencies, and lets each health check come to a verdict.
+func start(ctx context.Context, group Group) error {
+	for i, member := range slices.Backward(group) {
+		if member.State == devc.Running || member.State == devc.Paused {
+			continue
+		}
+		if err := devc.Start(ctx, member.ID); err != nil {
+			return err
+		}
+		for deadline := time.Now().Add(healthPatience); i > 0 && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+			details, err := devc.Inspect(ctx, member.ID)
+			if err != nil {
+				return err
+			}
+			if health := details.State.Health; health == nil || health.Status != devc.Starting || !details.State.Running {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// lifecycle runs the devcontainer CLI on the frozen configuration, and shows its progress.
+func (c Container) lifecycle(m memo, title string, volume report.Volume, run func(devc.Lifecycle) error) error {
+	values, err := m.secrets()
+	if err != nil {
+		return err
+	}
+	scratch, discard, err := c.scratch("lifecycle")
+	if err != nil {
+		return err
+	}
+	defer discard()
+	progress := c.Project.Notes.Progress(title, volume, values.Masks())
+	err = run(devc.Lifecycle{
+		CLI:             c.cli(scratch, progress),
+		WorkspaceFolder: c.Record.Worktree, Config: m.Config, Override: c.runtime().File(overrideFile),
+		ID: c.id(), ComposeProject: c.composeProject(), Secrets: values,
+	})
+	progress.Finish(err)
+	return err
+}
+
+func (c Container) cli(scratch string, log io.Writer) devc.CLI {
+	return devc.CLI{Scratch: scratch, ImageLabels: image.OwnLabels(c.Project.Home, c.Record.ID()), Env: gitops.Environ(), Log: log}
+}
+
+func plantedLink(path, target string) error {
+	return refusal.New(refusal.Tampered, "%s is mounted into the container, and now leads out of the workspace, to %s", path, target).
+		Then("remove that link, then run the command again")
+}

@@ -1,0 +1,117 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"fr/cmd/internal/image"
+	"fr/cmd/internal/refusal"
+	"fr/devc"
+)
+
+// Quiesce kills the containers, so that nothing writes to the worktree any more.
+func (c Container) Quiesce(ctx context.Context, group Group) error {
+	m, err := c.memo()
+	if err == nil {
+		_, err = c.halt(ctx, &m, group, true)
+	}
+	return err
+}
+
+// reclaimScript gives everything in the mounted folders to the operator. With
+// -h and without -L, it follows no link.
+const reclaimScript = `owner=$1; shift; find "$@" -xdev ! -user "${owner%:*}" -exec chown -h "$owner" {} +`
+
+// Reclaim gives the operator the files that the container's users left in the
+// worktree and the repository. It does nothing for root, who needs no such help.
+func (c Container) Reclaim(ctx context.Context, group Group, gitDir string) error {
+	if os.Getuid() == 0 {
+		return nil
+	}
+	var mounts []devc.Mount
+	args := []string{fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())}
+	for _, dir := range append([]string{c.Record.Worktree, gitDir}, c.View().Writable()...) {
+		if dir != "" && hasForeignFiles(dir) {
+			target := fmt.Sprint("/fr-reclaim/", len(mounts))
+			mounts, args = append(mounts, devc.Bind(dir, target)), append(args, target)
+		}
+	}
+	if len(mounts) == 0 {
+		return nil
+	}
+	m, err := c.memo()
+	name := m.Image
+	if main, exists := group.Primary(); exists && err == nil {
+		var details devc.Details
+		details, err = devc.Inspect(ctx, main.ID)
+		name = details.Image
+	}
+	if err != nil || name == "" { // the removal will say which file it can't remove
+		return err
+	}
+	return devc.AsRoot(ctx, name, mounts, reclaimScript, args...)
+}
+
+// leftovers is what Docker holds for the workspace besides containers.
+type leftovers struct {
+	networks, volumes []string
+	images            []devc.Image
+}
+
+func (c Container) leftovers(ctx context.Context) (leftovers, error) {
+	var found leftovers
+	project, id := c.composeProject(), devc.DevcontainerID(c.id())
+	asking := pool.New().WithErrors().WithFirstError()
+	asking.Go(func() (err error) {
+		found.networks, err = devc.Networks(ctx, devc.Label{Key: devc.ComposeProjectLabel, Value: project})
+		return err
+	})
+	asking.Go(func() (err error) {
+		found.volumes, err = devc.VolumesNamed(ctx, project+"_", id)
+		found.volumes = slices.DeleteFunc(found.volumes, func(name string) bool { return !strings.HasPrefix(name, project+"_") && !strings.Contains(name, id) })
+		return err
+	})
+	asking.Go(func() (err error) {
+		found.images, err = image.Own(ctx, c.Record.ID())
+		return err
+	})
+	return found, asking.Wait()
+}
+
+// Remove removes the containers and all that was made for them alone, and checks that they are gone.
+func (c Container) Remove(ctx context.Context) error {
+	m, group, err := c.look(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(image.MarkUsed(c.Project.Home, m.SharedImages...), devc.RemoveContainers(ctx, group.ids()...)); err != nil {
+		return err
+	}
+	if len(group) > 0 {
+		if group, err = c.Group(ctx); err != nil {
+			return err
+		}
+	}
+	if len(group) > 0 {
+		return refusal.New(refusal.NotRemoved, "Docker still has these containers after removing them:").Listing(group.ids()...).
+			Then("run `%s` again", c.command("down"))
+	}
+	found, err := c.leftovers(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(devc.RemoveNetworks(ctx, found.networks...), devc.RemoveVolumes(ctx, found.volumes...)); err != nil {
+		return err
+	}
+	// Another workspace's image may have the same id; gc removes it after that one.
+	if err := image.Remove(ctx, found.images); err != nil {
+		c.Project.Notes.Tracef("left for gc: %v", err)
+	}
+	return nil
+}

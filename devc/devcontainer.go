@@ -1,0 +1,85 @@
+package devc
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fr/runner"
+)
+
+//go:embed scripts/docker.sh
+var dockerScript []byte
+
+// CLI is a way to start the devcontainer CLI.
+type CLI struct {
+	// Scratch is a private folder for the files that a run needs.
+	Scratch string
+	// ImageLabels go on each image that it builds.
+	ImageLabels []Label
+	Env         runner.Environ
+	Log         io.Writer
+}
+
+// Build builds the image of a configuration, with its features.
+func (c CLI) Build(ctx context.Context, workspaceFolder, config, name string, noCache bool) error {
+	args := []string{"--config", config, "--image-name", name}
+	if noCache {
+		args = append(args, "--no-cache")
+	}
+	_, err := c.run(ctx, "build", workspaceFolder, args...)
+	return err
+}
+
+// run returns the id of the container, for the commands that name one.
+func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...string) (string, error) {
+	script := filepath.Join(c.Scratch, "docker")
+	if err := os.WriteFile(script, dockerScript, 0o700); err != nil {
+		return "", err
+	}
+	var buildOptions []string
+	for _, label := range c.ImageLabels {
+		buildOptions = append(buildOptions, "--label", label.String())
+	}
+	var stdout bytes.Buffer
+	err := runner.Stream(ctx, runner.Command{
+		Name: "devcontainer", Dir: workspaceFolder, Env: c.Env.With("FR_BUILD_OPTIONS=" + runner.Join(buildOptions...)),
+		Args: append([]string{verb, "--workspace-folder", workspaceFolder, "--docker-path", script}, args...),
+	}, &stdout, c.Log)
+
+	var result struct{ ContainerID, Message, Description string }
+	lines := bytes.Split(bytes.TrimSpace(stdout.Bytes()), []byte("\n"))
+	unreadable := json.Unmarshal(lines[len(lines)-1], &result)
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		// The generated flags would only bury the cause; --verbose shows them.
+		failure.Command.Args = []string{verb, "--workspace-folder", workspaceFolder}
+		if failure.Output = result.Description; unreadable != nil {
+			failure.Output = stdout.String()
+		} else if verb == "build" { // otherwise its message is in the log already
+			failure.Output = result.Message
+		}
+	}
+	return result.ContainerID, err
+}
+
+// DevcontainerID is the value of ${devcontainerId} for a container with that
+// id label, as the Dev Container specification defines it.
+func DevcontainerID(id Label) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "{%q:%q}", id.Key, id.Value))
+	return fmt.Sprintf("%052s", new(big.Int).SetBytes(sum[:]).Text(32))
+}
+
+// CLIVersion returns the version of the devcontainer CLI.
+func CLIVersion(ctx context.Context) (string, error) {
+	out, err := runner.Capture(ctx, runner.Command{Name: "devcontainer", Args: []string{"--version"}, Dir: "/", Timeout: queryTimeout})
+	return strings.TrimSpace(string(out.Stdout)), err
+}

@@ -1,0 +1,86 @@
+package devc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ContainerSecretsArg, among a configuration's runArgs, stands for an env-file
+// with Lifecycle.ContainerSecrets.
+const ContainerSecretsArg = "--env-file=/dev/fd/9"
+
+// Lifecycle is a configuration whose container the CLI creates, and whose
+// lifecycle commands it runs.
+type Lifecycle struct {
+	CLI
+	WorkspaceFolder string
+	// Config is the profile's file, which only lends its name; Override is the one that is read.
+	Config, Override string
+	// ID finds the container again. Its value must not hold "=", on which the CLI hangs.
+	ID             Label
+	ComposeProject string
+	// Secrets reach the lifecycle commands, and ContainerSecrets the container's
+	// own environment. Neither appears on a command line or on disk.
+	Secrets, ContainerSecrets map[string]string
+}
+
+// Create makes and starts the container, and returns its id.
+func (l Lifecycle) Create(ctx context.Context) (string, error) {
+	id, err := l.run(ctx, "up")
+	if err == nil && id == "" {
+		err = errors.New("devcontainer up succeeded, but named no container")
+	}
+	return id, err
+}
+
+// Started runs the commands that are due in a container that was just started.
+// Unlike `devcontainer up` it reads no compose file and runs nothing on the host.
+func (l Lifecycle) Started(ctx context.Context, id string) error {
+	_, err := l.run(ctx, "run-user-commands", "--container-id", id)
+	return err
+}
+
+func (l Lifecycle) run(ctx context.Context, verb string, args ...string) (string, error) {
+	l.Env = l.Env.With("FR_LIFECYCLE_SECRETS="+envFile(l.Secrets), "FR_CONTAINER_SECRETS="+envFile(l.ContainerSecrets),
+		"COMPOSE_PROJECT_NAME="+l.ComposeProject)
+	placeholders := map[string]string{}
+	for name, value := range l.Secrets {
+		placeholders[name] = "fr-secret-on-a-line"
+		if !fitsEnvFile(value) {
+			placeholders[name] = "fr-secret-in-the-environment"
+			l.Env = l.Env.With(name + "=" + value)
+		}
+	}
+	secrets := filepath.Join(l.Scratch, "placeholders.json")
+	encoded, err := json.Marshal(placeholders)
+	if err == nil {
+		err = os.WriteFile(secrets, encoded, 0o600)
+	}
+	if err != nil {
+		return "", err
+	}
+	return l.CLI.run(ctx, verb, l.WorkspaceFolder, append(args, "--config", l.Config, "--override-config", l.Override,
+		"--id-label", l.ID.String(), "--secrets-file", secrets, "--mount-workspace-git-root=false")...)
+}
+
+// fitsEnvFile reports whether Docker's env-file format can hold a value.
+func fitsEnvFile(value string) bool {
+	const longestLine = 60_000
+	return len(value) < longestLine && !strings.ContainsAny(value, "\r\n")
+}
+
+func envFile(values map[string]string) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if fitsEnvFile(values[name]) {
+			lines = append(lines, name+"="+values[name])
+		}
+	}
+	return strings.Join(lines, "\n")
+}

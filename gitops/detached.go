@@ -1,0 +1,104 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// AddDetached registers a locked worktree at a commit, with no files and no index.
+func (r *Repo) AddDetached(ctx context.Context, path string, at OID, lockReason string) error {
+	return r.git().with("-c", "worktree.useRelativePaths=false").do(ctx,
+		"worktree", "add", "--quiet", "--no-checkout", "--detach", "--lock", "--reason", lockReason, "--", path, string(at))
+}
+
+// CopyIndex gives a new worktree the index of another checkout, with its staged
+// files and conflicts. The flags that hide edits are cleared for those paths.
+func (c Checkout) CopyIndex(ctx context.Context, from Checkout, assumed, skipped []string) error {
+	entries, err := os.ReadDir(from.GitDir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); entry.Type().IsRegular() && (name == "index" || strings.HasPrefix(name, "sharedindex.")) {
+			if err := copyIndex(filepath.Join(from.GitDir, name), filepath.Join(c.GitDir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return indexNotes{assumed: assumed, skipped: skipped}.reveal(ctx, c.ownIndex())
+}
+
+// ResetIndex makes the index of a new worktree that of HEAD.
+func (c Checkout) ResetIndex(ctx context.Context) error {
+	return c.ownIndex().do(ctx, "read-tree", "--no-recurse-submodules", "HEAD")
+}
+
+// Refresh has git note which files of a new worktree match its index. Plumbing
+// such as `git apply --index` takes all others for changed.
+func (c Checkout) Refresh(ctx context.Context) error {
+	return c.ownIndex().frugal().do(ctx, "update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--refresh")
+}
+
+func (c Checkout) ownIndex() git {
+	return c.git().with("-c", "core.splitIndex=false", "-c", "core.ignoreStat=false")
+}
+
+// CommitFiles makes a commit on parent, which may be none, as `git commit`
+// would: the named files are read from the checkout and converted by its
+// filters. The entries of exact are taken as they are; the zero Entry deletes.
+// It returns parent when nothing differs. HEAD and the index stay as they are.
+func (c Checkout) CommitFiles(ctx context.Context, parent OID, names []string, exact map[string]Entry, message string) (OID, error) {
+	g, done, err := c.open(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer done()
+	dir, err := os.MkdirTemp("", "fr-index-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	g = g.frugal().withEnv("GIT_INDEX_FILE="+filepath.Join(dir, "index")).
+		with("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.safecrlf=false")
+
+	commit, before := []string{"commit-tree", "-m", message}, ""
+	if parent != "" {
+		if err := g.do(ctx, "read-tree", "--no-recurse-submodules", string(parent)); err != nil {
+			return "", err
+		}
+		if before, err = g.line(ctx, "rev-parse", string(parent)+"^{tree}"); err != nil {
+			return "", err
+		}
+		commit = append(commit, "-p", string(parent))
+	}
+	var entries, paths strings.Builder
+	for name, entry := range exact {
+		if !entry.Exists() {
+			entry = Entry{Mode: "0", ID: parent}
+		}
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", entry.Mode, entry.ID, name)
+	}
+	for _, name := range names {
+		paths.WriteString(name + "\x00")
+	}
+	if _, err := g.feed(ctx, entries.String(), "update-index", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	if _, err := g.feed(ctx, paths.String(), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	tree, err := g.line(ctx, "write-tree")
+	if err != nil || tree == before {
+		return parent, err
+	}
+	if g.do(ctx, "var", "GIT_COMMITTER_IDENT") != nil { // nobody has told git who they are
+		g = g.with("-c", "user.name=fr", "-c", "user.email=fr@localhost")
+	}
+	id, err := g.line(ctx, append(commit, tree)...)
+	return OID(id), err
+}

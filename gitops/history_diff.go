@@ -1,0 +1,44 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// Store is the throwaway repository as a checkout, for the calls that need no files.
+func (h *History) Store() Checkout { return Checkout{GitDir: h.git.dir} }
+
+// MergeTrees merges two commits as `git merge` would, and names the paths that conflict.
+func (h *History) MergeTrees(ctx context.Context, ours, theirs OID) (tree OID, conflicts []string, err error) {
+	return h.mergeTree(ctx, string(ours), string(theirs))
+}
+
+// LineCount is how much of a file changed. Both counts are zero for a binary one.
+type LineCount struct {
+	Added, Deleted int
+	Binary         bool
+}
+
+// LineCounts compares two commits, file by file.
+func (h *History) LineCounts(ctx context.Context, from, to OID) (map[string]LineCount, error) {
+	out, err := h.git.frugal().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", string(from), string(to))
+	counts := map[string]LineCount{}
+	for _, record := range records(out, "\x00") {
+		fields := strings.SplitN(record, "\t", 3)
+		if len(fields) != 3 {
+			return nil, fmt.Errorf("git described a change as %q", record)
+		}
+		added, notNumber := strconv.Atoi(fields[0])
+		deleted, _ := strconv.Atoi(fields[1])
+		counts[fields[2]] = LineCount{Added: added, Deleted: deleted, Binary: notNumber != nil}
+	}
+	return counts, err
+}
+
+// Patch writes the difference between two commits, without colour.
+func (h *History) Patch(ctx context.Context, from, to OID, out io.Writer) error {
+	return h.git.stream(ctx, nil, out, "diff-tree", "-r", "--patch", "--no-renames", "--no-color", string(from), string(to))
+}

@@ -1,0 +1,80 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Runtime is the folder of what fr keeps for a workspace on this machine only,
+// where no container can write.
+type Runtime string
+
+// Runtime returns the folder for a workspace.
+func (h Home) Runtime(record Record) Runtime { return h.RuntimeOf(record.ID()) }
+
+// RuntimeOf returns the folder for the workspace with that id.
+func (h Home) RuntimeOf(id string) Runtime { return Runtime(filepath.Join(h.Cache, "runtime", id)) }
+
+// Runtimes lists the folders of all workspaces on this machine.
+func (h Home) Runtimes() ([]Runtime, error) {
+	entries, err := os.ReadDir(string(h.RuntimeOf("")))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var runtimes []Runtime
+	for _, entry := range entries {
+		if entry.IsDir() {
+			runtimes = append(runtimes, h.RuntimeOf(entry.Name()))
+		}
+	}
+	return runtimes, err
+}
+
+// ID is the workspace's id.
+func (r Runtime) ID() string { return filepath.Base(string(r)) }
+
+// File is the path of a file in the folder.
+func (r Runtime) File(name string) string { return filepath.Join(string(r), name) }
+
+// Remove deletes the folder.
+func (r Runtime) Remove() error { return os.RemoveAll(string(r)) }
+
+// Locator leads from a worktree to its record without trusting anything in the
+// worktree, and lets all workspaces of a machine be found.
+type Locator struct {
+	GitCommonDir string `json:"git_common_dir"`
+	// GitDir is the worktree's own git folder.
+	GitDir   string `json:"git_dir"`
+	Worktree string `json:"worktree"`
+	Branch   string `json:"branch"`
+}
+
+const locatorFile = "workspace.json"
+
+// Locator reads the workspace's locator. A workspace that an older tool made has none.
+func (r Runtime) Locator() (Locator, error) { return ReadDocument[Locator](r.File(locatorFile)) }
+
+// SetLocator writes it, unless it is there already.
+func (r Runtime) SetLocator(locator Locator) error {
+	if old, err := r.Locator(); err == nil && old == locator {
+		return nil
+	}
+	return WriteDocument(r.File(locatorFile), locator, 0o600)
+}
+
+// Enclosing returns the workspace whose worktree holds a real path.
+func (h Home) Enclosing(path string) (Locator, bool) {
+	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		locator, err := h.Runtime(Record{Worktree: dir}).Locator()
+		if err != nil {
+			continue
+		}
+		record, err := StoreIn(locator.GitCommonDir).Find(locator.Branch)
+		if !errors.Is(err, fs.ErrNotExist) && (err != nil || (record.Worktree == dir && record.Target != TargetExternal)) {
+			return locator, true
+		}
+	}
+	return Locator{}, false
+}
