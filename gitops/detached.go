@@ -10,9 +10,14 @@ import (
 	"strings"
 )
 
-// AddDetached registers a locked worktree at a commit, with no files and no index.
+// AddDetached registers a locked worktree at a commit, with no files and no
+// index. It is as sparse as Here.
 func (r *Repo) AddDetached(ctx context.Context, path string, at OID, lockReason string) error {
-	return r.git().with("-c", "worktree.useRelativePaths=false").do(ctx,
+	g := r.git()
+	if r.Here.Dir != "" && r.Here.guard == nil {
+		g = r.Here.git()
+	}
+	return g.with("-c", "worktree.useRelativePaths=false").do(ctx,
 		"worktree", "add", "--quiet", "--no-checkout", "--detach", "--lock", "--reason", lockReason, "--", path, string(at))
 }
 
@@ -36,6 +41,16 @@ func (c Checkout) CopyIndex(ctx context.Context, from Checkout, assumed, skipped
 // ResetIndex makes the index of a new worktree that of HEAD.
 func (c Checkout) ResetIndex(ctx context.Context) error {
 	return c.ownIndex().do(ctx, "read-tree", "--no-recurse-submodules", "HEAD")
+}
+
+// IntendToAdd has a new worktree track files, even ignored ones, without staging their content.
+func (c Checkout) IntendToAdd(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	_, err := c.ownIndex().with("--literal-pathspecs").feed(ctx, strings.Join(names, "\x00"),
+		"add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return err
 }
 
 // Refresh has git note which files of a new worktree match its index. Plumbing

@@ -62,3 +62,8 @@ func (c Checkout) Ignored(ctx context.Context) ([]string, error) {
 	out, err := g.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	return records(out, "\x00"), err
 }
+
+// IsEmptyBlob reports whether id names the file without content, in either format.
+func (id OID) IsEmptyBlob() bool {
+	return id == "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391" || id == "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+}

@@ -24,7 +24,7 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 	if err != nil {
 		return Plan{}, err
 	}
-	if err := checkFree(request.Branch, known); err != nil {
+	if err := CheckFree(request.Branch, known); err != nil {
 		return Plan{}, err
 	}
 	f, err := gather(ctx, repo, origin, request, known)

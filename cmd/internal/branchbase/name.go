@@ -54,9 +54,9 @@ func fault(branch string) string {
 	return ""
 }
 
-// checkFree refuses a name that another branch is in the way of: git can't
+// CheckFree refuses a name that another branch is in the way of: git can't
 // have both feat and feat/x.
-func checkFree(branch string, known gitops.Branches) error {
+func CheckFree(branch string, known gitops.Branches) error {
 	for other := range known.Local {
 		if strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/") {
 			return refusal.New(refusal.BadBranch, "git can't have a branch %s while %s exists", branch, other).Then("choose another name")

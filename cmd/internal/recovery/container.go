@@ -1,0 +1,105 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+
+	"fr/cmd/internal/container"
+	"fr/cmd/internal/profile"
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/gitops"
+	"fr/runner"
+	"fr/state"
+)
+
+// chooseProfile checks, before anything is made, that the checkout in dir can
+// have the container that was asked for, if any.
+func chooseProfile(ctx context.Context, p *project.Project, dir, requested string) (string, error) {
+	if requested == "" {
+		return "", nil
+	}
+	base, err := p.Base(ctx)
+	if err != nil {
+		return "", err
+	}
+	found, err := profile.Resolve(ctx, profile.InFolder(dir), profile.InFolder(base), requested)
+	if err != nil {
+		return "", err
+	}
+	return found.Name, container.Available(ctx)
+}
+
+func (r *recovery) container() container.Container {
+	return container.Container{Project: r.Project, Record: state.Record{
+		RepoRoot: r.Source, Worktree: r.Worktree, Slug: "recovery-" + r.ID, Profile: r.Profile, Target: state.TargetDevcontainer,
+	}}
+}
+
+func (r *recovery) prepareInContainer(ctx context.Context, request Request, subfolder string, env []string) (launcher, error) {
+	// From here on a container may write the worktree, and later commands must know.
+	if err := r.save(); err != nil {
+		return nil, err
+	}
+	retry := []string{"fr", "recovery", "run", "--profile", r.Profile}
+	if request.Resume {
+		retry = append(retry, "--id", r.ID)
+	}
+	box := r.container()
+	if err := box.Ensure(ctx, container.Options{Yes: request.Yes, Retry: runner.Join(retry...)}); err != nil {
+		if refused, ok := errors.AsType[*refusal.Error](err); ok && refused.Code == refusal.Unapproved {
+			refused.Next += " -- " + runner.Join(request.Command...)
+		}
+		return nil, err
+	}
+	command := container.Command{Args: request.Command, Dir: subfolder, Env: env, Stdin: request.Stdin, Stdout: request.Stdout, Stderr: request.Stderr}
+	// The run lock already keeps every other command from the container.
+	alreadyLocked := func() (func(), error) { return func() {}, nil }
+	return func(ctx context.Context) (int, error) { return box.Exec(ctx, command, alreadyLocked) }, nil
+}
+
+// stopContainer ends what the command left running, and makes its files the operator's.
+func (r *recovery) stopContainer(ctx context.Context) {
+	if err := r.quiesce(ctx); err != nil {
+		r.Notes.Warnf("the container of recovery %s may still be running: %v", r.ID, err)
+	}
+}
+
+func (r *recovery) quiesce(ctx context.Context) error {
+	if r.Profile == "" {
+		return nil
+	}
+	box := r.container()
+	group, err := box.Group(ctx)
+	if err != nil {
+		return err
+	}
+	checkout, err := r.registered()
+	if err = errors.Join(err, box.Quiesce(ctx, group)); err != nil {
+		return err
+	}
+	return box.Reclaim(ctx, group, checkout.GitDir)
+}
+
+// containerStash returns the commits that only the container's git folder holds.
+func (r *recovery) containerStash() ([]gitops.OID, error) {
+	if r.Profile == "" {
+		return nil, nil
+	}
+	return r.container().View().PrivateTips()
+}
+
+func (r *recovery) removeContainer(ctx context.Context) error {
+	box := r.container()
+	runtime := r.Home.Runtime(box.Record)
+	if made, err := state.Exists(string(runtime)); !made {
+		return err
+	}
+	if err := r.quiesce(ctx); err != nil {
+		return err
+	}
+	if err := box.Remove(ctx); err != nil {
+		return err
+	}
+	return runtime.Remove()
+}

@@ -1,0 +1,65 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"fr/gitops"
+	"fr/state"
+)
+
+// Expire forgets the recoveries that were closed longer than Lifetime ago, and
+// those whose set-up was killed, and returns them. An open one never expires.
+// With a gitCommonDir it looks at that repository alone.
+func (m Manager) Expire(ctx context.Context, gitCommonDir string, now time.Time, dryRun bool) (expired []Record, err error) {
+	due := func(r Record) bool {
+		return r.Chore == settingUp || (r.State.Closed() && now.Sub(r.ClosedAt) > Lifetime)
+	}
+	listing, err := Stored(m.Home)
+	for _, record := range listing.Records {
+		if !due(record) || (gitCommonDir != "" && record.GitCommonDir != gitCommonDir) {
+			continue
+		}
+		r, failure := m.tryLoad(record.ID)
+		if r != nil {
+			if due(r.Record) { // still, under the lock
+				if !dryRun {
+					failure = r.forget(ctx)
+				}
+				if failure == nil {
+					expired = append(expired, r.Record)
+				}
+			}
+			r.release()
+		}
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("recovery %s: %w", record.ID, failure))
+		}
+	}
+	return expired, err
+}
+
+// forget removes all of a recovery, and its record last.
+func (r *recovery) forget(ctx context.Context) error {
+	// An intent can't be understood without the record that it names.
+	if err := settleSource(ctx, r.Operator, r.Source); err != nil {
+		return err
+	}
+	if err := r.removeWorktree(ctx); err != nil {
+		return err
+	}
+	if present, err := state.Exists(r.GitCommonDir); err != nil {
+		return err
+	} else if present {
+		if err := r.setRefs(ctx, map[refName]gitops.OID{baselineRef: "", resultRef: "", headRef: "", placeholderRef: ""}); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(r.files.journal()); err != nil {
+		return err
+	}
+	return os.RemoveAll(string(r.files))
+}

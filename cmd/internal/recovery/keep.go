@@ -1,0 +1,118 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"fr/cmd/internal/branchbase"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/snapshot"
+	"fr/gitops"
+	"fr/runner"
+)
+
+// Keep puts the result on a new branch, after the run's own commits. An empty name gives recovery/<id>.
+func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err error) {
+	err = m.withOpen(ctx, id, func(r *recovery) error {
+		branch = cmp.Or(branch, "recovery/"+r.ID)
+		now, err := r.capture(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.requireFree(ctx, branch); err != nil {
+			return err
+		}
+		tracked, err := readIndexState(r.files.sourceIndex())
+		if err != nil {
+			return err
+		}
+		if r.BranchTip, err = r.commit(ctx, now); err != nil {
+			return err
+		}
+		r.Branch = branch
+		if err := r.note(branching); err != nil {
+			return err
+		}
+		if err := r.sharedGit(ctx, func() error { return r.Git.CreateBranch(ctx, branch, r.BranchTip, string(r.BranchTip)) }); err != nil {
+			return err
+		}
+		if err := r.close(Kept); err != nil {
+			return err
+		}
+		untracked := slices.DeleteFunc(now.baseline.Files.Names(), func(name string) bool {
+			return tracked[name] != "" || !now.result.Files[name].Exists()
+		})
+		if len(untracked) > 0 {
+			m.Notes.Warnf("these files were untracked in the source, and are now committed on %s:", branch)
+			detail(m.Notes, untracked)
+		}
+		r.retire(ctx, now.result.Files)
+		kept = r.Summary
+		return nil
+	})
+	return kept, err
+}
+
+func (r *recovery) requireFree(ctx context.Context, branch string) error {
+	if err := branchbase.CheckName(ctx, branch); err != nil {
+		return err
+	}
+	branches, err := r.Git.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	if _, taken := branches.Local[branch]; taken {
+		return refusal.New(refusal.BranchExists, "branch %s exists already", branch).Then("name another: fr recovery keep %s BRANCH", r.ID)
+	}
+	return branchbase.CheckFree(branch, branches)
+}
+
+// commit commits the result as git would, with filters and line ending rules.
+func (r *recovery) commit(ctx context.Context, now outcome) (gitops.OID, error) {
+	head, err := snapshot.Load(ctx, r.Git.Store(), now.head)
+	if err != nil {
+		return "", err
+	}
+	// Submodules and the files outside a sparse checkout are in the index alone.
+	indexed := snapshot.Files{}
+	for _, entry := range now.scan.Index {
+		if _, err := r.tree.Lstat(entry.Path); entry.Skipped && snapshot.Absent(err) {
+			indexed[entry.Path] = entry.Entry
+		} else if entry.Mode == gitops.ModeSubmodule && err == nil && !now.result.Files[entry.Path].Exists() {
+			indexed[entry.Path] = entry.Entry
+		}
+	}
+	var onDisk []string
+	for _, name := range snapshot.Differing(head.Files, now.result.Files) {
+		if _, exact := indexed[name]; exact {
+			continue
+		}
+		if now.result.Files[name].Exists() {
+			onDisk = append(onDisk, name)
+		} else {
+			indexed[name] = gitops.Entry{}
+		}
+	}
+	const longest = 2000
+	command := []rune(runner.Join(r.Command...))
+	return now.worktree.CommitFiles(ctx, now.head, onDisk, indexed,
+		"Keep the result of recovery "+r.ID+"\n\nCommand: "+string(command[:min(len(command), longest)]))
+}
+
+// finishKeep closes the recovery if a killed Keep got as far as the branch.
+func (r *recovery) finishKeep(ctx context.Context) error {
+	branches, err := r.Git.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	if branches.Local[r.Branch] != r.BranchTip {
+		r.Branch, r.BranchTip = "", ""
+		return r.note(noChore)
+	}
+	if err := r.close(Kept); err != nil {
+		return err
+	}
+	r.retire(ctx, nil)
+	return nil
+}

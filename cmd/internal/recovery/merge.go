@@ -1,0 +1,168 @@
+package recovery
+
+import (
+	"context"
+	"slices"
+
+	"fr/cmd/internal/apply"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/snapshot"
+	"fr/gitops"
+)
+
+// MergeOptions is how to merge.
+type MergeOptions struct {
+	// ThreeWay merges despite changes in the source, if they don't conflict.
+	ThreeWay bool
+	DryRun   bool
+}
+
+// Merge is what was, or would be, written to a source.
+type Merge struct {
+	ID, Source string
+	Changes    []Change
+}
+
+// Merge writes the result to the source's working tree, wholly or not at all.
+func (m Manager) Merge(ctx context.Context, id string, options MergeOptions) (merge Merge, err error) {
+	err = m.withOpen(ctx, id, func(r *recovery) error {
+		now, err := r.capture(ctx)
+		if err != nil {
+			return err
+		}
+		change, err := r.merge(ctx, now, options)
+		if err != nil {
+			return err
+		}
+		merge = Merge{ID: r.ID, Source: r.Source}
+		for _, step := range change.Steps {
+			merge.Changes = append(merge.Changes, Change{Path: step.Path, Kind: kindOf(step.Before, step.After)})
+		}
+		if r.Head != r.Record.Base && r.Head != "" {
+			m.Notes.Noticef("a merge brings files only; the run's own commits end at %s", r.Head.Short())
+		}
+		if !options.DryRun {
+			r.retire(ctx, now.result.Files)
+		}
+		return nil
+	})
+	return merge, err
+}
+
+func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions) (change apply.Change, err error) {
+	source, err := r.sourceCheckout(ctx)
+	if err != nil {
+		return change, err
+	}
+	lock, err := lockSource(ctx, r.Operator, r.Source)
+	if err != nil {
+		return change, err
+	}
+	defer lock.Release()
+	tree, err := openSourceTree(r.Record)
+	if err != nil {
+		return change, err
+	}
+	defer tree.Close()
+	scan, err := snapshot.NewScan(ctx, source, now.baseline.Files)
+	if err != nil {
+		return change, err
+	}
+	current, err := scan.Read(ctx, tree)
+	if err != nil {
+		return change, err
+	}
+
+	wanted, content := now.result.Files, apply.Source{Store: r.Git.Store(), Model: r.tree}
+	edited := snapshot.Differing(now.baseline.Files, current)
+	if !options.ThreeWay {
+		err = r.requireFresh(ctx, source, scan, edited)
+	} else if len(edited) > 0 {
+		var history *gitops.History
+		if history, err = r.Git.OpenHistory(r.Result); err != nil {
+			return change, err
+		}
+		defer history.Close()
+		content.Store = history.Store()
+		current, wanted, err = r.combine(ctx, history, now, tree, current)
+	}
+	if err != nil {
+		return change, err
+	}
+
+	change, obstacles, err := apply.Plan(ctx, tree, current, wanted)
+	if len(obstacles) > 0 {
+		return change, refusal.New(refusal.MergeBlocked, "merging recovery %s would destroy files in %s that no snapshot holds, such as ignored ones:", r.ID, r.Source).
+			Listing(few(obstacles)...).Then("move them away and merge again, or run `fr recovery keep %s`", r.ID)
+	}
+	if err != nil || options.DryRun {
+		return change, err
+	}
+	return change, r.write(ctx, lock, tree, change, content)
+}
+
+func (r *recovery) requireFresh(ctx context.Context, source gitops.Checkout, scan snapshot.Scan, edited []string) error {
+	then, err := readIndexState(r.files.sourceIndex())
+	if err != nil {
+		return err
+	}
+	now, err := describeIndex(ctx, source, scan.Index)
+	if err != nil {
+		return err
+	}
+	stale := slices.Clone(edited)
+	for _, name := range then.differing(now) {
+		if _, listed := slices.BinarySearch(edited, name); !listed {
+			stale = append(stale, name+" (in the index)")
+		}
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	return refusal.New(refusal.StaleMerge, "%s has changed since recovery %s started:", r.Source, r.ID).Listing(few(stale)...).
+		Then("`fr recovery merge %[1]s --three-way` merges unless the changes conflict; `fr recovery keep %[1]s` puts the result on a branch", r.ID)
+}
+
+// combine merges the source's changes with the run's, in a repository that is
+// thrown away. It returns the source as it was stored, and as it is to be.
+func (r *recovery) combine(ctx context.Context, history *gitops.History, now outcome, tree *snapshot.Folder, current snapshot.Files) (from, to snapshot.Files, err error) {
+	ours, err := tree.Store(ctx, history.Store(), "refs/heads/source", now.baseline, current)
+	if err != nil {
+		return nil, nil, err
+	}
+	combined, conflicts, err := history.MergeTrees(ctx, ours.ID, now.result.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(conflicts) > 0 {
+		return nil, nil, refusal.New(refusal.MergeConflict, "recovery %s conflicts with what has changed in %s:", r.ID, r.Source).
+			Listing(few(conflicts)...).Then("`fr recovery keep %s` puts the result on a branch, for git to merge", r.ID)
+	}
+	merged, err := snapshot.Load(ctx, history.Store(), combined)
+	return ours.Files, merged.Files, err
+}
+
+// write applies the change. The merge counts from the moment that the record says so.
+func (r *recovery) write(ctx context.Context, lock sourceLock, tree *snapshot.Folder, change apply.Change, content apply.Source) error {
+	journal, err := apply.Prepare(ctx, r.files.journal(), tree, change)
+	if err == nil {
+		err = lock.announce(r.ID)
+	}
+	if err == nil {
+		err = journal.Apply(ctx, tree, content)
+	}
+	if err == nil {
+		err = r.close(Merged)
+	}
+	if _, unsettled := lock.settle(context.WithoutCancel(ctx)); unsettled != nil {
+		if err != nil {
+			r.Notes.Warnf("the merge failed: %v", err)
+		}
+		return unsettled
+	}
+	if err != nil {
+		return refusal.New(refusal.Failed, "recovery %s could not be merged, and %s is as it was", r.ID, r.Source).Because(err).
+			Then("mend the cause and run `fr recovery merge %s` again", r.ID)
+	}
+	return nil
+}

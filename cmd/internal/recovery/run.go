@@ -1,0 +1,210 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/report"
+	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/trust"
+	"fr/state"
+)
+
+// Request is a command to run in a recovery worktree.
+type Request struct {
+	// Dir is the folder of the source that the command is meant for.
+	Dir     string
+	Command []string
+	// Resume goes on in the recovery ID, or in the newest open one.
+	Resume bool
+	ID     string
+	// Profile is the devcontainer to run in; "" for the host, or for the one that the recovery has.
+	Profile string
+	// Yes approves a profile that reaches the host in new ways.
+	Yes                   bool
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Finished is a run that has ended.
+type Finished struct {
+	ID       string
+	ExitCode int
+}
+
+// Run runs a command on a snapshot, and stores the result.
+func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
+	if request.Resume {
+		return m.resume(ctx, request)
+	}
+	source, err := m.openSource(ctx, request.Dir)
+	if outsideGit(err) || (err == nil && source.Git.Here.Dir == "") {
+		return Finished{}, refusal.New(refusal.NoRepository, "%s is not in a git checkout, so there is nothing to take a snapshot of", absolute(request.Dir)).
+			Then("change to one; or pass `--isolation off` to run the command here, with no way back")
+	} else if err != nil {
+		return Finished{}, err
+	}
+	trustedAs, err := trust.Subject(ctx, source.Git)
+	if err != nil {
+		return Finished{}, err
+	}
+	if err := trust.RequireSubject(ctx, m.Home, trustedAs, m.AskTrust); err != nil {
+		return Finished{}, err
+	}
+	if request.Profile, err = chooseProfile(ctx, source, source.Git.Here.Dir, request.Profile); err != nil {
+		return Finished{}, err
+	}
+	r, err := m.reserve(ctx, source, trustedAs, request)
+	if err != nil {
+		return Finished{}, err
+	}
+	defer r.release()
+	var finished Finished
+	baseline, err := r.create(ctx)
+	if err == nil {
+		finished, err = r.run(ctx, request, baseline)
+	}
+	if r.Chore == settingUp {
+		if cleanup := r.forget(context.WithoutCancel(ctx)); cleanup != nil {
+			m.Notes.Warnf("%s is left for `fr isolation gc`: %v", r.Worktree, cleanup)
+		}
+	}
+	return finished, err
+}
+
+func absolute(dir string) string {
+	resolved, _ := project.RealDir(dir)
+	return cmp.Or(resolved, dir)
+}
+
+func (m Manager) resume(ctx context.Context, request Request) (finished Finished, err error) {
+	if request.ID == "" {
+		if request.ID, err = m.newestOpen(ctx, request.Dir); err != nil {
+			return finished, err
+		}
+	}
+	err = m.withOpen(ctx, request.ID, func(r *recovery) error {
+		if r.Profile != "" && request.Profile != "" && r.Profile != request.Profile {
+			return refusal.New(refusal.Mismatch, "recovery %s runs in profile %s, not %s", r.ID, r.Profile, request.Profile).
+				Then("leave out --profile, or start a new run")
+		}
+		now, err := r.capture(ctx)
+		if err != nil {
+			return err
+		}
+		if r.Profile == "" {
+			if r.Profile, err = chooseProfile(ctx, r.Project, r.Worktree, request.Profile); err != nil {
+				return err
+			}
+		}
+		finished, err = r.run(ctx, request, now.baseline)
+		return err
+	})
+	return finished, err
+}
+
+// newestOpen returns the recovery whose worktree holds dir, or else the newest of that checkout.
+func (m Manager) newestOpen(ctx context.Context, dir string) (string, error) {
+	source, err := m.openSource(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	if record, inside := Enclosing(m.Home, source.Dir); inside {
+		return record.ID, nil
+	}
+	listing, err := Stored(m.Home)
+	if err = errors.Join(append(listing.Unreadable, err)...); err != nil { // the newest may be among those
+		return "", refusal.New(refusal.DamagedRecord, "not every recovery can be read, so the newest is unknown").Because(err).Then("name one with --id")
+	}
+	for _, record := range listing.Records {
+		if record.Source == source.Git.Here.Dir && !record.State.Closed() && record.Chore != settingUp {
+			return record.ID, nil
+		}
+	}
+	return "", refusal.New(refusal.NoRecovery, "%s has no open recovery to continue", cmp.Or(source.Git.Here.Dir, source.Dir)).
+		Then("leave out --continue to start one")
+}
+
+// run holds the change lock but for the time in which the command runs.
+func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.Commit) (Finished, error) {
+	launch, err := r.prepareCommand(ctx, request)
+	if err != nil {
+		return Finished{}, err
+	}
+	liveness, err := state.Acquire(ctx, r.files.runLock(), nil)
+	if err != nil {
+		return Finished{}, err
+	}
+	defer liveness.Release()
+	r.State, r.Command, r.ExitCode = Active, request.Command, nil
+	if err := r.note(noChore); err != nil {
+		return Finished{}, err
+	}
+	r.Notes.Noticef("recovery %s runs in %s", r.ID, r.Worktree)
+	r.lock.Release()
+
+	code, launchErr := launch(ctx)
+
+	// A signal was meant for the command; what it has done is still wanted.
+	ctx = context.WithoutCancel(ctx)
+	lock, err := state.Acquire(ctx, r.files.changeLock(), nil)
+	if err != nil {
+		return Finished{}, err
+	}
+	r.lock = lock
+	r.stopContainer(ctx)
+	if launchErr == nil {
+		r.ExitCode = &code
+	}
+	r.State = r.idleState()
+	if err = r.save(); err == nil {
+		err = r.conclude(ctx, baseline)
+	}
+	if err != nil {
+		err = refusal.New(refusal.NotFinished, "the command has ended, but the result of recovery %s could not be stored", r.ID).Because(err).
+			Then("its files are in %s; mend the cause and run `fr recovery inspect %s`", r.Worktree, r.ID)
+	}
+	return Finished{ID: r.ID, ExitCode: code}, cmp.Or(launchErr, err)
+}
+
+// conclude stores the result, and says what it is and what to do with it.
+func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error {
+	now, err := r.captureSince(ctx, baseline)
+	if err != nil {
+		return err
+	}
+	uncarried, err := now.uncarried(ctx)
+	if err != nil {
+		return err
+	}
+	if len(uncarried) > 0 {
+		r.Notes.Noticef("ignored files and other repositories are not part of the result, and stay in the worktree:")
+		detail(r.Notes, uncarried)
+	}
+	r.Notes.Noticef("recovery %s is %s: %s changed", r.ID, r.State, report.Count(len(now.changed()), "file"))
+	for _, verb := range []string{"inspect", "merge", "keep", "discard"} {
+		r.Notes.Detailf("fr recovery %s %s", verb, r.ID)
+	}
+	return nil
+}
+
+// subfolder returns the folder of the worktree that matches dir, making it if
+// it was empty or ignored in the source.
+func (r *recovery) subfolder(dir string) (string, error) {
+	dir = absolute(dir)
+	name, inside := state.Within(r.Worktree, dir)
+	if !inside {
+		if name, inside = state.Within(r.Source, dir); !inside {
+			return ".", nil
+		}
+	}
+	if err := r.tree.MakeFolder(filepath.ToSlash(name)); err != nil {
+		return "", refusal.New(refusal.NoDirectory, "recovery %s has no folder %s to start in", r.ID, name).Because(err).
+			Then("run the command from %s", r.Source)
+	}
+	return name, nil
+}
