@@ -73,6 +73,9 @@ func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, er
 
 // Fetch updates origin/<branch>, and nothing else, and returns its commit.
 func (o *Origin) Fetch(ctx context.Context, branch string) (OID, error) {
+	if err := o.repo.checkObjectPaths(); err != nil {
+		return "", err
+	}
 	_, err := o.run(ctx, transferTimeout, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
 		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", "+"+LocalRef(branch)+":"+OriginRef(branch))
 	if err != nil {

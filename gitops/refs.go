@@ -87,9 +87,32 @@ func (r *Repo) Divergence(ctx context.Context, ours, theirs OID) (ahead, behind 
 	return ahead, behind, err
 }
 
-// CreateBranch makes a branch without an upstream. It fails if one exists.
-func (r *Repo) CreateBranch(ctx context.Context, branch string, at OID) error {
-	return r.git().do(ctx, "update-ref", "-m", "branch: Created from "+string(at), LocalRef(branch), string(at), "")
+// Descends reports whether a commit is ancestor or has it in its history. One
+// that is not here is nobody's ancestor, and has none.
+func (r *Repo) Descends(ctx context.Context, commit, ancestor OID) (bool, error) {
+	if commit == "" || ancestor == "" || commit == ancestor {
+		return commit != "" && commit == ancestor, nil
+	}
+	if missing, err := r.Store().Missing(ctx, []OID{commit, ancestor}); err != nil || missing[commit] || missing[ancestor] {
+		return false, err
+	}
+	err := r.git().do(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
+	if runner.Exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// CreatedFrom starts the first message in a branch's reflog.
+const CreatedFrom = "branch: Created from "
+
+// CreateBranch makes a branch without an upstream, and fails if one exists. from
+// is the name of the commit, for the reflog.
+func (r *Repo) CreateBranch(ctx context.Context, branch string, at OID, from string) error {
+	if err := r.checkBranchPaths(branch); err != nil {
+		return err
+	}
+	return r.git().do(ctx, "update-ref", "--create-reflog", "--no-deref", "-m", CreatedFrom+from, LocalRef(branch), string(at), "")
 }
 
 // DeleteBranch deletes a branch only if it is still at the given commit.

@@ -76,6 +76,23 @@ func Linked(gitDir string) (Checkout, error) {
 	return Checkout{Dir: dir, GitDir: gitDir}, err
 }
 
+// Registrar returns the common git folder of the repository that has dir as a
+// linked worktree, or "". The repository must agree, and lie outside dir, since
+// the .git file is the worktree's to rewrite.
+func Registrar(dir string) string {
+	gitDir, err := readPointer(filepath.Join(dir, ".git"), "gitdir: ", dir)
+	if err == nil {
+		gitDir, err = filepath.EvalSymlinks(gitDir)
+	}
+	if err != nil || strings.HasPrefix(gitDir, dir+"/") || filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
+		return ""
+	}
+	if checkout, err := Linked(gitDir); err != nil || checkout.Dir != dir {
+		return ""
+	}
+	return filepath.Dir(filepath.Dir(gitDir))
+}
+
 // AddWorktree registers a locked worktree on an existing branch, without
 // writing its files: see Checkout.Populate.
 func (r *Repo) AddWorktree(ctx context.Context, path, branch, lockReason string) error {

@@ -56,4 +56,45 @@ func (h Home) canClaim(name string, records []Record) bool {
 	return slices.ContainsFunc(records, func(r Record) bool { return filepath.Dir(r.Worktree) == folder })
 }
 
+// Claimants lists the common git folders of the repositories that have reserved a folder.
+func (h Home) Claimants() ([]string, error) {
+	dir := filepath.Dir(h.claimPath("any"))
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var claimants []string
+	for _, entry := range entries {
+		if owner, err := ReadDocument[claim](filepath.Join(dir, entry.Name())); err == nil {
+			claimants = append(claimants, owner.GitCommonDir)
+		}
+	}
+	return claimants, err
+}
+
+// WorktreeFolders maps each repository's folder under Worktrees to what lies in it.
+func (h Home) WorktreeFolders() (map[string][]string, error) {
+	root := h.Worktrees()
+	entries, err := os.ReadDir(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	folders := map[string][]string{}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		folder := filepath.Join(root, entry.Name())
+		children, err := os.ReadDir(folder)
+		if err != nil {
+			continue // it was removed meanwhile, or is not ours to read
+		}
+		folders[folder] = nil
+		for _, child := range children {
+			folders[folder] = append(folders[folder], filepath.Join(folder, child.Name()))
+		}
+	}
+	return folders, err
+}
+
 func (h Home) claimPath(name string) string { return filepath.Join(h.Cache, "repos", name+".json") }

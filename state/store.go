@@ -121,7 +121,16 @@ func (s Store) Remove(ctx context.Context, record Record) error {
 
 // LockWorkspace is held for the whole of a change to one workspace.
 func (s Store) LockWorkspace(ctx context.Context, branch string, waiting func()) (*Lock, error) {
-	return Acquire(ctx, s.lockPath("branch-"+Digest(branch)[:16]), waiting)
+	return Acquire(ctx, s.workspaceLockPath(branch), waiting)
+}
+
+// TryLockWorkspace returns nil, at once, while another process changes the workspace.
+func (s Store) TryLockWorkspace(branch string) (*Lock, error) {
+	return TryAcquire(s.workspaceLockPath(branch))
+}
+
+func (s Store) workspaceLockPath(branch string) string {
+	return s.lockPath("branch-" + Digest(branch)[:16])
 }
 
 // LockGit is held around git commands that change or scan what worktrees

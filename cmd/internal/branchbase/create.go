@@ -21,7 +21,7 @@ func Create(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) er
 	if err != nil {
 		return err
 	}
-	return repo.CreateBranch(ctx, branch, plan.Commit)
+	return repo.CreateBranch(ctx, branch, plan.Commit, plan.From)
 }
 
 func dropLeftoverUpstream(ctx context.Context, repo *gitops.Repo, branch string) error {

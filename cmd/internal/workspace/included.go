@@ -1,0 +1,51 @@
+package workspace
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"fr/cmd/internal/hydrate"
+	"fr/cmd/internal/report"
+	"fr/gitops"
+)
+
+// addIncluded copies the ignored files that the base checkout names for its worktrees.
+func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) error {
+	notes := w.Project.Notes
+	base, err := w.Project.Base(ctx)
+	if err != nil || base == "" {
+		return err
+	}
+	names, err := hydrate.Included(ctx, gitops.Checkout{Dir: base, GitDir: w.Project.Git.CommonDir})
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	result, err := hydrate.Copy(ctx, base, checkout.Dir, names)
+	if err != nil {
+		return err
+	}
+	if len(result.Copied) > 0 {
+		notes.Noticef("copied from the base checkout, as %s asks: %s", hydrate.IncludeFile, report.Few(result.Copied))
+	}
+	if len(result.Excluded) > 0 {
+		notes.Noticef("not copied, since agents' logins and state never are: %s", report.Few(result.Excluded))
+	}
+	for _, name := range slices.Sorted(maps.Keys(result.Failed)) {
+		notes.Warnf("%s was not copied: %v", name, result.Failed[name])
+	}
+	// Git lists them in the order given. It refuses to judge a path in a submodule.
+	if ignored, err := checkout.IgnoredAmong(ctx, result.Copied); err == nil {
+		exposed := slices.DeleteFunc(result.Copied, func(name string) bool {
+			found := len(ignored) > 0 && ignored[0] == name
+			if found {
+				ignored = ignored[1:]
+			}
+			return found
+		})
+		if len(exposed) > 0 {
+			notes.Warnf("this branch does not ignore %s; take care not to commit them", report.Few(exposed))
+		}
+	}
+	return nil
+}

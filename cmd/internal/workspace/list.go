@@ -1,0 +1,35 @@
+package workspace
+
+import (
+	"fr/cmd/internal/project"
+)
+
+// In lists a repository's workspaces, and warns of each record that can't be read.
+func In(p *project.Project) ([]Workspace, error) {
+	listing, err := p.Store.List()
+	for _, unreadable := range listing.Unreadable {
+		p.Notes.Warnf("skipping a record: %v", unreadable)
+	}
+	workspaces := make([]Workspace, len(listing.Records))
+	for i, record := range listing.Records {
+		workspaces[i] = Workspace{Project: p, Record: record}
+	}
+	return workspaces, err
+}
+
+// Everywhere lists the workspaces of all repositories. here, which may be nil, is among them.
+func Everywhere(operator project.Operator, here *project.Project) ([]Workspace, error) {
+	projects, err := operator.Known(here)
+	if err != nil {
+		return nil, err
+	}
+	var all []Workspace
+	for _, p := range projects {
+		workspaces, err := In(p)
+		if err != nil {
+			p.Notes.Warnf("skipping %s: %v", p.Git.CommonDir, err)
+		}
+		all = append(all, workspaces...)
+	}
+	return all, nil
+}

@@ -1,0 +1,78 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"fr/cmd/internal/container"
+	"fr/cmd/internal/ports"
+	"fr/cmd/internal/refusal"
+	"fr/gitops"
+	"fr/runner"
+	"fr/state"
+)
+
+// The exit codes with which a shell reports a command that it could not start.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
+
+// hostMode runs commands on the host, in the worktree.
+type hostMode struct{ Workspace }
+
+func (m hostMode) provision(ctx context.Context, _ container.Options) error {
+	_, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
+	return err
+}
+
+func (m hostMode) exec(ctx context.Context, command Command, hold *state.Hold) (int, error) {
+	port, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
+	if err != nil {
+		return 0, err
+	}
+	command.Env = append([]string{"FR_PORT=" + strconv.Itoa(port)}, command.Env...)
+	return m.replace(ctx, command, hold)
+}
+
+func (m hostMode) replace(ctx context.Context, command Command, hold *state.Hold) (int, error) {
+	dir := command.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(m.Record.Worktree, dir)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return 0, refusal.New(refusal.NoDirectory, "%s is not a folder", dir).Then("check --workdir, which is relative to the worktree")
+	}
+	if err := hold.KeepAcrossExec(); err != nil {
+		return 0, err
+	}
+	name := command.Args[0]
+	err := runner.Replace(ctx, runner.Command{Name: name, Args: command.Args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(command.Env...)})
+	_, missing := errors.AsType[*runner.NotFoundError](err)
+	if isFile, _ := state.Exists(name); (missing || errors.Is(err, fs.ErrNotExist)) && (!isFile || filepath.Base(name) == name) {
+		m.Project.Notes.Errorf("%s: command not found", name)
+		return exitNotFound, nil
+	}
+	m.Project.Notes.Errorf("%s: can't be executed", name)
+	m.Project.Notes.Tracef("%v", err)
+	return exitNotExecutable, nil
+}
+
+func (m hostMode) restart(context.Context, bool) (Outcome, error) {
+	return "", refusal.New(refusal.WrongMode, "the workspace of %s runs on the host, and has no container to restart", m.Record.Branch).
+		Then("end its processes yourself")
+}
+
+func (m hostMode) stop(context.Context) (Outcome, error) {
+	m.Project.Notes.Noticef("nothing to stop: this workspace runs on the host")
+	return NoContainer, nil
+}
+
+func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
+	m.Project.Notes.Noticef("nothing to rebuild: this workspace runs on the host")
+	return NoContainer, nil
+}

@@ -1,0 +1,129 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"fr/cmd/internal/gitview"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/report"
+	"fr/cmd/internal/upstream"
+	"fr/forge"
+	"fr/gitops"
+	"fr/runner"
+	"fr/state"
+)
+
+// Push sends the branch to origin from the host, unless its PR has ended.
+func (w Workspace) Push(ctx context.Context) error {
+	pr, err := upstream.OfRecords(ctx, w.Project, w.Record).PR(ctx, w.Record)
+	if err != nil {
+		w.Project.Notes.Warnf("pushing without knowing whether the PR has ended: %s", report.OneLine(err))
+	}
+	return w.push(ctx, pr)
+}
+
+// OpenPR pushes the branch and returns its open PR, which it makes if need be.
+// The request's Branch and Base are filled in.
+func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR, error) {
+	p := w.Project
+	if strings.TrimSpace(request.Title) == "" {
+		return forge.PR{}, refusal.New(refusal.Usage, "a PR needs a title").Then("give one with --title")
+	}
+	server, err := p.Forge(ctx)
+	if err != nil {
+		return forge.PR{}, err
+	} else if server == nil {
+		return forge.PR{}, refusal.New(refusal.NoForge, "origin is not on a forge that fr knows, so it has no PRs").
+			Then("log in to its server with gh, glab or tea; or only push, with `%s`", w.Command("push"))
+	}
+	view := upstream.OfRecords(ctx, p, w.Record)
+	pr, err := view.PR(ctx, w.Record)
+	if err != nil {
+		return forge.PR{}, refusal.New(refusal.ToolFailed, "can't tell whether %s has a PR already", w.Record.Branch).Because(err).Then("`fr doctor` checks the login")
+	}
+	if err := w.push(ctx, pr); err != nil {
+		return forge.PR{}, err
+	}
+	if pr != nil {
+		p.Notes.Noticef("%s has an open PR already", w.Record.Branch)
+		return *pr, nil
+	}
+	trunk, err := view.Trunk()
+	if err != nil {
+		return forge.PR{}, err
+	}
+	request.Branch, request.Base = w.Record.Branch, trunk.Name
+	return server.Create(ctx, request)
+}
+
+// EndedPR is the refusal to push to a branch whose PR is merged or closed.
+func EndedPR(branch string, pr forge.PR) *refusal.Error {
+	return refusal.New(refusal.PREnded, "the PR of %s is %s, so a push would reach nobody: %s", branch, strings.ToLower(string(pr.State)), pr.URL).
+		Then("start a new branch with `fr isolation up --branch NEW`, cherry-pick the commits there, and open a new PR")
+}
+
+func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
+	p, branch := w.Project, w.Record.Branch
+	if pr != nil && pr.State != forge.Open {
+		return EndedPR(branch, *pr)
+	}
+	origin, err := p.Origin(ctx)
+	if err != nil {
+		return err
+	} else if origin == nil {
+		return refusal.New(refusal.NoOrigin, "there is nowhere to push: %v", upstream.ErrNoOrigin).Then("add one with `git remote add origin URL`")
+	}
+	if err := errors.Join(w.Whole(), w.Runtime().Touch()); err != nil {
+		return err
+	}
+	push, err := w.planPush(ctx)
+	if err != nil {
+		return err
+	}
+	if _, missing := runner.Find("git-lfs"); missing == nil && gitview.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
+		if err := origin.PushLFS(ctx, branch); err != nil {
+			return err
+		}
+	}
+	tip, err := p.Git.Resolve(ctx, gitops.LocalRef(branch))
+	if err != nil {
+		return err
+	}
+	said, err := origin.Push(ctx, push)
+	if err != nil {
+		return err
+	}
+	p.Notes.Verbatim(said)
+	lock, err := p.Store.LockGit(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	// In a single-branch clone, git itself does not note the push.
+	return errors.Join(p.Git.Track(ctx, branch), p.Git.SetRefs(ctx, map[string]gitops.OID{gitops.OriginRef(branch): tip}))
+}
+
+// planPush keeps a push out of a worktree that a container can write.
+func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
+	push := gitops.Push{Branch: w.Record.Branch, Hooks: true}
+	if w.Record.Target != state.TargetDevcontainer {
+		push.From = gitops.Checkout{Dir: w.Record.Worktree}
+		return push, nil
+	}
+	hooks, err := w.Project.Git.HooksPath(ctx)
+	if err != nil || hooks == "" {
+		return push, err
+	}
+	if !filepath.IsAbs(hooks) {
+		hooks, push.Hooks = filepath.Join(w.Record.Worktree, hooks), false
+	} else if _, inside := w.Project.Home.Enclosing(state.RealPath(hooks)); inside {
+		push.Hooks = false
+	}
+	if present, _ := state.Exists(filepath.Join(hooks, "pre-push")); present && !push.Hooks {
+		w.Project.Notes.Warnf("skipped the pre-push hook in %s: the container can write it, and a push runs on the host", hooks)
+	}
+	return push, nil
+}

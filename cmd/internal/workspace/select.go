@@ -1,0 +1,87 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/session"
+	"fr/runner"
+	"fr/state"
+)
+
+// Named returns a branch's workspace.
+func Named(p *project.Project, branch string) (Workspace, error) {
+	record, err := p.Store.Find(branch)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Workspace{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace", branch).
+			Then("run `%s`, or see `fr isolation status`", runner.Join("fr", "isolation", "up", "--branch", branch))
+	}
+	return Workspace{Project: p, Record: record}, err
+}
+
+// IsAbsent reports whether an error says that there is no such workspace.
+func IsAbsent(err error) bool {
+	refused, ok := errors.AsType[*refusal.Error](err)
+	return ok && refused.Code == refusal.NoWorkspace
+}
+
+// Select returns the workspace of a branch. Without one, it is the workspace
+// that holds the current folder, else the session's, else the only one.
+// sessionID is "" for the calling session.
+func Select(p *project.Project, branch, sessionID string) (Workspace, error) {
+	if branch != "" {
+		return Named(p, branch)
+	}
+	cwd, _ := project.RealDir(".") // --repo still works from a folder that is gone
+	for _, dir := range slices.Compact([]string{p.Dir, cwd}) {
+		if locator, found := p.Home.Enclosing(dir); found && locator.GitCommonDir == p.Git.CommonDir {
+			return Named(p, locator.Branch)
+		}
+	}
+	listing, err := p.Store.List()
+	if err != nil {
+		return Workspace{}, err
+	}
+	if sessionID == "" {
+		sessionID = session.Calling().ID
+	}
+	record, err := choose(listing, []string{p.Dir, cwd}, sessionID)
+	return Workspace{Project: p, Record: record}, err
+}
+
+func choose(listing state.Listing, dirs []string, sessionID string) (state.Record, error) {
+	for _, dir := range dirs {
+		if record, found := Holding(listing.Records, dir); found {
+			return record, nil
+		}
+	}
+	if i := slices.IndexFunc(listing.Records, func(r state.Record) bool { return r.Holds(sessionID) }); i >= 0 {
+		return listing.Records[i], nil
+	}
+	switch {
+	case len(listing.Unreadable) > 0: // it may be the one that is meant
+		return state.Record{}, listing.Unreadable[0]
+	case len(listing.Records) == 1:
+		return listing.Records[0], nil
+	case len(listing.Records) == 0:
+		return state.Record{}, refusal.New(refusal.NoWorkspace, "this repository has no workspace").Then("run `fr isolation up --branch BRANCH`")
+	}
+	refused := refusal.New(refusal.Ambiguous, "this repository has %d workspaces:", len(listing.Records))
+	for _, record := range listing.Records {
+		refused.Details = append(refused.Details, record.Branch)
+	}
+	return state.Record{}, refused.Then("name one with --branch, or run the command inside its worktree")
+}
+
+// Holding returns the record whose worktree is or holds a real path.
+func Holding(records []state.Record, path string) (state.Record, bool) {
+	for _, record := range records {
+		if _, inside := state.Within(record.Worktree, path); inside {
+			return record, true
+		}
+	}
+	return state.Record{}, false
+}

@@ -1,0 +1,88 @@
+// Package workspace brings workspaces up, finds them, runs commands in them and
+// reports on them. What differs between the modes is in a file for each.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"fr/cmd/internal/container"
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/runner"
+	"fr/state"
+)
+
+// Workspace is a branch's isolated checkout.
+type Workspace struct {
+	Project *project.Project
+	Record  state.Record
+}
+
+// mode is what a workspace does according to where it runs its commands. Only
+// exec is called without the workspace's lock.
+type mode interface {
+	// provision readies a whole checkout for commands.
+	provision(ctx context.Context, options container.Options) error
+	exec(ctx context.Context, command Command, hold *state.Hold) (int, error)
+	restart(ctx context.Context, force bool) (Outcome, error)
+	stop(ctx context.Context) (Outcome, error)
+	rebuild(ctx context.Context, options container.Options) (Outcome, error)
+}
+
+func (w Workspace) mode() mode {
+	switch w.Record.Target {
+	case state.TargetWorktree:
+		return hostMode{w}
+	case state.TargetExternal:
+		return externalMode{hostMode{w}}
+	default:
+		return containerMode{w}
+	}
+}
+
+// Container is the workspace's devcontainer, if its mode has one.
+func (w Workspace) Container() container.Container {
+	return container.Container{Project: w.Project, Record: w.Record}
+}
+
+// Runtime is what fr keeps for the workspace on this machine.
+func (w Workspace) Runtime() state.Runtime { return w.Project.Home.Runtime(w.Record) }
+
+// Command is the fr command that applies a verb to this workspace.
+func (w Workspace) Command(verb string, flags ...string) string {
+	return runner.Join(append([]string{"fr", "isolation", verb, "--branch", w.Record.Branch}, flags...)...)
+}
+
+// Lock waits until nothing else changes a branch's workspace.
+func Lock(ctx context.Context, p *project.Project, branch string) (*state.Lock, error) {
+	return p.Store.LockWorkspace(ctx, branch, func() { p.Notes.Noticef("waiting for another fr command on %s", branch) })
+}
+
+// locked runs a change on the workspace as it is once the lock is held.
+func (w Workspace) locked(ctx context.Context, change func(Workspace) (Outcome, error)) (Outcome, error) {
+	lock, err := Lock(ctx, w.Project, w.Record.Branch)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Release()
+	if w, err = Named(w.Project, w.Record.Branch); err != nil {
+		return "", err
+	}
+	return change(w)
+}
+
+// Whole refuses a workspace whose checkout is missing or unfinished.
+func (w Workspace) Whole() error {
+	if w.Record.Pending {
+		return refusal.New(refusal.NoWorktree, "the worktree of %s is not finished", w.Record.Branch).Then("run `%s`", w.Command("up"))
+	}
+	_, err := os.Stat(w.Record.Worktree)
+	if errors.Is(err, fs.ErrNotExist) {
+		return refusal.New(refusal.NoWorktree, "the worktree of %s is gone from %s", w.Record.Branch, w.Record.Worktree).
+			Then("run `%s` to make it again, or `%s` to forget it", w.Command("up"), w.Command("down"))
+	}
+	return err
+}
