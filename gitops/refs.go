@@ -65,6 +65,12 @@ func (r *Repo) Branches(ctx context.Context) (Branches, error) {
 	return branches, nil
 }
 
+// BranchTip returns the commit of a local branch, or "" when there is no such branch.
+func (r *Repo) BranchTip(ctx context.Context, branch string) (OID, error) {
+	tip, err := r.git().optional(ctx, "rev-parse", "--quiet", "--verify", LocalRef(branch))
+	return OID(tip), err
+}
+
 // Resolve returns the commit that a revision names, or "" when it names none.
 // HEAD is that of the checkout from which the repository was found.
 func (r *Repo) Resolve(ctx context.Context, revision string) (OID, error) {

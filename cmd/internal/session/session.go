@@ -40,8 +40,8 @@ func CheckID(id string) error {
 	return nil
 }
 
-// entry is a file of the index.
-type entry struct {
+// Entry is a file of the index.
+type Entry struct {
 	ID         string          `json:"session_id"`
 	Harness    string          `json:"harness"`
 	RepoRoot   string          `json:"repo_root"`
@@ -61,8 +61,8 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	}
 	defer lock.Release()
 	path := indexPath(home, session.ID)
-	if previous, err := state.ReadDocument[entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
-		if err := release(ctx, previous.commonDir(), session.ID, ""); err != nil {
+	if previous, err := state.ReadDocument[Entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
+		if err := release(ctx, previous.CommonDir(), session.ID, ""); err != nil {
 			return state.Record{}, err
 		}
 	}
@@ -81,7 +81,7 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	if err != nil {
 		return state.Record{}, err
 	}
-	return record, state.WriteDocument(path, entry{
+	return record, state.WriteDocument(path, Entry{
 		ID: binding.ID, Harness: binding.Harness, AttachedAt: binding.AttachedAt, GitCommonDir: gitCommonDir,
 		RepoRoot: record.RepoRoot, Branch: record.Branch, Worktree: record.Worktree, Profile: record.Profile,
 	}, 0o600)
@@ -102,7 +102,7 @@ func Forget(ctx context.Context, home state.Home, record state.Record) error {
 			continue
 		}
 		path := indexPath(home, bound.ID)
-		indexed, err := state.ReadDocument[entry](path)
+		indexed, err := state.ReadDocument[Entry](path)
 		if err == nil && indexed.Branch == record.Branch && state.RealPath(indexed.Worktree) == record.Worktree {
 			if err := state.RemoveFile(path); err != nil {
 				return err
@@ -133,8 +133,8 @@ func release(ctx context.Context, gitCommonDir, id, exceptBranch string) error {
 	return nil
 }
 
-// commonDir falls back on the usual layout for an entry that predates the field.
-func (e entry) commonDir() string {
+// CommonDir falls back on the usual layout for an entry that predates the field.
+func (e Entry) CommonDir() string {
 	if e.GitCommonDir != "" {
 		return e.GitCommonDir
 	}

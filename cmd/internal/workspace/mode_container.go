@@ -35,8 +35,11 @@ func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error)
 }
 
 func (m containerMode) stop(ctx context.Context) (Outcome, error) {
-	if wasRunning, err := m.Container().Stop(ctx); wasRunning || err != nil {
-		return Stopped, err
+	switch wasRunning, err := m.Container().Stop(ctx); {
+	case err != nil:
+		return "", err
+	case wasRunning:
+		return Stopped, nil
 	}
 	return AlreadyStopped, nil
 }

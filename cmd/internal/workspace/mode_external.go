@@ -24,7 +24,9 @@ func (m externalMode) exec(ctx context.Context, command Command, hold *state.Hol
 	return m.replace(ctx, command, hold)
 }
 
-func (m externalMode) restart(context.Context, bool) (Outcome, error) { return "", m.notOurs("restart") }
+func (m externalMode) restart(context.Context, bool) (Outcome, error) {
+	return "", m.notOurs("restart")
+}
 
 func (m externalMode) stop(context.Context) (Outcome, error) { return "", m.notOurs("stop") }
 

@@ -88,7 +88,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 			return err
 		}
 	}
-	tip, err := p.Git.Resolve(ctx, gitops.LocalRef(branch))
+	tip, err := p.Git.BranchTip(ctx, branch)
 	if err != nil {
 		return err
 	}

@@ -147,7 +147,9 @@ func (w Workspace) dirty(ctx context.Context) *bool {
 
 // addContainers fails only when statistics were asked for and can't be had.
 func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, extras Extras) error {
-	inventory := sync.OnceValues(func() (map[string]container.Group, error) { return container.Inventory(ctx, workspaces[0].Project.Home) })
+	inventory := sync.OnceValues(func() (map[string]container.Group, error) {
+		return container.Inventory(ctx, workspaces[0].Project.Home)
+	})
 	running := map[string]*Status{}
 	for i, w := range workspaces {
 		if !w.hasContainer() {

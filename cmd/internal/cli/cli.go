@@ -1,0 +1,111 @@
+// Package cli is fr's command line: its grammar, what it prints, and its exit codes.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/report"
+	"fr/runner"
+	"fr/state"
+)
+
+// Streams are files, so that a command run by exec can be handed them as they are.
+type Streams struct{ In, Out, Err *os.File }
+
+// grammar is the whole command line.
+type grammar struct {
+	Verbose bool        `help:"Print each command that fr runs."`
+	Version versionFlag `help:"Print fr's version."`
+
+	Isolation isolationCmd `cmd:"" help:"Create, use and remove isolated workspaces."`
+
+	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
+	Complete   completeCmd   `cmd:"" name:"__complete" hidden:"" passthrough:""`
+	Manual     manualCmd     `cmd:"" hidden:""`
+}
+
+const description = "fr gives coding agents, and the people who run them, isolated workspaces: " +
+	"a git worktree outside the repository, a devcontainer to run commands in, and a cleanup that loses no work."
+
+// app is what each command's Run method is given.
+type app struct {
+	ctx context.Context
+	Streams
+	notes *report.Reporter
+	model *kong.Application
+	// json means that a refusal is also printed as an object.
+	json bool
+}
+
+// Run runs a command line and returns its exit code.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	a := &app{ctx: ctx, Streams: streams, notes: report.New(streams.Err, false)}
+	return a.exit(a.run(args))
+}
+
+func (a *app) run(args []string) error {
+	var root grammar
+	parser, err := newParser(&root, a)
+	if err != nil {
+		return err
+	}
+	a.model = parser.Model
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if _, done := errors.AsType[exitCode](err); done {
+		return err
+	} else if err != nil {
+		a.json = asksForJSON(args)
+		return usage(err)
+	}
+	if root.Verbose {
+		a.notes = report.New(a.Err, true)
+		a.ctx = runner.WithTrace(a.ctx, func(command runner.Command) { a.notes.Tracef("%s", command) })
+	}
+	if command, ok := parsed.Selected().Target.Addr().Interface().(interface{ wantsJSON() bool }); ok {
+		a.json = command.wantsJSON()
+	}
+	return parsed.Run()
+}
+
+func newParser(root *grammar, a *app) (*kong.Kong, error) {
+	return kong.New(root, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
+		// A value such as a title may start with a dash, and a bad branch name deserves its own reason.
+		kong.WithHyphenPrefixedParameters(true),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
+		kong.Help(func(options kong.HelpOptions, parsed *kong.Context) error {
+			return cmp.Or(kong.DefaultHelpPrinter(options, parsed), error(exitCode(exitOK)))
+		}))
+}
+
+func usage(err error) error {
+	command := "fr"
+	if failure, ok := errors.AsType[*kong.ParseError](err); ok && failure.Context != nil && failure.Context.Selected() != nil {
+		command = failure.Context.Selected().FullPath()
+	}
+	return refusal.New(refusal.Usage, "%v", err).Then("see `%s --help`", command)
+}
+
+// printf writes a line of the result. A text among args can't steer a terminal.
+func (a *app) printf(format string, args ...any) error {
+	_, err := fmt.Fprintln(a.Out, report.Printable(fmt.Sprintf(format, args...)))
+	return err
+}
+
+func (a *app) operator() (project.Operator, error) {
+	home, err := state.FindHome()
+	return project.Operator{Home: home, Notes: a.notes, Present: isTerminal(a.In) && isTerminal(a.Err)}, err
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"embed"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"fr/cmd/internal/profile"
+	"fr/cmd/internal/project"
+)
+
+//go:embed completions
+var completionScripts embed.FS
+
+type completionCmd struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (completionCmd) Help() string {
+	return examples("", "source <(fr completion bash)", "source <(fr completion zsh)", "fr completion fish | source")
+}
+
+func (c completionCmd) Run(a *app) error {
+	script, err := completionScripts.ReadFile("completions/fr." + c.Shell)
+	if err == nil {
+		_, err = a.Out.Write(script)
+	}
+	return err
+}
+
+// completers offer values for the flags and arguments whose `complete` tag names them.
+var completers = map[string]func(*app, *project.Project) []string{
+	"workspaces": func(_ *app, p *project.Project) (names []string) {
+		listing, _ := p.Store.List()
+		for _, record := range listing.Records {
+			names = append(names, record.Branch)
+		}
+		return names
+	},
+	"branches": func(a *app, p *project.Project) []string {
+		known, _ := p.Git.Branches(a.ctx)
+		maps.Copy(known.Local, known.Origin)
+		return slices.Sorted(maps.Keys(known.Local))
+	},
+	"profiles": func(a *app, p *project.Project) []string {
+		base, _ := p.Base(a.ctx)
+		names, _ := profile.InFolder(base).Names(a.ctx)
+		return names
+	},
+}
+
+// completeCmd is what the scripts call, with the words up to the cursor. It offers nothing rather than fail.
+type completeCmd struct {
+	Words []string `arg:"" optional:""`
+}
+
+func (c completeCmd) Run(a *app) error {
+	if len(c.Words) == 0 {
+		return nil
+	}
+	typed, partial := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	prefix := ""
+	if name, value, assigns := strings.Cut(partial, "="); assigns && strings.HasPrefix(name, "--") {
+		typed, prefix, partial = append(typed, name), name+"=", value
+	}
+	for _, candidate := range a.candidates(typed, partial) {
+		if strings.HasPrefix(candidate, partial) {
+			if err := a.printf("%s%s", prefix, candidate); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *app) candidates(typed []string, partial string) (offered []string) {
+	node, repo, positionals := a.model.Node, repoFlag{}, 0
+	var awaited *kong.Value
+	for _, word := range typed {
+		flags := visibleFlags(node)
+		flag := slices.IndexFunc(flags, func(flag *kong.Flag) bool { return "--"+flag.Name == word && !flag.IsBool() })
+		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word })
+		switch {
+		case awaited != nil:
+			if awaited.Name == "repo" {
+				repo.Repo = word
+			}
+			awaited = nil
+		case word == "--":
+			return nil
+		case flag >= 0:
+			awaited = flags[flag].Value
+		case child >= 0:
+			node = node.Children[child]
+		case !strings.HasPrefix(word, "-"):
+			positionals++
+		}
+	}
+	switch {
+	case awaited != nil:
+		return a.values(awaited, repo)
+	case strings.HasPrefix(partial, "-"):
+		for _, flag := range visibleFlags(node) {
+			offered = append(offered, "--"+flag.Name)
+		}
+	case positionals < len(node.Positional):
+		return a.values(node.Positional[positionals], repo)
+	default:
+		for _, child := range visibleChildren(node) {
+			offered = append(offered, child.Name)
+		}
+	}
+	return offered
+}
+
+func (a *app) values(value *kong.Value, repo repoFlag) []string {
+	if value.Enum != "" {
+		return value.EnumSlice()
+	}
+	if complete := completers[value.Tag.Get("complete")]; complete != nil {
+		if p, err := repo.open(a); err == nil {
+			return complete(a, p)
+		}
+	}
+	return nil
+}
+
+func visibleFlags(node *kong.Node) []*kong.Flag { return slices.Concat(node.AllFlags(true)...) }
+
+func visibleChildren(node *kong.Node) []*kong.Node {
+	return slices.DeleteFunc(slices.Clone(node.Children), func(child *kong.Node) bool { return child.Hidden })
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/session"
+	"fr/cmd/internal/workspace"
+)
+
+// repoFlag is for each command that acts on a repository.
+type repoFlag struct {
+	Repo string `placeholder:"PATH" help:"A folder of the repository. The default is the current one."`
+}
+
+func (f repoFlag) open(a *app) (*project.Project, error) {
+	operator, err := a.operator()
+	if err != nil {
+		return nil, err
+	}
+	return operator.Open(a.ctx, cmp.Or(f.Repo, "."))
+}
+
+// openIfAny is for a command that also works outside any repository, where the project is nil.
+func (f repoFlag) openIfAny(a *app) (project.Operator, *project.Project, error) {
+	operator, err := a.operator()
+	if err != nil {
+		return operator, nil, err
+	}
+	p, err := operator.Open(a.ctx, cmp.Or(f.Repo, "."))
+	if refused, ok := errors.AsType[*refusal.Error](err); ok && f.Repo == "" && (refused.Code == refusal.NoRepository || refused.Code == refusal.NoDirectory) {
+		return operator, nil, nil
+	}
+	return operator, p, err
+}
+
+// workspaceFlags is for each command that acts on one existing workspace.
+type workspaceFlags struct {
+	Branch branchName `placeholder:"BRANCH" complete:"workspaces" help:"The workspace. The default is the one around the current folder, else the session's, else the only one."`
+	repoFlag
+}
+
+func (f workspaceFlags) find(a *app) (workspace.Workspace, error) {
+	p, err := f.open(a)
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	return workspace.Select(p, string(f.Branch), "")
+}
+
+// branchName is never given empty: an unset shell variable must not select some other workspace.
+type branchName string
+
+// UnmarshalText is called by kong when the flag is given.
+func (b *branchName) UnmarshalText(text []byte) error {
+	if *b = branchName(text); len(text) == 0 {
+		return errors.New("the name is empty")
+	}
+	return nil
+}
+
+// sessionFlag is nil when it is not given, which differs from an empty id.
+type sessionFlag struct {
+	Session *string `placeholder:"ID" help:"The agent session to act for. The default is CLAUDE_CODE_SESSION_ID."`
+}
+
+// session returns the zero Session when there is none.
+func (f sessionFlag) session() (session.Session, error) {
+	calling := session.Calling()
+	if f.Session == nil || (*f.Session == calling.ID && calling.ID != "") {
+		return calling, nil
+	}
+	return session.Session{ID: *f.Session, Harness: "unknown"}, session.CheckID(*f.Session)
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"fr/cmd/internal/gc"
+	"fr/cmd/internal/report"
+)
+
+type gcCmd struct {
+	Repo     string `placeholder:"PATH" help:"Sweep only this repository. The default is all of them."`
+	DryRun   bool   `help:"Say what would happen, and change nothing."`
+	Detached bool   `hidden:""`
+	formatFlags
+}
+
+func (gcCmd) Help() string {
+	return examples("`up` and `down` start it in the background, unless FR_NO_AUTO_GC=1. It touches only what this fr home made.",
+		"fr isolation gc --dry-run")
+}
+
+func (c gcCmd) Run(a *app) error {
+	if c.Detached {
+		return c.detached(a)
+	}
+	operator, here, err := repoFlag{Repo: c.Repo}.openIfAny(a)
+	if err != nil {
+		return err
+	}
+	rows, err := gc.Sweep{Operator: operator, Here: here, OnlyHere: c.Repo != "", DryRun: c.DryRun}.Run(a.ctx)
+	if err != nil {
+		return err
+	}
+	err = render(a, c.formatFlags, rows, func() error {
+		if len(rows) == 0 {
+			a.notes.Noticef("nothing to sweep")
+			return nil
+		}
+		cells := make([][]string, len(rows))
+		for i, row := range rows {
+			cells[i] = []string{cmp.Or(row.Branch, a.shortPath(row.Worktree), "-"), string(row.Verdict), string(row.Action), row.Detail}
+		}
+		return a.table([]string{"WORKSPACE", "VERDICT", "ACTION", "DETAIL"}, cells)
+	})
+	if err == nil && slices.ContainsFunc(rows, func(row gc.Row) bool { return row.Action == gc.ReapFailed }) {
+		return exitCode(exitRefused)
+	}
+	return err
+}
+
+// detached logs what it changed or failed at, and nothing when all is as it was.
+func (gcCmd) detached(a *app) error {
+	operator, err := a.operator()
+	if err != nil {
+		return err
+	}
+	log, err := gc.Background(operator.Home)
+	if err != nil {
+		return err
+	}
+	a.notes = report.New(log, false)
+	operator.Notes = a.notes
+	rows, err := gc.Sweep{Operator: operator, Detached: true}.Run(a.ctx)
+	for _, row := range rows {
+		if row.Action != gc.Skipped {
+			a.notes.Noticef("%s %s %s %s %s", time.Now().UTC().Format(time.RFC3339), row.Action, row.Verdict, row.Worktree, row.Detail)
+		}
+	}
+	return err
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"fr/cmd/internal/gc"
+)
+
+type isolationCmd struct {
+	Up      upCmd      `cmd:"" help:"Create a branch's workspace, or bring it back up."`
+	Exec    execCmd    `cmd:"" help:"Run a command in a workspace."`
+	Shell   shellCmd   `cmd:"" help:"Open a shell in a workspace."`
+	Path    pathCmd    `cmd:"" help:"Print the folder of a workspace."`
+	Status  statusCmd  `cmd:"" help:"Show workspaces."`
+	Restart restartCmd `cmd:"" help:"Restart a container, keeping what is installed in it."`
+	Stop    stopCmd    `cmd:"" help:"Stop a container until the next exec."`
+	Rebuild rebuildCmd `cmd:"" help:"Make a container anew from its profile."`
+	Push    pushCmd    `cmd:"" help:"Push a workspace's branch from the host."`
+	PR      prCmd      `cmd:"" name:"pr" help:"Push a workspace's branch and open its PR."`
+	Down    downCmd    `cmd:"" help:"Remove a workspace whose work is done."`
+	GC      gcCmd      `cmd:"" name:"gc" help:"Remove merged workspaces and leftovers."`
+
+	MarkExternal markExternalCmd `cmd:"" help:"Declare that the surrounding container isolates this checkout."`
+}
+
+func (isolationCmd) Help() string {
+	return examples("", "fr isolation up --branch feat/login", "fr isolation exec -- make test", "fr isolation down")
+}
+
+// startSweep is called after up and down.
+func (a *app) startSweep() {
+	if err := gc.Start(a.ctx); err != nil {
+		a.notes.Warnf("gc did not start: %v", err)
+	}
+}

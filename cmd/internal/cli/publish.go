@@ -1,0 +1,43 @@
+package cli
+
+import "fr/forge"
+
+type pushCmd struct{ workspaceFlags }
+
+func (pushCmd) Help() string {
+	return examples("It sets the branch's upstream, and refuses when the branch's PR is merged or closed.", "fr isolation push --branch feat/login")
+}
+
+func (c pushCmd) Run(a *app) error {
+	w, err := c.find(a)
+	if err == nil {
+		err = w.Push(a.ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return a.printf("isolation push: %s pushed to origin", w.Record.Branch)
+}
+
+type prCmd struct {
+	workspaceFlags
+	Title string `required:"" placeholder:"TEXT" help:"The PR's title."`
+	Body  string `placeholder:"TEXT" help:"The PR's description."`
+	Draft bool   `help:"Open it as a draft."`
+}
+
+func (prCmd) Help() string {
+	return examples("It prints the URL of the new PR, or of the one that is open already.", `fr isolation pr --title "Add a login page" --draft`)
+}
+
+func (c prCmd) Run(a *app) error {
+	w, err := c.find(a)
+	if err != nil {
+		return err
+	}
+	pr, err := w.OpenPR(a.ctx, forge.Request{Title: c.Title, Body: c.Body, Draft: c.Draft})
+	if err != nil {
+		return err
+	}
+	return a.printf("%s", pr.URL)
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// Interruptible returns a context that ends when fr is told to stop.
+func Interruptible() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	received := make(chan os.Signal, 1)
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(received, sig)
+		}
+	}
+	go func() {
+		if sig, ok := (<-received).(syscall.Signal); ok {
+			cancel(interruption{sig})
+		}
+	}()
+	return ctx, func() { signal.Stop(received) }
+}
+
+// interruption is why the context ended.
+type interruption struct{ signal syscall.Signal }
+
+func (i interruption) Error() string { return "stopped by a signal (" + i.signal.String() + ")" }

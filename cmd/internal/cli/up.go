@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"fr/cmd/internal/branchbase"
+	"fr/cmd/internal/workspace"
+	"fr/state"
+)
+
+type upCmd struct {
+	Branch    string `required:"" placeholder:"BRANCH" complete:"branches" help:"The branch. It is made if neither this repository nor origin has it."`
+	Profile   string `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
+	Base      string `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at origin's default branch."`
+	NoFetch   bool   `help:"Use what was last fetched, and don't contact origin."`
+	Path      string `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
+	PrintPath bool   `help:"Print only the worktree's path."`
+	Yes       bool   `help:"Approve a profile that reaches the host in new ways. For the operator only."`
+	sessionFlag
+	Harness string `placeholder:"NAME" help:"The harness that the session runs in."`
+	repoFlag
+}
+
+func (upCmd) Help() string {
+	return examples("Running it again is safe, and mends whatever is missing.",
+		"fr isolation up --branch feat/login",
+		`cd "$(fr isolation up --branch fix/crash --base HEAD --print-path)"`,
+		"FR_ISOLATION_TARGET=worktree fr isolation up --branch docs")
+}
+
+func (c upCmd) Run(a *app) error {
+	bound, err := c.session()
+	if err != nil {
+		return err
+	} else if bound.ID != "" {
+		bound.Harness = cmp.Or(c.Harness, bound.Harness)
+	}
+	p, err := c.open(a)
+	if err != nil {
+		return err
+	}
+	w, err := workspace.Up(a.ctx, p, workspace.Request{
+		Request: branchbase.Request{Branch: c.Branch, Base: c.Base, NoFetch: c.NoFetch},
+		Profile: c.Profile, Path: c.Path, Session: bound, Yes: c.Yes,
+	})
+	if err != nil {
+		return err
+	}
+	if w.Record.Target != state.TargetExternal {
+		defer a.startSweep()
+	}
+	if c.PrintPath {
+		_, err := fmt.Fprintln(a.Out, w.Record.Worktree)
+		return err
+	}
+	return a.printf("isolation up: worktree=%s profile=%s branch=%s", w.Record.Worktree, w.Record.Profile, w.Record.Branch)
+}
+
+type markExternalCmd struct{ repoFlag }
+
+func (markExternalCmd) Help() string {
+	return examples("For whoever prepares a CI job or a pod. `up` then switches branches in place, and `exec` runs commands directly.",
+		"fr isolation mark-external && fr isolation up --branch ci/fix")
+}
+
+func (c markExternalCmd) Run(a *app) error {
+	p, err := c.open(a)
+	if err != nil {
+		return err
+	}
+	dir, err := workspace.MarkExternal(a.ctx, p)
+	if err != nil {
+		return err
+	}
+	return a.printf("isolation mark-external: %s", dir)
+}

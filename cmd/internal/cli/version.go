@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"cmp"
+	"runtime/debug"
+)
+
+// version is set by the linker in a release.
+var version string
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "dev")
+	}
+	return cmp.Or(version, "dev")
+}
+
+type versionFlag bool
+
+// BeforeReset runs before kong asks for a command.
+func (versionFlag) BeforeReset(a *app) error {
+	return cmp.Or(a.printf("fr %s", currentVersion()), error(exitCode(exitOK)))
+}

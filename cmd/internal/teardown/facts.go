@@ -1,0 +1,121 @@
+package teardown
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/sourcegraph/conc"
+
+	"fr/cmd/internal/hydrate"
+	"fr/cmd/internal/landing"
+	"fr/cmd/internal/rescue"
+	"fr/cmd/internal/upstream"
+	"fr/cmd/internal/workspace"
+	"fr/gitops"
+	"fr/state"
+)
+
+// removal is one workspace on its way out.
+type removal struct {
+	workspace.Workspace
+	options  Options
+	view     *upstream.View
+	checkout gitops.Checkout
+	// owned means that the folder is provably one that fr made.
+	owned bool
+	// tip is the commit of the branch that the facts are about.
+	tip gitops.OID
+	facts
+}
+
+func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View, options Options) (*removal, error) {
+	r := &removal{Workspace: w, options: options, view: view, facts: facts{branch: w.Record.Branch, hollow: true}}
+	if w.Record.Target == state.TargetExternal {
+		return r, nil
+	}
+	var err error
+	if r.checkout, err = w.Project.Checkout(ctx, w.Record); err != nil {
+		return nil, err
+	}
+	vacant, err := workspace.Vacant(w.Record.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	locator, _ := w.Runtime().Locator()
+	r.owned = r.checkout.GitDir != "" || (locator.GitCommonDir == w.Project.Git.CommonDir && locator.GitDir != "")
+	r.hollow = vacant || w.Record.Pending || !r.owned
+	return r, nil
+}
+
+// gather asks the worktree, origin and the forge at once. Force needs only the first.
+func (r *removal) gather(ctx context.Context) {
+	var asking conc.WaitGroup
+	defer asking.Wait()
+	if !r.hollow && !r.options.Force {
+		asking.Go(func() { _, _ = r.view.Trunk() })
+		asking.Go(func() {
+			r.pr, r.prErr = r.view.PR(ctx, r.Record)
+			r.checkLanded(ctx)
+		})
+	}
+	r.assess(ctx)
+}
+
+func (r *removal) checkLanded(ctx context.Context) {
+	trunk, err := r.view.Trunk()
+	if errors.Is(err, upstream.ErrNoOrigin) {
+		r.landed = nowhereToLand
+		return
+	}
+	var tip gitops.OID
+	if err == nil {
+		tip, err = r.Project.Git.BranchTip(ctx, r.branch)
+	}
+	if err == nil && tip == "" {
+		err = errors.New("the branch no longer exists")
+	}
+	if err == nil && tip == r.tip {
+		return
+	}
+	var answer landing.Answer
+	if err == nil {
+		answer, err = landing.Check(ctx, r.Project.Git, trunk.Question(tip, r.pr))
+	}
+	r.tip, r.trunk, r.missing, r.landingErr = tip, trunk.Name, answer.Missing, err
+	switch {
+	case err != nil:
+		r.landed = landedUnknown
+	case answer.Landed:
+		r.landed = landedYes
+	default:
+		r.landed = landedNo
+	}
+}
+
+// assess finds what would go with the worktree.
+func (r *removal) assess(ctx context.Context) {
+	if r.owned && !r.options.NoPreserve {
+		r.loss, r.lossErr = r.findLoss(ctx, r.checkout)
+	}
+	if r.lossErr == nil && !r.hollow && r.checkout.GitDir != "" {
+		r.checkedOut, r.lossErr = r.checkout.Branch(ctx)
+	}
+}
+
+func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescue.Loss, error) {
+	base, err := r.Project.Base(ctx)
+	if err != nil {
+		return rescue.Loss{}, err
+	}
+	stash, err := r.Container().View().PrivateTips()
+	if err != nil {
+		return rescue.Loss{}, err
+	}
+	isCopy := func(name string) bool { return hydrate.Unchanged(base, checkout.Dir, name) }
+	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, Disposable: isCopy})
+	loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool {
+		return (change.Kind == gitops.Untracked && isCopy(change.Path)) || (change.Kind == gitops.Deleted && r.Record.Pending)
+	})
+	return loss, err
+}
