@@ -27,6 +27,8 @@ type grammar struct {
 	Version versionFlag `help:"Print fr's version."`
 
 	Isolation isolationCmd `cmd:"" help:"Create, use and remove isolated workspaces."`
+	Recovery  recoveryCmd  `cmd:"" help:"Run a command on a snapshot, then merge, keep or discard the result."`
+	Trust     trustCmd     `cmd:"" help:"Let fr run this repository's own code on the host."`
 
 	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
 	Complete   completeCmd   `cmd:"" name:"__complete" hidden:"" passthrough:""`

@@ -33,6 +33,8 @@ func (c completionCmd) Run(a *app) error {
 
 // completers offer values for the flags and arguments whose `complete` tag names them.
 var completers = map[string]func(*app, *project.Project) []string{
+	"recoveries": recoveryIDs,
+	"rescues":    rescueIDs,
 	"workspaces": func(_ *app, p *project.Project) (names []string) {
 		listing, _ := p.Store.List()
 		for _, record := range listing.Records {

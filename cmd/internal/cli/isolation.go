@@ -17,6 +17,7 @@ type isolationCmd struct {
 	PR      prCmd      `cmd:"" name:"pr" help:"Push a workspace's branch and open its PR."`
 	Down    downCmd    `cmd:"" help:"Remove a workspace whose work is done."`
 	GC      gcCmd      `cmd:"" name:"gc" help:"Remove merged workspaces and leftovers."`
+	Rescue  rescueCmd  `cmd:"" help:"List and restore what was saved from removed workspaces."`
 
 	MarkExternal markExternalCmd `cmd:"" help:"Declare that the surrounding container isolates this checkout."`
 }

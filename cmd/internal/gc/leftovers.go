@@ -11,6 +11,7 @@ import (
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/image"
+	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/report"
 	"fr/cmd/internal/rescue"
 	"fr/cmd/internal/session"
@@ -132,10 +133,14 @@ func (s Sweep) runtimes(context.Context) ([]Row, error) {
 	return nil, err
 }
 
-func (s Sweep) expired(context.Context) ([]Row, error) {
+func (s Sweep) expired(ctx context.Context) ([]Row, error) {
 	rescues, err := rescue.Expire(s.Operator.Home, s.now, s.DryRun)
 	for _, expired := range rescues {
 		s.Operator.Notes.Noticef("rescue %s of %s has expired", expired.ID, expired.Branch)
 	}
-	return nil, err
+	recoveries, recoveryErr := recovery.Manager{Operator: s.Operator}.Expire(ctx, s.now, s.DryRun)
+	for _, expired := range recoveries {
+		s.Operator.Notes.Noticef("recovery %s of %s has expired", expired.ID, expired.Source)
+	}
+	return nil, errors.Join(err, recoveryErr)
 }

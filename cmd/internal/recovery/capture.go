@@ -18,6 +18,7 @@ type outcome struct {
 	worktree         gitops.Checkout
 	scan             snapshot.Scan
 	head             gitops.OID
+	ignored          []string
 }
 
 func (o outcome) changed() []string { return snapshot.Differing(o.baseline.Files, o.result.Files) }
@@ -86,17 +87,20 @@ func (r *recovery) observe(ctx context.Context, worktree gitops.Checkout, baseli
 		}
 		return err
 	})
+	work.Go(func() (err error) {
+		now.ignored, err = worktree.Ignored(ctx)
+		return err
+	})
 	err := work.Wait()
 	return now, err
 }
 
 // uncarried lists what the worktree holds beyond the result. A folder ends in a slash.
-func (o outcome) uncarried(ctx context.Context) ([]string, error) {
-	ignored, err := o.worktree.Ignored(ctx)
-	ignored = slices.DeleteFunc(ignored, func(name string) bool { return o.result.Files[name].Exists() })
+func (o outcome) uncarried() []string {
+	ignored := slices.DeleteFunc(slices.Clone(o.ignored), func(name string) bool { return o.result.Files[name].Exists() })
 	names := append(repositoriesIn(o.worktree.Dir, o.scan), ignored...)
 	slices.Sort(names)
-	return slices.Compact(names), err
+	return slices.Compact(names)
 }
 
 // repositoriesIn lists the nested repositories, and the submodules that have files.

@@ -22,7 +22,7 @@ func TestPrefixNamesOneRecoveryOrIsRefused(t *testing.T) {
 		t.Errorf("got %q, %v", id, err)
 	}
 	_, err := resolve(home, "ab")
-	if candidates := expectRefusal(t, err, refusal.AmbiguousID).Details; !slices.Equal(candidates, []string{"ab01", "ab02"}) {
+	if candidates := expectRefusal(t, err, refusal.AmbiguousID); !slices.Equal(candidates, []string{"ab01", "ab02"}) {
 		t.Errorf("the candidates are %q", candidates)
 	}
 	for _, prefix := range []string{"", "c", "..", "../recoveries/ab01"} {
@@ -63,18 +63,17 @@ func TestOnlyClosedRecoveriesExpire(t *testing.T) {
 	open, closed := f.run(t, "echo two >a"), f.run(t, "echo three >a; git commit -qam three")
 	_, err := f.Discard(t.Context(), closed)
 	testrepo.Must(t, err)
-	expect := func(repo string, after time.Duration, dryRun bool, want int) {
+	expect := func(after time.Duration, dryRun bool, want int) {
 		t.Helper()
-		expired, err := f.Expire(t.Context(), repo, time.Now().Add(after), dryRun)
+		expired, err := f.Expire(t.Context(), time.Now().Add(after), dryRun)
 		if err != nil || len(expired) != want || (want > 0 && expired[0].ID != closed) {
 			t.Fatalf("after %v: got %+v, %v", after, expired, err)
 		}
 	}
-	expect("", Lifetime-time.Hour, false, 0)
-	expect("/another/.git", Lifetime+time.Hour, false, 0)
-	expect("", Lifetime+time.Hour, true, 1)
-	expect(f.source.Path(".git"), Lifetime+time.Hour, false, 1)
-	expect("", 10*Lifetime, false, 0)
+	expect(Lifetime-time.Hour, false, 0)
+	expect(Lifetime+time.Hour, true, 1)
+	expect(Lifetime+time.Hour, false, 1)
+	expect(10*Lifetime, false, 0)
 
 	f.source.Expect(t, "git for-each-ref --format='%(refname)' refs/fr | cut -d/ -f4 | uniq", open)
 	if _, err := os.Stat(string(folderOf(f.Home, closed))); err == nil {

@@ -11,10 +11,38 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/project"
 	"fr/gitops"
 	"fr/runner"
 )
+
+// StartError means that the command could not be started, so that no recovery was made.
+type StartError struct {
+	// ExitCode is the one that a shell would give.
+	ExitCode int
+	message  string
+}
+
+func (e *StartError) Error() string { return e.message }
+
+func startError(name, dir string) error {
+	const notExecutable, notFound = 126, 127
+	if !strings.Contains(name, "/") {
+		return &StartError{ExitCode: notFound, message: name + ": command not found"}
+	}
+	if _, err := os.Stat(programIn(dir, name)); err != nil {
+		return &StartError{ExitCode: notFound, message: name + ": command not found; a snapshot has no ignored files, so such a program needs its full path"}
+	}
+	return &StartError{ExitCode: notExecutable, message: name + ": can't be executed"}
+}
+
+// programIn anchors a relative path, and leaves a bare name for PATH.
+func programIn(dir, name string) string {
+	if !strings.Contains(name, "/") || filepath.IsAbs(name) {
+		return name
+	}
+	return dir + "/" + name
+}
 
 // launcher runs the user's command to its end, and returns its exit code.
 type launcher func(context.Context) (int, error)
@@ -30,17 +58,25 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 	}
 	dir := filepath.Join(r.Worktree, subfolder)
 	command := runner.Command{
-		Name: request.Command[0], Args: request.Command[1:], Dir: dir, Env: gitops.Environ().With(append(env, "PWD="+dir)...),
+		Name: programIn(dir, request.Command[0]), Args: request.Command[1:], Dir: dir, Env: gitops.Environ().With(append(env, "PWD="+dir)...),
 		Stdin: request.Stdin, Prompts: true,
 	}
-	if strings.Contains(command.Name, "/") && !filepath.IsAbs(command.Name) {
-		command.Name = dir + "/" + command.Name
-	}
 	if _, err := runner.Find(command.Name); err != nil {
-		return nil, refusal.New(refusal.ToolMissing, "the command %s was not found, or is not executable", request.Command[0]).
-			Then("check its name; a program among the ignored files is not in the snapshot, and needs its full path")
+		return nil, startError(request.Command[0], dir)
 	}
 	return func(ctx context.Context) (int, error) { return attend(ctx, command, request) }, nil
+}
+
+// RunInPlace turns fr into the command, after saying why it is not isolated. It returns only on failure.
+func (m Manager) RunInPlace(ctx context.Context, request Request, reason string) error {
+	dir, err := project.RealDir(request.Dir)
+	if err != nil {
+		return err
+	}
+	m.Notes.Noticef("not isolated, since %s: the command works on your own files", reason)
+	err = runner.Replace(ctx, runner.Command{Name: request.Command[0], Args: request.Command[1:], Dir: dir, Env: runner.Inherited()})
+	m.Notes.Tracef("%v", err)
+	return startError(request.Command[0], dir)
 }
 
 // attend runs a command in fr's process group, so that it has the terminal and

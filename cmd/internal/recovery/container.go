@@ -8,6 +8,7 @@ import (
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/teardown"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -101,5 +102,5 @@ func (r *recovery) removeContainer(ctx context.Context) error {
 	if err := box.Remove(ctx); err != nil {
 		return err
 	}
-	return runtime.Remove()
+	return teardown.RemoveTree(string(runtime))
 }

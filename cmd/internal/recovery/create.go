@@ -69,6 +69,13 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 		return nil
 	})
 	work.Go(func() error {
+		index, err := describeIndex(ctx, source, scan.Index)
+		if err != nil {
+			return err
+		}
+		return index.write(r.files.sourceIndex())
+	})
+	work.Go(func() error {
 		head, err := snapshot.Load(ctx, r.Git.Store(), r.Record.Base)
 		if err == nil {
 			baseline, err = r.tree.Store(ctx, r.Git.Store(), r.ref(baselineRef), head, scan.WithSparse(copied))
@@ -116,10 +123,6 @@ func (r *recovery) copySource(ctx context.Context, source gitops.Checkout) (work
 	if copied, err = scan.Copy(ctx, from, r.tree); err != nil {
 		return worktree, nil, scan, err
 	}
-	index, err := describeIndex(ctx, source, scan.Index)
-	if err != nil {
-		return worktree, nil, scan, err
-	}
 	var assumed, skipped []string
 	for _, entry := range scan.Index {
 		if entry.Assumed {
@@ -129,5 +132,5 @@ func (r *recovery) copySource(ctx context.Context, source gitops.Checkout) (work
 			skipped = append(skipped, entry.Path)
 		}
 	}
-	return worktree, copied, scan, errors.Join(index.write(r.files.sourceIndex()), worktree.CopyIndex(ctx, source, assumed, skipped))
+	return worktree, copied, scan, worktree.CopyIndex(ctx, source, assumed, skipped)
 }

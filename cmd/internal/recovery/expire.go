@@ -13,14 +13,13 @@ import (
 
 // Expire forgets the recoveries that were closed longer than Lifetime ago, and
 // those whose set-up was killed, and returns them. An open one never expires.
-// With a gitCommonDir it looks at that repository alone.
-func (m Manager) Expire(ctx context.Context, gitCommonDir string, now time.Time, dryRun bool) (expired []Record, err error) {
+func (m Manager) Expire(ctx context.Context, now time.Time, dryRun bool) (expired []Record, err error) {
 	due := func(r Record) bool {
 		return r.Chore == settingUp || (r.State.Closed() && now.Sub(r.ClosedAt) > Lifetime)
 	}
 	listing, err := Stored(m.Home)
 	for _, record := range listing.Records {
-		if !due(record) || (gitCommonDir != "" && record.GitCommonDir != gitCommonDir) {
+		if !due(record) {
 			continue
 		}
 		r, failure := m.tryLoad(record.ID)

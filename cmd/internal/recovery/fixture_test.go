@@ -49,14 +49,14 @@ func (f fixture) on(t testrepo.T, source testrepo.Dir) fixture {
 	return f
 }
 
-func (f fixture) request(script string, args ...string) Request {
-	return Request{Dir: string(f.source), Command: append([]string{"sh", "-ec", script, "sh"}, args...), Stdout: os.Stdout, Stderr: os.Stderr}
+func (f fixture) request(script string) Request {
+	return Request{Dir: string(f.source), Command: []string{"sh", "-ec", script}, Stdout: os.Stdout, Stderr: os.Stderr}
 }
 
 // run runs a script that must succeed, and returns the id.
-func (f fixture) run(t testrepo.T, script string, args ...string) string {
+func (f fixture) run(t testrepo.T, script string) string {
 	t.Helper()
-	finished, err := f.Run(context.Background(), f.request(script, args...))
+	finished, err := f.Run(context.Background(), f.request(script))
 	testrepo.Must(t, err)
 	if finished.ExitCode != 0 {
 		t.Fatalf("%s\nexited with %d", script, finished.ExitCode)
@@ -93,11 +93,11 @@ func expectContents(t testrepo.T, when string, dir testrepo.Dir, want map[string
 	}
 }
 
-func expectRefusal(t testrepo.T, err error, code refusal.Code) *refusal.Error {
+func expectRefusal(t testrepo.T, err error, code refusal.Code) (details []string) {
 	t.Helper()
 	refused, ok := errors.AsType[*refusal.Error](err)
 	if !ok || refused.Code != code {
 		t.Fatalf("got %v, want the refusal %s", err, code)
 	}
-	return refused
+	return refused.Details
 }

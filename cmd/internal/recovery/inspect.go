@@ -71,16 +71,11 @@ func (m Manager) Inspect(ctx context.Context, id string, show func(Review, Patch
 		if now, err = r.look(ctx, history); err != nil {
 			return err
 		}
-		review = Review{Summary: r.Summary, Changes: []CountedChange{}, Rescue: r.Rescue}
+		review = Review{Summary: r.Summary, Changes: []CountedChange{}, Uncarried: snapshot.Names(now.uncarried()), Rescue: r.Rescue}
 		if now.head != r.Record.Base {
 			review.Head = now.head
 		}
-		var uncarried []string
-		if !r.State.Closed() {
-			uncarried, err = now.uncarried(ctx)
-		}
-		review.Uncarried = snapshot.Names(uncarried)
-		return err
+		return nil
 	})
 	if history != nil {
 		defer history.Close()

@@ -19,8 +19,9 @@ type MergeOptions struct {
 
 // Merge is what was, or would be, written to a source.
 type Merge struct {
-	ID, Source string
-	Changes    []Change
+	ID      string   `json:"id"`
+	Source  string   `json:"source"`
+	Changes []Change `json:"changes"`
 }
 
 // Merge writes the result to the source's working tree, wholly or not at all.
@@ -34,7 +35,7 @@ func (m Manager) Merge(ctx context.Context, id string, options MergeOptions) (me
 		if err != nil {
 			return err
 		}
-		merge = Merge{ID: r.ID, Source: r.Source}
+		merge = Merge{ID: r.ID, Source: r.Source, Changes: []Change{}}
 		for _, step := range change.Steps {
 			merge.Changes = append(merge.Changes, Change{Path: step.Path, Kind: kindOf(step.Before, step.After)})
 		}

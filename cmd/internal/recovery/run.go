@@ -177,11 +177,7 @@ func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error
 	if err != nil {
 		return err
 	}
-	uncarried, err := now.uncarried(ctx)
-	if err != nil {
-		return err
-	}
-	if len(uncarried) > 0 {
+	if uncarried := now.uncarried(); len(uncarried) > 0 {
 		r.Notes.Noticef("ignored files and other repositories are not part of the result, and stay in the worktree:")
 		detail(r.Notes, uncarried)
 	}

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/teardown"
 	"fr/gitops"
 	"fr/state"
 )
@@ -194,25 +194,11 @@ func (r *recovery) removeWorktree(ctx context.Context) error {
 	if err := r.removeContainer(ctx); err != nil {
 		return err
 	}
-	if err := removeAll(r.Worktree); err != nil {
+	if err := teardown.RemoveTree(r.Worktree); err != nil {
 		return err
 	}
 	if checkout, err := r.registered(); err != nil || checkout.GitDir == "" {
 		return err
 	}
 	return r.sharedGit(ctx, func() error { return r.Git.UnregisterWorktree(ctx, r.Worktree) })
-}
-
-// removeAll also removes read-only folders, as Go's module cache has.
-func removeAll(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the removal reports what is still in its way
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

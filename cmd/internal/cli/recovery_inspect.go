@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/muesli/termenv"
+
+	"fr/cmd/internal/recovery"
+	"fr/cmd/internal/report"
+	"fr/runner"
+)
+
+type recoveryInspectCmd struct {
+	recoveryArg
+	Patch bool `help:"Also show the changed lines."`
+	formatFlags
+}
+
+func (recoveryInspectCmd) Help() string {
+	return examples("Changes are measured from the snapshot, so your own uncommitted work is not among them.", "fr recovery inspect 3fa9 --patch")
+}
+
+func (c recoveryInspectCmd) Run(a *app) error {
+	manager, err := a.recoveries()
+	if err != nil {
+		return err
+	}
+	return manager.Inspect(a.ctx, c.ID, func(review recovery.Review, writePatch recovery.PatchWriter) error {
+		result := struct {
+			recovery.Review
+			Patch *string `json:"patch,omitempty"`
+		}{Review: review}
+		if c.Patch && c.wantsJSON() {
+			var patch strings.Builder
+			if err := writePatch(&patch); err != nil {
+				return err
+			}
+			result.Patch = new(patch.String())
+		}
+		return render(a, c.formatFlags, result, func() error {
+			for _, line := range describeReview(review) {
+				if err := a.printf("%s", line); err != nil {
+					return err
+				}
+			}
+			if !c.Patch || len(review.Changes) == 0 {
+				return nil
+			}
+			return errors.Join(a.printf(""), a.showPatch(writePatch))
+		})
+	})
+}
+
+func describeReview(review recovery.Review) []string {
+	condition := string(review.State)
+	if review.ExitCode != nil {
+		condition += fmt.Sprintf(" (exit %d)", *review.ExitCode)
+	}
+	worktree := review.Worktree
+	if review.State.Closed() {
+		worktree = ""
+	}
+	var lines []string
+	for _, field := range [][2]string{
+		{"recovery", review.ID}, {"state", condition}, {"command", runner.Join(review.Command...)}, {"profile", review.Profile},
+		{"source", review.Source}, {"worktree", worktree}, {"base", cmp.Or(string(review.Base), "no commit yet")},
+		{"head", string(review.Head)}, {"branch", review.Branch}, {"rescue", review.Rescue},
+	} {
+		if field[1] != "" {
+			lines = append(lines, fmt.Sprintf("%-9s %s", field[0]+":", field[1]))
+		}
+	}
+	lines = append(lines, "")
+	insertions, deletions := 0, 0
+	for _, change := range review.Changes {
+		size := fmt.Sprintf("+%d -%d", change.Insertions, change.Deletions)
+		if change.Binary {
+			size = "binary"
+		}
+		insertions, deletions = insertions+change.Insertions, deletions+change.Deletions
+		lines = append(lines, fmt.Sprintf("%-8s  %-11s %s", change.Kind, size, change.Path))
+	}
+	lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", report.Count(len(review.Changes), "file"), insertions, deletions))
+	for _, name := range review.Uncarried {
+		lines = append(lines, "not carried: "+string(name))
+	}
+	return lines
+}
+
+// showPatch is exact in a pipe. On a terminal, no byte of a file can hide a line from the reviewer.
+func (a *app) showPatch(write recovery.PatchWriter) error {
+	if !isTerminal(a.Out) {
+		return write(a.Out)
+	}
+	colors := termenv.ANSI
+	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+		colors = termenv.Ascii
+	}
+	reader, writer := io.Pipe()
+	defer func() { _ = reader.Close() }()
+	go func() { writer.CloseWithError(write(writer)) }()
+	return paintPatch(a.Out, reader, colors)
+}
+
+func paintPatch(out io.Writer, patch io.Reader, colors termenv.Profile) error {
+	lines, inHeader := bufio.NewReader(patch), false
+	for {
+		line, err := lines.ReadString('\n')
+		if errors.Is(err, io.EOF) { // git ends every line
+			return nil
+		} else if err != nil {
+			return err
+		}
+		cells := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		for i, cell := range cells {
+			cells[i] = report.Printable(cell)
+		}
+		style := colors.String(strings.Join(cells, "\t"))
+		inHeader = strings.HasPrefix(line, "diff ") || (inHeader && line[0] != '@')
+		switch {
+		case inHeader:
+			style = style.Bold()
+		case line[0] == '@':
+			style = style.Foreground(termenv.ANSICyan)
+		case line[0] == '+':
+			style = style.Foreground(termenv.ANSIGreen)
+		case line[0] == '-':
+			style = style.Foreground(termenv.ANSIRed)
+		}
+		if _, err := fmt.Fprintln(out, style); err != nil {
+			return err
+		}
+	}
+}
