@@ -40,6 +40,10 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	defer signal.Stop(signals)
+	// Dying of a closed stderr would leave the command running.
+	closedPipe := make(chan os.Signal, 1)
+	signal.Notify(closedPipe, syscall.SIGPIPE)
+	defer signal.Stop(closedPipe)
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}

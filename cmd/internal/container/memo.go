@@ -65,7 +65,7 @@ func (c Container) memo() (memo, error) {
 
 func (c Container) remember(m *memo, p phase) error {
 	m.Phase = p
-	return state.WriteDocument(c.runtime().File("container.json"), m, 0o600)
+	return state.WriteDocument(c.runtime().File("container.json"), *m, 0o600)
 }
 
 // Forget has the next Ensure make a new container, as one whose worktree was made anew needs.

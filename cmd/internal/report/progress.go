@@ -18,6 +18,8 @@ const (
 	maxHeldBack = 8 << 20
 	// maxLine is where output that never ends its line is broken.
 	maxLine = 1 << 20
+	// maxShown cuts short the echo of a docker command, which runs to pages.
+	maxShown = 200
 )
 
 // Volume is how much of a tool's log reaches a pipe while all goes well.
@@ -35,6 +37,7 @@ type Progress struct {
 	reporter *Reporter
 	mask     *strings.Replacer
 	streams  bool
+	verbose  bool
 	done     chan struct{}
 	spinner  conc.WaitGroup
 
@@ -57,6 +60,7 @@ func (r *Reporter) Progress(title string, volume Volume, hidden []string) *Progr
 		reporter: r,
 		mask:     strings.NewReplacer(masks...),
 		streams:  r.logger.GetLevel() == log.DebugLevel || (volume == Lines && r.out.width == 0),
+		verbose:  r.logger.GetLevel() == log.DebugLevel,
 		done:     make(chan struct{}),
 	}
 	if !p.streams && r.out.width > 0 {
@@ -83,8 +87,13 @@ func (p *Progress) Write(data []byte) (int, error) {
 func (p *Progress) take(line string) {
 	line = strings.TrimRight(p.mask.Replace(ansi.Strip(p.mask.Replace(line))), "\r")
 	if p.streams {
-		p.reporter.Verbatim(line + "\n")
-		return
+		shown := line
+		if !p.verbose {
+			shown = ansi.Truncate(line, maxShown, "…")
+		}
+		if p.reporter.Verbatim(shown + "\n"); shown == line {
+			return
+		}
 	}
 	p.heldBack = append(append(p.heldBack, line...), '\n')
 	if len(p.heldBack) > maxHeldBack {
@@ -111,6 +120,9 @@ func (p *Progress) Finish(err error) {
 	}
 	if p.dropped {
 		p.reporter.Noticef("the log is long, and this is its end; --verbose shows all of it")
+	}
+	if p.streams && len(p.heldBack) > 0 {
+		p.reporter.Noticef("the lines that were cut short, in full:")
 	}
 	p.reporter.Verbatim(string(p.heldBack))
 }

@@ -112,10 +112,10 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	isCopy := func(name string) bool { return hydrate.Unchanged(base, checkout.Dir, name) }
-	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, Disposable: isCopy})
+	disposable := func(name string) bool { return name == state.MarkerName || hydrate.Unchanged(base, checkout.Dir, name) }
+	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, Disposable: disposable})
 	loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool {
-		return (change.Kind == gitops.Untracked && isCopy(change.Path)) || (change.Kind == gitops.Deleted && r.Record.Pending)
+		return (change.Kind == gitops.Untracked && disposable(change.Path)) || (change.Kind == gitops.Deleted && r.Record.Pending)
 	})
 	return loss, err
 }

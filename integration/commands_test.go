@@ -1,0 +1,159 @@
+package integration
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"fr/integration/forgebed"
+	"fr/runner"
+)
+
+type command = func(ts *testscript.TestScript, negated bool, args []string)
+
+var commands = map[string]command{
+	// fr ARG...: run fr, which must exit 0.
+	"fr": plain(0, func(ts *testscript.TestScript, args []string) { expectExit(ts, 0, "fr", args...) }),
+	// exits CODE PROGRAM ARG...: run a program, which must exit with that code.
+	"exits": plain(2, exits),
+	// sh SCRIPT [ARG...]: run a shell script, which stops at its first failure.
+	"sh": shell,
+	// eventually SCRIPT: repeat a shell script until it succeeds.
+	"eventually": plain(1, eventually),
+	// capture NAME: set a variable to the last command's stdout.
+	"capture": plain(1, func(ts *testscript.TestScript, args []string) {
+		ts.Setenv(args[0], strings.TrimSuffix(ts.ReadFile("stdout"), "\n"))
+	}),
+	// repo DIR: commit $WORK/DIR, give it the origin $WORK/DIR.git, and change to it.
+	"repo": plain(1, repo),
+	// commit DIR FILE [CONTENT]: write a file in a checkout, and commit it.
+	"commit": plain(2, commit),
+	// shim PROGRAM PATTERN SCRIPT: run SCRIPT before each call whose arguments match a
+	// shell pattern; $real is the program. With no pattern, take the shim away.
+	"shim": plain(1, shim),
+	// need PROGRAM...: skip the scenario without them, or fail it if CI=true.
+	"need": plain(1, func(ts *testscript.TestScript, args []string) { forgebed.Need(worldOf(ts).t, args...) }),
+	// engine: use the test engine and devcontainer mode from here on. $IMAGE is its base image.
+	"engine": plain(0, engine),
+	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
+	"unprivileged": plain(0, unprivileged),
+	// forge KIND DIR: like repo, with origin on a forge. See forge_test.go for more.
+	"forge": plain(1, forgeCommand),
+}
+
+func plain(minArgs int, run func(*testscript.TestScript, []string)) command {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < minArgs {
+			ts.Fatalf("this command takes no ! and at least %d arguments", minArgs)
+		}
+		run(ts, args)
+	}
+}
+
+func expectExit(ts *testscript.TestScript, want int, program string, args ...string) {
+	got, err := 0, ts.Exec(program, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); got != want {
+		ts.Fatalf("exit code %d, want %d", got, want)
+	}
+	if strings.Contains(ts.ReadFile("stderr"), "\ngoroutine ") { // a panic exits 2, as a refusal does
+		ts.Fatalf("%s crashed", program)
+	}
+}
+
+func exits(ts *testscript.TestScript, args []string) {
+	code, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	expectExit(ts, code, args[1], args[2:]...)
+}
+
+func sh(ts *testscript.TestScript, script string, args ...string) error {
+	return ts.Exec("sh", append([]string{"-ec", script, "sh"}, args...)...)
+}
+
+func shell(ts *testscript.TestScript, negated bool, args []string) {
+	if err := sh(ts, args[0], args[1:]...); !negated {
+		ts.Check(err)
+	} else if err == nil {
+		ts.Fatalf("the script succeeded")
+	}
+}
+
+func eventually(ts *testscript.TestScript, args []string) {
+	for deadline := time.Now().Add(time.Minute); sh(ts, args[0], args[1:]...) != nil; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("the script never succeeded")
+		}
+	}
+}
+
+// enter changes to a folder of $WORK, which it makes if need be.
+func enter(ts *testscript.TestScript, name string) string {
+	dir := filepath.Join(ts.Getenv("WORK"), name)
+	ts.Check(os.MkdirAll(dir, 0o755))
+	ts.Check(ts.Chdir(dir))
+	return dir
+}
+
+func repo(ts *testscript.TestScript, args []string) {
+	ts.Check(sh(ts, `git init -q; [ -e README.md ] || echo hello >README.md; git add -A; git commit -qm first
+		git init -q --bare "$1.git"; git remote add origin "$1.git"; git push -qu origin main; git remote set-head origin main`, enter(ts, args[0])))
+}
+
+func commit(ts *testscript.TestScript, args []string) {
+	ts.Check(sh(ts, `cd "$1"; mkdir -p "$(dirname "$2")"; printf '%s\n' "${3-$2}" >"$2"; git add -- "$2"; git commit -qm "Write $2"`, args...))
+}
+
+func shim(ts *testscript.TestScript, args []string) {
+	path := filepath.Join(ts.Getenv("WORK"), "shims", args[0])
+	if len(args) == 1 {
+		ts.Check(os.Remove(path))
+		return
+	}
+	program, err := exec.LookPath(args[0])
+	if args[0] == "fr" {
+		program, err = filepath.Join(binDir, "fr"), nil
+	}
+	ts.Check(err)
+	writeProgram(ts, path, fmt.Sprintf("real=%s\ncase \"$*\" in %s) %s ;; esac\nexec \"$real\" \"$@\"", runner.Quote(program), args[1], args[2]))
+}
+
+// writeProgram leaves the writing to a child. A parallel test's fork could
+// otherwise hold the file open, and running it would fail as "text file busy".
+func writeProgram(ts *testscript.TestScript, path, script string) {
+	ts.Check(exec.Command("sh", "-ec", `mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`, "sh", path, script).Run())
+}
+
+func unprivileged(ts *testscript.TestScript, _ []string) {
+	if os.Getuid() != 0 {
+		return
+	}
+	forgebed.Need(worldOf(ts).t, "setpriv")
+	nobody, err := user.Lookup("nobody")
+	ts.Check(err)
+	work := ts.Getenv("WORK")
+	ts.Check(quietDevcontainer(ts.Getenv("TMPDIR"), nobody.Username))
+	for _, name := range []string{"fr", "git", "sh"} {
+		program, err := exec.LookPath(name)
+		if name == "fr" {
+			program, err = filepath.Join(binDir, "fr"), nil
+		}
+		ts.Check(err)
+		// Root's group is the one that may use the test engine.
+		writeProgram(ts, filepath.Join(work, "unprivileged", name), fmt.Sprintf(
+			`PATH=${PATH#*:} exec setpriv --reuid %s --regid %s --groups 0 %s "$@"`, nobody.Uid, nobody.Gid, runner.Quote(program)))
+	}
+	ts.Check(os.Chmod(filepath.Dir(work), 0o755))
+	ts.Check(ts.Exec("chown", "-R", nobody.Uid+":"+nobody.Gid, work))
+	ts.Setenv("PATH", filepath.Join(work, "unprivileged")+":"+ts.Getenv("PATH"))
+}
