@@ -1,0 +1,40 @@
+.PHONY: build test lint demo bench soak smoke docs dist install clean
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX ?= $(HOME)/.local
+# Each of these provides the real tools and a private Docker engine, and stops it afterwards.
+TESTBED := integration/testbed/run
+
+build:
+	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X fr/cmd/internal/cli.version=$(VERSION)' -o .build/fr ./cmd/fr
+
+test:
+	$(TESTBED) go test -count=1 -timeout 30m $(TESTFLAGS) ./...
+
+lint:
+	integration/testbed/lint
+
+demo: build
+	integration/demo.sh .build/fr
+
+# SUITES names some of them, as in `make bench SUITES='exec status'`.
+bench: build
+	$(TESTBED) go run ./integration/bench .build/fr $(SUITES)
+
+soak:
+	FR_SOAK_OPERATIONS=10000 $(TESTBED) go test -count=1 -timeout 3h -v -run TestSoak ./integration
+
+smoke: dist
+	$(TESTBED) integration/smoke/run .build/dist
+
+docs: build
+	.build/fr manual markdown >docs/reference.md
+
+dist:
+	integration/dist.sh '$(VERSION)' .build/dist
+
+install: build
+	integration/install.sh .build/fr '$(DESTDIR)$(PREFIX)'
+
+clean:
+	rm -rf .build
