@@ -32,12 +32,7 @@ func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source
 			}
 		}
 	}
-	needed := map[string]bool{}
-	for name := range after {
-		for dir := path.Dir(name); !needed[dir]; dir = path.Dir(dir) {
-			needed[dir] = true
-		}
-	}
+	needed := after.Folders()
 	for _, folder := range slices.Backward(j.Emptied) {
 		if name := string(folder.Path); !needed[name] && (after[name].Exists() || !isWorkingFolder(tree, name)) {
 			if err := removeIfEmpty(ctx, tree, name); err != nil {

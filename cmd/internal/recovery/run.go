@@ -96,6 +96,10 @@ func (m Manager) resume(ctx context.Context, request Request) (finished Finished
 		if err != nil {
 			return err
 		}
+		// Without its link, git in the command would act on whatever repository lies above.
+		if err := now.worktree.Relink(); err != nil {
+			m.Notes.Tracef("the worktree has a repository of its own: %v", err)
+		}
 		if r.Profile == "" {
 			if r.Profile, err = chooseProfile(ctx, r.Project, r.Worktree, request.Profile); err != nil {
 				return err
@@ -181,7 +185,11 @@ func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error
 		r.Notes.Noticef("ignored files and other repositories are not part of the result, and stay in the worktree:")
 		detail(r.Notes, uncarried)
 	}
-	r.Notes.Noticef("recovery %s is %s: %s changed", r.ID, r.State, report.Count(len(now.changed()), "file"))
+	verdict := "is ready"
+	if r.State == Failed {
+		verdict = "has failed"
+	}
+	r.Notes.Noticef("recovery %s %s: %s changed", r.ID, verdict, report.Count(len(now.changed()), "file"))
 	for _, verb := range []string{"inspect", "merge", "keep", "discard"} {
 		r.Notes.Detailf("fr recovery %s %s", verb, r.ID)
 	}

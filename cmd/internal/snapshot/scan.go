@@ -3,9 +3,11 @@ package snapshot
 import (
 	"context"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"fr/gitops"
 )
@@ -73,13 +75,30 @@ func (s Scan) Copy(ctx context.Context, from, to *Folder) (Files, error) {
 	return files, err
 }
 
-// WithSparse adds the files that a sparse checkout has only in its index: they are not deleted.
+// WithSparse adds the files that a sparse checkout has only in its index: they
+// are not deleted, unless something on disk has taken their place.
 func (s Scan) WithSparse(onDisk Files) Files {
 	files := maps.Clone(onDisk)
+	folders := sync.OnceValue(onDisk.Folders)
 	for _, entry := range s.Index {
-		if entry.Skipped && entry.Mode != gitops.ModeSubmodule && carried(entry.Path) && !files[entry.Path].Exists() {
+		if entry.Skipped && entry.Mode != gitops.ModeSubmodule && carried(entry.Path) && !onDisk.atOrAbove(entry.Path) && !folders()[entry.Path] {
 			files[entry.Path] = entry.Entry
 		}
 	}
 	return files
+}
+
+func (files Files) atOrAbove(name string) bool {
+	return name != "." && (files[name].Exists() || files.atOrAbove(path.Dir(name)))
+}
+
+// Folders returns each folder that holds one of the files, at any depth.
+func (files Files) Folders() map[string]bool {
+	folders := map[string]bool{}
+	for name := range files {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	return folders
 }
