@@ -26,6 +26,7 @@ type grammar struct {
 	Verbose bool        `help:"Print each command that fr runs."`
 	Version versionFlag `help:"Print fr's version."`
 
+	Init      initCmd      `cmd:"" help:"Add a devcontainer profile to the repository."`
 	Isolation isolationCmd `cmd:"" help:"Create, use and remove isolated workspaces."`
 	Recovery  recoveryCmd  `cmd:"" help:"Run a command on a snapshot, then merge, keep or discard the result."`
 	Trust     trustCmd     `cmd:"" help:"Let fr run this repository's own code on the host."`

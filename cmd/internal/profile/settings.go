@@ -26,7 +26,15 @@ type Settings struct {
 	Default string
 	// Secrets has the names that each profile declares.
 	Secrets map[string][]string
-	Forge   forge.Hint
+	// Commands has an entry for each profile that the file names.
+	Commands map[string]Commands
+	Forge    forge.Hint
+}
+
+// Commands are the shell commands that `fr prepare` runs for a profile.
+type Commands struct {
+	Setup    string `yaml:"setup"`
+	Baseline string `yaml:"baseline"`
 }
 
 // Settings reads the profiles file.
@@ -35,7 +43,7 @@ func (s Source) Settings(ctx context.Context) (Settings, error) {
 	if err != nil || file == "" {
 		return Settings{}, err
 	}
-	settings, err := parseSettings(s.locate(file), text)
+	settings, err := ParseSettings(s.locate(file), text)
 	settings.File, settings.Text = file, text
 	return settings, err
 }
@@ -43,7 +51,8 @@ func (s Source) Settings(ctx context.Context) (Settings, error) {
 type settingsDocument struct {
 	Default  string `yaml:"default"`
 	Profiles map[string]struct {
-		Secrets secretNames `yaml:"secrets"`
+		Secrets  secretNames `yaml:"secrets"`
+		Commands Commands    `yaml:",inline"`
 	} `yaml:"profiles"`
 	Forge struct {
 		Type forgeKind `yaml:"type"`
@@ -54,21 +63,23 @@ type settingsDocument struct {
 	Host    string    `yaml:"host"`
 }
 
-func parseSettings(name, text string) (Settings, error) {
+// ParseSettings reads the text of a profiles file. name is for messages.
+func ParseSettings(name, text string) (Settings, error) {
 	document, err := textfile.YAML[settingsDocument](name, text, textfile.AnyKeys)
 	if err != nil {
 		return Settings{}, err
 	}
 	settings := Settings{
-		Default: strings.TrimSpace(document.Default),
-		Secrets: map[string][]string{},
+		Default:  strings.TrimSpace(document.Default),
+		Secrets:  map[string][]string{},
+		Commands: map[string]Commands{},
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
 		},
 	}
 	for profile, entry := range document.Profiles {
-		settings.Secrets[profile] = entry.Secrets
+		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
 	}
 	return settings, nil
 }

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"strings"
+
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/scaffold"
+)
+
+type initCmd struct {
+	Interview interviewCmd `cmd:"" default:"withargs" help:"Add a profile by answering questions. This is what plain fr init does."`
+	Scaffold  scaffoldCmd  `cmd:"" help:"Add a profile without questions."`
+}
+
+func (initCmd) Help() string {
+	return examples("", "fr init", "fr init scaffold --profile dev --tool go")
+}
+
+type interviewCmd struct{ repoFlag }
+
+func (interviewCmd) Help() string {
+	return examples("It needs a terminal, and proposes tools from the repository's files.", "fr init", "fr init --repo ~/src/api")
+}
+
+func (c interviewCmd) Run(a *app) error {
+	p, err := c.open(a)
+	if err != nil {
+		return err
+	} else if !p.Present {
+		return refusal.New(refusal.Usage, "fr init asks questions, and there is no terminal to ask them on").
+			Then("run `fr init scaffold --profile dev`; its --help lists the choices")
+	}
+	request, err := scaffold.Interview(a.ctx, p, a.In, a.Err)
+	if err != nil {
+		return err
+	}
+	return a.writeProfile(p, request)
+}
+
+type scaffoldCmd struct {
+	Profile  string   `required:"" placeholder:"NAME" help:"The profile's name."`
+	Purpose  string   `placeholder:"TEXT" help:"What the profile is for."`
+	Image    string   `placeholder:"IMAGE" help:"The base image. The default is a pinned Ubuntu one."`
+	Tool     []string `placeholder:"NAME[@VERSION]" help:"A tool to install. Repeatable."`
+	Feature  []string `placeholder:"REF" sep:"none" help:"Any other devcontainer feature. Repeatable."`
+	Secret   []string `placeholder:"KEY" help:"The name of a secret that the profile needs. Repeatable."`
+	Default  bool     `help:"Make it the default. The first profile is anyway."`
+	Force    bool     `help:"Replace the devcontainer.json of an existing profile."`
+	NoCommit bool     `help:"Leave the files uncommitted."`
+	Backend  string   `placeholder:"KIND" help:"The forge: github, gitlab, gitea or forgejo."`
+	Host     string   `placeholder:"HOST" help:"The forge's host."`
+	repoFlag
+}
+
+func (scaffoldCmd) Help() string {
+	return examples("It commits only the files that it writes, and keeps the values of secrets. The tools are "+strings.Join(scaffold.ToolNames(), ", ")+".",
+		"fr init scaffold --profile dev --tool go@1.26 --tool node --secret NPM_TOKEN",
+		"fr init scaffold --profile infra --tool terraform --backend gitlab --host git.example.com")
+}
+
+func (c scaffoldCmd) Run(a *app) error {
+	p, err := c.open(a)
+	if err != nil {
+		return err
+	}
+	return a.writeProfile(p, scaffold.Request{
+		Profile: c.Profile, Purpose: c.Purpose, Image: c.Image, Tools: c.Tool, Features: c.Feature, Secrets: c.Secret,
+		Backend: c.Backend, Host: c.Host, Default: c.Default, Force: c.Force, NoCommit: c.NoCommit,
+	})
+}
+
+func (a *app) writeProfile(p *project.Project, request scaffold.Request) error {
+	result, err := scaffold.Write(a.ctx, p, request)
+	if err != nil {
+		return err
+	}
+	if result.Commit != "" {
+		a.notes.Noticef("committed as %s", result.Commit.Short())
+	}
+	if len(result.Unset) > 0 {
+		a.notes.Noticef("set %s in %s", strings.Join(result.Unset, ", "), result.EnvFile)
+	}
+	return a.printf("init: profile=%s config=%s secrets=%s", request.Profile, result.Config, result.EnvFile)
+}

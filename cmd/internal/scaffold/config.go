@@ -1,0 +1,39 @@
+package scaffold
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// options are the settings of one feature.
+type options map[string]optionValue
+
+// optionValue is a string, except that true is written as JSON's own.
+type optionValue string
+
+func (v optionValue) MarshalJSON() ([]byte, error) {
+	if v == "true" {
+		return []byte(v), nil
+	}
+	return json.Marshal(string(v))
+}
+
+// renderConfig writes a devcontainer.json. It has no mounts and no env-file:
+// fr adds those when it starts a container, so the file also suits an editor.
+func renderConfig(request Request) (string, error) {
+	features, err := featuresFor(request.Tools, request.Features)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err = encoder.Encode(struct {
+		Name     string             `json:"name"`
+		Image    string             `json:"image"`
+		Features map[string]options `json:"features,omitempty"`
+	}{request.Profile, cmp.Or(request.Image, DefaultImage), features})
+	return text.String(), err
+}

@@ -1,0 +1,75 @@
+package scaffold
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/refusal"
+)
+
+const official = "ghcr.io/devcontainers/features/"
+
+// tool says how a devcontainer feature installs something.
+type tool struct {
+	name, feature string
+	// versionOption takes the version; "" stands for "version".
+	versionOption string
+	options       options
+}
+
+var catalog = []tool{
+	{name: "go", feature: official + "go:1"},
+	{name: "node", feature: official + "node:1"},
+	{name: "python", feature: official + "python:1"},
+	{name: "uv", feature: "ghcr.io/devcontainers-extra/features/uv:1"},
+	{name: "rust", feature: official + "rust:1"},
+	{name: "java", feature: official + "java:1"},
+	{name: "maven", feature: official + "java:1", versionOption: "mavenVersion", options: options{"installMaven": "true"}},
+	{name: "terraform", feature: official + "terraform:1"},
+	{name: "kubectl", feature: official + "kubectl-helm-minikube:1", options: options{"helm": "none", "minikube": "none"}},
+	{name: "docker-in-docker", feature: official + "docker-in-docker:2"},
+}
+
+// ToolNames lists the tools that a request can name.
+func ToolNames() []string {
+	names := make([]string, len(catalog))
+	for i, known := range catalog {
+		names[i] = known.name
+	}
+	return names
+}
+
+var toolVersion = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
+
+// featuresFor maps tools and feature references to the features of a devcontainer.json.
+func featuresFor(tools, references []string) (map[string]options, error) {
+	features := map[string]options{}
+	for _, reference := range references {
+		features[reference] = options{}
+	}
+	for _, wanted := range tools {
+		name, version, versioned := strings.Cut(wanted, "@")
+		i := slices.Index(ToolNames(), strings.ToLower(name))
+		if i < 0 {
+			return nil, refusal.New(refusal.Usage, "fr knows no tool %q; it knows %s", name, strings.Join(ToolNames(), ", ")).
+				Then("choose among those, and add anything else as a feature")
+		}
+		known := catalog[i]
+		chosen := options{}
+		maps.Copy(chosen, features[known.feature])
+		maps.Copy(chosen, known.options)
+		if option := cmp.Or(known.versionOption, "version"); versioned {
+			if !toolVersion.MatchString(version) {
+				return nil, refusal.New(refusal.Usage, "%q is not a version of %s", version, name).Then("write it as %s@1.2, or leave it out", name)
+			} else if earlier := chosen[option]; earlier != "" && earlier != optionValue(version) {
+				return nil, refusal.New(refusal.Usage, "%s is asked for in two versions, %s and %s", name, earlier, version).Then("keep one")
+			}
+			chosen[option] = optionValue(version)
+		}
+		features[known.feature] = chosen
+	}
+	return features, nil
+}
