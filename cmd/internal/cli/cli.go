@@ -27,7 +27,10 @@ type grammar struct {
 	Version versionFlag `help:"Print fr's version."`
 
 	Init      initCmd      `cmd:"" help:"Add a devcontainer profile to the repository."`
+	Doctor    doctorCmd    `cmd:"" help:"Check the tools, the engine, the profiles, the secrets and the forge login."`
 	Isolation isolationCmd `cmd:"" help:"Create, use and remove isolated workspaces."`
+	Pickup    pickupCmd    `cmd:"" help:"Print the commands that close out a merged branch."`
+	Archive   archiveCmd   `cmd:"" help:"Move the records of a merged branch to the archive."`
 	Recovery  recoveryCmd  `cmd:"" help:"Run a command on a snapshot, then merge, keep or discard the result."`
 	Trust     trustCmd     `cmd:"" help:"Let fr run this repository's own code on the host."`
 

@@ -19,6 +19,7 @@ type isolationCmd struct {
 	GC      gcCmd      `cmd:"" name:"gc" help:"Remove merged workspaces and leftovers."`
 	Rescue  rescueCmd  `cmd:"" help:"List and restore what was saved from removed workspaces."`
 
+	VerifyMerge  verifyMergeCmd  `cmd:"" help:"Check that a branch is merged, whole and not reverted."`
 	MarkExternal markExternalCmd `cmd:"" help:"Declare that the surrounding container isolates this checkout."`
 }
 
