@@ -72,5 +72,5 @@ func (f sessionFlag) session() (session.Session, error) {
 	if f.Session == nil || (*f.Session == calling.ID && calling.ID != "") {
 		return calling, nil
 	}
-	return session.Session{ID: *f.Session, Harness: "unknown"}, session.CheckID(*f.Session)
+	return session.Session{ID: *f.Session, Harness: session.UnknownHarness}, session.CheckID(*f.Session)
 }

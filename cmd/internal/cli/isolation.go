@@ -10,6 +10,8 @@ type isolationCmd struct {
 	Shell   shellCmd   `cmd:"" help:"Open a shell in a workspace."`
 	Path    pathCmd    `cmd:"" help:"Print the folder of a workspace."`
 	Status  statusCmd  `cmd:"" help:"Show workspaces."`
+	Attach  attachCmd  `cmd:"" help:"Bind an agent's session to a workspace."`
+	Detach  detachCmd  `cmd:"" help:"Unbind an agent's session."`
 	Restart restartCmd `cmd:"" help:"Restart a container, keeping what is installed in it."`
 	Stop    stopCmd    `cmd:"" help:"Stop a container until the next exec."`
 	Rebuild rebuildCmd `cmd:"" help:"Make a container anew from its profile."`

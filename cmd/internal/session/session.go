@@ -1,6 +1,7 @@
 // Package session binds coding agents' sessions to workspaces. A workspace's
 // record is the truth; the index under fr's cache is derived from it, and lets
-// a session be looked up without knowing its repository.
+// a session be looked up without knowing its repository. A session's sentinel
+// says that it is meant to work in isolation.
 package session
 
 import (
@@ -19,6 +20,9 @@ import (
 
 // maxID keeps an id usable as a file name.
 const maxID = 200
+
+// UnknownHarness is recorded for a session whose harness nobody named.
+const UnknownHarness = "unknown"
 
 // Session is an agent's session in its harness. The zero value is none.
 type Session struct{ ID, Harness string }
@@ -62,17 +66,20 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	defer lock.Release()
 	path := indexPath(home, session.ID)
 	if previous, err := state.ReadDocument[Entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
-		if err := release(ctx, previous.CommonDir(), session.ID, ""); err != nil {
+		if _, err := release(ctx, previous.CommonDir(), session.ID, ""); err != nil {
 			return state.Record{}, err
 		}
 	}
-	if err := release(ctx, gitCommonDir, session.ID, branch); err != nil {
+	if _, err := release(ctx, gitCommonDir, session.ID, branch); err != nil {
 		return state.Record{}, err
 	}
 
 	binding := state.Session{ID: session.ID, Harness: session.Harness, AttachedAt: state.Now()}
 	record, err := state.StoreIn(gitCommonDir).Update(ctx, branch, func(record *state.Record) {
 		if i := slices.IndexFunc(record.Sessions, is(session.ID)); i >= 0 {
+			if session.Harness != UnknownHarness {
+				record.Sessions[i].Harness = session.Harness
+			}
 			binding = record.Sessions[i]
 		} else {
 			record.Sessions = append(record.Sessions, binding)
@@ -81,10 +88,59 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	if err != nil {
 		return state.Record{}, err
 	}
+	if err := watch(home, session.ID, record.Worktree); err != nil {
+		return state.Record{}, err
+	}
 	return record, state.WriteDocument(path, Entry{
 		ID: binding.ID, Harness: binding.Harness, AttachedAt: binding.AttachedAt, GitCommonDir: gitCommonDir,
 		RepoRoot: record.RepoRoot, Branch: record.Branch, Worktree: record.Worktree, Profile: record.Profile,
 	}, 0o600)
+}
+
+// Bound returns the workspace of a session, if its record agrees and its folder is there.
+func Bound(home state.Home, id string) (state.Record, bool) {
+	if CheckID(id) != nil {
+		return state.Record{}, false
+	}
+	entry, err := state.ReadDocument[Entry](indexPath(home, id))
+	if err != nil {
+		return state.Record{}, false
+	}
+	record, err := state.StoreIn(entry.CommonDir()).Find(entry.Branch)
+	if err != nil || !record.Holds(id) {
+		return state.Record{}, false
+	}
+	present, _ := state.Exists(record.Worktree)
+	return record, present
+}
+
+// Detach unbinds a session, and returns the branches that it held. The
+// repository at gitCommonDir, unless that is "", is searched too, in case the index was lost.
+func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]string, error) {
+	lock, err := lockIndex(ctx, home)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	repositories := []string{gitCommonDir}
+	entry, err := state.ReadDocument[Entry](indexPath(home, id))
+	if _, newer := errors.AsType[*state.NewerError](err); newer {
+		return nil, err
+	} else if err == nil {
+		repositories = append(repositories, entry.CommonDir())
+	}
+	var held []string
+	for _, dir := range slices.Compact(repositories) {
+		if dir == "" {
+			continue
+		}
+		branches, err := release(ctx, dir, id, "")
+		if err != nil {
+			return nil, err
+		}
+		held = append(held, branches...)
+	}
+	return held, state.RemoveFile(indexPath(home, id))
 }
 
 // Forget drops the index entries of a workspace that is gone.
@@ -112,12 +168,12 @@ func Forget(ctx context.Context, home state.Home, record state.Record) error {
 	return nil
 }
 
-// release unbinds a session from each workspace of a repository but one.
-func release(ctx context.Context, gitCommonDir, id, exceptBranch string) error {
+// release unbinds a session from each workspace of a repository but one, and returns their branches.
+func release(ctx context.Context, gitCommonDir, id, exceptBranch string) (branches []string, err error) {
 	store := state.StoreIn(gitCommonDir)
 	listing, err := store.List()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, record := range listing.Records {
 		if record.Branch == exceptBranch || !record.Holds(id) {
@@ -127,10 +183,11 @@ func release(ctx context.Context, gitCommonDir, id, exceptBranch string) error {
 			record.Sessions = slices.DeleteFunc(record.Sessions, is(id))
 		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+			return nil, err
 		}
+		branches = append(branches, record.Branch)
 	}
-	return nil
+	return branches, nil
 }
 
 // CommonDir falls back on the usual layout for an entry that predates the field.

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/session"
+	"fr/cmd/internal/workspace"
+)
+
+func (f sessionFlag) requiredSession() (session.Session, error) {
+	s, err := f.session()
+	if err == nil && s.ID == "" {
+		return s, refusal.New(refusal.Usage, "no session is named").Then("give its id with --session")
+	}
+	return s, err
+}
+
+type attachCmd struct {
+	sessionFlag
+	Harness string `placeholder:"NAME" help:"The harness that the session runs in."`
+	workspaceFlags
+}
+
+func (attachCmd) Help() string {
+	return examples("A session has one workspace at a time. The binding informs `status` and the status line, and grants nothing.",
+		"fr isolation attach --session 4f2a --branch feat/login --harness codex")
+}
+
+func (c attachCmd) Run(a *app) error {
+	s, err := c.requiredSession()
+	if err != nil {
+		return err
+	}
+	s.Harness = cmp.Or(c.Harness, s.Harness)
+	p, err := c.open(a)
+	if err != nil {
+		return err
+	}
+	w, err := workspace.Select(p, string(c.Branch), s.ID)
+	if err != nil {
+		return err
+	}
+	if _, err := session.Bind(a.ctx, p.Home, p.Git.CommonDir, w.Record.Branch, s); err != nil {
+		return err
+	}
+	return a.printf("isolation attach: session=%s branch=%s", s.ID, w.Record.Branch)
+}
+
+type detachCmd struct {
+	sessionFlag
+	Branch branchName `placeholder:"BRANCH" complete:"workspaces" help:"Detach the session only if it holds this workspace."`
+	repoFlag
+}
+
+func (detachCmd) Help() string {
+	return examples("It works from any folder, and succeeds when the session holds nothing.", "fr isolation detach --session 4f2a")
+}
+
+func (c detachCmd) Run(a *app) error {
+	s, err := c.requiredSession()
+	if err != nil {
+		return err
+	}
+	operator, p, err := c.openIfAny(a)
+	if err != nil {
+		return err
+	}
+	if record, bound := session.Bound(operator.Home, s.ID); bound && c.Branch != "" && record.Branch != string(c.Branch) {
+		a.notes.Noticef("nothing to detach: session %s holds %s, not %s", s.ID, record.Branch, c.Branch)
+		return nil
+	}
+	commonDir := ""
+	if p != nil {
+		commonDir = p.Git.CommonDir
+	}
+	held, err := session.Detach(a.ctx, operator.Home, commonDir, s.ID)
+	if err != nil {
+		return err
+	} else if len(held) == 0 {
+		a.notes.Noticef("nothing to detach: session %s holds no workspace", s.ID)
+		return nil
+	}
+	return a.printf("isolation detach: session=%s branch=%s", s.ID, strings.Join(held, ","))
+}
+
+// settleSentinel follows a down that succeeded.
+func (a *app) settleSentinel(sessionID string) {
+	if err := session.Settle(a.ctx, a.lenientOperator().Home, sessionID); err != nil {
+		a.notes.Warnf("the session's sentinel stays armed: %v", err)
+	}
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"fr/cmd/internal/harness"
+	"fr/cmd/internal/harness/protocol"
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/state"
+)
+
+// exitHookFailed is how a hook fails: to a harness, exitRefused means "block this step".
+const exitHookFailed = 1
+
+// harnessCmds are run around each of an agent's steps, so they can be parsed without building the whole grammar.
+type harnessCmds struct {
+	Statusline statuslineCmd `cmd:"" help:"Print the branch, and whether the session is isolated."`
+	Hook       hookCmd       `cmd:"" help:"Answer an event from an agent's harness."`
+}
+
+// runForHarness reports false for any other command. Neither a mistake nor a crash gets the usual exit code here.
+func (a *app) runForHarness(args []string) (code int, handled bool) {
+	i := slices.IndexFunc(args, func(arg string) bool { return arg != "--verbose" })
+	if i < 0 || (args[i] != "hook" && args[i] != "statusline") {
+		return 0, false
+	}
+	failed := map[string]int{"hook": exitHookFailed, "statusline": exitOK}[args[i]]
+	defer func() {
+		if crash := recover(); crash != nil {
+			a.notes.Errorf("fr crashed: %v", crash)
+			code, handled = failed, true
+		}
+	}()
+	if parser, err := newParser(&harnessCmds{}, a); err == nil && !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
+		if parsed, err := parser.Parse(args); err == nil {
+			return min(a.exit(parsed.Run()), failed), true
+		}
+	}
+	return min(a.exit(a.run(args)), failed), true
+}
+
+// lenientOperator does without a home, for the answers that need none of fr's files.
+func (a *app) lenientOperator() project.Operator {
+	home, _ := state.FindHome()
+	return project.Operator{Home: cmp.Or(home, state.Home{Cache: os.DevNull, Config: os.DevNull}), Notes: a.notes}
+}
+
+type hookCmd struct {
+	Name    harness.Hook     `arg:"" enum:"edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove" help:"One of ${enum}."`
+	Harness protocol.Harness `enum:"claude,codex,hermes,opencode" default:"claude" placeholder:"NAME" help:"Whose protocol to speak: claude, codex, hermes or opencode. The default is claude."`
+}
+
+func (hookCmd) Help() string {
+	return examples("It reads the event as JSON on stdin, and prints nothing to let a step pass. `fr agent install` registers the hooks.",
+		`echo '{"tool_name":"Edit","tool_input":{"file_path":"README.md"}}' | fr hook edit-gate`)
+}
+
+func (c hookCmd) Run(a *app) error {
+	if isTerminal(a.In) {
+		return refusal.New(refusal.Usage, "a hook reads its event from stdin, which is a terminal").Then("see `fr hook --help`")
+	} else if _, err := state.FindHome(); err != nil && c.Name.Essential() {
+		return err
+	}
+	err := harness.Call{Operator: a.lenientOperator(), Harness: c.Harness, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
+	if err == nil || c.Name.Essential() {
+		return err
+	}
+	a.show(explain(err))
+	return nil
+}

@@ -1,0 +1,136 @@
+package install
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// jsonStyle is a file's unit of indentation. hujson's own formatter would rewrite the whole file.
+type jsonStyle string
+
+func styleOf(root *hujson.Object) jsonStyle {
+	if len(root.Members) > 0 {
+		before := root.Members[0].Name.BeforeExtra
+		if i := bytes.LastIndexByte(before, '\n'); i >= 0 && len(bytes.TrimSpace(before[i:])) == 0 {
+			return jsonStyle(before[i+1:])
+		}
+	}
+	return "  "
+}
+
+func (s jsonStyle) indent(depth int) string { return strings.Repeat(string(s), depth) }
+
+func jsonValue[T any](s jsonStyle, depth int, content T) (hujson.Value, error) {
+	text, err := json.MarshalIndent(content, s.indent(depth), string(s))
+	if err != nil {
+		return hujson.Value{}, err
+	}
+	return hujson.Parse(text)
+}
+
+// member returns nil when there is none. Of two with one name the last counts, as it does for the harness.
+func member(value *hujson.Value, name string) *hujson.Value {
+	if object, i := findMember(value, name); i >= 0 {
+		return &object.Members[i].Value
+	}
+	return nil
+}
+
+func findMember(value *hujson.Value, name string) (*hujson.Object, int) {
+	if value == nil {
+		return nil, -1
+	}
+	if object, ok := value.Value.(*hujson.Object); ok {
+		for i, m := range slices.Backward(object.Members) {
+			if literal, ok := m.Name.Value.(hujson.Literal); ok && literal.String() == name {
+				return object, i
+			}
+		}
+	}
+	return nil, -1
+}
+
+// ensure returns a member of an object at that depth. One that is missing or null becomes initial.
+func (s jsonStyle) ensure(value *hujson.Value, depth int, name string, initial hujson.ValueTrimmed) *hujson.Value {
+	if found := member(value, name); found != nil {
+		if found.Value.Kind() == 'n' {
+			found.Value = initial
+		}
+		return found
+	}
+	object := value.Value.(*hujson.Object)
+	added := hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(name)}, Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: initial}}
+	added.Name.BeforeExtra, object.AfterExtra = s.makeRoom(object.AfterExtra, depth, len(object.Members))
+	if n := len(object.Members); n > 0 && object.Members[n-1].Value.AfterExtra != nil {
+		added.Value.AfterExtra = hujson.Extra{} // the trailing comma stays last
+	}
+	object.Members = append(object.Members, added)
+	return &object.Members[len(object.Members)-1].Value
+}
+
+func (s jsonStyle) appendElement(array *hujson.Array, depth int, added hujson.Value) {
+	added.BeforeExtra, array.AfterExtra = s.makeRoom(array.AfterExtra, depth, len(array.Elements))
+	if n := len(array.Elements); n > 0 && array.Elements[n-1].AfterExtra != nil {
+		added.AfterExtra = hujson.Extra{}
+	}
+	array.Elements = append(array.Elements, added)
+}
+
+// makeRoom takes what precedes a closing bracket, and returns what is to stand before and after a new last item.
+func (s jsonStyle) makeRoom(closing hujson.Extra, depth, items int) (before, after hujson.Extra) {
+	comments := bytes.TrimRight(closing, " \t\n")
+	if after = closing[len(comments):]; items == 0 {
+		after = hujson.Extra("\n" + s.indent(depth))
+	}
+	return hujson.Extra(string(comments) + "\n" + s.indent(depth+1)), after
+}
+
+// closeUp undoes makeRoom: the comments before a removed item go to what follows it.
+func closeUp(before hujson.Extra, next *hujson.Extra, itemsLeft int) {
+	if comments := bytes.TrimRight(before, " \t\n"); len(comments) > 0 {
+		if !bytes.HasPrefix(*next, []byte("\n")) { // a // comment must end
+			comments = append(slices.Clip(comments), '\n')
+		}
+		*next = slices.Concat(hujson.Extra(comments), *next)
+	} else if itemsLeft == 0 && len(bytes.TrimSpace(*next)) == 0 {
+		*next = nil
+	}
+}
+
+// removeMember reports whether it left the object with nothing, not even a comment.
+func removeMember(value *hujson.Value, name string) (emptied bool) {
+	object, i := findMember(value, name)
+	if i < 0 {
+		return false
+	}
+	before, next := object.Members[i].Name.BeforeExtra, &object.AfterExtra
+	if object.Members = slices.Delete(object.Members, i, i+1); i < len(object.Members) {
+		next = &object.Members[i].Name.BeforeExtra
+	}
+	closeUp(before, next, len(object.Members))
+	return len(object.Members) == 0 && object.AfterExtra == nil
+}
+
+// removeElements is removeMember for the elements of a list that remove picks.
+func removeElements(value *hujson.Value, remove func(*hujson.Value) bool) (emptied bool) {
+	if value == nil || value.Value.Kind() != '[' {
+		return false
+	}
+	array := value.Value.(*hujson.Array)
+	for i := len(array.Elements) - 1; i >= 0; i-- {
+		if !remove(&array.Elements[i]) {
+			continue
+		}
+		before, next := array.Elements[i].BeforeExtra, &array.AfterExtra
+		if array.Elements = slices.Delete(array.Elements, i, i+1); i < len(array.Elements) {
+			next = &array.Elements[i].BeforeExtra
+		}
+		closeUp(before, next, len(array.Elements))
+		emptied = len(array.Elements) == 0 && array.AfterExtra == nil
+	}
+	return emptied
+}

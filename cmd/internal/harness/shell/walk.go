@@ -1,0 +1,187 @@
+package shell
+
+import (
+	"cmp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// walker follows every path through a script, and notes the calls on the way.
+type walker struct {
+	oracle Oracle
+	calls  []Call
+	err    error
+
+	// steps counts statements; parsed and expanded count bytes.
+	steps, parsed, expanded int
+	functions               map[string]*syntax.Stmt
+	// made has the folders that will exist by the time the script enters them.
+	made map[string]bool
+}
+
+func newWalker(oracle Oracle) *walker {
+	return &walker{oracle: oracle, functions: map[string]*syntax.Stmt{}, made: map[string]bool{}}
+}
+
+func (w *walker) script(text string, s *scope) outcome {
+	if w.parsed += len(text); w.parsed > 4*MaxScript {
+		w.err = errTooComplex
+		return outcome{}
+	}
+	file, err := parse(text)
+	if err != nil {
+		w.err = cmp.Or(w.err, err)
+		return regardless(s)
+	}
+	return w.list(file.Stmts, s)
+}
+
+func (w *walker) list(stmts []*syntax.Stmt, s *scope) outcome {
+	result := regardless(s)
+	for _, stmt := range stmts {
+		result = w.stmt(stmt, result.after())
+	}
+	return result
+}
+
+func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome {
+	if w.steps++; w.steps > maxSteps {
+		w.err = errTooComplex
+		return outcome{}
+	} else if s == nil {
+		return outcome{}
+	}
+	input := w.redirect(stmt.Redirs, s)
+	result := w.command(stmt.Cmd, input, s)
+	switch {
+	case stmt.Background || stmt.Coprocess:
+		return regardless(s)
+	case stmt.Negated:
+		return outcome{result.failed, result.succeeded}
+	}
+	return result
+}
+
+// redirect notes the files that are written, and returns the text on stdin, if the script gives it.
+func (w *walker) redirect(redirects []*syntax.Redirect, s *scope) (input *Word) {
+	for _, redirect := range redirects {
+		target := w.word(redirect.Word, s)
+		switch redirect.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			input = new(w.document(redirect, s))
+		case syntax.WordHdoc:
+			input = &target
+		case syntax.RdrIn, syntax.DplIn:
+		default:
+			if isDescriptor := redirect.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""; !isDescriptor {
+				w.note(Call{Output: target}, s)
+			}
+		}
+	}
+	return input
+}
+
+func (w *walker) command(command syntax.Command, input *Word, s *scope) outcome {
+	switch command := command.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		return w.simple(command, input, s)
+	case *syntax.BinaryCmd:
+		return w.binary(command, s)
+	case *syntax.Block:
+		return w.list(command.Stmts, s)
+	case *syntax.Subshell:
+		w.list(command.Stmts, s)
+	case *syntax.IfClause:
+		return w.branch(command, s)
+	case *syntax.WhileClause:
+		tested := w.list(command.Cond, s).after()
+		return regardless(either(tested, w.list(command.Do, tested).after()))
+	case *syntax.ForClause:
+		w.substitutions(command.Loop, s)
+		if loop, ok := command.Loop.(*syntax.WordIter); ok {
+			s = s.with(loop.Name.Value, unknown)
+		}
+		return regardless(either(s, w.list(command.Do, s).after()))
+	case *syntax.CaseClause:
+		w.substitutions(command.Word, s)
+		after := s
+		for _, item := range command.Items {
+			after = either(after, w.list(item.Stmts, s).after())
+		}
+		return regardless(after)
+	case *syntax.DeclClause:
+		return regardless(w.assign(command.Args, s))
+	case *syntax.FuncDecl:
+		if command.Name != nil {
+			w.functions[command.Name.Value] = command.Body
+		}
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			return w.stmt(command.Stmt, s)
+		}
+	default:
+		w.substitutions(command, s)
+	}
+	return regardless(s)
+}
+
+func (w *walker) binary(command *syntax.BinaryCmd, s *scope) outcome {
+	left := w.stmt(command.X, s)
+	switch command.Op {
+	case syntax.AndStmt:
+		right := w.stmt(command.Y, left.succeeded)
+		return outcome{right.succeeded, either(left.failed, right.failed)}
+	case syntax.OrStmt:
+		right := w.stmt(command.Y, left.failed)
+		return outcome{either(left.succeeded, right.succeeded), right.failed}
+	default: // each side of a pipe is a subshell
+		w.stmt(command.Y, s)
+		return regardless(s)
+	}
+}
+
+func (w *walker) branch(clause *syntax.IfClause, s *scope) outcome {
+	if clause == nil {
+		return regardless(s)
+	} else if len(clause.Cond) == 0 { // an else
+		return w.list(clause.Then, s)
+	}
+	tested := w.list(clause.Cond, s)
+	return regardless(either(w.list(clause.Then, tested.succeeded).after(), w.branch(clause.Else, tested.failed).after()))
+}
+
+// substitutions follows the commands inside a node whose own value is of no interest.
+func (w *walker) substitutions(node syntax.Node, s *scope) {
+	syntax.Walk(node, func(inner syntax.Node) bool {
+		stmt, isStmt := inner.(*syntax.Stmt)
+		if isStmt {
+			w.stmt(stmt, s)
+		}
+		return !isStmt
+	})
+}
+
+func (w *walker) assign(assignments []*syntax.Assign, s *scope) *scope {
+	for _, assignment := range assignments {
+		switch {
+		case assignment.Name == nil || assignment.Naked:
+			w.substitutions(assignment, s)
+		case assignment.Append || assignment.Array != nil || assignment.Index != nil:
+			w.substitutions(assignment, s)
+			s = s.with(assignment.Name.Value, unknown)
+		default:
+			s = s.with(assignment.Name.Value, w.value(assignment.Value, s))
+		}
+	}
+	return s
+}
+
+// note lists a call for each folder that the shell may be in.
+func (w *walker) note(call Call, s *scope) {
+	for _, p := range s.places {
+		call.Dir, call.Adrift = p.dir, p.adrift
+		w.calls = append(w.calls, call)
+	}
+}
