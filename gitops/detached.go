@@ -22,8 +22,8 @@ func (r *Repo) AddDetached(ctx context.Context, path string, at OID, lockReason 
 }
 
 // CopyIndex gives a new worktree the index of another checkout, with its staged
-// files and conflicts. The flags that hide edits are cleared for those paths.
-func (c Checkout) CopyIndex(ctx context.Context, from Checkout, assumed, skipped []string) error {
+// files and conflicts. The paths of unskip lose their skip-worktree flag.
+func (c Checkout) CopyIndex(ctx context.Context, from Checkout, unskip []string) error {
 	entries, err := os.ReadDir(from.GitDir)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (c Checkout) CopyIndex(ctx context.Context, from Checkout, assumed, skipped
 			}
 		}
 	}
-	return indexNotes{assumed: assumed, skipped: skipped}.reveal(ctx, c.ownIndex())
+	return indexNotes{skipped: unskip}.reveal(ctx, c.ownIndex())
 }
 
 // ResetIndex makes the index of a new worktree that of HEAD.
@@ -53,10 +53,19 @@ func (c Checkout) IntendToAdd(ctx context.Context, names []string) error {
 	return err
 }
 
-// Refresh has git note which files of a new worktree match its index. Plumbing
-// such as `git apply --index` takes all others for changed.
-func (c Checkout) Refresh(ctx context.Context) error {
-	return c.ownIndex().frugal().do(ctx, "update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--refresh")
+// AdoptFiles has a copied index take the files of a new worktree for its own;
+// plumbing such as `git apply --index` would see them all as changed. git reads
+// only the files whose size or modification time is not as the index has it. It
+// marks the others assume-unchanged, so Unassume must follow, even after an error.
+func (c Checkout) AdoptFiles(ctx context.Context) error {
+	// To set that mark git notes a file's inode and times anew, which it otherwise does only after reading it.
+	return c.ownIndex().frugal().with("-c", "core.ignoreStat=true", "-c", "core.checkStat=minimal", "-c", "core.trustCtime=false", "-c", "core.preloadIndex=false").
+		do(ctx, "update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--really-refresh")
+}
+
+// Unassume clears the assume-unchanged flag of paths that are not in conflict.
+func (c Checkout) Unassume(ctx context.Context, names []string) error {
+	return indexNotes{assumed: names}.reveal(ctx, c.ownIndex().frugal())
 }
 
 func (c Checkout) ownIndex() git {

@@ -61,13 +61,7 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 		return baseline, err
 	}
 	work := pool.New().WithErrors().WithFirstError()
-	work.Go(func() error {
-		// This only saves the command time. Where a filter fails, it would in the source too.
-		if err := worktree.Refresh(ctx); err != nil {
-			r.Notes.Tracef("the index was not refreshed: %v", err)
-		}
-		return nil
-	})
+	work.Go(func() error { return r.adoptFiles(ctx, worktree, scan.Index, copied) })
 	work.Go(func() error {
 		index, err := describeIndex(ctx, source, scan.Index)
 		if err != nil {
@@ -120,17 +114,36 @@ func (r *recovery) copySource(ctx context.Context, source gitops.Checkout) (work
 		return worktree, nil, scan, err
 	}
 	defer from.Close()
+	r.tree.KeepsTimes = true
 	if copied, err = scan.Copy(ctx, from, r.tree); err != nil {
 		return worktree, nil, scan, err
 	}
-	var assumed, skipped []string
+	var skipped []string
 	for _, entry := range scan.Index {
-		if entry.Assumed {
-			assumed = append(assumed, entry.Path)
-		}
 		if entry.Skipped && copied[entry.Path].Exists() {
 			skipped = append(skipped, entry.Path)
 		}
 	}
-	return worktree, copied, scan, worktree.CopyIndex(ctx, source, assumed, skipped)
+	return worktree, copied, scan, worktree.CopyIndex(ctx, source, skipped)
+}
+
+// adoptFiles leaves the worktree's index knowing which files are unchanged, and hiding no edit.
+func (r *recovery) adoptFiles(ctx context.Context, worktree gitops.Checkout, index []gitops.Indexed, copied snapshot.Files) error {
+	var merged []string
+	for _, entry := range index {
+		file := copied[entry.Path]
+		// A new time makes git read the file, and not go by what the source's index believed.
+		if file.Regular() && file.ID != entry.ID {
+			if err := r.tree.Touch(entry.Path); err != nil {
+				return err
+			}
+		}
+		if entry.Stage == "0" && (!entry.Skipped || file.Exists()) {
+			merged = append(merged, entry.Path)
+		}
+	}
+	if err := worktree.AdoptFiles(ctx); err != nil { // a filter that fails here fails in the source too
+		r.Notes.Tracef("the index was not refreshed: %v", err)
+	}
+	return worktree.Unassume(ctx, merged)
 }

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"fr/gitops"
 )
@@ -29,6 +30,8 @@ var ErrBlocked = errors.New("a file or link stands in the place of a folder")
 type Folder struct {
 	// Durable has every file that is written reach the disk before it counts.
 	Durable bool
+	// KeepsTimes gives each file that is copied here the modification time of its original.
+	KeepsTimes bool
 
 	root   *os.Root
 	format gitops.ObjectFormat
@@ -153,12 +156,20 @@ func (f *Folder) Remove(name string) error {
 	return err
 }
 
+// Touch sets the modification time of a file to the present.
+func (f *Folder) Touch(name string) error {
+	return f.in(name, false, func(dir *os.Root, base string) error { return dir.Chtimes(base, time.Time{}, time.Now()) })
+}
+
 // Content is the bytes of a file, or the target of a link.
 type Content struct {
 	io.Reader
 	// Mode has the permissions, and fs.ModeSymlink for a link.
 	Mode fs.FileMode
 	Size int64
+
+	// modified is zero for content that is not read from a file.
+	modified time.Time
 }
 
 // umask is read at start-up, since reading it means changing it for a moment.
@@ -221,6 +232,9 @@ func (f *Folder) create(dir *os.Root, base string, content Content) (fs.FileInfo
 	err = pour(file, content)
 	if err == nil && permissions&umask != 0 {
 		err = file.Chmod(permissions)
+	}
+	if err == nil && f.KeepsTimes {
+		err = dir.Chtimes(base, time.Time{}, content.modified)
 	}
 	if err == nil && f.Durable {
 		err = file.Sync()

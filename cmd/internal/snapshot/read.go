@@ -151,7 +151,7 @@ func (f *Folder) stream(dir *os.Root, base string, take func(Content) error) (gi
 	} else if err != nil {
 		return gitops.Entry{}, err
 	}
-	content, mode := Content{Mode: info.Mode(), Size: info.Size()}, gitops.ModeFile
+	content, mode := Content{Mode: info.Mode(), Size: info.Size(), modified: info.ModTime()}, gitops.ModeFile
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := dir.Readlink(base)
