@@ -37,7 +37,15 @@ func (c CLI) Build(ctx context.Context, workspaceFolder, config, name string, no
 		args = append(args, "--no-cache")
 	}
 	_, err := c.run(ctx, "build", workspaceFolder, args...)
+	if found, _ := InspectImage(ctx, c.featureImage()); found != nil {
+		err = errors.Join(err, RemoveImages(ctx, c.featureImage()))
+	}
 	return err
+}
+
+// featureImage is this run's name for the image that carries features into a build.
+func (c CLI) featureImage() string {
+	return fmt.Sprintf("fr-features-%.6x", sha256.Sum256([]byte(c.Scratch)))
 }
 
 // run returns the id of the container, for the commands that name one.
@@ -52,7 +60,7 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	}
 	var stdout bytes.Buffer
 	err := runner.Stream(ctx, runner.Command{
-		Name: "devcontainer", Dir: workspaceFolder, Env: c.Env.With("FR_BUILD_OPTIONS=" + runner.Join(buildOptions...)),
+		Name: "devcontainer", Dir: workspaceFolder, Env: c.Env.With("FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage()),
 		Args: append([]string{verb, "--workspace-folder", workspaceFolder, "--docker-path", script}, args...),
 	}, &stdout, c.Log)
 

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,9 +70,16 @@ func fetchModule(from string, refspecs ...string) []string {
 	}, refspecs...)
 }
 
-// Settle gives a submodule's new repository its origin, and checks out a commit.
-func (c Checkout) Settle(ctx context.Context, url string, commit OID) error {
-	if err := c.git().do(ctx, "remote", "add", "--", "origin", url); err != nil {
+// Settle gives a submodule's new repository its origin and some settings, and checks out a commit.
+func (c Checkout) Settle(ctx context.Context, url string, settings []Setting, commit OID) error {
+	settings = append(slices.Clone(settings),
+		Setting{Key: "remote.origin.url", Value: url}, Setting{Key: "remote.origin.fetch", Value: "+" + localPrefix + "*:" + originPrefix + "*"})
+	config, err := os.OpenFile(filepath.Join(c.GitDir, "config"), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = config.WriteString(FormatConfig(settings))
+	if err := errors.Join(err, config.Close()); err != nil {
 		return err
 	}
 	return c.git().do(ctx, "switch", "--quiet", "--no-recurse-submodules", "--detach", string(commit))

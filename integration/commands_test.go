@@ -28,6 +28,8 @@ var commands = map[string]command{
 	"sh": shell,
 	// eventually SCRIPT: repeat a shell script until it succeeds.
 	"eventually": plain(1, eventually),
+	// on-terminal SCRIPT [STEP...]: see terminal_test.go.
+	"on-terminal": plain(1, onTerminal),
 	// capture NAME: set a variable to the last command's stdout.
 	"capture": plain(1, func(ts *testscript.TestScript, args []string) {
 		ts.Setenv(args[0], strings.TrimSuffix(ts.ReadFile("stdout"), "\n"))
@@ -43,6 +45,8 @@ var commands = map[string]command{
 	"need": plain(1, func(ts *testscript.TestScript, args []string) { forgebed.Need(worldOf(ts).t, args...) }),
 	// engine: use the test engine and devcontainer mode from here on. $IMAGE is its base image.
 	"engine": plain(0, engine),
+	// current-git: after engine, use a recent git on the host, and in $IMAGE, which also has git-lfs.
+	"current-git": plain(0, currentGit),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
 	// forge KIND DIR: like repo, with origin on a forge. See forge_test.go for more.

@@ -22,13 +22,26 @@ done
 for project in $projects; do docker network ls -q --filter "label=com.docker.compose.project=$project" | xargs -r docker network rm; done
 exit 0`
 
-func engine(ts *testscript.TestScript, _ []string) {
-	t, host := worldOf(ts).t, os.Getenv("FR_TEST_DOCKER_HOST")
-	if host == "" && os.Getenv("CI") == "true" {
-		t.Fatal("there is no test engine; `make test` starts one")
-	} else if host == "" {
-		t.Skip("there is no test engine; `make test` starts one")
+// provided returns a variable that testbed/run sets. Without it the scenario is skipped, or fails if CI=true.
+func provided(ts *testscript.TestScript, name string) string {
+	value := os.Getenv(name)
+	if value == "" && os.Getenv("CI") == "true" {
+		worldOf(ts).t.Fatalf("%s is not set; `make test` provides it", name)
+	} else if value == "" {
+		worldOf(ts).t.Skipf("%s is not set; `make test` provides it", name)
 	}
+	return value
+}
+
+func currentGit(ts *testscript.TestScript, _ []string) {
+	shims := filepath.Join(ts.Getenv("WORK"), "shims")
+	ts.Check(os.MkdirAll(shims, 0o755))
+	ts.Check(os.Symlink(filepath.Join(provided(ts, "FR_TEST_CURRENT_GIT"), "git"), filepath.Join(shims, "git")))
+	ts.Setenv("IMAGE", "fr-test-current:1")
+}
+
+func engine(ts *testscript.TestScript, _ []string) {
+	t, host := worldOf(ts).t, provided(ts, "FR_TEST_DOCKER_HOST")
 	forgebed.Need(t, "docker", "devcontainer")
 	ts.Setenv("DOCKER_HOST", host)
 	ts.Setenv("FR_ISOLATION_TARGET", "")

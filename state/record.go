@@ -50,6 +50,8 @@ type Record struct {
 	CreatedAt Timestamp `json:"created_at"`
 	BaseSHA   string    `json:"base_sha"`
 	Sessions  []Session `json:"sessions"`
+	// Home is the cache folder of the fr home that made it; "" if unknown.
+	Home string `json:"fr_home,omitempty"`
 	// Pending is set from before the checkout is begun until it is whole.
 	Pending bool `json:"pending,omitempty"`
 

@@ -8,6 +8,10 @@ case "$1 ${2-}" in
 "buildx build") shift 2 && eval "set -- buildx build $FR_BUILD_OPTIONS \"\$@\"" ;;
 esac
 
+# Without BuildKit, the CLI passes features through an image that has one name
+# in all builds. Two builds at once would install each other's.
+common_name=dev_container_feature_content_temp
+
 left=$#
 lines_added=
 while [ "$left" -gt 0 ]; do
@@ -20,6 +24,17 @@ while [ "$left" -gt 0 ]; do
 		;;
 	"-e "*=fr-secret-in-the-environment)
 		set -- "$@" -e "${2%%=*}"
+		shift 2
+		left=$((left - 2))
+		;;
+	"-t $common_name")
+		set -- "$@" -t "$FR_FEATURE_IMAGE"
+		shift 2
+		left=$((left - 2))
+		;;
+	"-f "*/container-features/*)
+		sed "s/^FROM $common_name /FROM $FR_FEATURE_IMAGE /" "$2" >"$2.fr" || exit
+		set -- "$@" -f "$2.fr"
 		shift 2
 		left=$((left - 2))
 		;;

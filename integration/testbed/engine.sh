@@ -35,7 +35,7 @@ engine_start() {
 	fi >"$engine_dir/daemon.json"
 	# The address pool has room for the networks of many compose stacks at once.
 	# shellcheck disable=SC2016
-	"${as_root[@]}" env PATH="$PATH" LD_LIBRARY_PATH="${engine_libraries-}" \
+	"${as_root[@]}" env PATH="$PATH" LD_LIBRARY_PATH="${engine_libraries-}" ${XTABLES_LIBDIR:+"XTABLES_LIBDIR=$XTABLES_LIBDIR"} \
 		setsid unshare --net --mount sh -ec '
 			mount -t tmpfs tmpfs /run
 			busybox ip link set lo up
@@ -75,20 +75,23 @@ engine_stop() {
 	unset DOCKER_HOST
 }
 
-# base_image TAG imports busybox, dash, bash and git, with a user named dev.
+# base_image TAG [PROGRAM...] imports busybox, dash, bash, git and those programs,
+# which may replace them, with a user named dev.
 base_image() {
 	need_busybox || return
-	local root program library applet status=0
+	local root program library copy applet status=0
 	root=$(mktemp -d)
 	chmod 755 "$root"
 	mkdir -p "$root"/{bin,etc/profile.d,root,home/dev,tmp,var,usr/bin,usr/local/bin}
 	chmod 1777 "$root/tmp"
-	for program in busybox bash dash git; do
-		have "$program" || continue
-		cp -L "$(command -v "$program")" "$root/bin/$program"
-		for library in $(ldd "$root/bin/$program" 2>/dev/null | grep -o '/[^ ]*'); do
-			mkdir -p "$root$(dirname "$library")"
-			cp -L "$library" "$root$library"
+	for program in busybox bash dash git "${@:2}"; do
+		program=$(command -v "$program") || continue
+		cp -fL "$program" "$root/bin/"
+		for library in $(ldd "$program" 2>/dev/null | grep -o '/[^ ]*'); do
+			# A program that looks for its libraries beside its folder finds them in /lib.
+			copy=$root${library#"$(dirname "$program")/.."}
+			mkdir -p "$(dirname "$copy")"
+			cp -fL "$library" "$copy"
 		done
 	done
 	if [ -e "$root/bin/dash" ]; then ln -s dash "$root/bin/sh"; fi

@@ -9,6 +9,9 @@ tools=$project/.tools
 devcontainer_version=0.89.0 # later ones need Node 22
 node_version=20
 compose_version=5.5.1
+git_version=2.56.0
+zsh_version=5.9
+fish_version=4.0.2
 golangci_version=2.12.2
 
 say() { printf 'set-up: %s\n' "$*" >&2; }
@@ -81,11 +84,20 @@ need_devcontainer() {
 
 need_dockerd() {
 	PATH=$PATH:/usr/sbin:/sbin
-	have dockerd && return
-	from_debian docker docker.io containerd runc tini libdevmapper1.02.1 libseccomp2 ||
-		missing dockerd "Install Docker Engine (Debian and Ubuntu: apt-get install docker.io)." || return
-	engine_libraries=$(find "$tools/debian/docker" -name '*.so.*' -exec dirname {} + | sort -u | paste -sd: -)
-	export engine_libraries
+	if ! have dockerd; then
+		from_debian docker docker.io containerd runc tini libdevmapper1.02.1 libseccomp2 ||
+			missing dockerd "Install Docker Engine (Debian and Ubuntu: apt-get install docker.io)." || return
+	fi
+	# Containers find each other by name through rules in their own namespaces.
+	if ! have iptables; then
+		from_debian iptables iptables libip4tc2 libip6tc2 libxtables12 libmnl0 libnetfilter-conntrack3 libnfnetlink0 libnftnl11 ||
+			missing iptables "Install it (Debian and Ubuntu: apt-get install iptables)." || return
+		local backend=nft
+		if [ -e /proc/net/ip_tables_names ]; then backend=legacy; fi
+		ln -sf "xtables-$backend-multi" "$tools/debian/iptables/usr/sbin/iptables"
+		XTABLES_LIBDIR=$(find "$tools/debian/iptables/usr/lib" -type d -name xtables)
+	fi
+	engine_libraries=$(find "$tools/debian" -name '*.so.*' -exec dirname {} + 2>/dev/null | sort -u | paste -sd: -) || true
 }
 
 need_busybox() {
@@ -97,6 +109,22 @@ need_compose() {
 	have docker-compose || from_conda docker-compose "$compose_version" docker-compose ||
 		docker compose version >/dev/null 2>&1 ||
 		missing "Docker Compose" "Install the compose plugin, or micromamba."
+}
+
+need_lfs() {
+	have git-lfs || from_debian git-lfs git-lfs || missing git-lfs "Install it (Debian and Ubuntu: apt-get install git-lfs)."
+}
+
+# need_shells provides those whose completion is tested.
+need_shells() {
+	have zsh || from_conda zsh "$zsh_version" zsh || missing zsh "Install it, or micromamba." || return
+	have fish || from_conda fish "$fish_version" fish || missing fish "Install it, or micromamba."
+}
+
+# need_current_git sets current_git to a folder with a recent git, and leaves PATH alone.
+need_current_git() {
+	from_conda git "$git_version" || missing "git $git_version" "Install micromamba." || return
+	current_git=$tools/conda/git-$git_version/bin
 }
 
 need_golangci_lint() {

@@ -133,10 +133,14 @@ func (s *survey) each(name string, value json.RawMessage, split bool) {
 
 var pathWord = regexp.MustCompile(`(\$\{localWorkspaceFolder\})?[\pL\pN_./+@-]+`)
 
+// onlyWritten matches the start of a simple command that makes files and reads none.
+// Their content must not count, or a profile would be unapproved by its own first run.
+var onlyWritten = regexp.MustCompile(`(^"|&& |\|\| |; )(touch|test -[ef]|\[ -[ef])( [\pL\pN_./+@-]+)+`)
+
 // scripts notes the content of each file that a host command names.
 func (s *survey) scripts(ctx context.Context, command json.RawMessage) {
-	text := strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(string(compact(command)))
-	for _, word := range pathWord.FindAllString(text, -1) {
+	text := strings.NewReplacer(`\n`, "\n", `\t`, " ", `\u0026`, "&").Replace(string(compact(command)))
+	for _, word := range pathWord.FindAllString(onlyWritten.ReplaceAllString(text, " "), -1) {
 		name := path.Clean(inWorkspace(word))
 		if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "..") {
 			continue

@@ -69,7 +69,9 @@ func (c stopCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	workspaces = slices.DeleteFunc(workspaces, func(w workspace.Workspace) bool { return w.Record.Target != state.TargetDevcontainer })
+	workspaces = slices.DeleteFunc(workspaces, func(w workspace.Workspace) bool {
+		return w.Record.Target != state.TargetDevcontainer || w.Ours() != nil
+	})
 	outcomes, failure := iter.MapErr(workspaces, func(w *workspace.Workspace) (workspace.Outcome, error) { return w.StopIfIdle(a.ctx, *c.Idle) })
 	for i, outcome := range outcomes {
 		if outcome == workspace.Stopped {

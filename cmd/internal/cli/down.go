@@ -82,6 +82,9 @@ func (c downCmd) Run(a *app) error {
 	workspaces, err := c.choose(a, caller.ID)
 	if workspace.IsAbsent(err) {
 		a.notes.Noticef("nothing to remove: %s", explain(err).Message)
+		if !c.DryRun {
+			a.settleSentinel(caller.ID)
+		}
 		return render(a, c.formatFlags, []downRow{}, func() error { return nil })
 	} else if err != nil {
 		return err
@@ -104,6 +107,7 @@ func (c downCmd) Run(a *app) error {
 		if err := c.remove(a, workspaces, view, rows); err != nil {
 			return err
 		}
+		a.settleSentinel(caller.ID)
 	}
 	return render(a, c.formatFlags, rows, func() error { return nil })
 }
@@ -123,6 +127,13 @@ func (c downCmd) choose(a *app, sessionID string) ([]workspace.Workspace, error)
 		return []workspace.Workspace{w}, err
 	}
 	all, err := workspace.In(p)
+	all = slices.DeleteFunc(all, func(w workspace.Workspace) bool {
+		foreign := w.Ours()
+		if foreign != nil {
+			a.notes.Noticef("keeping one: %v", foreign)
+		}
+		return foreign != nil
+	})
 	if err == nil && len(all) == 0 {
 		err = refusal.New(refusal.NoWorkspace, "this repository has no workspace")
 	}

@@ -80,7 +80,7 @@ func (s Sweep) docker(ctx context.Context) []Row {
 		return append(rows, warning(err))
 	}
 	for _, found := range unused {
-		row := Row{Verdict: DanglingImage, Detail: found.Repository + ":" + found.Tag}
+		row := Row{Verdict: DanglingImage, Detail: found.Reference()}
 		rows = append(rows, s.act(row, Removed, func() error { return image.Expire(ctx, home, found, s.now) }))
 	}
 	return rows

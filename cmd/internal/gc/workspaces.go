@@ -53,6 +53,9 @@ func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstr
 		row.Verdict = External
 		return s.skip(row, "the container's owner cleans up")
 	}
+	if err := w.Ours(); err != nil {
+		return s.skip(row, report.OneLine(err))
+	}
 	if w.Record.Target == state.TargetDevcontainer {
 		if _, err := s.inventory(); err != nil {
 			return s.skip(row, report.OneLine(err))

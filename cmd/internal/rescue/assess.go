@@ -15,7 +15,7 @@ import (
 type Options struct {
 	// ExtraTips are commits held by something else that goes with the worktree: a container's stash.
 	ExtraTips []gitops.OID
-	// Disposable names the ignored files that need no saving. It may be nil.
+	// Disposable names the ignored and untracked files that need no saving. It may be nil.
 	Disposable func(path string) bool
 }
 
@@ -133,6 +133,9 @@ func (a *assessment) uncommitted(ctx context.Context, checkout gitops.Checkout, 
 	}
 	for _, change := range survey.Changes {
 		change.Path = under(at, change.Path)
+		if change.Kind == gitops.Untracked && a.options.Disposable != nil && a.options.Disposable(change.Path) {
+			continue
+		}
 		work.Changes = append(work.Changes, change)
 		if a.readable(change.Path) {
 			a.loss.files = append(a.loss.files, change.Path)

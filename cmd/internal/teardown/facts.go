@@ -9,7 +9,9 @@ import (
 
 	"fr/cmd/internal/hydrate"
 	"fr/cmd/internal/landing"
+	"fr/cmd/internal/prepare"
 	"fr/cmd/internal/rescue"
+	"fr/cmd/internal/sandbox"
 	"fr/cmd/internal/upstream"
 	"fr/cmd/internal/workspace"
 	"fr/gitops"
@@ -34,7 +36,10 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View,
 	if w.Record.Target == state.TargetExternal {
 		return r, nil
 	}
-	var err error
+	err := w.Ours()
+	if err != nil {
+		return nil, err
+	}
 	if r.checkout, err = w.Project.Checkout(ctx, w.Record); err != nil {
 		return nil, err
 	}
@@ -46,6 +51,11 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View,
 	r.owned = r.checkout.GitDir != "" || (locator.GitCommonDir == w.Project.Git.CommonDir && locator.GitDir != "")
 	r.hollow = vacant || w.Record.Pending || !r.owned
 	return r, nil
+}
+
+// site is for reaching the files of the checkout, not for running git on it.
+func (r *removal) site() sandbox.Site {
+	return sandbox.Site{Project: r.Project, Checkout: gitops.Checkout{Dir: r.Record.Worktree}, Workspace: &r.Workspace}
 }
 
 // gather asks the worktree, origin and the forge at once. Force needs only the first.
@@ -112,10 +122,13 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	disposable := func(name string) bool { return name == state.MarkerName || hydrate.Unchanged(base, checkout.Dir, name) }
+	generated := prepare.Disposable(r.site())
+	disposable := func(name string) bool {
+		return name == state.MarkerName || generated(name) || hydrate.Unchanged(base, checkout.Dir, name)
+	}
 	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, Disposable: disposable})
-	loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool {
-		return (change.Kind == gitops.Untracked && disposable(change.Path)) || (change.Kind == gitops.Deleted && r.Record.Pending)
-	})
+	if r.Record.Pending { // those files were never written
+		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })
+	}
 	return loss, err
 }

@@ -92,7 +92,9 @@ func (w *Workspace) record(ctx context.Context, request Request, draft state.Rec
 	if draft.RepoRoot, err = w.Project.Root(ctx); err != nil {
 		return err
 	}
-	draft.CreatedAt = state.Now()
+	if draft.CreatedAt = state.Now(); draft.Target != state.TargetExternal {
+		draft.Home = w.Project.Home.Cache
+	}
 	w.Record, err = w.Project.Store.Create(ctx, request.Branch, func(slug string, others []state.Record) (_ state.Record, err error) {
 		if draft.Worktree == "" {
 			draft.Worktree, err = w.place(ctx, request, slug, others)

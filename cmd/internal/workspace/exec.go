@@ -44,6 +44,9 @@ func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
 
 // hold marks the workspace as running a command. It waits out a teardown, which may yet be refused.
 func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
+	if err := w.Ours(); err != nil {
+		return nil, err
+	}
 	hold, err := w.Runtime().Use()
 	if errors.Is(err, state.ErrInUse) || (err == nil && w.Record.Pending) {
 		if hold != nil {

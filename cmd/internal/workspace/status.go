@@ -57,6 +57,7 @@ const (
 	ContainerStopped ContainerState = "stopped"
 	ContainerAbsent  ContainerState = "not running"
 	ContainerUnknown ContainerState = "unknown (docker unreachable)"
+	ContainerForeign ContainerState = "unknown (another fr home)"
 	ContainerNone    ContainerState = "n/a (host)"
 )
 
@@ -153,6 +154,10 @@ func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, e
 	running := map[string]*Status{}
 	for i, w := range workspaces {
 		if !w.hasContainer() {
+			continue
+		}
+		if w.Ours() != nil {
+			rows[i].Container = ContainerForeign
 			continue
 		}
 		groups, err := inventory()

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/report"
@@ -84,12 +85,18 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 		err = inner.checkout.FetchModule(ctx, inner.url, module.Commit, w.Project.Present)
 	}
 	if err == nil {
-		err = inner.checkout.Settle(ctx, withoutPassword(inner.url), module.Commit)
+		err = inner.checkout.Settle(ctx, withoutPassword(inner.url), w.identity(ctx), module.Commit)
 	}
 	if err != nil {
 		return superproject{}, errors.Join(err, os.RemoveAll(dir), os.Mkdir(dir, 0o777))
 	}
 	return inner, nil
+}
+
+// identity is who commits, which a container can't read from the operator's own settings.
+func (w *Workspace) identity(ctx context.Context) []gitops.Setting {
+	all, _ := w.Project.Git.Settings(ctx) // git then says that it lacks a name
+	return slices.DeleteFunc(slices.Clone(all), func(s gitops.Setting) bool { return s.Key != "user.name" && s.Key != "user.email" })
 }
 
 // resolveURL follows git: each ../ takes the last part off the superproject's URL.

@@ -48,7 +48,7 @@ func Up(ctx context.Context, p *project.Project, request Request) (Workspace, er
 	if err := w.bind(ctx, request.Session); err != nil {
 		return Workspace{}, err
 	}
-	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.Command("up", "--yes")})
+	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.Command("up")})
 	return w, errors.Join(err, w.Runtime().Touch())
 }
 
@@ -70,6 +70,9 @@ func (r *Request) check(ctx context.Context) error {
 
 // reopen checks a workspace that has a record, and mends its checkout.
 func (w *Workspace) reopen(ctx context.Context, request Request) error {
+	if err := w.Ours(); err != nil {
+		return err
+	}
 	hasProfile := w.Record.Target == state.TargetDevcontainer
 	if hasProfile && request.Profile != "" && request.Profile != w.Record.Profile {
 		return refusal.New(refusal.Mismatch, "the workspace of %s uses profile %s, not %s", w.Record.Branch, w.Record.Profile, request.Profile).

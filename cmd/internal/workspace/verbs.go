@@ -62,6 +62,6 @@ func (w Workspace) LastUse() time.Time {
 // Rebuild replaces the container with one from the profile as it is now.
 func (w Workspace) Rebuild(ctx context.Context, noCache, yes bool) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) {
-		return w.mode().rebuild(ctx, container.Options{NoCache: noCache, Yes: yes, Retry: w.Command("rebuild", "--yes")})
+		return w.mode().rebuild(ctx, container.Options{NoCache: noCache, Yes: yes, Retry: w.Command("rebuild")})
 	})
 }

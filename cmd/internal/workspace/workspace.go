@@ -5,6 +5,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 
@@ -22,11 +23,12 @@ type Workspace struct {
 }
 
 // mode is what a workspace does according to where it runs its commands. Only
-// exec is called without the workspace's lock.
+// exec and supervise are called without the workspace's lock.
 type mode interface {
 	// provision readies a whole checkout for commands.
 	provision(ctx context.Context, options container.Options) error
 	exec(ctx context.Context, command Command, hold *state.Hold) (int, error)
+	supervise(ctx context.Context, args []string, out io.Writer) (int, error)
 	restart(ctx context.Context, force bool) (Outcome, error)
 	stop(ctx context.Context) (Outcome, error)
 	rebuild(ctx context.Context, options container.Options) (Outcome, error)
@@ -71,7 +73,24 @@ func (w Workspace) locked(ctx context.Context, change func(Workspace) (Outcome, 
 	if w, err = Named(w.Project, w.Record.Branch); err != nil {
 		return "", err
 	}
+	if err := w.Ours(); err != nil {
+		return "", err
+	}
 	return change(w)
+}
+
+// Ours refuses a workspace of another fr home, as under sudo. Its container,
+// its running commands and its ports can't be seen from this one.
+func (w Workspace) Ours() error {
+	other := w.Record.Home
+	if other == "" || other == w.Project.Home.Cache {
+		return nil
+	}
+	if exists, err := state.Exists(other); (!exists && err == nil) || state.RealPath(other) == w.Project.Home.Cache { // it has moved
+		return nil
+	}
+	return refusal.New(refusal.Mismatch, "the workspace of %s belongs to another fr home, %s", w.Record.Branch, other).
+		Then("run the command with the HOME that made it")
 }
 
 // Whole refuses a workspace whose checkout is missing or unfinished.

@@ -1,0 +1,59 @@
+package integration
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// onTerminal runs a shell script on a terminal of 80 columns that answers no
+// queries. Each further argument is a step: see:REGEXP, type:LINE or columns:N.
+// The screen's text becomes stdout.
+func onTerminal(ts *testscript.TestScript, args []string) {
+	command := exec.Command("sh", "-ec", args[0])
+	command.Dir = ts.MkAbs(".")
+	ts.Check(ts.Exec("env", "-0"))
+	command.Env = append(strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00"), "TERM=xterm", "PWD="+filepath.Clean(command.Dir))
+	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 80})
+	ts.Check(err)
+	defer terminal.Close()
+	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()
+
+	var screen []byte
+	read := func() bool {
+		chunk := make([]byte, 4096)
+		n, err := terminal.Read(chunk)
+		screen = append(screen, chunk[:n]...)
+		return err == nil
+	}
+	for _, step := range args[1:] {
+		switch kind, text, _ := strings.Cut(step, ":"); kind {
+		case "see":
+			for wanted := regexp.MustCompile(text); !wanted.Match(screen); {
+				if !read() && !wanted.Match(screen) {
+					ts.Fatalf("never saw %q on the screen:\n%s", text, screen)
+				}
+			}
+		case "type":
+			_, err = terminal.WriteString(text + "\r")
+		case "columns":
+			columns, _ := strconv.Atoi(text)
+			err = pty.Setsize(terminal, &pty.Winsize{Rows: 24, Cols: uint16(columns)})
+		default:
+			ts.Fatalf("unknown step %q", step)
+		}
+		ts.Check(err)
+	}
+	for more := true; more; {
+		more = read()
+	}
+	_, err = ts.Stdout().Write([]byte(strings.ReplaceAll(string(screen), "\r\n", "\n")))
+	ts.Check(err)
+	ts.Check(command.Wait())
+}
