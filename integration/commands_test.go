@@ -41,6 +41,8 @@ var commands = map[string]command{
 	// shim PROGRAM PATTERN SCRIPT: run SCRIPT before each call whose arguments match a
 	// shell pattern; $real is the program. With no pattern, take the shim away.
 	"shim": plain(1, shim),
+	// each-fault: see faults_test.go.
+	"each-fault": plain(5, eachFault),
 	// need PROGRAM...: skip the scenario without them, or fail it if CI=true.
 	"need": plain(1, func(ts *testscript.TestScript, args []string) { forgebed.Need(worldOf(ts).t, args...) }),
 	// engine: use the test engine and devcontainer mode from here on. $IMAGE is its base image.
@@ -49,6 +51,8 @@ var commands = map[string]command{
 	"current-git": plain(0, currentGit),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
+	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.
+	"event": plain(1, harnessEvent),
 	// forge KIND DIR: like repo, with origin on a forge. See forge_test.go for more.
 	"forge": plain(1, forgeCommand),
 }

@@ -49,7 +49,7 @@ type examination func(context.Context, site) []Check
 // The examinations run at once, and are reported in this order.
 var (
 	ofMachine    = []examination{checkGit, checkMode, checkDocker, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkRepository}
-	ofRepository = []examination{checkProfiles, checkSecrets, checkRecords, checkForge}
+	ofRepository = []examination{checkProfiles, checkSecrets, checkRecords, checkForge, checkAgents}
 )
 
 // Run examines the machine, and the repository at dir. With dir "" that is the current one, if any.

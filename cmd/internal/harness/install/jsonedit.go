@@ -101,17 +101,28 @@ func closeUp(before hujson.Extra, next *hujson.Extra, itemsLeft int) {
 	}
 }
 
+// makeLast gives an item a trailing comma only if the removed one had it. hujson writes one for any AfterExtra but nil.
+func makeLast(item *hujson.Value, removed hujson.Value, closing *hujson.Extra) {
+	if removed.AfterExtra == nil {
+		item.AfterExtra, *closing = nil, slices.Concat(item.AfterExtra, *closing)
+	} else if item.AfterExtra == nil {
+		item.AfterExtra = hujson.Extra{}
+	}
+}
+
 // removeMember reports whether it left the object with nothing, not even a comment.
 func removeMember(value *hujson.Value, name string) (emptied bool) {
 	object, i := findMember(value, name)
 	if i < 0 {
 		return false
 	}
-	before, next := object.Members[i].Name.BeforeExtra, &object.AfterExtra
+	removed, next := object.Members[i], &object.AfterExtra
 	if object.Members = slices.Delete(object.Members, i, i+1); i < len(object.Members) {
 		next = &object.Members[i].Name.BeforeExtra
+	} else if i > 0 {
+		makeLast(&object.Members[i-1].Value, removed.Value, next)
 	}
-	closeUp(before, next, len(object.Members))
+	closeUp(removed.Name.BeforeExtra, next, len(object.Members))
 	return len(object.Members) == 0 && object.AfterExtra == nil
 }
 
@@ -125,11 +136,13 @@ func removeElements(value *hujson.Value, remove func(*hujson.Value) bool) (empti
 		if !remove(&array.Elements[i]) {
 			continue
 		}
-		before, next := array.Elements[i].BeforeExtra, &array.AfterExtra
+		removed, next := array.Elements[i], &array.AfterExtra
 		if array.Elements = slices.Delete(array.Elements, i, i+1); i < len(array.Elements) {
 			next = &array.Elements[i].BeforeExtra
+		} else if i > 0 {
+			makeLast(&array.Elements[i-1], removed, next)
 		}
-		closeUp(before, next, len(array.Elements))
+		closeUp(removed.BeforeExtra, next, len(array.Elements))
 		emptied = len(array.Elements) == 0 && array.AfterExtra == nil
 	}
 	return emptied

@@ -3,7 +3,6 @@ package install
 import (
 	"bytes"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -43,13 +42,9 @@ func parseYAML(path, text string) (*yamlSettings, error) {
 
 func decodeMapping(text string) (*yaml.Node, error) {
 	var document yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	err := decoder.Decode(&document)
-	switch {
-	case errors.Is(err, io.EOF) || (err == nil && document.Content[0].Tag == "!!null"):
+	err := yaml.Unmarshal([]byte(text), &document)
+	if err == nil && (document.IsZero() || document.Content[0].Tag == "!!null") {
 		return &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}, nil
-	case err == nil && !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF):
-		return nil, errors.New("it holds more than one YAML document")
 	}
 	return &document, err
 }

@@ -1,0 +1,34 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"fr/cmd/internal/harness/install"
+	agentsite "fr/cmd/internal/harness/site"
+)
+
+// checkAgents warns only once a harness has fr's hooks: until then, nobody counts on them.
+func checkAgents(ctx context.Context, s site) []Check {
+	const name = "agents"
+	base, _ := s.project.Base(ctx) // checkRepository reports a failure
+	checkout := cmp.Or(base, s.project.Git.Here.Dir)
+	if checkout == "" {
+		return nil
+	}
+	var harnesses []string
+	for _, harness := range install.InstalledFor(checkout) {
+		harnesses = append(harnesses, string(harness))
+	}
+	switch {
+	case len(harnesses) == 0:
+		return []Check{{Name: name, Status: Skipped, Detail: "this repository is unguarded: no harness has fr's hooks; `fr agent install` adds them"}}
+	case !agentsite.OptedIn(checkout):
+		return []Check{{
+			Name: name, Status: Warning, Detail: "this repository is unguarded: it has no named profile and no profiles file",
+			Fix: "run `fr init`, or `fr agent install " + harnesses[0] + " --project`",
+		}}
+	}
+	return []Check{passed(name, "guarded in %s", strings.Join(harnesses, ", "))}
+}
