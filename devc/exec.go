@@ -29,6 +29,8 @@ type Exec struct {
 	// those that may not; they win over Env. Unset is names to remove.
 	Env, Private, Unset   []string
 	Stdin, Stdout, Stderr *os.File
+	// Supervised has the command and its children end when the context does.
+	Supervised bool
 }
 
 // Run returns the command's exit code. While it runs, the signals that would
@@ -47,6 +49,7 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
+	caller := ctx
 	ctx = context.WithoutCancel(ctx)
 
 	streams, err := arrange(e.Stdin, e.Stdout, e.Stderr)
@@ -70,8 +73,16 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	}()
 
 	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal, finished: finished}
+	if e.Supervised {
+		go signalOnEnd(caller, signals, finished)
+	}
 	received, delivered := relay.until(ctx, signals, client)
 	switch {
+	case e.Supervised && caller.Err() != nil:
+		if delivered {
+			relay.deliver(ctx, syscall.SIGKILL) // for children that outlived it
+		}
+		return 0, context.Cause(caller)
 	case received != 0 && !delivered:
 		return 128 + int(received), nil
 	case exit.Signal != 0 && received == 0:

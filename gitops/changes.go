@@ -36,8 +36,15 @@ func (c Checkout) Changes(ctx context.Context) ([]Change, error) {
 	}
 	defer done()
 	found, err := status(ctx, g)
-	if _, absent := os.Lstat(filepath.Join(c.Dir, ".gitmodules")); err != nil || absent != nil {
-		return found.Changes, err
+	if err != nil {
+		return nil, err
+	}
+	return c.addSubmoduleChanges(ctx, g, found.Changes)
+}
+
+func (c Checkout) addSubmoduleChanges(ctx context.Context, g git, changes []Change) ([]Change, error) {
+	if _, err := os.Lstat(filepath.Join(c.Dir, ".gitmodules")); errors.Is(err, fs.ErrNotExist) {
+		return changes, nil
 	}
 	index, err := c.readIndex(ctx, g)
 	if err != nil {
@@ -55,10 +62,10 @@ func (c Checkout) Changes(ctx context.Context) ([]Change, error) {
 			return nil, err
 		}
 		for _, change := range inner {
-			found.Changes = append(found.Changes, Change{Path: path.Join(name, change.Path), Kind: change.Kind})
+			changes = append(changes, Change{Path: path.Join(name, change.Path), Kind: change.Kind})
 		}
 	}
-	return found.Changes, nil
+	return changes, nil
 }
 
 // Survey is all that a checkout holds beside its commit. It does not look into
@@ -94,7 +101,7 @@ func (c Checkout) Survey(ctx context.Context) (Survey, error) {
 			return Survey{}, err
 		}
 	}
-	found, err := status(ctx, g, "--ignored=matching")
+	found, err := status(ctx, g.frugal(), "--ignored=matching")
 	found.Submodules = index.submodules
 	return found, err
 }
@@ -170,12 +177,14 @@ func copyIndex(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-// status stays out of submodules, where git would use their own settings.
+// runStatus stays out of submodules, where git would use their own settings.
+func runStatus(ctx context.Context, g git, options ...string) (string, error) {
+	return g.with("-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustCtime=true").
+		run(ctx, append([]string{"status", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"}, options...)...)
+}
+
 func status(ctx context.Context, g git, options ...string) (Survey, error) {
-	out, err := g.with("-c", "core.untrackedCache=false", "-c", "core.checkStat=default", "-c", "core.trustCtime=true").
-		run(ctx, append([]string{
-			"status", "--porcelain=v1", "-z", "--no-branch", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty",
-		}, options...)...)
+	out, err := runStatus(ctx, g, append([]string{"--porcelain=v1", "--no-branch"}, options...)...)
 	if err != nil {
 		return Survey{}, err
 	}

@@ -50,3 +50,8 @@ func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, e
 	}
 	return ignored, err
 }
+
+// LiteralPattern is the ignore pattern for just that path within a checkout.
+func LiteralPattern(path string) string {
+	return strings.TrimSuffix("/"+strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?").Replace(path), "/.")
+}

@@ -21,6 +21,8 @@ type Failure struct {
 	ExitCode int
 	// Cause is why the command could not start or finish, if that is what happened.
 	Cause error
+	// Signaled means that a signal which fr did not send ended it.
+	Signaled bool
 	// Output is the command's own account of the failure, when it was captured.
 	Output string
 }

@@ -75,7 +75,7 @@ func Stream(ctx context.Context, c Command, stdout, stderr io.Writer) error {
 	case errors.Is(status.Error, exec.ErrWaitDelay) && process.ProcessState.Success():
 		return nil
 	case status.Error != nil:
-		return &Failure{Command: c, ExitCode: -1, Cause: status.Error}
+		return &Failure{Command: c, ExitCode: -1, Cause: status.Error, Signaled: process != nil && process.ProcessState != nil && !process.ProcessState.Exited()}
 	case status.Exit != 0:
 		return &Failure{Command: c, ExitCode: status.Exit}
 	}
@@ -100,6 +100,9 @@ func stop(child *gocmd.Cmd, sharesGroup bool) {
 	}
 	select {
 	case <-child.Done():
+		if !sharesGroup {
+			signal(syscall.SIGKILL) // for children that outlived it
+		}
 	case <-time.After(stopGrace):
 		signal(syscall.SIGKILL)
 		<-child.Done()

@@ -20,6 +20,8 @@ type Command struct {
 	// RefreshEnv asks the login shell for its environment again first.
 	RefreshEnv            bool
 	Stdin, Stdout, Stderr *os.File
+	// Supervised has the command and its children end when the context does.
+	Supervised bool
 }
 
 // Exec runs a command and returns its exit code. It resumes the container if
@@ -48,7 +50,7 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 func (c Container) run(ctx context.Context, m memo, command Command) (int, error) {
 	exec := devc.Exec{
 		Login: m.login(), Dir: command.Dir, Args: command.Args,
-		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr,
+		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
 	}
 	if !path.IsAbs(exec.Dir) {
 		exec.Dir = path.Join(m.Root, filepath.ToSlash(exec.Dir))
@@ -65,6 +67,16 @@ func (c Container) run(ctx context.Context, m memo, command Command) (int, error
 		}
 	}
 	return exec.Run(ctx)
+}
+
+// Masks returns the texts to hide in a log of a command's output.
+func (c Container) Masks() ([]string, error) {
+	m, err := c.memo()
+	if err != nil {
+		return nil, err
+	}
+	values, err := m.secrets()
+	return values.Masks(), err
 }
 
 // Script runs a short shell script as a command would run, in a container that is running.

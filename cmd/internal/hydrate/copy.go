@@ -24,9 +24,7 @@ type Result struct {
 	Failed   map[string]error
 }
 
-var errExcluded = errors.New("never copied")
-
-// Copy copies files and links, named relative to from, and replaces nothing.
+// Copy copies files and links, named relative to the real path from, and replaces nothing.
 func Copy(ctx context.Context, from, to string, names []string) (Result, error) {
 	result := Result{Failed: map[string]error{}}
 	target, err := os.OpenRoot(to)
@@ -34,11 +32,12 @@ func Copy(ctx context.Context, from, to string, names []string) (Result, error) 
 		return result, err
 	}
 	defer target.Close()
+	screen := NewScreen(from)
 	for _, name := range names {
 		if err := context.Cause(ctx); err != nil {
 			return result, err
 		}
-		switch err := copyOne(from, target, name); {
+		switch err := copyOne(screen, target, name); {
 		case err == nil:
 			result.Copied = append(result.Copied, name)
 		case errors.Is(err, errExcluded):
@@ -52,18 +51,12 @@ func Copy(ctx context.Context, from, to string, names []string) (Result, error) 
 	return result, nil
 }
 
-func copyOne(from string, target *os.Root, name string) error {
-	if Excluded(name) {
-		return errExcluded
-	}
-	source, err := filepath.EvalSymlinks(filepath.Join(from, name))
+func copyOne(screen Screen, target *os.Root, name string) error {
+	source, err := screen.resolve(name)
 	if err != nil {
 		return err
 	}
-	resolved, inside := state.Within(from, source)
-	if Excluded(resolved) || (!inside && Excluded(source)) {
-		return errExcluded
-	}
+	resolved, inside := state.Within(screen.root, source)
 	if _, err := target.Lstat(name); err == nil {
 		return fs.ErrExist
 	}

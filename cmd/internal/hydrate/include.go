@@ -29,3 +29,21 @@ func Included(ctx context.Context, base gitops.Checkout) ([]string, error) {
 	}
 	return base.IgnoredAmong(ctx, named)
 }
+
+// Exposed returns those of the copies that the worktree's branch does not ignore.
+// It returns none when git refuses to judge, as it does for a path in a submodule.
+func Exposed(ctx context.Context, worktree gitops.Checkout, copied []string) []string {
+	ignored, err := worktree.IgnoredAmong(ctx, copied)
+	if err != nil {
+		return nil
+	}
+	var exposed []string
+	for _, name := range copied { // git lists them in the order given
+		if len(ignored) > 0 && ignored[0] == name {
+			ignored = ignored[1:]
+		} else {
+			exposed = append(exposed, name)
+		}
+	}
+	return exposed
+}

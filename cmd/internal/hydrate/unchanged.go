@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"fr/state"
 )
 
 // Unchanged reports whether a worktree's file is a copy of one that the base
@@ -19,11 +21,19 @@ func Unchanged(base, worktree, name string) bool {
 		return false
 	}
 	info, err := os.Lstat(copied)
+	if err == nil && original.IsDir() {
+		return sameFolderLink(base, worktree, name)
+	}
 	// The base's may be a link to this very file.
 	if err != nil || !info.Mode().IsRegular() || os.SameFile(info, original) {
 		return false
 	}
 	return info.Size() == original.Size() && info.ModTime().Equal(original.ModTime()) && sameBytes(source, copied, info.Size())
+}
+
+func sameFolderLink(base, worktree, name string) bool {
+	link, err := os.Readlink(filepath.Join(worktree, name))
+	return err == nil && filepath.Join(base, filepath.Dir(name), link) == state.RealPath(filepath.Join(base, name))
 }
 
 func sameBytes(a, b string, size int64) bool {

@@ -60,4 +60,5 @@ const (
 	MergeConflict    Code = "merge_conflict"
 	MergeBlocked     Code = "merge_blocked"
 	BranchExists     Code = "branch_exists"
+	NoLease          Code = "no_lease"
 )

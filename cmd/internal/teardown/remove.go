@@ -25,7 +25,7 @@ func (r *removal) removeRest(ctx context.Context) error {
 	p := r.Project
 	var err error
 	if r.Record.Target == state.TargetExternal {
-		err = r.blankMarker()
+		err = errors.Join(r.site().ReleaseAll(ctx), r.blankMarker())
 	} else {
 		err = r.removeWorktree(ctx)
 	}

@@ -34,18 +34,8 @@ func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) e
 	for _, name := range slices.Sorted(maps.Keys(result.Failed)) {
 		notes.Warnf("%s was not copied: %v", name, result.Failed[name])
 	}
-	// Git lists them in the order given. It refuses to judge a path in a submodule.
-	if ignored, err := checkout.IgnoredAmong(ctx, result.Copied); err == nil {
-		exposed := slices.DeleteFunc(result.Copied, func(name string) bool {
-			found := len(ignored) > 0 && ignored[0] == name
-			if found {
-				ignored = ignored[1:]
-			}
-			return found
-		})
-		if len(exposed) > 0 {
-			notes.Warnf("this branch does not ignore %s; take care not to commit them", report.Few(exposed))
-		}
+	if exposed := hydrate.Exposed(ctx, checkout, result.Copied); len(exposed) > 0 {
+		notes.Warnf("this branch does not ignore %s; take care not to commit them", report.Few(exposed))
 	}
 	return nil
 }

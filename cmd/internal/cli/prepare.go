@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"fr/cmd/internal/branchbase"
+	"fr/cmd/internal/prepare"
+	"fr/cmd/internal/project"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/session"
+	"fr/cmd/internal/workspace"
+)
+
+type prepareCmd struct {
+	Branch             branchName    `placeholder:"BRANCH" complete:"branches" help:"Bring this branch's workspace up, and prepare that instead of the current checkout."`
+	SetupCommand       *string       `placeholder:"CMD" help:"A shell command to run first. The default is the profile's setup."`
+	BaselineCommand    *string       `placeholder:"CMD" help:"The shell command whose result is the baseline. The default is the profile's, else the repository's tests."`
+	HydrateAgentConfig bool          `help:"Copy the base checkout's ignored agent config, such as .claude and CLAUDE.md."`
+	AgentConfigSource  string        `placeholder:"DIR" help:"Copy agent config from this folder instead."`
+	Timeout            time.Duration `default:"1h" help:"End a command that takes longer than this. 0 means never."`
+	repoFlag
+	formatFlags
+}
+
+func (prepareCmd) Help() string {
+	return examples("Hydrates agent config, runs the setup and the baseline, audits the checkout, and records it all in "+prepare.ArtifactPath+
+		". It exits with 1 when the setup failed or the baseline did not finish.",
+		"fr prepare && fr gate --strict",
+		"fr prepare --branch feat/login --hydrate-agent-config",
+		"fr prepare --setup-command 'npm ci' --baseline-command 'npm test' --timeout 10m")
+}
+
+func (c prepareCmd) Run(a *app) error {
+	request, err := c.request(a)
+	if err != nil {
+		return err
+	}
+	site, err := c.site(a)
+	if err != nil {
+		return err
+	}
+	artifact, err := prepare.Run(a.ctx, site, request)
+	if err != nil {
+		return err
+	}
+	err = render(a, c.formatFlags, artifact, func() error {
+		return a.printf("prepare: artifact=%s hydration=%s setup=%s baseline=%s sandbox=%s",
+			filepath.Join(artifact.WorktreePath, prepare.ArtifactPath), artifact.HydrationStatus,
+			commandOutcome(artifact.SetupCommand, artifact.SetupExitCode), commandOutcome(artifact.BaselineCommand, artifact.BaselineExitCode),
+			artifact.SandboxPolicyStatus)
+	})
+	if err == nil && !artifact.Finished() {
+		return exitCode(exitNegative)
+	}
+	return err
+}
+
+func (c prepareCmd) request(a *app) (request prepare.Request, err error) {
+	if c.Timeout < 0 {
+		return request, refusal.New(refusal.Usage, "--timeout %s is negative", c.Timeout).Then("give a time such as 90s or 10m")
+	}
+	request = prepare.Request{Setup: c.SetupCommand, Baseline: c.BaselineCommand, Hydrate: c.HydrateAgentConfig, Timeout: c.Timeout, Ask: a.trustAsker()}
+	if c.AgentConfigSource != "" {
+		request.AgentConfigSource, err = project.RealDir(c.AgentConfigSource)
+	}
+	return request, err
+}
+
+func (c prepareCmd) site(a *app) (sandbox.Site, error) {
+	p, err := c.open(a)
+	if err != nil {
+		return sandbox.Site{}, err
+	} else if c.Branch == "" {
+		return sandbox.Locate(a.ctx, p, "")
+	}
+	w, err := workspace.Up(a.ctx, p, workspace.Request{Request: branchbase.Request{Branch: string(c.Branch)}, Session: session.Calling()})
+	if err != nil {
+		return sandbox.Site{}, err
+	}
+	return sandbox.In(a.ctx, w)
+}
+
+func commandOutcome(command string, exit *int) string {
+	switch {
+	case command == "":
+		return "not-run"
+	case exit == nil:
+		return "unfinished"
+	}
+	return strconv.Itoa(*exit)
+}

@@ -1,0 +1,225 @@
+package gate
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"fr/cmd/internal/prepare"
+	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/textfile"
+)
+
+// MaxContext is the limit for a context, in bytes.
+const MaxContext = 4 << 20
+
+// TreeStatus is whether a checkout has uncommitted changes.
+type TreeStatus string
+
+// The values of repo.gitStatus.
+const (
+	Clean TreeStatus = "clean"
+	Dirty TreeStatus = "dirty"
+)
+
+type workflowProfile string
+
+const (
+	standardProfile workflowProfile = "standard"
+	strictProfile   workflowProfile = "strict"
+)
+
+// Context is what the caller says about the run. A zero field was not given.
+type Context struct {
+	Strict, PhaseBased bool
+	Branch             string
+	Status             TreeStatus
+	Notes              []string
+	Evidence           Evidence
+}
+
+// Evidence is the six things that a strict run must show. A zero field is missing.
+type Evidence struct {
+	BranchOrWorktree    string                  `json:"branchOrWorktree"    yaml:"branchOrWorktree"`
+	PrepareArtifact     string                  `json:"prepareArtifact"     yaml:"prepareArtifact"`
+	HydrationStatus     prepare.HydrationStatus `json:"hydrationStatus"     yaml:"hydrationStatus"`
+	BaselineCommand     string                  `json:"baselineCommand"     yaml:"baselineCommand"`
+	BaselineExitCode    *int                    `json:"baselineExitCode"    yaml:"baselineExitCode"`
+	SandboxPolicyStatus sandbox.Status          `json:"sandboxPolicyStatus" yaml:"sandboxPolicyStatus"`
+}
+
+// ParseContext reads a context in YAML or JSON. name is for messages.
+func ParseContext(name string, data []byte) (Context, error) {
+	text, err := textfile.Decode(name, data, MaxContext)
+	if err != nil {
+		return Context{}, err
+	}
+	root, err := parseDocument(name, text)
+	if err != nil {
+		return Context{}, err
+	}
+	r := contextReader{name: name, lines: map[string]int{}}
+	if err := r.section("", root); err != nil {
+		return Context{}, err
+	}
+	return r.Context, nil
+}
+
+// field is a value that the gate reads. set returns what it expected, if that is not what it got.
+type field struct {
+	path string
+	set  func(c *Context, value string) (expected string)
+}
+
+var fields = []field{
+	{"repo.gitBranch", func(c *Context, value string) string { c.Branch = value; return "" }},
+	{"repo.gitStatus", func(c *Context, value string) string { return setWord(&c.Status, value, Clean, Dirty) }},
+	{"signals.workflowProfile", setProfile},
+	{"signals.phaseBased", setPhaseSignal},
+	{"signals.phaseAttemptMode", setPhaseSignal},
+	{"signals.phaseLoopInSession", setPhaseSignal},
+	{"signals.phasePlanDetected", setPhaseSignal},
+	{"artifacts.activePhaseDocPath", func(c *Context, _ string) string { c.PhaseBased = true; return "" }},
+	{"workspaceIsolation.branchOrWorktree", func(c *Context, value string) string { c.Evidence.BranchOrWorktree = value; return "" }},
+	{"workspaceIsolation.prepareArtifact", func(c *Context, value string) string { c.Evidence.PrepareArtifact = value; return "" }},
+	{"workspaceIsolation.baselineCommand", func(c *Context, value string) string { c.Evidence.BaselineCommand = value; return "" }},
+	{"workspaceIsolation.baselineExitCode", setExitCode},
+	{"workspaceIsolation.hydrationStatus", func(c *Context, value string) string {
+		return setWord(&c.Evidence.HydrationStatus, value, prepare.HydrationStatuses...)
+	}},
+	{"workspaceIsolation.sandboxPolicyStatus", func(c *Context, value string) string {
+		return setWord(&c.Evidence.SandboxPolicyStatus, value, sandbox.Statuses...)
+	}},
+}
+
+// fold drops what differs between spellings of one key or word.
+func fold(word string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, word)
+}
+
+func setWord[W ~string](target *W, value string, words ...W) string {
+	var names []string
+	for _, word := range words {
+		if fold(string(word)) == fold(value) {
+			*target = word
+			return ""
+		}
+		names = append(names, string(word))
+	}
+	return "one of " + strings.Join(names, ", ")
+}
+
+func setProfile(c *Context, value string) string {
+	var profile workflowProfile
+	expected := setWord(&profile, value, standardProfile, strictProfile)
+	c.Strict = profile == strictProfile
+	return expected
+}
+
+func setPhaseSignal(c *Context, value string) string {
+	switch fold(value) {
+	case "true", "yes", "on", "1":
+		c.PhaseBased = true
+	case "false", "no", "off", "0":
+	default:
+		return "true or false"
+	}
+	return ""
+}
+
+var zeroFraction = regexp.MustCompile(`\.0+$`)
+
+func setExitCode(c *Context, value string) string {
+	code, err := strconv.Atoi(zeroFraction.ReplaceAllString(value, ""))
+	if err != nil {
+		return "a whole number"
+	}
+	c.Evidence.BaselineExitCode = &code
+	return ""
+}
+
+// contextReader passes over the keys that are other tools' business.
+type contextReader struct {
+	name string
+	// lines has the line of each field read so far.
+	lines   map[string]int
+	wrapped bool
+	Context
+}
+
+// section reads a mapping. prefix is "" for the top, and else its key and a dot.
+func (r *contextReader) section(prefix string, node *yaml.Node) error {
+	if isNull(node) {
+		return nil
+	} else if node.Kind != yaml.MappingNode {
+		return textfile.Invalid(r.name, node.Line, "%s must be `key: value` pairs", cmp.Or(strings.TrimSuffix(prefix, "."), "the context"))
+	}
+	for _, p := range pairsOf(node) {
+		if err := r.entry(prefix, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const wrapperKey = "analysiscontext"
+
+func (r *contextReader) entry(prefix string, p pair) error {
+	key := fold(p.key.Value)
+	path := strings.TrimPrefix(fold(prefix)+key, wrapperKey+".")
+	switch {
+	case path == wrapperKey && r.wrapped:
+		return textfile.Invalid(r.name, p.key.Line, "analysisContext is given twice")
+	case path == wrapperKey:
+		r.wrapped = true
+		return r.section("", p.value)
+	case path == "notes":
+		return r.once("notes", p, func() error { r.Notes = readNotes(p.value); return nil })
+	}
+	for _, f := range fields {
+		section, leaf, _ := strings.Cut(f.path, ".")
+		switch {
+		case path == fold(f.path):
+			return r.field(f, p)
+		case path == fold(section):
+			return r.once(section, p, func() error { return r.section(section+".", p.value) })
+		// Passed over, these slips would turn the gate off.
+		case section == "signals" && key == fold(leaf):
+			return textfile.Invalid(r.name, p.key.Line, "%s belongs under signals", leaf)
+		case strings.HasPrefix(key, fold(leaf)+":"), strings.HasPrefix(key, fold(section)+":"):
+			return textfile.Invalid(r.name, p.key.Line, "a space is missing after the colon in %q", p.key.Value)
+		}
+	}
+	return nil
+}
+
+func (r *contextReader) once(path string, p pair, read func() error) error {
+	if first, given := r.lines[path]; given {
+		return textfile.Invalid(r.name, p.key.Line, "%s is given twice, first on line %d", path, first)
+	}
+	r.lines[path] = p.key.Line
+	return read()
+}
+
+func (r *contextReader) field(f field, p pair) error {
+	return r.once(f.path, p, func() error {
+		if p.value.Kind != yaml.ScalarNode {
+			return textfile.Invalid(r.name, p.key.Line, "%s must be a single value", f.path)
+		}
+		if value := strings.TrimSpace(p.value.Value); value != "" && !isNull(p.value) {
+			if expected := f.set(&r.Context, value); expected != "" {
+				return textfile.Invalid(r.name, p.value.Line, "%s is %q, and must be %s", f.path, value, expected)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,176 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"fr/cmd/internal/prepare"
+	"fr/cmd/internal/report"
+	"fr/cmd/internal/sandbox"
+	"fr/runner"
+)
+
+// checkEvidence takes each piece from the context, else from live git and the artifact.
+func (v *verdict) checkEvidence() {
+	v.evidence = v.Evidence
+	e := &v.evidence
+	if l := v.live; l == nil {
+		e.BranchOrWorktree = cmp.Or(e.BranchOrWorktree, v.Branch)
+	} else {
+		e.BranchOrWorktree = cmp.Or(e.BranchOrWorktree, l.Branch, l.dir)
+		if !v.checkArtifact() {
+			return // a new artifact would supply all the rest
+		}
+		if e.PrepareArtifact = ""; l.artifact != nil {
+			v.adopt(*l.artifact)
+		}
+	}
+	v.checkPresence()
+	v.checkOutcomes()
+}
+
+// checkArtifact reports whether the artifact, if there is one, speaks of this checkout as it is.
+func (v *verdict) checkArtifact() bool {
+	l, a := v.live, v.live.artifact
+	var staleness string
+	switch {
+	case l.damage != nil:
+		v.fail(damagedArtifact, report.OneLine(l.damage), v.prepareAgain(""))
+		return false
+	case a == nil:
+		return true
+	case a.WorktreePath != l.dir:
+		staleness = fmt.Sprintf("for the worktree %q, and this is %s", a.WorktreePath, l.dir)
+	case a.Branch != l.Branch:
+		staleness = "on " + position(a.Branch) + ", and this is " + position(l.Branch)
+	case a.Commit == "":
+		v.remark("warning: the artifact names no commit, so its age can't be told")
+		return true
+	case !l.descends:
+		staleness = "at the commit " + a.Commit.Short() + ", which is not in the history of HEAD"
+	default:
+		return true
+	}
+	v.fail(staleArtifact, l.artifactPath+" was made "+staleness, v.prepareAgain(""))
+	return false
+}
+
+// adopt fills in what the context left out. The context may replace the
+// artifact's evidence with its own, but not talk a bad result away.
+func (v *verdict) adopt(a prepare.Artifact) {
+	e := &v.evidence
+	e.PrepareArtifact = v.live.artifactPath
+	e.HydrationStatus = cmp.Or(e.HydrationStatus, a.HydrationStatus)
+	e.BaselineCommand = cmp.Or(e.BaselineCommand, a.BaselineCommand)
+	if e.SandboxPolicyStatus == "" || a.SandboxPolicyStatus == sandbox.Blocked {
+		e.SandboxPolicyStatus = a.SandboxPolicyStatus
+	}
+	if recorded := a.BaselineExitCode; recorded != nil && e.BaselineCommand == a.BaselineCommand {
+		if claimed := e.BaselineExitCode; claimed != nil && *claimed != *recorded {
+			v.contradict("workspaceIsolation.baselineExitCode", strconv.Itoa(*claimed), "the artifact records "+strconv.Itoa(*recorded))
+		}
+		e.BaselineExitCode = recorded
+	}
+	if a.SetupFailed() {
+		v.fail(setupFailed, "the setup `"+a.SetupCommand+"` did not succeed", "mend what "+a.SetupArtifact+" shows, then "+v.prepareAgain(""))
+	}
+}
+
+func (v *verdict) checkPresence() {
+	e, baseline := v.evidence, ""
+	// With an artifact in hand, prepare has looked for a baseline and found none.
+	if e.BaselineCommand == "" && e.PrepareArtifact != "" && v.live != nil && !v.live.artifact.SetupFailed() {
+		baseline = "COMMAND"
+	}
+	existing := existingWorkspace.first(v.Notes)
+	for _, piece := range []struct {
+		present   bool
+		code      code
+		what, key string
+	}{
+		{e.BranchOrWorktree != "", noIdentifier, "branch or worktree identifier", "branchOrWorktree"},
+		{e.PrepareArtifact != "" || existing != "", noArtifact, "prepare artifact", "prepareArtifact"},
+		{e.HydrationStatus != "", noHydration, "hydration status", "hydrationStatus"},
+		{e.BaselineCommand != "", noBaseline, "baseline command", "baselineCommand"},
+		{e.BaselineExitCode != nil, noBaselineResult, "baseline exit code", "baselineExitCode"},
+		{e.SandboxPolicyStatus != "", noSandboxStatus, "sandbox policy status", "sandboxPolicyStatus"},
+	} {
+		if piece.present {
+			continue
+		}
+		problem, fix := "there is no "+piece.what, "set workspaceIsolation."+piece.key+" in the context"
+		if v.live != nil && piece.code == noArtifact {
+			problem, fix = problem+" at "+v.live.artifactPath, addNote(existingWorkspace, v.live.dir)
+		}
+		if v.live != nil {
+			fix = v.prepareAgain(baseline) + "; or " + fix
+		}
+		v.fail(piece.code, problem, fix)
+	}
+	if e.PrepareArtifact == "" && existing != "" {
+		v.remark("the existing workspace %s stands in for a prepare artifact", existing)
+	}
+}
+
+func (v *verdict) checkOutcomes() {
+	e := v.evidence
+	if e.HydrationStatus == prepare.Degraded {
+		v.remark("warning: hydration is degraded, so some agent config is missing")
+	}
+	if exit := e.BaselineExitCode; exit != nil && *exit != 0 {
+		if problem := fmt.Sprintf("the baseline exited with %d", *exit); v.RequireGreenBaseline {
+			v.fail(baselineFailed, problem, "make `"+e.BaselineCommand+"` pass, then "+v.renew("baselineExitCode", v.Evidence.BaselineExitCode != nil))
+		} else {
+			v.remark("warning: %s", problem)
+		}
+	}
+	switch e.SandboxPolicyStatus {
+	case sandbox.Blocked:
+		v.fail(sandboxBlocked, "the sandbox policy status is blocked",
+			"mend what `fr policy check` reports, then "+v.renew("sandboxPolicyStatus", v.Evidence.SandboxPolicyStatus == sandbox.Blocked))
+	case sandbox.Warning, sandbox.NotChecked:
+		v.remark("warning: the sandbox policy status is %s", e.SandboxPolicyStatus)
+	default:
+	}
+}
+
+// renew is the step that replaces a bad outcome, wherever that is written down.
+func (v *verdict) renew(key string, inContext bool) string {
+	update := "update workspaceIsolation." + key + " in the context"
+	switch {
+	case v.live == nil || v.live.artifact == nil:
+		return update
+	case inContext:
+		return v.prepareAgain("") + " and " + update
+	}
+	return v.prepareAgain("")
+}
+
+// prepareAgain is the step that makes fresh evidence, with the commands that
+// this checkout was last prepared with. baseline is for when there is no other.
+func (v *verdict) prepareAgain(baseline string) string {
+	l, words := v.live, []string{"fr", "prepare"}
+	if v.Elsewhere {
+		words = append(words, "--repo", l.dir)
+	}
+	// An artifact from elsewhere may have come with a clone, and its commands are nobody's choice.
+	if a := l.artifact; a != nil && a.WorktreePath == l.dir {
+		if a.HydrateAgentConfig {
+			words = append(words, "--hydrate-agent-config")
+		}
+		if a.SetupCommand != "" {
+			words = append(words, "--setup-command", a.SetupCommand)
+		}
+		baseline = cmp.Or(a.BaselineCommand, baseline)
+	}
+	if baseline = cmp.Or(v.Evidence.BaselineCommand, baseline); baseline != "" {
+		words = append(words, "--baseline-command", baseline)
+	}
+	step := "run `" + runner.Join(words...) + "`"
+	if path := filepath.Clean(l.artifactPath); path != prepare.ArtifactPath && path != filepath.Join(l.dir, prepare.ArtifactPath) {
+		step += " and remove workspaceIsolation.prepareArtifact from the context"
+	}
+	return step
+}
