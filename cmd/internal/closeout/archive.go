@@ -64,7 +64,8 @@ func moveAll(folder *snapshot.Folder, records []string) ([]Move, error) {
 			return nil, refusal.New(refusal.Tampered, "%s can't be archived", record).Because(err).Then("remove that link or file, then run the command again")
 		} else if err != nil {
 			return nil, err
-		} else if to != "" {
+		}
+		if to != "" {
 			moves, taken[to] = append(moves, Move{From: record, To: to}), true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/report"
 	"fr/cmd/internal/secrets"
@@ -19,12 +20,16 @@ func checkProfiles(ctx context.Context, s site) []Check {
 	var checks []Check
 	switch {
 	case s.choiceErr == nil:
-	case refusedAs(s.choiceErr, refusal.NoProfile) && !s.needsContainers():
+	case refusedAs(s.choiceErr, refusal.NoProfile) && len(s.profiles) == 0 && !s.needsContainers():
 		checks = notNeeded(name, s)
 	case refusedAs(s.choiceErr, refusal.AmbiguousProfile): // --profile settles it
 		checks = append(checks, missed(name, Warning, s.choiceErr, fix))
 	default:
 		checks = append(checks, missed(name, s.forContainers(), s.choiceErr, fix))
+	}
+	for _, stray := range s.strays {
+		checks = append(checks, Check{Name: name, Subject: stray, Status: Warning,
+			Detail: "the profiles file describes it, but there is no " + profile.File(stray), Fix: "correct the name, or remove the entry"})
 	}
 	for _, p := range s.profiles {
 		check := passed(name, "%s", p.describe(p.Name == s.chosen))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"fr/cmd/internal/profile"
@@ -32,6 +33,8 @@ type site struct {
 	chosen    string
 	choiceErr error
 	profiles  []surveyed
+	// strays are in the profiles file, and nowhere else.
+	strays []string
 }
 
 // surveyed is a profile, of which only the name counts when err is set.
@@ -66,11 +69,13 @@ func (s *site) readProfiles(ctx context.Context) error {
 			here = profile.InCommit(s.project.Git, head)
 		}
 	}
-	var names []string
+	var names, described []string
 	for _, source := range []profile.Source{here, base} {
-		if _, err := source.Settings(ctx); err != nil {
+		settings, err := source.Settings(ctx)
+		if err != nil {
 			return err
 		}
+		described = slices.AppendSeq(described, maps.Keys(settings.Secrets))
 		found, err := source.Names(ctx)
 		if err != nil {
 			return err
@@ -82,12 +87,15 @@ func (s *site) readProfiles(ctx context.Context) error {
 	if s.chosen = chosen.Name; s.chosen != "" && !slices.Contains(names, s.chosen) {
 		names = append(names, s.chosen)
 	}
+	slices.Sort(described)
+	s.strays = slices.DeleteFunc(slices.Compact(described), func(name string) bool { return slices.Contains(names, name) || name == profile.Plain })
 	for _, name := range slices.Compact(names) {
 		found, err := profile.Resolve(ctx, here, base, name)
 		found.Name = name
 		s.profiles = append(s.profiles, surveyed{Profile: found, err: err})
 	}
-	if len(names) > 0 && refusedAs(choiceErr, refusal.BadFile) { // that profile's own check says so
+	sameFault := func(p surveyed) bool { return p.err != nil && p.err.Error() == choiceErr.Error() }
+	if choiceErr != nil && slices.ContainsFunc(s.profiles, sameFault) { // that profile's own check says so
 		return nil
 	}
 	return choiceErr

@@ -69,7 +69,8 @@ func withoutBranch(ctx context.Context, history *gitops.History, q Question) ([]
 	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
 	if err != nil {
 		return nil, err
-	} else if len(bases) == 0 && history.Shallow {
+	}
+	if len(bases) == 0 && history.Shallow {
 		return nil, errShallow
 	} else if !slices.Contains(bases, q.Tip) {
 		return []gitops.OID{q.Default}, nil

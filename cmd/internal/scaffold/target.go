@@ -2,8 +2,6 @@ package scaffold
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/project"
@@ -39,13 +37,9 @@ func findTarget(ctx context.Context, p *project.Project) (t target, err error) {
 	return t, err
 }
 
-// workspaceHere fails for a worktree of fr's whose record is lost, since nobody knows who can write it.
 func workspaceHere(p *project.Project) (state.Record, bool, error) {
 	if locator, found := p.Home.Enclosing(p.Dir); found {
 		record, err := p.Store.Find(locator.Branch)
-		if errors.Is(err, fs.ErrNotExist) {
-			err = refusal.New(refusal.NoWorkspace, "%s is a worktree of fr's, but no workspace", locator.Worktree).Then("run the command in the base checkout")
-		}
 		return record, true, err
 	}
 	listing, err := p.Store.List()

@@ -65,7 +65,9 @@ func Load(home state.Home) (Settings, error) {
 	} else if err != nil {
 		return Settings{}, err
 	}
-	return textfile.YAML[Settings](Path(home), text, textfile.KnownKeys)
+	settings, err := textfile.YAML[Settings](Path(home), text, textfile.KnownKeys)
+	settings.Autonomy = strings.ToLower(strings.TrimSpace(settings.Autonomy))
+	return settings, err
 }
 
 // For returns the settings of the repository whose real path is root.

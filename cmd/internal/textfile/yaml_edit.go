@@ -1,8 +1,6 @@
 package textfile
 
 import (
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -37,24 +35,6 @@ func EditYAML(name, text string, change func(top Mapping)) (string, error) {
 	edited, err := encodeLike(text, document)
 	return preamble + edited, err
 }
-
-func soleDocument(name, text string) (*yaml.Node, error) {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	err := decoder.Decode(&document)
-	if err == nil {
-		err = decoder.Decode(&second)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		line, cause := explainYAML(err)
-		return nil, Invalid(name, line, "%s", cause)
-	} else if err == nil && !isNull(second.Content[0]) {
-		return nil, Invalid(name, second.Line, "a second document starts here, and only one is read")
-	}
-	return &document, nil
-}
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
 // Mapping is a set of `key: value` pairs that is being edited.
 type Mapping struct {
