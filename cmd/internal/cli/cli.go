@@ -32,7 +32,12 @@ type grammar struct {
 	Pickup    pickupCmd    `cmd:"" help:"Print the commands that close out a merged branch."`
 	Archive   archiveCmd   `cmd:"" help:"Move the records of a merged branch to the archive."`
 	Recovery  recoveryCmd  `cmd:"" help:"Run a command on a snapshot, then merge, keep or discard the result."`
+	Prepare   prepareCmd   `cmd:"" help:"Ready a checkout for a run, and record the evidence."`
+	Gate      gateCmd      `cmd:"" help:"Check that a strict or phase-based run is isolated."`
+	Policy    policyCmd    `cmd:"" help:"Judge operations, audit a checkout, and lease folders for artifacts."`
 	Trust     trustCmd     `cmd:"" help:"Let fr run this repository's own code on the host."`
+	Agent     agentCmd     `cmd:"" help:"Set a coding agent's harness up to work through fr."`
+	harnessCmds
 
 	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
 	Complete   completeCmd   `cmd:"" name:"__complete" hidden:"" passthrough:""`
@@ -55,6 +60,9 @@ type app struct {
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	a := &app{ctx: ctx, Streams: streams, notes: report.New(streams.Err, false)}
+	if code, handled := a.runForHarness(args); handled {
+		return code
+	}
 	return a.exit(a.run(args))
 }
 
@@ -85,7 +93,7 @@ func (a *app) run(args []string) error {
 	return parsed.Run()
 }
 
-func newParser(root *grammar, a *app) (*kong.Kong, error) {
+func newParser[G grammar | harnessCmds](root *G, a *app) (*kong.Kong, error) {
 	return kong.New(root, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
 		// A value such as a title may start with a dash, and a bad branch name deserves its own reason.
 		kong.WithHyphenPrefixedParameters(true),

@@ -25,6 +25,9 @@ func parseDocument(name, text string) (*yaml.Node, error) {
 	if !jsonStart.MatchString(text) {
 		return parseYAML(name, text)
 	}
+	if err := textfile.CheckNesting(name, text); err != nil {
+		return nil, err
+	}
 	// The YAML parser knows neither JSON's comments nor its surrogate pairs.
 	value, err := hujson.Parse([]byte(text + "\n"))
 	if err == nil {
