@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // address is a URL without its user and password.
@@ -24,7 +25,7 @@ var errMalformed = errors.New("not a valid URL")
 
 var (
 	// A name that starts with a dash would be an option to ssh.
-	hostName = regexp.MustCompile(`^[\pL\pN_:][\pL\pN_.:+-]*$`)
+	hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_:][\pL\pN_.:+-]*$`) })
 	// scpLike is [user@]host:path, where the host may be in brackets.
 	scpLike = regexp.MustCompile(`^(?:[^/:\[]*@)?(\[[^/\]]+\]|[^/:\[]+):(.*)$`)
 )
@@ -88,7 +89,7 @@ func parseAddress(scheme, rest string) (address, error) {
 	authority, path, _ := strings.Cut(rest, "/")
 	authority = authority[strings.LastIndex(authority, "@")+1:]
 	parsed, err := url.Parse("//" + authority)
-	if err != nil || parsed.Host != authority || !hostName.MatchString(parsed.Hostname()) {
+	if err != nil || parsed.Host != authority || !hostName().MatchString(parsed.Hostname()) {
 		return address{}, errMalformed
 	}
 	result := address{scheme: scheme, name: strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/ssh"
@@ -18,7 +19,7 @@ import (
 const aliasTimeout = 3 * time.Second
 
 // repositoryPath leaves out whatever could steer a request or be a password.
-var repositoryPath = regexp.MustCompile(`^(\.*[\pL\pN_+-][\pL\pN_.+-]*(/|$)){2,}$`)
+var repositoryPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\.*[\pL\pN_+-][\pL\pN_.+-]*(/|$)){2,}$`) })
 
 var errNoRepository = errors.New("origin's URL does not end in a repository such as owner/name")
 
@@ -79,7 +80,7 @@ func newSearch(origin address, hint Hint) (search, error) {
 	}
 	// From here on errors name origin's host. With a slash in the password, that
 	// would be the start of the password.
-	if hint != (Hint{}) && !repositoryPath.MatchString(origin.path) {
+	if hint != (Hint{}) && !repositoryPath().MatchString(origin.path) {
 		return s, errNoRepository
 	}
 	return s, nil
@@ -195,7 +196,7 @@ func (s search) choose(matches []account) (Forge, error) {
 	if s.origin.web() && chosen.server.path != "" {
 		path = strings.TrimPrefix(path, chosen.server.path+"/")
 	}
-	if !repositoryPath.MatchString(path) || chosen.kind != GitLab && strings.Count(path, "/") != 1 {
+	if !repositoryPath().MatchString(path) || chosen.kind != GitLab && strings.Count(path, "/") != 1 {
 		return nil, errNoRepository
 	}
 	return newForge(chosen, path), nil

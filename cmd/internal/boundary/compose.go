@@ -7,12 +7,12 @@ import (
 	"errors"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"fr/cmd/internal/lazy"
 	"fr/devc"
 )
 
@@ -25,14 +25,14 @@ var (
 		stop_signal stop_grace_period mem_limit cpus build`)
 	containedBuild = strings.Fields("context dockerfile dockerfile_inline target args labels tags")
 
-	shellName     = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	interpolation = regexp.MustCompile(`\$\$|\$\{?([A-Za-z_]\w*)`)
+	shellName     = lazy.MustCompile(`^[A-Za-z_]\w*$`)
+	interpolation = lazy.MustCompile(`\$\$|\$\{?([A-Za-z_]\w*)`)
 )
 
 // interpolated lists the variables that Compose would fill into a text.
 func interpolated(text string) []string {
 	var names []string
-	for _, match := range interpolation.FindAllStringSubmatch(text, -1) {
+	for _, match := range interpolation().FindAllStringSubmatch(text, -1) {
 		if match[1] != "" {
 			names = append(names, match[1])
 		}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/settings"
 	"fr/state"
@@ -16,7 +16,7 @@ import (
 const agentVariable = "SSH_AUTH_SOCK"
 
 // ForgeToken matches the names of the variables from which a forge's client takes its login.
-var ForgeToken = regexp.MustCompile(`^((GH|GITHUB)(_ENTERPRISE)?|GL|GITLAB(_ACCESS)?|GITEA(_SERVER)?|FORGEJO|CI_JOB)_TOKEN$`)
+var ForgeToken = lazy.MustCompile(`^((GH|GITHUB)(_ENTERPRISE)?|GL|GITLAB(_ACCESS)?|GITEA(_SERVER)?|FORGEJO|CI_JOB)_TOKEN$`)
 
 // LoginFiles is where, under a home folder, forge logins are kept.
 var LoginFiles = []string{

@@ -9,10 +9,10 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/profile"
 	"fr/devc"
 	"fr/state"
@@ -131,16 +131,16 @@ func (s *survey) each(name string, value json.RawMessage, split bool) {
 	}
 }
 
-var pathWord = regexp.MustCompile(`(\$\{localWorkspaceFolder\})?[\pL\pN_./+@-]+`)
+var pathWord = lazy.MustCompile(`(\$\{localWorkspaceFolder\})?[\pL\pN_./+@-]+`)
 
 // onlyWritten matches the start of a simple command that makes files and reads none.
 // Their content must not count, or a profile would be unapproved by its own first run.
-var onlyWritten = regexp.MustCompile(`(^"|&& |\|\| |; )(touch|test -[ef]|\[ -[ef])( [\pL\pN_./+@-]+)+`)
+var onlyWritten = lazy.MustCompile(`(^"|&& |\|\| |; )(touch|test -[ef]|\[ -[ef])( [\pL\pN_./+@-]+)+`)
 
 // scripts notes the content of each file that a host command names.
 func (s *survey) scripts(ctx context.Context, command json.RawMessage) {
 	text := strings.NewReplacer(`\n`, "\n", `\t`, " ", `\u0026`, "&").Replace(string(compact(command)))
-	for _, word := range pathWord.FindAllString(onlyWritten.ReplaceAllString(text, " "), -1) {
+	for _, word := range pathWord().FindAllString(onlyWritten().ReplaceAllString(text, " "), -1) {
 		name := path.Clean(inWorkspace(word))
 		if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "..") {
 			continue

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/gitops"
 	"fr/state"
 )
@@ -18,18 +18,18 @@ const fixedName = "fr-host"
 
 var (
 	// formatKeys are those that git reads only from the config file itself.
-	formatKeys = regexp.MustCompile(`^(core\.bare|extensions\.(objectformat|partialclone|worktreeconfig))$`)
+	formatKeys = lazy.MustCompile(`^(core\.bare|extensions\.(objectformat|partialclone|worktreeconfig))$`)
 	// personalKeys are taken from the operator's own settings as well. They decide
 	// who commits, and whether the host's checkout counts as unchanged.
-	personalKeys = regexp.MustCompile(`^((user|author|committer)\.(name|email)|core\.(autocrlf|eol)|filter\.lfs\.(clean|smudge|process|required))$`)
+	personalKeys = lazy.MustCompile(`^((user|author|committer)\.(name|email)|core\.(autocrlf|eol)|filter\.lfs\.(clean|smudge|process|required))$`)
 	// repositoryKeys is a list of what to copy, because any other key may hold a credential.
-	repositoryKeys = regexp.MustCompile(`^(` + strings.Join([]string{
+	repositoryKeys = lazy.MustCompile(`^(` + strings.Join([]string{
 		`core\.(filemode|logallrefupdates|ignorecase|precomposeunicode|symlinks|safecrlf|whitespace|commentchar|sparsecheckout(cone)?)`,
 		`index\.sparse`, `(merge|rebase|rerere|diff|status|apply|blame|filter)\..*`, `pull\.(rebase|ff)`, `commit\.(cleanup|verbose)`,
 		`remote\..*\.(url|fetch|promisor|partialclonefilter)`, `branch\..*\.(remote|merge|rebase)`, `submodule\.(.*\.)?(url|active)`,
 		`lfs\.repositoryformatversion`,
 	}, "|") + `)$`)
-	urlSecrets = regexp.MustCompile(`(://)[^/\s]*@|\?\S*`)
+	urlSecrets = lazy.MustCompile(`(://)[^/\s]*@|\?\S*`)
 )
 
 // harmless picks the settings that a container may see.
@@ -44,7 +44,7 @@ func harmless(all []gitops.Setting) []gitops.Setting {
 			continue
 		}
 		if strings.Contains(setting.Value, "://") {
-			setting.Value = urlSecrets.ReplaceAllString(setting.Value, "$1")
+			setting.Value = urlSecrets().ReplaceAllString(setting.Value, "$1")
 		}
 		kept = append(kept, setting)
 	}

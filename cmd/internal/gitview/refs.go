@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/gitops"
 )
 
-var fullOID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullOID = lazy.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (v View) looseBranch() string { return v.real(gitops.LocalRef(v.Branch)) }
 

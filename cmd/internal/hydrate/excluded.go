@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/state"
 )
 
@@ -25,8 +25,8 @@ var (
 )
 
 // components matches whole names at any depth. Letter case does not tell files apart on macOS.
-func components(names string) *regexp.Regexp {
-	return regexp.MustCompile(`(?is)(^|/)(` + names + `)(/|$)`)
+func components(names string) lazy.Regexp {
+	return lazy.MustCompile(`(?is)(^|/)(` + names + `)(/|$)`)
 }
 
 // IsRuntime reports whether a path is, or lies in, a run's database or verdict.

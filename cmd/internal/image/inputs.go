@@ -11,10 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/devc"
 	"fr/state"
 )
@@ -122,10 +122,10 @@ func (in *inputs) dockerfile(ctx context.Context, file, folder string) error {
 }
 
 var (
-	dockerfileComment = regexp.MustCompile(`(?m)^[ \t]*#.*\n`)
-	continuation      = regexp.MustCompile(`\\[ \t\r]*\n`)
-	plainSource       = regexp.MustCompile(`^[\w./*?@+-]+$`)
-	plainImage        = regexp.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
+	dockerfileComment = lazy.MustCompile(`(?m)^[ \t]*#.*\n`)
+	continuation      = lazy.MustCompile(`\\[ \t\r]*\n`)
+	plainSource       = lazy.MustCompile(`^[\w./*?@+-]+$`)
+	plainImage        = lazy.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
 )
 
 // readDockerfile finds the base images that are named outright, and the patterns
@@ -135,7 +135,7 @@ func readDockerfile(text string) (bases, sources []string) {
 		sources = append(sources, ".")
 	}
 	stages := []string{"scratch"}
-	for line := range strings.Lines(continuation.ReplaceAllString(dockerfileComment.ReplaceAllString(text, ""), " ")) {
+	for line := range strings.Lines(continuation().ReplaceAllString(dockerfileComment().ReplaceAllString(text, ""), " ")) {
 		words := strings.Fields(strings.TrimPrefix(line, "\ufeff"))
 		if len(words) < 2 {
 			continue

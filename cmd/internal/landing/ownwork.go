@@ -2,9 +2,9 @@ package landing
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
+	"fr/cmd/internal/lazy"
 	"fr/gitops"
 )
 
@@ -35,9 +35,9 @@ func HasOwnWork(ctx context.Context, repo *gitops.Repo, branch string, base gito
 
 var (
 	// makesCommit matches the reflog messages of the commands that write a new commit.
-	makesCommit = regexp.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
+	makesCommit = lazy.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
 	// reusesCommit is the exception, from `cherry-pick --ff`.
-	reusesCommit = regexp.MustCompile(`^cherry-pick: fast-forward$`)
+	reusesCommit = lazy.MustCompile(`^cherry-pick: fast-forward$`)
 )
 
 // madeOn returns the commits of tip, since base, that were made on the branch

@@ -8,10 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"fr/cmd/internal/hydrate"
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
 	"fr/state"
@@ -23,7 +23,7 @@ const LeaseDir = ".fr-leases"
 // leaseIgnore has the folder ignore itself, which no rule of the repository's can undo.
 const leaseIgnore = LeaseDir + "/.gitignore"
 
-var runIDPattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
+var runIDPattern = lazy.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
 
 // LeaseStatus is what a command did to a lease.
 type LeaseStatus string
@@ -49,7 +49,7 @@ func (s Site) registration(runID string) string { return s.PrivateFile(filepath.
 
 func (s Site) registered(runID string) bool {
 	present, _ := state.Exists(s.registration(runID))
-	return present && runIDPattern.MatchString(runID)
+	return present && runIDPattern().MatchString(runID)
 }
 
 func (s Site) lease(status LeaseStatus, runID string) Lease {
@@ -61,7 +61,7 @@ func (s Site) lease(status LeaseStatus, runID string) Lease {
 func (s Site) Lease(ctx context.Context, runID string) (Lease, error) {
 	if runID == "" {
 		runID = strings.ToLower(rand.Text()[:10])
-	} else if !runIDPattern.MatchString(runID) {
+	} else if !runIDPattern().MatchString(runID) {
 		return Lease{}, refusal.New(refusal.Usage, "%q can't name a folder", runID).
 			Then("give --run-id up to 100 letters, digits, dots, hyphens and underscores, with no dot or hyphen first")
 	}

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/secrets"
 	"fr/cmd/internal/textfile"
 )
@@ -24,24 +24,24 @@ type clue struct {
 	tool     string
 	patterns []string
 	// version finds the version in such a file, or is nil.
-	version *regexp.Regexp
+	version lazy.Regexp
 }
 
-var bareVersion = regexp.MustCompile(`\A\s*v?(\d+(?:\.\d+){0,2})[ \t]*(?:\n|\z)`)
+var bareVersion = lazy.MustCompile(`\A\s*v?(\d+(?:\.\d+){0,2})[ \t]*(?:\n|\z)`)
 
 // clues are in the order in which a version counts. None proposes
 // docker-in-docker, which makes the container privileged.
 var clues = []clue{
-	{"go", []string{"go.work", "go.mod"}, regexp.MustCompile(`(?m)^go[ \t]+(\d+\.\d+)`)},
+	{"go", []string{"go.work", "go.mod"}, lazy.MustCompile(`(?m)^go[ \t]+(\d+\.\d+)`)},
 	{"node", []string{".nvmrc", ".node-version"}, bareVersion},
 	{"node", []string{"package.json"}, nil},
 	{"python", []string{".python-version"}, bareVersion},
 	{"python", []string{"pyproject.toml", "requirements*.txt", "setup.py", "Pipfile", "uv.lock"}, nil},
 	{"uv", []string{"uv.lock", "uv.toml"}, nil},
-	{"rust", []string{"rust-toolchain.toml"}, regexp.MustCompile(`(?m)^\s*channel\s*=\s*"(\d+(?:\.\d+){1,2})"`)},
+	{"rust", []string{"rust-toolchain.toml"}, lazy.MustCompile(`(?m)^\s*channel\s*=\s*"(\d+(?:\.\d+){1,2})"`)},
 	{"rust", []string{"Cargo.toml"}, nil},
 	{"java", []string{".java-version"}, bareVersion},
-	{"java", []string{"pom.xml"}, regexp.MustCompile(`<(?:maven\.compiler\.release|java\.version)>(?:1\.)?(\d+)<`)},
+	{"java", []string{"pom.xml"}, lazy.MustCompile(`<(?:maven\.compiler\.release|java\.version)>(?:1\.)?(\d+)<`)},
 	{"java", []string{"build.gradle", "build.gradle.kts"}, nil},
 	{"maven", []string{"pom.xml"}, nil},
 	{"terraform", []string{".terraform-version"}, bareVersion},
@@ -83,13 +83,13 @@ func (c clue) versionIn(file string) string {
 		return ""
 	}
 	text, _ := textfile.Read(file, maxClue)
-	if found := c.version.FindStringSubmatch(text); found != nil {
+	if found := c.version().FindStringSubmatch(text); found != nil {
 		return "@" + found[1]
 	}
 	return ""
 }
 
-var secretLike = regexp.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|KEY)($|_)`)
+var secretLike = lazy.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|KEY)($|_)`)
 
 // proposeSecrets takes names from a sample env-file. It never opens .env itself.
 func proposeSecrets(dir string) []string {

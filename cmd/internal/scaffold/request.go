@@ -2,12 +2,12 @@ package scaffold
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/secrets"
@@ -42,12 +42,12 @@ func (r Request) check() error {
 	return nil
 }
 
-var profileName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+var profileName = lazy.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 func checkProfileName(name string) error {
 	var reason string
 	switch {
-	case !profileName.MatchString(name):
+	case !profileName().MatchString(name):
 		reason = "it takes up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
 	case profile.Reserved(name):
 		reason = "it is the name of a mode"
@@ -66,7 +66,7 @@ func checkPurpose(purpose string) error {
 	return nil
 }
 
-var imageName = regexp.MustCompile(`^[A-Za-z0-9][\w.:/@-]*$`)
+var imageName = lazy.MustCompile(`^[A-Za-z0-9][\w.:/@-]*$`)
 
 func checkImage(image string) error {
 	if image != "" && !imageName.MatchString(image) {
@@ -81,7 +81,7 @@ func pinned(image string) bool {
 	return tagged && tag != "latest"
 }
 
-var featureReference = regexp.MustCompile(`^[\w.][[:graph:]]*/[[:graph:]]+$|^\./[[:graph:]]+$`)
+var featureReference = lazy.MustCompile(`^[\w.][[:graph:]]*/[[:graph:]]+$|^\./[[:graph:]]+$`)
 
 func checkFeatures(references []string) error {
 	for _, reference := range references {
