@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 )
 
 // History reads and merges a repository's objects through a throwaway bare
@@ -19,12 +20,12 @@ type History struct {
 	Shallow bool
 }
 
-var fullOID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullOID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`) })
 
 // OpenHistory returns a History in which to work on the given commits. Close it after use.
 func (r *Repo) OpenHistory(commit OID, others ...OID) (*History, error) {
 	for _, id := range append([]OID{commit}, others...) {
-		if !fullOID.MatchString(string(id)) {
+		if !fullOID().MatchString(string(id)) {
 			return nil, fmt.Errorf("%q is not the full name of a commit", id)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"fr/runner"
 )
 
 // Summary is where a checkout stands.
@@ -80,6 +82,15 @@ func (r *Repo) OriginDefault(ctx context.Context) (string, error) {
 	}
 	ref, err := r.git().optional(ctx, "symbolic-ref", "--quiet", OriginRef("HEAD"))
 	return strings.TrimPrefix(ref, originPrefix), err
+}
+
+// Reaches reports whether a commit is HEAD or in its history. One that is not here is neither.
+func (c Checkout) Reaches(ctx context.Context, commit OID) (bool, error) {
+	err := c.metadata().withEnv("LC_ALL=C").do(ctx, "merge-base", "--is-ancestor", "--end-of-options", string(commit), "HEAD")
+	if runner.Exited(err, 1) || says(err, "Not a valid") {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // ForkPoint returns the newest commit that two commits share, or "".

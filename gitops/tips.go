@@ -84,12 +84,12 @@ func madeDetached(moves []string, detached bool) []Tip {
 	for _, move := range slices.Backward(moves) {
 		header, message, _ := strings.Cut(move, "\t")
 		fields := strings.Fields(header)
-		if detached && len(fields) > 1 && fullOID.MatchString(fields[1]) {
+		if detached && len(fields) > 1 && fullOID().MatchString(fields[1]) {
 			tips = append(tips, Tip{Name: "reflog", ID: OID(fields[1])})
 		}
 		if rest, ok := strings.CutPrefix(message, "checkout: moving from "); ok {
 			from, _, _ := strings.Cut(rest, " ")
-			detached = fullOID.MatchString(from)
+			detached = fullOID().MatchString(from)
 		}
 	}
 	return tips
@@ -184,7 +184,7 @@ func (c Checkout) namedIn(name string) ([]OID, error) {
 	lines, err := c.readLines(name)
 	var ids []OID
 	for _, line := range lines {
-		if word, _, _ := strings.Cut(line, "\t"); fullOID.MatchString(word) {
+		if word, _, _ := strings.Cut(line, "\t"); fullOID().MatchString(word) {
 			ids = append(ids, OID(word))
 		}
 	}

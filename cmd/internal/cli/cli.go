@@ -67,15 +67,15 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 }
 
 func (a *app) run(args []string) error {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
 	var root grammar
-	parser, err := newParser(&root, a)
+	parser, err := newParser(&root, a, narrowTo(args)...)
 	if err != nil {
 		return err
 	}
 	a.model = parser.Model
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 	parsed, err := parser.Parse(args)
 	if _, done := errors.AsType[exitCode](err); done {
 		return err
@@ -93,14 +93,14 @@ func (a *app) run(args []string) error {
 	return parsed.Run()
 }
 
-func newParser[G grammar | harnessCmds](root *G, a *app) (*kong.Kong, error) {
-	return kong.New(root, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
+func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option) (*kong.Kong, error) {
+	return kong.New(root, append(options, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
 		// A value such as a title may start with a dash, and a bad branch name deserves its own reason.
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
 		kong.Help(func(options kong.HelpOptions, parsed *kong.Context) error {
 			return cmp.Or(kong.DefaultHelpPrinter(options, parsed), error(exitCode(exitOK)))
-		}))
+		}))...)
 }
 
 func usage(err error) error {

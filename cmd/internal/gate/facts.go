@@ -74,20 +74,19 @@ func Run(ctx context.Context, site *sandbox.Site, request Request) (Patch, error
 }
 
 func gather(ctx context.Context, site sandbox.Site, artifactPath string) (*live, error) {
-	l, repo := &live{dir: site.Checkout.Dir, artifactPath: artifactPath}, site.Project.Git
+	l := &live{dir: site.Checkout.Dir, artifactPath: artifactPath}
 	var asking conc.WaitGroup
 	var statusErr error
 	asking.Go(func() { l.Summary, statusErr = site.Checkout.Summary(ctx) })
-	artifactErr := l.readArtifact()
-	defaultBranch, err := repo.OriginDefault(ctx)
+	err := l.readArtifact()
+	if err == nil && l.artifact != nil && l.artifact.Commit != "" {
+		l.descends, err = site.Checkout.Reaches(ctx, l.artifact.Commit)
+	}
+	if err == nil {
+		l.defaultBranch, err = site.Project.Git.OriginDefault(ctx)
+	}
 	asking.Wait()
-	if err = cmp.Or(statusErr, artifactErr, err); err != nil {
-		return nil, err
-	}
-	if l.defaultBranch = defaultBranch; l.artifact != nil {
-		l.descends, err = repo.Descends(ctx, l.Head, l.artifact.Commit)
-	}
-	return l, err
+	return l, cmp.Or(statusErr, err)
 }
 
 func (l *live) readArtifact() error {

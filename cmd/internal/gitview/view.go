@@ -159,7 +159,7 @@ func (v View) PrivateTips() ([]gitops.OID, error) {
 	log, err := root.ReadFile(stashLog)
 	var tips []gitops.OID
 	for line := range strings.Lines(string(log)) {
-		if fields := strings.Fields(line); len(fields) > 1 && fullOID.MatchString(fields[1]) {
+		if fields := strings.Fields(line); len(fields) > 1 && fullOID().MatchString(fields[1]) {
 			tips = append(tips, gitops.OID(fields[1]))
 		}
 	}

@@ -48,6 +48,9 @@ var jsoncPlace = regexp.MustCompile(`^hujson: line (\d+), column \d+: `)
 
 // ParseConfig reads JSON with comments. name is for messages.
 func ParseConfig(name, text string) (Config, error) {
+	if err := textfile.CheckNesting(name, text); err != nil {
+		return Config{}, err
+	}
 	tree, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its line end
 	if err != nil {
 		line, cause := 0, err.Error()
