@@ -42,10 +42,13 @@ func (a *app) runForHarness(args []string) (code int, handled bool) {
 	return min(a.exit(a.run(args)), failed), true
 }
 
+// noHome holds no file.
+var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
+
 // lenientOperator does without a home, for the answers that need none of fr's files.
 func (a *app) lenientOperator() project.Operator {
 	home, _ := state.FindHome()
-	return project.Operator{Home: cmp.Or(home, state.Home{Cache: os.DevNull, Config: os.DevNull}), Notes: a.notes}
+	return project.Operator{Home: cmp.Or(home, noHome), Notes: a.notes}
 }
 
 type hookCmd struct {
@@ -61,10 +64,12 @@ func (hookCmd) Help() string {
 func (c hookCmd) Run(a *app) error {
 	if isTerminal(a.In) {
 		return refusal.New(refusal.Usage, "a hook reads its event from stdin, which is a terminal").Then("see `fr hook --help`")
-	} else if _, err := state.FindHome(); err != nil && c.Name.Essential() {
-		return err
 	}
-	err := harness.Call{Operator: a.lenientOperator(), Harness: c.Harness, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
+	operator := a.lenientOperator()
+	if operator.Home == noHome && c.Name.Essential() {
+		return state.ErrNoHome
+	}
+	err := harness.Call{Operator: operator, Harness: c.Harness, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
 	if err == nil || c.Name.Essential() {
 		return err
 	}

@@ -49,9 +49,11 @@ func (g Guard) pushes(ctx context.Context, command string) (found []push) {
 		if !ok || !among(git.verb, "push switch checkout branch") || call.Adrift || ctx.Err() != nil {
 			continue
 		}
-		if repo := g.guardedRepo(ctx, call); repo == nil {
+		repo := g.guardedRepo(ctx, call)
+		if repo == nil {
 			continue
-		} else if top := repo.Here.Dir; git.verb == "push" {
+		}
+		if top := repo.Here.Dir; git.verb == "push" {
 			found = append(found, push{gitCall: git, repo: repo, before: earlier[top]})
 		} else {
 			earlier[top] = append(earlier[top], git)

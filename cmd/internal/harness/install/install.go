@@ -2,7 +2,6 @@
 package install
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -47,6 +46,9 @@ type Plan struct {
 	Changes []Change
 	// KeptStatusLine means that one was set already.
 	KeptStatusLine bool
+
+	// roots are the outermost folders that an install makes.
+	roots []string
 }
 
 // optIn is the least that makes a repository fr-enabled.
@@ -87,7 +89,7 @@ func (t Target) Install() (Plan, error) {
 
 // Uninstall plans to remove what Install added, unless it was edited since.
 func (t Target) Uninstall() (Plan, error) {
-	var plan Plan
+	plan := Plan{roots: []string{t.dir(), t.skillsRoot(), filepath.Join(t.Project, profile.Dir)}}
 	err := t.editSettings(&plan, func(s settings) error {
 		s.unregister(registrations(t.Harness))
 		return nil
@@ -158,7 +160,7 @@ func (p Plan) Apply() error {
 		case Create, Update:
 			err = change.write()
 		case Remove:
-			err = change.remove()
+			err = p.remove(change.Path)
 		case Keep:
 		}
 		if err != nil {
@@ -186,14 +188,17 @@ func (c Change) write() error {
 	return state.WriteFile(path, []byte(c.content), mode)
 }
 
-// remove also takes the folders that it leaves empty, up to the harness's own.
-func (c Change) remove() error {
-	if err := os.Remove(c.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// remove also takes the folders that it leaves empty.
+func (p Plan) remove(path string) error {
+	if err := state.RemoveFile(path); err != nil {
 		return err
 	}
-	for dir := filepath.Dir(c.Path); dir != filepath.Clean(os.Getenv("HOME")); dir = filepath.Dir(dir) {
-		if syscall.Rmdir(dir) != nil || strings.HasPrefix(filepath.Base(dir), ".") {
-			break
+	for _, root := range p.roots {
+		for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+			_, inside := state.Within(root, dir)
+			if removed := inside && syscall.Rmdir(dir) == nil; !removed {
+				break
+			}
 		}
 	}
 	return nil

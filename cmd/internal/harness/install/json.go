@@ -25,6 +25,9 @@ type jsonSettings struct {
 }
 
 func parseJSON(path, text string) (*jsonSettings, error) {
+	if err := textfile.CheckNesting(path, text); err != nil {
+		return nil, err
+	}
 	if _, err := hujson.Parse([]byte(text + "\n{}")); err == nil { // it has only comments, if anything
 		text = strings.TrimLeft(strings.TrimSpace(text)+"\n{}\n", "\n")
 	}

@@ -102,12 +102,17 @@ func (t Target) hooksFile() string {
 	}[t.Harness])
 }
 
+// skillsRoot holds the folder of skills.
+func (t Target) skillsRoot() string {
+	if t.Harness == protocol.Codex {
+		return filepath.Join(cmp.Or(t.Project, os.Getenv("HOME")), ".agents")
+	}
+	return t.dir()
+}
+
 // files are those that fr writes whole, by their paths.
 func (t Target) files() (map[string]ownFile, error) {
-	skills := filepath.Join(t.dir(), "skills")
-	if t.Harness == protocol.Codex {
-		skills = filepath.Join(cmp.Or(t.Project, os.Getenv("HOME")), ".agents", "skills")
-	}
+	skills := filepath.Join(t.skillsRoot(), "skills")
 	files := map[string]ownFile{}
 	names, err := fs.Glob(embedded, "files/skills/*.md")
 	if err != nil {

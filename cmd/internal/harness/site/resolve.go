@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// maxLinks and MaxPath are the system's own limits: past them nothing can be written.
+	// maxLinks and maxPath are the system's own limits: past them nothing can be written.
 	maxLinks = 40
-	MaxPath  = 4096
+	maxPath  = 4096
 )
 
 // Resolve returns the real path that a write to path, from the absolute folder
@@ -18,7 +18,7 @@ func Resolve(dir, path string) string {
 	if !filepath.IsAbs(path) {
 		path = dir + "/" + path // not Join, which would take ".." before the link that precedes it
 	}
-	resolved, rest := "/", path[:min(len(path), MaxPath)]
+	resolved, rest := "/", path[:min(len(path), maxPath)]
 	for links := 0; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
