@@ -1,12 +1,13 @@
 .PHONY: build test lint demo bench soak smoke docs dist install clean
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BINARY := .build/fr
 PREFIX ?= $(HOME)/.local
 # Each of these provides the real tools and a private Docker engine, and stops it afterwards.
 TESTBED := integration/testbed/run
 
 build:
-	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X fr/cmd/internal/cli.version=$(VERSION)' -o .build/fr ./cmd/fr
+	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X fr/cmd/internal/cli.version=$(VERSION)' -o $(BINARY) ./cmd/fr
 
 test:
 	$(TESTBED) go test -count=1 -timeout 30m $(TESTFLAGS) ./...
@@ -24,13 +25,14 @@ bench: build
 soak:
 	FR_SOAK_OPERATIONS=10000 $(TESTBED) go test -count=1 -timeout 3h -v -run TestSoak ./integration
 
-smoke: dist
-	$(TESTBED) integration/smoke/run .build/dist
+smoke: build
+	TARGETS=linux_$$(go env GOARCH) integration/dist.sh '$(VERSION)' .build/smoke
+	integration/smoke/run .build/smoke/*.tar.gz
 
 docs: build
 	.build/fr manual markdown >docs/reference.md
 
-dist:
+dist: build
 	integration/dist.sh '$(VERSION)' .build/dist
 
 install: build

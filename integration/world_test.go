@@ -22,6 +22,9 @@ type world struct {
 	repo *forgebed.Repo
 }
 
+// noEngine is an address at which nothing can listen.
+const noEngine = "unix:///dev/null/no-engine"
+
 type worldKey struct{}
 
 func worldOf(ts *testscript.TestScript) *world { return ts.Value(worldKey{}).(*world) }
@@ -46,13 +49,17 @@ func setUp(env *testscript.Env, bed *forgebed.Bed) error {
 		return errors.New("testscript does not hand out the test")
 	}
 	env.Values[worldKey{}] = &world{t: t, bed: bed}
+	testbed, err := filepath.Abs("testbed")
+	if err != nil {
+		return err
+	}
 	home := filepath.Join(env.WorkDir, "home")
 	env.Vars = append(env.Vars, forgebed.Env(home)...)
 	env.Vars = append(env.Vars,
 		"HOME="+home, "WORKTREES="+filepath.Join(home, ".cache/fr/worktrees"),
 		"PATH="+strings.Join([]string{filepath.Join(env.WorkDir, "shims"), binDir, os.Getenv("PATH")}, ":"),
 		"GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C", "FR_NO_AUTO_GC=1", "FR_ISOLATION_TARGET=worktree",
-		"DOCKER_HOST=unix:///dev/null/no-engine", "IMAGE="+baseImage,
+		"DOCKER_HOST="+noEngine, "IMAGE="+baseImage, "TESTBED="+testbed,
 	)
 	me, err := user.Current()
 	if err != nil {

@@ -33,6 +33,11 @@ engine_start() {
 	else
 		echo '{}'
 	fi >"$engine_dir/daemon.json"
+	engine_launch
+}
+
+# engine_launch starts the engine of $engine_dir, for the first time or after engine_halt.
+engine_launch() {
 	# The address pool has room for the networks of many compose stacks at once.
 	# shellcheck disable=SC2016
 	"${as_root[@]}" env PATH="$PATH" LD_LIBRARY_PATH="${engine_libraries-}" ${XTABLES_LIBDIR:+"XTABLES_LIBDIR=$XTABLES_LIBDIR"} \
@@ -57,18 +62,21 @@ engine_start() {
 	return 1
 }
 
+engine_halt() {
+	local pid _
+	pid=$("${as_root[@]}" cat "$engine_dir/pid" 2>/dev/null) || return 0
+	"${as_root[@]}" kill "$pid" 2>/dev/null || true
+	for _ in $(seq 300); do
+		[ -e "$engine_dir/pid" ] && [ -d "/proc/$pid" ] || break
+		sleep 0.1
+	done
+}
+
 engine_stop() {
 	[ -n "$engine_dir" ] || return 0
-	local pid _
-	if pid=$("${as_root[@]}" cat "$engine_dir/pid" 2>/dev/null); then
-		docker -H "unix://$engine_dir/sock" ps -aq 2>/dev/null |
-			xargs -r docker -H "unix://$engine_dir/sock" rm -f >/dev/null 2>&1 || true
-		"${as_root[@]}" kill "$pid" 2>/dev/null || true
-		for _ in $(seq 300); do
-			[ -d "/proc/$pid" ] || break
-			sleep 0.1
-		done
-	fi
+	docker -H "unix://$engine_dir/sock" ps -aq 2>/dev/null |
+		xargs -r docker -H "unix://$engine_dir/sock" rm -f >/dev/null 2>&1 || true
+	engine_halt
 	"${as_root[@]}" rm -rf "$engine_dir"
 	"${as_root[@]}" rmdir "${engine_litter[@]}" 2>/dev/null || true
 	engine_dir=
@@ -90,6 +98,7 @@ base_image() {
 		for library in $(ldd "$program" 2>/dev/null | grep -o '/[^ ]*'); do
 			# A program that looks for its libraries beside its folder finds them in /lib.
 			copy=$root${library#"$(dirname "$program")/.."}
+			case $library in "$tools"/debian/*) copy=$root/lib/${library##*/} ;; esac
 			mkdir -p "$(dirname "$copy")"
 			cp -fL "$library" "$copy"
 		done

@@ -1,0 +1,206 @@
+package integration
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+const soakWorkers = 4
+
+// soakBranches are few, so that workers meet. The last gets a container, if there is an engine.
+var soakBranches = []string{"a", "b", "c/d", "c__d", "e", "boxed"}
+
+// soak is a repository on which workers run random commands at once.
+type soak struct {
+	t         *testing.T
+	root, app string
+	env       []string
+	// forcing keeps a forced down from a write that is under way, which it is allowed to cut short.
+	forcing sync.RWMutex
+
+	mu sync.Mutex
+	// written is each piece of work that a command reported as done.
+	written  []string
+	outcomes map[string]int
+}
+
+// TestSoak checks the design's invariants. FR_SOAK_SEED repeats a run's commands, though not their timing.
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	operations, seed := fromEnv(t, "FR_SOAK_OPERATIONS", 240), fromEnv(t, "FR_SOAK_SEED", 1)
+	s := newSoak(t)
+	base := s.baseCheckout()
+	var workers sync.WaitGroup
+	for worker := range soakWorkers {
+		workers.Go(func() {
+			random := rand.New(rand.NewPCG(uint64(seed), uint64(worker)))
+			for i := 0; i < operations/soakWorkers && !t.Failed(); i++ {
+				s.step(random, fmt.Sprintf("work-%d-%d-", worker, i))
+			}
+		})
+	}
+	workers.Wait()
+	t.Logf("seed %d, %d pieces of work, outcomes %v", seed, len(s.written), s.outcomes)
+
+	s.sh(`fr isolation down --all --force --yes; fr isolation gc; git fsck --no-dangling`)
+	if left := s.sh(`find .git/worktrees .git/fr/isolation ~/.cache/fr/worktrees ~/.cache/fr/sessions -mindepth 1 2>/dev/null || true
+		[ -z "$BOXED" ] || docker ps -aq --filter "label=fr.home=$HOME/.cache/fr"`); left != "" {
+		t.Errorf("left behind:\n%s", left)
+	}
+	if now := s.baseCheckout(); now != base {
+		t.Errorf("the base checkout changed from\n%s\nto\n%s", base, now)
+	}
+	kept := s.sh(`git log --branches --name-only --format=; find ~/.cache/fr/rescues -name 'work-*'`)
+	if lost := slices.DeleteFunc(slices.Clone(s.written), func(name string) bool { return strings.Contains(kept, name) }); len(lost) > 0 || len(s.written) == 0 {
+		t.Errorf("of %d pieces of work, these are on no branch and in no rescue: %v", len(s.written), lost)
+	}
+}
+
+func fromEnv(t *testing.T, name string, fallback int) int {
+	if os.Getenv(name) == "" {
+		return fallback
+	}
+	n, err := strconv.Atoi(os.Getenv(name))
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return n
+}
+
+func newSoak(t *testing.T) *soak {
+	root := t.TempDir()
+	s := &soak{t: t, root: root, app: filepath.Join(root, "app"), outcomes: map[string]int{}}
+	engine := os.Getenv("FR_TEST_DOCKER_HOST")
+	s.env = []string{
+		"HOME=" + root + "/home", "TMPDIR=" + root, "PATH=" + binDir + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"FR_NO_AUTO_GC=1", "FR_ISOLATION_TARGET=worktree", "BOXED=" + engine, "DOCKER_HOST=" + cmp.Or(engine, noEngine),
+	}
+	me, err := user.Current()
+	if err == nil {
+		err = errors.Join(quietDevcontainer(root, me.Username), write(root+"/home/.gitconfig", gitConfig+"[gc]\nauto = 0\n", 0o644),
+			write(s.app+"/.gitignore", "*.log\n", 0o644), write(s.app+"/.devcontainer.json", `{"image": "`+baseImage+`"}`, 0o644))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.sh(`git init -q; git add .; git commit -qm first; git clone -q --bare . ../app.git; git remote add origin ../app.git; git fetch -q
+		echo staged >staged; git add staged; echo mine >mine`)
+	return s
+}
+
+func (s *soak) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
+	command.Dir, command.Env = s.app, s.env
+	return command
+}
+
+func (s *soak) sh(script string) string {
+	out, err := s.command("sh", "-ec", script).CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+func (s *soak) baseCheckout() string {
+	return s.sh(`cksum .git/index .git/HEAD .git/config * .gitignore; git rev-parse HEAD; git stash list; ls -A . .git/hooks`)
+}
+
+// landScript merges a branch on origin, and may lose a race with another worker.
+const landScript = `tip=$(git rev-parse "refs/heads/$1"); git push -q origin "+$tip:refs/incoming/$2"; cd ../app.git; old=$(git rev-parse main)
+git update-ref refs/heads/main "$(git commit-tree -p $old -p $tip -m land "$(git merge-tree --write-tree $old $tip)")" $old`
+
+func (s *soak) step(random *rand.Rand, name string) {
+	branch, session := soakBranches[random.IntN(len(soakBranches))], fmt.Sprint("s", random.IntN(3))
+	var killAfter time.Duration
+	if delay := time.Duration(1+random.IntN(150)) * time.Millisecond; random.IntN(8) == 0 {
+		killAfter = delay
+	}
+	on := func(verb string, more ...string) bool {
+		return s.fr(killAfter, branch, append([]string{verb, "--branch", branch}, more...)...)
+	}
+	work := func(script string) {
+		s.forcing.RLock()
+		defer s.forcing.RUnlock()
+		if killAfter = 0; on("exec", "--", "sh", "-c", script, "sh", name) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.written = append(s.written, name)
+		}
+	}
+	switch roll := random.IntN(100); {
+	case roll < 22:
+		on("up")
+	case roll < 26:
+		work(`echo >"$1"`)
+	case roll < 34:
+		work(`echo >"$1.log"`)
+	case roll < 48:
+		work(`echo >"$1" || exit 1; { git add -A && git commit -qm "$1"; } 2>/dev/null; true`) // another worker may hold the index
+	case roll < 60:
+		_ = s.command("sh", "-ec", landScript, "sh", branch, name).Run()
+	case roll < 72:
+		on("down")
+	case roll < 76:
+		s.forcing.Lock()
+		defer s.forcing.Unlock()
+		on("down", "--force")
+	case roll < 83:
+		s.fr(killAfter, "", "gc")
+	case roll < 89:
+		s.fr(0, "", "status", "--format", "json")
+	case roll < 92:
+		on("attach", "--session", session)
+	case roll < 97:
+		s.fr(killAfter, "", "detach", "--session", session)
+	default:
+		on("stop")
+	}
+}
+
+// expectedRefusals are what workers can bring on each other. Any other failure is a fault.
+var expectedRefusals = []string{
+	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container",
+}
+
+// fr runs an isolation verb, and reports whether it succeeded.
+func (s *soak) fr(killAfter time.Duration, branch string, args ...string) bool {
+	command := s.command(filepath.Join(binDir, "fr"), append([]string{"isolation"}, args...)...)
+	if branch == "boxed" && !slices.Contains(s.env, "BOXED=") {
+		command.Env = append(slices.Clone(s.env), "FR_ISOLATION_TARGET=devcontainer")
+	}
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	if err := command.Start(); err != nil {
+		s.t.Error(err)
+		return false
+	}
+	if killAfter > 0 {
+		defer time.AfterFunc(killAfter, func() { _ = command.Process.Kill() }).Stop()
+	}
+	_ = command.Wait()
+	code := command.ProcessState.ExitCode()
+	s.mu.Lock()
+	s.outcomes[fmt.Sprint(args[0], ":", code)]++
+	s.mu.Unlock()
+	refused := code == 2 && slices.ContainsFunc(expectedRefusals, func(text string) bool { return strings.Contains(stderr.String(), text) })
+	stoppedUnder := args[0] == "exec" && branch == "boxed" && code > 128
+	if (code != 0 && code != -1 && !refused && !stoppedUnder) || (args[0] == "status" && !json.Valid(stdout.Bytes())) {
+		s.t.Errorf("fr isolation %q: exit %d\n%s%s", args, code, &stdout, &stderr)
+	}
+	return code == 0
+}
