@@ -8,7 +8,7 @@ import (
 )
 
 func main() {
-	ctx, stop := cli.Interruptible()
+	ctx, stop := cli.Interruptible(os.Args[1:])
 	code := cli.Run(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	stop()
 	os.Exit(code)

@@ -42,6 +42,11 @@ func (a *app) runForHarness(args []string) (code int, handled bool) {
 	return min(a.exit(a.run(args)), failed), true
 }
 
+// onlyLooks reports whether a command line is one of the two most frequent, which leave nothing to clean up when killed.
+func onlyLooks(args []string) bool {
+	return (len(args) > 0 && args[0] == "statusline") || (len(args) > 1 && args[0] == "hook" && args[1] == string(harness.EditGate))
+}
+
 // noHome holds no file.
 var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
 

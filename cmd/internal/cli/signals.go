@@ -8,7 +8,10 @@ import (
 )
 
 // Interruptible returns a context that ends when fr is told to stop.
-func Interruptible() (context.Context, func()) {
+func Interruptible(args []string) (context.Context, func()) {
+	if onlyLooks(args) { // catching signals takes two threads, and a tenth of its time
+		return context.Background(), func() {}
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	received := make(chan os.Signal, 1)
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
