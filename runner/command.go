@@ -7,10 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
+	"unicode"
 )
 
 // Command describes one process. Its arguments appear in traces and errors, so
@@ -34,11 +33,13 @@ func (c Command) String() string {
 	return Join(append([]string{c.Name}, c.Args...)...)
 }
 
-var plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`) })
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_@%+=:,./-", r)
+}
 
 // Quote makes text one word for a POSIX shell.
 func Quote(text string) string {
-	if plainWord().MatchString(text) {
+	if text != "" && !strings.ContainsFunc(text, needsQuotes) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

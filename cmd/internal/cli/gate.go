@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"fr/cmd/internal/gate"
+	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/sandbox"
 )
 
 type gateCmd struct {
@@ -44,18 +44,18 @@ func (c gateCmd) Run(a *app) error {
 	given.Strict, given.PhaseBased, given.Notes = given.Strict || c.Strict, given.PhaseBased || c.PhaseBased, append(given.Notes, c.Note...)
 	request := gate.Request{
 		Context: given, RequireGreenBaseline: c.RequireGreenBaseline, Completion: c.Completion, Payloads: c.Payload,
-		Elsewhere: c.Branch != "" || c.Repo != "",
+		SiteBranch: string(c.Branch), Elsewhere: c.Branch != "" || c.Repo != "",
 	}
-	var site *sandbox.Site
+	var p *project.Project
 	if c.Completion {
-		site, err = c.locate(a)
+		p, err = c.open(a)
 	} else if request.Applies() {
-		site, err = c.locateIfAny(a)
+		p, err = c.project(a)
 	}
 	if err != nil {
 		return err
 	}
-	patch, err := gate.Run(a.ctx, site, request)
+	patch, err := gate.Run(a.ctx, p, request)
 	if err != nil {
 		return err
 	}

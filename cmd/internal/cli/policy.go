@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 
 	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
@@ -26,22 +25,21 @@ type siteFlags struct {
 	repoFlag
 }
 
-func (f siteFlags) locate(a *app) (*sandbox.Site, error) {
+func (f siteFlags) locate(a *app) (sandbox.Site, error) {
 	p, err := f.open(a)
 	if err != nil {
-		return nil, err
+		return sandbox.Site{}, err
 	}
-	site, err := sandbox.Locate(a.ctx, p, string(f.Branch))
-	return &site, err
+	return sandbox.Locate(a.ctx, p, string(f.Branch))
 }
 
-// locateIfAny returns nil outside any repository.
-func (f siteFlags) locateIfAny(a *app) (*sandbox.Site, error) {
-	site, err := f.locate(a)
-	if refused, ok := errors.AsType[*refusal.Error](err); ok && site == nil && f == (siteFlags{}) && refused.Code == refusal.NoRepository {
-		return nil, nil
+// project is nil outside any repository, unless the flags name a checkout.
+func (f siteFlags) project(a *app) (*project.Project, error) {
+	if f.Branch != "" {
+		return f.open(a)
 	}
-	return site, err
+	_, p, err := f.openIfAny(a)
+	return p, err
 }
 
 type payloadFlag struct {
@@ -112,7 +110,7 @@ func (c policyCheckCmd) judge(a *app) (sandbox.Status, error) {
 	if err != nil {
 		return "", err
 	}
-	site, err := c.locateIfAny(a)
+	p, err := c.project(a)
 	if err != nil {
 		return "", err
 	}
@@ -120,7 +118,11 @@ func (c policyCheckCmd) judge(a *app) (sandbox.Status, error) {
 		return "", err
 	}
 	root := request.Dir
-	if site != nil {
+	if p != nil {
+		site, err := sandbox.Locate(a.ctx, p, string(c.Branch))
+		if err != nil {
+			return "", err
+		}
 		root = site.Checkout.Dir
 	}
 	if _, inside := state.Within(root, request.Dir); !inside {

@@ -2,13 +2,13 @@ package gate
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/prepare"
 	"fr/cmd/internal/sandbox"
 	"fr/cmd/internal/textfile"
@@ -136,10 +136,10 @@ func setPhaseSignal(c *Context, value string) string {
 	return ""
 }
 
-var zeroFraction = regexp.MustCompile(`\.0+$`)
+var zeroFraction = lazy.MustCompile(`\.0+$`)
 
 func setExitCode(c *Context, value string) string {
-	code, err := strconv.Atoi(zeroFraction.ReplaceAllString(value, ""))
+	code, err := strconv.Atoi(zeroFraction().ReplaceAllString(value, ""))
 	if err != nil {
 		return "a whole number"
 	}

@@ -2,15 +2,17 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"io"
-	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
+	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/textfile"
 )
 
@@ -18,11 +20,11 @@ import (
 const maxDepth = 8
 
 // jsonStart is the brace that opens JSON, after any comments.
-var jsonStart = regexp.MustCompile(`^(\s|//.*\n|/\*(?s:.*?)\*/)*\{`)
+var jsonStart = lazy.MustCompile(`^(\s|//.*\n|/\*(?s:.*?)\*/)*\{`)
 
 // parseDocument reads YAML or JSON into one kind of tree.
 func parseDocument(name, text string) (*yaml.Node, error) {
-	if !jsonStart.MatchString(text) {
+	if !jsonStart().MatchString(text) {
 		return parseYAML(name, text)
 	}
 	if err := textfile.CheckNesting(name, text); err != nil {
@@ -34,10 +36,10 @@ func parseDocument(name, text string) (*yaml.Node, error) {
 		return newLines(text).fromJSON(value, 0), nil
 	}
 	// JSON that lacks a quote can be valid YAML with another meaning.
-	if body := strings.TrimSpace(text[len(jsonStart.FindString(text)):]); !strings.HasPrefix(body, `"`) && !strings.HasPrefix(body, "/") {
+	if body := strings.TrimSpace(text[len(jsonStart().FindString(text)):]); !strings.HasPrefix(body, `"`) && !strings.HasPrefix(body, "/") {
 		return parseYAML(name, text)
 	}
-	found := jsonMistake.FindStringSubmatch(err.Error())
+	found := jsonMistake().FindStringSubmatch(err.Error())
 	if found == nil {
 		return nil, textfile.Invalid(name, 0, "%v", err)
 	}
@@ -45,9 +47,10 @@ func parseDocument(name, text string) (*yaml.Node, error) {
 	return nil, textfile.Invalid(name, min(line, strings.Count(strings.TrimSpace(text), "\n")+1), "%s", found[2])
 }
 
-var jsonMistake = regexp.MustCompile(`(?s)line (\d+), column \d+: (.*)`)
+var jsonMistake = lazy.MustCompile(`(?s)line (\d+), column \d+: (.*)`)
 
 func parseYAML(name, text string) (*yaml.Node, error) {
+	text = strings.ReplaceAll(text, ":\u00a0", ": ") // as pasted from a web page
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var root *yaml.Node
 	for {
@@ -59,7 +62,7 @@ func parseYAML(name, text string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, textfile.InvalidYAML(name, err)
+			return nil, textfile.InvalidYAML(name, withLine(text, err))
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, textfile.Invalid(name, document.Line, "a second document starts here, and the gate reads only one")
@@ -67,6 +70,20 @@ func parseYAML(name, text string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// withLine places an error that the parser gives no line for: one on the first
+// line, an unknown alias, a control character. It is on the first line that brings it about.
+func withLine(text string, err error) error {
+	if strings.HasPrefix(err.Error(), "yaml: line ") {
+		return err
+	}
+	ends := newLines(text)
+	line := sort.Search(len(ends), func(i int) bool {
+		again := yaml.Unmarshal([]byte(text[:ends[i]]), new(yaml.Node))
+		return again != nil && again.Error() == err.Error()
+	})
+	return fmt.Errorf("line %d: %s", line+1, strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }

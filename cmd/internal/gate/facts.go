@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/sourcegraph/conc"
 
 	"fr/cmd/internal/prepare"
+	"fr/cmd/internal/project"
 	"fr/cmd/internal/sandbox"
 	"fr/gitops"
 	"fr/state"
@@ -24,6 +26,8 @@ type Request struct {
 	// Completion adds an audit, which also covers the folders in Payloads.
 	Completion bool
 	Payloads   []string
+	// SiteBranch selects the checkout; "" means the one that the project was opened in.
+	SiteBranch string
 	// Elsewhere means that the site is not the current folder's, so a command must name it.
 	Elsewhere bool
 }
@@ -53,40 +57,60 @@ type live struct {
 	descends bool
 }
 
-// Run judges a request. site is nil outside a repository, where the context is all there is.
-func Run(ctx context.Context, site *sandbox.Site, request Request) (Patch, error) {
+// Run judges a request. p is nil outside a repository, where the context is all there is.
+func Run(ctx context.Context, p *project.Project, request Request) (Patch, error) {
 	f := facts{Request: request}
-	if path := &f.Evidence.BranchOrWorktree; site != nil && filepath.IsAbs(*path) {
-		*path = state.RealPath(*path)
-	}
-	var err error
-	if site != nil && request.Applies() {
-		if f.live, err = gather(ctx, *site, cmp.Or(request.Evidence.PrepareArtifact, prepare.ArtifactPath)); err != nil {
-			return Patch{}, err
-		}
-	}
-	if site != nil && request.Completion {
-		if f.findings, err = site.Audit(ctx, request.Payloads); err != nil {
+	if p != nil {
+		if err := f.gather(ctx, p); err != nil {
 			return Patch{}, err
 		}
 	}
 	return decide(f).patch(), nil
 }
 
-func gather(ctx context.Context, site sandbox.Site, artifactPath string) (*live, error) {
-	l := &live{dir: site.Checkout.Dir, artifactPath: artifactPath}
-	var asking conc.WaitGroup
-	var statusErr error
-	asking.Go(func() { l.Summary, statusErr = site.Checkout.Summary(ctx) })
+func (f *facts) gather(ctx context.Context, p *project.Project) error {
+	if path := &f.Evidence.BranchOrWorktree; filepath.IsAbs(*path) {
+		*path = state.RealPath(*path)
+	}
+	l := &live{artifactPath: cmp.Or(f.Evidence.PrepareArtifact, prepare.ArtifactPath)}
+	var history conc.WaitGroup
+	defer history.Wait()
+	var historyErr error
+	var once sync.Once
+	startHistory := func(checkout gitops.Checkout) {
+		once.Do(func() { history.Go(func() { historyErr = l.readHistory(ctx, checkout) }) })
+	}
+	// Guarding a checkout takes a call of git, which this need not wait for.
+	if f.Applies() && f.SiteBranch == "" && p.Git.Here.Dir != "" {
+		startHistory(p.Git.Here)
+	}
+	site, err := sandbox.Locate(ctx, p, f.SiteBranch)
+	if err != nil {
+		return err
+	}
+	if f.Completion {
+		if f.findings, err = site.Audit(ctx, f.Payloads); err != nil || !f.Applies() {
+			return err
+		}
+	}
+	startHistory(site.Checkout)
+	if l.defaultBranch, err = p.Git.OriginDefault(ctx); err != nil {
+		return err
+	}
+	f.live = l
+	l.Summary, err = site.Checkout.Summary(ctx)
+	history.Wait()
+	return cmp.Or(err, historyErr)
+}
+
+// readHistory reads the artifact and places its commit. Git reads no file of the checkout for that.
+func (l *live) readHistory(ctx context.Context, checkout gitops.Checkout) error {
+	l.dir = checkout.Dir
 	err := l.readArtifact()
 	if err == nil && l.artifact != nil && l.artifact.Commit != "" {
-		l.descends, err = site.Checkout.Reaches(ctx, l.artifact.Commit)
+		l.descends, err = checkout.Reaches(ctx, l.artifact.Commit)
 	}
-	if err == nil {
-		l.defaultBranch, err = site.Project.Git.OriginDefault(ctx)
-	}
-	asking.Wait()
-	return l, cmp.Or(statusErr, err)
+	return err
 }
 
 func (l *live) readArtifact() error {

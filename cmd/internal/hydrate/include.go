@@ -10,7 +10,7 @@ import (
 	"fr/gitops"
 )
 
-// IncludeFile, in the base checkout, names the ignored files that new worktrees get.
+// IncludeFile lies in the base checkout, and names the ignored files that new worktrees get.
 const IncludeFile = ".worktreeinclude"
 
 const includeLimit = 1 << 20

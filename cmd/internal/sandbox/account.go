@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
 	"io/fs"
 	"maps"
@@ -45,10 +46,10 @@ func digests(paths []string) map[string]string {
 		_ = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
 			name := top + strings.TrimPrefix(path, start)
 			switch {
-			case os.IsPermission(err):
-				found[name] = "unreadable"
+			case errors.Is(err, fs.ErrNotExist):
 			case err != nil:
-			case entry.Name() == "__pycache__" || entry.Name() == "node_modules":
+				found[name] = err.Error()
+			case entry.IsDir() && (entry.Name() == "__pycache__" || entry.Name() == "node_modules"):
 				return fs.SkipDir
 			case !entry.IsDir() && filepath.Ext(path) != ".log":
 				found[name] = digest(path)

@@ -1,15 +1,16 @@
 package textfile
 
 import (
-	"regexp"
 	"strings"
+
+	"fr/cmd/internal/lazy"
 )
 
 // maxNesting is as in encoding/json.
 const maxNesting = 10_000
 
 // jsonToken is a string, a comment or a bracket.
-var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/|[][{}]`)
+var jsonToken = lazy.MustCompile(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/|[][{}]`)
 
 // CheckNesting refuses JSON with comments that is nested so deeply that hujson,
 // which has no limit of its own, would overflow the stack.
@@ -18,7 +19,7 @@ func CheckNesting(name, text string) error {
 		return nil
 	}
 	for depth, offset := 0, 0; ; {
-		token := jsonToken.FindStringIndex(text[offset:])
+		token := jsonToken().FindStringIndex(text[offset:])
 		if token == nil {
 			return nil
 		}
