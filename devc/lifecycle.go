@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// ContainerSecretsArg, among a configuration's runArgs, stands for an env-file
+// ContainerSecretsArg stands, among a configuration's runArgs, for an env-file
 // with Lifecycle.ContainerSecrets.
 const ContainerSecretsArg = "--env-file=/dev/fd/9"
 

@@ -91,8 +91,8 @@ func newSoak(t *testing.T) *soak {
 	}
 	me, err := user.Current()
 	if err == nil {
-		err = errors.Join(quietDevcontainer(root, me.Username), write(root+"/home/.gitconfig", gitConfig+"[gc]\nauto = 0\n", 0o644),
-			write(s.app+"/.gitignore", "*.log\n", 0o644), write(s.app+"/.devcontainer.json", `{"image": "`+baseImage+`"}`, 0o644))
+		err = errors.Join(quietDevcontainer(root, me.Username), write(root+"/home/.gitconfig", gitConfig+"[gc]\nauto = 0\n"),
+			write(s.app+"/.gitignore", "*.log\n"), write(s.app+"/.devcontainer.json", `{"image": "`+baseImage+`"}`))
 	}
 	if err != nil {
 		t.Fatal(err)

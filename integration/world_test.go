@@ -66,7 +66,7 @@ func setUp(env *testscript.Env, bed *forgebed.Bed) error {
 		return err
 	}
 	return errors.Join(
-		write(filepath.Join(home, ".gitconfig"), gitConfig, 0o644),
+		write(filepath.Join(home, ".gitconfig"), gitConfig),
 		quietDevcontainer(env.Getenv("TMPDIR"), me.Username),
 	)
 }
@@ -74,9 +74,9 @@ func setUp(env *testscript.Env, bed *forgebed.Bed) error {
 // quietDevcontainer keeps the CLI from looking up its control manifest online: one dated ahead stays fresh.
 func quietDevcontainer(tmp, username string) error {
 	path, ahead := filepath.Join(tmp, "devcontainercli-"+username, "control-manifest.json"), time.Now().AddDate(1, 0, 0)
-	return errors.Join(write(path, `{"disallowedFeatures":[],"featureAdvisories":[]}`, 0o644), os.Chtimes(path, ahead, ahead))
+	return errors.Join(write(path, `{"disallowedFeatures":[],"featureAdvisories":[]}`), os.Chtimes(path, ahead, ahead))
 }
 
-func write(path, content string, mode os.FileMode) error {
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), mode))
+func write(path, content string) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
 }

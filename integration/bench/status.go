@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -37,7 +38,7 @@ func benchScale(b *bed) {
 	homes := map[int][]string{}
 	common := b.env
 	for _, count := range []int{20, 200} {
-		b.env = append(common[:len(common):len(common)], fmt.Sprint("HOME=", b.root, "/home", count))
+		b.env = slices.Concat(common, []string{fmt.Sprint("HOME=", b.root, "/home", count)})
 		b.sh(`mkdir "$HOME"; cp "$ROOT/home/.gitconfig" "$HOME"`)
 		b.repo(fmt.Sprint("app", count), 100, nil)
 		b.sh(`for dir; do cd "$dir"; pwd >work; git add work; git commit -qm work; done`, b.upTo(0, count)...)
@@ -72,7 +73,7 @@ func benchSweep(b *bed) {
 	cycle := func(setting string) side {
 		return side{
 			run: func() {
-				b.env = append(quiet[:len(quiet):len(quiet)], "FR_NO_AUTO_GC="+setting)
+				b.env = slices.Concat(quiet, []string{"FR_NO_AUTO_GC=" + setting})
 				b.run("fr", "isolation", "up", "--branch", "cycle")
 				b.run("fr", "isolation", "down", "--branch", "cycle")
 			},

@@ -17,6 +17,8 @@ type Options struct {
 	ExtraTips []gitops.OID
 	// Disposable names the ignored and untracked files that need no saving. It may be nil.
 	Disposable func(path string) bool
+	// OnlyHistory leaves out the worktree's files and index, which git may be unable to read.
+	OnlyHistory bool
 }
 
 // Assess finds what removing a linked worktree would lose, and changes nothing.
@@ -49,10 +51,12 @@ type assessment struct {
 	visited map[string]bool
 }
 
-func (a *assessment) worktree(ctx context.Context, repo *gitops.Repo, present bool) error {
-	work, err := a.uncommitted(ctx, a.top, ".", present)
-	if err != nil {
-		return err
+func (a *assessment) worktree(ctx context.Context, repo *gitops.Repo, present bool) (err error) {
+	work := Work{checkout: a.top}
+	if !a.options.OnlyHistory {
+		if work, err = a.uncommitted(ctx, a.top, ".", present); err != nil {
+			return err
+		}
 	}
 	tips, err := a.top.WorktreeTips(ctx)
 	if err != nil {

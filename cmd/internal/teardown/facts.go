@@ -113,6 +113,7 @@ func (r *removal) assess(ctx context.Context) {
 	}
 }
 
+// findLoss takes a checkout without a Dir for its commits alone, and one without a GitDir for its files alone.
 func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescue.Loss, error) {
 	base, err := r.Project.Base(ctx)
 	if err != nil {
@@ -126,7 +127,7 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	disposable := func(name string) bool {
 		return name == state.MarkerName || generated(name) || hydrate.Unchanged(base, checkout.Dir, name)
 	}
-	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, Disposable: disposable})
+	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, OnlyHistory: checkout.Dir == "", Disposable: disposable})
 	if r.Record.Pending { // those files were never written
 		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })
 	}

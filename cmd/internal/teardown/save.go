@@ -16,12 +16,12 @@ func (r *removal) save(ctx context.Context) error {
 	}
 	p := r.Project
 	if r.lossErr != nil {
-		p.Notes.Warnf("git can't read the worktree, so all of its files are rescued: %s", report.OneLine(r.lossErr))
-		var err error
-		if r.loss, err = r.findLoss(ctx, gitops.Checkout{Dir: r.checkout.Dir}); err != nil {
-			return err
-		}
-	} else if !r.hollow && r.checkout.GitDir != "" {
+		r.assess(ctx) // the failure may have been a passing one
+	}
+	if r.lossErr != nil {
+		return r.saveUnread(ctx)
+	}
+	if !r.hollow && r.checkout.GitDir != "" {
 		preserved, err := preserve.Save(ctx, p.Git, r.checkout, r.Record, r.options.Force)
 		if err != nil {
 			return err
@@ -33,7 +33,28 @@ func (r *removal) save(ctx context.Context) error {
 			p.Notes.Noticef("preserved for the next `up` of %s: %s", r.branch, report.Few(preserved.Files))
 		}
 	}
-	saved, err := rescue.Save(ctx, p.Home, p.Git, r.Record, r.loss)
+	return r.rescue(ctx, r.loss)
+}
+
+// saveUnread is for a worktree that git can't read, as with a damaged index. Its
+// commits and its files are then found apart, and make a rescue each.
+func (r *removal) saveUnread(ctx context.Context) error {
+	r.Project.Notes.Warnf("git can't read the worktree, so all of its files are rescued: %s", report.OneLine(r.lossErr))
+	for _, part := range []gitops.Checkout{{GitDir: r.checkout.GitDir}, {Dir: r.checkout.Dir}} {
+		loss, err := r.findLoss(ctx, part)
+		if err == nil {
+			err = r.rescue(ctx, loss)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
+	p := r.Project
+	saved, err := rescue.Save(ctx, p.Home, p.Git, r.Record, loss)
 	if err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func DownLocked(ctx context.Context, w workspace.Workspace, view *upstream.View,
 	r.warn()
 	if err := r.save(ctx); err != nil {
 		return refusal.New(refusal.NotRemoved, "the worktree of %s stays, because what it holds could not be saved", r.branch).
-			Because(err).Then("mend the cause, then run `%s` again", w.Command("down"))
+			Because(err).Then("mend the cause, then run `%s` again. Failing that, copy what you need, and ask the operator for --force --no-preserve", w.Command("down"))
 	}
 	return r.incomplete(r.removeRest(ctx))
 }

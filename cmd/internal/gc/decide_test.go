@@ -1,0 +1,35 @@
+package gc
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"fr/forge"
+)
+
+func TestDecide(t *testing.T) {
+	open, merged, closed := &forge.PR{State: forge.Open, URL: "u"}, &forge.PR{State: forge.Merged}, &forge.PR{State: forge.Closed}
+	for name, c := range map[string]struct {
+		facts
+		verdict Verdict
+		goes    bool
+	}{
+		"merged":                    {facts{pr: merged, ownWork: true, landed: true}, Merged, true},
+		"landed without a PR":       {facts{ownWork: true, landed: true}, MergedByContent, true},
+		"landed though closed":      {facts{pr: closed, ownWork: true, landed: true}, MergedByContent, true},
+		"landed though open":        {facts{pr: open, ownWork: true, landed: true}, Open, false},
+		"merged, then more commits": {facts{pr: merged, ownWork: true}, Merged, false},
+		"fresh":                     {facts{landed: true}, NoPR, false},
+		"fresh on a merged branch":  {facts{pr: merged, landed: true}, NoPR, false},
+		"the default branch":        {facts{pr: merged, onTrunk: true, ownWork: true, landed: true}, NoPR, false},
+		"no origin":                 {facts{noOrigin: true}, NoPR, false},
+		"unknown":                   {facts{unknown: errors.New("down"), ownWork: true, landed: true}, Unverifiable, false},
+		"bound and lately used":     {facts{ownWork: true, landed: true, bound: true, idle: 23 * time.Hour}, MergedByContent, false},
+		"bound and left":            {facts{ownWork: true, landed: true, bound: true, idle: 25 * time.Hour}, MergedByContent, true},
+	} {
+		if verdict, keep := decide(c.facts); verdict != c.verdict || (keep == "") != c.goes {
+			t.Errorf("%s: got %s, kept because %q", name, verdict, keep)
+		}
+	}
+}
