@@ -58,7 +58,7 @@ func (c rescueListCmd) Run(a *app) error {
 	rescues := []rescue.Rescue{}
 	var rows [][]string
 	for _, saved := range listing.Rescues {
-		if here == nil || here.Git.CommonDir == saved.GitCommonDir {
+		if here == nil || here.Git.CommonDir == saved.GitCommonDir || saved.Repo() == nil { // it may have moved here
 			rescues = append(rescues, saved)
 			rows = append(rows, []string{
 				saved.ID, cmp.Or(saved.Branch, "(recovery)"), ago(saved.CreatedAt), strconv.Itoa(saved.Files), strconv.Itoa(saved.Commits), a.shortPath(saved.RepoRoot),
@@ -99,7 +99,7 @@ func (c rescueRestoreCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	restored, err := rescue.Restore(a.ctx, saved, gitops.At(saved.GitCommonDir), into)
+	restored, err := rescue.Restore(a.ctx, saved, saved.Repo(), into)
 	if err != nil {
 		return err
 	}
@@ -202,9 +202,14 @@ func (a *app) showRestored(saved rescue.Rescue, dir string, restored rescue.Rest
 	if len(restored.Deleted) > 0 {
 		a.notes.Noticef("these had been deleted in the worktree, and are not deleted again: %s", report.Few(restored.Deleted))
 	}
-	if len(restored.Conflicts) == 0 {
+	if len(restored.Conflicts)+len(restored.Homeless) == 0 {
 		return nil
 	}
-	a.notes.Warnf("each conflict is left as it is; the saved version is in %s", restored.CopiesIn)
+	if len(restored.Conflicts) > 0 {
+		a.notes.Warnf("each conflict is left as it is; the saved version is in %s", restored.CopiesIn)
+	}
+	if len(restored.Homeless) > 0 {
+		a.notes.Warnf("its commits were not restored, since their repository is no longer at %s; give the top folder of a clone of it with --to", saved.RepoRoot)
+	}
 	return exitCode(exitNegative)
 }

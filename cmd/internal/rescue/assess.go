@@ -31,8 +31,8 @@ func Assess(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, op
 	}
 	if checkout.GitDir != "" {
 		err = a.worktree(ctx, repo, present)
-	} else if present {
-		a.loss.Changes, err = a.strays(".")
+	} else {
+		err = a.unregistered(ctx, repo, present)
 	}
 	if err != nil {
 		return Loss{}, err
@@ -62,16 +62,32 @@ func (a *assessment) worktree(ctx context.Context, repo *gitops.Repo, present bo
 	if err != nil {
 		return err
 	}
+	a.loss.Work = work
+	if err := a.commits(ctx, repo, tips); err != nil {
+		return err
+	}
+	return a.modules(ctx, a.top, ".")
+}
+
+// unregistered is for a worktree that git has forgotten. Its container's stash outlives that.
+func (a *assessment) unregistered(ctx context.Context, repo *gitops.Repo, present bool) (err error) {
+	if present {
+		a.loss.Changes, err = a.strays(".")
+	}
+	if err != nil || len(a.options.ExtraTips) == 0 {
+		return err
+	}
+	return a.commits(ctx, repo, gitops.Tips{})
+}
+
+// commits notes which of the worktree's tips, and of the extra ones, nothing else holds.
+func (a *assessment) commits(ctx context.Context, repo *gitops.Repo, tips gitops.Tips) error {
 	for _, id := range a.options.ExtraTips {
 		tips.Named = append(tips.Named, gitops.Tip{Name: "stash", ID: id})
 	}
 	unheld, err := repo.Store().Unheld(ctx, commitsOf(tips.Named, tips.Incidental), nil, true)
-	if err != nil {
-		return err
-	}
-	work.Commits, work.Incidental = choose(tips, unheld)
-	a.loss.Work = work
-	return a.modules(ctx, a.top, ".")
+	a.loss.Commits, a.loss.Incidental = choose(tips, unheld)
+	return err
 }
 
 // modules finds the submodules that have history but no folder.
@@ -98,6 +114,9 @@ func (a *assessment) nested(ctx context.Context, checkout gitops.Checkout, at st
 	}
 	if !a.top.Encloses(checkout) {
 		work.checkout = gitops.Checkout{}
+		if checkout.Dir != "" {
+			a.loss.Guests = append(a.loss.Guests, at)
+		}
 	} else {
 		tips, fetched, err := checkout.RepositoryTips(ctx)
 		if err != nil {

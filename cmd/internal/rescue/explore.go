@@ -26,6 +26,28 @@ var rebuildable = []string{
 	"target", ".gradle", ".cache", ".ccache", ".dart_tool", ".stack-work", "dist-newstyle", "_build", ".zig-cache", "DerivedData", "Pods",
 }
 
+// toolSigns has, for each rebuildable name that is also a plain word, the files
+// that show a tool to own the folder. They are relative to it.
+var toolSigns = map[string][]string{
+	"target": {"CACHEDIR.TAG", "../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj"},
+	"venv":   {"pyvenv.cfg"},
+	"Pods":   {"Manifest.lock"},
+}
+
+// toolOwns tells a rebuildable folder where no ignore rule singles it out, and
+// so data/target or src/target may be someone's own.
+func (a *assessment) toolOwns(dir string) bool {
+	name := path.Base(dir)
+	signs, plainWord := toolSigns[name]
+	if !plainWord {
+		return slices.Contains(rebuildable, name)
+	}
+	return slices.ContainsFunc(signs, func(sign string) bool {
+		present, _ := state.Exists(filepath.Join(a.top.Dir, dir, sign))
+		return present
+	})
+}
+
 type ignoredFile struct {
 	name string
 	size int64
@@ -85,7 +107,8 @@ func (a *assessment) explore(at string, ignoredEntries []string) (map[string]git
 			return nil
 		}
 		// Some tools have their folder ignore itself.
-		if (within != "" || ignored[name+".gitignore"]) && slices.Contains(rebuildable, entry.Name()) {
+		singledOut := ignored[name] || ignored[name+".gitignore"]
+		if (singledOut && slices.Contains(rebuildable, entry.Name())) || (within != "" && a.toolOwns(name)) {
 			a.leaveOut(Omission{Path: name, Reason: Rebuildable})
 			return fs.SkipDir
 		}
@@ -129,7 +152,7 @@ func (a *assessment) strays(dir string) ([]gitops.Change, error) {
 	var changes []gitops.Change
 	err := a.walk(dir, func(name string, entry fs.DirEntry) error {
 		switch {
-		case entry.IsDir() && slices.Contains(rebuildable, entry.Name()) && !strings.Contains("/"+name, "/.git/"):
+		case entry.IsDir() && a.toolOwns(name) && !strings.Contains("/"+name, "/.git/"):
 			a.leaveOut(Omission{Path: name + "/", Reason: Rebuildable})
 			return fs.SkipDir
 		case !savable(entry), name == path.Join(dir, ".git"), a.options.Disposable != nil && a.options.Disposable(name):

@@ -69,6 +69,8 @@ type Loss struct {
 	Work
 	// Nested has only the repositories with something to save, outer ones first.
 	Nested []Nested
+	// Guests are the checkouts inside whose repository lies elsewhere, as `git worktree add` makes.
+	Guests []string
 	// Ignored is the ignored files to save.
 	Ignored []string
 	LeftOut []Omission

@@ -203,3 +203,13 @@ func TestFindAndExpire(t *testing.T) {
 	}
 	rescues.Expect(t, "ls -A", "")
 }
+
+func TestStashOutlivesTheRegistration(t *testing.T) {
+	f := newFixture(t)
+	stash := gitops.OID(f.work.Sh(t, `echo two >a; git stash create`))
+	gone := gitops.Checkout{Dir: t.TempDir() + "/gone"}
+	loss, err := rescue.Assess(t.Context(), f.base.Repo(t), gone, rescue.Options{ExtraTips: []gitops.OID{stash}})
+	if err != nil || len(loss.Commits) != 1 || loss.Commits[0].ID != stash {
+		t.Errorf("got %v, %v; want the stash %s", loss.Commits, err, stash)
+	}
+}

@@ -23,6 +23,8 @@ type Restored struct {
 	Branches []Branch
 	// Deleted had been deleted in the worktree. They are never deleted again.
 	Deleted []string
+	// Homeless are the worktree's commits, if no repository has the history that they build on.
+	Homeless []gitops.Tip
 	// CopiesIn is the folder with the saved version of each conflict.
 	CopiesIn string
 }
@@ -36,7 +38,8 @@ type Branch struct {
 }
 
 // Restore brings a rescue back into an existing folder, which has no GitDir if
-// it is not a checkout. The worktree's commits become new branches of repo.
+// it is not a checkout. The worktree's commits become new branches of repo;
+// if that is nil, of the folder's own repository.
 //
 // It replaces one kind of file only: a committed, unchanged one that is the very
 // version from which the saved one was edited. Running it again is harmless.
@@ -153,7 +156,9 @@ func (r *restoring) nested(at string) (gitops.Checkout, bool) {
 
 func (r *restoring) history(ctx context.Context, repo *gitops.Repo, h history) error {
 	at := string(h.Path)
-	if at == "." {
+	if at == "." && repo == nil {
+		return r.adopt(ctx, h)
+	} else if at == "." {
 		return r.addBranches(ctx, repo.Store(), h)
 	}
 	if nested, ok := r.nested(at); ok {
@@ -179,6 +184,21 @@ func (r *restoring) history(ctx context.Context, repo *gitops.Repo, h history) e
 		return err
 	}
 	return fresh.FillIn(ctx)
+}
+
+// adopt gives the commits to a repository that moved or was cloned anew. An
+// unrelated one must not get a branch whose history it lacks.
+func (r *restoring) adopt(ctx context.Context, h history) error {
+	if r.into.GitDir != "" {
+		if err := r.into.AddPack(ctx, filepath.Join(r.rescue.Dir, h.Pack)); err != nil {
+			return err
+		}
+		if _, broken := r.into.Unheld(ctx, commitsOf(h.Tips), nil, false); broken == nil {
+			return r.addBranches(ctx, r.into, h)
+		}
+	}
+	r.result.Homeless = h.Tips
+	return context.Cause(ctx)
 }
 
 func (r *restoring) addBranches(ctx context.Context, to gitops.Checkout, h history) error {

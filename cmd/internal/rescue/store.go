@@ -43,6 +43,14 @@ type Rescue struct {
 	Dir string `json:"-"`
 }
 
+// Repo is the repository that it came from, or nil if that has moved or is gone.
+func (r Rescue) Repo() *gitops.Repo {
+	if present, err := state.Exists(filepath.Join(r.GitCommonDir, "HEAD")); !present && err == nil {
+		return nil
+	}
+	return gitops.At(r.GitCommonDir)
+}
+
 // contents is apart from the manifest, whose size is limited.
 type contents struct {
 	Files     []savedFile     `json:"files"`

@@ -42,6 +42,9 @@ func (r *removal) saveUnread(ctx context.Context) error {
 	r.Project.Notes.Warnf("git can't read the worktree, so all of its files are rescued: %s", report.OneLine(r.lossErr))
 	for _, part := range []gitops.Checkout{{GitDir: r.checkout.GitDir}, {Dir: r.checkout.Dir}} {
 		loss, err := r.findLoss(ctx, part)
+		if part.Dir != "" {
+			loss.Commits = nil // the container's stash is in the first part
+		}
 		if err == nil {
 			err = r.rescue(ctx, loss)
 		}
