@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"fr/cmd/internal/gc"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/report"
 )
 
 type gcCmd struct {
-	Repo     string `placeholder:"PATH" help:"Sweep only this repository. The default is all of them."`
-	DryRun   bool   `help:"Say what would happen, and change nothing."`
-	Detached bool   `hidden:""`
+	Repo     *string `placeholder:"PATH" help:"Sweep only this repository. The default is all of them."`
+	DryRun   bool    `help:"Say what would happen, and change nothing."`
+	Detached bool    `hidden:""`
 	formatFlags
 }
 
@@ -25,11 +26,17 @@ func (c gcCmd) Run(a *app) error {
 	if c.Detached {
 		return c.detached(a)
 	}
-	operator, here, err := repoFlag{Repo: c.Repo}.openIfAny(a)
+	var only repoFlag
+	if c.Repo != nil {
+		if only.Repo = *c.Repo; only.Repo == "" { // an unset variable must not widen the sweep
+			return refusal.New(refusal.BadPath, "--repo is empty").Then("name a repository, or leave the flag out to sweep all")
+		}
+	}
+	operator, here, err := only.openIfAny(a)
 	if err != nil {
 		return err
 	}
-	rows, err := gc.Sweep{Operator: operator, Here: here, OnlyHere: c.Repo != "", DryRun: c.DryRun}.Run(a.ctx)
+	rows, err := gc.Sweep{Operator: operator, Here: here, OnlyHere: c.Repo != nil, DryRun: c.DryRun}.Run(a.ctx)
 	if err != nil {
 		return err
 	}

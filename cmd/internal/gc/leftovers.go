@@ -29,7 +29,7 @@ func (s Sweep) leftovers(ctx context.Context, withDocker bool) []Row {
 	}
 	steps := []func(context.Context) ([]Row, error){s.folders, s.sessions}
 	if !s.OnlyHere {
-		steps = append(steps, s.runtimes, s.expired)
+		steps = append(steps, s.sentinels, s.runtimes, s.expired)
 	}
 	for _, step := range steps {
 		found, err := step(ctx)
@@ -50,7 +50,7 @@ func (s Sweep) covers(gitCommonDir string) bool {
 
 // abandoned reports whether a workspace certainly has neither a folder nor a record.
 func (s Sweep) abandoned(owner state.Locator) bool {
-	gone, _ := s.gone(owner.Worktree)
+	gone, _ := teardown.Deleted(s.Operator.Home, state.Record{Worktree: owner.Worktree})
 	record, err := state.StoreIn(owner.GitCommonDir).Find(owner.Branch)
 	return gone && s.covers(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
 }
@@ -95,8 +95,14 @@ func (s Sweep) folders(context.Context) ([]Row, error) {
 			rows = append(rows, s.act(Row{Worktree: folder, Verdict: EmptyRepoDir}, Removed, func() error { return os.Remove(folder) }))
 		}
 		for _, path := range folders[folder] {
+			if id, isTrash := teardown.TrashOf(path); isTrash {
+				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // its work was saved before it got that name
+					err = errors.Join(err, teardown.RemoveTree(path))
+				}
+				continue
+			}
 			info, err := os.Lstat(path)
-			if err != nil || !info.IsDir() || teardown.IsTrash(path) || s.recorded[state.Record{Worktree: path}.ID()] {
+			if err != nil || !info.IsDir() || s.recorded[state.Record{Worktree: path}.ID()] {
 				continue
 			}
 			if _, recorded := s.Operator.Home.Enclosing(path); !recorded && s.covers(gitops.Registrar(path)) {
@@ -119,18 +125,14 @@ func (s Sweep) sessions(ctx context.Context) ([]Row, error) {
 	return rows, err
 }
 
-// runtimes frees the ports and files of workspaces that are gone. They are fr's own bookkeeping, and get no row.
-func (s Sweep) runtimes(context.Context) ([]Row, error) {
-	runtimes, err := s.Operator.Home.Runtimes()
-	for _, runtime := range runtimes {
-		if s.DryRun || s.recorded[runtime.ID()] || s.now.Sub(state.Touched(string(runtime))) < detachedGrace {
-			continue
-		}
-		if owner, unknown := runtime.Locator(); unknown == nil && s.abandoned(owner) {
-			err = errors.Join(err, teardown.RemoveTree(string(runtime)))
-		}
+func (s Sweep) sentinels(ctx context.Context) ([]Row, error) {
+	ids, err := session.StaleSentinels(s.Operator.Home, s.now)
+	var rows []Row
+	for _, id := range ids {
+		row := Row{Verdict: StaleSession, Detail: "the sentinel of session " + id}
+		rows = append(rows, s.act(row, Removed, func() error { return session.PruneSentinel(ctx, s.Operator.Home, id, s.now) }))
 	}
-	return nil, err
+	return rows, err
 }
 
 func (s Sweep) expired(ctx context.Context) ([]Row, error) {

@@ -3,7 +3,6 @@ package gc
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +60,7 @@ func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstr
 			return s.skip(row, report.OneLine(err))
 		}
 	}
-	switch gone, err := s.gone(w.Record.Worktree); {
+	switch gone, err := teardown.Deleted(s.Operator.Home, w.Record); {
 	case err != nil:
 		return s.skip(row, report.OneLine(err))
 	case gone:
@@ -77,20 +76,6 @@ func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstr
 	return s.reap(ctx, w, view, row)
 }
 
-// gone tells a folder that was deleted from one on a disk that is not mounted.
-func (s Sweep) gone(worktree string) (bool, error) {
-	if present, err := state.Exists(worktree); present || err != nil {
-		return false, err
-	}
-	if _, inCache := state.Within(s.Operator.Home.Worktrees(), worktree); inCache {
-		return true, nil
-	}
-	if present, err := state.Exists(filepath.Dir(worktree)); present || err != nil {
-		return present, err
-	}
-	return false, errors.New("the folder above its worktree is missing too, as if a disk were not mounted")
-}
-
 func (s Sweep) gather(ctx context.Context, w workspace.Workspace, view *upstream.View) facts {
 	f := facts{bound: len(w.Record.Sessions) > 0, idle: s.now.Sub(w.LastUse())}
 	if f.pr, f.unknown = view.PR(ctx, w.Record); f.unknown != nil || (f.pr != nil && f.pr.State == forge.Open) {
@@ -102,7 +87,11 @@ func (s Sweep) gather(ctx context.Context, w workspace.Workspace, view *upstream
 	}
 	known, knownErr := view.Known()
 	tip := known.Local[w.Record.Branch]
-	if f.unknown, f.onTrunk = errors.Join(err, knownErr), trunk.Name == w.Record.Branch; f.unknown != nil || f.onTrunk || tip == "" {
+	if f.unknown, f.onTrunk = errors.Join(err, knownErr), trunk.Name == w.Record.Branch; f.unknown != nil || f.onTrunk {
+		return f
+	}
+	if tip == "" {
+		f.unknown = errors.New("its branch was renamed or deleted")
 		return f
 	}
 	question := trunk.Question(tip, f.pr)

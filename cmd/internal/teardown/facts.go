@@ -47,6 +47,9 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View,
 	if err != nil {
 		return nil, err
 	}
+	if vacant {
+		r.unmounted = checkMounted(w.Project.Home, w.Record)
+	}
 	locator, _ := w.Runtime().Locator()
 	r.owned = r.checkout.GitDir != "" || (locator.GitCommonDir == w.Project.Git.CommonDir && locator.GitDir != "")
 	r.hollow = vacant || w.Record.Pending || !r.owned
@@ -58,16 +61,15 @@ func (r *removal) site() sandbox.Site {
 	return sandbox.Site{Project: r.Project, Checkout: gitops.Checkout{Dir: r.Record.Worktree}, Workspace: &r.Workspace}
 }
 
-// gather asks the worktree, origin and the forge at once. Force needs only the first.
+// gather asks origin and the forge, which Force does without. It looks at the
+// worktree last, or it would miss what is written while they take their time.
 func (r *removal) gather(ctx context.Context) {
-	var asking conc.WaitGroup
-	defer asking.Wait()
 	if !r.hollow && !r.options.Force {
-		asking.Go(func() { _, _ = r.view.Trunk() })
-		asking.Go(func() {
-			r.pr, r.prErr = r.view.PR(ctx, r.Record)
-			r.checkLanded(ctx)
-		})
+		var fetching conc.WaitGroup
+		fetching.Go(func() { _, _ = r.view.Trunk() })
+		r.pr, r.prErr = r.view.PR(ctx, r.Record)
+		fetching.Wait()
+		r.checkLanded(ctx)
 	}
 	r.assess(ctx)
 }

@@ -51,6 +51,8 @@ type facts struct {
 	running bool
 	// hollow means that the folder is gone or was never finished, or is not fr's to remove.
 	hollow bool
+	// unmounted is why a missing folder may still hold work.
+	unmounted error
 
 	// checkedOut is "" for a detached HEAD.
 	checkedOut string
@@ -74,6 +76,9 @@ func judge(f facts, unattended bool) []Reason {
 	}
 	if f.running {
 		add(RunningCommand, "a command is running in it")
+	}
+	if f.unmounted != nil {
+		add(Unverifiable, "%v", f.unmounted)
 	}
 	if f.hollow {
 		return reasons
@@ -115,6 +120,9 @@ func judge(f facts, unattended bool) []Reason {
 		}
 		if left := f.loss.Irreplaceable(); len(left) > 0 {
 			add(Unrescuable, "a rescue would leave out %s", report.Few(omissions(left)))
+		}
+		if len(f.loss.Guests) > 0 {
+			add(Unrescuable, "it holds a worktree that fr did not make: %s", report.Few(f.loss.Guests))
 		}
 	}
 	return reasons

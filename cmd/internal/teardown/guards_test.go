@@ -31,6 +31,8 @@ func TestJudge(t *testing.T) {
 		{"unreadable worktree", func(f *facts) { f.lossErr = broken }, []Guard{Unverifiable}, nil},
 		{"work in a submodule", func(f *facts) { f.loss.Nested = []rescue.Nested{{Path: "lib", Work: work}} }, []Guard{Dirty, Unfinished, Unreferenced}, nil},
 		{"no folder", func(f *facts) { f.hollow, f.landed, f.loss.Work = true, landedUnknown, work }, nil, nil},
+		{"no folder, and maybe no disk", func(f *facts) { f.hollow, f.unmounted = true, broken }, []Guard{Unverifiable}, nil},
+		{"someone's worktree inside", func(f *facts) { f.loss.Guests = []string{"side"} }, nil, []Guard{Unrescuable}},
 		{"no folder, and a command", func(f *facts) { f.hollow, f.running = true, true }, []Guard{RunningCommand}, nil},
 		{"everything", func(f *facts) {
 			f.running, f.pr, f.loss.Work, f.checkedOut, f.landed = true, &forge.PR{State: forge.Open}, work, "other", landedNo

@@ -17,8 +17,12 @@ import (
 
 const trashSuffix = ".fr-removing"
 
-// IsTrash reports whether a path is a worktree whose removal was cut short.
-func IsTrash(path string) bool { return strings.HasSuffix(path, trashSuffix) }
+// TrashOf returns the workspace's id, if path is a worktree whose removal was cut short.
+func TrashOf(path string) (id string, isTrash bool) {
+	name, hidden := strings.CutPrefix(filepath.Base(path), ".")
+	id, isTrash = strings.CutSuffix(name, trashSuffix)
+	return id, hidden && isTrash
+}
 
 // removeRest removes what is left once the containers are gone and the work is saved.
 func (r *removal) removeRest(ctx context.Context) error {
