@@ -43,6 +43,9 @@ var commands = map[string]command{
 	"shim": plain(1, shim),
 	// each-fault: see faults_test.go.
 	"each-fault": plain(5, eachFault),
+	// thaw DIR, and digest NAME DIGITS TEXT: see formats_test.go.
+	"thaw":   plain(1, thaw),
+	"digest": plain(3, digest),
 	// need PROGRAM...: skip the scenario without them, or fail it if CI=true.
 	"need": plain(1, func(ts *testscript.TestScript, args []string) { forgebed.Need(worldOf(ts).t, args...) }),
 	// engine: use the test engine and devcontainer mode from here on. $IMAGE is its base image.
