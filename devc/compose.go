@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -55,11 +56,15 @@ type ServicePort struct {
 	Published string `json:"published,omitempty"`
 }
 
-// Resolve reads a project's files, with dir as the working folder.
+// Resolve reads a project's files, with dir as the working folder. Only the
+// services that COMPOSE_PROFILES leaves out keep their "profiles".
 func (c Compose) Resolve(ctx context.Context, dir, project string, files []string) (Stack, error) {
-	command := c.on(dir, project, files, "config", "--format", "json")
-	command.Timeout = queryTimeout
-	out, err := runner.Capture(ctx, command)
+	ask := func(args ...string) (runner.Output, error) {
+		command := c.on(dir, project, files, args...)
+		command.Timeout = queryTimeout
+		return runner.Capture(ctx, command)
+	}
+	out, err := ask("--profile", "*", "config", "--format", "json")
 	if err != nil {
 		return Stack{}, err
 	}
@@ -77,10 +82,48 @@ func (c Compose) Resolve(ctx context.Context, dir, project string, files []strin
 		}
 		return entries
 	}
+	services := section("services")
+	if slices.ContainsFunc(slices.Collect(maps.Values(services)), isOptional) {
+		// That variable may be in a .env file, which Compose won't find beside the written stack.
+		if out, err = ask("config", "--services"); err != nil {
+			return Stack{}, err
+		}
+		for name := range strings.FieldsSeq(string(out.Stdout)) {
+			services[name].Delete("profiles")
+		}
+	}
 	return Stack{
-		Services: section("services"), Volumes: section("volumes"), Networks: section("networks"),
+		Services: services, Volumes: section("volumes"), Networks: section("networks"),
 		Secrets: section("secrets"), Configs: section("configs"), whole: whole,
 	}, nil
+}
+
+func isOptional(service Object) bool { return service["profiles"] != nil }
+
+// Started returns the services that run for a devcontainer: its own and the
+// chosen ones, or else all that are in an active profile, with what they depend on.
+func (s Stack) Started(main string, chosen []string) map[string]bool {
+	started := map[string]bool{}
+	var start func(name string)
+	start = func(name string) {
+		if !started[name] {
+			started[name] = true
+			for needed := range Get[Object](s.Services[name], "depends_on") {
+				start(needed)
+			}
+		}
+	}
+	for name, service := range s.Services {
+		if name == main || slices.Contains(chosen, name) || (len(chosen) == 0 && !isOptional(service)) {
+			start(name)
+		}
+	}
+	return started
+}
+
+// Replicas is how many containers a service asks for, or 0 if it does not say.
+func Replicas(service Object) int {
+	return max(Get[int](service, "scale"), Get[int](Get[Object](service, "deploy"), "replicas"))
 }
 
 // Write saves the stack as one compose file. It may hold values from env-files.
@@ -97,7 +140,7 @@ func (s Stack) Write(path string) error {
 
 // Build builds the image of one service.
 func (c Compose) Build(ctx context.Context, file, project, service string, noCache bool, log io.Writer) error {
-	args := []string{"build"}
+	args := []string{"--profile", "*", "build"}
 	if noCache {
 		args = append(args, "--no-cache")
 	}
@@ -109,7 +152,7 @@ func (c Compose) on(dir, project string, files []string, args ...string) runner.
 	for _, file := range files {
 		flags = append(flags, "--file", file)
 	}
-	flags = append(flags, "--project-name", project, "--profile", "*")
+	flags = append(flags, "--project-name", project)
 	// A file that reads ${PWD} means the project's folder, not wherever fr was started.
 	return runner.Command{Name: c.command[0], Args: append(flags, args...), Dir: dir, Env: runner.Inherited().With("PWD=" + dir)}
 }

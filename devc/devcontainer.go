@@ -20,6 +20,9 @@ import (
 //go:embed scripts/docker.sh
 var dockerScript []byte
 
+//go:embed scripts/compose.sh
+var composeScript []byte
+
 // CLI is a way to start the devcontainer CLI.
 type CLI struct {
 	// Scratch is a private folder for the files that a run needs.
@@ -50,8 +53,8 @@ func (c CLI) featureImage() string {
 
 // run returns the id of the container, for the commands that name one.
 func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...string) (string, error) {
-	script := filepath.Join(c.Scratch, "docker")
-	if err := os.WriteFile(script, dockerScript, 0o700); err != nil {
+	script, compose, composeLog := filepath.Join(c.Scratch, "docker"), filepath.Join(c.Scratch, "docker-compose"), filepath.Join(c.Scratch, "compose.log")
+	if err := errors.Join(os.WriteFile(script, dockerScript, 0o700), os.WriteFile(compose, composeScript, 0o700)); err != nil {
 		return "", err
 	}
 	var buildOptions []string
@@ -59,10 +62,16 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 		buildOptions = append(buildOptions, "--label", label.String())
 	}
 	var stdout bytes.Buffer
+	log := &cliLog{out: c.Log}
 	err := runner.Stream(ctx, runner.Command{
-		Name: "devcontainer", Dir: workspaceFolder, Env: c.Env.With("FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage()),
-		Args: append([]string{verb, "--workspace-folder", workspaceFolder, "--docker-path", script}, args...),
-	}, &stdout, c.Log)
+		Name: "devcontainer", Dir: workspaceFolder,
+		Env:  c.Env.With("FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
+		Args: append([]string{verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose}, args...),
+	}, &stdout, log)
+	_ = log.flush() // only the log would be short
+	if said, _ := os.ReadFile(composeLog); err != nil {
+		_, _ = c.Log.Write(said)
+	}
 
 	var result struct{ ContainerID, Message, Description string }
 	lines := bytes.Split(bytes.TrimSpace(stdout.Bytes()), []byte("\n"))

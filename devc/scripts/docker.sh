@@ -4,6 +4,7 @@
 # the CLI knows only placeholders, and docker reads the values from a pipe or
 # from the environment.
 case "$1 ${2-}" in
+"compose "*) exec "${0%/*}/docker-compose" "$@" ;;
 "build "*) shift && eval "set -- build $FR_BUILD_OPTIONS \"\$@\"" ;;
 "buildx build") shift 2 && eval "set -- buildx build $FR_BUILD_OPTIONS \"\$@\"" ;;
 esac

@@ -2,12 +2,15 @@ package boundary
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/gitops"
 	"fr/state"
 )
 
@@ -42,8 +45,19 @@ func (a Approval) Image(ctx context.Context, ofProfile, ofImage Reach) error {
 	return a.judge(ctx, imageSettings, ofImage, func(approved Reach) bool { return slices.Equal(approved.ingredients, ofProfile.ingredients) })
 }
 
+// Initialized passes the reach that an approved initializeCommand has left behind,
+// since what it wrote is its own doing. No container may have run in the meantime.
+func (a Approval) Initialized(reach Reach) error {
+	return remember(a.record(ownSettings, reach), reach)
+}
+
+// record is the file whose presence approves a reach.
+func (a Approval) record(subject subject, reach Reach) string {
+	return filepath.Join(a.Project.Home.Config, "approved", digestOf(append([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines...)))
+}
+
 func (a Approval) judge(ctx context.Context, subject subject, reach Reach, covers func(approved Reach) bool) error {
-	kept := filepath.Join(a.Project.Home.Config, "approved", digestOf(append([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines...)))
+	kept := a.record(subject, reach)
 	if known, _ := state.Exists(kept); known || (subject == imageSettings && len(reach.Lines) == 0) {
 		return nil
 	}
@@ -54,7 +68,7 @@ func (a Approval) judge(ctx context.Context, subject subject, reach Reach, cover
 		if err != nil { // a version that is missing or broken approves nothing
 			continue
 		}
-		approved := Survey(ctx, found)
+		approved := surveyWithout(ctx, found, a.leftBehind(ctx, source, reach.source))
 		if covers(approved) {
 			return remember(kept, reach)
 		}
@@ -80,6 +94,31 @@ func (a Approval) judge(ctx context.Context, subject subject, reach Reach, cover
 		a.Project.Notes.Detailf("%s", change)
 	}
 	return state.Touch(kept)
+}
+
+// leftBehind says which files only the base checkout has because git does not
+// track them, such as the operator's .env. To lack one is no change to a profile.
+func (a Approval) leftBehind(ctx context.Context, base, judged profile.Source) func(name string) bool {
+	if base.Root == "" || judged.Root == "" {
+		return nil
+	}
+	has := func(source profile.Source, name string) bool {
+		_, err := os.Lstat(filepath.Join(source.Root, name))
+		return err == nil
+	}
+	listing := sync.OnceValues(func() (gitops.Listing, error) {
+		return gitops.Checkout{Dir: base.Root, GitDir: a.Project.Git.CommonDir}.List(ctx)
+	})
+	return func(name string) bool {
+		if !has(base, name) || has(judged, name) {
+			return false
+		}
+		files, err := listing()
+		return err == nil && !slices.ContainsFunc(files.Index, func(tracked gitops.Indexed) bool {
+			_, inside := state.Within(tracked.Path, name) // it may be a submodule
+			return inside
+		})
+	}
 }
 
 // remember lets a workspace be rebuilt after the approving version has moved on.

@@ -27,6 +27,8 @@ var (
 
 	shellName     = lazy.MustCompile(`^[A-Za-z_]\w*$`)
 	interpolation = lazy.MustCompile(`\$\$|\$\{?([A-Za-z_]\w*)`)
+	withDefault   = lazy.MustCompile(`\$\{\w+:?-([^${}]*)\}`)
+	projectFolder = lazy.MustCompile(`^\$(PWD|\{PWD\})(/|$)`)
 )
 
 // interpolated lists the variables that Compose would fill into a text.
@@ -47,7 +49,7 @@ func (s *survey) compose(ctx context.Context, file, dir string) {
 	}
 	s.seen[file] = true
 	text := s.read(ctx, file)
-	before := len(s.Variables)
+	variables, steered := len(s.Variables), s.steered
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var tree any
 		var document devc.Object
@@ -59,12 +61,19 @@ func (s *survey) compose(ctx context.Context, file, dir string) {
 		}
 		s.composeDocument(ctx, file+": ", dir, document)
 	}
-	// The values in .env steer whatever is interpolated.
-	if dotenv := path.Join(dir, ".env"); len(s.Variables) > before {
-		if digest, found := s.source.Digest(ctx, dotenv); found && s.staysInside(dotenv) {
-			s.Lines = append(s.Lines, dotenv+" fills in variables, with content "+digest[:16])
-			s.envFile(ctx, dotenv)
-		}
+	if len(s.Variables) > variables {
+		s.dotenv(ctx, path.Join(dir, ".env"), s.steered > steered)
+	}
+}
+
+// dotenv surveys a file from which Compose fills in variables. Its values count
+// only if they steer something that reaches the host.
+func (s *survey) dotenv(ctx context.Context, file string, steers bool) {
+	if _, found := s.source.Digest(ctx, file); !found {
+		return
+	}
+	if s.envFile(ctx, file); steers {
+		s.content(ctx, file, file+" fills in variables")
 	}
 }
 
@@ -80,6 +89,13 @@ func (s *survey) composeDocument(ctx context.Context, prefix, dir string, docume
 			s.reaching(prefix+key, value)
 			for _, file := range pathsIn(value, "path") {
 				s.compose(ctx, beside(dir, file), path.Dir(beside(dir, file)))
+			}
+			for _, entry := range devc.Get[[]json.RawMessage](document, key) {
+				if entry[0] == '{' {
+					for _, file := range pathsIn(entry, "env_file") {
+						s.dotenv(ctx, beside(dir, file), true)
+					}
+				}
 			}
 		default:
 			for name, definition := range devc.Get[devc.Object](document, key) {
@@ -124,13 +140,25 @@ func (s *survey) service(ctx context.Context, prefix, dir string, service devc.O
 // members notes those that are not contained, and those that are interpolated.
 func (s *survey) members(prefix string, members devc.Object, contained []string) {
 	for key, value := range members {
-		if !strings.HasPrefix(key, "x-") && (!slices.Contains(contained, key) || len(interpolated(string(value))) > 0) {
+		switch {
+		case strings.HasPrefix(key, "x-"):
+		case !slices.Contains(contained, key):
 			s.reaching(prefix+key, value)
+		case len(interpolated(string(value))) == 0:
+		case key == "image" || key == "build": // an image brings settings along
+			s.reaching(prefix+key, value)
+		default:
+			s.filledIn(prefix+key, value)
 		}
 	}
 }
 
 func (s *survey) reaching(name string, value json.RawMessage) {
+	s.steered += len(interpolated(string(value)))
+	s.filledIn(name, value)
+}
+
+func (s *survey) filledIn(name string, value json.RawMessage) {
 	s.Variables = append(s.Variables, interpolated(string(value))...)
 	s.each(name, value, true)
 }
@@ -145,11 +173,7 @@ func (s *survey) bareNames(name string, value json.RawMessage) {
 			list = append(list, variable)
 		}
 	}
-	for _, variable := range list {
-		if shellName.MatchString(variable) {
-			s.Variables, s.Lines = append(s.Variables, variable), append(s.Lines, name+" takes $"+variable+" from the host")
-		}
-	}
+	s.takes(name, list)
 }
 
 // pathsIn reads a path, an object that has one under key, or a list of either.
@@ -172,7 +196,13 @@ func pathsIn(value json.RawMessage, key string) []string {
 	return paths
 }
 
+// beside turns a path that a compose file names into one within the source,
+// where ${PWD} is. A variable with a default is taken to have it.
 func beside(dir, name string) string {
+	name = withDefault().ReplaceAllString(name, "$1")
+	if start := projectFolder().FindString(name); start != "" {
+		return path.Clean("./" + name[len(start):])
+	}
 	if path.IsAbs(name) || strings.HasPrefix(name, "$") || strings.HasPrefix(name, "~") {
 		return name
 	}

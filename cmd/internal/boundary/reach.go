@@ -7,12 +7,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/profile"
 	"fr/devc"
 	"fr/state"
@@ -26,6 +24,7 @@ type Reach struct {
 	Variables []string
 	// ingredients is what decides the settings that its image brings along.
 	ingredients []string
+	source      profile.Source
 }
 
 // The keys that reach the host, whatever their value.
@@ -37,17 +36,26 @@ var (
 // survey collects the reach of one version of a profile.
 type survey struct {
 	Reach
-	source profile.Source
-	seen   map[string]bool
+	seen map[string]bool
+	// overlooked, if set, says which files to take as absent.
+	overlooked func(name string) bool
+	// steered counts the compose settings whose reach depends on a variable.
+	steered int
 }
 
 // Survey reads a profile and the files that it names. One that can't be read is
 // left out: the tool that needs it reports that better.
-func Survey(ctx context.Context, p profile.Profile) Reach {
-	s := survey{source: p.Source, seen: map[string]bool{}}
+func Survey(ctx context.Context, p profile.Profile) Reach { return surveyWithout(ctx, p, nil) }
+
+func surveyWithout(ctx context.Context, p profile.Profile, overlooked func(name string) bool) Reach {
+	s := survey{Reach: Reach{source: p.Source}, seen: map[string]bool{}, overlooked: overlooked}
 	config := p.Config
 	s.object("", config.Members, profileKeys)
-	s.object("build.", devc.Get[devc.Object](config.Members, "build"), []string{"options"})
+	build := devc.Get[devc.Object](config.Members, "build")
+	s.object("build.", build, []string{"options"})
+	if slices.ContainsFunc(devc.Get[[]string](build, "options"), func(option string) bool { return strings.HasPrefix(option+"=", "--ssh=") }) {
+		s.Variables = append(s.Variables, agentVariable)
+	}
 	s.scripts(ctx, config.Members["initializeCommand"])
 	for _, option := range devc.ParseOptions(config.RunArgs) {
 		if option.Flag == devc.EnvFileFlag {
@@ -59,20 +67,32 @@ func Survey(ctx context.Context, p profile.Profile) Reach {
 
 	s.ingredients = append(s.ingredients, config.Image, string(compact(config.Members["features"])), string(compact(config.Members["build"])))
 	if config.Build.Dockerfile != "" {
-		s.ingredients = append(s.ingredients, s.read(ctx, p.Beside(config.Build.Dockerfile)))
-		s.staysInside(p.Beside(cmp.Or(config.Build.Context, path.Dir(config.Build.Dockerfile))))
+		dockerfile := locate(p, config.Build.Dockerfile)
+		s.ingredients = append(s.ingredients, s.read(ctx, dockerfile))
+		s.staysInside(locate(p, cmp.Or(config.Build.Context, path.Dir(config.Build.Dockerfile))))
 	}
-	for _, folder := range config.LocalFeatures() {
-		file := path.Join(p.Beside(folder), "devcontainer-feature.json")
-		text := s.read(ctx, file)
-		s.ingredients = append(s.ingredients, text)
-		s.object(file+": ", profile.LooseObject(text), privilegeKeys)
-	}
+	s.features(ctx, p, config.LocalFeatures())
 	for _, file := range config.ComposeFiles {
 		// Compose resolves the paths in all of them from the first.
-		s.compose(ctx, p.Beside(inWorkspaceBeside(p, file)), path.Dir(p.Beside(inWorkspaceBeside(p, config.ComposeFiles[0]))))
+		s.compose(ctx, locate(p, file), path.Dir(locate(p, config.ComposeFiles[0])))
 	}
 	return s.sorted()
+}
+
+// features surveys local features, and the local ones that they depend on.
+func (s *survey) features(ctx context.Context, p profile.Profile, folders []string) {
+	for _, folder := range folders {
+		file := path.Join(p.Beside(folder), "devcontainer-feature.json")
+		if s.seen[file] {
+			continue
+		}
+		s.seen[file] = true
+		text := s.read(ctx, file)
+		feature := profile.LooseObject(text)
+		s.ingredients = append(s.ingredients, text)
+		s.object(file+": ", feature, privilegeKeys)
+		s.features(ctx, p, profile.Config{Features: devc.Get[devc.Object](feature, "dependsOn")}.LocalFeatures())
+	}
 }
 
 // OfImage is the reach of the settings that an image and its features bring along.
@@ -96,26 +116,52 @@ func (s *survey) add(name string, value json.RawMessage) {
 
 // object notes the members that have one of the keys, or that name a host variable.
 func (s *survey) object(prefix string, members devc.Object, keys []string) {
-	for _, key := range slices.Sorted(maps.Keys(members)) {
-		value := compact(members[key])
-		before := len(s.Variables)
-		if key != "initializeCommand" && key != "customizations" { // neither is handed to the container
-			profile.Scan(string(value), func(string) {}, func(ref profile.Reference, _ string) {
-				if ref.FromHost() {
-					s.Variables = append(s.Variables, ref.Name)
-				}
-			})
+	for key, value := range members {
+		listed := slices.Contains(keys, key)
+		if listed {
+			s.each(prefix+key, compact(value), key == "mounts")
 		}
-		switch inner := devc.Get[devc.Object](members, key); {
-		case slices.Contains(keys, key):
-			s.each(prefix+key, value, key == "mounts")
-		case len(s.Variables) == before:
-		case inner != nil:
-			s.object(prefix+key+".", inner, nil)
-		default:
-			s.add(prefix+key, value)
+		if key == "initializeCommand" || key == "customizations" { // neither is handed to the container
+			continue
+		}
+		var tree any
+		_ = json.Unmarshal(value, &tree) // it was JSON a moment ago
+		if s.Variables = append(s.Variables, hostVariables(tree)...); !listed {
+			s.dependent(prefix+key, tree)
 		}
 	}
+}
+
+// dependent notes the innermost members that name a host variable.
+func (s *survey) dependent(name string, tree any) {
+	if members, ok := tree.(map[string]any); ok {
+		for key, value := range members {
+			s.dependent(name+"."+key, value)
+		}
+	} else if len(hostVariables(tree)) > 0 {
+		s.add(name, encode(tree))
+	}
+}
+
+// hostVariables looks at each string alone, as the tools that fill them in do.
+func hostVariables(tree any) (names []string) {
+	switch tree := tree.(type) {
+	case string:
+		profile.Scan(tree, func(string) {}, func(ref profile.Reference, _ string) {
+			if ref.FromHost() {
+				names = append(names, ref.Name)
+			}
+		})
+	case []any:
+		for _, item := range tree {
+			names = append(names, hostVariables(item)...)
+		}
+	case map[string]any:
+		for _, value := range tree {
+			names = append(names, hostVariables(value)...)
+		}
+	}
+	return names
 }
 
 // each notes a value that asks for something; with split, a line for each item of a list.
@@ -131,73 +177,18 @@ func (s *survey) each(name string, value json.RawMessage, split bool) {
 	}
 }
 
-var pathWord = lazy.MustCompile(`(\$\{localWorkspaceFolder\})?[\pL\pN_./+@-]+`)
-
-// onlyWritten matches the start of a simple command that makes files and reads none.
-// Their content must not count, or a profile would be unapproved by its own first run.
-var onlyWritten = lazy.MustCompile(`(^"|&& |\|\| |; )(touch|test -[ef]|\[ -[ef])( [\pL\pN_./+@-]+)+`)
-
-// scripts notes the content of each file that a host command names.
-func (s *survey) scripts(ctx context.Context, command json.RawMessage) {
-	text := strings.NewReplacer(`\n`, "\n", `\t`, " ", `\u0026`, "&").Replace(string(compact(command)))
-	for _, word := range pathWord().FindAllString(onlyWritten().ReplaceAllString(text, " "), -1) {
-		name := path.Clean(inWorkspace(word))
-		if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "..") {
-			continue
-		}
-		if digest, found := s.source.Digest(ctx, name); found {
-			s.Lines = append(s.Lines, "initializeCommand uses "+name+", with content "+digest[:16])
-		}
-	}
-}
-
-// envFile notes the lines of an env-file that would take values from the host.
-func (s *survey) envFile(ctx context.Context, name string) {
-	if strings.HasPrefix(name, "/") || strings.Contains(name, "$") { // the operator's, not the branch's
-		return
-	}
-	for line := range strings.Lines(s.read(ctx, name)) {
-		line = strings.TrimSpace(line)
-		imported := interpolated(line)
-		if !strings.Contains(line, "=") && shellName.MatchString(line) {
-			imported = append(imported, line)
-		}
-		for _, variable := range imported {
-			if line[0] != '#' {
-				s.Variables, s.Lines = append(s.Variables, variable), append(s.Lines, name+" takes $"+variable+" from the host")
-			}
-		}
-	}
-}
-
-func (s *survey) read(ctx context.Context, name string) string {
-	if !s.staysInside(name) {
-		return ""
-	}
-	text, err := s.source.Read(ctx, name)
-	if digest, found := s.source.Digest(ctx, name); err != nil && found {
-		// A tool might read what fr can't.
-		s.Lines = append(s.Lines, name+" could not be examined, with content "+digest[:16])
-	}
-	return text
-}
-
-func (s *survey) staysInside(name string) bool {
-	outside := s.source.Outside(path.Clean(name))
-	if outside != "" {
-		s.Lines = append(s.Lines, name+" lies outside the checkout, at "+outside)
-	}
-	return outside == ""
-}
-
 func inWorkspace(name string) string { return strings.TrimPrefix(name, "${localWorkspaceFolder}/") }
 
-// inWorkspaceBeside makes a path that starts at the workspace relative to the profile.
-func inWorkspaceBeside(p profile.Profile, name string) string {
-	if rest := inWorkspace(name); rest != name {
-		return strings.Repeat("../", strings.Count(p.File, "/")) + rest
+// locate turns a path that the profile names into one within its source. One that
+// holds another variable is left as it is, and counts as outside.
+func locate(p profile.Profile, name string) string {
+	switch rest, atWorkspace := strings.CutPrefix(name+"/", "${localWorkspaceFolder}/"); {
+	case strings.Contains(rest, "$"):
+		return name
+	case atWorkspace:
+		return path.Clean("./" + rest)
 	}
-	return name
+	return p.Beside(name)
 }
 
 func digestOf(texts []string) string { return state.Digest(strings.Join(texts, "\x00")) }

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sourcegraph/conc/iter"
 
-	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
 	"fr/state"
 )
@@ -50,9 +52,29 @@ func (c rebuildCmd) Run(a *app) error {
 	return c.change(a, "rebuild", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Rebuild(a.ctx, c.NoCache, c.Yes) })
 }
 
+// idleTime is a duration that may also be in days, as status shows it.
+type idleTime struct {
+	length time.Duration
+	typed  string
+}
+
+func (t *idleTime) UnmarshalText(text []byte) (err error) {
+	t.typed = string(text)
+	inHours := t.typed
+	if number, inDays := strings.CutSuffix(t.typed, "d"); inDays {
+		if days, err := strconv.ParseFloat(number, 64); err == nil {
+			inHours = fmt.Sprintf("%fh", 24*days)
+		}
+	}
+	if t.length, err = time.ParseDuration(inHours); err != nil || t.length < 0 {
+		return fmt.Errorf("%q is not a length of time, such as 30m, 2h or 3d", t.typed)
+	}
+	return nil
+}
+
 type stopCmd struct {
 	workspaceFlags
-	Idle *time.Duration `placeholder:"DURATION" help:"Stop every container that has had no exec for this long, in all repositories unless --repo or --branch is given."`
+	Idle *idleTime `placeholder:"DURATION" help:"Stop every container that has had no exec for this long, in all repositories unless --repo or --branch is given."`
 }
 
 func (stopCmd) Help() string {
@@ -62,8 +84,6 @@ func (stopCmd) Help() string {
 func (c stopCmd) Run(a *app) error {
 	if c.Idle == nil {
 		return c.change(a, "stop", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Stop(a.ctx) })
-	} else if *c.Idle < 0 {
-		return refusal.New(refusal.Usage, "--idle %s is negative", c.Idle).Then("give a time such as 30m or 2h")
 	}
 	workspaces, err := c.list(a, c.Repo == "" && c.Branch == "")
 	if err != nil {
@@ -72,14 +92,14 @@ func (c stopCmd) Run(a *app) error {
 	workspaces = slices.DeleteFunc(workspaces, func(w workspace.Workspace) bool {
 		return w.Record.Target != state.TargetDevcontainer || w.Ours() != nil
 	})
-	outcomes, failure := iter.MapErr(workspaces, func(w *workspace.Workspace) (workspace.Outcome, error) { return w.StopIfIdle(a.ctx, *c.Idle) })
+	outcomes, failure := iter.MapErr(workspaces, func(w *workspace.Workspace) (workspace.Outcome, error) { return w.StopIfIdle(a.ctx, c.Idle.length) })
 	for i, outcome := range outcomes {
 		if outcome == workspace.Stopped {
 			failure = errors.Join(failure, a.printf("isolation stop: %s %s", workspaces[i].Record.Branch, outcome))
 		}
 	}
 	if failure == nil && !slices.Contains(outcomes, workspace.Stopped) {
-		a.notes.Noticef("no running container has been idle for %s", c.Idle)
+		a.notes.Noticef("no running container has been idle for %s", c.Idle.typed)
 	}
 	return failure
 }

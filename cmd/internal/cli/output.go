@@ -10,11 +10,8 @@ import (
 	"time"
 
 	"github.com/cli/go-gh/v2/pkg/jq"
-	"github.com/cli/go-gh/v2/pkg/tableprinter"
-	"golang.org/x/term"
 
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
 )
 
 type format string
@@ -58,23 +55,6 @@ func render[T any](a *app, flags formatFlags, result T, text func() error) error
 		return refusal.New(refusal.Usage, "the --jq expression failed").Because(err).Then("check it against the output of --format json")
 	}
 	return nil
-}
-
-// table fits its columns to a terminal. In a pipe it has no header, and tabs between whole values.
-func (a *app) table(header []string, rows [][]string) error {
-	width, _, err := term.GetSize(int(a.Out.Fd()))
-	if width == 0 {
-		width = 80
-	}
-	printer := tableprinter.New(a.Out, err == nil, width)
-	printer.AddHeader(header)
-	for _, row := range rows {
-		for _, cell := range row {
-			printer.AddField(report.Printable(cell))
-		}
-		printer.EndRow()
-	}
-	return printer.Render()
 }
 
 // shortPath writes the home folder as ~ for a reader at a terminal.

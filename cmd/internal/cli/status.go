@@ -84,7 +84,12 @@ func (c statusCmd) table(a *app, rows []workspace.Status) error {
 	} else {
 		columns = append(columns, statusColumn{"PROFILE", func(s workspace.Status) string { return s.Profile }})
 	}
-	columns = append(columns, statusColumn{"CONTAINER", containerCell}, statusColumn{"FILES", filesCell})
+	if isTerminal(a.Out) {
+		columns = append(columns, statusColumn{"CONTAINER", func(s workspace.Status) string { return string(s.Container) }}, statusColumn{"SERVICES", servicesCell})
+	} else {
+		columns = append(columns, statusColumn{"CONTAINER", containerCell})
+	}
+	columns = append(columns, statusColumn{"FILES", filesCell})
 	if c.All {
 		columns = append(columns, statusColumn{"COMMITS", commitsCell})
 	}
@@ -115,13 +120,18 @@ func (c statusCmd) table(a *app, rows []workspace.Status) error {
 }
 
 func containerCell(s workspace.Status) string {
-	cell := string(s.Container)
+	return strings.TrimSuffix(string(s.Container)+", "+servicesCell(s), ", ")
+}
+
+// servicesCell names the services whose state is not the main container's.
+func servicesCell(s workspace.Status) string {
+	var cells []string
 	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
 		if s.Services[name] != s.Container {
-			cell += fmt.Sprintf(", %s %s", name, s.Services[name])
+			cells = append(cells, name+" "+string(s.Services[name]))
 		}
 	}
-	return cell
+	return strings.Join(cells, ", ")
 }
 
 func filesCell(s workspace.Status) string {

@@ -132,7 +132,8 @@ func (p *plan) prepare(ctx context.Context, approval boundary.Approval, noCache 
 		s = &stack{plan: p}
 	}
 	p.place()
-	for _, step := range []func(context.Context) error{p.provideSecrets, p.mountGit, p.initialize, s.gather} {
+	initialize := func(ctx context.Context) error { return p.initialize(ctx, approval) }
+	for _, step := range []func(context.Context) error{p.provideSecrets, p.mountGit, initialize, s.gather} {
 		if err := step(ctx); err != nil {
 			return err
 		}

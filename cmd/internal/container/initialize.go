@@ -9,6 +9,7 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
+	"fr/cmd/internal/boundary"
 	"fr/cmd/internal/report"
 	"fr/devc"
 	"fr/gitops"
@@ -18,7 +19,7 @@ import (
 // initialize runs the profile's initializeCommand on the host. fr does so
 // itself, because the command must come before the build, and must not run
 // again at a resume, when a container may have rewritten the script.
-func (p *plan) initialize(ctx context.Context) error {
+func (p *plan) initialize(ctx context.Context, approval boundary.Approval) error {
 	const key = "initializeCommand"
 	steps := devc.Get[devc.Object](p.override, key)
 	if steps == nil {
@@ -46,7 +47,10 @@ func (p *plan) initialize(ctx context.Context) error {
 	}
 	err := running.Wait()
 	progress.Finish(err)
-	return err
+	// Even a run that failed may have written files that the profile names.
+	left := boundary.Survey(ctx, p.profile)
+	p.exposure.Variables = slices.Concat(p.exposure.Variables, left.Variables)
+	return errors.Join(err, approval.Initialized(left))
 }
 
 // argvOf reads a command that is a line for the shell or a list of arguments.

@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/report"
 	"fr/devc"
 	"fr/gitops"
+	"fr/runner"
 	"fr/state"
 )
 
@@ -27,12 +28,18 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 	}
 	main, exists := group.Primary()
 	if !exists || m.Phase == missing || m.Phase == creating {
-		return c.create(ctx, group, options)
+		return c.hintIfEnded(ctx, c.create(ctx, group, options))
 	}
 	if current, err := c.profile(ctx); err != nil || digestOf(current) != m.Digest {
 		c.Project.Notes.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Record.Profile, c.command("rebuild"))
 	}
 	if main.State == devc.Running && m.Phase == ready {
+		// Not started unasked, since one may be a job that has done its work, such as seeding a database.
+		for _, member := range group {
+			if member.State != devc.Running {
+				c.Project.Notes.Noticef("service %s is not running; `%s` starts it", member.Labels[devc.ComposeServiceLabel], c.command("restart"))
+			}
+		}
 		return nil
 	}
 	if m.Phase == starting { // its start commands run again only after a stop
@@ -49,7 +56,20 @@ func (c Container) Rebuild(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	return c.create(ctx, group, options)
+	return c.hintIfEnded(ctx, c.create(ctx, group, options))
+}
+
+// hintIfEnded passes on the outcome of create. Docker says of a new container
+// whose command ended only that it is not running.
+func (c Container) hintIfEnded(ctx context.Context, failure error) error {
+	if _, failed := errors.AsType[*runner.Failure](failure); !failed {
+		return failure
+	}
+	m, group, err := c.look(ctx)
+	if main, _ := group.Primary(); err == nil && m.Phase == creating && main.State == devc.Exited {
+		c.Project.Notes.Warnf("the container has ended, and `docker logs %.12s` may say why; it needs a command that keeps running, or \"overrideCommand\": true", main.ID)
+	}
+	return failure
 }
 
 // Restart stops and starts the containers, keeping what is installed in them.

@@ -89,6 +89,9 @@ func (s *single) take(option devc.Option) (err error) {
 			option.Value, s.inArgs = strings.Join(parts, ":"), append(s.inArgs, devc.Bind(parts[0], parts[1]))
 		}
 	case devc.Other, devc.EnvFlag:
+		if option.Flag == devc.Other && (value == "--rm" || value == "--rm=true") {
+			return nil // `stop` and `restart` would remove the container
+		}
 		s.exposure.Privileged = s.exposure.Privileged || value == "--privileged" || value == "--privileged=true"
 		if strings.HasPrefix(value, "--platform=") {
 			s.pullOptions = []string{value}

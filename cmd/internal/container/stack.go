@@ -21,6 +21,8 @@ type stack struct {
 	*plan
 	project image.Project
 	main    string
+	// starts is the services that Compose will start.
+	starts map[string]bool
 }
 
 func (s *stack) services() map[string]devc.Object { return s.project.Stack.Services }
@@ -46,6 +48,7 @@ func (s *stack) gather(ctx context.Context) (err error) {
 				Listing(slices.Sorted(maps.Keys(s.services()))...).Then("correct %s", s.memo.Config)
 		}
 	}
+	s.starts = s.project.Stack.Started(s.main, s.profile.Config.RunServices)
 	for _, port := range s.profile.Config.Ports {
 		s.want(cmp.Or(port.Service, s.main), port)
 	}
@@ -146,12 +149,16 @@ func (s *stack) gatherShared() error {
 	return nil
 }
 
-// want asks for a host port, unless the service has no network to publish from.
+// want asks for a host port, unless the service will not run, or has no one network to publish from.
 func (s *stack) want(service string, port devc.Port) {
 	if port.Service = service; service == s.main {
 		port.Service = ""
 	}
-	if s.networkOwner(service) != nil {
+	switch owner := s.networkOwner(service); {
+	case !s.starts[service] || owner == nil:
+	case devc.Replicas(owner) > 1:
+		s.Project.Notes.Warnf("port %s is not forwarded, since its service has several containers", port)
+	default:
 		s.ports = append(s.ports, port)
 	}
 }
@@ -183,14 +190,8 @@ func addAlias(service devc.Object, alias string) {
 }
 
 func (s *stack) build(ctx context.Context, builder *image.Builder) (string, error) {
-	chosen := s.profile.Config.RunServices
-	for _, name := range slices.Sorted(maps.Keys(s.services())) {
-		service := s.services()[name]
-		if name != s.main && !slices.Contains(chosen, name) && (chosen != nil || service["profiles"] != nil) {
-			builder.Leave(service, name)
-		} else if err := builder.ForService(ctx, s.project, name); err != nil {
-			return "", err
-		}
+	if err := builder.ForServices(ctx, s.project, s.starts); err != nil {
+		return "", err
 	}
 	main := s.services()[s.main]
 	if platform := devc.Get[string](main, "platform"); platform != "" {

@@ -2,8 +2,10 @@ package gate
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
@@ -66,8 +68,32 @@ func ParseContext(name string, data []byte) (Context, error) {
 	if err := r.section("", root); err != nil {
 		return Context{}, err
 	}
+	if _, given := r.lines["signals"]; !given {
+		if key := buriedSignal(root); key != nil {
+			return Context{}, textfile.Invalid(name, key.Line, "%s belongs under signals, at the top or in analysisContext", key.Value)
+		}
+	}
 	return r.Context, nil
 }
+
+// buriedSignal finds a signal's key in nested mappings. Under a misspelt section or an unknown wrapper, it would leave the gate off.
+func buriedSignal(node *yaml.Node) *yaml.Node {
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if slices.Contains(foldedPaths(), "signals."+fold(node.Content[i].Value)) {
+			return node.Content[i]
+		} else if key := buriedSignal(node.Content[i+1]); key != nil {
+			return key
+		}
+	}
+	return nil
+}
+
+var foldedPaths = sync.OnceValue(func() (paths []string) {
+	for _, f := range fields {
+		paths = append(paths, fold(f.path))
+	}
+	return paths
+})
 
 // field is a value that the gate reads. set returns what it expected, if that is not what it got.
 type field struct {
@@ -193,8 +219,8 @@ func (r *contextReader) entry(prefix string, p pair) error {
 		case path == fold(section):
 			return r.once(section, p, func() error { return r.section(section+".", p.value) })
 		// Passed over, these slips would turn the gate off.
-		case section == "signals" && key == fold(leaf):
-			return textfile.Invalid(r.name, p.key.Line, "%s belongs under signals", leaf)
+		case (section == "signals" || section == "artifacts") && key == fold(leaf):
+			return textfile.Invalid(r.name, p.key.Line, "%s belongs under %s", leaf, section)
 		case strings.HasPrefix(key, fold(leaf)+":"), strings.HasPrefix(key, fold(section)+":"):
 			return textfile.Invalid(r.name, p.key.Line, "a space is missing after the colon in %q", p.key.Value)
 		}

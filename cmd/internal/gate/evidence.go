@@ -117,7 +117,11 @@ func (v *verdict) checkPresence() {
 func (v *verdict) checkOutcomes() {
 	e := v.evidence
 	if e.HydrationStatus == prepare.Degraded {
-		v.remark("warning: hydration is degraded, so some agent config is missing")
+		remark := "warning: hydration is degraded, so some agent config is missing"
+		if l := v.live; l != nil && l.artifact != nil && l.artifact.HydrationStatus == prepare.Degraded && !l.artifact.HydrateAgentConfig {
+			remark += "; `fr prepare` copies it only with --hydrate-agent-config"
+		}
+		v.remark("%s", remark)
 	}
 	if exit := e.BaselineExitCode; exit != nil && *exit != 0 {
 		if problem := fmt.Sprintf("the baseline exited with %d", *exit); v.RequireGreenBaseline {
@@ -157,7 +161,8 @@ func (v *verdict) prepareAgain(baseline string) string {
 	}
 	// An artifact from elsewhere may have come with a clone, and its commands are nobody's choice.
 	if a := l.artifact; a != nil && a.WorktreePath == l.dir {
-		if a.HydrateAgentConfig {
+		// Copies from another source are there still, and a container may have written its name.
+		if l.hydratedFromBase {
 			words = append(words, "--hydrate-agent-config")
 		}
 		if a.SetupCommand != "" {

@@ -55,6 +55,8 @@ type live struct {
 	damage   error
 	// descends means that the artifact's commit is in the history of HEAD.
 	descends bool
+	// hydratedFromBase means that the artifact's run copied the base checkout's agent config.
+	hydratedFromBase bool
 }
 
 // Run judges a request. p is nil outside a repository, where the context is all there is.
@@ -100,6 +102,9 @@ func (f *facts) gather(ctx context.Context, p *project.Project) error {
 	f.live = l
 	l.Summary, err = site.Checkout.Summary(ctx)
 	history.Wait()
+	if a := l.artifact; a != nil && a.HydrateAgentConfig {
+		l.hydratedFromBase = filepath.Join(a.AgentConfigSource, ".git") == p.Git.CommonDir
+	}
 	return cmp.Or(err, historyErr)
 }
 

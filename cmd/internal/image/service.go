@@ -8,6 +8,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"fr/devc"
 )
@@ -19,13 +21,44 @@ type Project struct {
 	Stack   devc.Stack
 }
 
-// ForService builds a service that has a `build`, and leaves it with only an `image`.
-func (b *Builder) ForService(ctx context.Context, project Project, name string) error {
+// ForServices builds the images that the started services need. A service that
+// names the image of another's `build` gets this workspace's, not the user's own of that name.
+func (b *Builder) ForServices(ctx context.Context, project Project, started map[string]bool) error {
+	services := project.Stack.Services
+	borrowers := map[string][]devc.Object{}
+	for name, service := range services {
+		if started[name] && service["build"] == nil {
+			image := imageOf(service)
+			borrowers[image] = append(borrowers[image], service)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		service, image := services[name], imageOf(services[name])
+		if service["build"] == nil {
+			continue
+		}
+		if !started[name] && borrowers[image] == nil {
+			b.leave(service, name)
+			continue
+		}
+		if err := b.forService(ctx, project, name); err != nil {
+			return err
+		}
+		for _, borrower := range borrowers[image] {
+			Use(borrower, devc.Get[string](service, "image"))
+		}
+	}
+	return nil
+}
+
+func imageOf(service devc.Object) string {
+	return strings.TrimSuffix(devc.Get[string](service, "image"), ":latest")
+}
+
+// forService builds a service that has a `build`, and leaves it with only an `image`.
+func (b *Builder) forService(ctx context.Context, project Project, name string) error {
 	service := project.Stack.Services[name]
 	build := devc.Get[devc.Object](service, "build")
-	if build == nil {
-		return nil
-	}
 	in := newInputs()
 	portable := maps.Clone(build)
 	portable.Delete("context", "dockerfile", "tags")
@@ -58,13 +91,11 @@ func (b *Builder) ForService(ctx context.Context, project Project, name string) 
 	return err
 }
 
-// Leave makes a service that Compose may build by itself this workspace's own.
-func (b *Builder) Leave(service devc.Object, name string) {
-	if service["build"] != nil {
-		in := newInputs()
-		in.text(name)
-		claim(service, ownRepository(b.WorkspaceID)+":"+in.key(), OwnLabels(b.Home, b.WorkspaceID))
-	}
+// leave makes a service that Compose may build by itself this workspace's own.
+func (b *Builder) leave(service devc.Object, name string) {
+	in := newInputs()
+	in.text(name)
+	claim(service, ownRepository(b.WorkspaceID)+":"+in.key(), OwnLabels(b.Home, b.WorkspaceID))
 }
 
 // claim has a service's build result in that image alone, never in a tag of the user's.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"fr/cmd/internal/project"
 	"fr/gitops"
 	"fr/runner"
@@ -36,12 +34,23 @@ func startError(name, dir string) error {
 	return &StartError{ExitCode: notExecutable, message: name + ": can't be executed"}
 }
 
-// programIn anchors a relative path, and leaves a bare name for PATH.
+// programIn finds the program as a shell in dir would. A name from an absolute entry of PATH stays bare.
 func programIn(dir, name string) string {
-	if !strings.Contains(name, "/") || filepath.IsAbs(name) {
+	if filepath.IsAbs(name) {
 		return name
+	} else if strings.Contains(name, "/") {
+		return dir + "/" + name
 	}
-	return dir + "/" + name
+	for _, entry := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(entry) {
+			if _, err := runner.Find(filepath.Join(entry, name)); err == nil {
+				break
+			}
+		} else if found, err := runner.Find(filepath.Join(dir, entry, name)); err == nil {
+			return found
+		}
+	}
+	return name
 }
 
 // launcher runs the user's command to its end, and returns its exit code.
@@ -80,15 +89,21 @@ func (m Manager) RunInPlace(ctx context.Context, request Request, reason string)
 }
 
 // attend runs a command in fr's process group, so that it has the terminal and
-// job control, and passes on the signals that were sent to fr alone.
+// job control, and passes on the signals that would otherwise miss it.
 func attend(ctx context.Context, command runner.Command, request Request) (int, error) {
 	signals := make(chan os.Signal, 8)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
+	relayed := []syscall.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2}
+	for _, sig := range relayed {
 		if !signal.Ignored(sig) { // as under nohup, which the command is to inherit
 			signal.Notify(signals, sig)
 		}
 	}
 	defer signal.Stop(signals)
+	group, err := startWitness(ctx, relayed)
+	if err != nil {
+		return 0, err
+	}
+	defer group.stop()
 	if err := context.Cause(ctx); err != nil {
 		return 0, err
 	}
@@ -112,20 +127,10 @@ func attend(ctx context.Context, command runner.Command, request Request) (int, 
 		case <-ended:
 			return exit.Code, err
 		case sig := <-signals:
-			// A key press has reached the command already, and many take a second one as "quit at once".
-			if typed := sig == syscall.SIGINT || sig == syscall.SIGQUIT; !typed || !inForeground() {
+			// One for the group, such as Ctrl-C, has reached the command already, and many take a second as "quit at once".
+			if !group.saw(sig) || process.InOwnGroup() {
 				process.Signal(sig)
 			}
 		}
 	}
-}
-
-func inForeground() bool {
-	terminal, err := os.Open("/dev/tty")
-	if err != nil {
-		return false
-	}
-	defer terminal.Close()
-	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
-	return err == nil && group == syscall.Getpgrp()
 }

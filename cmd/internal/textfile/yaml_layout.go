@@ -21,11 +21,10 @@ func encodeLike(original string, document *yaml.Node) (string, error) {
 		return "", err
 	}
 	// Matching lines is a guess, so the result counts only if it says the same.
-	restored := restoreLines(original, plain)
-	if sameMeaning(restored, plain) {
-		return restored, nil
+	if restored := restoreLines(original, plain); sameMeaning(restored, plain) {
+		plain = restored
 	}
-	return plain, nil
+	return restoreSections(original, plain), nil
 }
 
 func encode(document *yaml.Node, indent int) (string, error) {
@@ -45,16 +44,16 @@ func encode(document *yaml.Node, indent int) (string, error) {
 }
 
 func sameMeaning(a, b string) bool {
-	values := func(text string) (all []string) {
-		var document yaml.Node
-		if yaml.Unmarshal([]byte(text), &document) == nil {
-			walk(&document, func(node *yaml.Node) {
-				all = append(all, node.ShortTag(), node.Value, strings.Repeat("+", len(node.Content)))
-			})
-		}
-		return all
-	}
-	return slices.Equal(values(a), values(b))
+	var first, second yaml.Node
+	return yaml.Unmarshal([]byte(a), &first) == nil && yaml.Unmarshal([]byte(b), &second) == nil && slices.Equal(meaning(&first), meaning(&second))
+}
+
+// meaning is what a node says, without its layout and comments.
+func meaning(top *yaml.Node) (all []string) {
+	walk(top, func(node *yaml.Node) {
+		all = append(all, node.ShortTag(), node.Value, strings.Repeat("+", len(node.Content)))
+	})
+	return all
 }
 
 func walk(node *yaml.Node, visit func(*yaml.Node)) {

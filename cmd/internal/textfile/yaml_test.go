@@ -48,14 +48,15 @@ func edit(top textfile.Mapping) {
 const added = "pairs:\n  k: \"1\"\nlist: [a, b]\n"
 
 var edits = map[string]string{
-	"":                             added,
-	"# only a comment":             "# only a comment\n" + added,
-	"# top\n---\n":                 "# top\n" + added,
-	"pairs: {}\n":                  added,
-	"pairs: # why\nlist: # so\n":   "pairs: # why\n  k: \"1\"\nlist: [a, b] # so\n",
-	"pairs: {} # why\n":            "pairs: # why\n  k: \"1\"\nlist: [a, b]\n",
-	"pairs: {x: y} # why\n":        "pairs: {x: y, k: \"1\"} # why\nlist: [a, b]\n",
-	"x: &x {a: 1}\ny:\n  <<: *x\n": "x: &x {a: 1}\ny:\n  <<: *x\n" + added,
+	"":                               added,
+	"# only a comment":               "# only a comment\n" + added,
+	"# top\n---\n":                   "# top\n" + added,
+	"z:\n- >\n  a\n  b\n\n\n# end\n": "z:\n- >\n  a\n  b\n\n\n# end\n" + added,
+	"pairs: {}\n":                    added,
+	"pairs: # why\nlist: # so\n":     "pairs: # why\n  k: \"1\"\nlist: [a, b] # so\n",
+	"pairs: {} # why\n":              "pairs: # why\n  k: \"1\"\nlist: [a, b]\n",
+	"pairs: {x: y} # why\n":          "pairs: {x: y, k: \"1\"} # why\nlist: [a, b]\n",
+	"x: &x {a: 1}\ny:\n  <<: *x\n":   "x: &x {a: 1}\ny:\n  <<: *x\n" + added,
 	"# head\n\nname:   'x'   # aligned\n\n# about\npairs:\n    k: old # why\n\n    z: |\n        one\n\n        two\n\nlist:\n    - b # first\n# foot\n": "" +
 		"# head\n\nname:   'x'   # aligned\n\n# about\npairs:\n    k: \"1\" # why\n\n    z: |\n        one\n\n        two\n\nlist:\n    - b # first\n    - a\n# foot\n",
 }

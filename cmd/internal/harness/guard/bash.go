@@ -75,11 +75,12 @@ func (b baseClone) touchedBy(call shell.Call) bool {
 }
 
 func (b baseClone) denial(call shell.Call) Verdict {
-	what := "the write to " + shown(call.Output)
+	what, where := "the write to "+shown(call.Output), "would happen"
 	if len(call.Args) > 0 {
 		what = `"` + shown(call.Args...) + `"`
+	} else if call.Output == (shell.Word{Partial: true}) {
+		what, where = "a write to a file whose name fr can't work out", "may happen"
 	}
-	where := "would happen"
 	if call.Adrift {
 		where = "follows a change to a folder that fr can't work out, and so may happen"
 	}

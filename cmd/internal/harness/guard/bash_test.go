@@ -19,6 +19,10 @@ const passingForms = `
 	fr isolation exec --branch feat apt-get install --yes jq
 	fr isolation pr --title --yes
 	fr isolation down --force --dry-run
+	fr pickup --branch feat | sh -e
+	sh -ec "$(fr pickup --branch feat)"
+	mkdir -m 700 /tmp/x; touch -d yesterday /tmp/x; mktemp -d -t x.XXXX
+	base64 a; ulimit -n; gh search prs x
 	fr trust --list; fr recovery merge --help
 	cd $WT && make
 	cd "$WT"; make; npm test | tee log
@@ -96,6 +100,14 @@ const deniedForms = `
 	bash -c 'ls; make'
 	bash <<<make
 	sh script
+	cat a | sh -e
+	fr isolation exec -- cat a | sh -e
+	{ fr pickup --branch feat; echo make; } | sh
+	fr pickup --branch feat --jq '"make"' | sh
+	fr pickup --branch feat | sh <a
+	fr pickup --branch feat | sh -c make
+	touch -m a
+	echo x >"$UNSET"
 	eval make
 	f() { make; }; f
 	if true; then make; fi

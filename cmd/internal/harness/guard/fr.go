@@ -26,6 +26,7 @@ const (
 	Exec          Verb = "isolation exec"
 	Down          Verb = "isolation down"
 	printPath     Verb = "isolation path"
+	pickup        Verb = "pickup"
 	trust         Verb = "trust"
 	recoveryRun   Verb = "recovery run"
 	recoveryMerge Verb = "recovery merge"

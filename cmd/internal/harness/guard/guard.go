@@ -50,13 +50,16 @@ func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) 
 
 func (g Guard) siteOf(dir string) site.Site { return site.Of(g.Home, site.Resolve("/", dir)) }
 
-// oracle knows the substitutions with which agents name a folder or a branch.
+// oracle knows the substitutions with which agents name a folder or a branch, and the script that fr prints.
 func (g Guard) oracle(ctx context.Context) shell.Oracle {
 	return func(call shell.Call) (string, bool) {
 		if call.Program() == "mktemp" {
 			return filepath.Join(os.TempDir(), "tmp.XXXXXX"), true
 		}
-		if fr, ok := ParseFr(call); ok && (fr.Verb == printPath || fr.Has("--print-path")) {
+		fr, isFr := ParseFr(call)
+		if isFr && fr.Verb == pickup && !fr.Has("--format --jq") {
+			return "fr", true // each of its lines is a call of fr, and none is the operator's
+		} else if isFr && (fr.Verb == printPath || fr.Has("--print-path")) {
 			if w, err := fr.Workspace(ctx, g.Operator, g.Session); err == nil {
 				return w.Record.Worktree, true
 			}

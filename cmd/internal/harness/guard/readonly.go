@@ -11,17 +11,18 @@ import (
 
 // readers write nothing, whatever their arguments.
 const readers = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo egrep expand expr
-	false fgrep file fold free grep head hexdump hostname id jq less ls md5sum more nl nproc od paste pgrep printenv printf ps pwd
+	false fgrep file fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep printenv printf ps pwd
 	readlink realpath return rev seq set sha1sum sha256sum sha512sum shasum shift shopt sleep stat strings tac tail test tr true type
-	uname uptime wait wc whereis which whoami`
+	ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep`
 
 // writingFlags are the flags with which a program that otherwise reads would write, or start another.
 var writingFlags = map[string]string{
-	"fd":   "-x -X --exec --exec-batch",
-	"rg":   "--pre",
-	"sort": "-o --output",
-	"tree": "-o",
-	"yq":   "-i --inplace --in-place -s --split-exp",
+	"base64": "-o --output",
+	"fd":     "-x -X --exec --exec-batch",
+	"rg":     "--pre",
+	"sort":   "-o --output",
+	"tree":   "-o",
+	"yq":     "-i --inplace --in-place -s --split-exp",
 }
 
 // readingVerbs are the subcommands that only read. For a forge's client they follow a noun, as in `gh pr view`.
@@ -43,8 +44,12 @@ func writes(call shell.Call) (files []shell.Word, known bool) {
 	options, operands := shell.AllOptions(args, "")
 	switch name {
 	case "tee", "mkdir", "touch":
+		_, operands = shell.AllOptions(args, map[string]string{"mkdir": "-m --mode", "touch": "-d --date -r --reference -t"}[name])
 		return operands, len(operands) > 0 // without any, xargs may supply them
 	case "mktemp":
+		if shell.Has(options, "-t") { // the template is then for the temporary folder
+			operands = nil
+		}
 		return operands, !shell.Has(options, "-p --tmpdir")
 	case "uniq":
 		_, operands = shell.AllOptions(args, "-f -s -w")
@@ -84,7 +89,7 @@ func forgeReads(args []shell.Word) bool {
 		method, given := shell.Find(options, "-X --method")
 		return strings.EqualFold(method.Text, "GET") || (!given && !shell.Has(options, "-f -F --field --raw-field --input"))
 	}
-	return len(operands) > 1 && among(operands[1].Text, readingVerbs["forge"])
+	return len(operands) > 1 && (operands[0].Text == "search" || among(operands[1].Text, readingVerbs["forge"]))
 }
 
 func findReads(args []shell.Word) bool {

@@ -90,10 +90,7 @@ func (t Target) Install() (Plan, error) {
 // Uninstall plans to remove what Install added, unless it was edited since.
 func (t Target) Uninstall() (Plan, error) {
 	plan := Plan{roots: []string{t.dir(), t.skillsRoot(), filepath.Join(t.Project, profile.Dir)}}
-	err := t.editSettings(&plan, func(s settings) error {
-		s.unregister(registrations(t.Harness))
-		return nil
-	})
+	err := t.editSettings(&plan, func(s settings) error { return s.unregister(registrations(t.Harness)) })
 	if err != nil {
 		return plan, err
 	}

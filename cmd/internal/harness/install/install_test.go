@@ -94,6 +94,9 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 			"# only a comment\n",
 			"---\na: 1\n...\n",
 			"{a: 1}\n",
+			"a: >\n  folded\n  text\nb: \"\\u00e9\"\n# the end\n",
+			"hooks:\n    pre_tool_call:\n        - command: mine\n\n    # why\n    other:   [{command:  a}]\n# next\n\nb: 1\n",
+			"hooks:\n  pre_tool_call:\n    - command: mine\n# the end\n",
 			"base: &base\n  command: mine\nhooks:\n  pre_tool_call:\n    - *base\n",
 		},
 	} {
@@ -144,9 +147,11 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 		protocol.Claude: {
 			"{\n\"a\": 1\n\"b\": 2}": "line 3", "[]": "expected an object", "{\n\"hooks\": []}": `line 2: "hooks" must be an object`,
 			`{"hooks": {"SessionEnd": "x"}}`: "must be a list", strings.Repeat(" ", maxFile+1): "larger than the limit",
+			strings.Repeat("[", maxFile): "nested more than",
 		},
 		protocol.Hermes: {
-			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined", "a: 1\nhooks: [x]": "line 2: hooks must be a mapping",
+			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined", "a: 1\nhooks: [x]": "line 2: expected `key: value` pairs",
+			"hooks:\n  post_tool_call: x": "line 2: post_tool_call must be a list", "x: &x {hooks: {a: []}}\n<<: *x": "anchor",
 			"a: 1\n---\nb: 2": "second document",
 		},
 	} {

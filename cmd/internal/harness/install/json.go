@@ -95,7 +95,7 @@ func (s *jsonSettings) setStatusLine() bool {
 }
 
 // unregister also removes each group, list and object that it leaves empty.
-func (s *jsonSettings) unregister(registrations []registration) {
+func (s *jsonSettings) unregister(registrations []registration) error {
 	hooks := member(&s.root, hooksKey)
 	for _, r := range registrations {
 		emptied := removeElements(member(hooks, r.event), func(group *hujson.Value) bool {
@@ -113,14 +113,15 @@ func (s *jsonSettings) unregister(registrations []registration) {
 		removeMember(&s.root, statusLineKey)
 		s.changed = true
 	}
+	return nil
 }
 
-func (s *jsonSettings) result() (string, bool, error) {
+func (s *jsonSettings) result() (string, bool) {
 	text := s.root.String()
 	if strings.TrimSpace(text) == "{}" {
 		text = ""
 	}
-	return text, s.changed, nil
+	return text, s.changed
 }
 
 func runs(entry *hujson.Value, command string) bool {

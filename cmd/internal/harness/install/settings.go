@@ -17,9 +17,9 @@ const byteOrderMark = "\ufeff"
 type settings interface {
 	// register adds a hook, unless its event runs that command already.
 	register(registration) error
-	unregister([]registration)
+	unregister([]registration) error
 	// result is the file's new text, which is "" when nothing is left in it.
-	result() (text string, changed bool, err error)
+	result() (text string, changed bool)
 }
 
 // editSettings adds to a plan whatever change an edit makes.
@@ -45,9 +45,9 @@ func (t Target) editSettings(plan *Plan, edit func(settings) error) error {
 	} else if err := edit(document); err != nil {
 		return err
 	}
-	text, changed, err := document.result()
-	if err != nil || !changed {
-		return err
+	text, changed := document.result()
+	if !changed {
+		return nil
 	}
 	if info, err := os.Lstat(change.Path); text == "" && err == nil && info.Mode().IsRegular() {
 		change.Action = Remove

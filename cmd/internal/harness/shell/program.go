@@ -43,8 +43,8 @@ func (w *walker) program(args []Word, input *Word, s *scope) {
 		}
 		return
 	}
-	switch name {
-	case "bash", "sh", "zsh", "dash", "ksh":
+	switch {
+	case isShell(name):
 		if script := scriptOf(args[1:], input); script != nil {
 			if !script.Partial {
 				w.script(script.Text, s)
@@ -54,21 +54,25 @@ func (w *walker) program(args []Word, input *Word, s *scope) {
 			w.script(script.Text, s)
 			w.err = known // the start of a script need not parse, and the call stands for the rest
 		}
-	case "git":
+	case name == "git":
 		s = gitScope(args[1:], s)
-	case "make":
+	case name == "make":
 		options, _ := AllOptions(args[1:], "-C --directory -f --file -I -o -W")
 		s = s.enteringEach(options, "-C --directory")
-	case "go":
+	case name == "go":
 		options, _ := Options(args[1:], "-C")
 		s = s.enteringEach(options, "-C")
-	case "mkdir":
+	case name == "mkdir":
 		_, dirs := AllOptions(args[1:], "-m --mode")
 		for _, dir := range dirs {
 			w.made[s.places[0].enter(dir).dir] = true
 		}
 	}
 	w.note(call, s)
+}
+
+func isShell(name string) bool {
+	return slices.Contains([]string{"bash", "sh", "zsh", "dash", "ksh"}, name)
 }
 
 func (outer wrapper) unwrap(args []Word, s *scope) ([]Word, *scope) {
@@ -81,7 +85,7 @@ func (outer wrapper) unwrap(args []Word, s *scope) ([]Word, *scope) {
 	return rest, s.enteringEach(options, outer.chdir)
 }
 
-// scriptOf returns what a shell is told to run, or nil when that is in a file or comes through a pipe.
+// scriptOf returns what a shell is told to run, or nil when that is in a file or on an unknown stdin.
 func scriptOf(args []Word, input *Word) *Word {
 	options, operands := Options(args, "-o -O")
 	switch {

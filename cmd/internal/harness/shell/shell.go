@@ -60,7 +60,7 @@ func Texts(words []Word) []string {
 	return texts
 }
 
-// Oracle foretells what a call inside $(...) prints. A folder that it names is taken to exist by then.
+// Oracle foretells what a call prints inside $(...), or through a pipe to a shell. A folder that it names is taken to exist by then.
 type Oracle func(Call) (output string, known bool)
 
 // Calls lists the calls of a script that starts in the absolute folder dir, in their order.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -45,14 +46,17 @@ func (w *walker) list(stmts []*syntax.Stmt, s *scope) outcome {
 	return result
 }
 
-func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome {
+func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome { return w.fedStmt(stmt, nil, s) }
+
+// fedStmt is stmt for one that may get known text through a pipe.
+func (w *walker) fedStmt(stmt *syntax.Stmt, piped *Word, s *scope) outcome {
 	if w.steps++; w.steps > maxSteps {
 		w.err = errTooComplex
 		return outcome{}
 	} else if s == nil {
 		return outcome{}
 	}
-	input := w.redirect(stmt.Redirs, s)
+	input := w.redirect(stmt.Redirs, piped, s)
 	result := w.command(stmt.Cmd, input, s)
 	switch {
 	case stmt.Background || stmt.Coprocess:
@@ -64,7 +68,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome {
 }
 
 // redirect notes the files that are written, and returns the text on stdin, if the script gives it.
-func (w *walker) redirect(redirects []*syntax.Redirect, s *scope) (input *Word) {
+func (w *walker) redirect(redirects []*syntax.Redirect, input *Word, s *scope) *Word {
 	for _, redirect := range redirects {
 		target := w.word(redirect.Word, s)
 		switch redirect.Op {
@@ -73,6 +77,9 @@ func (w *walker) redirect(redirects []*syntax.Redirect, s *scope) (input *Word) 
 		case syntax.WordHdoc:
 			input = &target
 		case syntax.RdrIn, syntax.DplIn:
+			if redirect.N == nil || redirect.N.Value == "0" {
+				input = nil
+			}
 		default:
 			if isDescriptor := redirect.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""; !isDescriptor {
 				w.note(Call{Output: target}, s)
@@ -128,6 +135,7 @@ func (w *walker) command(command syntax.Command, input *Word, s *scope) outcome 
 }
 
 func (w *walker) binary(command *syntax.BinaryCmd, s *scope) outcome {
+	before := len(w.calls)
 	left := w.stmt(command.X, s)
 	switch command.Op {
 	case syntax.AndStmt:
@@ -137,9 +145,19 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) outcome {
 		right := w.stmt(command.Y, left.failed)
 		return outcome{either(left.succeeded, right.succeeded), right.failed}
 	default: // each side of a pipe is a subshell
-		w.stmt(command.Y, s)
+		w.fedStmt(command.Y, w.pipedScript(command.Y, before), s)
 		return regardless(s)
 	}
+}
+
+// pipedScript is what the calls since before print for a reader that is a shell, or nil when that is unknown.
+func (w *walker) pipedScript(reader *syntax.Stmt, before int) *Word {
+	if call, simple := reader.Cmd.(*syntax.CallExpr); !simple || len(call.Args) == 0 || !isShell(filepath.Base(call.Args[0].Lit())) {
+		return nil
+	} else if script := w.printedSince(before); !script.Partial {
+		return &script
+	}
+	return nil
 }
 
 func (w *walker) branch(clause *syntax.IfClause, s *scope) outcome {

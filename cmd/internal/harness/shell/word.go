@@ -113,10 +113,15 @@ func (w *walker) parameter(p *syntax.ParamExp, s *scope) Word {
 	return value
 }
 
-// output follows a $(...), and asks the oracle about one that is a single call.
+// output follows a $(...).
 func (w *walker) output(substitution *syntax.CmdSubst, s *scope) Word {
 	before := len(w.calls)
 	w.list(substitution.Stmts, s)
+	return w.printedSince(before)
+}
+
+// printedSince asks the oracle what the calls from that index on print, if they are a single program.
+func (w *walker) printedSince(before int) Word {
 	var programs []Call
 	for _, call := range w.calls[before:min(len(w.calls), before+maxPlaces)] {
 		if len(call.Args) > 0 {

@@ -1,0 +1,46 @@
+package devc
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+)
+
+var (
+	ownStackFrame = regexp.MustCompile(`^    at .*devContainersSpecCLI\.js:`)
+	stackEcho     = regexp.MustCompile(`^\[[^]]*\] name: fr-`)
+	yamlLine      = regexp.MustCompile(`^(\s|[a-z][\w-]*:)`)
+)
+
+// cliLog passes on the CLI's log without what would bury the cause of a failure:
+// the CLI's own stack frames, and its echo of the compose file. That echo also
+// holds the values of the services' env-files.
+type cliLog struct {
+	out     io.Writer
+	partial []byte
+	inEcho  bool
+}
+
+func (l *cliLog) Write(data []byte) (int, error) {
+	const longestLine = 1 << 20
+	for line := range bytes.Lines(data) {
+		l.partial = append(l.partial, line...)
+		if bytes.HasSuffix(line, []byte("\n")) || len(l.partial) > longestLine {
+			if err := l.flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return len(data), nil
+}
+
+func (l *cliLog) flush() error {
+	line := l.partial
+	l.partial = l.partial[:0]
+	l.inEcho = stackEcho.Match(line) || (l.inEcho && yamlLine.Match(line))
+	if l.inEcho || ownStackFrame.Match(line) {
+		return nil
+	}
+	_, err := l.out.Write(line)
+	return err
+}
