@@ -5,12 +5,14 @@ BINARY := .build/fr
 PREFIX ?= $(HOME)/.local
 # Each of these provides the real tools and a private Docker engine, and stops it afterwards.
 TESTBED := integration/testbed/run
+# Scenarios spend much of their time waiting for the engine.
+PARALLEL ?= $$((2 * $$(getconf _NPROCESSORS_ONLN)))
 
 build:
 	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X fr/cmd/internal/cli.version=$(VERSION)' -o $(BINARY) ./cmd/fr
 
 test:
-	$(TESTBED) go test -count=1 -timeout 30m $(TESTFLAGS) ./...
+	$(TESTBED) go test -count=1 -timeout 30m -parallel $(PARALLEL) $(TESTFLAGS) ./...
 
 lint:
 	integration/testbed/lint

@@ -97,7 +97,7 @@ func (s Sweep) folders(context.Context) ([]Row, error) {
 		for _, path := range folders[folder] {
 			if id, isTrash := teardown.TrashOf(path); isTrash {
 				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // its work was saved before it got that name
-					err = errors.Join(err, teardown.RemoveTree(path))
+					err = errors.Join(err, state.RemoveTree(path))
 				}
 				continue
 			}

@@ -9,7 +9,6 @@ import (
 
 	"fr/cmd/internal/gitview"
 	"fr/cmd/internal/recovery"
-	"fr/cmd/internal/teardown"
 	"fr/state"
 )
 
@@ -27,7 +26,7 @@ func (s Sweep) runtimes(context.Context) ([]Row, error) {
 		_, damaged := errors.AsType[*state.CorruptError](unknown)
 		nameless := damaged || errors.Is(unknown, fs.ErrNotExist)
 		if (unknown == nil && s.abandoned(owner)) || (nameless && s.unclaimed(runtime)) {
-			err = errors.Join(err, teardown.RemoveTree(string(runtime)))
+			err = errors.Join(err, state.RemoveTree(string(runtime)))
 		}
 	}
 	return nil, err

@@ -8,7 +8,6 @@ import (
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/teardown"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -102,5 +101,5 @@ func (r *recovery) removeContainer(ctx context.Context) error {
 	if err := box.Remove(ctx); err != nil {
 		return err
 	}
-	return teardown.RemoveTree(string(runtime))
+	return state.RemoveTree(string(runtime))
 }

@@ -11,7 +11,6 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/snapshot"
-	"fr/cmd/internal/teardown"
 	"fr/gitops"
 	"fr/state"
 )
@@ -194,7 +193,7 @@ func (r *recovery) removeWorktree(ctx context.Context) error {
 	if err := r.removeContainer(ctx); err != nil {
 		return err
 	}
-	if err := teardown.RemoveTree(r.Worktree); err != nil {
+	if err := state.RemoveTree(r.Worktree); err != nil {
 		return err
 	}
 	if checkout, err := r.registered(); err != nil || checkout.GitDir == "" {

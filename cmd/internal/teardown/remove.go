@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sourcegraph/conc/iter"
-
 	"fr/cmd/internal/session"
 	"fr/state"
 )
@@ -42,7 +40,7 @@ func (r *removal) removeRest(ctx context.Context) error {
 	if err := p.Store.Remove(ctx, r.Record); err != nil {
 		return err
 	}
-	if err := RemoveTree(string(r.Runtime())); err != nil {
+	if err := state.RemoveTree(string(r.Runtime())); err != nil {
 		p.Notes.Warnf("left for gc: %v", err)
 	}
 	return nil
@@ -70,13 +68,13 @@ func (r *removal) removeWorktree(ctx context.Context) error {
 		return nil
 	}
 	trash := filepath.Join(filepath.Dir(dir), "."+r.Record.ID()+trashSuffix)
-	if err := RemoveTree(trash); err != nil {
+	if err := state.RemoveTree(trash); err != nil {
 		return err
 	}
 	if err := os.Rename(dir, trash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := RemoveTree(trash); err != nil {
+	if err := state.RemoveTree(trash); err != nil {
 		return err
 	}
 	if r.checkout.GitDir != "" {
@@ -99,23 +97,4 @@ func (r *removal) unregister(ctx context.Context) error {
 	}
 	defer lock.Release()
 	return r.Project.Git.UnregisterWorktree(ctx, r.Record.Worktree)
-}
-
-// RemoveTree removes a folder, with any read-only ones in it, such as Go's module cache makes.
-func RemoveTree(dir string) error {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-		return os.RemoveAll(dir)
-	}
-	entries, _ := os.ReadDir(dir) // whatever fails here fails again below
-	iter.ForEach(entries, func(entry *fs.DirEntry) { _ = os.RemoveAll(filepath.Join(dir, (*entry).Name())) })
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

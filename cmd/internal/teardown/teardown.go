@@ -144,7 +144,11 @@ func (r *removal) removeContainers(ctx context.Context, group container.Group) e
 	if err := r.check(ctx); err != nil {
 		return err
 	}
-	return c.Remove(ctx)
+	if err := c.Remove(ctx); err != nil {
+		return err
+	}
+	r.assess(ctx) // Docker takes seconds, in which the host may write; that is rescued too
+	return nil
 }
 
 func (r *removal) warn() {
