@@ -25,14 +25,34 @@ type Lifecycle struct {
 	// ID finds the container again. Its value must not hold "=", on which the CLI hangs.
 	ID             Label
 	ComposeProject string
+	// NoCommands spares the CLI a login shell, which it would start for none.
+	NoCommands bool
 	// Secrets reach the lifecycle commands, and ContainerSecrets the container's
 	// own environment. Neither appears on a command line or on disk.
 	Secrets, ContainerSecrets map[string]string
 }
 
-// Create makes and starts the container, and returns its id.
+// HasStartCommands reports whether any of a configuration's layers runs something at each start.
+func HasStartCommands(layers []Object) bool {
+	return anyHas(layers, "postStartCommand", "postAttachCommand")
+}
+
+// HasCommands reports whether any of a configuration's layers runs something in the container.
+func HasCommands(layers []Object) bool {
+	return HasStartCommands(layers) || anyHas(layers, "onCreateCommand", "updateContentCommand", "postCreateCommand")
+}
+
+func anyHas(layers []Object, keys ...string) bool {
+	return slices.ContainsFunc(layers, func(layer Object) bool { return len(layer.Only(keys...)) > 0 })
+}
+
+// Create makes and starts the container, and returns its id. Its images must be built already.
 func (l Lifecycle) Create(ctx context.Context) (string, error) {
-	id, err := l.run(ctx, "up")
+	args := []string{"--buildkit", "never"} // spares the search for it
+	if l.NoCommands {
+		args = append(args, "--skip-post-create")
+	}
+	id, err := l.run(ctx, "up", args...)
 	if err == nil && id == "" {
 		err = errors.New("devcontainer up succeeded, but named no container")
 	}

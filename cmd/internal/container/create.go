@@ -173,6 +173,8 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 	if err != nil {
 		return err
 	}
+	layers := append(slices.Clip(metadata), p.override)
+	p.noCommands, p.memo.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
 	for _, layer := range append(metadata, p.override.Only("privileged")) {
 		p.exposure.Privileged = p.exposure.Privileged || devc.Get[bool](layer, "privileged")
 		for _, mount := range devc.Get[[]profile.Mount](layer, "mounts") {
@@ -209,7 +211,7 @@ func (p *plan) launch(ctx context.Context) error {
 	p.memo.Baked = slices.Sorted(maps.Keys(baked))
 	var id string
 	err = p.lifecycle(p.memo, "creating the container from profile "+p.profile.Name, report.Lines, func(l devc.Lifecycle) (err error) {
-		l.ContainerSecrets = baked
+		l.ContainerSecrets, l.NoCommands = baked, p.noCommands
 		id, err = l.Create(ctx)
 		return err
 	})

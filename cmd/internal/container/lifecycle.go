@@ -184,7 +184,7 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume repo
 		return err
 	}
 	var failure error
-	if whole {
+	if whole && !m.NoStartCommands {
 		failure = c.lifecycle(*m, "running the container's start commands", volume, func(l devc.Lifecycle) error { return l.Started(ctx, main.ID) })
 	}
 	if err := c.probe(ctx, m, main.ID); err != nil {

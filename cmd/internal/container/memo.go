@@ -50,6 +50,8 @@ type memo struct {
 	Image        string            `json:"image"`
 	PlainGit     bool              `json:"plain_git"`
 	SharedImages []string          `json:"shared_images"`
+	// NoStartCommands lets a resume do without the devcontainer CLI.
+	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }
 
 // overrideFile, in the runtime folder, is the frozen configuration.

@@ -41,6 +41,8 @@ type plan struct {
 	pullOptions []string
 	ports       []devc.Port
 	leases      []ports.Lease
+	// noCommands means that neither the profile nor its image has a lifecycle command.
+	noCommands bool
 }
 
 func (p *plan) host() boundary.Host {
