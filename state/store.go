@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Store is what fr keeps in one repository's common git folder.
@@ -15,6 +17,17 @@ type Store struct{ dir string }
 
 // StoreIn returns the store of a repository. Nothing is made until it is written to.
 func StoreIn(gitCommonDir string) Store { return Store{dir: filepath.Join(gitCommonDir, "fr")} }
+
+// IsUsersOwn reports whether the store exists, and belongs to the user, as does the git folder around it.
+func (s Store) IsUsersOwn() bool {
+	for _, dir := range []string{s.dir, filepath.Dir(s.dir)} {
+		var stat unix.Stat_t
+		if unix.Lstat(dir, &stat) != nil || int(stat.Uid) != os.Geteuid() {
+			return false
+		}
+	}
+	return true
+}
 
 // Path is the file of the record with that slug.
 func (s Store) Path(slug string) string { return filepath.Join(s.dir, "isolation", slug+".json") }

@@ -106,6 +106,9 @@ func (b *bed) sh(script string, args ...string) string {
 	return b.run("sh", append([]string{"-ec", script, "sh"}, args...)...)
 }
 
+// flush writes the page cache out. Otherwise one side pays for what the other left, or deletes files that never reached the disk.
+func (b *bed) flush() { b.run("sync") }
+
 func output(command *exec.Cmd) string {
 	var stderr bytes.Buffer
 	command.Stderr = &stderr

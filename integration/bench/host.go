@@ -20,10 +20,10 @@ func benchHost(b *bed) {
 		}
 		forget := func() { b.sh(`git branch -qD ours theirs 2>/dev/null || true`) }
 		b.compare(fmt.Sprintf("up / fetch and worktree add, %d files", size.files), 1.2, size.pairs,
-			side{run: up, after: then(down, forget)}, side{run: add, after: then(remove, forget)})
+			side{before: b.flush, run: up, after: then(down, forget)}, side{before: b.flush, run: add, after: then(remove, forget)})
 		// Git distrusts an index that is as new as its files, which no worktree in use has.
 		settle := func(dir string) func() {
-			return func() { b.sh(`sleep 1; git -C "$1" update-index --refresh`, dir) }
+			return func() { b.sh(`sleep 1; git -C "$1" update-index --refresh; sync`, dir) }
 		}
 		b.compare(fmt.Sprintf("down / fetch and worktree remove, %d files", size.files), 1.5, size.pairs,
 			side{before: then(up, settle(fmt.Sprint(b.root, "/home/.cache/fr/worktrees/app", size.files, "/ours"))), run: down, after: forget},

@@ -16,16 +16,14 @@ func benchSnapshot(b *bed) {
 	const files, pairs = 20000, 10
 	b.repo("app", files, nil)
 	b.sh(`fr trust; for file in src/042/*; do echo changed >>"$file"; done`)
-	// Neither side is to pay for writing out what the other left.
-	flush := func() { b.run("sync") }
 	b.compare(fmt.Sprintf("recovery run / worktree add, %d files, 100 changed", files), 1.5, pairs,
 		side{
-			before: flush,
+			before: b.flush,
 			run:    func() { b.run("fr", "recovery", "run", "--", "true") },
 			after:  func() { b.run("fr", "recovery", "discard", b.newestRecovery()) },
 		},
 		side{
-			before: flush,
+			before: b.flush,
 			run:    func() { b.run("git", "worktree", "add", "-q", "--detach", b.root+"/theirs") },
 			after:  func() { b.run("git", "worktree", "remove", b.root+"/theirs") },
 		})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"fr/cmd/internal/refusal"
@@ -12,6 +13,19 @@ type execFlags struct {
 	Workdir    string   `placeholder:"DIR" help:"Run in this folder of the worktree. The default matches the current folder."`
 	Env        []string `placeholder:"NAME=VALUE" sep:"none" help:"Set a variable. May be repeated."`
 	RefreshEnv bool     `help:"First ask the container's login shell for its environment again."`
+}
+
+// find spares the call of git that other commands start with.
+func (f execFlags) find(a *app) (workspace.Workspace, error) {
+	operator, err := a.operator()
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	p, err := operator.OpenRecords(a.ctx, cmp.Or(f.Repo, "."))
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	return workspace.Select(p, string(f.Branch), "")
 }
 
 func (f execFlags) run(a *app, w workspace.Workspace, args []string) error {

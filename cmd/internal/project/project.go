@@ -58,6 +58,22 @@ func (o Operator) Open(ctx context.Context, dir string) (*Project, error) {
 	return &Project{Operator: o, Git: repo, Store: state.StoreIn(repo.CommonDir), Dir: dir}, nil
 }
 
+// OpenRecords is Open for a command that needs only the workspaces. It also starts
+// no process at the top of a checkout in which the user has made one.
+func (o Operator) OpenRecords(ctx context.Context, dir string) (*Project, error) {
+	dir, err := RealDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	if repo, isTop := gitops.RootedAt(dir); isTop && repo.CommonDir == filepath.Join(dir, ".git") {
+		_, inWorkspace := o.Home.Enclosing(dir)
+		if store := state.StoreIn(repo.CommonDir); !inWorkspace && store.IsUsersOwn() {
+			return &Project{Operator: o, Git: repo, Store: store, Dir: dir}, nil
+		}
+	}
+	return o.Open(ctx, dir)
+}
+
 // At returns the project with that common git folder.
 func (o Operator) At(commonDir string) *Project {
 	return &Project{Operator: o, Git: gitops.At(commonDir), Store: state.StoreIn(commonDir)}
