@@ -28,6 +28,8 @@ type streams struct {
 func arrange(stdin, stdout, stderr *os.File) (*streams, error) {
 	s := &streams{stdin: stdin, merged: sameFile(stdout, stderr), restore: func() {}}
 	switch {
+	case isNull(stdin):
+		s.stdin = nil // the command gets the same, and Docker has one stream less to set up
 	case !isTerminal(stdin):
 	case inBackground(stdin):
 		s.stdin = nil // docker reads at once, which would stop a job that never wanted input
@@ -67,6 +69,12 @@ func (s *streams) close() {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func isNull(file *os.File) bool {
+	info, err := file.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && os.SameFile(info, null)
+}
 
 func inBackground(terminal *os.File) bool {
 	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)

@@ -24,7 +24,7 @@ func benchImages(b *bed) {
 		n := 0
 		name := func() string { return fmt.Sprint(kind.name, n) }
 		next := func() { n++ }
-		b.compare("up of a second workspace / by hand, "+kind.name, kind.limit, 6, side{
+		b.compare("up of a second workspace / by hand, "+kind.name, kind.limit, 15, side{
 			before: next,
 			run:    func() { b.run("fr", "isolation", "up", "--branch", name()) },
 			after:  func() { b.run("fr", "isolation", "down", "--branch", name()) },
