@@ -1,6 +1,6 @@
 .PHONY: build test lint demo bench soak smoke docs dist install clean
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+VERSION ?= $(shell git describe --tags --always --abbrev=12 --dirty 2>/dev/null || echo dev)
 BINARY := .build/fr
 PREFIX ?= $(HOME)/.local
 # Each of these provides the real tools and a private Docker engine, and stops it afterwards.
@@ -38,7 +38,7 @@ dist: build
 	integration/dist.sh '$(VERSION)' .build/dist
 
 install: build
-	integration/install.sh .build/fr '$(DESTDIR)$(PREFIX)'
+	integration/install.sh .build/fr '$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))'
 
 clean:
 	rm -rf .build

@@ -19,6 +19,9 @@ const ComposeProjectLabel = "com.docker.compose.project"
 // ComposeServiceLabel names the service that a container runs.
 const ComposeServiceLabel = "com.docker.compose.service"
 
+// ComposeDependsLabel lists what that service depends on, as service:condition:restart, with commas between.
+const ComposeDependsLabel = "com.docker.compose.depends_on"
+
 // Compose is an installed Docker Compose.
 type Compose struct {
 	Version string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -48,6 +49,7 @@ type Details struct {
 		Env     []string
 		Labels  map[string]string
 		OnBuild []string
+		Volumes map[string]struct{}
 	}
 	State struct {
 		Running bool
@@ -99,6 +101,15 @@ func Kill(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "
 
 // Unpause lets paused containers go on.
 func Unpause(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "unpause") }
+
+// Wait returns a container's exit code, once it has ended.
+func Wait(ctx context.Context, id string) (int, error) {
+	out, err := docker(ctx, 0, "wait", id)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(out))
+}
 
 // RemoveContainers removes containers, running or not, with their anonymous volumes.
 func RemoveContainers(ctx context.Context, ids ...string) error {

@@ -105,3 +105,29 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch, lockReason string)
 func (r *Repo) UnregisterWorktree(ctx context.Context, path string) error {
 	return r.git().do(ctx, "worktree", "remove", "--force", "--force", "--", path)
 }
+
+// ClearRemains removes what git left in its registry if it was killed while it
+// added or removed a worktree at path. Only a repository-wide prune would do so.
+func (r *Repo) ClearRemains(path string) error {
+	registry := filepath.Join(r.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(registry) // there need be none
+	var err error
+	for _, entry := range entries {
+		dir := filepath.Join(registry, entry.Name())
+		counter, named := strings.CutPrefix(entry.Name(), filepath.Base(path))
+		if named && strings.Trim(counter, "0123456789") == "" && entry.IsDir() && isRemains(dir) {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	return err
+}
+
+// isRemains reports whether an entry names no worktree, could serve none, and is not someone else's in the making.
+func isRemains(gitDir string) bool {
+	lacks := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(gitDir, name))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	reason, _ := readSmall(filepath.Join(gitDir, "locked"))
+	return lacks("gitdir") && (lacks("HEAD") || lacks("commondir")) && (lacks("locked") || strings.HasPrefix(reason, "fr "))
+}

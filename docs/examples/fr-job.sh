@@ -10,7 +10,10 @@ branch=ci/job-$(date +%s)-$$
 export FR_NO_AUTO_GC=1 # the job ends before a sweep would
 
 case $mode in
-devcontainer) export FR_ISOLATION_TARGET=devcontainer ;;
+devcontainer)
+	rm -f "$(git rev-parse --show-toplevel)/.fr-isolation" # an earlier external job's marker would win
+	export FR_ISOLATION_TARGET=devcontainer
+	;;
 external) fr isolation mark-external ;;
 *) echo "usage: $0 devcontainer|external COMMAND..." >&2 && exit 2 ;;
 esac

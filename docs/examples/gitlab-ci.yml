@@ -1,4 +1,5 @@
 # This expects fr's archive and fr-job.sh in the repository's ci/ folder.
+# The job runs as root, so the profile needs "remoteUser": "root".
 test:
   image: docker:28-cli
   services: [docker:28-dind]

@@ -35,6 +35,7 @@ git switch --quiet --detach # as CI checks out
 job() { sh /job/share/doc/fr/docs/examples/fr-job.sh "$mode" "$@"; }
 if [ "$mode" = devcontainer ]; then
 	start_inner_engine
+	fr isolation mark-external # as an earlier job on the same runner may have
 	job sh -ec 'test ! -e /job; git commit --quiet --allow-empty --message from-the-job'
 	test -z "$(docker ps -aq)"
 else

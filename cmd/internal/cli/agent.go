@@ -2,12 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
 	"fr/cmd/internal/harness/install"
 	"fr/cmd/internal/harness/protocol"
 	"fr/cmd/internal/harness/site"
+	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/workspace"
 	"fr/runner"
+	"fr/state"
 )
 
 type agentCmd struct {
@@ -95,6 +100,9 @@ func (c agentInstallCmd) Run(a *app) error {
 	if plan.KeptStatusLine {
 		a.notes.Noticef("your status line stays; `fr statusline --format ansi` prints rows to add to it")
 	}
+	if plan.LaxJSON != "" {
+		a.notes.Warnf("%s has comments or trailing commas; if the harness takes only plain JSON, it runs no hook until they are gone", plan.LaxJSON)
+	}
 	if _, err := runner.Find("fr"); err != nil {
 		a.notes.Warnf("the hooks call fr by name, and it is not on PATH; until it is, nothing is guarded")
 	}
@@ -102,7 +110,10 @@ func (c agentInstallCmd) Run(a *app) error {
 		a.notes.Warnf("this repository is unguarded, as it has not opted in; run `fr init` or `fr agent install %s --project`", c.Harness)
 	}
 	if c.Project && !c.DryRun && len(plan.Changes) > 0 {
-		a.notes.Noticef("commit the repository's new files, so that its workspaces have them too")
+		a.notes.Noticef("commit the repository's new files and push them to its default branch, so that new workspaces have them too")
+	}
+	if c.Project && lacksProfile(a.ctx, checkout) {
+		a.notes.Warnf("the agent's workspaces need a profile, and this repository has none; run `fr init`")
 	}
 	return nil
 }
@@ -123,4 +134,13 @@ func (c agentUninstallCmd) Run(a *app) error {
 		return err
 	}
 	return c.carryOut(a, plan)
+}
+
+func lacksProfile(ctx context.Context, checkout string) bool {
+	if target, _ := workspace.NewTarget(nil); target != state.TargetDevcontainer {
+		return false
+	}
+	_, err := profile.Resolve(ctx, profile.InFolder(checkout), profile.InFolder(checkout), "")
+	refused, ok := errors.AsType[*refusal.Error](err)
+	return ok && refused.Code == refusal.NoProfile
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-
+	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
 )
@@ -17,15 +15,7 @@ type execFlags struct {
 
 // find spares the call of git that other commands start with.
 func (f execFlags) find(a *app) (workspace.Workspace, error) {
-	operator, err := a.operator()
-	if err != nil {
-		return workspace.Workspace{}, err
-	}
-	p, err := operator.OpenRecords(a.ctx, cmp.Or(f.Repo, "."))
-	if err != nil {
-		return workspace.Workspace{}, err
-	}
-	return workspace.Select(p, string(f.Branch), "")
+	return f.findBy(a, project.Operator.OpenRecords)
 }
 
 func (f execFlags) run(a *app, w workspace.Workspace, args []string) error {
@@ -82,19 +72,4 @@ func (c shellCmd) Run(a *app) error {
 		return err
 	}
 	return c.run(a, w, w.Shell())
-}
-
-type pathCmd struct{ workspaceFlags }
-
-func (pathCmd) Help() string { return examples("", `cd "$(fr isolation path --branch feat/login)"`) }
-
-func (c pathCmd) Run(a *app) error {
-	w, err := c.find(a)
-	if err == nil {
-		err = w.Whole()
-	}
-	if err == nil {
-		_, err = fmt.Fprintln(a.Out, w.Record.Worktree)
-	}
-	return err
 }

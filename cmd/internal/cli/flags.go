@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"fr/cmd/internal/project"
@@ -43,7 +44,15 @@ type workspaceFlags struct {
 }
 
 func (f workspaceFlags) find(a *app) (workspace.Workspace, error) {
-	p, err := f.open(a)
+	return f.findBy(a, project.Operator.Open)
+}
+
+func (f workspaceFlags) findBy(a *app, open func(project.Operator, context.Context, string) (*project.Project, error)) (workspace.Workspace, error) {
+	operator, err := a.operator()
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	p, err := open(operator, a.ctx, cmp.Or(f.Repo, "."))
 	if err != nil {
 		return workspace.Workspace{}, err
 	}

@@ -103,7 +103,7 @@ func (g Group) ids(states ...devc.State) []string {
 	return ids
 }
 
-var listedKeys = []string{workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel}
+var listedKeys = []string{workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel}
 
 // Inventory returns, in one call, all containers of an fr home by workspace id.
 func Inventory(ctx context.Context, home state.Home) (map[string]Group, error) {

@@ -65,7 +65,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err != nil {
 		return err
 	}
-	if len(old.ids(devc.Running, devc.Paused)) > 0 {
+	if len(old.ids(devc.Running, devc.Paused, devc.Restarting)) > 0 {
 		m, err := c.memo()
 		if err == nil {
 			_, err = c.halt(ctx, &m, old, false)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"fr/cmd/internal/image"
 	"fr/cmd/internal/refusal"
@@ -16,9 +15,6 @@ import (
 	"fr/runner"
 	"fr/state"
 )
-
-// healthPatience bounds the wait for a sibling's first health verdict.
-const healthPatience = 2 * time.Minute
 
 // Ensure leaves the workspace with a running container, and makes one if it has none that is whole.
 func (c Container) Ensure(ctx context.Context, options Options) error {
@@ -36,7 +32,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 	if main.State == devc.Running && m.Phase == ready {
 		// Not started unasked, since one may be a job that has done its work, such as seeding a database.
 		for _, member := range group {
-			if member.State != devc.Running {
+			if member.State != devc.Running && !group.isJob(member) {
 				c.Project.Notes.Noticef("service %s is not running; `%s` starts it", member.Labels[devc.ComposeServiceLabel], c.command("restart"))
 			}
 		}
@@ -194,29 +190,6 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume repo
 		return errors.Join(failure, c.remember(m, m.Phase))
 	}
 	return c.remember(m, ready)
-}
-
-// start goes in the order in which Compose made the containers, which is that
-// of their dependencies, and lets each health check come to a verdict.
-func start(ctx context.Context, group Group) error {
-	for i, member := range slices.Backward(group) {
-		if member.State == devc.Running || member.State == devc.Paused {
-			continue
-		}
-		if err := devc.Start(ctx, member.ID); err != nil {
-			return err
-		}
-		for deadline := time.Now().Add(healthPatience); i > 0 && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-			details, err := devc.Inspect(ctx, member.ID)
-			if err != nil {
-				return err
-			}
-			if health := details.State.Health; health == nil || health.Status != devc.Starting || !details.State.Running {
-				break
-			}
-		}
-	}
-	return nil
 }
 
 // lifecycle runs the devcontainer CLI on the frozen configuration, and shows its progress.

@@ -193,10 +193,15 @@ func (s *stack) build(ctx context.Context, builder *image.Builder) (string, erro
 	if err := builder.ForServices(ctx, s.project, s.starts); err != nil {
 		return "", err
 	}
-	main := s.services()[s.main]
-	if platform := devc.Get[string](main, "platform"); platform != "" {
-		s.pullOptions = []string{"--platform=" + platform}
+	for _, name := range slices.Sorted(maps.Keys(s.services())) {
+		if s.starts[name] && name != s.main {
+			if err := s.nameVolumes(ctx, builder, name); err != nil {
+				return "", err
+			}
+		}
 	}
+	main := s.services()[s.main]
+	s.pullOptions = pullOptionsOf(main)
 	return builder.ForProfile(ctx, s.profile, s.vars, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
 }
 

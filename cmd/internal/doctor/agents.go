@@ -29,6 +29,11 @@ func checkAgents(ctx context.Context, s site) []Check {
 			Name: name, Status: Warning, Detail: "this repository is unguarded: it has no named profile and no profiles file",
 			Fix: "run `fr init`, or `fr agent install " + harnesses[0] + " --project`",
 		}}
+	case s.project.Git.Here.Dir != "" && len(install.InstalledFor(s.project.Git.Here.Dir)) < len(harnesses):
+		return []Check{{
+			Name: name, Status: Warning, Detail: "this worktree lacks hooks that the base checkout has",
+			Fix: "commit and push them there, and merge the default branch into this one",
+		}}
 	}
 	return []Check{passed(name, "guarded in %s", strings.Join(harnesses, ", "))}
 }

@@ -37,6 +37,9 @@ type failure struct {
 
 // verdict passes when it has no failures.
 type verdict struct {
+	// unfinishedBaseline means that prepare started the baseline, and saw no exit code.
+	unfinishedBaseline bool
+
 	facts
 	evidence Evidence
 	failures []failure

@@ -28,7 +28,7 @@ func prepared() facts {
 		artifactPath: prepare.ArtifactPath, descends: true,
 		artifact: &prepare.Artifact{
 			WorktreePath: "/work/trees/app", Branch: "feat", Commit: head, Hydration: prepare.Hydration{HydrationStatus: prepare.Ready},
-			BaselineCommand: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: sandbox.Allowed,
+			BaselineCommand: "make test", BaselineFlag: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: sandbox.Allowed,
 		},
 	}}
 }
@@ -78,7 +78,7 @@ var decisions = []struct {
 	{"dirty", prepared, func(f *facts) { f.live.Changes = []gitops.Change{{Path: "a"}} }, dirtyTree, "changes: a"},
 
 	{"artifact without hydration", prepared, func(f *facts) { f.live.artifact.HydrationStatus = "" }, noHydration, "run `fr prepare"},
-	{"artifact without a command", prepared, func(f *facts) { f.live.artifact.BaselineCommand = "" }, noBaseline, "--baseline-command COMMAND"},
+	{"artifact without a command", prepared, func(f *facts) { f.live.artifact.BaselineCommand, f.live.artifact.BaselineFlag = "", "" }, noBaseline, "--baseline-command COMMAND"},
 	{"artifact without an exit code", prepared, func(f *facts) { f.live.artifact.BaselineExitCode = nil }, noBaselineResult, "--baseline-command 'make test'"},
 	{"artifact without a status", prepared, func(f *facts) { f.live.artifact.SandboxPolicyStatus = "" }, noSandboxStatus, ""},
 	{"artifact without a commit", prepared, func(f *facts) { f.live.artifact.Commit, f.live.descends = "", false }, "", "names no commit"},
@@ -89,7 +89,8 @@ var decisions = []struct {
 	{"another history's", prepared, func(f *facts) { f.live.descends = false }, staleArtifact, "0123456789"},
 	{"stale at another path", prepared, func(f *facts) { f.live.descends, f.live.artifactPath = false, "old.json" }, staleArtifact, "remove workspaceIsolation.prepareArtifact"},
 	{"stale, seen from elsewhere", prepared, func(f *facts) { f.live.descends, f.Elsewhere = false, true }, staleArtifact, "--repo /work/trees/app"},
-	{"a killed setup", prepared, func(f *facts) { f.live.artifact.SetupCommand = "npm ci" }, setupFailed, "--setup-command 'npm ci'"},
+	{"a killed setup", prepared, func(f *facts) { f.live.artifact.SetupCommand, f.live.artifact.SetupFlag = "npm ci", new("npm ci") }, setupFailed, "--setup-command 'npm ci'"},
+	{"the repository's setup is not pinned", prepared, func(f *facts) { f.live.artifact.SetupCommand = "npm ci" }, setupFailed, "`fr prepare --baseline-command 'make test'`"},
 
 	{"degraded", prepared, func(f *facts) { f.live.artifact.HydrationStatus = prepare.Degraded }, "", "hydration is degraded"},
 	{"sandbox warning", prepared, func(f *facts) { f.live.artifact.SandboxPolicyStatus = sandbox.Warning }, "", "status is warning"},
@@ -102,6 +103,13 @@ var decisions = []struct {
 	{"claims another worktree", prepared, func(f *facts) { f.Evidence.BranchOrWorktree = "pp" }, contextMismatch, "branchOrWorktree"},
 	{"claims to be dirty", prepared, func(f *facts) { f.Status = Dirty }, contextMismatch, "repo.gitStatus"},
 	{"claims a green baseline", prepared, func(f *facts) { f.live.artifact.BaselineExitCode, f.Evidence.BaselineExitCode = new(1), new(0) }, contextMismatch, ""},
+	{"claims an end to a timed-out baseline", prepared, func(f *facts) { f.live.artifact.BaselineExitCode, f.Evidence.BaselineExitCode = nil, new(0) }, noBaselineResult, "did not run to its end"},
+	{"respaces a red baseline", prepared, func(f *facts) {
+		f.live.artifact.BaselineExitCode, f.Evidence.BaselineCommand, f.Evidence.BaselineExitCode = new(2), "make  test", new(0)
+	}, contextMismatch, ""},
+	{"replaces a red baseline", prepared, func(f *facts) {
+		f.live.artifact.BaselineExitCode, f.Evidence.BaselineCommand, f.Evidence.BaselineExitCode = new(2), "make e2e", new(0)
+	}, "", "stands in for `make test`"},
 	{"claims a clean sandbox", prepared, func(f *facts) {
 		f.live.artifact.SandboxPolicyStatus, f.Evidence.SandboxPolicyStatus = sandbox.Blocked, sandbox.Allowed
 	}, sandboxBlocked, ""},

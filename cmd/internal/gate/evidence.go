@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"fr/cmd/internal/prepare"
 	"fr/cmd/internal/report"
@@ -67,14 +69,29 @@ func (v *verdict) adopt(a prepare.Artifact) {
 	if e.SandboxPolicyStatus == "" || a.SandboxPolicyStatus == sandbox.Blocked {
 		e.SandboxPolicyStatus = a.SandboxPolicyStatus
 	}
-	if recorded := a.BaselineExitCode; recorded != nil && e.BaselineCommand == a.BaselineCommand {
-		if claimed := e.BaselineExitCode; claimed != nil && *claimed != *recorded {
-			v.contradict("workspaceIsolation.baselineExitCode", strconv.Itoa(*claimed), "the artifact records "+strconv.Itoa(*recorded))
-		}
-		e.BaselineExitCode = recorded
+	if a.BaselineCommand != "" || a.BaselineExitCode != nil {
+		v.adoptBaseline(a)
 	}
 	if a.SetupFailed() {
 		v.fail(setupFailed, "the setup `"+a.SetupCommand+"` did not succeed", "mend what "+a.SetupArtifact+" shows, then "+v.prepareAgain(""))
+	}
+}
+
+func (v *verdict) adoptBaseline(a prepare.Artifact) {
+	e := &v.evidence
+	recorded, claimed := a.BaselineExitCode, e.BaselineExitCode
+	switch {
+	case !slices.Equal(strings.Fields(e.BaselineCommand), strings.Fields(a.BaselineCommand)):
+		if recorded == nil || *recorded != 0 {
+			v.remark("warning: the context's baseline stands in for `%s`, which did not pass", a.BaselineCommand)
+		}
+	case recorded == nil:
+		v.unfinishedBaseline, e.BaselineExitCode = true, nil
+	default:
+		if claimed != nil && *claimed != *recorded {
+			v.contradict("workspaceIsolation.baselineExitCode", strconv.Itoa(*claimed), "the artifact records "+strconv.Itoa(*recorded))
+		}
+		e.BaselineExitCode = recorded
 	}
 }
 
@@ -104,7 +121,9 @@ func (v *verdict) checkPresence() {
 		if v.live != nil && piece.code == noArtifact {
 			problem, fix = problem+" at "+v.live.artifactPath, addNote(existingWorkspace, v.live.dir)
 		}
-		if v.live != nil {
+		if piece.code == noBaselineResult && v.unfinishedBaseline {
+			problem, fix = "the baseline did not run to its end", v.prepareAgain("")+", with a longer --timeout if it needs one"
+		} else if v.live != nil {
 			fix = v.prepareAgain(baseline) + "; or " + fix
 		}
 		v.fail(piece.code, problem, fix)
@@ -152,7 +171,7 @@ func (v *verdict) renew(key string, inContext bool) string {
 	return v.prepareAgain("")
 }
 
-// prepareAgain is the step that makes fresh evidence, with the commands that
+// prepareAgain is the step that makes fresh evidence, with the flags that
 // this checkout was last prepared with. baseline is for when there is no other.
 func (v *verdict) prepareAgain(baseline string) string {
 	l, words := v.live, []string{"fr", "prepare"}
@@ -165,10 +184,10 @@ func (v *verdict) prepareAgain(baseline string) string {
 		if l.hydratedFromBase {
 			words = append(words, "--hydrate-agent-config")
 		}
-		if a.SetupCommand != "" {
-			words = append(words, "--setup-command", a.SetupCommand)
+		if a.SetupFlag != nil {
+			words = append(words, "--setup-command", *a.SetupFlag)
 		}
-		baseline = cmp.Or(a.BaselineCommand, baseline)
+		baseline = cmp.Or(a.BaselineFlag, baseline)
 	}
 	if baseline = cmp.Or(v.Evidence.BaselineCommand, baseline); baseline != "" {
 		words = append(words, "--baseline-command", baseline)

@@ -1,6 +1,7 @@
 package gitview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -29,7 +30,6 @@ var (
 		`remote\..*\.(url|fetch|promisor|partialclonefilter)`, `branch\..*\.(remote|merge|rebase)`, `submodule\.(.*\.)?(url|active)`,
 		`lfs\.repositoryformatversion`,
 	}, "|") + `)$`)
-	urlSecrets = lazy.MustCompile(`(://)[^/\s]*@|\?\S*`)
 )
 
 // harmless picks the settings that a container may see.
@@ -43,9 +43,7 @@ func harmless(all []gitops.Setting) []gitops.Setting {
 		if strings.Contains(setting.Key, "://") { // a URL as the name of a remote
 			continue
 		}
-		if strings.Contains(setting.Value, "://") {
-			setting.Value = urlSecrets().ReplaceAllString(setting.Value, "$1")
-		}
+		setting.Value = gitops.WithoutCredentials(setting.Value)
 		kept = append(kept, setting)
 	}
 	return kept
@@ -53,10 +51,7 @@ func harmless(all []gitops.Setting) []gitops.Setting {
 
 // onHost returns a configured path that lies on the host, or "" for one within each worktree.
 func onHost(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return os.Getenv("HOME") + "/" + rest
-	}
-	if strings.HasPrefix(path, "/") {
+	if path = state.ExpandHome(path); strings.HasPrefix(path, "/") {
 		return path
 	}
 	return ""
@@ -88,10 +83,13 @@ func (v View) copyConfig(ctx context.Context, root *os.Root) error {
 		return err
 	}
 	local := slices.DeleteFunc(slices.Clone(all), func(s gitops.Setting) bool { return !s.Local })
+	hooks := cmp.Or(onHost(gitops.Value(local, "core.hookspath")), v.real("hooks"))
+	excludes := cmp.Or(onHost(gitops.Value(all, "core.excludesfile")), personalFile("ignore"))
 	return errors.Join(
+		os.WriteFile(v.sourcesFile(), []byte(hooks+"\x00"+excludes), 0o600),
 		state.WriteFile(v.fixed("config"), []byte(gitops.FormatConfig(harmless(all))), 0o644),
-		v.copyHooks(root, onHost(gitops.Value(local, "core.hookspath"))),
-		v.copyExcludes(root, onHost(gitops.Value(all, "core.excludesfile"))),
+		v.copyHooks(root, hooks),
+		v.copyExcludes(root, excludes),
 	)
 }
 

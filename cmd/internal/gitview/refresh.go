@@ -116,11 +116,20 @@ func stampOf(path string) string {
 	return fmt.Sprintf("%x.%x.%x", info.ModTime().UnixNano(), info.Size(), uint32(info.Mode()))
 }
 
+// sourcesFile says from where the settings last had the hooks and the ignore rules copied.
+func (v View) sourcesFile() string { return v.Runtime.File("git-sources") }
+
+func personalFile(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), state.ExpandHome("~/.config")), "git", name)
+}
+
 func (v View) configStamp() string {
-	home := os.Getenv("HOME")
-	paths := []string{v.real("config"), v.real("info/exclude"), home + "/.gitconfig", home + "/.config/git/config"}
+	sources, _ := os.ReadFile(v.sourcesFile()) // the first copy writes it
+	hooks, excludes, _ := strings.Cut(string(sources), "\x00")
+	hooks, excludes = cmp.Or(hooks, v.real("hooks")), cmp.Or(excludes, personalFile("ignore"))
+	paths := []string{v.real("config"), v.real("info/exclude"), state.ExpandHome("~/.gitconfig"), personalFile("config"), excludes}
 	var stamp string
-	for _, path := range append(paths, hooksIn(v.real("hooks"))...) {
+	for _, path := range append(paths, hooksIn(hooks)...) {
 		stamp += stampOf(path) + " "
 	}
 	return stamp
@@ -139,7 +148,7 @@ func hooksIn(dir string) []string {
 
 // copyHooks copies, because tools that install hooks must be able to write
 // there, and follows links, whose targets the container does not have.
-func (v View) copyHooks(root *os.Root, configured string) error {
+func (v View) copyHooks(root *os.Root, dir string) error {
 	list := v.Runtime.File("git-hooks")
 	earlier, _ := os.ReadFile(list)
 	err := root.MkdirAll("hooks", 0o755)
@@ -156,7 +165,7 @@ func (v View) copyHooks(root *os.Root, configured string) error {
 			}
 		}
 	}
-	copyDir(cmp.Or(configured, v.real("hooks")), "hooks")
+	copyDir(dir, "hooks")
 	current := "\x00" + strings.Join(names, "\x00") + "\x00"
 	for name := range strings.SplitSeq(string(earlier), "\x00") {
 		if name != "" && !strings.Contains(current, "\x00"+name+"\x00") {
@@ -167,9 +176,8 @@ func (v View) copyHooks(root *os.Root, configured string) error {
 }
 
 // copyExcludes adds the operator's own ignore rules, so that `git add -A` adds the same on both sides.
-func (v View) copyExcludes(root *os.Root, configured string) error {
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), os.Getenv("HOME")+"/.config")
-	personal, _ := os.ReadFile(cmp.Or(configured, config+"/git/ignore"))
+func (v View) copyExcludes(root *os.Root, file string) error {
+	personal, _ := os.ReadFile(file)
 	own, _ := os.ReadFile(v.real("info/exclude"))
 	return replace(root, "info/exclude", append(append(personal, '\n'), own...), 0o644)
 }

@@ -7,7 +7,6 @@ package gitview
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -140,30 +139,6 @@ func UsesLFS(repo *gitops.Repo, checkout gitops.Checkout) bool {
 	}
 	attributes, _ := os.ReadFile(path)
 	return strings.Contains(string(attributes), "filter=lfs")
-}
-
-// PrivateTips returns the commits that only the view refers to, which is the
-// container's stash: the host's git does not know that they are wanted.
-func (v View) PrivateTips() ([]gitops.OID, error) {
-	root, err := os.OpenRoot(v.Dir())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	const stashLog = "logs/refs/stash"
-	if info, err := root.Lstat(stashLog); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {
-		return nil, nil
-	}
-	log, err := root.ReadFile(stashLog)
-	var tips []gitops.OID
-	for line := range strings.Lines(string(log)) {
-		if fields := strings.Fields(line); len(fields) > 1 && fullOID().MatchString(fields[1]) {
-			tips = append(tips, gitops.OID(fields[1]))
-		}
-	}
-	return tips, err
 }
 
 func exists(path string) bool {

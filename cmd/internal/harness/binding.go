@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/harness/site"
 	"fr/cmd/internal/session"
 	"fr/cmd/internal/workspace"
+	"fr/state"
 )
 
 const (
@@ -33,7 +34,7 @@ func (c Call) arm(ctx context.Context, event protocol.Event) error {
 	} else if err := session.CheckID(event.SessionID); err != nil {
 		return err
 	}
-	s := site.Of(c.Home, site.Resolve(event.Dir(), "."))
+	s := site.Of(c.Home, state.Resolve(event.Dir(), "."))
 	if s.Kind == site.OutsideGit {
 		return nil
 	}
@@ -100,7 +101,7 @@ func (c Call) unbind(ctx context.Context, event protocol.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, unbindPatience)
 	defer cancel()
 	commonDir := ""
-	if s := site.Of(c.Home, site.Resolve(event.Dir(), ".")); s.Kind != site.OutsideGit {
+	if s := site.Of(c.Home, state.Resolve(event.Dir(), ".")); s.Kind != site.OutsideGit {
 		commonDir = s.Top().CommonDir
 	}
 	_, err := session.Detach(ctx, c.Home, commonDir, event.SessionID)

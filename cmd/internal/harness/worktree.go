@@ -56,7 +56,7 @@ func (c Call) removeWorktree(ctx context.Context, event protocol.Event) error {
 	if event.WorktreePath == "" {
 		return errors.New("the event names no worktree_path")
 	}
-	dir := site.Resolve(event.Dir(), event.WorktreePath)
+	dir := state.Resolve(event.Dir(), event.WorktreePath)
 	s := site.Of(c.Home, dir)
 	if s.Kind == site.OutsideGit || s.Top().Here.Dir != dir { // it is gone already, or no worktree
 		return nil

@@ -12,9 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"fr/cmd/internal/lazy"
 	"fr/devc"
 	"fr/state"
 )
@@ -77,7 +75,7 @@ func (in *inputs) tree(root, path string) {
 }
 
 // dockerfile takes in a Dockerfile, the images that it starts from, and as much of the context as it uses.
-func (in *inputs) dockerfile(ctx context.Context, file, folder string) error {
+func (in *inputs) dockerfile(ctx context.Context, file, folder string, args map[string]string) error {
 	info, err := os.Stat(file)
 	if _, missing := os.Stat(folder); err != nil || missing != nil || !info.Mode().IsRegular() {
 		in.unknown = true
@@ -89,8 +87,12 @@ func (in *inputs) dockerfile(ctx context.Context, file, folder string) error {
 	}
 	folder = state.RealPath(folder)
 	in.text(string(text))
-	bases, sources := readDockerfile(string(text))
+	bases, sources := readDockerfile(string(text), args)
 	for _, name := range bases {
+		if !plainImage.MatchString(name) {
+			in.unknown = true
+			continue
+		}
 		base, err := devc.InspectImage(ctx, name)
 		if err != nil {
 			return err
@@ -119,48 +121,4 @@ func (in *inputs) dockerfile(ctx context.Context, file, folder string) error {
 		in.tree(filepath.Dir(file), file+".dockerignore")
 	}
 	return nil
-}
-
-var (
-	dockerfileComment = lazy.MustCompile(`(?m)^[ \t]*#.*\n`)
-	continuation      = lazy.MustCompile(`\\[ \t\r]*\n`)
-	plainSource       = lazy.MustCompile(`^[\w./*?@+-]+$`)
-	plainImage        = lazy.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
-)
-
-// readDockerfile finds the base images that are named outright, and the patterns
-// of the files that the build copies. In any doubt the pattern is ".".
-func readDockerfile(text string) (bases, sources []string) {
-	if strings.Contains(strings.ToLower(text), "escape=") {
-		sources = append(sources, ".")
-	}
-	stages := []string{"scratch"}
-	for line := range strings.Lines(continuation().ReplaceAllString(dockerfileComment().ReplaceAllString(text, ""), " ")) {
-		words := strings.Fields(strings.TrimPrefix(line, "\ufeff"))
-		if len(words) < 2 {
-			continue
-		}
-		verb := strings.ToUpper(words[0])
-		operands := slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return strings.HasPrefix(word, "--") })
-		switch {
-		case len(operands) == 0:
-		case verb == "FROM":
-			if plainImage.MatchString(operands[0]) && !slices.Contains(stages, operands[0]) {
-				bases = append(bases, operands[0])
-			}
-			if len(operands) == 3 {
-				stages = append(stages, strings.ToLower(operands[2]))
-			}
-		case verb == "ONBUILD", verb == "RUN" && strings.Count(line, "--mount") > strings.Count(line, "type=cache"):
-			sources = append(sources, ".")
-		case (verb == "COPY" || verb == "ADD") && !strings.Contains(line, "--from="):
-			for _, source := range operands[:max(1, len(operands)-1)] {
-				if !plainSource.MatchString(source) || strings.Contains(source, "**") {
-					source = "."
-				}
-				sources = append(sources, filepath.Join(".", filepath.Join("/", source)))
-			}
-		}
-	}
-	return bases, sources
 }

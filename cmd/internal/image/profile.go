@@ -100,7 +100,11 @@ func addDockerfile(ctx context.Context, p profile.Profile, vars profile.Variable
 	devc.Set(build, "dockerfile", file)
 	devc.Set(build, "context", folder)
 	devc.Set(recipe, "build", build)
-	return in.dockerfile(ctx, file, folder)
+	args := devc.Get[map[string]string](build, "args")
+	for name, value := range args {
+		args[name] = vars.Expand(value)
+	}
+	return in.dockerfile(ctx, file, folder, args)
 }
 
 // stage lays the recipe out as a workspace of its own. `devcontainer build`

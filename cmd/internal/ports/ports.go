@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"fr/devc"
 	"fr/state"
@@ -55,7 +56,8 @@ func ForHost(ctx context.Context, home state.Home, runtime state.Runtime) (int, 
 	return leases[0].Host, nil
 }
 
-// Take makes a workspace's leases those for wanted. A port that it had keeps its host port.
+// Take makes a workspace's leases those for wanted. A port that it had keeps its host
+// port, unless someone else listens there; its own containers must have stopped.
 func Take(ctx context.Context, home state.Home, runtime state.Runtime, wanted []devc.Port) ([]Lease, error) {
 	held, _ := Held(runtime) // damaged leases are replaced
 	if len(wanted)+len(held) == 0 {
@@ -76,7 +78,7 @@ func Take(ctx context.Context, home state.Home, runtime state.Runtime, wanted []
 		if slices.ContainsFunc(leases, same) {
 			continue
 		}
-		if i := slices.IndexFunc(held, same); i >= 0 {
+		if i := slices.IndexFunc(held, same); i >= 0 && stillFree(held[i]) {
 			leases = append(leases, held[i])
 			continue
 		}
@@ -109,16 +111,26 @@ func leased(home state.Home) (map[int]bool, error) {
 func pick(runtime state.Runtime, port devc.Port, taken map[int]bool) (int, error) {
 	start := int(crc32.ChecksumIEEE([]byte(runtime.ID())) % count)
 	for i := range count {
-		if host := lowest + (start+i)%count; !taken[host] && free(host, port.Protocol) {
+		if host := lowest + (start+i)%count; !taken[host] && free(host, port.Protocol, false) {
 			return host, nil
 		}
 	}
 	return 0, fmt.Errorf("no port from %d to %d is free on %s", lowest, lowest+count-1, Address)
 }
 
-// free binds the port without listening. Unlike net.Listen it does not ask to
-// reuse the address, so a listener on all interfaces counts on macOS too.
-func free(port int, protocol string) bool {
+// stillFree allows for the closing connections of a container that just stopped, and for Docker being slow to let go.
+func stillFree(lease Lease) bool {
+	for deadline := time.Now().Add(2 * time.Second); !free(lease.Host, lease.Protocol, lease.Protocol != "udp"); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// free binds the port without listening. Without reuse, which net.Listen always
+// asks for, a listener on all interfaces counts on macOS too.
+func free(port int, protocol string, reuse bool) bool {
 	kind := syscall.SOCK_STREAM
 	if protocol == "udp" {
 		kind = syscall.SOCK_DGRAM
@@ -130,5 +142,8 @@ func free(port int, protocol string) bool {
 		return false
 	}
 	defer func() { _ = syscall.Close(socket) }()
+	if reuse && syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1) != nil {
+		return false
+	}
 	return syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}) == nil
 }

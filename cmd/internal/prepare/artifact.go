@@ -58,6 +58,9 @@ type Artifact struct {
 	BaselineCommand  string `json:"baselineCommand"`
 	BaselineExitCode *int   `json:"baselineExitCode"`
 	BaselineArtifact string `json:"baselineArtifact"`
+	// The flags are the commands that the user gave, and that a repeat must give again. An empty SetupFlag turned the setup off.
+	SetupFlag    *string `json:"setupFlag,omitempty"`
+	BaselineFlag string  `json:"baselineFlag,omitempty"`
 
 	SandboxPolicyStatus sandbox.Status  `json:"sandboxPolicyStatus"`
 	GeneratedAt         state.Timestamp `json:"generatedAt"`

@@ -125,7 +125,10 @@ func (p *preparation) begin(ctx context.Context) (Artifact, error) {
 // identify says which checkout the evidence is about.
 func (p preparation) identify(ctx context.Context) (a Artifact, err error) {
 	checkout := p.site.Checkout
-	a = Artifact{Version: state.Version, WorktreePath: checkout.Dir}
+	a = Artifact{Version: state.Version, WorktreePath: checkout.Dir, SetupFlag: p.request.Setup}
+	if p.request.Baseline != nil {
+		a.BaselineFlag = *p.request.Baseline
+	}
 	if a.Branch, err = checkout.Branch(ctx); err != nil {
 		return a, err
 	}

@@ -34,9 +34,9 @@ type Project struct {
 	// Dir is the real path of the folder from which it was opened, or "".
 	Dir string
 
-	base   lazy[string]
-	origin lazy[*gitops.Origin]
-	forge  lazy[forge.Forge]
+	base   fact[string]
+	origin fact[*gitops.Origin]
+	forge  fact[forge.Forge]
 }
 
 // Open finds the project that holds dir. Inside a workspace it starts no
@@ -131,13 +131,14 @@ func Name(root string) string {
 	return name
 }
 
-type lazy[T any] struct {
+// fact is found at its first use.
+type fact[T any] struct {
 	once  sync.Once
 	value T
 	err   error
 }
 
-func (l *lazy[T]) get(find func() (T, error)) (T, error) {
-	l.once.Do(func() { l.value, l.err = find() })
-	return l.value, l.err
+func (f *fact[T]) get(find func() (T, error)) (T, error) {
+	f.once.Do(func() { f.value, f.err = find() })
+	return f.value, f.err
 }

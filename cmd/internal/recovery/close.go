@@ -107,11 +107,11 @@ func (r *recovery) assess(ctx context.Context, held snapshot.Files) (loss rescue
 	if err != nil {
 		return loss, err
 	}
-	stash, err := r.containerStash()
+	private, err := r.containerTips()
 	if err != nil {
 		return loss, err
 	}
-	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{ExtraTips: stash}); err != nil || checkout.GitDir == "" {
+	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{ExtraTips: private}); err != nil || checkout.GitDir == "" {
 		return loss, err
 	}
 	if held != nil {

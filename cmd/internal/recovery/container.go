@@ -81,8 +81,8 @@ func (r *recovery) quiesce(ctx context.Context) error {
 	return box.Reclaim(ctx, group, checkout.GitDir)
 }
 
-// containerStash returns the commits that only the container's git folder holds.
-func (r *recovery) containerStash() ([]gitops.OID, error) {
+// containerTips returns the commits that only the container's git folder holds.
+func (r *recovery) containerTips() ([]gitops.Tip, error) {
 	if r.Profile == "" {
 		return nil, nil
 	}

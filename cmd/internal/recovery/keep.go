@@ -62,7 +62,13 @@ func (r *recovery) requireFree(ctx context.Context, branch string) error {
 	if err != nil {
 		return err
 	}
-	if _, taken := branches.Local[branch]; taken {
+	worktrees, err := r.Git.Worktrees(ctx)
+	if err != nil {
+		return err
+	}
+	// A branch without commits has no ref, but may be checked out.
+	unborn := slices.ContainsFunc(worktrees, func(w gitops.Worktree) bool { return w.Branch == branch })
+	if _, taken := branches.Local[branch]; taken || unborn {
 		return refusal.New(refusal.BranchExists, "branch %s exists already", branch).Then("name another: fr recovery keep %s BRANCH", r.ID)
 	}
 	return branchbase.CheckFree(branch, branches)

@@ -196,8 +196,10 @@ func (r *recovery) removeWorktree(ctx context.Context) error {
 	if err := state.RemoveTree(r.Worktree); err != nil {
 		return err
 	}
-	if checkout, err := r.registered(); err != nil || checkout.GitDir == "" {
+	if checkout, err := r.registered(); err != nil {
 		return err
+	} else if checkout.GitDir == "" {
+		return r.Git.ClearRemains(r.Worktree)
 	}
 	return r.sharedGit(ctx, func() error { return r.Git.UnregisterWorktree(ctx, r.Worktree) })
 }

@@ -13,8 +13,8 @@ import (
 
 // Options are what the caller knows beyond the worktree.
 type Options struct {
-	// ExtraTips are commits held by something else that goes with the worktree: a container's stash.
-	ExtraTips []gitops.OID
+	// ExtraTips are commits held by something else that goes with the worktree: a container's private refs.
+	ExtraTips []gitops.Tip
 	// Disposable names the ignored and untracked files that need no saving. It may be nil.
 	Disposable func(path string) bool
 	// OnlyHistory leaves out the worktree's files and index, which git may be unable to read.
@@ -82,9 +82,7 @@ func (a *assessment) unregistered(ctx context.Context, repo *gitops.Repo, presen
 
 // commits notes which of the worktree's tips, and of the extra ones, nothing else holds.
 func (a *assessment) commits(ctx context.Context, repo *gitops.Repo, tips gitops.Tips) error {
-	for _, id := range a.options.ExtraTips {
-		tips.Named = append(tips.Named, gitops.Tip{Name: "stash", ID: id})
-	}
+	tips.Named = append(tips.Named, a.options.ExtraTips...)
 	unheld, err := repo.Store().Unheld(ctx, commitsOf(tips.Named, tips.Incidental), nil, true)
 	a.loss.Commits, a.loss.Incidental = choose(tips, unheld)
 	return err

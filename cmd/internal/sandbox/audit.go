@@ -110,7 +110,7 @@ type sourceFacts struct {
 func (s Site) examineSource(file *sourceFile, leased leasedFiles) sourceFacts {
 	facts, path := sourceFacts{sourceFile: *file}, filepath.Join(s.Checkout.Dir, file.name)
 	for _, link := range file.links {
-		resolved, _ := resolve(from(filepath.Dir(path), link))
+		resolved := state.Resolve(filepath.Dir(path), link)
 		if _, inside := state.Within(s.Checkout.Dir, resolved); !inside {
 			facts.leadsTo = resolved
 		}

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,11 +84,7 @@ type Decision struct {
 func Check(root string, request Request) Decision {
 	var found destination
 	if request.Path != "" && request.Operation != Network { // whose path is an address
-		path := request.Path
-		if rest, inHome := strings.CutPrefix(path+"/", "~/"); inHome {
-			path = os.Getenv("HOME") + "/" + rest
-		}
-		found = examine(root, from(request.Dir, path))
+		found = examine(root, request.Dir, state.ExpandHome(request.Path))
 	}
 	return decide(request, found)
 }
@@ -100,14 +95,17 @@ type destination struct {
 	outside, protected, loops bool
 }
 
-func examine(root, path string) destination {
-	resolved, ends := resolve(path)
+func examine(root, dir, path string) destination {
+	resolved, ends := state.Follow(dir, path)
 	name, inside := state.Within(root, resolved)
 	found := destination{real: resolved, outside: !inside, loops: !ends}
 	if inside && inLease(name) { // where run-time state belongs
 		return found
 	}
 	// A protected name counts even when it is a link to a plain one.
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
 	spelled, spelledInside := state.Within(root, filepath.Clean(path))
 	found.protected = hydrate.NewScreen(root).Hides(resolved) || (spelledInside && hydrate.Excluded(spelled)) || (inside && isBookkeeping(name))
 	return found

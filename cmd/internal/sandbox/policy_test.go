@@ -91,7 +91,7 @@ func FuzzResolve(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path string) {
 		path = root + "/" + path
-		got, ends := resolve(path)
+		got, ends := state.Follow("/", path)
 		if want, err := filepath.EvalSymlinks(path); err == nil && (got != want || !ends) {
 			t.Fatalf("%q leads to %q, not %q", path, want, got)
 		}

@@ -85,7 +85,9 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 			record.Sessions = append(record.Sessions, binding)
 		}
 	})
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return state.Record{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace any more", branch).Then("see `fr isolation status`")
+	} else if err != nil {
 		return state.Record{}, err
 	}
 	if err := watch(home, session.ID, record.Worktree); err != nil {

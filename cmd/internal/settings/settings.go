@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,10 +73,7 @@ func Load(home state.Home) (Settings, error) {
 func (s Settings) For(root string) Boundary {
 	result := s.Defaults
 	for folder, own := range s.Repositories {
-		if rest, ok := strings.CutPrefix(folder, "~/"); ok {
-			folder = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		if filepath.IsAbs(folder) && state.RealPath(folder) == root {
+		if folder = state.ExpandHome(folder); filepath.IsAbs(folder) && state.RealPath(folder) == root {
 			result.GitMount = cmp.Or(own.GitMount, result.GitMount)
 			result.AllowForwards = slices.Concat(result.AllowForwards, own.AllowForwards)
 		}

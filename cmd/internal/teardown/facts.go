@@ -121,7 +121,7 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	stash, err := r.Container().View().PrivateTips()
+	private, err := r.Container().View().PrivateTips()
 	if err != nil {
 		return rescue.Loss{}, err
 	}
@@ -129,7 +129,7 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	disposable := func(name string) bool {
 		return name == state.MarkerName || generated(name) || hydrate.Unchanged(base, checkout.Dir, name)
 	}
-	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: stash, OnlyHistory: checkout.Dir == "", Disposable: disposable})
+	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: private, OnlyHistory: checkout.Dir == "", Disposable: disposable})
 	if r.Record.Pending { // those files were never written
 		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })
 	}

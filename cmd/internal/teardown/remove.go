@@ -65,7 +65,7 @@ func (r *removal) removeWorktree(ctx context.Context) error {
 				r.Project.Notes.Warnf("%s is not a worktree of this repository, so it is left as it is", dir)
 			}
 		}
-		return nil
+		return r.unregister(ctx)
 	}
 	trash := filepath.Join(filepath.Dir(dir), "."+r.Record.ID()+trashSuffix)
 	if err := state.RemoveTree(trash); err != nil {
@@ -77,10 +77,8 @@ func (r *removal) removeWorktree(ctx context.Context) error {
 	if err := state.RemoveTree(trash); err != nil {
 		return err
 	}
-	if r.checkout.GitDir != "" {
-		if err := r.unregister(ctx); err != nil {
-			return err
-		}
+	if err := r.unregister(ctx); err != nil {
+		return err
 	}
 	for _, path := range []string{dir, r.checkout.GitDir} {
 		if present, err := state.Exists(path); present || err != nil {
@@ -96,5 +94,10 @@ func (r *removal) unregister(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	return r.Project.Git.UnregisterWorktree(ctx, r.Record.Worktree)
+	if r.owned && r.checkout.GitDir != "" {
+		if err := r.Project.Git.UnregisterWorktree(ctx, r.Record.Worktree); err != nil {
+			return err
+		}
+	}
+	return r.Project.Git.ClearRemains(r.Record.Worktree)
 }

@@ -1,6 +1,7 @@
 package teardown
 
 import (
+	"cmp"
 	"context"
 
 	"fr/cmd/internal/preserve"
@@ -62,7 +63,7 @@ func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 		return err
 	}
 	if saved.ID != "" {
-		p.Notes.Noticef("rescued %s", report.Few(append(saved.Commits, saved.Files...)))
+		p.Notes.Noticef("rescued %s", cmp.Or(report.Few(append(saved.Commits, saved.Files...)), "its staged changes"))
 		p.Notes.Detailf("bring it back with `fr isolation rescue restore %s`", saved.ID)
 	}
 	var rebuildable, lost []rescue.Omission

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/boundary"
 	"fr/cmd/internal/report"
 	"fr/devc"
+	"fr/gitops"
 	"fr/runner"
 )
 
@@ -56,7 +57,7 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerState) *Pus
 	for _, setting := range settings {
 		name, isRemote := strings.CutPrefix(setting.Key, "remote.")
 		if name, isURL := strings.CutSuffix(name, ".url"); isRemote && isURL {
-			check.Remotes = append(check.Remotes, Remote{Name: name, URL: withoutPassword(setting.Value)})
+			check.Remotes = append(check.Remotes, Remote{Name: name, URL: gitops.WithoutCredentials(setting.Value)})
 		}
 	}
 	if server, forgeErr := w.Project.Forge(ctx); cmp.Or(err, forgeErr) != nil {

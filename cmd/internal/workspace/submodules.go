@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,7 +84,7 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 		err = inner.checkout.FetchModule(ctx, inner.url, module.Commit, w.Project.Present)
 	}
 	if err == nil {
-		err = inner.checkout.Settle(ctx, withoutPassword(inner.url), w.identity(ctx), module.Commit)
+		err = inner.checkout.Settle(ctx, gitops.WithoutCredentials(inner.url), w.identity(ctx), module.Commit)
 	}
 	if err != nil {
 		return superproject{}, errors.Join(err, os.RemoveAll(dir), os.Mkdir(dir, 0o777))
@@ -115,14 +114,4 @@ func resolveURL(super, relative string) string {
 			return super + separator + relative
 		}
 	}
-}
-
-// withoutPassword is for the submodule's config, which a container can read.
-func withoutPassword(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.User == nil || !strings.HasPrefix(parsed.Scheme, "http") {
-		return address
-	}
-	parsed.User = nil // a token often stands as the user's name
-	return parsed.String()
 }

@@ -54,7 +54,7 @@ func (b baseClone) holds(dir, path string) bool {
 	key := dir + "\x00" + path
 	held, known := b.holding[key]
 	if !known {
-		resolved := site.Resolve(dir, path)
+		resolved := state.Resolve(dir, path)
 		_, inside := state.Within(b.sentinel.RepoRoot, resolved)
 		_, inWorktrees := state.Within(b.home.Worktrees(), resolved) // the clone may be the home folder
 		held = inside && !inWorktrees && site.Of(b.home, resolved).Kind == site.Clone

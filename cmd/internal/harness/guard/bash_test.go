@@ -130,6 +130,9 @@ const deniedForms = `
 const operatorForms = `
 	fr isolation down --force
 	fr --verbose isolation down --branch feat --force=true
+	fr isolation down --force --dry-run=false
+	fr trust --list=no
+	fr recovery run --isolation off -- fr recovery merge 1a2b
 	fr isolation --verbose down --all --yes
 	cd $WT && ~/bin/fr isolation rebuild --yes
 	fr trust

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fr/cmd/internal/harness/site"
 	"fr/cmd/internal/report"
@@ -30,10 +29,7 @@ func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
 		return Verdict{}
 	}
 	for _, path := range paths {
-		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-			path = os.Getenv("HOME") + "/" + rest
-		}
-		if verdict := g.editOf(ctx, site.Resolve(g.Dir, path)); verdict.Action != Pass {
+		if verdict := g.editOf(ctx, state.Resolve(g.Dir, state.ExpandHome(path))); verdict.Action != Pass {
 			return verdict
 		}
 	}

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"fr/cmd/internal/harness/shell"
-	"fr/cmd/internal/harness/site"
 	"fr/cmd/internal/project"
 	"fr/cmd/internal/workspace"
+	"fr/state"
 )
 
 // frValued are fr's flags whose value could be taken for a flag, or for the start of a command.
@@ -71,7 +72,13 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 func (f FrCall) Has(flags string) bool { return shell.Has(f.options, flags) }
 
 // Acts is false for a call that only prints what it would do.
-func (f FrCall) Acts() bool { return !f.Has("--help -h --dry-run") }
+func (f FrCall) Acts() bool { return !f.surelyOn("--help -h") && !f.surelyOn("--dry-run") }
+
+// surelyOn is Has for a switch, which can be given as --flag=false.
+func (f FrCall) surelyOn(flags string) bool {
+	value, given := shell.Find(f.options, flags)
+	return given && !value.Partial && slices.Contains([]string{"", "true", "1", "yes"}, strings.ToLower(value.Text))
+}
 
 // Workspace returns the one that the call would select.
 func (f FrCall) Workspace(ctx context.Context, operator project.Operator, sessionID string) (workspace.Workspace, error) {
@@ -80,7 +87,7 @@ func (f FrCall) Workspace(ctx context.Context, operator project.Operator, sessio
 	if f.call.Adrift || branch.Partial || dir.Partial {
 		return workspace.Workspace{}, errUnknownTarget
 	}
-	p, err := operator.Open(ctx, site.Resolve(f.call.Dir, dir.Text))
+	p, err := operator.Open(ctx, state.Resolve(f.call.Dir, dir.Text))
 	if err != nil {
 		return workspace.Workspace{}, err
 	}
@@ -93,7 +100,7 @@ func (f FrCall) operatorOnly() string {
 	case !f.Acts():
 	case f.Verb == Down && f.Has("--force"):
 		return "down --force removes a workspace although its work has not landed"
-	case f.Verb == trust && !f.Has("--list"):
+	case f.Verb == trust && !f.surelyOn("--list"):
 		return "trust decides whether a repository's own code may run on the host"
 	case f.Verb == recoveryMerge:
 		return "recovery merge writes to your own checkout"
@@ -103,12 +110,12 @@ func (f FrCall) operatorOnly() string {
 	return ""
 }
 
-// withBridged adds, after each `fr isolation exec` that runs a program, the calls that it makes in its worktree.
+// withBridged adds, after each `exec` or `recovery run` that runs a program, the calls that it makes.
 func (g Guard) withBridged(ctx context.Context, calls []shell.Call, program string) (all []shell.Call) {
 	for _, call := range calls {
 		all = append(all, call)
 		fr, ok := ParseFr(call)
-		if !ok || fr.Verb != Exec {
+		if !ok || (fr.Verb != Exec && fr.Verb != recoveryRun) {
 			continue
 		}
 		// Finding the worktree may take a process, and few commands are worth it.
@@ -116,10 +123,16 @@ func (g Guard) withBridged(ctx context.Context, calls []shell.Call, program stri
 		if !slices.ContainsFunc(unplaced, func(c shell.Call) bool { return c.Program() == program }) {
 			continue
 		}
-		if w, err := fr.Workspace(ctx, g.Operator, g.Session); err == nil {
-			bridged, _ := shell.CallsOf(fr.Command, w.Record.Worktree, g.oracle(ctx)) // what did parse is judged
-			all = append(all, bridged...)
+		dir := call.Dir
+		if fr.Verb == Exec {
+			w, err := fr.Workspace(ctx, g.Operator, g.Session)
+			if err != nil {
+				continue
+			}
+			dir = w.Record.Worktree
 		}
+		bridged, _ := shell.CallsOf(fr.Command, dir, g.oracle(ctx)) // what did parse is judged
+		all = append(all, bridged...)
 	}
 	return all
 }

@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/harness/shell"
 	"fr/cmd/internal/harness/site"
 	"fr/cmd/internal/project"
+	"fr/state"
 )
 
 // Action is what the harness should do with a step.
@@ -48,7 +49,7 @@ func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) 
 	return shell.Calls(command, g.Dir, g.oracle(ctx))
 }
 
-func (g Guard) siteOf(dir string) site.Site { return site.Of(g.Home, site.Resolve("/", dir)) }
+func (g Guard) siteOf(dir string) site.Site { return site.Of(g.Home, state.Resolve("/", dir)) }
 
 // oracle knows the substitutions with which agents name a folder or a branch, and the script that fr prints.
 func (g Guard) oracle(ctx context.Context) shell.Oracle {

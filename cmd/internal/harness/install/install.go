@@ -12,7 +12,6 @@ import (
 
 	"fr/cmd/internal/harness"
 	"fr/cmd/internal/harness/protocol"
-	"fr/cmd/internal/harness/site"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/textfile"
 	"fr/state"
@@ -46,6 +45,8 @@ type Plan struct {
 	Changes []Change
 	// KeptStatusLine means that one was set already.
 	KeptStatusLine bool
+	// LaxJSON is the settings file if it has comments or trailing commas, which a harness may not read.
+	LaxJSON string
 
 	// roots are the outermost folders that an install makes.
 	roots []string
@@ -74,17 +75,22 @@ func (t Target) Install() (Plan, error) {
 			plan.Changes = append(plan.Changes, Change{action, path, file.stamped(file.text), file.executable})
 		}
 	}
-	return plan, t.editSettings(&plan, func(s settings) error {
+	err = t.editSettings(&plan, func(s settings) error {
 		for _, r := range registrations(t.Harness) {
 			if err := s.register(r); err != nil {
 				return err
 			}
 		}
-		if document, ok := s.(*jsonSettings); ok && t.Harness == protocol.Claude {
+		document, isJSON := s.(*jsonSettings)
+		if isJSON && !document.root.IsStandard() {
+			plan.LaxJSON = document.path
+		}
+		if isJSON && t.Harness == protocol.Claude {
 			plan.KeptStatusLine = t.inheritsStatusLine() || !document.setStatusLine()
 		}
 		return nil
 	})
+	return plan, err
 }
 
 // Uninstall plans to remove what Install added, unless it was edited since.
@@ -173,7 +179,7 @@ func (c Change) write() error {
 	if err != nil {
 		return err
 	}
-	path, mode := site.Resolve("/", path), fs.FileMode(0o644)
+	path, mode := state.Resolve("/", path), fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	} else if c.executable {

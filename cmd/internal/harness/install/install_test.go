@@ -142,6 +142,17 @@ func TestUninstallLeavesNoTrailingComma(t *testing.T) {
 	}
 }
 
+func TestAUsersNarrowerHookIsNeitherEnoughNorRemoved(t *testing.T) {
+	const theirs = `{"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "fr hook edit-gate"}]}]}}`
+	target := withSettings(t, protocol.Claude, theirs)
+	if text := applyToSettings(t, target, target.Install); !strings.Contains(text, "NotebookEdit") {
+		t.Errorf("other edits are unguarded in %s", text)
+	}
+	if text := applyToSettings(t, target, target.Uninstall); text != theirs {
+		t.Errorf("uninstall left %s", text)
+	}
+}
+
 func TestBrokenSettingsAreRefused(t *testing.T) {
 	for h, samples := range map[protocol.Harness]map[string]string{
 		protocol.Claude: {

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,9 +64,11 @@ func (s *jsonSettings) register(r registration) error {
 	if !ok {
 		return s.mistake(groups, strconv.Quote(r.event)+" must be a list")
 	}
-	for entry := range groups.All() {
-		if runs(entry, r.command) {
-			return nil
+	for _, group := range list.Elements {
+		for entry := range group.All() {
+			if runs(entry, r.command) && slices.Contains([]string{r.matcher, "", "*"}, textOf(&group, "matcher")) {
+				return nil
+			}
 		}
 	}
 	type entry struct {
@@ -100,7 +103,7 @@ func (s *jsonSettings) unregister(registrations []registration) error {
 	for _, r := range registrations {
 		emptied := removeElements(member(hooks, r.event), func(group *hujson.Value) bool {
 			return removeElements(member(group, hooksKey), func(entry *hujson.Value) bool {
-				ours := runs(entry, r.command)
+				ours := runs(entry, r.command) && textOf(group, "matcher") == r.matcher
 				s.changed = s.changed || ours
 				return ours
 			})
@@ -124,7 +127,12 @@ func (s *jsonSettings) result() (string, bool) {
 	return text, s.changed
 }
 
-func runs(entry *hujson.Value, command string) bool {
-	literal, ok := cmp.Or(member(entry, "command"), &hujson.Value{}).Value.(hujson.Literal)
-	return ok && literal.String() == command
+func runs(entry *hujson.Value, command string) bool { return textOf(entry, "command") == command }
+
+// textOf returns a member that is a string, or "".
+func textOf(object *hujson.Value, key string) string {
+	if literal, ok := cmp.Or(member(object, key), &hujson.Value{}).Value.(hujson.Literal); ok && literal.Kind() == '"' {
+		return literal.String()
+	}
+	return ""
 }

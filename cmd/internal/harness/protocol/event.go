@@ -3,12 +3,12 @@ package protocol
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"fr/runner"
+	"fr/state"
 )
 
 // Event is what fr reads of a hook's input. All harnesses share the envelope.
@@ -82,10 +82,7 @@ func (e Event) Uses(kind Tool) bool {
 func (e Event) Dir() string {
 	dir := "."
 	for _, step := range []string{e.Cwd, e.Input.Workdir} {
-		if rest, inHome := strings.CutPrefix(step, "~/"); inHome {
-			step = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		if filepath.IsAbs(step) {
+		if step = state.ExpandHome(step); filepath.IsAbs(step) {
 			dir = ""
 		}
 		dir = filepath.Join(dir, step)

@@ -67,7 +67,7 @@ func Of(ctx context.Context, home state.Home, input Input) Status {
 		status.branch, status.worktree = record.Branch, record.Worktree
 		return status
 	}
-	s := site.Of(home, site.Resolve("/", status.dir))
+	s := site.Of(home, state.Resolve("/", status.dir))
 	if s.Kind == site.OutsideGit {
 		return status
 	}
