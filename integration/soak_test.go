@@ -174,7 +174,7 @@ func (s *soak) step(random *rand.Rand, name string) {
 
 // expectedRefusals are what workers can bring on each other. Any other failure is a fault.
 var expectedRefusals = []string{
-	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container",
+	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
 }
 
 // fr runs an isolation verb, and reports whether it succeeded.

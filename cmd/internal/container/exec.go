@@ -7,7 +7,9 @@ import (
 	"path"
 	"path/filepath"
 
+	"fr/cmd/internal/refusal"
 	"fr/devc"
+	"fr/runner"
 )
 
 // Command is a command to run in the container.
@@ -66,7 +68,21 @@ func (c Container) run(ctx context.Context, m memo, command Command) (int, error
 			defer c.View().Watch(ctx, stale)()
 		}
 	}
-	return exec.Run(ctx)
+	code, err := exec.Run(ctx)
+	// Not tried again, since Docker may have read the command's input and written to its output.
+	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, m) {
+		return 0, refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Record.Branch).
+			Then("run the command again")
+	}
+	return code, err
+}
+
+func (c Container) isStopping(ctx context.Context, m memo) bool {
+	if now, err := c.memo(); err == nil && now.Phase != m.Phase {
+		return true
+	}
+	details, err := devc.Inspect(ctx, m.ContainerID)
+	return err == nil && !details.State.Running
 }
 
 // Masks returns the texts to hide in a log of a command's output.

@@ -36,7 +36,7 @@ func TestALeaseMovesOnlyWhenSomeoneElseListens(t *testing.T) {
 
 	listener, err = net.Listen("tcp", address)
 	must(t, err)
-	defer listener.Close()
+	t.Cleanup(func() { must(t, listener.Close()) })
 	if take() == first {
 		t.Errorf("the lease stayed on %d, which is taken", first)
 	}
