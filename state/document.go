@@ -194,3 +194,16 @@ func marshalWith[T any](value T, extra fields) ([]byte, error) {
 	}
 	return json.Marshal(all)
 }
+
+// ClearUnfinished removes the temporary files of writers that were killed. The
+// caller holds the lock that the writers of the folder's documents take.
+func ClearUnfinished(dir string) {
+	const fewestDigits = 10       // of renameio's random number
+	entries, _ := os.ReadDir(dir) // they are only litter
+	for _, entry := range entries {
+		name := entry.Name()
+		if target := strings.TrimRight(name, "0123456789"); name[0] == '.' && len(name)-len(target) >= fewestDigits && strings.HasSuffix(target, ".json") {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
+	}
+}

@@ -129,6 +129,7 @@ func (s Store) Remove(ctx context.Context, record Record) error {
 		return err
 	}
 	defer lock.Release()
+	ClearUnfinished(filepath.Dir(s.Path(record.Slug)))
 	return RemoveFile(s.Path(record.Slug))
 }
 

@@ -205,5 +205,9 @@ func is(id string) func(state.Session) bool { return func(s state.Session) bool 
 func indexPath(home state.Home, id string) string { return filepath.Join(home.Sessions(), id+".json") }
 
 func lockIndex(ctx context.Context, home state.Home) (*state.Lock, error) {
-	return state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
+	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
+	if err == nil {
+		state.ClearUnfinished(filepath.Dir(indexPath(home, "any")))
+	}
+	return lock, err
 }
