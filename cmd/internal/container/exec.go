@@ -38,15 +38,26 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 			return code, err
 		}
 	}
-	release, err := lock()
-	if err != nil {
-		return 0, err
+	// Twice, since the engine finishes a stop even after the fr that asked for it was killed.
+	for range 2 {
+		release, err := lock()
+		if err != nil {
+			return 0, err
+		}
+		m, err = c.wake(ctx, command.RefreshEnv)
+		if release(); err != nil {
+			return 0, err
+		}
+		if code, err := c.run(ctx, m, command); !errors.Is(err, devc.ErrNotRunning) {
+			return code, err
+		}
 	}
-	m, err = c.wake(ctx, command.RefreshEnv)
-	if release(); err != nil {
-		return 0, err
-	}
-	return c.run(ctx, m, command)
+	return 0, c.stoppedAtStart()
+}
+
+func (c Container) stoppedAtStart() error {
+	return refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Record.Branch).
+		Then("run the command again; if it keeps stopping, run `%s`", c.command("rebuild"))
 }
 
 func (c Container) run(ctx context.Context, m memo, command Command) (int, error) {
@@ -71,8 +82,7 @@ func (c Container) run(ctx context.Context, m memo, command Command) (int, error
 	code, err := exec.Run(ctx)
 	// Not tried again, since Docker may have read the command's input and written to its output.
 	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, m) {
-		return 0, refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Record.Branch).
-			Then("run the command again")
+		return 0, c.stoppedAtStart()
 	}
 	return code, err
 }
