@@ -23,7 +23,9 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 		args = append(args, "--tty", "--detach-keys", "ctrl-@,ctrl-^,ctrl-_,ctrl-]")
 		steps = append(steps, fmt.Sprintf(`{ true >/dev/shm/%[1]s-$$ || true >/tmp/%[1]s-$$; } 2>/dev/null`, token))
 	} else {
-		steps = append(steps, fmt.Sprintf(`echo %s $$ >&2`, token))
+		// The note is for a client that dies of the first output, before the line has
+		// reached it. It is needed so briefly that 64 names, used in turn, are enough.
+		steps = append(steps, fmt.Sprintf(`{ echo %[1]s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null; echo %[1]s $$ >&2`, token))
 	}
 	if streams.merged {
 		steps = append(steps, "exec 2>&1") // Docker's two streams don't keep their order

@@ -62,7 +62,8 @@ func (r signalRelay) deliver(ctx context.Context, sig syscall.Signal) bool {
 		case <-r.finished:
 		case <-time.After(startPatience):
 		}
-		if !r.watch.hasStarted() {
+		// A broken pipe shows that there was output, even if the announcement was overtaken.
+		if !r.watch.hasStarted() && sig != syscall.SIGPIPE {
 			return false
 		}
 	}

@@ -1,9 +1,12 @@
 # Sends signal $1 to the command whose process is $2, and to its children. With
-# no $2, the process is the one that left a note named after $3.
+# no $2, the process is the one that left a note named after $3, or holding it.
 signal=$1 leader=$2
 if [ -z "$leader" ]; then
 	for note in /dev/shm/"$3"-* /tmp/"$3"-*; do
 		[ -e "$note" ] && leader=${note##*-}
+	done
+	for note in /dev/shm/fr-exec.*; do
+		[ -f "$note" ] && read -r token pid <"$note" && [ "$token" = "$3" ] && leader=$pid
 	done
 	[ -n "$leader" ] || exit 3
 fi
