@@ -12,9 +12,10 @@ const (
 	maxPath  = 4096
 )
 
-// Resolve is Follow for a caller to whom a loop of links is a path like any other.
+// Resolve is Follow for a caller to whom a loop of links is a path like any
+// other. It looks at no more of the path than a write could.
 func Resolve(dir, path string) string {
-	resolved, _ := Follow(dir, path)
+	resolved, _ := Follow(dir, path[:min(len(path), maxPath)])
 	return resolved
 }
 
@@ -22,7 +23,7 @@ func Resolve(dir, path string) string {
 // dir, would reach, and false for a loop of links. Unlike RealPath it follows a
 // link whose target is missing, and applies ".." to where a link leads.
 func Follow(dir, path string) (resolved string, ends bool) {
-	if path = path[:min(len(path), maxPath)]; !filepath.IsAbs(path) {
+	if !filepath.IsAbs(path) {
 		path = dir + "/" + path // not Join, which would take ".." before the link that precedes it
 	}
 	resolved, rest, ends := "/", path, true

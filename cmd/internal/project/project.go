@@ -46,6 +46,10 @@ func (o Operator) Open(ctx context.Context, dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	return o.openReal(ctx, dir)
+}
+
+func (o Operator) openReal(ctx context.Context, dir string) (_ *Project, err error) {
 	var repo *gitops.Repo
 	if locator, found := o.Home.Enclosing(dir); found && locator.GitDir != "" {
 		repo = &gitops.Repo{CommonDir: locator.GitCommonDir, Here: gitops.Checkout{Dir: locator.Worktree, GitDir: locator.GitDir}}
@@ -71,7 +75,7 @@ func (o Operator) OpenRecords(ctx context.Context, dir string) (*Project, error)
 			return &Project{Operator: o, Git: repo, Store: store, Dir: dir}, nil
 		}
 	}
-	return o.Open(ctx, dir)
+	return o.openReal(ctx, dir)
 }
 
 // At returns the project with that common git folder.

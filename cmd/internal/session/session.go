@@ -124,6 +124,7 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 		return nil, err
 	}
 	defer lock.Release()
+	state.ClearUnfinished(home.Sessions())
 	repositories := []string{gitCommonDir}
 	entry, err := state.ReadDocument[Entry](indexPath(home, id))
 	if _, newer := errors.AsType[*state.NewerError](err); newer {
@@ -155,6 +156,7 @@ func Forget(ctx context.Context, home state.Home, record state.Record) error {
 		return err
 	}
 	defer lock.Release()
+	state.ClearUnfinished(home.Sessions())
 	for _, bound := range record.Sessions {
 		if CheckID(bound.ID) != nil {
 			continue
@@ -205,9 +207,5 @@ func is(id string) func(state.Session) bool { return func(s state.Session) bool 
 func indexPath(home state.Home, id string) string { return filepath.Join(home.Sessions(), id+".json") }
 
 func lockIndex(ctx context.Context, home state.Home) (*state.Lock, error) {
-	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
-	if err == nil {
-		state.ClearUnfinished(filepath.Dir(indexPath(home, "any")))
-	}
-	return lock, err
+	return state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
 }
