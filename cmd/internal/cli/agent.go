@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"fr/cmd/internal/harness/install"
-	"fr/cmd/internal/harness/protocol"
-	"fr/cmd/internal/harness/site"
+	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/agent/install"
+	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
@@ -23,10 +23,10 @@ type agentCmd struct {
 func (agentCmd) Help() string { return examples("", "fr agent install claude --project") }
 
 type agentFlags struct {
-	Harness protocol.Harness `arg:"" enum:"claude,codex,hermes,opencode" help:"claude, codex, hermes or opencode."`
-	User    bool             `xor:"scope" help:"Use your own configuration, for all repositories. This is the default."`
-	Project bool             `xor:"scope" help:"Use the repository's configuration, in its base checkout."`
-	DryRun  bool             `help:"Say what would change, and change nothing."`
+	Harness harness.Harness `arg:"" enum:"claude,codex,hermes,opencode" help:"claude, codex, hermes or opencode."`
+	User    bool            `xor:"scope" help:"Use your own configuration, for all repositories. This is the default."`
+	Project bool            `xor:"scope" help:"Use the repository's configuration, in its base checkout."`
+	DryRun  bool            `help:"Say what would change, and change nothing."`
 	formatFlags
 	repoFlag
 }
@@ -106,7 +106,7 @@ func (c agentInstallCmd) Run(a *app) error {
 	if _, err := runner.Find("fr"); err != nil {
 		a.notes.Warnf("the hooks call fr by name, and it is not on PATH; until it is, nothing is guarded")
 	}
-	if !c.Project && checkout != "" && !site.OptedIn(checkout) {
+	if !c.Project && checkout != "" && !location.OptedIn(checkout) {
 		a.notes.Warnf("this repository is unguarded, as it has not opted in; run `fr init` or `fr agent install %s --project`", c.Harness)
 	}
 	if c.Project && !c.DryRun && len(plan.Changes) > 0 {

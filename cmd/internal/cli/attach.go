@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/session"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 )
 
 func (f sessionFlag) requiredSession() (session.Session, error) {

@@ -11,9 +11,9 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
 	"fr/runner"
 	"fr/state"
 )
@@ -51,7 +51,7 @@ const description = "fr gives coding agents, and the people who run them, isolat
 type app struct {
 	ctx context.Context
 	Streams
-	notes *report.Reporter
+	notes *ui.Reporter
 	model *kong.Application
 	// json means that a refusal is also printed as an object.
 	json bool
@@ -59,7 +59,7 @@ type app struct {
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{ctx: ctx, Streams: streams, notes: report.New(streams.Err, false)}
+	a := &app{ctx: ctx, Streams: streams, notes: ui.New(streams.Err, false)}
 	if code, handled := a.runForHarness(args); handled {
 		return code
 	}
@@ -84,7 +84,7 @@ func (a *app) run(args []string) error {
 		return usage(err)
 	}
 	if root.Verbose {
-		a.notes = report.New(a.Err, true)
+		a.notes = ui.New(a.Err, true)
 		a.ctx = runner.WithTrace(a.ctx, func(command runner.Command) { a.notes.Tracef("%s", command) })
 	}
 	if command, ok := parsed.Selected().Target.Addr().Interface().(interface{ wantsJSON() bool }); ok {
@@ -113,13 +113,13 @@ func usage(err error) error {
 
 // printf writes a line of the result. A text among args can't steer a terminal.
 func (a *app) printf(format string, args ...any) error {
-	_, err := fmt.Fprintln(a.Out, report.Printable(fmt.Sprintf(format, args...)))
+	_, err := fmt.Fprintln(a.Out, ui.Printable(fmt.Sprintf(format, args...)))
 	return err
 }
 
-func (a *app) operator() (project.Operator, error) {
+func (a *app) operator() (repo.Operator, error) {
 	home, err := state.FindHome()
-	return project.Operator{Home: home, Notes: a.notes, Present: isTerminal(a.In) && isTerminal(a.Err)}, err
+	return repo.Operator{Home: home, Notes: a.notes, Present: isTerminal(a.In) && isTerminal(a.Err)}, err
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"fr/cmd/internal/closeout"
+	"fr/cmd/internal/cleanup/closeout"
 )
 
 // mergedBranchFlags is for the commands that need a branch, and no workspace of it.

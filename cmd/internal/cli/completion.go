@@ -9,7 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/repo"
 )
 
 //go:embed completions
@@ -32,22 +32,22 @@ func (c completionCmd) Run(a *app) error {
 }
 
 // completers offer values for the flags and arguments whose `complete` tag names them.
-var completers = map[string]func(*app, *project.Project) []string{
+var completers = map[string]func(*app, *repo.Project) []string{
 	"recoveries": recoveryIDs,
 	"rescues":    rescueIDs,
-	"workspaces": func(_ *app, p *project.Project) (names []string) {
+	"workspaces": func(_ *app, p *repo.Project) (names []string) {
 		listing, _ := p.Store.List()
 		for _, record := range listing.Records {
 			names = append(names, record.Branch)
 		}
 		return names
 	},
-	"branches": func(a *app, p *project.Project) []string {
+	"branches": func(a *app, p *repo.Project) []string {
 		known, _ := p.Git.Branches(a.ctx)
 		maps.Copy(known.Local, known.Origin)
 		return slices.Sorted(maps.Keys(known.Local))
 	},
-	"profiles": func(a *app, p *project.Project) []string {
+	"profiles": func(a *app, p *repo.Project) []string {
 		base, _ := p.Base(a.ctx)
 		names, _ := profile.InFolder(base).Names(a.ctx)
 		return names

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"fr/cmd/internal/testrepo"
+	"fr/integration/testrepo"
 )
 
 const docs = "../../../docs/"

@@ -3,7 +3,7 @@ package cli
 import (
 	"strings"
 
-	"fr/cmd/internal/doctor"
+	"fr/cmd/internal/setup/doctor"
 )
 
 type doctorCmd struct {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
+	"fr/cmd/internal/cleanup/down"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/teardown"
-	"fr/cmd/internal/upstream"
+	"fr/cmd/internal/repo/upstream"
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 	"fr/state"
 )
@@ -46,20 +46,20 @@ const (
 )
 
 type downRow struct {
-	Branch   string            `json:"branch"`
-	Worktree string            `json:"worktree"`
-	Action   downAction        `json:"action"`
-	Reasons  []teardown.Reason `json:"reasons"`
+	Branch   string        `json:"branch"`
+	Worktree string        `json:"worktree"`
+	Action   downAction    `json:"action"`
+	Reasons  []down.Reason `json:"reasons"`
 	// Loses is what goes with the worktree, and is rescued.
 	Loses    []string        `json:"loses"`
 	Sessions []state.Session `json:"sessions"`
 }
 
-func rowOf(plan teardown.Plan) downRow {
+func rowOf(plan down.Plan) downRow {
 	record := plan.Workspace.Record
 	row := downRow{
 		Branch: record.Branch, Worktree: record.Worktree, Action: tearDown, Sessions: record.Sessions,
-		Reasons: append([]teardown.Reason{}, plan.Reasons...), Loses: append([]string{}, plan.Loses...),
+		Reasons: append([]down.Reason{}, plan.Reasons...), Loses: append([]string{}, plan.Loses...),
 	}
 	if len(plan.Reasons) > 0 {
 		row.Action = keep
@@ -67,8 +67,8 @@ func rowOf(plan teardown.Plan) downRow {
 	return row
 }
 
-func (c downCmd) options() teardown.Options {
-	return teardown.Options{Force: c.Force, NoPreserve: c.NoPreserve}
+func (c downCmd) options() down.Options {
+	return down.Options{Force: c.Force, NoPreserve: c.NoPreserve}
 }
 
 func (c downCmd) Run(a *app) error {
@@ -94,7 +94,7 @@ func (c downCmd) Run(a *app) error {
 		branches[i] = w.Record.Branch
 	}
 	view := upstream.Of(a.ctx, workspaces[0].Project, branches...)
-	rows := []downRow{rowOf(teardown.Plan{Workspace: workspaces[0]})}
+	rows := []downRow{rowOf(down.Plan{Workspace: workspaces[0]})}
 	if c.All || c.DryRun {
 		if rows, err = c.preview(a, workspaces, view); err != nil {
 			return err
@@ -162,8 +162,8 @@ func (c downCmd) byFolder(a *app) (workspace.Workspace, error) {
 
 // preview prints a row for each workspace. A lone one that would be refused is refused here too.
 func (c downCmd) preview(a *app, workspaces []workspace.Workspace, view *upstream.View) ([]downRow, error) {
-	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (teardown.Plan, error) {
-		return teardown.Preview(a.ctx, *w, view, c.options())
+	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (down.Plan, error) {
+		return down.Preview(a.ctx, *w, view, c.options())
 	})
 	if err != nil {
 		return nil, err
@@ -180,14 +180,14 @@ func (c downCmd) preview(a *app, workspaces []workspace.Workspace, view *upstrea
 	return rows, err
 }
 
-func (a *app) printPlan(plan teardown.Plan, noPreserve bool) error {
+func (a *app) printPlan(plan down.Plan, noPreserve bool) error {
 	row := rowOf(plan)
 	var details []string
 	for _, reason := range plan.Reasons {
 		details = append(details, reason.Detail)
 	}
 	if row.Action == tearDown && len(plan.Loses) > 0 {
-		details = append(details, map[bool]string{false: "rescues ", true: "destroys "}[noPreserve]+report.Few(plan.Loses))
+		details = append(details, map[bool]string{false: "rescues ", true: "destroys "}[noPreserve]+ui.Few(plan.Loses))
 	}
 	for _, run := range plan.Runs {
 		details = append(details, "has the active run "+run.ID)
@@ -223,7 +223,7 @@ func (c downCmd) remove(a *app, workspaces []workspace.Workspace, view *upstream
 		if rows[i].Action != tearDown || a.ctx.Err() != nil {
 			continue
 		}
-		existed, err := teardown.Down(a.ctx, w, view, c.options())
+		existed, err := down.Down(a.ctx, w, view, c.options())
 		if rows[i].Action = removed; err == nil && !existed {
 			a.notes.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
 		} else if err == nil && !c.wantsJSON() {

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
 )
 
@@ -15,7 +15,7 @@ type execFlags struct {
 
 // find spares the call of git that other commands start with.
 func (f execFlags) find(a *app) (workspace.Workspace, error) {
-	return f.findBy(a, project.Operator.OpenRecords)
+	return f.findBy(a, repo.Operator.OpenRecords)
 }
 
 func (f execFlags) run(a *app, w workspace.Workspace, args []string) error {

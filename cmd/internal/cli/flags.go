@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 )
 
 // repoFlag is for each command that acts on a repository.
@@ -16,7 +16,7 @@ type repoFlag struct {
 	Repo string `placeholder:"PATH" help:"A folder of the repository. The default is the current one."`
 }
 
-func (f repoFlag) open(a *app) (*project.Project, error) {
+func (f repoFlag) open(a *app) (*repo.Project, error) {
 	operator, err := a.operator()
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (f repoFlag) open(a *app) (*project.Project, error) {
 }
 
 // openIfAny is for a command that also works outside any repository, where the project is nil.
-func (f repoFlag) openIfAny(a *app) (project.Operator, *project.Project, error) {
+func (f repoFlag) openIfAny(a *app) (repo.Operator, *repo.Project, error) {
 	operator, err := a.operator()
 	if err != nil {
 		return operator, nil, err
@@ -44,10 +44,10 @@ type workspaceFlags struct {
 }
 
 func (f workspaceFlags) find(a *app) (workspace.Workspace, error) {
-	return f.findBy(a, project.Operator.Open)
+	return f.findBy(a, repo.Operator.Open)
 }
 
-func (f workspaceFlags) findBy(a *app, open func(project.Operator, context.Context, string) (*project.Project, error)) (workspace.Workspace, error) {
+func (f workspaceFlags) findBy(a *app, open func(repo.Operator, context.Context, string) (*repo.Project, error)) (workspace.Workspace, error) {
 	operator, err := a.operator()
 	if err != nil {
 		return workspace.Workspace{}, err

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"fr/cmd/internal/gate"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 )
 
 type gateCmd struct {
@@ -46,7 +46,7 @@ func (c gateCmd) Run(a *app) error {
 		Context: given, RequireGreenBaseline: c.RequireGreenBaseline, Completion: c.Completion, Payloads: c.Payload,
 		SiteBranch: string(c.Branch), Elsewhere: c.Branch != "" || c.Repo != "",
 	}
-	var p *project.Project
+	var p *repo.Project
 	if c.Completion {
 		p, err = c.open(a)
 	} else if request.Applies() {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"fr/cmd/internal/gc"
+	"fr/cmd/internal/cleanup/gc"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
 )
 
 type gcCmd struct {
@@ -67,7 +67,7 @@ func (gcCmd) detached(a *app) error {
 	if err != nil {
 		return err
 	}
-	a.notes = report.New(log, false)
+	a.notes = ui.New(log, false)
 	operator.Notes = a.notes
 	rows, err := gc.Sweep{Operator: operator, Detached: true}.Run(a.ctx)
 	for _, row := range rows {

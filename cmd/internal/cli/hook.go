@@ -5,10 +5,10 @@ import (
 	"os"
 	"slices"
 
-	"fr/cmd/internal/harness"
-	"fr/cmd/internal/harness/protocol"
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/agent"
+	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/state"
 )
 
@@ -44,21 +44,21 @@ func (a *app) runForHarness(args []string) (code int, handled bool) {
 
 // onlyLooks reports whether a command line is one of the two most frequent, which leave nothing to clean up when killed.
 func onlyLooks(args []string) bool {
-	return (len(args) > 0 && args[0] == "statusline") || (len(args) > 1 && args[0] == "hook" && args[1] == string(harness.EditGate))
+	return (len(args) > 0 && args[0] == "statusline") || (len(args) > 1 && args[0] == "hook" && args[1] == string(agent.EditGate))
 }
 
 // noHome holds no file.
 var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
 
 // lenientOperator does without a home, for the answers that need none of fr's files.
-func (a *app) lenientOperator() project.Operator {
+func (a *app) lenientOperator() repo.Operator {
 	home, _ := state.FindHome()
-	return project.Operator{Home: cmp.Or(home, noHome), Notes: a.notes}
+	return repo.Operator{Home: cmp.Or(home, noHome), Notes: a.notes}
 }
 
 type hookCmd struct {
-	Name    harness.Hook     `arg:"" enum:"edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove" help:"One of ${enum}."`
-	Harness protocol.Harness `enum:"claude,codex,hermes,opencode" default:"claude" placeholder:"NAME" help:"Whose protocol to speak: claude, codex, hermes or opencode. The default is claude."`
+	Name    agent.Hook      `arg:"" enum:"edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove" help:"One of ${enum}."`
+	Harness harness.Harness `enum:"claude,codex,hermes,opencode" default:"claude" placeholder:"NAME" help:"Whose protocol to speak: claude, codex, hermes or opencode. The default is claude."`
 }
 
 func (hookCmd) Help() string {
@@ -74,7 +74,7 @@ func (c hookCmd) Run(a *app) error {
 	if operator.Home == noHome && c.Name.Essential() {
 		return state.ErrNoHome
 	}
-	err := harness.Call{Operator: operator, Harness: c.Harness, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
+	err := agent.Call{Operator: operator, Harness: c.Harness, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
 	if err == nil || c.Name.Essential() {
 		return err
 	}

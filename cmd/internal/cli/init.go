@@ -3,9 +3,9 @@ package cli
 import (
 	"strings"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/scaffold"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/setup/scaffold"
 )
 
 type initCmd struct {
@@ -70,7 +70,7 @@ func (c scaffoldCmd) Run(a *app) error {
 	})
 }
 
-func (a *app) writeProfile(p *project.Project, request scaffold.Request) error {
+func (a *app) writeProfile(p *repo.Project, request scaffold.Request) error {
 	result, err := scaffold.Write(a.ctx, p, request)
 	if err != nil {
 		return err

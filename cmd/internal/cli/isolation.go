@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"fr/cmd/internal/gc"
+	"fr/cmd/internal/cleanup/gc"
 )
 
 type isolationCmd struct {

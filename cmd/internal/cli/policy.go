@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/repo"
 	"fr/state"
 )
 
@@ -25,16 +25,16 @@ type siteFlags struct {
 	repoFlag
 }
 
-func (f siteFlags) locate(a *app) (sandbox.Site, error) {
+func (f siteFlags) locate(a *app) (policy.Site, error) {
 	p, err := f.open(a)
 	if err != nil {
-		return sandbox.Site{}, err
+		return policy.Site{}, err
 	}
-	return sandbox.Locate(a.ctx, p, string(f.Branch))
+	return policy.Locate(a.ctx, p, string(f.Branch))
 }
 
 // project is nil outside any repository, unless the flags name a checkout.
-func (f siteFlags) project(a *app) (*project.Project, error) {
+func (f siteFlags) project(a *app) (*repo.Project, error) {
 	if f.Branch != "" {
 		return f.open(a)
 	}
@@ -83,14 +83,14 @@ func (c policyCheckCmd) Run(a *app) error {
 		check = c.audit
 	}
 	status, err := check(a)
-	if err == nil && status == sandbox.Blocked {
+	if err == nil && status == policy.Blocked {
 		return exitCode(exitNegative)
 	}
 	return err
 }
 
-func (c policyCheckCmd) request() (request sandbox.Request, err error) {
-	request = sandbox.Request{Operation: sandbox.Write, ApprovalID: c.ApprovalID}
+func (c policyCheckCmd) request() (request policy.Request, err error) {
+	request = policy.Request{Operation: policy.Write, ApprovalID: c.ApprovalID}
 	if len(c.Payload) > 0 {
 		return request, refusal.New(refusal.Usage, "--payload is part of the audit").Then("leave out --operation and --path")
 	}
@@ -100,12 +100,12 @@ func (c policyCheckCmd) request() (request sandbox.Request, err error) {
 		}
 	}
 	if c.Operation != nil {
-		request.Operation, err = sandbox.ParseOperation(*c.Operation)
+		request.Operation, err = policy.ParseOperation(*c.Operation)
 	}
 	return request, err
 }
 
-func (c policyCheckCmd) judge(a *app) (sandbox.Status, error) {
+func (c policyCheckCmd) judge(a *app) (policy.Status, error) {
 	request, err := c.request()
 	if err != nil {
 		return "", err
@@ -114,12 +114,12 @@ func (c policyCheckCmd) judge(a *app) (sandbox.Status, error) {
 	if err != nil {
 		return "", err
 	}
-	if request.Dir, err = project.RealDir(cmp.Or(c.Repo, ".")); err != nil {
+	if request.Dir, err = repo.RealDir(cmp.Or(c.Repo, ".")); err != nil {
 		return "", err
 	}
 	root := request.Dir
 	if p != nil {
-		site, err := sandbox.Locate(a.ctx, p, string(c.Branch))
+		site, err := policy.Locate(a.ctx, p, string(c.Branch))
 		if err != nil {
 			return "", err
 		}
@@ -128,11 +128,11 @@ func (c policyCheckCmd) judge(a *app) (sandbox.Status, error) {
 	if _, inside := state.Within(root, request.Dir); !inside {
 		request.Dir = root
 	}
-	decision := sandbox.Check(root, request)
+	decision := policy.Check(root, request)
 	return decision.Status, render(a, c.format(), decision, func() error { return a.printf("%s: %s", decision.Status, decision.Reason) })
 }
 
-func (c policyCheckCmd) audit(a *app) (sandbox.Status, error) {
+func (c policyCheckCmd) audit(a *app) (policy.Status, error) {
 	site, err := c.locate(a)
 	if err != nil {
 		return "", err
@@ -142,9 +142,9 @@ func (c policyCheckCmd) audit(a *app) (sandbox.Status, error) {
 		return "", err
 	}
 	result := struct {
-		sandbox.Decision
-		Findings sandbox.Findings `json:"findings"`
-	}{sandbox.Decision{Status: findings.Status(), Operation: sandbox.Write, Path: site.Checkout.Dir, Reason: findings.Reason()}, findings}
+		policy.Decision
+		Findings policy.Findings `json:"findings"`
+	}{policy.Decision{Status: findings.Status(), Operation: policy.Write, Path: site.Checkout.Dir, Reason: findings.Reason()}, findings}
 	return result.Status, render(a, c.format(), result, func() error {
 		if len(findings) == 0 {
 			return a.printf("%s: %s", result.Status, result.Reason)
@@ -204,7 +204,7 @@ func (c policyCleanupCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	lease, err := sandbox.Cleanup(a.ctx, operator, c.LeaseRoot)
+	lease, err := policy.Cleanup(a.ctx, operator, c.LeaseRoot)
 	if err != nil {
 		return err
 	}

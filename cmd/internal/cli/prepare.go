@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"time"
 
-	"fr/cmd/internal/branchbase"
-	"fr/cmd/internal/prepare"
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/sandbox"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 )
 
 type prepareCmd struct {
@@ -64,23 +64,23 @@ func (c prepareCmd) request(a *app) (request prepare.Request, err error) {
 	}
 	request = prepare.Request{Setup: c.SetupCommand, Baseline: c.BaselineCommand, Hydrate: c.HydrateAgentConfig, Timeout: c.Timeout, Ask: a.trustAsker()}
 	if c.AgentConfigSource != "" {
-		request.AgentConfigSource, err = project.RealDir(c.AgentConfigSource)
+		request.AgentConfigSource, err = repo.RealDir(c.AgentConfigSource)
 	}
 	return request, err
 }
 
-func (c prepareCmd) site(a *app) (sandbox.Site, error) {
+func (c prepareCmd) site(a *app) (policy.Site, error) {
 	p, err := c.open(a)
 	if err != nil {
-		return sandbox.Site{}, err
+		return policy.Site{}, err
 	} else if c.Branch == "" {
-		return sandbox.Locate(a.ctx, p, "")
+		return policy.Locate(a.ctx, p, "")
 	}
-	w, err := workspace.Up(a.ctx, p, workspace.Request{Request: branchbase.Request{Branch: string(c.Branch)}, Session: session.Calling()})
+	w, err := workspace.Up(a.ctx, p, workspace.Request{Request: branch.Request{Branch: string(c.Branch)}, Session: session.Calling()})
 	if err != nil {
-		return sandbox.Site{}, err
+		return policy.Site{}, err
 	}
-	return sandbox.In(a.ctx, w)
+	return policy.In(a.ctx, w)
 }
 
 func commandOutcome(command string, exit *int) string {

@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/recovery"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
 	"fr/runner"
 )
 
@@ -28,7 +28,7 @@ func (a *app) recoveries() (recovery.Manager, error) {
 	return recovery.Manager{Operator: operator, AskTrust: a.trustAsker()}, err
 }
 
-func recoveryIDs(_ *app, p *project.Project) (ids []string) {
+func recoveryIDs(_ *app, p *repo.Project) (ids []string) {
 	listing, _ := recovery.Stored(p.Home)
 	for _, record := range listing.Records {
 		if record.GitCommonDir == p.Git.CommonDir {
@@ -102,7 +102,7 @@ func (c recoveryMergeCmd) Run(a *app) error {
 				return err
 			}
 		}
-		files := report.Count(len(merge.Changes), "file")
+		files := ui.Count(len(merge.Changes), "file")
 		if c.DryRun {
 			return a.printf("would merge recovery %s into %s: %s", merge.ID, merge.Source, files)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"fr/cmd/internal/recovery"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
 	"fr/runner"
 )
 
@@ -86,7 +86,7 @@ func describeReview(review recovery.Review) []string {
 		insertions, deletions = insertions+change.Insertions, deletions+change.Deletions
 		lines = append(lines, fmt.Sprintf("%-8s  %-11s %s", change.Kind, size, change.Path))
 	}
-	lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", report.Count(len(review.Changes), "file"), insertions, deletions))
+	lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", ui.Count(len(review.Changes), "file"), insertions, deletions))
 	for _, name := range review.Uncarried {
 		lines = append(lines, "not carried: "+string(name))
 	}
@@ -119,7 +119,7 @@ func paintPatch(out io.Writer, patch io.Reader, colors termenv.Profile) error {
 		}
 		cells := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		for i, cell := range cells {
-			cells[i] = report.Printable(cell)
+			cells[i] = ui.Printable(cell)
 		}
 		style := colors.String(strings.Join(cells, "\t"))
 		inHeader = strings.HasPrefix(line, "diff ") || (inHeader && line[0] != '@')

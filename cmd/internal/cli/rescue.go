@@ -5,14 +5,14 @@ import (
 	"os"
 	"strconv"
 
-	"fr/cmd/internal/branchbase"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/rescue"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
 )
 
@@ -26,7 +26,7 @@ func (rescueCmd) Help() string {
 		"fr isolation rescue list", "fr isolation rescue restore --branch feat/login")
 }
 
-func rescueIDs(_ *app, p *project.Project) (ids []string) {
+func rescueIDs(_ *app, p *repo.Project) (ids []string) {
 	listing, _ := rescue.List(p.Home)
 	for _, saved := range listing.Rescues {
 		ids = append(ids, saved.ID)
@@ -106,7 +106,7 @@ func (c rescueRestoreCmd) Run(a *app) error {
 	return a.showRestored(saved, into.Dir, restored)
 }
 
-func (c rescueRestoreCmd) find(a *app, operator project.Operator) (rescue.Rescue, error) {
+func (c rescueRestoreCmd) find(a *app, operator repo.Operator) (rescue.Rescue, error) {
 	listing, err := rescue.List(operator.Home)
 	switch {
 	case err != nil:
@@ -128,12 +128,12 @@ func (c rescueRestoreCmd) find(a *app, operator project.Operator) (rescue.Rescue
 	return listing.Newest(p.Git, branch)
 }
 
-func (c rescueRestoreCmd) target(a *app, operator project.Operator, saved rescue.Rescue) (gitops.Checkout, error) {
+func (c rescueRestoreCmd) target(a *app, operator repo.Operator, saved rescue.Rescue) (gitops.Checkout, error) {
 	if c.To != "" {
 		return a.checkoutAt(operator, c.To)
 	}
 	if saved.Branch == "" {
-		dir, err := project.RealDir(saved.Worktree)
+		dir, err := repo.RealDir(saved.Worktree)
 		if err != nil {
 			return gitops.Checkout{}, refusal.New(refusal.NoWorktree, "rescue %s is from a recovery worktree that is gone", saved.ID).
 				Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
@@ -148,7 +148,7 @@ func (c rescueRestoreCmd) target(a *app, operator project.Operator, saved rescue
 	w, err := workspace.Named(p, saved.Branch)
 	if workspace.IsAbsent(err) {
 		a.notes.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
-		w, err = workspace.Up(a.ctx, p, workspace.Request{Request: branchbase.Request{Branch: saved.Branch}, Session: session.Calling()})
+		w, err = workspace.Up(a.ctx, p, workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Calling()})
 	}
 	if err == nil {
 		err = w.Whole()
@@ -160,11 +160,11 @@ func (c rescueRestoreCmd) target(a *app, operator project.Operator, saved rescue
 }
 
 // checkoutAt makes a folder if need be. The result has a GitDir only for the top of a checkout.
-func (a *app) checkoutAt(operator project.Operator, dir string) (gitops.Checkout, error) {
+func (a *app) checkoutAt(operator repo.Operator, dir string) (gitops.Checkout, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return gitops.Checkout{}, refusal.New(refusal.BadPath, "%s can't be a folder", dir).Because(err).Then("name another with --to")
 	}
-	dir, err := project.RealDir(dir)
+	dir, err := repo.RealDir(dir)
 	if _, inRecovery := recovery.Enclosing(operator.Home, dir); err != nil || inRecovery {
 		return gitops.Checkout{Dir: dir}, err
 	}
@@ -198,9 +198,9 @@ func (a *app) showRestored(saved rescue.Rescue, dir string, restored rescue.Rest
 			return err
 		}
 	}
-	a.notes.Noticef("rescue %s: %s written to %s, %d there already", saved.ID, report.Count(len(restored.Written), "file"), dir, len(restored.Same))
+	a.notes.Noticef("rescue %s: %s written to %s, %d there already", saved.ID, ui.Count(len(restored.Written), "file"), dir, len(restored.Same))
 	if len(restored.Deleted) > 0 {
-		a.notes.Noticef("these had been deleted in the worktree, and are not deleted again: %s", report.Few(restored.Deleted))
+		a.notes.Noticef("these had been deleted in the worktree, and are not deleted again: %s", ui.Few(restored.Deleted))
 	}
 	if len(restored.Conflicts)+len(restored.Homeless) == 0 {
 		return nil

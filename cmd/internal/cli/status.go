@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/project"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 	"fr/state"
 )
 
@@ -80,7 +80,7 @@ type statusColumn struct {
 func (c statusCmd) table(a *app, rows []workspace.Status) error {
 	columns := []statusColumn{{"BRANCH", func(s workspace.Status) string { return s.Branch }}}
 	if c.All {
-		columns = slices.Insert(columns, 0, statusColumn{"REPO", func(s workspace.Status) string { return project.Name(s.Repo) }})
+		columns = slices.Insert(columns, 0, statusColumn{"REPO", func(s workspace.Status) string { return repo.Name(s.Repo) }})
 	} else {
 		columns = append(columns, statusColumn{"PROFILE", func(s workspace.Status) string { return s.Profile }})
 	}
@@ -208,7 +208,7 @@ func (a *app) pushChecks(rows []workspace.Status) error {
 		}
 		lines = append(lines, "  forge: "+check.Backend, "  ssh agent in the container: "+agent)
 		if len(check.Credentials) > 0 {
-			lines = append(lines, "  credentials in the container: "+report.Few(check.Credentials))
+			lines = append(lines, "  credentials in the container: "+ui.Few(check.Credentials))
 		}
 		lines = append(lines, "  "+check.Guidance)
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"fr/cmd/internal/harness/protocol"
-	"fr/cmd/internal/harness/statusline"
+	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/agent/statusline"
 )
 
 // statusPatience is how long a status bar that sends nothing, yet leaves stdin open, is waited for.
@@ -25,7 +25,7 @@ func (statuslineCmd) Help() string {
 func (c statuslineCmd) Run(a *app) error {
 	input := statusline.Input{Cwd: c.Cwd}
 	if c.Cwd == "" && !isTerminal(a.In) {
-		input, _ = protocol.Read[statusline.Input](a.ctx, a.In, statusPatience) // the current folder will do
+		input, _ = harness.Read[statusline.Input](a.ctx, a.In, statusPatience) // the current folder will do
 	}
 	lines := statusline.Of(a.ctx, a.lenientOperator().Home, input).Lines(c.Format)
 	_, err := fmt.Fprintln(a.Out, strings.Join(lines, "\n"))

@@ -9,7 +9,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/text"
 	"golang.org/x/term"
 
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
 )
 
 const columnGap = 2
@@ -27,7 +27,7 @@ func (a *app) table(header []string, rows [][]string) error {
 	for i, title := range header {
 		columns[i] = column{title: title, width: len(title)}
 		for _, row := range rows {
-			cell := report.Printable(row[i])
+			cell := ui.Printable(row[i])
 			columns[i].cells, columns[i].width = append(columns[i].cells, cell), max(columns[i].width, text.DisplayWidth(cell))
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/trust"
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/ui"
 	"fr/state"
 )
 
@@ -38,9 +38,9 @@ func (c trustCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	change, outcomes := trust.Add, map[bool]string{true: "trusted %s", false: "%s is trusted already"}
+	change, outcomes := config.Add, map[bool]string{true: "trusted %s", false: "%s is trusted already"}
 	if c.Revoke {
-		change, outcomes = trust.Revoke, map[bool]string{true: "%s is no longer trusted", false: "%s was not trusted"}
+		change, outcomes = config.Revoke, map[bool]string{true: "%s is no longer trusted", false: "%s was not trusted"}
 	}
 	changed, err := change(a.ctx, home, path)
 	if err != nil {
@@ -56,8 +56,8 @@ func (c trustCmd) Run(a *app) error {
 func (c trustCmd) subject(a *app, home state.Home) (string, error) {
 	if named, err := filepath.Abs(cmp.Or(c.Repo, ".")); c.Revoke && err == nil { // the repository may be gone
 		named = state.RealPath(named)
-		grants, err := trust.List(home)
-		if err != nil || slices.ContainsFunc(grants, func(g trust.Grant) bool { return g.Path == named }) {
+		grants, err := config.List(home)
+		if err != nil || slices.ContainsFunc(grants, func(g config.Grant) bool { return g.Path == named }) {
 			return named, err
 		}
 	}
@@ -65,11 +65,11 @@ func (c trustCmd) subject(a *app, home state.Home) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return trust.Subject(a.ctx, p.Git)
+	return config.Subject(a.ctx, p.Git)
 }
 
 func (c trustCmd) list(a *app, home state.Home) error {
-	grants, err := trust.List(home)
+	grants, err := config.List(home)
 	if err != nil {
 		return err
 	}
@@ -87,12 +87,12 @@ func (c trustCmd) list(a *app, home state.Home) error {
 }
 
 // trustAsker is nil without a terminal.
-func (a *app) trustAsker() trust.Asker {
+func (a *app) trustAsker() config.Asker {
 	if !isTerminal(a.In) || !isTerminal(a.Err) {
 		return nil
 	}
 	return func(path string) (bool, error) {
-		if _, err := fmt.Fprintf(a.Err, "Trust %s to run its own code, such as git filters, on this machine? [y/N] ", report.Printable(path)); err != nil {
+		if _, err := fmt.Fprintf(a.Err, "Trust %s to run its own code, such as git filters, on this machine? [y/N] ", ui.Printable(path)); err != nil {
 			return false, err
 		}
 		answer := make(chan string, 1)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"fr/cmd/internal/branchbase"
+	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace"
 	"fr/state"
 )
@@ -41,7 +41,7 @@ func (c upCmd) Run(a *app) error {
 		return err
 	}
 	w, err := workspace.Up(a.ctx, p, workspace.Request{
-		Request: branchbase.Request{Branch: c.Branch, Base: c.Base, NoFetch: c.NoFetch},
+		Request: branch.Request{Branch: c.Branch, Base: c.Base, NoFetch: c.NoFetch},
 		Profile: c.Profile, Path: c.Path, Session: bound, Yes: c.Yes,
 	})
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 	"os"
 	"slices"
 
-	"fr/cmd/internal/gitview"
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
@@ -38,7 +38,7 @@ const (
 
 // Container is the devcontainer of one worktree, whether or not it exists.
 type Container struct {
-	Project *project.Project
+	Project *repo.Project
 	// Record needs Worktree, Slug and Profile. Branch is "" for a detached worktree.
 	Record state.Record
 }
@@ -48,8 +48,8 @@ func (c Container) runtime() state.Runtime { return c.Project.Home.Runtime(c.Rec
 func (c Container) id() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Record.ID()} }
 
 // View is the container's git folder.
-func (c Container) View() gitview.View {
-	return gitview.View{Runtime: c.runtime(), Repo: c.Project.Git, Branch: c.Record.Branch}
+func (c Container) View() gitdir.View {
+	return gitdir.View{Runtime: c.runtime(), Repo: c.Project.Git, Branch: c.Record.Branch}
 }
 
 // labels are those besides the id.

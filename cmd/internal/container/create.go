@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/boundary"
-	"fr/cmd/internal/image"
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/container/approval"
+	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/secrets"
-	"fr/cmd/internal/settings"
+	"fr/cmd/internal/profile/secrets"
+	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/gitops"
 	"fr/state"
@@ -60,7 +60,7 @@ func digestOf(p profile.Profile) string {
 // create replaces old, which may be empty. Up to the point where the new image
 // is ready, a failure leaves old to be resumed.
 func (c Container) create(ctx context.Context, old Group, options Options) error {
-	approval := boundary.Approval{Project: c.Project, Profile: c.Record.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
+	approval := approval.Approval{Project: c.Project, Profile: c.Record.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
 	p, err := c.newPlan(ctx, approval)
 	if err != nil {
 		return err
@@ -97,12 +97,12 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 }
 
 // newPlan reads the profile, and has it approved.
-func (c Container) newPlan(ctx context.Context, approval boundary.Approval) (*plan, error) {
+func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*plan, error) {
 	found, err := c.profile(ctx)
 	if err != nil {
 		return nil, err
 	}
-	operator, err := settings.Load(c.Project.Home)
+	operator, err := config.Load(c.Project.Home)
 	if err != nil {
 		return nil, err
 	}
@@ -110,20 +110,20 @@ func (c Container) newPlan(ctx context.Context, approval boundary.Approval) (*pl
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Container: c, profile: found, boundary: operator.For(root), reach: boundary.Survey(ctx, found), override: maps.Clone(found.Config.Members)}
+	p := &plan{Container: c, profile: found, boundary: operator.For(root), reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members)}
 	p.memo = memo{
 		Config: found.Path(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
-		PlainGit: p.boundary.GitMount == settings.PlainMount, Binds: map[string]string{},
+		PlainGit: p.boundary.GitMount == config.PlainMount, Binds: map[string]string{},
 	}
 	p.exposure.Variables = p.reach.Variables
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return nil, err
 	}
-	return p, approval.Settings(ctx, p.reach)
+	return p, consent.Settings(ctx, p.reach)
 }
 
 // prepare does all that can fail without touching the old container.
-func (p *plan) prepare(ctx context.Context, approval boundary.Approval, noCache bool) error {
+func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache bool) error {
 	if p.profile.FromBase {
 		p.Project.Notes.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
@@ -164,7 +164,7 @@ func (p *plan) prepare(ctx context.Context, approval boundary.Approval, noCache 
 }
 
 // vetImage holds what the image and its features ask for to the same rules as the profile.
-func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string, approval boundary.Approval) error {
+func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string, consent approval.Approval) error {
 	details, err := builder.Present(ctx, name, p.pullOptions...)
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 			}
 		}
 	}
-	reach := boundary.OfImage(metadata)
+	reach := approval.OfImage(metadata)
 	p.exposure.Variables = append(p.exposure.Variables, reach.Variables...)
 	warnings, refused := p.host().Check(p.exposure)
 	if err = cmp.Or(err, refused); err != nil {
@@ -192,7 +192,7 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 	for _, warning := range warnings {
 		p.Project.Notes.Warnf("%s", warning)
 	}
-	return approval.Image(ctx, p.reach, reach)
+	return consent.Image(ctx, p.reach, reach)
 }
 
 // freeze stores the configuration that this container will always be started with.
@@ -210,7 +210,7 @@ func (p *plan) launch(ctx context.Context) error {
 	}
 	p.memo.Baked = slices.Sorted(maps.Keys(baked))
 	var id string
-	err = p.lifecycle(p.memo, "creating the container from profile "+p.profile.Name, report.Lines, func(l devc.Lifecycle) (err error) {
+	err = p.lifecycle(p.memo, "creating the container from profile "+p.profile.Name, ui.Lines, func(l devc.Lifecycle) (err error) {
 		l.ContainerSecrets, l.NoCommands = baked, p.noCommands
 		id, err = l.Create(ctx)
 		return err

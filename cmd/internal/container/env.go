@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/secrets"
+	"fr/cmd/internal/profile/secrets"
 	"fr/devc"
 	"fr/runner"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"fr/cmd/internal/boundary"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/container/approval"
+	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/gitops"
 	"fr/runner"
@@ -19,7 +19,7 @@ import (
 // initialize runs the profile's initializeCommand on the host. fr does so
 // itself, because the command must come before the build, and must not run
 // again at a resume, when a container may have rewritten the script.
-func (p *plan) initialize(ctx context.Context, approval boundary.Approval) error {
+func (p *plan) initialize(ctx context.Context, consent approval.Approval) error {
 	const key = "initializeCommand"
 	steps := devc.Get[devc.Object](p.override, key)
 	if steps == nil {
@@ -31,7 +31,7 @@ func (p *plan) initialize(ctx context.Context, approval boundary.Approval) error
 	// In the checkout whose version of the script was approved.
 	vars := p.vars
 	vars.LocalFolder = p.profile.Source.Root
-	progress := p.Project.Notes.Progress("running "+key+" on the host", report.Lines, nil)
+	progress := p.Project.Notes.Progress("running "+key+" on the host", ui.Lines, nil)
 	running := pool.New().WithErrors().WithFirstError()
 	for _, name := range slices.Sorted(maps.Keys(steps)) {
 		if args := argvOf(steps[name]); len(args) > 0 {
@@ -48,9 +48,9 @@ func (p *plan) initialize(ctx context.Context, approval boundary.Approval) error
 	err := running.Wait()
 	progress.Finish(err)
 	// Even a run that failed may have written files that the profile names.
-	left := boundary.Survey(ctx, p.profile)
+	left := approval.Survey(ctx, p.profile)
 	p.exposure.Variables = slices.Concat(p.exposure.Variables, left.Variables)
-	return errors.Join(err, approval.Initialized(left))
+	return errors.Join(err, consent.Initialized(left))
 }
 
 // argvOf reads a command that is a line for the shell or a list of arguments.

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"fr/cmd/internal/image"
+	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/gitops"
 	"fr/runner"
@@ -43,7 +43,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 			return err
 		}
 	}
-	return c.resume(ctx, &m, group, report.Lines)
+	return c.resume(ctx, &m, group, ui.Lines)
 }
 
 // Rebuild replaces the container with one from the profile as it is now.
@@ -81,7 +81,7 @@ func (c Container) Restart(ctx context.Context, force bool) error {
 	if group, err = c.halt(ctx, &m, group, force); err != nil {
 		return err
 	}
-	return c.resume(ctx, &m, group, report.Lines)
+	return c.resume(ctx, &m, group, ui.Lines)
 }
 
 // Stop stops the containers, and reports whether any was running.
@@ -142,9 +142,9 @@ func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
 		return m, c.absent()
 	case main.State != devc.Running:
 		c.Project.Notes.Noticef("resuming the container of %s", c.Record.Branch)
-		err = c.resume(ctx, &m, group, report.Quiet)
+		err = c.resume(ctx, &m, group, ui.Quiet)
 	case m.Phase == stopped: // someone else started it, or fr was killed while it stopped
-		err = c.resume(ctx, &m, group, report.Quiet)
+		err = c.resume(ctx, &m, group, ui.Quiet)
 	case refreshEnv || m.ContainerID != main.ID:
 		err = errors.Join(c.probe(ctx, &m, main.ID), c.remember(&m, m.Phase))
 	}
@@ -155,7 +155,7 @@ func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
 }
 
 // resume starts the containers as they were made, and runs the start commands.
-func (c Container) resume(ctx context.Context, m *memo, group Group, volume report.Volume) error {
+func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.Volume) error {
 	main, _ := group.Primary()
 	if err := devc.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && m.Phase == ready) {
 		return err
@@ -193,7 +193,7 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume repo
 }
 
 // lifecycle runs the devcontainer CLI on the frozen configuration, and shows its progress.
-func (c Container) lifecycle(m memo, title string, volume report.Volume, run func(devc.Lifecycle) error) error {
+func (c Container) lifecycle(m memo, title string, volume ui.Volume, run func(devc.Lifecycle) error) error {
 	values, err := m.secrets()
 	if err != nil {
 		return err

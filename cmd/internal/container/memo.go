@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
-	"fr/cmd/internal/secrets"
+	"fr/cmd/internal/profile/secrets"
 	"fr/devc"
 	"fr/state"
 )

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/gitview"
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/settings"
 	"fr/devc"
 	"fr/gitops"
 	"fr/state"
@@ -37,7 +37,7 @@ func (p *plan) mountGit(ctx context.Context) error {
 	extra := []gitops.Setting{{Key: "safe.directory", Value: "*"}}
 	switch {
 	case p.memo.PlainGit:
-		p.gitMounts = gitview.Plain(p.Project.Git)
+		p.gitMounts = gitdir.Plain(p.Project.Git)
 		for _, key := range []string{"user.name", "user.email"} {
 			if value := gitops.Value(all, key); value != "" {
 				extra = append(extra, gitops.Setting{Key: key, Value: value})
@@ -46,7 +46,7 @@ func (p *plan) mountGit(ctx context.Context) error {
 	case gitops.Value(all, "extensions.refstorage") == "reftable":
 		return refusal.New(refusal.BadLayout, "this repository keeps its refs in a reftable, which a container can't share without also getting the base checkout's HEAD").
 			Then("run `git refs migrate --ref-format=files`; or, to give the container the whole git folder, ask the operator to set `git_mount: plain` in %s",
-				settings.Path(p.Project.Home))
+				config.Path(p.Project.Home))
 	default:
 		if p.gitMounts, err = p.View().Prepare(ctx, checkout); err != nil {
 			return err

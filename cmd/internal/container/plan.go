@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/boundary"
-	"fr/cmd/internal/ports"
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/container/approval"
+	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/secrets"
-	"fr/cmd/internal/settings"
+	"fr/cmd/internal/profile/secrets"
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
@@ -23,15 +23,15 @@ import (
 type plan struct {
 	Container
 	profile  profile.Profile
-	reach    boundary.Reach
-	boundary settings.Boundary
+	reach    approval.Reach
+	boundary config.Boundary
 	vars     profile.Variables
 	scratch  string
 
 	// override is the profile with fr's additions.
 	override devc.Object
 	memo     memo
-	exposure boundary.Exposure
+	exposure approval.Exposure
 	// gitMounts and gitEnv make git work in the primary container.
 	gitMounts []devc.Mount
 	gitEnv    []string
@@ -45,8 +45,8 @@ type plan struct {
 	noCommands bool
 }
 
-func (p *plan) host() boundary.Host {
-	return boundary.Host{Home: p.Project.Home, GitCommonDir: p.Project.Git.CommonDir, Allowed: p.boundary.AllowForwards}
+func (p *plan) host() approval.Host {
+	return approval.Host{Home: p.Project.Home, GitCommonDir: p.Project.Git.CommonDir, Allowed: p.boundary.AllowForwards}
 }
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)

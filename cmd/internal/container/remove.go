@@ -10,7 +10,7 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"fr/cmd/internal/image"
+	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
 	"fr/devc"
 )

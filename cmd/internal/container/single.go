@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/image"
+	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
 	"fr/devc"
 )

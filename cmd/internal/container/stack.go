@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"fr/cmd/internal/image"
-	"fr/cmd/internal/ports"
+	"fr/cmd/internal/container/image"
+	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
 	"fr/devc"
 )

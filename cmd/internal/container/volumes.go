@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/image"
+	"fr/cmd/internal/container/image"
 	"fr/devc"
 	"fr/state"
 )

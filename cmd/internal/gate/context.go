@@ -10,9 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/lazy"
-	"fr/cmd/internal/prepare"
-	"fr/cmd/internal/sandbox"
 	"fr/cmd/internal/textfile"
 )
 
@@ -51,7 +51,7 @@ type Evidence struct {
 	HydrationStatus     prepare.HydrationStatus `json:"hydrationStatus"     yaml:"hydrationStatus"`
 	BaselineCommand     string                  `json:"baselineCommand"     yaml:"baselineCommand"`
 	BaselineExitCode    *int                    `json:"baselineExitCode"    yaml:"baselineExitCode"`
-	SandboxPolicyStatus sandbox.Status          `json:"sandboxPolicyStatus" yaml:"sandboxPolicyStatus"`
+	SandboxPolicyStatus policy.Status           `json:"sandboxPolicyStatus" yaml:"sandboxPolicyStatus"`
 }
 
 // ParseContext reads a context in YAML or JSON. name is for messages.
@@ -118,7 +118,7 @@ var fields = []field{
 		return setWord(&c.Evidence.HydrationStatus, value, prepare.HydrationStatuses...)
 	}},
 	{"workspaceIsolation.sandboxPolicyStatus", func(c *Context, value string) string {
-		return setWord(&c.Evidence.SandboxPolicyStatus, value, sandbox.Statuses...)
+		return setWord(&c.Evidence.SandboxPolicyStatus, value, policy.Statuses...)
 	}},
 }
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"fr/cmd/internal/prepare"
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/sandbox"
 )
 
 const cleanYAML = `repo:
@@ -62,7 +62,7 @@ var spellings = map[string]string{
 func TestEverySpellingReadsAlike(t *testing.T) {
 	want := Context{
 		Strict: true, Branch: "feat/x", Status: Dirty, Notes: []string{"dirty-expected: 🚧"},
-		Evidence: Evidence{HydrationStatus: prepare.NotRequired, BaselineExitCode: new(2), SandboxPolicyStatus: sandbox.Allowed},
+		Evidence: Evidence{HydrationStatus: prepare.NotRequired, BaselineExitCode: new(2), SandboxPolicyStatus: policy.Allowed},
 	}
 	for name, text := range spellings {
 		if got, err := ParseContext("context", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {

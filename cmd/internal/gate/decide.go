@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/ui"
 	"fr/runner"
 )
 
@@ -130,19 +130,19 @@ func (v *verdict) checkTree() {
 		for _, change := range v.live.Changes {
 			paths = append(paths, change.Path)
 		}
-		problem += ": " + report.Few(paths)
+		problem += ": " + ui.Few(paths)
 	}
 	v.fail(dirtyTree, problem, "commit them, or "+addNote(dirtyExpected, "REASON"))
 }
 
 func (v *verdict) checkAudit() {
 	for _, finding := range v.findings {
-		if finding.Status == sandbox.Blocked {
+		if finding.Status == policy.Blocked {
 			v.fail(code(finding.Kind), finding.Problem, finding.Fix)
 			continue
 		}
 		v.remark("warning: %s", finding.Problem)
-		v.evidence.SandboxPolicyStatus = sandbox.Warning
+		v.evidence.SandboxPolicyStatus = policy.Warning
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"fr/cmd/internal/prepare"
-	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/gate/prepare"
 	"fr/gitops"
 )
 
@@ -16,7 +16,7 @@ import (
 func byHand() facts {
 	return facts{Request: Request{Context: Context{Strict: true, Evidence: Evidence{
 		BranchOrWorktree: "feat", PrepareArtifact: prepare.ArtifactPath, HydrationStatus: prepare.Ready,
-		BaselineCommand: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: sandbox.Allowed,
+		BaselineCommand: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: policy.Allowed,
 	}}}}
 }
 
@@ -28,7 +28,7 @@ func prepared() facts {
 		artifactPath: prepare.ArtifactPath, descends: true,
 		artifact: &prepare.Artifact{
 			WorktreePath: "/work/trees/app", Branch: "feat", Commit: head, Hydration: prepare.Hydration{HydrationStatus: prepare.Ready},
-			BaselineCommand: "make test", BaselineFlag: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: sandbox.Allowed,
+			BaselineCommand: "make test", BaselineFlag: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: policy.Allowed,
 		},
 	}}
 }
@@ -64,8 +64,8 @@ var decisions = []struct {
 	{"main as the branch", byHand, func(f *facts) { f.Branch = "main" }, protectedBranch, ""},
 	{"master as the identifier", byHand, func(f *facts) { f.Evidence.BranchOrWorktree = "refs/heads/master" }, protectedBranch, ""},
 	{"said to be dirty", byHand, func(f *facts) { f.Status = Dirty }, dirtyTree, ""},
-	{"said to be blocked", byHand, func(f *facts) { f.Evidence.SandboxPolicyStatus = sandbox.Blocked }, sandboxBlocked, "update workspaceIsolation"},
-	{"not checked", byHand, func(f *facts) { f.Evidence.SandboxPolicyStatus = sandbox.NotChecked }, "", "status is not_checked"},
+	{"said to be blocked", byHand, func(f *facts) { f.Evidence.SandboxPolicyStatus = policy.Blocked }, sandboxBlocked, "update workspaceIsolation"},
+	{"not checked", byHand, func(f *facts) { f.Evidence.SandboxPolicyStatus = policy.NotChecked }, "", "status is not_checked"},
 
 	{"all from the artifact", prepared, func(*facts) {}, "", "passed (strict)"},
 	{"phase-based", prepared, func(f *facts) { f.Strict, f.PhaseBased = false, true }, "", "passed (phase-based)"},
@@ -93,7 +93,7 @@ var decisions = []struct {
 	{"the repository's setup is not pinned", prepared, func(f *facts) { f.live.artifact.SetupCommand = "npm ci" }, setupFailed, "`fr prepare --baseline-command 'make test'`"},
 
 	{"degraded", prepared, func(f *facts) { f.live.artifact.HydrationStatus = prepare.Degraded }, "", "hydration is degraded"},
-	{"sandbox warning", prepared, func(f *facts) { f.live.artifact.SandboxPolicyStatus = sandbox.Warning }, "", "status is warning"},
+	{"sandbox warning", prepared, func(f *facts) { f.live.artifact.SandboxPolicyStatus = policy.Warning }, "", "status is warning"},
 	{"a red baseline", prepared, func(f *facts) { f.live.artifact.BaselineExitCode = new(2) }, "", "warning: the baseline exited with 2"},
 	{"red, and green required", prepared, func(f *facts) { f.live.artifact.BaselineExitCode, f.RequireGreenBaseline = new(2), true }, baselineFailed, ""},
 	{"green, and green required", prepared, func(f *facts) { f.RequireGreenBaseline = true }, "", "passed"},
@@ -111,15 +111,15 @@ var decisions = []struct {
 		f.live.artifact.BaselineExitCode, f.Evidence.BaselineCommand, f.Evidence.BaselineExitCode = new(2), "make e2e", new(0)
 	}, "", "stands in for `make test`"},
 	{"claims a clean sandbox", prepared, func(f *facts) {
-		f.live.artifact.SandboxPolicyStatus, f.Evidence.SandboxPolicyStatus = sandbox.Blocked, sandbox.Allowed
+		f.live.artifact.SandboxPolicyStatus, f.Evidence.SandboxPolicyStatus = policy.Blocked, policy.Allowed
 	}, sandboxBlocked, ""},
 	{"another baseline borrows no result", prepared, func(f *facts) { f.Evidence.BaselineCommand = "make e2e" }, noBaselineResult, "'make e2e'"},
 
-	{"a violation", prepared, func(f *facts) { f.findings = sandbox.Findings{{Kind: sandbox.Escape, Status: sandbox.Blocked}} }, code(sandbox.Escape), ""},
+	{"a violation", prepared, func(f *facts) { f.findings = policy.Findings{{Kind: policy.Escape, Status: policy.Blocked}} }, code(policy.Escape), ""},
 	{"a violation in a standard run", prepared, func(f *facts) {
-		f.Strict, f.findings = false, sandbox.Findings{{Kind: sandbox.Promotion, Status: sandbox.Blocked}}
-	}, code(sandbox.Promotion), ""},
-	{"an audit's warning", prepared, func(f *facts) { f.findings = sandbox.Findings{{Status: sandbox.Warning, Problem: "base"}} }, "", "warning: base"},
+		f.Strict, f.findings = false, policy.Findings{{Kind: policy.Promotion, Status: policy.Blocked}}
+	}, code(policy.Promotion), ""},
+	{"an audit's warning", prepared, func(f *facts) { f.findings = policy.Findings{{Status: policy.Warning, Problem: "base"}} }, "", "warning: base"},
 }
 
 func TestDecisions(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"fr/cmd/internal/prepare"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/gate/prepare"
+	"fr/cmd/internal/ui"
 	"fr/runner"
 )
 
@@ -39,7 +39,7 @@ func (v *verdict) checkArtifact() bool {
 	var staleness string
 	switch {
 	case l.damage != nil:
-		v.fail(damagedArtifact, report.OneLine(l.damage), v.prepareAgain(""))
+		v.fail(damagedArtifact, ui.OneLine(l.damage), v.prepareAgain(""))
 		return false
 	case a == nil:
 		return true
@@ -66,7 +66,7 @@ func (v *verdict) adopt(a prepare.Artifact) {
 	e.PrepareArtifact = v.live.artifactPath
 	e.HydrationStatus = cmp.Or(e.HydrationStatus, a.HydrationStatus)
 	e.BaselineCommand = cmp.Or(e.BaselineCommand, a.BaselineCommand)
-	if e.SandboxPolicyStatus == "" || a.SandboxPolicyStatus == sandbox.Blocked {
+	if e.SandboxPolicyStatus == "" || a.SandboxPolicyStatus == policy.Blocked {
 		e.SandboxPolicyStatus = a.SandboxPolicyStatus
 	}
 	if a.BaselineCommand != "" || a.BaselineExitCode != nil {
@@ -150,10 +150,10 @@ func (v *verdict) checkOutcomes() {
 		}
 	}
 	switch e.SandboxPolicyStatus {
-	case sandbox.Blocked:
+	case policy.Blocked:
 		v.fail(sandboxBlocked, "the sandbox policy status is blocked",
-			"mend what `fr policy check` reports, then "+v.renew("sandboxPolicyStatus", v.Evidence.SandboxPolicyStatus == sandbox.Blocked))
-	case sandbox.Warning, sandbox.NotChecked:
+			"mend what `fr policy check` reports, then "+v.renew("sandboxPolicyStatus", v.Evidence.SandboxPolicyStatus == policy.Blocked))
+	case policy.Warning, policy.NotChecked:
 		v.remark("warning: the sandbox policy status is %s", e.SandboxPolicyStatus)
 	default:
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"fr/cmd/internal/prepare"
-	"fr/cmd/internal/project"
-	"fr/cmd/internal/sandbox"
+	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/gate/prepare"
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 	"fr/state"
 )
@@ -40,7 +40,7 @@ type facts struct {
 	Request
 	// live is nil outside a repository.
 	live     *live
-	findings sandbox.Findings
+	findings policy.Findings
 }
 
 // live is what git and the disk say.
@@ -60,7 +60,7 @@ type live struct {
 }
 
 // Run judges a request. p is nil outside a repository, where the context is all there is.
-func Run(ctx context.Context, p *project.Project, request Request) (Patch, error) {
+func Run(ctx context.Context, p *repo.Project, request Request) (Patch, error) {
 	f := facts{Request: request}
 	if p != nil {
 		if err := f.gather(ctx, p); err != nil {
@@ -70,7 +70,7 @@ func Run(ctx context.Context, p *project.Project, request Request) (Patch, error
 	return decide(f).patch(), nil
 }
 
-func (f *facts) gather(ctx context.Context, p *project.Project) error {
+func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 	if path := &f.Evidence.BranchOrWorktree; filepath.IsAbs(*path) {
 		*path = state.RealPath(*path)
 	}
@@ -86,7 +86,7 @@ func (f *facts) gather(ctx context.Context, p *project.Project) error {
 	if f.Applies() && f.SiteBranch == "" && p.Git.Here.Dir != "" {
 		startHistory(p.Git.Here)
 	}
-	site, err := sandbox.Locate(ctx, p, f.SiteBranch)
+	site, err := policy.Locate(ctx, p, f.SiteBranch)
 	if err != nil {
 		return err
 	}

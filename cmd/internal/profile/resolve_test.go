@@ -8,7 +8,7 @@ import (
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/testrepo"
+	"fr/integration/testrepo"
 )
 
 // fill writes a checkout from words: a profile's name, "plain", "default=NAME", or "broken=NAME".

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"fr/cmd/internal/secrets"
+	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/textfile"
 	"fr/forge"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/secrets"
+	"fr/cmd/internal/profile/secrets"
 )
 
 var settingsFiles = map[string]string{

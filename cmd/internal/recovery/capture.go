@@ -8,7 +8,7 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/testrepo"
+	"fr/integration/testrepo"
 	"fr/state"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"fr/cmd/internal/rescue"
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
 )

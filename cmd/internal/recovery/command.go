@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 	"fr/runner"
 )
@@ -78,7 +78,7 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 
 // RunInPlace turns fr into the command, after saying why it is not isolated. It returns only on failure.
 func (m Manager) RunInPlace(ctx context.Context, request Request, reason string) error {
-	dir, err := project.RealDir(request.Dir)
+	dir, err := repo.RealDir(request.Dir)
 	if err != nil {
 		return err
 	}

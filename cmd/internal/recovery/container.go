@@ -6,8 +6,8 @@ import (
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -15,7 +15,7 @@ import (
 
 // chooseProfile checks, before anything is made, that the checkout in dir can
 // have the container that was asked for, if any.
-func chooseProfile(ctx context.Context, p *project.Project, dir, requested string) (string, error) {
+func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) (string, error) {
 	if requested == "" {
 		return "", nil
 	}

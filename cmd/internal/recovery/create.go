@@ -10,14 +10,14 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"fr/cmd/internal/project"
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
 )
 
 // reserve writes the record of a new recovery, before anything else is made.
-func (m Manager) reserve(ctx context.Context, source *project.Project, trustedAs string, request Request) (*recovery, error) {
+func (m Manager) reserve(ctx context.Context, source *repo.Project, trustedAs string, request Request) (*recovery, error) {
 	// The worktrees hold copies of private files, in folders that any user could enter.
 	if err := errors.Join(os.MkdirAll(recordsIn(m.Home), 0o700), os.MkdirAll(worktreesIn(m.Home), 0o700)); err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (m Manager) reserve(ctx context.Context, source *project.Project, trustedAs
 		id = snapshot.NewID()
 	}
 	const longestName = 64
-	name := []rune(project.Name(trustedAs))
+	name := []rune(repo.Name(trustedAs))
 	r := &recovery{Project: source, files: folderOf(m.Home, id), Record: Record{
 		Summary: Summary{
 			ID: id, State: Active, Command: request.Command, Profile: request.Profile, CreatedAt: time.Now().UTC(),

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"testing"
 
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/testrepo"
-	"fr/cmd/internal/trust"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
+	"fr/integration/testrepo"
 )
 
 // notebook collects what fr says on stderr.
@@ -37,13 +37,13 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	said := &notebook{}
-	f := fixture{Manager: Manager{Operator: project.Operator{Home: testrepo.Home(t), Notes: report.New(said, false)}}, said: said}
+	f := fixture{Manager: Manager{Operator: repo.Operator{Home: testrepo.Home(t), Notes: ui.New(said, false)}}, said: said}
 	return f.on(t, testrepo.New(t))
 }
 
 // on returns the fixture for another repository, which it trusts.
 func (f fixture) on(t testrepo.T, source testrepo.Dir) fixture {
-	_, err := trust.Add(context.Background(), f.Home, string(source))
+	_, err := config.Add(context.Background(), f.Home, string(source))
 	testrepo.Must(t, err)
 	f.source = source
 	return f

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 )
 

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"fr/cmd/internal/project"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/testrepo"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
+	"fr/integration/testrepo"
 	"fr/runner"
 	"fr/state"
 )
@@ -54,7 +54,7 @@ func TestMain(m *testing.M) {
 		select {}
 	})
 	home, _ := state.FindHome()
-	manager := Manager{Operator: project.Operator{Home: home, Notes: report.New(io.Discard, false)}}
+	manager := Manager{Operator: repo.Operator{Home: home, Notes: ui.New(io.Discard, false)}}
 	switch verb, subject := os.Args[1], os.Args[2]; verb {
 	case "run":
 		_, err = manager.Run(ctx, Request{Dir: subject, Command: []string{"true"}})

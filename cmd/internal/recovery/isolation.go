@@ -4,8 +4,8 @@ import (
 	"os"
 	"slices"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/settings"
 	"fr/state"
 )
 
@@ -31,11 +31,11 @@ func ChooseLevel(home state.Home, flag Level) (Level, error) {
 		level, origin = Level(os.Getenv("FR_AUTONOMY")), "FR_AUTONOMY"
 	}
 	if level == "" {
-		operator, err := settings.Load(home)
+		operator, err := config.Load(home)
 		if err != nil || operator.Autonomy == "" {
 			return Balanced, err
 		}
-		level, origin = Level(operator.Autonomy), settings.Path(home)
+		level, origin = Level(operator.Autonomy), config.Path(home)
 	}
 	if !slices.Contains(levels, level) {
 		return "", refusal.New(refusal.BadAutonomy, "%s gives the autonomy level %q, which does not exist", origin, level).

@@ -3,9 +3,9 @@ package recovery
 import (
 	"testing"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/settings"
-	"fr/cmd/internal/testrepo"
+	"fr/integration/testrepo"
 	"fr/state"
 )
 
@@ -45,7 +45,7 @@ func TestLevelComesFromTheFirstPlaceThatHasOne(t *testing.T) {
 	}
 	t.Setenv("FR_AUTONOMY", "")
 	expect("", Balanced)
-	testrepo.Must(t, state.WriteFile(settings.Path(home), []byte("autonomy: ask\n"), 0o600))
+	testrepo.Must(t, state.WriteFile(config.Path(home), []byte("autonomy: ask\n"), 0o600))
 	expect("", Ask)
 	t.Setenv("FR_AUTONOMY", "yolo")
 	expect("", Yolo)

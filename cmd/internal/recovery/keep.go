@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"fr/cmd/internal/branchbase"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/runner"
 )
@@ -54,8 +54,8 @@ func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err
 	return kept, err
 }
 
-func (r *recovery) requireFree(ctx context.Context, branch string) error {
-	if err := branchbase.CheckName(ctx, branch); err != nil {
+func (r *recovery) requireFree(ctx context.Context, branchName string) error {
+	if err := branch.CheckName(ctx, branchName); err != nil {
 		return err
 	}
 	branches, err := r.Git.Branches(ctx)
@@ -67,11 +67,11 @@ func (r *recovery) requireFree(ctx context.Context, branch string) error {
 		return err
 	}
 	// A branch without commits has no ref, but may be checked out.
-	unborn := slices.ContainsFunc(worktrees, func(w gitops.Worktree) bool { return w.Branch == branch })
-	if _, taken := branches.Local[branch]; taken || unborn {
-		return refusal.New(refusal.BranchExists, "branch %s exists already", branch).Then("name another: fr recovery keep %s BRANCH", r.ID)
+	unborn := slices.ContainsFunc(worktrees, func(w gitops.Worktree) bool { return w.Branch == branchName })
+	if _, taken := branches.Local[branchName]; taken || unborn {
+		return refusal.New(refusal.BranchExists, "branch %s exists already", branchName).Then("name another: fr recovery keep %s BRANCH", r.ID)
 	}
-	return branchbase.CheckFree(branch, branches)
+	return branch.CheckFree(branchName, branches)
 }
 
 // commit commits the result as git would, with filters and line ending rules.

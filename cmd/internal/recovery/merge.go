@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"fr/cmd/internal/apply"
+	"fr/cmd/internal/recovery/apply"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 )
 

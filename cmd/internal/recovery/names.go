@@ -3,7 +3,7 @@ package recovery
 import (
 	"fmt"
 
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
 )
 
 // few shortens a list of names to what a message can show.
@@ -15,7 +15,7 @@ func few(names []string) []string {
 	return append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
 }
 
-func detail(notes *report.Reporter, names []string) {
+func detail(notes *ui.Reporter, names []string) {
 	for _, name := range few(names) {
 		notes.Detailf("%s", name)
 	}

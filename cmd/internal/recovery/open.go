@@ -5,25 +5,25 @@ import (
 	"errors"
 	"io/fs"
 
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/snapshot"
-	"fr/cmd/internal/trust"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
 )
 
 // Manager carries out the commands on one operator's recoveries.
 type Manager struct {
-	project.Operator
+	repo.Operator
 	// AskTrust is nil when nobody is there to answer.
-	AskTrust trust.Asker
+	AskTrust config.Asker
 }
 
 // recovery is a record whose change lock is held.
 type recovery struct {
 	Record
-	*project.Project
+	*repo.Project
 	files folder
 	lock  *state.Lock
 	// live means that another process runs a command in it.
@@ -79,7 +79,7 @@ func (m Manager) with(ctx context.Context, prefix string, act func(*recovery) er
 		return err
 	}
 	defer r.release()
-	if err := trust.RequireSubject(ctx, m.Home, r.TrustedAs, m.AskTrust); err != nil {
+	if err := config.RequireSubject(ctx, m.Home, r.TrustedAs, m.AskTrust); err != nil {
 		return err
 	}
 	neverRan := r.Chore == settingUp
@@ -199,7 +199,7 @@ func (m Manager) current(ctx context.Context, stored Record) (Record, error) {
 		return stored, err
 	}
 	defer r.release()
-	if err := trust.RequireSubject(ctx, m.Home, r.TrustedAs, nil); err != nil {
+	if err := config.RequireSubject(ctx, m.Home, r.TrustedAs, nil); err != nil {
 		return r.Record, err
 	}
 	err = r.mend(ctx)

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fr/cmd/internal/testrepo"
+	"fr/integration/testrepo"
 	"fr/runner"
 )
 

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/snapshot"
-	"fr/cmd/internal/trust"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/state"
 )
 
@@ -48,11 +48,11 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 	} else if err != nil {
 		return Finished{}, err
 	}
-	trustedAs, err := trust.Subject(ctx, source.Git)
+	trustedAs, err := config.Subject(ctx, source.Git)
 	if err != nil {
 		return Finished{}, err
 	}
-	if err := trust.RequireSubject(ctx, m.Home, trustedAs, m.AskTrust); err != nil {
+	if err := config.RequireSubject(ctx, m.Home, trustedAs, m.AskTrust); err != nil {
 		return Finished{}, err
 	}
 	if request.Profile, err = chooseProfile(ctx, source, source.Git.Here.Dir, request.Profile); err != nil {
@@ -77,7 +77,7 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 }
 
 func absolute(dir string) string {
-	resolved, _ := project.RealDir(dir)
+	resolved, _ := repo.RealDir(dir)
 	return cmp.Or(resolved, dir)
 }
 
@@ -189,7 +189,7 @@ func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error
 	if r.State == Failed {
 		verdict = "has failed"
 	}
-	r.Notes.Noticef("recovery %s %s: %s changed", r.ID, verdict, report.Count(len(now.changed()), "file"))
+	r.Notes.Noticef("recovery %s %s: %s changed", r.ID, verdict, ui.Count(len(now.changed()), "file"))
 	for _, verb := range []string{"inspect", "merge", "keep", "discard"} {
 		r.Notes.Detailf("fr recovery %s %s", verb, r.ID)
 	}

@@ -6,17 +6,17 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"fr/cmd/internal/apply"
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/recovery/apply"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
 )
 
 // openSource is Operator.Open that also distrusts the .git of a recovery worktree.
-func (m Manager) openSource(ctx context.Context, dir string) (*project.Project, error) {
-	dir, err := project.RealDir(dir)
+func (m Manager) openSource(ctx context.Context, dir string) (*repo.Project, error) {
+	dir, err := repo.RealDir(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ type intent struct {
 // sourceLock keeps other recoveries from reading or writing a source checkout.
 type sourceLock struct {
 	*state.Lock
-	project.Operator
+	repo.Operator
 	source string
 }
 
@@ -73,7 +73,7 @@ func intentFile(home state.Home, source string) string {
 }
 
 // lockSource returns once the source holds no half of a merge.
-func lockSource(ctx context.Context, operator project.Operator, source string) (sourceLock, error) {
+func lockSource(ctx context.Context, operator repo.Operator, source string) (sourceLock, error) {
 	lock, err := state.Acquire(ctx, filepath.Join(operator.Home.Cache, "locks", "source-"+state.Digest(source)[:16]), func() {
 		operator.Notes.Noticef("waiting for another recovery command on %s", source)
 	})
@@ -91,7 +91,7 @@ func lockSource(ctx context.Context, operator project.Operator, source string) (
 }
 
 // settleSource costs one system call when there is nothing to mend.
-func settleSource(ctx context.Context, operator project.Operator, source string) error {
+func settleSource(ctx context.Context, operator repo.Operator, source string) error {
 	if pending, err := state.Exists(intentFile(operator.Home, source)); !pending {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"fr/cmd/internal/apply"
+	"fr/cmd/internal/recovery/apply"
 	"fr/cmd/internal/refusal"
 )
 

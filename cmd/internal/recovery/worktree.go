@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/snapshot"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"fr/cmd/internal/branchbase"
-	"fr/cmd/internal/preserve"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
 	"fr/state"
 )
@@ -16,7 +16,7 @@ import (
 const lockReason = "fr workspace: remove it with `fr isolation down`"
 
 // checkOut makes the branch, if the plan calls for that, and its worktree.
-func (w *Workspace) checkOut(ctx context.Context, plan branchbase.Plan) error {
+func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 	if err := errors.Join(w.locate(gitops.Checkout{}), w.Runtime().Touch()); err != nil {
 		return err
 	}
@@ -32,14 +32,14 @@ func (w *Workspace) checkOut(ctx context.Context, plan branchbase.Plan) error {
 	return checkout.Populate(ctx)
 }
 
-func (w *Workspace) register(ctx context.Context, plan branchbase.Plan) error {
+func (w *Workspace) register(ctx context.Context, plan branch.Plan) error {
 	p := w.Project
 	lock, err := p.Store.LockGit(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if err := branchbase.Create(ctx, p.Git, w.Record.Branch, plan); err != nil {
+	if err := branch.Create(ctx, p.Git, w.Record.Branch, plan); err != nil {
 		return err
 	}
 	return p.Git.AddWorktree(ctx, w.Record.Worktree, w.Record.Branch, lockReason)
@@ -87,7 +87,7 @@ func (w *Workspace) checkOutAgain(ctx context.Context, request Request) error {
 	if _, err := w.claimBranch(ctx, request, plan); err != nil {
 		return err
 	}
-	if plan.Kind != branchbase.Reused {
+	if plan.Kind != branch.Reused {
 		if err := w.update(ctx, func(r *state.Record) { r.BaseSHA = string(plan.Commit) }); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (w *Workspace) complete(ctx context.Context) error {
 	if err := w.addSubmodules(ctx, checkout); err != nil {
 		return err
 	}
-	if err := preserve.Restore(ctx, p.Git, checkout, w.Record, p.Notes); err != nil {
+	if err := superpowers.Restore(ctx, p.Git, checkout, w.Record, p.Notes); err != nil {
 		return err
 	}
 	if err := w.addIncluded(ctx, checkout); err != nil {

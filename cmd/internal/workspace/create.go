@@ -8,9 +8,9 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"fr/cmd/internal/branchbase"
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/profile"
+	"fr/cmd/internal/repo/branch"
 	"fr/state"
 )
 
@@ -66,19 +66,19 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 	return w.complete(ctx)
 }
 
-func (w *Workspace) plan(ctx context.Context, request Request) (branchbase.Plan, error) {
+func (w *Workspace) plan(ctx context.Context, request Request) (branch.Plan, error) {
 	origin, err := w.Project.Origin(ctx)
 	if err != nil {
-		return branchbase.Plan{}, err
+		return branch.Plan{}, err
 	}
-	return branchbase.Resolve(ctx, w.Project.Git, origin, request.Request, w.Project.Notes)
+	return branch.Resolve(ctx, w.Project.Git, origin, request.Request, w.Project.Notes)
 }
 
-func (w *Workspace) announce(plan branchbase.Plan) {
+func (w *Workspace) announce(plan branch.Plan) {
 	w.Project.Notes.Noticef("base of %s: %s at %s", w.Record.Branch, plan.From, plan.Commit.Short())
 }
 
-func (w *Workspace) chooseProfile(ctx context.Context, request Request, plan branchbase.Plan) (string, error) {
+func (w *Workspace) chooseProfile(ctx context.Context, request Request, plan branch.Plan) (string, error) {
 	base, err := w.Project.Base(ctx)
 	if err != nil {
 		return "", err
@@ -105,7 +105,7 @@ func (w *Workspace) record(ctx context.Context, request Request, draft state.Rec
 }
 
 // rollBack takes back a workspace whose checkout never became whole.
-func (w *Workspace) rollBack(ctx context.Context, plan branchbase.Plan, keepFolder bool) error {
+func (w *Workspace) rollBack(ctx context.Context, plan branch.Plan, keepFolder bool) error {
 	p := w.Project
 	checkout, err := p.Checkout(ctx, w.Record)
 	if err != nil {
@@ -126,7 +126,7 @@ func (w *Workspace) rollBack(ctx context.Context, plan branchbase.Plan, keepFold
 	} else if filepath.Dir(filepath.Dir(checkout.Dir)) == p.Home.Worktrees() {
 		_ = os.Remove(filepath.Dir(checkout.Dir)) // only if empty
 	}
-	if err := errors.Join(err, branchbase.Undo(ctx, p.Git, w.Record.Branch, plan)); err != nil {
+	if err := errors.Join(err, branch.Undo(ctx, p.Git, w.Record.Branch, plan)); err != nil {
 		return err
 	}
 	return errors.Join(p.Store.Remove(ctx, w.Record), w.Runtime().Remove())

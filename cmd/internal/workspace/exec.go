@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"fr/cmd/internal/container"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/workspace/session"
 	"fr/state"
 )
 
@@ -72,7 +72,7 @@ func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
 func (w Workspace) workdir(dir string) string {
 	switch {
 	case dir == "":
-		cwd, _ := project.RealDir(".")
+		cwd, _ := repo.RealDir(".")
 		if relative, inside := state.Within(w.Record.Worktree, cwd); inside {
 			return relative
 		}

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"fr/cmd/internal/hydrate"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/ignored"
 	"fr/gitops"
 )
 
@@ -17,25 +17,25 @@ func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) e
 	if err != nil || base == "" {
 		return err
 	}
-	names, err := hydrate.Included(ctx, gitops.Checkout{Dir: base, GitDir: w.Project.Git.CommonDir})
+	names, err := ignored.Included(ctx, gitops.Checkout{Dir: base, GitDir: w.Project.Git.CommonDir})
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	result, err := hydrate.Copy(ctx, base, checkout.Dir, names)
+	result, err := ignored.Copy(ctx, base, checkout.Dir, names)
 	if err != nil {
 		return err
 	}
 	if len(result.Copied) > 0 {
-		notes.Noticef("copied from the base checkout, as %s asks: %s", hydrate.IncludeFile, report.Few(result.Copied))
+		notes.Noticef("copied from the base checkout, as %s asks: %s", ignored.IncludeFile, ui.Few(result.Copied))
 	}
 	if len(result.Excluded) > 0 {
-		notes.Noticef("not copied, since agents' logins and state never are: %s", report.Few(result.Excluded))
+		notes.Noticef("not copied, since agents' logins and state never are: %s", ui.Few(result.Excluded))
 	}
 	for _, name := range slices.Sorted(maps.Keys(result.Failed)) {
 		notes.Warnf("%s was not copied: %v", name, result.Failed[name])
 	}
-	if exposed := hydrate.Exposed(ctx, checkout, result.Copied); len(exposed) > 0 {
-		notes.Warnf("this branch does not ignore %s; take care not to commit them", report.Few(exposed))
+	if exposed := ignored.Exposed(ctx, checkout, result.Copied); len(exposed) > 0 {
+		notes.Warnf("this branch does not ignore %s; take care not to commit them", ui.Few(exposed))
 	}
 	return nil
 }

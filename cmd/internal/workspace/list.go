@@ -1,11 +1,11 @@
 package workspace
 
 import (
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/repo"
 )
 
 // In lists a repository's workspaces, and warns of each record that can't be read.
-func In(p *project.Project) ([]Workspace, error) {
+func In(p *repo.Project) ([]Workspace, error) {
 	listing, err := p.Store.List()
 	for _, unreadable := range listing.Unreadable {
 		p.Notes.Warnf("skipping a record: %v", unreadable)
@@ -18,7 +18,7 @@ func In(p *project.Project) ([]Workspace, error) {
 }
 
 // Everywhere lists the workspaces of all repositories. here, which may be nil, is among them.
-func Everywhere(operator project.Operator, here *project.Project) ([]Workspace, error) {
+func Everywhere(operator repo.Operator, here *repo.Project) ([]Workspace, error) {
 	projects, err := operator.Known(here)
 	if err != nil {
 		return nil, err

@@ -3,12 +3,12 @@ package workspace
 import (
 	"context"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/state"
 )
 
-func writeMarker(ctx context.Context, p *project.Project, marker state.Marker) error {
+func writeMarker(ctx context.Context, p *repo.Project, marker state.Marker) error {
 	lock, err := p.Store.LockGit(ctx)
 	if err != nil {
 		return err
@@ -24,7 +24,7 @@ func writeMarker(ctx context.Context, p *project.Project, marker state.Marker) e
 }
 
 // externalMarker returns the valid external marker of the checkout that p was opened in.
-func externalMarker(p *project.Project) (state.Marker, bool) {
+func externalMarker(p *repo.Project) (state.Marker, bool) {
 	dir := p.Git.Here.Dir
 	if _, ours := p.Home.Enclosing(dir); dir == "" || ours { // there, a container could have written it
 		return state.Marker{}, false
@@ -35,7 +35,7 @@ func externalMarker(p *project.Project) (state.Marker, bool) {
 }
 
 // MarkExternal declares that the surrounding container isolates the current checkout, and returns its folder.
-func MarkExternal(ctx context.Context, p *project.Project) (string, error) {
+func MarkExternal(ctx context.Context, p *repo.Project) (string, error) {
 	dir := p.Git.Here.Dir
 	if dir == "" {
 		return "", refusal.New(refusal.NoRepository, "%s is not in a checkout", p.Dir).Then("run the command in the folder that holds the files")

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"fr/cmd/internal/branchbase"
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/workspace/session"
 	"fr/gitops"
 	"fr/state"
 )
@@ -85,18 +85,18 @@ func (w *Workspace) enter(ctx context.Context, request Request) error {
 	return w.mark(ctx, checkout)
 }
 
-func (w *Workspace) switchTo(ctx context.Context, checkout gitops.Checkout, branch string, plan branchbase.Plan) error {
+func (w *Workspace) switchTo(ctx context.Context, checkout gitops.Checkout, branchName string, plan branch.Plan) error {
 	repo := w.Project.Git
 	lock, err := w.Project.Store.LockGit(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if err = branchbase.Create(ctx, repo, branch, plan); err == nil {
-		err = checkout.Switch(ctx, branch)
+	if err = branch.Create(ctx, repo, branchName, plan); err == nil {
+		err = checkout.Switch(ctx, branchName)
 	}
 	if err != nil {
-		return errors.Join(err, branchbase.Undo(context.WithoutCancel(ctx), repo, branch, plan))
+		return errors.Join(err, branch.Undo(context.WithoutCancel(ctx), repo, branchName, plan))
 	}
 	return nil
 }

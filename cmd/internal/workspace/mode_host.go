@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"fr/cmd/internal/container"
-	"fr/cmd/internal/ports"
+	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
 	"fr/gitops"
 	"fr/runner"

@@ -10,16 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/branchbase"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
 	"fr/runner"
 	"fr/state"
 )
 
 func absolute(path string) (string, error) {
 	if !filepath.IsAbs(path) {
-		cwd, err := project.RealDir(".")
+		cwd, err := repo.RealDir(".")
 		if err != nil {
 			return "", err
 		}
@@ -48,8 +48,8 @@ func Vacant(dir string) (bool, error) {
 
 // claimBranch refuses a branch that is checked out somewhere. The exception is a
 // worktree that fr made and whose record is gone, which it returns.
-func (w *Workspace) claimBranch(ctx context.Context, request Request, plan branchbase.Plan) (leftover string, err error) {
-	if plan.Kind != branchbase.Reused {
+func (w *Workspace) claimBranch(ctx context.Context, request Request, plan branch.Plan) (leftover string, err error) {
+	if plan.Kind != branch.Reused {
 		return "", nil
 	}
 	lock, err := w.Project.Store.LockGit(ctx)
@@ -90,7 +90,7 @@ func (w *Workspace) place(ctx context.Context, request Request, slug string, oth
 	}
 	candidates := []string{request.Path}
 	if request.Path == "" {
-		folder, err := p.Home.WorktreeFolder(ctx, project.Name(root), p.Git.CommonDir, others)
+		folder, err := p.Home.WorktreeFolder(ctx, repo.Name(root), p.Git.CommonDir, others)
 		if err != nil {
 			return "", err
 		}

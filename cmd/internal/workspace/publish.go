@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fr/cmd/internal/gitview"
+	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/upstream"
+	"fr/cmd/internal/repo/upstream"
+	"fr/cmd/internal/ui"
 	"fr/forge"
 	"fr/gitops"
 	"fr/runner"
@@ -20,7 +20,7 @@ import (
 func (w Workspace) Push(ctx context.Context) error {
 	pr, err := upstream.OfRecords(ctx, w.Project, w.Record).PR(ctx, w.Record)
 	if err != nil {
-		w.Project.Notes.Warnf("pushing without knowing whether the PR has ended: %s", report.OneLine(err))
+		w.Project.Notes.Warnf("pushing without knowing whether the PR has ended: %s", ui.OneLine(err))
 	}
 	return w.push(ctx, pr)
 }
@@ -83,7 +83,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	if err != nil {
 		return err
 	}
-	if _, missing := runner.Find("git-lfs"); missing == nil && gitview.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
+	if _, missing := runner.Find("git-lfs"); missing == nil && gitdir.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
 		if err := origin.PushLFS(ctx, branch); err != nil {
 			return err
 		}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"strings"
 
-	"fr/cmd/internal/boundary"
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/container/approval"
+	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/gitops"
 	"fr/runner"
@@ -77,19 +77,19 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerState) *Pus
 }
 
 func (w Workspace) search(ctx context.Context, check *PushCheck) {
-	found, err := w.Container().Script(ctx, searchScript, boundary.LoginFiles...)
+	found, err := w.Container().Script(ctx, searchScript, approval.LoginFiles...)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = failure.Command.Args[:1] // the rest is the script
 	}
 	if err != nil {
-		check.SSHAgent.Detail = "not checked: " + report.OneLine(err)
+		check.SSHAgent.Detail = "not checked: " + ui.OneLine(err)
 		return
 	}
 	for line := range strings.Lines(found) {
 		switch kind, detail, _ := strings.Cut(strings.TrimSpace(line), " "); {
 		case kind == "agent" || kind == "no-agent":
 			check.SSHAgent = Finding{Present: new(kind == "agent"), Detail: detail}
-		case kind == "file" || (kind == "variable" && boundary.ForgeToken.MatchString(detail)):
+		case kind == "file" || (kind == "variable" && approval.ForgeToken.MatchString(detail)):
 			check.Credentials = append(check.Credentials, detail)
 		}
 	}

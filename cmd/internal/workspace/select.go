@@ -5,15 +5,15 @@ import (
 	"io/fs"
 	"slices"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 	"fr/state"
 )
 
 // Named returns a branch's workspace.
-func Named(p *project.Project, branch string) (Workspace, error) {
+func Named(p *repo.Project, branch string) (Workspace, error) {
 	record, err := p.Store.Find(branch)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Workspace{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace", branch).
@@ -31,11 +31,11 @@ func IsAbsent(err error) bool {
 // Select returns the workspace of a branch. Without one, it is the workspace
 // that holds the current folder, else the session's, else the only one.
 // sessionID is "" for the calling session.
-func Select(p *project.Project, branch, sessionID string) (Workspace, error) {
+func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 	if branch != "" {
 		return Named(p, branch)
 	}
-	cwd, _ := project.RealDir(".") // --repo still works from a folder that is gone
+	cwd, _ := repo.RealDir(".") // --repo still works from a folder that is gone
 	for _, dir := range slices.Compact([]string{p.Dir, cwd}) {
 		if locator, found := p.Home.Enclosing(dir); found && locator.GitCommonDir == p.Git.CommonDir {
 			return Named(p, locator.Branch)

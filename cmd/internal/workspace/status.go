@@ -12,13 +12,13 @@ import (
 	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/iter"
 
-	"fr/cmd/internal/branchbase"
 	"fr/cmd/internal/container"
-	"fr/cmd/internal/ports"
-	"fr/cmd/internal/project"
+	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/report"
-	"fr/cmd/internal/upstream"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/repo/upstream"
+	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/forge"
 	"fr/gitops"
@@ -91,7 +91,7 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 	if extras.Stats && !slices.ContainsFunc(workspaces, Workspace.hasContainer) {
 		return nil, refusal.New(refusal.WrongMode, "--stats needs a container of fr's, and the %s mode has none", workspaces[0].Record.Target).Then("leave out --stats")
 	}
-	byProject := map[*project.Project][]int{}
+	byProject := map[*repo.Project][]int{}
 	for i, w := range workspaces {
 		rows[i], byProject[w.Project] = w.recorded(), append(byProject[w.Project], i)
 	}
@@ -140,7 +140,7 @@ func (w Workspace) dirty(ctx context.Context) *bool {
 		changes, err = checkout.Changes(ctx)
 	}
 	if err != nil {
-		w.Project.Notes.Warnf("can't tell whether %s is dirty: %s", w.Record.Branch, report.OneLine(err))
+		w.Project.Notes.Warnf("can't tell whether %s is dirty: %s", w.Record.Branch, ui.OneLine(err))
 		return nil
 	}
 	return new(len(changes) > 0)
@@ -201,7 +201,7 @@ func stateOf(c devc.Container) ContainerState {
 }
 
 // addUpstream fills in the rows of one repository, which members lists.
-func addUpstream(ctx context.Context, p *project.Project, workspaces []Workspace, rows []Status, members []int, extras Extras) {
+func addUpstream(ctx context.Context, p *repo.Project, workspaces []Workspace, rows []Status, members []int, extras Extras) {
 	var branches []string
 	for _, i := range members {
 		branches = append(branches, rows[i].Branch)
@@ -213,7 +213,7 @@ func addUpstream(ctx context.Context, p *project.Project, workspaces []Workspace
 		switch pr, err := view.PR(ctx, workspaces[*i].Record); {
 		case err != nil:
 			row.PR = &PRStatus{State: PRUnknown}
-			warning.Do(func() { p.Notes.Warnf("the PRs of %s are unknown: %s", project.Name(row.Repo), report.OneLine(err)) })
+			warning.Do(func() { p.Notes.Warnf("the PRs of %s are unknown: %s", repo.Name(row.Repo), ui.OneLine(err)) })
 		case pr != nil:
 			if row.PR = (&PRStatus{Number: pr.Number, State: pr.State, URL: pr.URL}); pr.State == forge.Merged {
 				row.PR.MergedAt = new(pr.EndedAt.UTC())
@@ -226,13 +226,13 @@ func addUpstream(ctx context.Context, p *project.Project, workspaces []Workspace
 }
 
 // divergence is nil when there is nothing to compare, or git can't.
-func divergence(ctx context.Context, repo *gitops.Repo, view *upstream.View, branch string) (ahead, behind *int) {
+func divergence(ctx context.Context, repo *gitops.Repo, view *upstream.View, branchName string) (ahead, behind *int) {
 	known, err := view.Known()
-	trunk := branchbase.Remote{Known: known}.LastFetched()
-	if err != nil || known.Local[branch] == "" || trunk.Default == "" {
+	trunk := branch.Remote{Known: known}.LastFetched()
+	if err != nil || known.Local[branchName] == "" || trunk.Default == "" {
 		return nil, nil
 	}
-	ours, theirs, err := repo.Divergence(ctx, known.Local[branch], trunk.Tips[trunk.Default])
+	ours, theirs, err := repo.Divergence(ctx, known.Local[branchName], trunk.Tips[trunk.Default])
 	if err != nil {
 		return nil, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/report"
+	"fr/cmd/internal/ui"
 	"fr/gitops"
 	"fr/state"
 )
@@ -47,7 +47,7 @@ func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout)
 func (w *Workspace) fill(ctx context.Context, super superproject) {
 	modules, err := super.checkout.Submodules(ctx)
 	if err != nil {
-		w.Project.Notes.Warnf("the submodules of %s were left empty: %s", super.checkout.Dir, report.OneLine(err))
+		w.Project.Notes.Warnf("the submodules of %s were left empty: %s", super.checkout.Dir, ui.OneLine(err))
 	}
 	for _, module := range modules {
 		inner, err := w.addSubmodule(ctx, super, module)

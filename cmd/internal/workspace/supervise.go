@@ -9,7 +9,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"fr/cmd/internal/ports"
+	"fr/cmd/internal/container/ports"
 	"fr/gitops"
 	"fr/runner"
 )

@@ -3,8 +3,8 @@ package workspace
 import (
 	"os"
 
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/state"
 )
 
@@ -12,7 +12,7 @@ import (
 const TargetVariable = "FR_ISOLATION_TARGET"
 
 // NewTarget is the mode that a new workspace gets. p may be nil.
-func NewTarget(p *project.Project) (state.Target, error) {
+func NewTarget(p *repo.Project) (state.Target, error) {
 	if p != nil {
 		if _, marked := externalMarker(p); marked {
 			return state.TargetExternal, nil

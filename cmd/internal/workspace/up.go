@@ -5,17 +5,17 @@ import (
 	"errors"
 	"io/fs"
 
-	"fr/cmd/internal/branchbase"
 	"fr/cmd/internal/container"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/session"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/workspace/session"
 	"fr/state"
 )
 
 // Request is the workspace that the user wants.
 type Request struct {
-	branchbase.Request
+	branch.Request
 	// Profile and Path are "" for the usual ones.
 	Profile, Path string
 	// Session is bound to the workspace, unless it is the zero value.
@@ -26,7 +26,7 @@ type Request struct {
 
 // Up leaves a branch with a workspace that is ready for commands. It makes
 // whatever is missing, so running it again mends one that was cut short.
-func Up(ctx context.Context, p *project.Project, request Request) (Workspace, error) {
+func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error) {
 	if err := request.check(ctx); err != nil {
 		return Workspace{}, err
 	}
@@ -65,7 +65,7 @@ func (r *Request) check(ctx context.Context) error {
 		}
 		r.Path = path
 	}
-	return branchbase.CheckName(ctx, r.Branch)
+	return branch.CheckName(ctx, r.Branch)
 }
 
 // reopen checks a workspace that has a record, and mends its checkout.

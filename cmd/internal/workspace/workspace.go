@@ -10,15 +10,15 @@ import (
 	"os"
 
 	"fr/cmd/internal/container"
-	"fr/cmd/internal/project"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/runner"
 	"fr/state"
 )
 
 // Workspace is a branch's isolated checkout.
 type Workspace struct {
-	Project *project.Project
+	Project *repo.Project
 	Record  state.Record
 }
 
@@ -59,7 +59,7 @@ func (w Workspace) Command(verb string, flags ...string) string {
 }
 
 // Lock waits until nothing else changes a branch's workspace.
-func Lock(ctx context.Context, p *project.Project, branch string) (*state.Lock, error) {
+func Lock(ctx context.Context, p *repo.Project, branch string) (*state.Lock, error) {
 	return p.Store.LockWorkspace(ctx, branch, func() { p.Notes.Noticef("waiting for another fr command on %s", branch) })
 }
 

@@ -1,0 +1,105 @@
+package guard
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fr/cmd/internal/agent/location"
+	"fr/cmd/internal/ui"
+	"fr/gitops"
+	"fr/runner"
+	"fr/state"
+)
+
+// Unreadable is the verdict on an edit of which fr can't tell the file.
+func Unreadable(cause error) Verdict {
+	if baseOK() {
+		return Verdict{}
+	}
+	return denial("the edit is stopped because its event can't be read: %s. Try it again; if that fails too, tell the operator.", unquoted(cause.Error()))
+}
+
+func baseOK() bool { return os.Getenv("FR_BASE_OK") == "1" }
+
+// Edit keeps edits out of the base clone of an fr-enabled repository.
+func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
+	if baseOK() {
+		return Verdict{}
+	}
+	for _, path := range paths {
+		if verdict := g.editOf(ctx, state.Resolve(g.Dir, state.ExpandHome(path))); verdict.Action != Pass {
+			return verdict
+		}
+	}
+	return Verdict{}
+}
+
+func (g Guard) editOf(ctx context.Context, path string) Verdict {
+	switch s := location.Of(g.Home, path); s.Kind {
+	case location.Workspace:
+		return onItsBranch(ctx, s)
+	case location.Unmarked:
+		return denial("the workspace at %s has lost its marker. Put it back with `%s`.", s.Top().Here.Dir,
+			runner.Join("fr", "isolation", "up", "--branch", s.Branch, "--repo", s.Top().Here.Dir))
+	case location.Clone, location.Foreign:
+		return unisolated(ctx, s, path)
+	default:
+		return Verdict{}
+	}
+}
+
+func onItsBranch(ctx context.Context, s location.Site) Verdict {
+	checkout := s.Top().Here
+	branch, err := checkout.QuickBranch(ctx)
+	if mismatch := err == nil && branch != "" && s.Branch != "" && branch != s.Branch; !mismatch {
+		return Verdict{}
+	}
+	return denial("the workspace at %s is for the branch %s, but has %s checked out. Go back with `%s`; another branch needs a workspace of its own.",
+		checkout.Dir, unquoted(s.Branch), unquoted(branch), runner.Join("git", "-C", checkout.Dir, "switch", s.Branch))
+}
+
+func unisolated(ctx context.Context, s location.Site, path string) Verdict {
+	nearest := slices.IndexFunc(s.Repos, location.Enabled)
+	if nearest < 0 {
+		return Verdict{}
+	}
+	repo := s.Repos[nearest]
+	name, _ := state.Within(repo.Here.Dir, path)
+	allowed, mistake := allowlisted(repo.Here.Dir, name)
+	if allowed {
+		return Verdict{}
+	}
+	ignored, err := ignoredIn(ctx, s.Repos[:nearest+1], path)
+	if ignored {
+		return Verdict{}
+	}
+	place := "the base clone " + repo.Here.Dir
+	if repo.InLinkedWorktree() {
+		place = repo.Here.Dir + ", a worktree that is no fr workspace"
+	}
+	verdict := denial("%s is in %s. Run `fr isolation up --branch BRANCH`, which also finds an existing workspace, and edit the file in the worktree that it prints. "+
+		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.", unquoted(name), place, allowFiles[0])
+	for _, problem := range []error{mistake, err} {
+		if problem != nil {
+			verdict.Reason += " Also tell the operator: " + unquoted(ui.OneLine(problem))
+		}
+	}
+	return verdict
+}
+
+// ignoredIn asks each checkout about its own part of a path, since git won't look into a submodule.
+func ignoredIn(ctx context.Context, repos []*gitops.Repo, path string) (bool, error) {
+	for _, repo := range repos {
+		name, err := filepath.Rel(repo.Here.Dir, path)
+		if err != nil {
+			return false, err
+		}
+		if ignored, err := repo.Here.IgnoredAmong(ctx, []string{name}); len(ignored) > 0 || err != nil {
+			return err == nil, err
+		}
+		path = repo.Here.Dir
+	}
+	return false, nil
+}

@@ -1,0 +1,138 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/agent/shell"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/workspace"
+	"fr/state"
+)
+
+// frValued are fr's flags whose value could be taken for a flag, or for the start of a command.
+const frValued = "--branch --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
+	"--note --purpose --format --jq --id --isolation --autonomy --timeout --setup-command --baseline-command"
+
+var errUnknownTarget = errors.New("the workspace is known only once the command runs")
+
+// Verb is one of fr's commands, with its group.
+type Verb string
+
+// The verbs that the hooks tell apart.
+const (
+	Up            Verb = "isolation up"
+	Exec          Verb = "isolation exec"
+	Down          Verb = "isolation down"
+	printPath     Verb = "isolation path"
+	pickup        Verb = "pickup"
+	trust         Verb = "trust"
+	recoveryRun   Verb = "recovery run"
+	recoveryMerge Verb = "recovery merge"
+)
+
+// FrCall is a call of fr in an agent's command.
+type FrCall struct {
+	Verb Verb
+	// Command is what exec is to run.
+	Command []shell.Word
+
+	call    shell.Call
+	options []shell.Option
+}
+
+// ParseFr reports false for a call of any other program.
+func ParseFr(call shell.Call) (FrCall, bool) {
+	if call.Program() != "fr" {
+		return FrCall{}, false
+	}
+	fr := FrCall{call: call}
+	var rest []shell.Word
+	if fr.options, rest = shell.Options(call.Args[1:], frValued); len(rest) == 0 {
+		return fr, true
+	}
+	fr.Verb = Verb(rest[0].Text)
+	options, rest := shell.Options(rest[1:], frValued)
+	fr.options = append(fr.options, options...)
+	if len(rest) > 0 && (fr.Verb == "isolation" || fr.Verb == "recovery") {
+		fr.Verb, rest = fr.Verb+" "+Verb(rest[0].Text), rest[1:]
+	}
+	if fr.Verb == Exec || fr.Verb == recoveryRun {
+		options, fr.Command = shell.Options(rest, frValued)
+	} else {
+		options, _ = shell.AllOptions(rest, frValued)
+	}
+	fr.options = append(fr.options, options...)
+	return fr, true
+}
+
+// Has reports whether one of the flags, which have spaces between them, was given.
+func (f FrCall) Has(flags string) bool { return shell.Has(f.options, flags) }
+
+// Acts is false for a call that only prints what it would do.
+func (f FrCall) Acts() bool { return !f.surelyOn("--help -h") && !f.surelyOn("--dry-run") }
+
+// surelyOn is Has for a switch, which can be given as --flag=false.
+func (f FrCall) surelyOn(flags string) bool {
+	value, given := shell.Find(f.options, flags)
+	return given && !value.Partial && slices.Contains([]string{"", "true", "1", "yes"}, strings.ToLower(value.Text))
+}
+
+// Workspace returns the one that the call would select.
+func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID string) (workspace.Workspace, error) {
+	branch, _ := shell.Find(f.options, "--branch")
+	dir, _ := shell.Find(f.options, "--repo --worktree")
+	if f.call.Adrift || branch.Partial || dir.Partial {
+		return workspace.Workspace{}, errUnknownTarget
+	}
+	p, err := operator.Open(ctx, state.Resolve(f.call.Dir, dir.Text))
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	return workspace.Select(p, branch.Text, sessionID)
+}
+
+// operatorOnly says why the call is the operator's to approve, or "".
+func (f FrCall) operatorOnly() string {
+	switch {
+	case !f.Acts():
+	case f.Verb == Down && f.Has("--force"):
+		return "down --force removes a workspace although its work has not landed"
+	case f.Verb == trust && !f.surelyOn("--list"):
+		return "trust decides whether a repository's own code may run on the host"
+	case f.Verb == recoveryMerge:
+		return "recovery merge writes to your own checkout"
+	case f.Has("--yes"):
+		return "--yes gives a consent that only you can give"
+	}
+	return ""
+}
+
+// withBridged adds, after each `exec` or `recovery run` that runs a program, the calls that it makes.
+func (g Guard) withBridged(ctx context.Context, calls []shell.Call, program string) (all []shell.Call) {
+	for _, call := range calls {
+		all = append(all, call)
+		fr, ok := ParseFr(call)
+		if !ok || (fr.Verb != Exec && fr.Verb != recoveryRun) {
+			continue
+		}
+		// Finding the worktree may take a process, and few commands are worth it.
+		unplaced, _ := shell.CallsOf(fr.Command, "/", g.oracle(ctx))
+		if !slices.ContainsFunc(unplaced, func(c shell.Call) bool { return c.Program() == program }) {
+			continue
+		}
+		dir := call.Dir
+		if fr.Verb == Exec {
+			w, err := fr.Workspace(ctx, g.Operator, g.Session)
+			if err != nil {
+				continue
+			}
+			dir = w.Record.Worktree
+		}
+		bridged, _ := shell.CallsOf(fr.Command, dir, g.oracle(ctx)) // what did parse is judged
+		all = append(all, bridged...)
+	}
+	return all
+}

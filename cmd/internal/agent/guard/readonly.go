@@ -1,0 +1,134 @@
+package guard
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/agent/shell"
+)
+
+// readers write nothing, whatever their arguments.
+const readers = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo egrep expand expr
+	false fgrep file fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep printenv printf ps pwd
+	readlink realpath return rev seq set sha1sum sha256sum sha512sum shasum shift shopt sleep stat strings tac tail test tr true type
+	ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep`
+
+// writingFlags are the flags with which a program that otherwise reads would write, or start another.
+var writingFlags = map[string]string{
+	"base64": "-o --output",
+	"fd":     "-x -X --exec --exec-batch",
+	"rg":     "--pre",
+	"sort":   "-o --output",
+	"tree":   "-o",
+	"yq":     "-i --inplace --in-place -s --split-exp",
+}
+
+// readingVerbs are the subcommands that only read. For a forge's client they follow a noun, as in `gh pr view`.
+var readingVerbs = map[string]string{
+	"docker": "images info inspect logs ps version",
+	"go":     "doc version",
+	"forge":  "checks diff list ls status view watch",
+}
+
+// writes returns the files that a call writes. It reports false when they could be any.
+func writes(call shell.Call) (files []shell.Word, known bool) {
+	if len(call.Args) == 0 {
+		return []shell.Word{call.Output}, true
+	}
+	name, args := call.Program(), call.Args[1:]
+	if isLocalScript := name != call.Args[0].Text && !filepath.IsAbs(call.Args[0].Text); name == "fr" || name == "" || isLocalScript {
+		return nil, name == "fr"
+	}
+	options, operands := shell.AllOptions(args, "")
+	switch name {
+	case "tee", "mkdir", "touch":
+		_, operands = shell.AllOptions(args, map[string]string{"mkdir": "-m --mode", "touch": "-d --date -r --reference -t"}[name])
+		return operands, len(operands) > 0 // without any, xargs may supply them
+	case "mktemp":
+		if shell.Has(options, "-t") { // the template is then for the temporary folder
+			operands = nil
+		}
+		return operands, !shell.Has(options, "-p --tmpdir")
+	case "uniq":
+		_, operands = shell.AllOptions(args, "-f -s -w")
+		return operands[min(1, len(operands)):], true
+	}
+	return nil, onlyReads(call, options, operands)
+}
+
+func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) bool {
+	name, args := call.Program(), call.Args[1:]
+	if among(name, readers) || (len(args) == 1 && among(args[0].Text, "--version --help")) {
+		return true
+	} else if flags, listed := writingFlags[name]; listed {
+		return !shell.Has(options, flags)
+	}
+	switch name {
+	case "command":
+		return shell.Has(options, "-v -V")
+	case "git":
+		git, ok := parseGit(call)
+		return ok && git.onlyReads()
+	case "gh", "glab", "tea":
+		return forgeReads(args)
+	case "find":
+		return findReads(args)
+	case "sed":
+		return scriptReads(args, "-e --expression", "-i -I --in-place -f --file", sedWrites)
+	case "awk", "gawk", "mawk":
+		return scriptReads(args, "-e --source", "-i --include -f --file", awkWrites)
+	}
+	return len(operands) > 0 && among(operands[0].Text, readingVerbs[name])
+}
+
+func forgeReads(args []shell.Word) bool {
+	options, operands := shell.AllOptions(args, "-R --repo -X --method")
+	if len(operands) > 0 && operands[0].Text == "api" {
+		method, given := shell.Find(options, "-X --method")
+		return strings.EqualFold(method.Text, "GET") || (!given && !shell.Has(options, "-f -F --field --raw-field --input"))
+	}
+	return len(operands) > 1 && (operands[0].Text == "search" || among(operands[1].Text, readingVerbs["forge"]))
+}
+
+func findReads(args []shell.Word) bool {
+	for i, arg := range args {
+		runsReader := i+1 < len(args) && among(args[i+1].Text, readers)
+		if among(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") || (among(arg.Text, "-exec -execdir -ok -okdir") && !runsReader) {
+			return false
+		}
+	}
+	return true
+}
+
+// These find the w and e commands of sed, and awk's ways to a file or a program.
+// They are compiled when needed, since every start of fr would pay otherwise.
+const (
+	sedWrites = `(^|[;{}\n$/0-9])\s*[gpiI]*[wWe](\s|$)`
+	awkWrites = `\bprintf?\b[^;}\n]*[>|]|\bsystem\s*\(|\|\s*getline`
+)
+
+func scriptReads(args []shell.Word, scriptFlags, unsafeFlags, writing string) bool {
+	options, operands := shell.AllOptions(args, scriptFlags+" -F -v")
+	var scripts []shell.Word
+	for _, option := range options {
+		if among(option.Name, scriptFlags) {
+			scripts = append(scripts, option.Value)
+		}
+	}
+	if len(scripts) == 0 {
+		scripts = operands[:min(1, len(operands))]
+	}
+	return !shell.Has(options, unsafeFlags) && !slices.ContainsFunc(shell.Texts(scripts), regexp.MustCompile(writing).MatchString)
+}
+
+// among reports whether a word is in a list that has spaces between its words.
+func among(word, list string) bool {
+	for listed := range strings.FieldsSeq(list) {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,163 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/agent/shell"
+	"fr/gitops"
+)
+
+const (
+	head       = "HEAD"
+	branchRefs = "refs/heads/"
+	// matching is the refspec for each branch that both sides have.
+	matching = ":"
+)
+
+// pushFacts is all that decides where a push goes.
+type pushFacts struct {
+	// current is "" on a detached HEAD.
+	current  string
+	settings []gitops.Setting
+	known    gitops.Branches
+}
+
+// branches returns those of origin's that the push would write.
+func (p push) branches(ctx context.Context) (_ []string, err error) {
+	var facts pushFacts
+	if facts.current, err = p.repo.Here.QuickBranch(ctx); err != nil {
+		return nil, err
+	}
+	if facts.settings, err = p.repo.Settings(ctx); err != nil {
+		return nil, err
+	}
+	if facts.known, err = p.repo.Branches(ctx); err != nil {
+		return nil, err
+	}
+	for _, option := range p.globals {
+		if key, value, _ := strings.Cut(option.Value.Text, "="); option.Name == "-c" {
+			facts.settings = append(facts.settings, gitops.Setting{Key: strings.ToLower(key), Value: value})
+		}
+	}
+	for _, earlier := range p.before {
+		facts.current = facts.branchAfter(earlier)
+	}
+	return facts.destinations(p.args), nil
+}
+
+// branchAfter is the branch that a switch, checkout or rename leaves, or "" when there is none or it is unknown.
+func (f pushFacts) branchAfter(git gitCall) string {
+	const creating = "-b -B -c -C --create --force-create --orphan"
+	options, operands := shell.AllOptions(git.args, creating)
+	target, creates := shell.Find(options, creating)
+	switch {
+	case git.verb == "branch":
+		if !shell.Has(options, "-m -M --move") || len(operands) == 0 || (len(operands) > 1 && operands[0].Text != f.current) {
+			return f.current
+		}
+		target = operands[len(operands)-1]
+	case creates:
+	case shell.Has(options, "--detach -d"):
+		return ""
+	case len(operands) != 1 || slices.Contains(git.args, shell.Word{Text: "--"}):
+		return f.current
+	default:
+		target = operands[0]
+		isBranch := f.known.Local[target.Text] != "" || f.known.Origin[target.Text] != ""
+		if git.verb == "checkout" && !isBranch && !target.Partial && target.Text != "-" { // most likely a path
+			return f.current
+		}
+	}
+	if target.Partial || target.Text == "-" {
+		return ""
+	}
+	return target.Text
+}
+
+func (f pushFacts) destinations(args []shell.Word) (branches []string) {
+	options, operands := shell.AllOptions(args, "-o --push-option --repo --receive-pack --exec --recurse-submodules")
+	remote, _ := shell.Find(options, "--repo")
+	if len(operands) > 0 {
+		remote, operands = operands[0], operands[1:]
+	}
+	if shell.Has(options, "-d --delete -n --dry-run -h --help") || !f.isOrigin(remote) {
+		return nil
+	}
+	var refspecs []string
+	for i, operand := range operands {
+		if isTag := i > 0 && operands[i-1].Text == "tag"; !operand.Partial && !isTag && operand.Text != "tag" {
+			refspecs = append(refspecs, operand.Text)
+		}
+	}
+	if shell.Has(options, "--all --branches --mirror") {
+		refspecs = []string{branchRefs + "*"}
+	} else if len(operands) == 0 && !shell.Has(options, "--tags") {
+		refspecs = f.defaultRefspecs()
+	}
+	for _, refspec := range refspecs {
+		branches = append(branches, f.written(strings.TrimPrefix(refspec, "+"))...)
+	}
+	slices.Sort(branches)
+	return slices.Compact(branches)
+}
+
+func (f pushFacts) setting(key string) string { return gitops.Value(f.settings, key) }
+
+func (f pushFacts) isOrigin(remote shell.Word) bool {
+	name := cmp.Or(remote.Text, f.setting("branch."+f.current+".pushremote"), f.setting("remote.pushdefault"),
+		f.setting("branch."+f.current+".remote"), "origin")
+	url := cmp.Or(f.setting("remote."+name+".url"), name)
+	return !remote.Partial && (name == "origin" || url == f.setting("remote.origin.url"))
+}
+
+func (f pushFacts) defaultRefspecs() (refspecs []string) {
+	for _, setting := range f.settings {
+		if setting.Key == "remote.origin.push" {
+			refspecs = append(refspecs, setting.Value)
+		}
+	}
+	switch mode := f.setting("push.default"); {
+	case len(refspecs) > 0 || mode == "nothing":
+		return refspecs
+	case mode == "matching":
+		return []string{matching}
+	case mode == "upstream" || mode == "tracking":
+		return []string{head + ":" + cmp.Or(f.setting("branch."+f.current+".merge"), head)}
+	}
+	return []string{head}
+}
+
+// written returns the branches that one refspec writes.
+func (f pushFacts) written(refspec string) []string {
+	if refspec == matching {
+		return slices.DeleteFunc(f.written(branchRefs+"*"), func(branch string) bool { return f.known.Origin[branch] == "" })
+	}
+	source, destination, _ := strings.Cut(refspec, ":")
+	branch := strings.TrimPrefix(strings.TrimPrefix(cmp.Or(destination, source), branchRefs), "heads/")
+	if branch == head || branch == "@" {
+		branch = f.current
+	}
+	switch {
+	case source == "" || branch == "" || strings.HasPrefix(branch, "refs/"):
+		return nil
+	case strings.Contains(source, "*"):
+		return f.changedAmong(strings.TrimPrefix(source, branchRefs), branch)
+	}
+	return []string{branch}
+}
+
+// changedAmong expands a refspec with a *. It leaves out the branches that origin has as they are, which git does not send.
+func (f pushFacts) changedAmong(source, destination string) (branches []string) {
+	prefix, suffix, _ := strings.Cut(source, "*")
+	for local, tip := range f.known.Local {
+		middle, hasPrefix := strings.CutPrefix(local, prefix)
+		middle, hasSuffix := strings.CutSuffix(middle, suffix)
+		if branch := strings.Replace(destination, "*", middle, 1); hasPrefix && hasSuffix && f.known.Origin[branch] != tip {
+			branches = append(branches, branch)
+		}
+	}
+	return branches
+}

@@ -1,0 +1,139 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/runner"
+	"fr/state"
+)
+
+// Event is what fr reads of a hook's input. All harnesses share the envelope.
+type Event struct {
+	SessionID string `json:"session_id"`
+	// AgentID is set when the step is a subagent's.
+	AgentID  string    `json:"agent_id"`
+	Cwd      string    `json:"cwd"`
+	ToolName string    `json:"tool_name"`
+	Input    toolInput `json:"tool_input"`
+	// Reason is why a session ended.
+	Reason string `json:"reason"`
+	// Name is that of a worktree to make, and WorktreePath the folder of one to remove.
+	Name         string `json:"name"`
+	WorktreePath string `json:"worktree_path"`
+}
+
+// toolInput has each harness's spelling of each argument.
+type toolInput struct {
+	FilePath     string      `json:"file_path"`
+	FilePathJS   string      `json:"filePath"`
+	NotebookPath string      `json:"notebook_path"`
+	Path         string      `json:"path"`
+	Patch        string      `json:"patch"`
+	PatchText    string      `json:"patchText"`
+	Command      commandLine `json:"command"`
+	Workdir      string      `json:"workdir"`
+	Skill        string      `json:"skill"`
+	SkillName    string      `json:"skill_name"`
+	Name         string      `json:"name"`
+}
+
+// commandLine arrives as a string or as a list of words.
+type commandLine string
+
+func (c *commandLine) UnmarshalJSON(data []byte) error {
+	var words []string
+	if json.Unmarshal(data, (*string)(c)) != nil && json.Unmarshal(data, &words) == nil {
+		*c = commandLine(runner.Join(words...))
+	}
+	return nil
+}
+
+// Tool is the kind of a harness's tool.
+type Tool int
+
+// The kinds that fr cares about.
+const (
+	EditTool Tool = iota
+	ShellTool
+	SkillTool
+)
+
+var toolNames = map[Harness]map[Tool][]string{
+	Claude:   {EditTool: {"Edit", "Write", "MultiEdit", "NotebookEdit"}, ShellTool: {"Bash"}, SkillTool: {"Skill"}},
+	Codex:    {EditTool: {"apply_patch", "Edit", "Write"}, ShellTool: {"Bash"}},
+	Hermes:   {EditTool: {"write_file", "patch"}, ShellTool: {"terminal"}, SkillTool: {"skill_view"}},
+	OpenCode: {EditTool: {"edit", "write", "multiedit", "patch", "apply_patch"}, ShellTool: {"bash"}, SkillTool: {"skill"}},
+}
+
+// ToolNames returns what a harness calls its tools of a kind.
+func (h Harness) ToolNames(kind Tool) []string { return toolNames[h][kind] }
+
+// Uses reports whether the event is about a tool of that kind, in any harness.
+// One that names no tool is taken to be about the kind that its hook is for.
+func (e Event) Uses(kind Tool) bool {
+	return e.ToolName == "" || slices.ContainsFunc(Harnesses, func(h Harness) bool { return slices.Contains(h.ToolNames(kind), e.ToolName) })
+}
+
+// Dir is the absolute folder in which the step starts.
+func (e Event) Dir() string {
+	dir := "."
+	for _, step := range []string{e.Cwd, e.Input.Workdir} {
+		if step = state.ExpandHome(step); filepath.IsAbs(step) {
+			dir = ""
+		}
+		dir = filepath.Join(dir, step)
+	}
+	if absolute, err := filepath.Abs(dir); err == nil {
+		return absolute
+	}
+	return "/" // the current folder is gone
+}
+
+// Command is the command line of a shell tool, or "".
+func (e Event) Command() string {
+	if !e.Uses(ShellTool) {
+		return ""
+	}
+	return string(e.Input.Command)
+}
+
+// Skill is the name of the skill that a skill tool loads, without its plugin, or "".
+func (e Event) Skill() string {
+	if !e.Uses(SkillTool) {
+		return ""
+	}
+	name := strings.TrimSpace(cmp.Or(e.Input.Skill, e.Input.SkillName, e.Input.Name))
+	return name[strings.LastIndexAny(name, ":/")+1:]
+}
+
+// Paths are the files that an edit tool writes, moves or deletes.
+func (e Event) Paths() []string {
+	in := e.Input
+	paths := []string{in.FilePath, in.FilePathJS, in.NotebookPath, in.Path}
+	for _, patch := range []string{string(in.Command), in.Patch, in.PatchText} {
+		paths = append(paths, patchedFiles(patch)...)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+}
+
+// patchedFiles reads the headers of a patch in the "*** Begin Patch" format.
+func patchedFiles(patch string) (paths []string) {
+	for line := range strings.Lines(patch) {
+		header, isHeader := strings.CutPrefix(line, "***")
+		if !isHeader {
+			continue
+		}
+		switch action, path, _ := strings.Cut(header, ":"); strings.TrimSpace(action) {
+		case "Add File", "Update File", "Delete File", "Move to":
+			paths = append(paths, strings.TrimSpace(path))
+		case "Move File":
+			from, to, _ := strings.Cut(path, "->")
+			paths = append(paths, strings.TrimSpace(from), strings.TrimSpace(to))
+		}
+	}
+	return paths
+}

@@ -1,0 +1,58 @@
+package harness
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+// MaxEvent is the size limit of an event, which holds the whole content of a file that is written.
+const MaxEvent = 64 << 20
+
+// Read decodes one JSON object into the struct T. It does not wait for the
+// input to end, nor for longer than patience. A field of another type than T's is left zero.
+func Read[T any](ctx context.Context, in io.Reader, patience time.Duration) (T, error) {
+	type result struct {
+		event T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		event, err := decode[T](in)
+		done <- result{event, err}
+	}()
+	var none T
+	select {
+	case r := <-done:
+		return r.event, r.err
+	case <-time.After(patience):
+		return none, fmt.Errorf("no whole event arrived on stdin within %s", patience)
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+func decode[T any](in io.Reader) (event T, err error) {
+	limited := &io.LimitedReader{R: in, N: MaxEvent}
+	buffered := bufio.NewReader(limited)
+	if first, _, err := buffered.ReadRune(); err == nil && first != '\ufeff' {
+		_ = buffered.UnreadRune() // it can't fail after a read
+	}
+	err = json.NewDecoder(buffered).Decode(&event)
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil || (isMismatch && mismatch.Field != ""):
+		return event, nil
+	case isMismatch:
+		return event, errors.New("the event is not a JSON object")
+	case limited.N == 0:
+		return event, fmt.Errorf("the event is larger than %d MiB", MaxEvent>>20)
+	case errors.Is(err, io.EOF):
+		return event, errors.New("the event is empty")
+	}
+	return event, fmt.Errorf("the event is not valid JSON: %w", err)
+}

@@ -1,0 +1,208 @@
+package install
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tailscale/hujson"
+
+	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/textfile"
+	"fr/integration/testrepo"
+)
+
+func userTarget(t *testing.T, h harness.Harness) (Target, testrepo.Dir) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"} {
+		t.Setenv(variable, "")
+	}
+	return Target{Harness: h}, testrepo.Dir(home)
+}
+
+func withSettings(t *testing.T, h harness.Harness, text string) Target {
+	target, _ := userTarget(t, h)
+	testrepo.Dir("/").Write(t, target.hooksFile(), text)
+	return target
+}
+
+func apply(t *testing.T, plan func() (Plan, error)) []Change {
+	t.Helper()
+	planned, err := plan()
+	testrepo.Must(t, err)
+	testrepo.Must(t, planned.Apply())
+	return planned.Changes
+}
+
+// applyToSettings leaves out the other files, which take most of the time.
+func applyToSettings(t *testing.T, target Target, plan func() (Plan, error)) (text string) {
+	t.Helper()
+	planned, err := plan()
+	testrepo.Must(t, err)
+	for _, change := range planned.Changes {
+		if change.Path == target.hooksFile() {
+			testrepo.Must(t, Plan{Changes: []Change{change}}.Apply())
+		}
+	}
+	data, _ := os.ReadFile(target.hooksFile())
+	return string(data)
+}
+
+// commands reads installed settings as their harness would.
+func commands(t *testing.T, h harness.Harness, text string) (found []string) {
+	t.Helper()
+	type entry struct{ Command string }
+	text = strings.TrimPrefix(text, byteOrderMark)
+	if h == harness.Hermes {
+		settings, err := textfile.YAML[struct{ Hooks map[string][]entry }]("settings", text, textfile.AnyKeys)
+		testrepo.Must(t, err)
+		for _, e := range settings.Hooks["pre_tool_call"] {
+			found = append(found, e.Command)
+		}
+		return found
+	}
+	var settings struct {
+		Hooks map[string][]struct{ Hooks []entry }
+	}
+	standard, err := hujson.Standardize([]byte(text))
+	testrepo.Must(t, err)
+	testrepo.Must(t, json.Unmarshal(standard, &settings))
+	for _, group := range settings.Hooks["PreToolUse"] {
+		found = append(found, group.Hooks[0].Command)
+	}
+	return found
+}
+
+func TestSettingsComeBackByteForByte(t *testing.T) {
+	for h, samples := range map[harness.Harness][]string{
+		harness.Claude: {
+			`{"model":"opus","big":12345678901234567890,"url":"a&b\u00e9"}`,
+			"\ufeff{\r\n\t\"env\": {\"A\": \"1\"},\r\n\t\"statusLine\": {\"command\": \"mine\"}\r\n}\r\n",
+			"// top\n{\n    \"a\": 1, // why\n    /* end */\n}\n",
+			"{\n  // nothing yet\n}\n",
+			"{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"mine\"}]} // mine\n    ],\n    \"Stop\": []\n  },\n  \"z\": 1\n}",
+		},
+		harness.Codex: {`{"hooks": {"Stop": []}}`},
+		harness.Hermes: {
+			"# mine\n\nmodel:\n    default:   'x'  # best\n\n\nlist:\n- a\n",
+			"\ufeffa: 1\r\n\r\nb: |\r\n  text\r\n",
+			"a: 1\n\n# hooks\nhooks:\n  pre_tool_call:\n    - command: mine # keep\n\n# next\nb:    2\n",
+			"# only a comment\n",
+			"---\na: 1\n...\n",
+			"{a: 1}\n",
+			"a: >\n  folded\n  text\nb: \"\\u00e9\"\n# the end\n",
+			"hooks:\n    pre_tool_call:\n        - command: mine\n\n    # why\n    other:   [{command:  a}]\n# next\n\nb: 1\n",
+			"hooks:\n  pre_tool_call:\n    - command: mine\n# the end\n",
+			"base: &base\n  command: mine\nhooks:\n  pre_tool_call:\n    - *base\n",
+		},
+	} {
+		for _, sample := range samples {
+			target := withSettings(t, h, sample)
+			installed := applyToSettings(t, target, target.Install)
+			found := commands(t, h, installed)
+			if want := 3 + strings.Count(strings.Join(found, " "), "mine"); len(found) != want || !strings.HasPrefix(found[want-1], "fr hook push-guard") {
+				t.Errorf("%q became\n%s", sample, installed)
+			}
+			if json.Valid([]byte(sample)) && !json.Valid([]byte(installed)) {
+				t.Errorf("%q is no longer strict JSON:\n%s", sample, installed)
+			}
+			if again := applyToSettings(t, target, target.Install); again != installed {
+				t.Errorf("a second install of %q gave\n%s", sample, again)
+			}
+			if restored := applyToSettings(t, target, target.Uninstall); restored != sample {
+				t.Errorf("%q came back as %q", sample, restored)
+			}
+		}
+	}
+}
+
+func TestEmptySettingsTakeTheHooks(t *testing.T) {
+	for h, samples := range map[harness.Harness][]string{
+		harness.Claude: {"", " \n", "// soon", `{"hooks":null}`, `{"hooks":1,"hooks":{"PreToolUse":[]}}`},
+		harness.Hermes: {"", "hooks: {} # none\nb: 1", "hooks:\n", "hooks:\n  pre_tool_call: []\n", "---\n"},
+	} {
+		for _, sample := range samples {
+			target := withSettings(t, h, sample)
+			installed := applyToSettings(t, target, target.Install)
+			if len(commands(t, h, strings.Replace(installed, `"hooks":1,`, "", 1))) != 3 {
+				t.Errorf("%q became\n%s", sample, installed)
+			}
+		}
+	}
+}
+
+func TestUninstallLeavesNoTrailingComma(t *testing.T) {
+	target := withSettings(t, harness.Claude, `{"a": 1 , "statusLine": {"command": "`+statusCommand+`"}}`)
+	if text := applyToSettings(t, target, target.Uninstall); text != `{"a": 1 }` {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestAUsersNarrowerHookIsNeitherEnoughNorRemoved(t *testing.T) {
+	const theirs = `{"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "fr hook edit-gate"}]}]}}`
+	target := withSettings(t, harness.Claude, theirs)
+	if text := applyToSettings(t, target, target.Install); !strings.Contains(text, "NotebookEdit") {
+		t.Errorf("other edits are unguarded in %s", text)
+	}
+	if text := applyToSettings(t, target, target.Uninstall); text != theirs {
+		t.Errorf("uninstall left %s", text)
+	}
+}
+
+func TestBrokenSettingsAreRefused(t *testing.T) {
+	for h, samples := range map[harness.Harness]map[string]string{
+		harness.Claude: {
+			"{\n\"a\": 1\n\"b\": 2}": "line 3", "[]": "expected an object", "{\n\"hooks\": []}": `line 2: "hooks" must be an object`,
+			`{"hooks": {"SessionEnd": "x"}}`: "must be a list", strings.Repeat(" ", maxFile+1): "larger than the limit",
+			strings.Repeat("[", maxFile): "nested more than",
+		},
+		harness.Hermes: {
+			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined", "a: 1\nhooks: [x]": "line 2: expected `key: value` pairs",
+			"hooks:\n  post_tool_call: x": "line 2: post_tool_call must be a list", "x: &x {hooks: {a: []}}\n<<: *x": "anchor",
+			"a: 1\n---\nb: 2": "second document",
+		},
+	} {
+		for sample, want := range samples {
+			if _, err := withSettings(t, h, sample).Install(); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%.40q: got %v, want %q", sample, err, want)
+			}
+		}
+	}
+}
+
+func TestUninstallLeavesNothingBehind(t *testing.T) {
+	for _, h := range harness.Harnesses {
+		target, home := userTarget(t, h)
+		apply(t, target.Install)
+		if again := apply(t, target.Install); !target.Installed() || len(again) > 0 {
+			t.Errorf("%s: installed is %v, and a second install changes %v", h, target.Installed(), again)
+		}
+		apply(t, target.Uninstall)
+		if left := home.Contents(t); len(left) > 0 {
+			t.Errorf("%s: left %v", h, left)
+		}
+	}
+}
+
+func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
+	target, home := userTarget(t, harness.Codex)
+	skill := func(name string) string { return filepath.Join(".agents/skills", name, "SKILL.md") }
+	older := ownFile{comment: "<!-- %s -->"}.stamped("from an earlier release\n")
+	home.Write(t, skill("fr-init"), "my own\n")
+	home.Write(t, skill("fr-gate"), "edited "+older)
+	theirs := home.Contents(t)
+	home.Write(t, skill("fr-isolation"), strings.ReplaceAll(older, "\n", "\r\n"))
+
+	apply(t, target.Install)
+	if text := home.Contents(t)[skill("fr-isolation")]; !strings.Contains(text, "name: fr-isolation") {
+		t.Errorf("the earlier release's skill is now %q", text)
+	}
+	apply(t, target.Uninstall)
+	if left := home.Contents(t); !maps.Equal(left, theirs) {
+		t.Errorf("left %v, want %v", left, theirs)
+	}
+}

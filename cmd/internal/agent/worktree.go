@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/agent/location"
+	"fr/cmd/internal/cleanup/down"
+	"fr/cmd/internal/cleanup/gc"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/repo/upstream"
+	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
+	"fr/state"
+)
+
+const (
+	workspacePrefix = "wt/"
+	subagentPrefix  = "agent-"
+)
+
+func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
+	if event.Name == "" {
+		return refusal.New(refusal.Usage, "the event names no worktree").Then("register this hook for WorktreeCreate only")
+	}
+	p, err := c.Open(ctx, event.Dir())
+	if err != nil {
+		return err
+	}
+	create := c.createWorkspace
+	if strings.HasPrefix(event.Name, subagentPrefix) || !location.Enabled(p.Git) {
+		create = createPlain
+	}
+	dir, err := create(ctx, p, event)
+	if err == nil {
+		_, err = fmt.Fprintln(c.Out, dir)
+	}
+	return err
+}
+
+func (c Call) createWorkspace(ctx context.Context, p *repo.Project, event harness.Event) (string, error) {
+	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: workspacePrefix + event.Name}, Session: c.session(event)})
+	if err != nil {
+		return "", err
+	}
+	c.sweepAfter(ctx, w)
+	return w.Record.Worktree, nil
+}
+
+func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
+	if event.WorktreePath == "" {
+		return errors.New("the event names no worktree_path")
+	}
+	dir := state.Resolve(event.Dir(), event.WorktreePath)
+	s := location.Of(c.Home, dir)
+	if s.Kind == location.OutsideGit || s.Top().Here.Dir != dir { // it is gone already, or no worktree
+		return nil
+	}
+	p := c.At(s.Top().CommonDir)
+	if s.Kind == location.Plain {
+		return removePlain(ctx, p, s.Top().Here)
+	}
+	w, err := workspace.Named(p, s.Branch)
+	if !s.IsWorkspace() || workspace.IsAbsent(err) || (err == nil && w.Record.Worktree != dir) {
+		return fmt.Errorf("%s is neither a workspace nor in %s, so fr leaves it alone", dir, location.PlainDir)
+	} else if err != nil {
+		return err
+	}
+	if _, err := down.Down(ctx, w, upstream.OfRecords(ctx, p, w.Record), down.Options{}); err != nil {
+		return err
+	}
+	c.sweepAfter(ctx, w)
+	return session.Settle(ctx, c.Home, event.SessionID)
+}
+
+func (c Call) sweepAfter(ctx context.Context, w workspace.Workspace) {
+	if w.Record.Target == state.TargetExternal {
+		return
+	}
+	if err := gc.Start(ctx); err != nil {
+		c.Notes.Warnf("gc did not start: %v", err)
+	}
+}

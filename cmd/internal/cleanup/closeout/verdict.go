@@ -1,0 +1,120 @@
+package closeout
+
+import (
+	"fmt"
+
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo/landed"
+	"fr/cmd/internal/ui"
+	"fr/forge"
+)
+
+// Verdict says whether a branch is merged for good.
+type Verdict struct {
+	Branch string `json:"branch"`
+	// DefaultBranch is "" when origin could not name it.
+	DefaultBranch string `json:"default_branch"`
+	Verified      bool   `json:"verified"`
+	// Landed is the evidence for each copy of the branch that has landed.
+	Landed []Evidence `json:"landed"`
+	// PR is the URL of its PR, or "".
+	PR      string   `json:"pr"`
+	Reasons []Reason `json:"reasons"`
+}
+
+// Evidence is how one copy of a branch was found on the default branch.
+type Evidence struct {
+	Ref    string        `json:"ref"`
+	Commit string        `json:"commit"`
+	How    landed.Method `json:"how"`
+}
+
+// Cause is the stable name of a reason for a verdict of no.
+type Cause string
+
+// The causes.
+const (
+	NoOrigin     Cause = "no_origin"
+	NoBranch     Cause = "no_branch"
+	Unverifiable Cause = "unverifiable"
+	PROpen       Cause = "open_pr"
+	PRClosed     Cause = "closed_pr"
+	PRUnknown    Cause = "unknown_pr"
+	NotLanded    Cause = "not_landed"
+	Reverted     Cause = "reverted"
+)
+
+// Reason is a cause, in words.
+type Reason struct {
+	Cause  Cause    `json:"cause"`
+	Detail string   `json:"detail"`
+	Paths  []string `json:"paths,omitempty"`
+	Next   string   `json:"next"`
+}
+
+// facts is everything that a verdict depends on.
+type facts struct {
+	branch, trunk string
+	// obstacle is why there was nothing to examine.
+	obstacle *refusal.Error
+	copies   []examined
+	pr       *forge.PR
+	prErr    error
+}
+
+// examined is what became of one copy of the branch.
+type examined struct {
+	head
+	answer   landed.Answer
+	reverted []string
+	err      error
+}
+
+func judge(f facts) Verdict {
+	v := Verdict{Branch: f.branch, DefaultBranch: f.trunk, Landed: []Evidence{}, Reasons: []Reason{}}
+	add := func(cause Cause, paths []string, next, format string, args ...any) {
+		v.Reasons = append(v.Reasons, Reason{Cause: cause, Detail: fmt.Sprintf(format, args...), Paths: paths, Next: next})
+	}
+	if f.obstacle != nil {
+		add(causeOf(f.obstacle.Code), nil, f.obstacle.Next, "%s", ui.OneLine(f.obstacle))
+	}
+	if f.pr != nil {
+		v.PR = f.pr.URL
+	}
+	switch {
+	case f.prErr != nil:
+		add(PRUnknown, nil, "`fr doctor` checks the forge login", "the state of its PR is unknown: %s", ui.OneLine(f.prErr))
+	case f.pr == nil || f.pr.State == forge.Merged:
+	case f.pr.State == forge.Open:
+		add(PROpen, nil, "merge the PR", "its PR is still open: %s", f.pr.URL)
+	default:
+		add(PRClosed, nil, "reopen the PR and merge it", "its PR was closed without a merge: %s", f.pr.URL)
+	}
+	for _, c := range f.copies {
+		switch {
+		case c.err != nil:
+			add(Unverifiable, nil, "mend what kept the check from running", "%s can't be checked: %s", c.label, ui.OneLine(c.err))
+		case !c.answer.Landed:
+			add(NotLanded, c.answer.Missing, "get those changes merged; after a merged PR, that takes a new branch",
+				"%s has changes that origin/%s lacks: %s", c.label, f.trunk, ui.Few(c.answer.Missing))
+		case len(c.reverted) > 0:
+			add(Reverted, c.reverted, "find out why, and land the changes again from a new branch",
+				"%s was merged, then reverted on origin/%s: %s", c.label, f.trunk, ui.Few(c.reverted))
+		default:
+			v.Landed = append(v.Landed, Evidence{Ref: c.label, Commit: string(c.tip), How: c.answer.How})
+		}
+	}
+	v.Verified = len(v.Reasons) == 0 && len(v.Landed) > 0
+	return v
+}
+
+func causeOf(code refusal.Code) Cause {
+	switch code {
+	case refusal.NoOrigin:
+		return NoOrigin
+	case refusal.NoBranch:
+		return NoBranch
+	default:
+		return Unverifiable
+	}
+}

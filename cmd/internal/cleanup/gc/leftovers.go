@@ -1,0 +1,148 @@
+package gc
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"fr/cmd/internal/cleanup/down"
+	"fr/cmd/internal/container"
+	"fr/cmd/internal/container/image"
+	"fr/cmd/internal/recovery"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/rescue"
+	"fr/gitops"
+	"fr/runner"
+	"fr/state"
+)
+
+// leftovers sweeps what no record leads to.
+func (s Sweep) leftovers(ctx context.Context, withDocker bool) []Row {
+	var rows []Row
+	if _, missing := runner.Find("docker"); withDocker && missing == nil {
+		rows = s.docker(ctx)
+	}
+	steps := []func(context.Context) ([]Row, error){s.folders, s.sessions}
+	if !s.OnlyHere {
+		steps = append(steps, s.sentinels, s.runtimes, s.expired)
+	}
+	for _, step := range steps {
+		found, err := step(ctx)
+		if rows = append(rows, found...); err != nil {
+			rows = append(rows, warning(err))
+		}
+	}
+	return rows
+}
+
+func warning(err error) Row {
+	return Row{Verdict: Unverifiable, Action: Warned, Detail: ui.OneLine(err)}
+}
+
+func (s Sweep) covers(gitCommonDir string) bool {
+	return !s.doubtful[gitCommonDir] && (!s.OnlyHere || gitCommonDir == s.Here.Git.CommonDir)
+}
+
+// abandoned reports whether a workspace certainly has neither a folder nor a record.
+func (s Sweep) abandoned(owner state.Locator) bool {
+	gone, _ := down.Deleted(s.Operator.Home, state.Record{Worktree: owner.Worktree})
+	record, err := state.StoreIn(owner.GitCommonDir).Find(owner.Branch)
+	return gone && s.covers(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
+}
+
+func (s Sweep) docker(ctx context.Context) []Row {
+	groups, err := s.inventory()
+	if err != nil {
+		return []Row{warning(err)}
+	}
+	var rows []Row
+	for _, id := range slices.Sorted(maps.Keys(groups)) {
+		if owner := groups[id].Owner(); !s.recorded[id] && s.abandoned(owner) {
+			row := Row{Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record"}
+			orphan := container.Container{Project: s.Operator.At(owner.GitCommonDir), Record: state.Record{Worktree: owner.Worktree, Branch: owner.Branch}}
+			rows = append(rows, s.act(row, Reaped, func() error { return orphan.Remove(ctx) }))
+		}
+	}
+	if s.OnlyHere {
+		return rows
+	}
+	home := s.Operator.Home
+	unused, err := image.Unused(ctx, home, s.now, func(id string) bool {
+		present, err := state.Exists(string(home.RuntimeOf(id)))
+		return present || err != nil
+	})
+	if err != nil {
+		return append(rows, warning(err))
+	}
+	for _, found := range unused {
+		row := Row{Verdict: DanglingImage, Detail: found.Reference()}
+		rows = append(rows, s.act(row, Removed, func() error { return image.Expire(ctx, home, found, s.now) }))
+	}
+	return rows
+}
+
+// folders removes empty repository folders, and names the worktrees that have no record.
+func (s Sweep) folders(context.Context) ([]Row, error) {
+	folders, err := s.Operator.Home.WorktreeFolders()
+	var rows []Row
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if len(folders[folder]) == 0 && !s.OnlyHere && (!s.Detached || time.Since(state.Touched(folder)) > time.Minute) {
+			rows = append(rows, s.act(Row{Worktree: folder, Verdict: EmptyRepoDir}, Removed, func() error { return os.Remove(folder) }))
+		}
+		for _, path := range folders[folder] {
+			if id, isTrash := down.TrashOf(path); isTrash {
+				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // its work was saved before it got that name
+					err = errors.Join(err, state.RemoveTree(path))
+				}
+				continue
+			}
+			info, err := os.Lstat(path)
+			if err != nil || !info.IsDir() || s.recorded[state.Record{Worktree: path}.ID()] {
+				continue
+			}
+			if _, recorded := s.Operator.Home.Enclosing(path); !recorded && s.covers(gitops.Registrar(path)) {
+				rows = append(rows, Row{Worktree: path, Verdict: NoState, Action: Warned, Detail: "no record names this folder, so it is left as it is"})
+			}
+		}
+	}
+	return rows, err
+}
+
+func (s Sweep) sessions(ctx context.Context) ([]Row, error) {
+	stale, err := session.Stale(s.Operator.Home)
+	var rows []Row
+	for _, entry := range stale {
+		if s.covers(entry.CommonDir()) {
+			row := Row{Worktree: entry.Worktree, Branch: entry.Branch, Verdict: StaleSession, Detail: "session " + entry.ID}
+			rows = append(rows, s.act(row, Removed, func() error { return session.Prune(ctx, s.Operator.Home, entry.ID) }))
+		}
+	}
+	return rows, err
+}
+
+func (s Sweep) sentinels(ctx context.Context) ([]Row, error) {
+	ids, err := session.StaleSentinels(s.Operator.Home, s.now)
+	var rows []Row
+	for _, id := range ids {
+		row := Row{Verdict: StaleSession, Detail: "the sentinel of session " + id}
+		rows = append(rows, s.act(row, Removed, func() error { return session.PruneSentinel(ctx, s.Operator.Home, id, s.now) }))
+	}
+	return rows, err
+}
+
+func (s Sweep) expired(ctx context.Context) ([]Row, error) {
+	rescues, err := rescue.Expire(s.Operator.Home, s.now, s.DryRun)
+	for _, expired := range rescues {
+		s.Operator.Notes.Noticef("rescue %s of %s has expired", expired.ID, expired.Branch)
+	}
+	recoveries, recoveryErr := recovery.Manager{Operator: s.Operator}.Expire(ctx, s.now, s.DryRun)
+	for _, expired := range recoveries {
+		s.Operator.Notes.Noticef("recovery %s of %s has expired", expired.ID, expired.Source)
+	}
+	return nil, errors.Join(err, recoveryErr)
+}

@@ -1,0 +1,123 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/refusal"
+	"fr/gitops"
+	"fr/runner"
+	"fr/state"
+)
+
+// Grant is one trusted repository.
+type Grant struct {
+	// Path is the real path of its base checkout, or of a bare repository.
+	Path      string          `json:"path"`
+	TrustedAt state.Timestamp `json:"trusted_at"`
+}
+
+type document struct {
+	Repositories []Grant `json:"repositories"`
+}
+
+func fileIn(home state.Home) string { return filepath.Join(home.Config, "trust.json") }
+
+// Subject returns the path under which a repository is trusted. Its worktrees
+// share it, but not a folder whose .git merely points there. Finding it starts
+// no filter, hook or file monitor.
+func Subject(ctx context.Context, repo *gitops.Repo) (string, error) {
+	if repo.InLinkedWorktree() && repo.Here.Dir != "" {
+		linked, err := repo.LinkedWorktrees()
+		if err != nil || linked[repo.Here.Dir].GitDir != repo.Here.GitDir {
+			return repo.Here.Dir, err
+		}
+	}
+	base, err := repo.MainCheckout(ctx)
+	if base == "" {
+		base = repo.CommonDir
+	}
+	return state.RealPath(base), err
+}
+
+// Asker asks the operator whether to trust a path. It is nil when nobody is there to answer.
+type Asker func(path string) (bool, error)
+
+// Require returns nil for a trusted repository. About another it asks, and remembers a yes.
+func Require(ctx context.Context, home state.Home, repo *gitops.Repo, ask Asker) error {
+	path, err := Subject(ctx, repo)
+	if err != nil {
+		return err
+	}
+	return RequireSubject(ctx, home, path, ask)
+}
+
+// RequireSubject is Require for a path from Subject.
+func RequireSubject(ctx context.Context, home state.Home, path string, ask Asker) error {
+	grants, err := List(home)
+	if err != nil || holds(grants, path) {
+		return err
+	}
+	if ask != nil {
+		if yes, err := ask(path); err != nil {
+			return err
+		} else if yes {
+			_, err := Add(ctx, home, path)
+			return err
+		}
+	}
+	return refusal.New(refusal.Untrusted, "%s is not trusted, and this command could run its code on the host", path).
+		Then("if you trust it, run `fr trust` in %s (an agent must ask the operator)", runner.Quote(path))
+}
+
+// List returns the trusted repositories, by path.
+func List(home state.Home) ([]Grant, error) {
+	stored, err := state.ReadDocument[document](fileIn(home))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	slices.SortFunc(stored.Repositories, func(a, b Grant) int { return strings.Compare(a.Path, b.Path) })
+	return append([]Grant{}, stored.Repositories...), err
+}
+
+func holds(grants []Grant, path string) bool {
+	return slices.ContainsFunc(grants, func(g Grant) bool { return g.Path == path })
+}
+
+// Add trusts a path from Subject, and reports whether that is new.
+func Add(ctx context.Context, home state.Home, path string) (bool, error) {
+	return update(ctx, home, func(grants []Grant) []Grant {
+		if holds(grants, path) {
+			return grants
+		}
+		return append(grants, Grant{Path: path, TrustedAt: state.Now()})
+	})
+}
+
+// Revoke undoes Add, and reports whether the path was trusted.
+func Revoke(ctx context.Context, home state.Home, path string) (bool, error) {
+	return update(ctx, home, func(grants []Grant) []Grant {
+		return slices.DeleteFunc(grants, func(g Grant) bool { return g.Path == path })
+	})
+}
+
+func update(ctx context.Context, home state.Home, change func([]Grant) []Grant) (bool, error) {
+	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "trust"), nil)
+	if err != nil {
+		return false, err
+	}
+	defer lock.Release()
+	grants, err := List(home)
+	if err != nil {
+		return false, err
+	}
+	before := len(grants)
+	if grants = change(grants); len(grants) == before {
+		return false, nil
+	}
+	return true, state.WriteDocument(fileIn(home), document{Repositories: grants}, 0o600)
+}

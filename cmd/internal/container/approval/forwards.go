@@ -1,0 +1,116 @@
+package approval
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/lazy"
+	"fr/cmd/internal/refusal"
+	"fr/state"
+)
+
+const agentVariable = "SSH_AUTH_SOCK"
+
+// ForgeToken matches the names of the variables from which a forge's client takes its login.
+var ForgeToken = lazy.MustCompile(`^((GH|GITHUB)(_ENTERPRISE)?|GL|GITLAB(_ACCESS)?|GITEA(_SERVER)?|FORGEJO|CI_JOB)_TOKEN$`)
+
+// LoginFiles is where, under a home folder, forge logins are kept.
+var LoginFiles = []string{
+	".config/gh", ".config/glab-cli", ".config/tea", ".git-credentials", ".config/git/credentials", ".netrc",
+	"Library/Application Support/glab-cli", "Library/Application Support/tea",
+}
+
+// Exposure is what of the host's a container would get.
+type Exposure struct {
+	// Paths is the host's files and folders, and Variables the names of its variables.
+	Paths, Variables []string
+	Privileged       bool
+}
+
+// Host is what must be kept from it.
+type Host struct {
+	Home         state.Home
+	GitCommonDir string
+	Allowed      []config.Forward
+}
+
+type guarded struct {
+	forward config.Forward
+	path    string
+}
+
+func (h Host) guardedPaths() []guarded {
+	home := os.Getenv("HOME")
+	paths := []guarded{
+		{config.SSHKeys, filepath.Join(home, ".ssh")},
+		{config.SSHAgent, os.Getenv(agentVariable)},
+		{config.SSHAgent, "/run/host-services/ssh-auth.sock"}, // Docker Desktop's
+		{config.ForgeLogin, os.Getenv("GH_CONFIG_DIR")},
+		{config.ForgeLogin, os.Getenv("GLAB_CONFIG_DIR")},
+		{config.HostState, h.GitCommonDir},
+		{config.HostState, h.Home.Cache},
+		{config.HostState, h.Home.Config},
+		{config.HostState, h.Home.Secrets()},
+	}
+	for _, name := range LoginFiles {
+		paths = append(paths, guarded{config.ForgeLogin, filepath.Join(home, name)})
+		if rest, ok := strings.CutPrefix(name, ".config/"); ok {
+			paths = append(paths, guarded{config.ForgeLogin, filepath.Join(os.Getenv("XDG_CONFIG_HOME"), rest)})
+		}
+	}
+	return slices.DeleteFunc(paths, func(g guarded) bool { return !filepath.IsAbs(g.path) })
+}
+
+// Check refuses an exposure that holds a forward the operator has not allowed.
+// Otherwise it returns warnings of what amounts to root on the host.
+func (h Host) Check(e Exposure) (warnings []string, err error) {
+	var findings, needed []string
+	found := func(forward config.Forward, what string) {
+		if !slices.Contains(h.Allowed, forward) {
+			findings, needed = append(findings, fmt.Sprintf("%s (%s)", what, forward)), append(needed, string(forward))
+		}
+	}
+	for _, name := range e.Variables {
+		if name == agentVariable {
+			found(config.SSHAgent, "$"+name)
+		} else if ForgeToken.MatchString(name) {
+			found(config.ForgeLogin, "$"+name)
+		}
+	}
+	for _, path := range e.Paths {
+		for _, g := range h.guardedPaths() {
+			if overlap(path, g.path) {
+				found(g.forward, path)
+			}
+		}
+		if strings.HasSuffix(path, "docker.sock") || overlap(path, strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://")) {
+			warnings = append(warnings, "the profile mounts the Docker socket, through which the container can do anything on the host")
+		}
+	}
+	if e.Privileged {
+		warnings = append(warnings, "the profile is privileged, so the container can do anything on the host")
+	}
+	if len(findings) == 0 {
+		return slices.Compact(warnings), nil
+	}
+	slices.Sort(findings)
+	slices.Sort(needed)
+	return nil, refusal.New(refusal.Forwarded, "the profile would hand the container what is the operator's alone:").Listing(slices.Compact(findings)...).
+		Then("take that out of the profile, and push with `fr isolation push`; or ask the operator to add `allow_forwards: [%s]` to %s",
+			strings.Join(slices.Compact(needed), ", "), config.Path(h.Home))
+}
+
+// overlap reports whether one of two absolute paths holds the other.
+func overlap(a, b string) bool {
+	if !filepath.IsAbs(a) || !filepath.IsAbs(b) {
+		return false
+	}
+	a, b = state.RealPath(a), state.RealPath(b)
+	_, inA := state.Within(a, b)
+	_, inB := state.Within(b, a)
+	return inA || inB
+}

@@ -1,0 +1,109 @@
+// Package image builds the images of profiles, and names each after its
+// inputs, so that workspaces with the same inputs share one.
+package image
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"fr/cmd/internal/ui"
+	"fr/devc"
+	"fr/runner"
+	"fr/state"
+)
+
+// An image's labels pass to its containers, so they have keys of their own.
+const (
+	homeKey      = "fr.image.home"
+	workspaceKey = "fr.image.workspace"
+)
+
+// HomeLabel marks every image that one fr home built.
+func HomeLabel(home state.Home) devc.Label { return devc.Label{Key: homeKey, Value: home.Cache} }
+
+// OwnLabels marks an image that was built for one workspace alone.
+func OwnLabels(home state.Home, workspaceID string) []devc.Label {
+	return []devc.Label{HomeLabel(home), {Key: workspaceKey, Value: workspaceID}}
+}
+
+// Builder builds for one workspace.
+type Builder struct {
+	Home        state.Home
+	WorkspaceID string
+	Notes       *ui.Reporter
+	// Scratch is a private folder.
+	Scratch string
+	Env     runner.Environ
+	// NoCache builds again, from nothing.
+	NoCache bool
+	// Masks is the texts to hide in logs.
+	Masks []string
+
+	// Used is the shared images that were asked for so far.
+	Used []string
+}
+
+// Present returns the details of an image, which it pulls if need be.
+func (b *Builder) Present(ctx context.Context, name string, pullOptions ...string) (devc.Details, error) {
+	details, err := devc.InspectImage(ctx, name)
+	if err == nil && details == nil {
+		progress := b.Notes.Progress("pulling "+name, ui.Lines, nil)
+		err = devc.Pull(ctx, name, progress, pullOptions...)
+		if progress.Finish(err); err == nil {
+			details, err = devc.InspectImage(ctx, name)
+		}
+	}
+	if err == nil && details == nil {
+		err = fmt.Errorf("docker has no image %s after pulling it", name)
+	}
+	if err != nil {
+		return devc.Details{}, err
+	}
+	return *details, nil
+}
+
+// provide returns the name of the image with those inputs, and calls build unless it exists.
+func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build func(name string, labels []devc.Label, log io.Writer) error) (string, error) {
+	tag := in.key()
+	name, labels := sharedRepository(b.Home)+":"+tag, []devc.Label{HomeLabel(b.Home)}
+	if in.unknown {
+		name, labels = ownRepository(b.WorkspaceID)+":"+tag, OwnLabels(b.Home, b.WorkspaceID)
+	} else {
+		// Workspaces that come up together wait for one build.
+		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Notes.Noticef("waiting for another fr to build %s", subject) })
+		if err != nil {
+			return "", err
+		}
+		defer lock.Release()
+		b.Used = append(b.Used, tag)
+		if err := MarkUsed(b.Home, tag); err != nil {
+			return "", err
+		}
+		if built, err := devc.InspectImage(ctx, name); err != nil || (built != nil && !b.NoCache) {
+			return name, err
+		}
+	}
+	progress := b.Notes.Progress("building "+subject, ui.Lines, b.Masks)
+	err := build(name, labels, progress)
+	progress.Finish(err)
+	return name, err
+}
+
+// MarkUsed restarts the week for which shared images are kept.
+func MarkUsed(home state.Home, tags ...string) error {
+	var err error
+	for _, tag := range tags {
+		err = errors.Join(err, state.Touch(stampPath(home, tag)))
+	}
+	return err
+}
+
+func sharedRepository(home state.Home) string      { return "fr-shared-" + home.ID() }
+func ownRepository(workspaceID string) string      { return "fr-own-" + workspaceID }
+func stampPath(home state.Home, tag string) string { return filepath.Join(home.Cache, "images", tag) }
+func lockPath(home state.Home, tag string) string {
+	return filepath.Join(home.Cache, "locks", "image-"+tag)
+}

@@ -1,0 +1,190 @@
+package policy
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"fr/cmd/internal/lazy"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/ignored"
+	"fr/state"
+)
+
+// LeaseDir holds the leases. It lies in the checkout, the one place that a container can write too.
+const LeaseDir = ".fr-leases"
+
+// leaseIgnore has the folder ignore itself, which no rule of the repository's can undo.
+const leaseIgnore = LeaseDir + "/.gitignore"
+
+var runIDPattern = lazy.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
+
+// LeaseStatus is what a command did to a lease.
+type LeaseStatus string
+
+// The two ends of a lease's life.
+const (
+	Leased  LeaseStatus = "leased"
+	Removed LeaseStatus = "removed"
+)
+
+// Lease is a disposable folder for one run's artifacts.
+type Lease struct {
+	Status       LeaseStatus `json:"status"`
+	LeaseRoot    string      `json:"leaseRoot"`
+	ArtifactRoot string      `json:"artifactRoot"`
+	Disposable   bool        `json:"disposable"`
+}
+
+func inLease(name string) bool { return strings.EqualFold(ignored.Top(name), LeaseDir) }
+
+// registration is the file whose presence says that fr made a lease.
+func (s Site) registration(runID string) string { return s.PrivateFile(filepath.Join("leases", runID)) }
+
+func (s Site) registered(runID string) bool {
+	present, _ := state.Exists(s.registration(runID))
+	return present && runIDPattern().MatchString(runID)
+}
+
+func (s Site) lease(status LeaseStatus, runID string) Lease {
+	root := filepath.Join(s.Checkout.Dir, LeaseDir, runID)
+	return Lease{Status: status, LeaseRoot: root, ArtifactRoot: filepath.Join(root, "artifacts"), Disposable: true}
+}
+
+// Lease returns a run's lease, making it if need be. Without a runID it makes a new one.
+func (s Site) Lease(ctx context.Context, runID string) (Lease, error) {
+	if runID == "" {
+		runID = strings.ToLower(rand.Text()[:10])
+	} else if !runIDPattern().MatchString(runID) {
+		return Lease{}, refusal.New(refusal.Usage, "%q can't name a folder", runID).
+			Then("give --run-id up to 100 letters, digits, dots, hyphens and underscores, with no dot or hyphen first")
+	}
+	lock, err := state.Acquire(ctx, s.PrivateFile("leases.lock"), nil)
+	if err != nil {
+		return Lease{}, err
+	}
+	defer lock.Release()
+	root, err := os.OpenRoot(s.Checkout.Dir)
+	if err != nil {
+		return Lease{}, err
+	}
+	defer root.Close()
+	dir, lease := path.Join(LeaseDir, runID), s.lease(Leased, runID)
+	if err := refuseLinks(root, LeaseDir, leaseIgnore, dir, dir+"/artifacts"); err != nil {
+		return Lease{}, err
+	}
+	if _, err := root.Lstat(dir); err == nil && !s.registered(runID) {
+		return Lease{}, refusal.New(refusal.BadPath, "%s exists, and is not a lease that fr made", lease.LeaseRoot).Then("choose another --run-id")
+	}
+	if err := state.WriteFile(s.registration(runID), nil, 0o600); err != nil {
+		return Lease{}, err
+	}
+	if err := root.MkdirAll(dir+"/artifacts", 0o777); err != nil {
+		return Lease{}, err
+	}
+	if err := root.WriteFile(leaseIgnore, []byte("*\n"), 0o666); err != nil {
+		return Lease{}, err
+	}
+	return lease, nil
+}
+
+// refuseLinks also refuses a pipe, which would hang a write.
+func refuseLinks(root *os.Root, names ...string) error {
+	for _, name := range names {
+		if info, err := root.Lstat(name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return refusal.New(refusal.Tampered, "%s is a link or a special file, which fr never puts there", filepath.Join(root.Name(), name)).
+				Then("remove it, then run the command again")
+		}
+	}
+	return nil
+}
+
+// Cleanup removes the registered lease at a path, and refuses any other folder.
+func Cleanup(ctx context.Context, operator repo.Operator, leaseRoot string) (Lease, error) {
+	absolute, err := filepath.Abs(leaseRoot)
+	if err != nil {
+		return Lease{}, err
+	}
+	unknown := refusal.New(refusal.NoLease, "%s is not a lease that fr made, or it was removed already", absolute).
+		Then("pass the leaseRoot that `fr policy lease` printed")
+	leases, runID := filepath.Dir(absolute), filepath.Base(absolute)
+	checkout, err := repo.RealDir(filepath.Dir(leases))
+	if err != nil || filepath.Base(leases) != LeaseDir {
+		return Lease{}, unknown
+	}
+	p, err := operator.Open(ctx, checkout)
+	if err != nil {
+		return Lease{}, unknown.Because(err)
+	}
+	site, err := Locate(ctx, p, "")
+	if err != nil {
+		return Lease{}, err
+	}
+	if site.Checkout.Dir != checkout || !site.registered(runID) {
+		return Lease{}, unknown
+	}
+	return site.lease(Removed, runID), site.release(ctx, runID)
+}
+
+// ReleaseAll removes the site's leases.
+func (s Site) ReleaseAll(ctx context.Context) error {
+	entries, err := os.ReadDir(s.registration(""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, s.release(ctx, entry.Name()))
+	}
+	return err
+}
+
+func (s Site) release(ctx context.Context, runID string) error {
+	lock, err := state.Acquire(ctx, s.PrivateFile("leases.lock"), nil)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	root, err := os.OpenRoot(s.Checkout.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return state.RemoveFile(s.registration(runID))
+	} else if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := refuseLinks(root, LeaseDir); err != nil {
+		return err
+	}
+	if err := removeAll(root, path.Join(LeaseDir, runID)); err != nil {
+		return err
+	}
+	if left, _ := fs.ReadDir(root.FS(), LeaseDir); len(left) == 1 && root.Remove(leaseIgnore) == nil {
+		_ = root.Remove(LeaseDir) // git does not see an empty folder
+	}
+	return state.RemoveFile(s.registration(runID))
+}
+
+// removeAll also removes read-only folders, such as Go's module cache makes.
+func removeAll(root *os.Root, dir string) error {
+	if root.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = fs.WalkDir(root.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = root.Chmod(name, 0o700) // whatever fails here fails again below
+		}
+		return nil
+	})
+	return root.RemoveAll(dir)
+}
+
+// Leased reports whether a name in the checkout belongs to one of its leases.
+func (s Site) Leased(name string) bool {
+	rest, under := strings.CutPrefix(name, LeaseDir+"/")
+	return name == leaseIgnore || (under && s.registered(ignored.Top(rest)))
+}

@@ -1,0 +1,67 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// leasedFiles is the files in a checkout's leases, by size.
+type leasedFiles struct {
+	bySize  map[int64][]string
+	digests map[string]string
+}
+
+func readLeases(checkout string) (leasedFiles, error) {
+	leased := leasedFiles{bySize: map[int64][]string{}, digests: map[string]string{}}
+	err := filepath.WalkDir(filepath.Join(checkout, LeaseDir), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || path == filepath.Join(checkout, leaseIgnore) {
+			return unlessGone(err)
+		}
+		info, err := entry.Info()
+		if err == nil && info.Size() > 0 {
+			leased.bySize[info.Size()] = append(leased.bySize[info.Size()], path)
+		}
+		return unlessGone(err)
+	})
+	return leased, err
+}
+
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// origin returns the leased file that path is a copy of, or "". Of two equal
+// files the later is the copy, so source that was staged in a lease is none.
+func (l leasedFiles) origin(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	for _, leased := range l.bySize[info.Size()] {
+		if leased != path && changedAt(leased) <= changedAt(path) && l.digest(path) != "" && l.digest(path) == l.digest(leased) {
+			return leased
+		}
+	}
+	return ""
+}
+
+func (l leasedFiles) digest(path string) string {
+	if _, known := l.digests[path]; !known {
+		l.digests[path] = digest(path)
+	}
+	return l.digests[path]
+}
+
+// changedAt is a file's ctime, which `cp -p` can't carry over.
+func changedAt(path string) int64 {
+	var stat unix.Stat_t
+	_ = unix.Lstat(path, &stat) // a file that is gone has no digest either
+	return stat.Ctim.Nano()
+}

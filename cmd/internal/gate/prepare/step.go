@@ -1,0 +1,114 @@
+package prepare
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"syscall"
+
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace"
+	"fr/state"
+)
+
+// killSignals end a command from outside. One that dies of another has crashed, which is a result.
+var killSignals = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM}
+
+// step runs a command into a log, and returns its exit code; nil if it did not run to its end.
+func (p preparation) step(ctx context.Context, title string, c command, logName string) (*int, error) {
+	notes := p.site.Project.Notes
+	var masks []string
+	if p.site.Target() == state.TargetDevcontainer {
+		var err error
+		if masks, err = p.site.Workspace.Container().Masks(); err != nil {
+			return nil, err
+		}
+	}
+	log, err := p.folder.create(logName)
+	if err != nil {
+		return nil, err
+	}
+	if limit := p.request.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("it ran past the --timeout of %s", limit))
+		defer cancel()
+	}
+	heading := title + ": " + c.text
+	if c.file != "" {
+		heading += " (from " + c.file + ")"
+	}
+	progress := notes.Progress(heading, ui.Quiet, nil)
+	out := newMaskedWriter(io.MultiWriter(log, progress), masks)
+	code, err := p.supervise(ctx, c, out)
+	logErr := errors.Join(out.Flush(), log.Close())
+
+	var unfinished error
+	switch {
+	case err != nil && ctx.Err() != nil:
+		unfinished = context.Cause(ctx)
+	// A shell, and so a container, reports a killed child as 128 plus the signal.
+	case errors.Is(err, workspace.ErrKilled), err == nil && slices.Contains(killSignals, syscall.Signal(code-128)):
+		unfinished = workspace.ErrKilled
+	case err != nil:
+		progress.Finish(err)
+		return nil, err
+	case code != 0:
+		progress.Finish(fmt.Errorf("exit status %d", code))
+		return &code, logErr
+	default:
+		progress.Finish(nil)
+		return &code, logErr
+	}
+	progress.Finish(unfinished)
+	notes.Errorf("the %s did not finish: %v", title, unfinished)
+	return nil, logErr
+}
+
+func (p preparation) supervise(ctx context.Context, c command, out io.Writer) (int, error) {
+	args := []string{"/bin/sh", "-c", c.text}
+	if w := p.site.Workspace; w != nil {
+		return w.Supervise(ctx, args, out)
+	}
+	return workspace.SuperviseIn(ctx, p.site.Checkout.Dir, args, out)
+}
+
+// maskedWriter hides secrets. It holds a line back until its end, since a write may stop within one.
+type maskedWriter struct {
+	out     io.Writer
+	mask    *strings.Replacer
+	pending []byte
+}
+
+// maxPending is where output that never ends its line is passed on anyway.
+const maxPending = 1 << 20
+
+func newMaskedWriter(out io.Writer, secrets []string) *maskedWriter {
+	var pairs []string
+	for _, secret := range secrets {
+		pairs = append(pairs, secret, "********")
+	}
+	return &maskedWriter{out: out, mask: strings.NewReplacer(pairs...)}
+}
+
+func (w *maskedWriter) Write(data []byte) (int, error) {
+	whole := bytes.LastIndexByte(data, '\n') + 1
+	if whole > 0 || len(w.pending) > maxPending {
+		w.pending = append(w.pending, data[:whole]...)
+		if err := w.Flush(); err != nil {
+			return 0, err
+		}
+	}
+	w.pending = append(w.pending, data[whole:]...)
+	return len(data), nil
+}
+
+// Flush passes on what is held back.
+func (w *maskedWriter) Flush() error {
+	_, err := io.WriteString(w.out, w.mask.Replace(string(w.pending)))
+	w.pending = w.pending[:0]
+	return err
+}

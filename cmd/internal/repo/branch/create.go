@@ -1,0 +1,49 @@
+package branch
+
+import (
+	"context"
+
+	"fr/gitops"
+)
+
+// Create makes the branch that a plan calls for. The caller holds the git lock.
+func Create(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) error {
+	// The upstream comes first: a branch left without it by a kill would pass for a whole one.
+	var err error
+	switch plan.Kind {
+	case Reused:
+		return nil
+	case Tracked:
+		err = repo.Track(ctx, branch)
+	case Fresh:
+		err = dropLeftoverUpstream(ctx, repo, branch)
+	}
+	if err != nil {
+		return err
+	}
+	return repo.CreateBranch(ctx, branch, plan.Commit, plan.From)
+}
+
+func dropLeftoverUpstream(ctx context.Context, repo *gitops.Repo, branch string) error {
+	if upstream, err := repo.Config(ctx, "branch."+branch+".merge"); err != nil || upstream == "" {
+		return err
+	}
+	return repo.Untrack(ctx, branch)
+}
+
+// Undo takes back Create, however far it got. A branch that has moved since stays.
+func Undo(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) error {
+	if plan.Kind == Reused {
+		return nil
+	}
+	tip, err := repo.Resolve(ctx, gitops.LocalRef(branch))
+	if err != nil || (tip != "" && tip != plan.Commit) {
+		return err
+	}
+	if tip != "" {
+		if err := repo.DeleteBranch(ctx, branch, tip); err != nil {
+			return err
+		}
+	}
+	return dropLeftoverUpstream(ctx, repo, branch)
+}

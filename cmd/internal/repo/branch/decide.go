@@ -1,0 +1,151 @@
+// Package branch settles which commit a workspace's branch starts from.
+package branch
+
+import (
+	"fmt"
+
+	"fr/cmd/internal/refusal"
+	"fr/gitops"
+	"fr/runner"
+)
+
+// Kind is where a workspace's branch comes from.
+type Kind string
+
+// The branch exists already, is made to track origin's, or is new.
+const (
+	Reused  Kind = "reused"
+	Tracked Kind = "tracked"
+	Fresh   Kind = "fresh"
+)
+
+// Plan is the decision.
+type Plan struct {
+	Kind   Kind
+	Commit gitops.OID
+	// From names the commit for people, such as "origin/main".
+	From     string
+	Warnings []string
+}
+
+// contact is what came of asking origin.
+type contact int
+
+const (
+	noOrigin contact = iota
+	notAsked
+	unreachable
+	answered
+)
+
+// originBranch is what is known of one of origin's branches.
+type originBranch struct {
+	name string
+	// exists is origin's answer if it gave one, and else whether there is a last-fetched copy.
+	exists bool
+	// tip is the newest commit of it that is at hand, or "".
+	tip gitops.OID
+	// fetchErr is why tip is not the one that origin has now.
+	fetchErr error
+}
+
+// facts is everything that the decision depends on.
+type facts struct {
+	branch string
+	local  gitops.OID
+	// ahead and behind compare local with own.tip.
+	ahead, behind int
+
+	// base is the --base flag, and baseCommit what it names.
+	base       string
+	baseCommit gitops.OID
+	head       gitops.OID
+
+	contact contact
+	// askErr is why origin is unreachable.
+	askErr error
+	// own is origin's branch of the same name, and trunk its default branch.
+	own, trunk originBranch
+}
+
+func decide(f facts) (Plan, error) {
+	switch {
+	case f.local != "":
+		return f.reuse(), nil
+	case f.base != "":
+		return f.fromBase()
+	case f.own.exists:
+		return f.fromOrigin(Tracked, f.own)
+	case f.trunk.exists:
+		return f.fromOrigin(Fresh, f.trunk)
+	}
+	return f.fromHead()
+}
+
+func (f facts) reuse() Plan {
+	plan := Plan{Kind: Reused, Commit: f.local, From: "the local branch"}
+	if f.base != "" {
+		plan.warnf("--base had no effect: the branch %s exists, and is used as it is", f.branch)
+	}
+	if f.contact == unreachable {
+		plan.warnf("origin is unreachable, so %s was compared only with what was last fetched", f.branch)
+	} else if f.own.fetchErr != nil {
+		plan.warnf("origin/%s has moved and could not be fetched, so the local branch may be behind it", f.branch)
+	}
+	switch {
+	case f.behind > 0 && f.ahead > 0:
+		plan.warnf("%s has diverged from origin/%[1]s (%d ahead, %d behind); it is used as it is, not rebased", f.branch, f.ahead, f.behind)
+	case f.behind > 0:
+		plan.warnf("%s is behind origin/%[1]s by %d; it is used as it is, not updated", f.branch, f.behind)
+	}
+	return plan
+}
+
+func (f facts) fromBase() (Plan, error) {
+	if f.own.exists {
+		return Plan{}, refusal.New(refusal.BranchOnOrigin, "origin/%s exists, and --base would start another history under its name", f.branch).
+			Then("leave out --base to continue that branch, or choose another name")
+	}
+	if f.baseCommit == "" {
+		return Plan{}, refusal.New(refusal.BadBase, "--base %s names no commit here, and --base fetches nothing", runner.Quote(f.base)).
+			Then("check the name, or run `git fetch origin` first")
+	}
+	plan := Plan{Kind: Fresh, Commit: f.baseCommit, From: f.base}
+	if f.contact == unreachable {
+		plan.warnf("origin is unreachable, so it may have a branch %s already", f.branch)
+	}
+	return plan, nil
+}
+
+func (f facts) fromOrigin(kind Kind, from originBranch) (Plan, error) {
+	if from.tip == "" {
+		return Plan{}, refusal.New(refusal.Unfetchable, "origin/%s exists but could not be fetched, and there is no earlier copy of it here", from.name).
+			Because(from.fetchErr).Then("mend the fetch, then run the command again")
+	}
+	plan := Plan{Kind: kind, Commit: from.tip, From: "origin/" + from.name}
+	if f.contact == unreachable {
+		plan.warnf("origin is unreachable; starting from %s as last fetched", plan.From)
+	} else if from.fetchErr != nil {
+		plan.warnf("%s could not be fetched; starting from it as last fetched", plan.From)
+	}
+	return plan, nil
+}
+
+func (f facts) fromHead() (Plan, error) {
+	if f.head == "" {
+		return Plan{}, refusal.New(refusal.BadBase, "there is no commit to start %s from", f.branch).Then("make a first commit")
+	}
+	reason := map[contact]string{
+		noOrigin:    "there is no remote named origin",
+		notAsked:    "no default branch of origin has been fetched",
+		unreachable: "origin is unreachable and its default branch was never fetched",
+		answered:    "origin has no default branch",
+	}[f.contact]
+	plan := Plan{Kind: Fresh, Commit: f.head, From: "HEAD"}
+	plan.warnf("%s; starting from the local HEAD", reason)
+	return plan, nil
+}
+
+func (p *Plan) warnf(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}

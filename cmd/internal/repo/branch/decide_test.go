@@ -1,0 +1,60 @@
+package branch
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"fr/cmd/internal/refusal"
+)
+
+func TestDecide(t *testing.T) {
+	failure := errors.New("it broke")
+	own := originBranch{name: "b", exists: true, tip: "own"}
+	staleOwn := originBranch{name: "b", exists: true, tip: "own", fetchErr: failure}
+	trunk := originBranch{name: "main", exists: true, tip: "trunk"}
+	staleTrunk := originBranch{name: "main", exists: true, tip: "trunk", fetchErr: failure}
+	for name, c := range map[string]struct {
+		facts facts
+		// want is the kind and commit, or a refusal's code. warning is a part of the only one.
+		want, warning string
+	}{
+		"local":                     {facts{contact: answered, local: "local", own: own, trunk: trunk}, "reused local", ""},
+		"local, ahead":              {facts{contact: answered, local: "local", own: own, ahead: 2}, "reused local", ""},
+		"local, behind":             {facts{contact: answered, local: "local", own: own, behind: 2}, "reused local", "behind origin/b by 2"},
+		"local, diverged":           {facts{contact: answered, local: "local", own: own, ahead: 1, behind: 2}, "reused local", "diverged from origin/b (1 ahead, 2 behind)"},
+		"local, with --base":        {facts{contact: answered, local: "local", own: own, base: "v1"}, "reused local", "--base had no effect"},
+		"local, offline":            {facts{contact: unreachable, local: "local"}, "reused local", "unreachable"},
+		"local, fetch fails":        {facts{contact: answered, local: "local", own: staleOwn}, "reused local", "could not be fetched"},
+		"on origin":                 {facts{contact: answered, own: own, trunk: trunk}, "tracked own", ""},
+		"on origin, --no-fetch":     {facts{contact: notAsked, own: own}, "tracked own", ""},
+		"on origin, offline":        {facts{contact: unreachable, own: own}, "tracked own", "as last fetched"},
+		"on origin, fetch fails":    {facts{contact: answered, own: staleOwn}, "tracked own", "could not be fetched"},
+		"on origin, never fetched":  {facts{contact: answered, own: originBranch{exists: true, fetchErr: failure}, trunk: trunk, head: "head"}, "unfetchable", ""},
+		"on origin, with --base":    {facts{contact: answered, own: own, base: "v1", baseCommit: "base"}, "branch_on_origin", ""},
+		"--base":                    {facts{contact: answered, trunk: trunk, base: "v1", baseCommit: "base"}, "fresh base", ""},
+		"--base, offline":           {facts{contact: unreachable, base: "v1", baseCommit: "base"}, "fresh base", "may have a branch b"},
+		"--base names nothing":      {facts{contact: answered, trunk: trunk, base: "v1"}, "invalid_base", ""},
+		"new":                       {facts{contact: answered, trunk: trunk, head: "head"}, "fresh trunk", ""},
+		"new, --no-fetch":           {facts{contact: notAsked, trunk: trunk}, "fresh trunk", ""},
+		"new, offline":              {facts{contact: unreachable, trunk: trunk, head: "head"}, "fresh trunk", "origin/main as last fetched"},
+		"new, fetch fails":          {facts{contact: answered, trunk: staleTrunk}, "fresh trunk", "could not be fetched"},
+		"new, trunk unfetchable":    {facts{contact: answered, trunk: originBranch{exists: true, fetchErr: failure}, head: "head"}, "unfetchable", ""},
+		"new, offline, no copy":     {facts{contact: unreachable, head: "head"}, "fresh head", "never fetched"},
+		"new, --no-fetch, no copy":  {facts{contact: notAsked, head: "head"}, "fresh head", "has been fetched"},
+		"new, origin is empty":      {facts{contact: answered, head: "head"}, "fresh head", "origin has no default branch"},
+		"new, no origin":            {facts{contact: noOrigin, head: "head"}, "fresh head", "no remote named origin"},
+		"new, and no commit at all": {facts{contact: noOrigin}, "invalid_base", ""},
+	} {
+		c.facts.branch = "b"
+		plan, err := decide(c.facts)
+		got := fmt.Sprintf("%s %s", plan.Kind, plan.Commit)
+		if refused, ok := errors.AsType[*refusal.Error](err); ok {
+			got = string(refused.Code)
+		}
+		if got != c.want || len(plan.Warnings) != min(1, len(c.warning)) || !strings.Contains(strings.Join(plan.Warnings, ""), c.warning) {
+			t.Errorf("%s: got %s with warnings %q; want %s with %q", name, got, plan.Warnings, c.want, c.warning)
+		}
+	}
+}

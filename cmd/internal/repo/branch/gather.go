@@ -1,0 +1,91 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"fr/cmd/internal/ui"
+	"fr/gitops"
+)
+
+// Request is what the user asked for.
+type Request struct {
+	Branch string
+	// Base is a revision to start from, or "".
+	Base    string
+	NoFetch bool
+}
+
+// Resolve checks the branch's name, asks origin as far as the request allows,
+// and decides. It makes no branch. origin is nil when there is none.
+func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, notes *ui.Reporter) (Plan, error) {
+	known, err := repo.Branches(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	if err := CheckFree(request.Branch, known); err != nil {
+		return Plan{}, err
+	}
+	f, err := gather(ctx, repo, origin, request, known)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupted question is not an unreachable origin
+		return Plan{}, err
+	}
+	plan, err := decide(f)
+	if err != nil {
+		return Plan{}, err
+	}
+	if failure := errors.Join(f.askErr, f.own.fetchErr, f.trunk.fetchErr); failure != nil {
+		notes.Verbatim(failure.Error())
+	}
+	for _, warning := range plan.Warnings {
+		notes.Warnf("%s", warning)
+	}
+	return plan, nil
+}
+
+func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, known gitops.Branches) (f facts, err error) {
+	f = facts{branch: request.Branch, base: request.Base, local: known.Local[request.Branch]}
+	if origin != nil {
+		Remote{Repo: repo, Origin: origin, Known: known}.learn(ctx, &f, request)
+	}
+	switch {
+	case f.local != "":
+		if f.own.tip != "" && f.own.tip != f.local {
+			f.ahead, f.behind, err = repo.Divergence(ctx, f.local, f.own.tip)
+		}
+	case f.base != "":
+		f.baseCommit, err = repo.Resolve(ctx, f.base)
+	case !f.own.exists && !f.trunk.exists:
+		f.head, err = repo.Resolve(ctx, "HEAD")
+	}
+	return f, err
+}
+
+func (r Remote) learn(ctx context.Context, f *facts, request Request) {
+	f.contact = notAsked
+	var answer Answer
+	if !request.NoFetch {
+		f.contact = answered
+		if answer, f.askErr = r.Ask(ctx, f.branch); f.askErr != nil {
+			f.contact = unreachable
+		}
+	}
+	if f.contact != answered {
+		answer = r.LastFetched()
+	}
+	look := func(name string, needed bool) originBranch {
+		if answer.Tips[name] == "" {
+			return originBranch{name: name}
+		}
+		branch := originBranch{name: name, exists: true, tip: r.Known.Origin[name]}
+		if needed && f.contact == answered && f.base == "" {
+			var fetched gitops.OID
+			fetched, branch.fetchErr = r.Update(ctx, answer, name)
+			branch.tip = cmp.Or(fetched, branch.tip)
+		}
+		return branch
+	}
+	f.own = look(f.branch, true)
+	f.trunk = look(answer.Default, f.local == "" && !f.own.exists)
+}

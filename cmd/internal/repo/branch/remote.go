@@ -1,0 +1,75 @@
+package branch
+
+import (
+	"context"
+	"slices"
+
+	"fr/gitops"
+	"fr/state"
+)
+
+// Remote is origin, with what the repository last fetched from it.
+type Remote struct {
+	Repo   *gitops.Repo
+	Origin *gitops.Origin
+	Known  gitops.Branches
+}
+
+// Answer is origin's branches; Default is "" only when there is no telling.
+type Answer = gitops.Advertisement
+
+// Ask asks origin for its default branch and the given ones. A cached
+// origin/HEAD goes stale, so it counts only when origin names no default.
+func (r Remote) Ask(ctx context.Context, branches ...string) (Answer, error) {
+	answer, err := r.Origin.Ask(ctx, append(r.likelyDefaults(), branches...)...)
+	return r.withDefault(answer), err
+}
+
+// LastFetched is the answer for when origin can't or mustn't be asked.
+func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.Known.Origin}) }
+
+func (r Remote) likelyDefaults() []string {
+	return slices.DeleteFunc([]string{r.Known.OriginDefault, "main", "master"}, func(name string) bool { return name == "" })
+}
+
+func (r Remote) withDefault(answer Answer) Answer {
+	for _, name := range r.likelyDefaults() {
+		if answer.Default == "" && answer.Tips[name] != "" {
+			answer.Default = name
+		}
+	}
+	return answer
+}
+
+// Update brings origin/<branch> up to date and returns its commit. It skips the
+// fetch when the answer shows that there is nothing new.
+func (r Remote) Update(ctx context.Context, answer Answer, branch string) (gitops.OID, error) {
+	tip := r.Known.Origin[branch]
+	stale := tip != answer.Tips[branch]
+	newDefault := branch == answer.Default && branch != r.Known.OriginDefault
+	if !stale && !newDefault {
+		return tip, nil
+	}
+	lock, err := state.StoreIn(r.Repo.CommonDir).LockGit(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Release()
+	if stale {
+		if tip, err = r.fetch(ctx, answer, branch); err != nil {
+			return "", err
+		}
+	}
+	if newDefault {
+		err = r.Origin.RememberDefault(ctx, branch)
+	}
+	return tip, err
+}
+
+func (r Remote) fetch(ctx context.Context, answer Answer, branch string) (gitops.OID, error) {
+	// Another fr may have fetched while this one waited for the lock.
+	if tip, err := r.Repo.Resolve(ctx, gitops.OriginRef(branch)); err != nil || tip == answer.Tips[branch] {
+		return tip, err
+	}
+	return r.Origin.Fetch(ctx, branch)
+}

@@ -1,0 +1,100 @@
+package landed
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"fr/gitops"
+)
+
+// Start returns the commit at which a local branch was begun as new work. It is
+// "" for a copy of origin's branch, and without a reflog.
+func Start(ctx context.Context, repo *gitops.Repo, branch string) (gitops.OID, error) {
+	reflog, err := repo.Reflog(ctx, branch)
+	if err != nil || len(reflog) == 0 {
+		return "", err
+	}
+	from, created := strings.CutPrefix(reflog[0].Message, gitops.CreatedFrom)
+	if !created || strings.TrimPrefix(from, "refs/remotes/") == "origin/"+branch {
+		return "", nil
+	}
+	return reflog[0].To, nil
+}
+
+// Added returns the sorted paths of the files that a branch's own commits
+// created, whether or not it has landed. local is its name here, or "" if only
+// origin has it. After a fast-forward only its reflog knows those commits.
+func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]string, error) {
+	history, err := repo.OpenHistory(q.Tip, q.Default)
+	if err != nil {
+		return nil, err
+	}
+	defer history.Close()
+
+	others, err := withoutBranch(ctx, history, q)
+	if err != nil {
+		return nil, err
+	}
+	var made []gitops.Commit
+	if local != "" {
+		if made, err = madeOn(ctx, repo, history, local, q.Tip, ""); err != nil {
+			return nil, err
+		}
+		start, err := Start(ctx, repo, local)
+		if err != nil {
+			return nil, err
+		} else if start != "" { // it may be stacked on another branch
+			others = append(others, start)
+		}
+	}
+	beyond, err := history.Commits(ctx, []gitops.OID{q.Tip}, others)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[gitops.OID]bool{}
+	commits := slices.DeleteFunc(slices.Concat(made, beyond), func(c gitops.Commit) bool {
+		again := seen[c.ID]
+		seen[c.ID] = true
+		return again || len(c.Parents) > 1
+	})
+	edits, err := history.EditsAndRenames(ctx, withParents(commits))
+	return created(commits, edits), err
+}
+
+// withoutBranch returns the default branch as it last was without the tip. If
+// the tip lies on its first-parent line, history can't tell, and that is the tip itself.
+func withoutBranch(ctx context.Context, history *gitops.History, q Question) ([]gitops.OID, error) {
+	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
+	if err != nil {
+		return nil, err
+	}
+	if len(bases) == 0 && history.Shallow {
+		return nil, errShallow
+	} else if !slices.Contains(bases, q.Tip) {
+		return []gitops.OID{q.Default}, nil
+	}
+	line, err := readMainline(ctx, history, q.Default, bases)
+	if err != nil || line[0] == q.Tip {
+		return []gitops.OID{q.Tip}, err
+	}
+	merge, err := history.Commit(ctx, line[0])
+	if err != nil {
+		return nil, err
+	}
+	return merge.Parents[:1], nil
+}
+
+// created follows each new file through its renames.
+func created(commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit) []string {
+	paths := map[string]bool{}
+	for _, commit := range commits {
+		for _, edit := range edits[commit.ID] {
+			if !edit.Before.Exists() || paths[edit.RenamedFrom] {
+				paths[edit.Path] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(paths))
+}

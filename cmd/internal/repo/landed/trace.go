@@ -1,0 +1,127 @@
+package landed
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"fr/gitops"
+)
+
+// version is a file as the default branch had it from some commit on.
+type version struct {
+	gitops.Entry
+	// since is that commit's place in the mainline.
+	since int
+}
+
+// trace fills in each file's versions along the mainline, beginning with the
+// one in its first commit and following renames.
+func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.OID) error {
+	log := pathLog{
+		own: map[string]bool{}, versions: map[string][]version{},
+		renames: map[int]map[string]string{}, newNames: map[string]bool{},
+	}
+	previous := w.base
+	for _, commit := range line {
+		log.line = append(log.line, gitops.Comparison{From: previous, To: commit})
+		previous = commit
+	}
+	for _, f := range w.files {
+		log.own[f.path] = true
+	}
+	for paths := slices.Collect(maps.Keys(log.own)); len(paths) > 0; paths = log.unread(paths) {
+		if err := log.read(ctx, history, paths); err != nil {
+			return err
+		}
+	}
+	for _, f := range w.files {
+		f.versions = log.follow(f)
+		// Any file of the new name would seem to hold a rename that changed no line.
+		if !f.net.from.Exists() && f.origin.ID == f.net.to.ID && !log.newNames[f.path] {
+			f.origin = gitops.Entry{}
+		}
+	}
+	return nil
+}
+
+// pathLog is what the mainline did to some paths.
+type pathLog struct {
+	line []gitops.Comparison
+	// own is the paths that the branch touched.
+	own      map[string]bool
+	versions map[string][]version
+	// renames gives new names by old, for each place at which a path vanished.
+	renames  map[int]map[string]string
+	newNames map[string]bool
+}
+
+func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []string) error {
+	edits, err := history.Edits(ctx, l.line, paths)
+	if err != nil {
+		return err
+	}
+	wanted := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	// Finding renames reads whole files, so it is kept to the commits that matter.
+	var removals []gitops.Comparison
+	places := map[gitops.OID]int{}
+	for place, comparison := range l.line {
+		for _, edit := range edits[comparison.To] {
+			if !wanted[edit.Path] {
+				continue
+			}
+			l.versions[edit.Path] = append(l.versions[edit.Path], version{edit.After, place})
+			if !edit.After.Exists() && l.renames[place] == nil {
+				l.renames[place], places[comparison.To] = map[string]string{}, place
+				removals = append(removals, comparison)
+			}
+		}
+	}
+	renamed, err := history.EditsAndRenames(ctx, removals)
+	for commit, edits := range renamed {
+		for _, edit := range edits {
+			if edit.RenamedFrom != "" {
+				l.renames[places[commit]][edit.RenamedFrom] = edit.Path
+				l.newNames[edit.Path] = true
+			}
+		}
+	}
+	return err
+}
+
+// unread returns the names that those paths were given and that are yet to be read.
+func (l *pathLog) unread(paths []string) []string {
+	names := map[string]bool{}
+	for _, path := range paths {
+		for _, v := range l.versions[path] {
+			if name, renamed := l.renames[v.since][path]; renamed && l.versions[name] == nil {
+				names[name] = true
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(names))
+}
+
+func (l *pathLog) follow(f *file) []version {
+	versions := []version{{Entry: f.net.from}}
+	for path, rest := f.path, l.versions[f.path]; len(rest) > 0; {
+		next := rest[0]
+		// A rename to another of the branch's paths is the branch's own, or its
+		// revert, and is judged as a deletion here and an addition there.
+		if name, renamed := l.renames[next.since][path]; renamed && (name == f.path || !l.own[name]) {
+			path, rest = name, l.versions[name]
+			rest = rest[slices.IndexFunc(rest, func(v version) bool { return v.since == next.since }):]
+			continue
+		}
+		if next.since == 0 {
+			versions[0] = next
+		} else if next.Entry != versions[len(versions)-1].Entry {
+			versions = append(versions, next)
+		}
+		rest = rest[1:]
+	}
+	return versions
+}

@@ -1,0 +1,58 @@
+package repo
+
+import (
+	"context"
+
+	"fr/cmd/internal/profile"
+	"fr/cmd/internal/profile/secrets"
+	"fr/cmd/internal/repo/branch"
+	"fr/forge"
+	"fr/gitops"
+)
+
+// Origin returns nil when there is no remote of that name.
+func (p *Project) Origin(ctx context.Context) (*gitops.Origin, error) {
+	return p.origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.Present) })
+}
+
+// Remote is origin with the branches as they are now; nil without an origin.
+func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
+	origin, err := p.Origin(ctx)
+	if err != nil || origin == nil {
+		return nil, err
+	}
+	known, err := p.Git.Branches(ctx)
+	return &branch.Remote{Repo: p.Git, Origin: origin, Known: known}, err
+}
+
+// Forge returns nil when the repository has none. An error means unknown.
+func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
+	return p.forge.get(func() (forge.Forge, error) {
+		origin, err := p.Origin(ctx)
+		if err != nil || origin == nil {
+			return nil, err
+		}
+		base, err := p.Base(ctx)
+		if err != nil {
+			return nil, err
+		}
+		settings, err := profile.InFolder(base).Settings(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return forge.Detect(ctx, origin.URL, settings.Forge)
+	})
+}
+
+// SecretsOwner identifies the repository to its folder of secrets.
+func (p *Project) SecretsOwner(ctx context.Context) (secrets.Owner, error) {
+	root, err := p.Root(ctx)
+	if err != nil {
+		return secrets.Owner{}, err
+	}
+	origin, err := p.Origin(ctx)
+	if origin == nil {
+		origin = &gitops.Origin{}
+	}
+	return secrets.NewOwner(Name(root), origin.URL, root), err
+}

@@ -1,0 +1,148 @@
+// Package repo is the repository that a command acts on, with what fr knows
+// of it. Each fact is found when it is first needed, and at most once.
+package repo
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
+	"fr/forge"
+	"fr/gitops"
+	"fr/state"
+)
+
+// Operator is who runs the command, and where they hear back.
+type Operator struct {
+	Home  state.Home
+	Notes *ui.Reporter
+	// Present means that someone is at a terminal, and can type a password.
+	Present bool
+}
+
+// Project is safe for concurrent use.
+type Project struct {
+	Operator
+	Git   *gitops.Repo
+	Store state.Store
+	// Dir is the real path of the folder from which it was opened, or "".
+	Dir string
+
+	base   fact[string]
+	origin fact[*gitops.Origin]
+	forge  fact[forge.Forge]
+}
+
+// Open finds the project that holds dir. Inside a workspace it starts no
+// process, and trusts no .git that lies there.
+func (o Operator) Open(ctx context.Context, dir string) (*Project, error) {
+	dir, err := RealDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return o.openReal(ctx, dir)
+}
+
+func (o Operator) openReal(ctx context.Context, dir string) (_ *Project, err error) {
+	var repo *gitops.Repo
+	if locator, found := o.Home.Enclosing(dir); found && locator.GitDir != "" {
+		repo = &gitops.Repo{CommonDir: locator.GitCommonDir, Here: gitops.Checkout{Dir: locator.Worktree, GitDir: locator.GitDir}}
+	} else if repo, err = gitops.Discover(ctx, dir); errors.Is(err, gitops.ErrNotRepository) {
+		return nil, refusal.New(refusal.NoRepository, "%s is not in a git repository", dir).
+			Then("change to a repository, or name one with --repo")
+	} else if err != nil {
+		return nil, err
+	}
+	return &Project{Operator: o, Git: repo, Store: state.StoreIn(repo.CommonDir), Dir: dir}, nil
+}
+
+// OpenRecords is Open for a command that needs only the workspaces. It also starts
+// no process at the top of a checkout in which the user has made one.
+func (o Operator) OpenRecords(ctx context.Context, dir string) (*Project, error) {
+	dir, err := RealDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	if repo, isTop := gitops.RootedAt(dir); isTop && repo.CommonDir == filepath.Join(dir, ".git") {
+		_, inWorkspace := o.Home.Enclosing(dir)
+		if store := state.StoreIn(repo.CommonDir); !inWorkspace && store.IsUsersOwn() {
+			return &Project{Operator: o, Git: repo, Store: store, Dir: dir}, nil
+		}
+	}
+	return o.openReal(ctx, dir)
+}
+
+// At returns the project with that common git folder.
+func (o Operator) At(commonDir string) *Project {
+	return &Project{Operator: o, Git: gitops.At(commonDir), Store: state.StoreIn(commonDir)}
+}
+
+// RealDir returns the real path of a folder that the user named.
+func RealDir(dir string) (string, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", refusal.New(refusal.NoDirectory, "the current folder no longer exists").
+			Then("change to the repository, or name it with --repo and an absolute path")
+	}
+	if info, err := os.Stat(absolute); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.IsDir()) {
+		return "", refusal.New(refusal.NoDirectory, "%s is not a folder", absolute).Then("check the path")
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// Base returns the folder of the base checkout, or "" when there is none.
+func (p *Project) Base(ctx context.Context) (string, error) {
+	return p.base.get(func() (string, error) {
+		dir, err := p.Git.MainCheckout(ctx)
+		if dir != "" || err != nil {
+			return state.RealPath(dir), err
+		}
+		// Git keeps no path back to a checkout whose git folder was set apart.
+		listing, err := p.Store.List()
+		for _, record := range listing.Records {
+			if isCheckout, _ := state.Exists(filepath.Join(record.RepoRoot, ".git")); isCheckout && record.Target != state.TargetExternal {
+				return record.RepoRoot, nil
+			}
+		}
+		return "", err
+	})
+}
+
+// Root is the base checkout, or the repository itself when there is none.
+func (p *Project) Root(ctx context.Context) (string, error) {
+	base, err := p.Base(ctx)
+	if base == "" {
+		return p.Git.CommonDir, err
+	}
+	return base, err
+}
+
+// Name is what the repository's folders under fr's home are called.
+func Name(root string) string {
+	name := filepath.Base(root)
+	if name == ".bare" || name == ".git" {
+		name = filepath.Base(filepath.Dir(root))
+	}
+	if name = strings.TrimSuffix(name, ".git"); name == "" || name == string(filepath.Separator) {
+		return "repository"
+	}
+	return name
+}
+
+// fact is found at its first use.
+type fact[T any] struct {
+	once  sync.Once
+	value T
+	err   error
+}
+
+func (f *fact[T]) get(find func() (T, error)) (T, error) {
+	f.once.Do(func() { f.value, f.err = find() })
+	return f.value, f.err
+}

@@ -1,0 +1,90 @@
+package scaffold
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/gitops"
+)
+
+// commit returns "" when there is nothing that fr may commit.
+func (d *draft) commit(ctx context.Context, p *repo.Project) (gitops.OID, error) {
+	obstacle, err := d.obstacle(ctx)
+	if err != nil {
+		return "", err
+	} else if obstacle != "" {
+		p.Notes.Warnf("the files are written but not committed: %s", obstacle)
+		return "", nil
+	}
+	names, err := d.committable(ctx, p)
+	if err != nil || len(names) == 0 {
+		return "", err
+	}
+	verb := "Add"
+	if _, err := d.committed(p).Read(ctx, d.config.name); err == nil {
+		verb = "Update"
+	}
+	id, err := d.CommitOnly(ctx, names, fmt.Sprintf("%s the devcontainer profile %s", verb, d.Profile), p.Present)
+	if err != nil {
+		return "", refusal.New(refusal.ToolFailed, "the profile %s is written, but git did not commit it", d.Profile).Because(err).
+			Then("mend the cause, then run the command again; or commit the files yourself")
+	}
+	return id, nil
+}
+
+// obstacle says why a commit would go astray now, or is "".
+func (d *draft) obstacle(ctx context.Context) (string, error) {
+	if d.confined {
+		return "a container can write this worktree, so commit them there, through `fr isolation exec`", nil
+	}
+	if operation, err := d.Unfinished(); err != nil || operation != gitops.NoOperation {
+		return fmt.Sprintf("a %s is under way", operation), err
+	}
+	if branch, err := d.Branch(ctx); err != nil || branch == "" {
+		return "no branch is checked out", err
+	}
+	ignored, err := d.IgnoredAmong(ctx, []string{d.config.name, d.settings.name})
+	if err != nil || len(ignored) == 0 {
+		return "", err
+	}
+	return "git ignores " + ignored[0], nil
+}
+
+// committable lists the files that differ from the last commit by fr's changes alone.
+func (d *draft) committable(ctx context.Context, p *repo.Project) ([]string, error) {
+	var names []string
+	for _, f := range []file{d.config, d.settings} {
+		if text, err := d.committed(p).Read(ctx, f.name); err != nil || text != f.text {
+			names = append(names, f.name)
+		}
+	}
+	if !slices.Contains(names, d.settings.name) {
+		return names, nil
+	}
+	mixed, err := d.settingsHaveOtherChanges(ctx, p)
+	if mixed {
+		p.Notes.Warnf("%s had uncommitted changes already, so it is left for you to commit", d.settings.name)
+		names = names[:len(names)-1]
+	}
+	return names, err
+}
+
+func (d *draft) settingsHaveOtherChanges(ctx context.Context, p *repo.Project) (bool, error) {
+	staged, err := d.Staged(ctx, d.head)
+	if err != nil || staged[d.settings.name].Exists() {
+		return err == nil, err
+	}
+	text, err := d.committed(p).Read(ctx, d.settings.name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		text, err = register(d.settings.name, text, d.Request)
+	}
+	if _, broken := errors.AsType[*refusal.Error](err); broken { // the user has mended it since
+		return true, nil
+	}
+	return text != d.settings.text, err
+}

@@ -1,0 +1,109 @@
+package ignored
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/gitops"
+	"fr/state"
+)
+
+// AgentPaths are the files and folders, at the top of a checkout, that configure agents.
+var AgentPaths = []string{".claude", ".agents", ".codex", "CLAUDE.md", "AGENTS.md"}
+
+// maxAgentFiles stops a link to some large folder from being copied whole.
+const maxAgentFiles = 20_000
+
+// AgentConfig is what a folder has to offer a worktree.
+type AgentConfig struct {
+	// Names are files and links to give to Copy.
+	Names []string
+	// Excluded names a folder once, not each file in it.
+	Excluded   []string
+	Unreadable map[string]error
+}
+
+// IgnoredAgentConfig lists the agent config that a checkout has and git does not carry.
+func IgnoredAgentConfig(ctx context.Context, base gitops.Checkout) (AgentConfig, error) {
+	ignored, err := base.Ignored(ctx)
+	return listAgentConfig(base.Dir, slices.DeleteFunc(ignored, func(name string) bool { return !slices.Contains(AgentPaths, Top(name)) })), err
+}
+
+// AgentConfigIn lists all the agent config in the folder at a real path.
+func AgentConfigIn(dir string) AgentConfig {
+	return listAgentConfig(dir, slices.DeleteFunc(slices.Clone(AgentPaths), func(name string) bool {
+		present, err := state.Exists(filepath.Join(dir, name))
+		return !present && err == nil
+	}))
+}
+
+// Top is the first component of a relative path.
+func Top(name string) string {
+	top, _, _ := strings.Cut(name, "/")
+	return top
+}
+
+func listAgentConfig(root string, starts []string) AgentConfig {
+	walk := agentWalk{screen: NewScreen(root), seen: map[string]bool{}, AgentConfig: AgentConfig{Unreadable: map[string]error{}}}
+	for _, start := range starts {
+		walk.visit(path.Clean(start), []string{root})
+	}
+	return walk.AgentConfig
+}
+
+type agentWalk struct {
+	screen Screen
+	// seen is needed because git may name both a folder and what is in it.
+	seen map[string]bool
+	AgentConfig
+}
+
+// visit follows a link to a folder outside the checkout, as into someone's
+// dotfiles. above is the real paths of the folders that led here.
+func (w *agentWalk) visit(name string, above []string) {
+	if w.seen[name] || IsEvidence(name) || path.Base(name) == ".git" {
+		return
+	}
+	if len(w.seen) >= maxAgentFiles {
+		w.Unreadable[Top(name)] = fmt.Errorf("agent config has more than the limit of %d files and folders", maxAgentFiles)
+		return
+	}
+	w.seen[name] = true
+	if err := w.add(name, above); errors.Is(err, errExcluded) {
+		w.Excluded = append(w.Excluded, name)
+	} else if err != nil {
+		w.Unreadable[name] = err
+	}
+}
+
+func (w *agentWalk) add(name string, above []string) error {
+	source, err := w.screen.resolve(name)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	resolved, inside := state.Within(w.screen.root, source)
+	switch {
+	case info.Mode().IsRegular(), info.IsDir() && inside && resolved != name:
+		w.Names = append(w.Names, name)
+		return nil
+	case !info.IsDir(): // a socket or pipe configures nothing
+		return nil
+	case slices.ContainsFunc(above, func(dir string) bool { _, loops := state.Within(source, dir); return loops }):
+		return errors.New("it is a link to a folder that holds it")
+	}
+	entries, err := os.ReadDir(source)
+	for _, entry := range entries {
+		w.visit(path.Join(name, entry.Name()), append(above, source))
+	}
+	return err
+}

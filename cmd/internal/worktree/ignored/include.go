@@ -1,0 +1,49 @@
+package ignored
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"fr/cmd/internal/textfile"
+	"fr/gitops"
+)
+
+// IncludeFile lies in the base checkout, and names the ignored files that new worktrees get.
+const IncludeFile = ".worktreeinclude"
+
+const includeLimit = 1 << 20
+
+// Included lists the ignored files that the base checkout's IncludeFile names.
+func Included(ctx context.Context, base gitops.Checkout) ([]string, error) {
+	patterns, err := textfile.Read(filepath.Join(base.Dir, IncludeFile), includeLimit)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	named, err := base.Matching(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
+	return base.IgnoredAmong(ctx, named)
+}
+
+// Exposed returns those of the copies that the worktree's branch does not ignore.
+// It returns none when git refuses to judge, as it does for a path in a submodule.
+func Exposed(ctx context.Context, worktree gitops.Checkout, copied []string) []string {
+	ignored, err := worktree.IgnoredAmong(ctx, copied)
+	if err != nil {
+		return nil
+	}
+	var exposed []string
+	for _, name := range copied { // git lists them in the order given
+		if len(ignored) > 0 && ignored[0] == name {
+			ignored = ignored[1:]
+		} else {
+			exposed = append(exposed, name)
+		}
+	}
+	return exposed
+}

@@ -1,0 +1,60 @@
+package ignored
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+
+	"fr/state"
+)
+
+// Unchanged reports whether a worktree's file is a copy of one that the base
+// checkout still has, so that nothing is lost with it.
+func Unchanged(base, worktree, name string) bool {
+	if base == "" {
+		return false
+	}
+	source, copied := filepath.Join(base, name), filepath.Join(worktree, name)
+	original, err := os.Stat(source)
+	if err != nil {
+		return false
+	}
+	info, err := os.Lstat(copied)
+	if err == nil && original.IsDir() {
+		return sameFolderLink(base, worktree, name)
+	}
+	// The base's may be a link to this very file.
+	if err != nil || !info.Mode().IsRegular() || os.SameFile(info, original) {
+		return false
+	}
+	return info.Size() == original.Size() && info.ModTime().Equal(original.ModTime()) && sameBytes(source, copied, info.Size())
+}
+
+func sameFolderLink(base, worktree, name string) bool {
+	link, err := os.Readlink(filepath.Join(worktree, name))
+	return err == nil && filepath.Join(base, filepath.Dir(name), link) == state.RealPath(filepath.Join(base, name))
+}
+
+func sameBytes(a, b string, size int64) bool {
+	var files [2]*os.File
+	for i, path := range []string{a, b} {
+		file, err := os.Open(path)
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		files[i] = file
+	}
+	const chunk = 256 << 10
+	first, second := make([]byte, min(size, chunk)), make([]byte, min(size, chunk))
+	for ; size > 0; size -= chunk {
+		n := min(size, chunk)
+		_, errFirst := io.ReadFull(files[0], first[:n])
+		_, errSecond := io.ReadFull(files[1], second[:n])
+		if errFirst != nil || errSecond != nil || !bytes.Equal(first[:n], second[:n]) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,229 @@
+package rescue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/worktree/snapshot"
+	"fr/gitops"
+	"fr/state"
+)
+
+// Restored is what Restore brought back.
+type Restored struct {
+	snapshot.Restored
+	Branches []Branch
+	// Deleted had been deleted in the worktree. They are never deleted again.
+	Deleted []string
+	// Homeless are the worktree's commits, if no repository has the history that they build on.
+	Homeless []gitops.Tip
+	// CopiesIn is the folder with the saved version of each conflict.
+	CopiesIn string
+}
+
+// Branch is a branch made for rescued commits.
+type Branch struct {
+	Name string
+	// In is the folder of its repository, relative to the target: "." for the repository itself.
+	In  string
+	Tip gitops.Tip
+}
+
+// Restore brings a rescue back into an existing folder, which has no GitDir if
+// it is not a checkout. The worktree's commits become new branches of repo;
+// if that is nil, of the folder's own repository.
+//
+// It replaces one kind of file only: a committed, unchanged one that is the very
+// version from which the saved one was edited. Running it again is harmless.
+func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.Checkout) (Restored, error) {
+	r := restoring{rescue: rescue, into: into, result: Restored{CopiesIn: filepath.Join(rescue.Dir, filesName)}}
+	saved, err := rescue.contents()
+	if err != nil {
+		return r.result, err
+	}
+	copies, err := snapshot.Open(r.result.CopiesIn, gitops.SHA1)
+	if err != nil {
+		return r.result, err
+	}
+	defer copies.Close()
+	files, bases := snapshot.Files{}, map[string]gitops.OID{}
+	for _, file := range saved.Files {
+		files[string(file.Path)], bases[string(file.Path)] = gitops.Entry{Mode: file.Mode, ID: file.Blob}, file.Base
+	}
+	if err := copies.Verify(ctx, files); err != nil {
+		return r.result, &state.CorruptError{Path: rescue.Dir, Cause: err}
+	}
+	if r.target, err = snapshot.Open(into.Dir, gitops.SHA1); err != nil {
+		return r.result, err
+	}
+	defer r.target.Close()
+
+	for _, history := range saved.Histories {
+		if err := r.history(ctx, repo, history); err != nil {
+			return r.result, err
+		}
+	}
+	pristine, err := r.pristine(ctx, saved.Histories)
+	if err != nil {
+		return r.result, err
+	}
+	for _, name := range files.Names() {
+		if r.inGitFolder(name) {
+			delete(files, name)
+			r.result.Conflicts = append(r.result.Conflicts, name)
+		}
+	}
+	written, err := copies.Restore(ctx, files, r.target, func(name string) bool { return bases[name] != "" && pristine[name].ID == bases[name] })
+	written.Conflicts = append(written.Conflicts, r.result.Conflicts...)
+	r.result.Restored = written
+	for _, name := range saved.Deleted {
+		r.result.Deleted = append(r.result.Deleted, string(name))
+	}
+	return r.result, err
+}
+
+func (r Rescue) contents() (saved contents, err error) {
+	file := filepath.Join(r.Dir, contentsName)
+	data, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	if err != nil {
+		return saved, &state.CorruptError{Path: file, Cause: err}
+	}
+	return saved, nil
+}
+
+type restoring struct {
+	rescue Rescue
+	into   gitops.Checkout
+	target *snapshot.Folder
+	result Restored
+}
+
+// inGitFolder reports whether a file would join a repository that is there, as a hook might.
+func (r *restoring) inGitFolder(name string) bool {
+	parts := strings.Split(name, "/")
+	for i, part := range parts[:len(parts)-1] {
+		if strings.EqualFold(part, ".git") {
+			_, err := r.target.Lstat(path.Join(parts[:i+1]...))
+			return !errors.Is(err, fs.ErrNotExist)
+		}
+	}
+	return false
+}
+
+// pristine returns the committed files that are unchanged in the target.
+func (r *restoring) pristine(ctx context.Context, histories []history) (snapshot.Files, error) {
+	checkouts := map[string]gitops.Checkout{}
+	if r.into.GitDir != "" {
+		checkouts["."] = r.into
+	}
+	for _, history := range histories {
+		if nested, ok := r.nested(string(history.Path)); ok {
+			checkouts[string(history.Path)] = nested
+		}
+	}
+	files := snapshot.Files{}
+	for at, checkout := range checkouts {
+		entries, err := checkout.Pristine(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for name, entry := range entries {
+			files[path.Join(at, name)] = entry
+		}
+	}
+	return files, nil
+}
+
+// nested returns the target's own repository in a folder.
+func (r *restoring) nested(at string) (gitops.Checkout, bool) {
+	if _, err := r.target.Lstat(path.Join(at, ".git")); err != nil || at == "." {
+		return gitops.Checkout{}, false
+	}
+	nested, err := r.into.Nested(at)
+	return nested, err == nil && nested.IsRepository() && r.into.Encloses(nested)
+}
+
+func (r *restoring) history(ctx context.Context, repo *gitops.Repo, h history) error {
+	at := string(h.Path)
+	if at == "." && repo == nil {
+		return r.adopt(ctx, h)
+	} else if at == "." {
+		return r.addBranches(ctx, repo.Store(), h)
+	}
+	if nested, ok := r.nested(at); ok {
+		return r.addBranches(ctx, nested, h)
+	}
+	if _, err := r.target.Lstat(path.Join(at, ".git")); !errors.Is(err, fs.ErrNotExist) {
+		r.result.Conflicts = append(r.result.Conflicts, at+"/")
+		return nil
+	}
+	// The repository went with the worktree. Its new HEAD is the first branch.
+	if h.Head != "" {
+		others := slices.DeleteFunc(h.Tips, func(tip gitops.Tip) bool { return tip.ID == h.Head })
+		h.Tips = append([]gitops.Tip{{Name: "HEAD", ID: h.Head}}, others...)
+	}
+	if err := r.target.MakeFolder(at); err != nil {
+		return err
+	}
+	fresh, err := gitops.Init(ctx, r.target.Path(at), r.branchName(1), h.Tips[0].ID.Format(), h.Shallow)
+	if err != nil {
+		return err
+	}
+	if err := r.addBranches(ctx, fresh, h); err != nil {
+		return err
+	}
+	return fresh.FillIn(ctx)
+}
+
+// adopt gives the commits to a repository that moved or was cloned anew. An
+// unrelated one must not get a branch whose history it lacks.
+func (r *restoring) adopt(ctx context.Context, h history) error {
+	if r.into.GitDir != "" {
+		if err := r.into.AddPack(ctx, filepath.Join(r.rescue.Dir, h.Pack)); err != nil {
+			return err
+		}
+		if _, broken := r.into.Unheld(ctx, commitsOf(h.Tips), nil, false); broken == nil {
+			return r.addBranches(ctx, r.into, h)
+		}
+	}
+	r.result.Homeless = h.Tips
+	return context.Cause(ctx)
+}
+
+func (r *restoring) addBranches(ctx context.Context, to gitops.Checkout, h history) error {
+	if len(h.Tips) == 0 {
+		return nil
+	}
+	if err := to.AddPack(ctx, filepath.Join(r.rescue.Dir, h.Pack)); err != nil {
+		return err
+	}
+	for _, tip := range h.Tips {
+		for n := 1; ; n++ {
+			if made, err := to.EnsureBranch(ctx, r.branchName(n), tip.ID); err != nil {
+				return err
+			} else if made {
+				r.result.Branches = append(r.result.Branches, Branch{Name: r.branchName(n), In: string(h.Path), Tip: tip})
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func (r *restoring) branchName(n int) string {
+	if n == 1 {
+		return "rescue/" + r.rescue.ID
+	}
+	return fmt.Sprintf("rescue/%s-%d", r.rescue.ID, n)
+}
