@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"fr/state/safefs"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -215,9 +216,5 @@ func readBounded(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxConfigSize+1))
-	if len(content) > maxConfigSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxConfigSize>>20)
-	}
-	return content, err
+	return safefs.ReadAll(path, file, maxConfigSize)
 }

@@ -25,10 +25,6 @@ const (
 )
 
 // tea prints the status and the headers on stderr.
-var (
-	statusLine  = regexp.MustCompile(`(?m)^HTTP/\S+ (\d{3}[^\r\n]*)`)
-	totalHeader = regexp.MustCompile(`(?mi)^X-Total-Count: *(\d+)`)
-)
 
 type gitea struct {
 	account
@@ -69,6 +65,7 @@ func (p giteaPR) listed() listed {
 // rest decodes an answer into result and returns its headers. tea exits with 0
 // whatever the status is.
 func (g gitea) rest(ctx context.Context, dir string, result any, endpoint string, flags ...string) ([]byte, error) {
+	statusLine := regexp.MustCompile(`(?m)^HTTP/\S+ (\d{3}[^\r\n]*)`)
 	args := append([]string{"--include"}, flags...)
 	if !g.named {
 		args = append(args, "--login="+g.key) // else tea takes any login
@@ -137,6 +134,7 @@ func (g gitea) list(ctx context.Context, _ []string) ([]listed, error) {
 
 // page reads oldest first, so that a PR opened meanwhile moves no other.
 func (g gitea) page(ctx context.Context, number int) (prs []listed, total int, err error) {
+	totalHeader := regexp.MustCompile(`(?mi)^X-Total-Count: *(\d+)`)
 	var answer []giteaPR
 	headers, err := g.rest(ctx, nowhere, &answer, fmt.Sprintf("/repos/%s/pulls?state=all&sort=oldest&limit=%d&page=%d", g.path, giteaPageSize, number))
 	if err != nil {

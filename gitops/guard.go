@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"fr/runner"
+	"fr/state/safefs"
 )
 
 // guard is what keeps git from running code that lies in a checkout.
@@ -95,15 +96,7 @@ func readPointer(file, prefix, base string) (string, error) {
 
 // readSmall reads one of git's one-line files, in whose place a container may have put anything.
 func readSmall(path string) (string, error) {
-	const limit = 8 << 10
-	info, err := os.Lstat(path)
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() || info.Size() > limit {
-		return "", fmt.Errorf("%s is not the small regular file that git keeps there", path)
-	}
-	data, err := os.ReadFile(path)
+	data, err := safefs.ReadFileNoFollow(path, 8<<10)
 	return string(data), err
 }
 

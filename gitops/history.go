@@ -6,8 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"sync"
+	"strings"
 )
 
 // History reads and merges a repository's objects through a throwaway bare
@@ -20,12 +19,15 @@ type History struct {
 	Shallow bool
 }
 
-var fullOID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`) })
+// IsFull reports whether the text is the whole name of an object, in either hash.
+func (id OID) IsFull() bool {
+	return (len(id) == 40 || len(id) == 64) && strings.Trim(string(id), "0123456789abcdef") == ""
+}
 
 // OpenHistory returns a History in which to work on the given commits. Close it after use.
 func (r *Repo) OpenHistory(commit OID, others ...OID) (*History, error) {
 	for _, id := range append([]OID{commit}, others...) {
-		if !fullOID().MatchString(string(id)) {
+		if !id.IsFull() {
 			return nil, fmt.Errorf("%q is not the full name of a commit", id)
 		}
 	}

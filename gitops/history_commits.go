@@ -12,7 +12,7 @@ import (
 
 // HasCommit reports whether id is the full name of a commit that is present.
 func (h *History) HasCommit(ctx context.Context, id OID) (bool, error) {
-	if !fullOID().MatchString(string(id)) {
+	if !id.IsFull() {
 		return false, nil
 	}
 	out, err := h.git.feed(ctx, string(id)+"\n", "cat-file", "--batch-check=%(objecttype)")

@@ -82,7 +82,7 @@ func (h *History) mergeTree(ctx context.Context, ours, theirs string) (tree OID,
 	out, err := h.git.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
 	name, rest, _ := strings.Cut(out, "\x00")
 	// 1 stands for conflicts, but also for some failures, which print no tree.
-	if err != nil && (!runner.Exited(err, 1) || !fullOID().MatchString(name)) {
+	if err != nil && (!runner.Exited(err, 1) || !OID(name).IsFull()) {
 		return "", nil, err
 	}
 	return OID(name), records(rest, "\x00"), nil

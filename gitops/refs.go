@@ -179,3 +179,19 @@ func fetches(refspec, branch string) bool {
 	rest, ok := strings.CutPrefix(LocalRef(branch), before)
 	return ok && strings.HasSuffix(rest, after)
 }
+
+// LikelyDefaults lists the names that origin's default branch may have, the most likely first.
+// It is for when origin does not say, or can't be asked.
+func (b Branches) LikelyDefaults() []string {
+	return slices.DeleteFunc([]string{b.OriginDefault, "main", "master"}, func(name string) bool { return name == "" })
+}
+
+// DefaultAmong returns the first of LikelyDefaults that tips has, and its commit. Both are "" if it has none.
+func (b Branches) DefaultAmong(tips map[string]OID) (string, OID) {
+	for _, name := range b.LikelyDefaults() {
+		if tips[name] != "" {
+			return name, tips[name]
+		}
+	}
+	return "", ""
+}

@@ -3,13 +3,13 @@ package gitops
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"fr/state/safefs"
 )
 
 // Tip is a commit, and the name by which a git folder holds it.
@@ -84,12 +84,12 @@ func madeDetached(moves []string, detached bool) []Tip {
 	for _, move := range slices.Backward(moves) {
 		header, message, _ := strings.Cut(move, "\t")
 		fields := strings.Fields(header)
-		if detached && len(fields) > 1 && fullOID().MatchString(fields[1]) {
+		if detached && len(fields) > 1 && OID(fields[1]).IsFull() {
 			tips = append(tips, Tip{Name: "reflog", ID: OID(fields[1])})
 		}
 		if rest, ok := strings.CutPrefix(message, "checkout: moving from "); ok {
 			from, _, _ := strings.Cut(rest, " ")
-			detached = fullOID().MatchString(from)
+			detached = OID(from).IsFull()
 		}
 	}
 	return tips
@@ -184,7 +184,7 @@ func (c Checkout) namedIn(name string) ([]OID, error) {
 	lines, err := c.readLines(name)
 	var ids []OID
 	for _, line := range lines {
-		if word, _, _ := strings.Cut(line, "\t"); fullOID().MatchString(word) {
+		if word, _, _ := strings.Cut(line, "\t"); OID(word).IsFull() {
 			ids = append(ids, OID(word))
 		}
 	}
@@ -193,22 +193,9 @@ func (c Checkout) namedIn(name string) ([]OID, error) {
 
 // readLines reads a file of the git folder, if it is there, and never one outside it.
 func (c Checkout) readLines(name string) ([]string, error) {
-	const limit = 64 << 20
-	root, err := os.OpenRoot(c.GitDir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	data, err := safefs.ReadFileIn(c.GitDir, name, 64<<20)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, safefs.ErrNotRegular) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, limit))
 	return records(string(data), "\n"), err
 }

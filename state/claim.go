@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"fr/state/safefs"
 )
 
 // claim says which repository a folder of worktrees belongs to.
@@ -42,7 +44,7 @@ func (h Home) WorktreeFolder(ctx context.Context, name, gitCommonDir string, rec
 func (h Home) canClaim(name string, records []Record) bool {
 	owner, err := ReadDocument[claim](h.claimPath(name))
 	if err == nil {
-		if alive, err := Exists(owner.GitCommonDir); alive || err != nil {
+		if alive, err := safefs.Exists(owner.GitCommonDir); alive || err != nil {
 			return false
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {

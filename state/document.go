@@ -5,15 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
-	"syscall"
 
-	"github.com/google/renameio/v2"
+	"fr/state/safefs"
 )
 
 const (
@@ -82,71 +78,20 @@ func WriteDocument[T any](path string, document T, mode fs.FileMode) error {
 	if err := json.Indent(&indented, append(data, '\n'), "", "  "); err != nil {
 		return err
 	}
-	return WriteFile(path, indented.Bytes(), mode)
-}
-
-// WriteFile replaces a file atomically, making its folders. A link at path is
-// replaced, not followed.
-func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(mode))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }()
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
-}
-
-// RemoveFile removes a file or an empty folder, if it is there.
-func RemoveFile(path string) error {
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-// Exists reports whether something is at path. An error means that nobody knows.
-func Exists(path string) (bool, error) {
-	_, err := os.Lstat(path)
-	if isAbsent(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+	return safefs.WriteFile(path, indented.Bytes(), mode)
 }
 
 func readVersioned(path string) ([]byte, error) {
-	// Some documents lie where a container can put a link or a pipe in their place.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	switch {
-	case isAbsent(err):
+	// Some documents are stored where a container can put a link or a pipe in their place.
+	data, err := safefs.ReadFileNoFollow(path, maxDocument)
+	if unusable, ok := errors.AsType[*safefs.UnusableError](err); ok {
+		return nil, &CorruptError{Path: path, Cause: unusable.Cause}
+	} else if safefs.IsAbsent(err) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
-	case errors.Is(err, syscall.ELOOP):
-		return nil, &CorruptError{Path: path, Cause: errors.New("it is a link")}
-	case err != nil:
+	} else if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, &CorruptError{Path: path, Cause: errors.New("it is not a regular file")}
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxDocument+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxDocument {
-		return nil, &CorruptError{Path: path, Cause: fmt.Errorf("it is larger than %d MiB", maxDocument>>20)}
-	}
-	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	data = safefs.Decode(data)
 	var header *struct {
 		Version int `json:"version"`
 	}
@@ -193,17 +138,4 @@ func marshalWith[T any](value T, extra fields) ([]byte, error) {
 		all[name] = member
 	}
 	return json.Marshal(all)
-}
-
-// ClearUnfinished removes the temporary files of writers that were killed. The
-// caller holds the lock that the writers of the folder's documents take.
-func ClearUnfinished(dir string) {
-	const fewestDigits = 10       // of renameio's random number
-	entries, _ := os.ReadDir(dir) // they are only litter
-	for _, entry := range entries {
-		name := entry.Name()
-		if target := strings.TrimRight(name, "0123456789"); name[0] == '.' && len(name)-len(target) >= fewestDigits && strings.HasSuffix(target, ".json") {
-			_ = os.Remove(filepath.Join(dir, name))
-		}
-	}
 }

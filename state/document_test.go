@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func must(t *testing.T, err error) {
@@ -87,7 +88,7 @@ func TestWriteFileReplacesALink(t *testing.T) {
 	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
 	write(t, target, "precious")
 	must(t, os.Symlink(target, link))
-	must(t, state.WriteFile(link, []byte("new"), 0o600))
+	must(t, safefs.WriteFile(link, []byte("new"), 0o600))
 	if read(t, target) != "precious" || read(t, link) != "new" {
 		t.Error("it wrote through the link")
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"fr/state/safefs"
 )
 
 // ErrNoHome means that $HOME can't place fr's folders.
@@ -29,16 +31,16 @@ func FindHome() (Home, error) {
 		return Home{}, ErrNoHome
 	}
 	return Home{
-		Cache:  RealPath(filepath.Join(home, ".cache", "fr")),
-		Config: RealPath(filepath.Join(home, ".config", "fr")),
+		Cache:  safefs.RealPath(filepath.Join(home, ".cache", "fr")),
+		Config: safefs.RealPath(filepath.Join(home, ".config", "fr")),
 	}, nil
 }
 
 // Worktrees holds a folder of worktrees for each repository.
-func (h Home) Worktrees() string { return RealPath(filepath.Join(h.Cache, "worktrees")) }
+func (h Home) Worktrees() string { return safefs.RealPath(filepath.Join(h.Cache, "worktrees")) }
 
 // Secrets holds a folder of env-files for each repository.
-func (h Home) Secrets() string { return RealPath(filepath.Join(h.Config, "secrets")) }
+func (h Home) Secrets() string { return safefs.RealPath(filepath.Join(h.Config, "secrets")) }
 
 // Sessions holds the session index.
 func (h Home) Sessions() string {
@@ -50,26 +52,6 @@ func (h Home) Sessions() string {
 
 // ID names this home in Docker, so that one home never removes what another made.
 func (h Home) ID() string { return Digest(h.Cache)[:8] }
-
-// RealPath resolves the links in as much of an absolute path as exists, so
-// that two spellings of one place compare equal even before it is made.
-func RealPath(path string) string {
-	path = filepath.Clean(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(RealPath(parent), filepath.Base(path))
-}
-
-// Within returns path relative to root, and whether it is root or lies under it.
-func Within(root, path string) (string, bool) {
-	relative, err := filepath.Rel(root, path)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
 
 // maxName leaves room, in a 255-byte file name, for suffixes and for the
 // prefixes that image names add.

@@ -9,10 +9,11 @@ import (
 	"unicode/utf8"
 
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func TestHomeIsARealPath(t *testing.T) {
-	dir := state.RealPath(t.TempDir())
+	dir := safefs.RealPath(t.TempDir())
 	must(t, os.Symlink(".", filepath.Join(dir, "link")))
 	t.Setenv("HOME", filepath.Join(dir, "link"))
 	if home, err := state.FindHome(); err != nil || home.Cache != filepath.Join(dir, ".cache/fr") {
@@ -26,7 +27,7 @@ func TestHomeIsARealPath(t *testing.T) {
 
 func TestWithin(t *testing.T) {
 	for path, want := range map[string]bool{"/a/b": true, "/a/b/c": true, "/a/b/..c": true, "/a/bc": false, "/a": false, "/a/b/../c": false, "": false} {
-		if _, inside := state.Within("/a/b", path); inside != want {
+		if _, inside := safefs.Within("/a/b", path); inside != want {
 			t.Errorf("%q: %v", path, inside)
 		}
 	}

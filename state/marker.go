@@ -3,6 +3,8 @@ package state
 import (
 	"os"
 	"path/filepath"
+
+	"fr/state/safefs"
 )
 
 // MarkerName is the file, at the top of a checkout, that says it is isolated.
@@ -47,7 +49,7 @@ type Place struct {
 // ValidIn reports whether the marker vouches for the checkout it lies in. A
 // marker that was copied or committed does not, nor one left in a host's clone.
 func (m Marker) ValidIn(place Place) bool {
-	if !filepath.IsAbs(m.Toplevel) || RealPath(m.Toplevel) != place.Toplevel {
+	if !filepath.IsAbs(m.Toplevel) || safefs.RealPath(m.Toplevel) != place.Toplevel {
 		return false
 	}
 	return place.Linked || (m.Mode == MarkerExternal && place.InContainer)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"fr/state/safefs"
 )
 
 // Target is where a workspace runs its commands.
@@ -82,7 +84,7 @@ func (r *Record) complete() error {
 	default:
 		return fmt.Errorf("its target %q is unknown", r.Target)
 	}
-	r.Worktree = RealPath(r.Worktree)
+	r.Worktree = safefs.RealPath(r.Worktree)
 	if r.Sessions == nil {
 		r.Sessions = []Session{}
 	}

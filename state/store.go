@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"fr/state/safefs"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -96,7 +98,7 @@ func (s Store) Create(ctx context.Context, branch string, build func(slug string
 	if slices.ContainsFunc(listing.Records, func(r Record) bool { return strings.EqualFold(r.Slug, slug) }) {
 		slug = HashedSlug(branch)
 	}
-	if taken, err := Exists(s.Path(slug)); err != nil || taken {
+	if taken, err := safefs.Exists(s.Path(slug)); err != nil || taken {
 		return Record{}, errors.Join(err, &fs.PathError{Op: "create", Path: s.Path(slug), Err: fs.ErrExist})
 	}
 	record, err := build(slug, listing.Records)
@@ -129,8 +131,8 @@ func (s Store) Remove(ctx context.Context, record Record) error {
 		return err
 	}
 	defer lock.Release()
-	ClearUnfinished(filepath.Dir(s.Path(record.Slug)))
-	return RemoveFile(s.Path(record.Slug))
+	safefs.ClearUnfinished(filepath.Dir(s.Path(record.Slug)))
+	return safefs.RemoveFile(s.Path(record.Slug))
 }
 
 // LockWorkspace is held for the whole of a change to one workspace.

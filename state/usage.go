@@ -5,8 +5,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
+
+	"fr/state/safefs"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,31 +35,10 @@ func (r Runtime) Use() (*Hold, error) {
 }
 
 // Touch notes that the workspace is being used now.
-func (r Runtime) Touch() error { return Touch(r.File("used")) }
+func (r Runtime) Touch() error { return safefs.Touch(r.File("used")) }
 
 // LastUse is when a command last began or ended in the workspace; zero if unknown.
-func (r Runtime) LastUse() time.Time { return Touched(r.File("used")) }
-
-// Touch makes a file, or renews its time.
-func Touch(path string) error {
-	now := time.Now()
-	err := os.Chtimes(path, now, now)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			err = os.WriteFile(path, nil, 0o600)
-		}
-	}
-	return err
-}
-
-// Touched is the time of a file, or zero.
-func Touched(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
-}
+func (r Runtime) LastUse() time.Time { return safefs.ModTime(r.File("used")) }
 
 // InUse reports whether another process runs a command in the workspace. The
 // caller must have no Hold on it, since asking would end that.

@@ -12,6 +12,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // T is what the helpers need of a test, or of one case of a property test.
@@ -30,7 +31,7 @@ func Must(t T, err error) {
 
 // Home gives the test a home of its own, where git has an author and no other setting.
 func Home(t *testing.T) state.Home {
-	dir := Dir(state.RealPath(t.TempDir()))
+	dir := Dir(safefs.RealPath(t.TempDir()))
 	dir.Write(t, ".gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n[protocol \"file\"]\nallow = always\n[core]\nfsync = none\n")
 	t.Setenv("HOME", string(dir))
 	t.Setenv("XDG_CONFIG_HOME", dir.Path(".config"))
@@ -46,7 +47,7 @@ type Dir string
 
 // New makes a repository whose branch main has one commit, with the files a and .gitignore.
 func New(t *testing.T) Dir {
-	dir := Dir(state.RealPath(t.TempDir()))
+	dir := Dir(safefs.RealPath(t.TempDir()))
 	dir.Sh(t, `git init -q -b main; echo one >a; printf '*.log\n.env\nnode_modules/\nscratch/\n' >.gitignore; git add .; git commit -qm first`)
 	return dir
 }
@@ -115,7 +116,7 @@ func (d Dir) Repo(t T) *gitops.Repo {
 // Workspace adds a worktree on a branch, which is made if need be, guarded as one with a container is.
 func (d Dir) Workspace(t *testing.T, branch string) (Dir, gitops.Checkout, state.Record) {
 	t.Helper()
-	dir := Dir(state.RealPath(filepath.Join(t.TempDir(), "work")))
+	dir := Dir(safefs.RealPath(filepath.Join(t.TempDir(), "work")))
 	d.Sh(t, `git branch "$2" 2>/dev/null || true; git worktree add -q "$1" "$2"`, string(dir), branch)
 	checkout, err := d.Repo(t).Guard(t.Context(), dir.Repo(t).Here)
 	Must(t, err)

@@ -12,7 +12,7 @@ import (
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -34,7 +34,7 @@ func (c Call) arm(ctx context.Context, event harness.Event) error {
 	} else if err := session.CheckID(event.SessionID); err != nil {
 		return err
 	}
-	s := location.Of(c.Home, state.Resolve(event.Dir(), "."))
+	s := location.Of(c.Home, safefs.Destination(event.Dir(), "."))
 	if s.Kind == location.OutsideGit {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (c Call) unbind(ctx context.Context, event harness.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, unbindPatience)
 	defer cancel()
 	commonDir := ""
-	if s := location.Of(c.Home, state.Resolve(event.Dir(), ".")); s.Kind != location.OutsideGit {
+	if s := location.Of(c.Home, safefs.Destination(event.Dir(), ".")); s.Kind != location.OutsideGit {
 		commonDir = s.Top().CommonDir
 	}
 	_, err := session.Detach(ctx, c.Home, commonDir, event.SessionID)

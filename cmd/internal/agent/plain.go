@@ -12,7 +12,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // plainPrefix starts the branch of a plain worktree, as it does when Claude Code makes one itself.
@@ -28,7 +28,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 	if err != nil {
 		return "", err
 	}
-	dir := state.RealPath(filepath.Join(root, location.PlainDir, event.Name))
+	dir := safefs.RealPath(filepath.Join(root, location.PlainDir, event.Name))
 	lock, err := p.Store.LockGit(ctx)
 	if err != nil {
 		return "", err
@@ -69,7 +69,7 @@ func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout)
 		return err
 	}
 	defer lock.Release()
-	if present, err := state.Exists(checkout.Dir); !present { // the hook may be registered twice
+	if present, err := safefs.Exists(checkout.Dir); !present { // the hook may be registered twice
 		return err
 	}
 	branch, err := checkout.Branch(ctx)

@@ -17,6 +17,7 @@ import (
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -56,7 +57,7 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	if event.WorktreePath == "" {
 		return errors.New("the event names no worktree_path")
 	}
-	dir := state.Resolve(event.Dir(), event.WorktreePath)
+	dir := safefs.Destination(event.Dir(), event.WorktreePath)
 	s := location.Of(c.Home, dir)
 	if s.Kind == location.OutsideGit || s.Top().Here.Dir != dir { // it is gone already, or no worktree
 		return nil

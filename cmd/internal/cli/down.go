@@ -15,6 +15,7 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 type downCmd struct {
@@ -145,7 +146,7 @@ func (c downCmd) byFolder(a *app) (workspace.Workspace, error) {
 	if err != nil || *c.Worktree == "" {
 		return workspace.Workspace{}, refusal.New(refusal.BadPath, "--worktree %q names no folder", *c.Worktree).Then("give an absolute path")
 	}
-	path = state.RealPath(path)
+	path = safefs.RealPath(path)
 	all, err := workspaceFlags{repoFlag: c.repoFlag}.list(a, true)
 	if err != nil {
 		return workspace.Workspace{}, err
@@ -153,7 +154,7 @@ func (c downCmd) byFolder(a *app) (workspace.Workspace, error) {
 	if i := slices.IndexFunc(all, func(w workspace.Workspace) bool { return w.Record.Worktree == path }); i >= 0 {
 		return all[i], nil
 	}
-	if present, err := state.Exists(path); present || err != nil {
+	if present, err := safefs.Exists(path); present || err != nil {
 		return workspace.Workspace{}, refusal.New(refusal.BadPath, "%s is not the worktree of an fr workspace, so fr leaves it alone", path).
 			Then("see `fr isolation status --all`")
 	}

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"context"
-	"io"
-	"os"
-
 	"fr/cmd/internal/gate"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
@@ -69,31 +65,5 @@ func (c gateCmd) context(a *app) (gate.Context, error) {
 	if c.Context == nil {
 		return gate.Context{}, nil
 	}
-	name := *c.Context
-	// A pipe is welcome here, as from <(...), so a signal must be able to end the wait for it.
-	var data []byte
-	read := make(chan error, 1)
-	go func() {
-		file, err := a.In, error(nil)
-		if name != "-" {
-			file, err = os.Open(name)
-		}
-		if err == nil {
-			defer file.Close()
-			data, err = io.ReadAll(io.LimitReader(file, gate.MaxContext+1))
-		}
-		read <- err
-	}()
-	select {
-	case <-a.ctx.Done():
-		return gate.Context{}, context.Cause(a.ctx)
-	case err := <-read:
-		if err != nil {
-			return gate.Context{}, refusal.New(refusal.BadFile, "the context can't be read: %v", err).Then("check the path given to --context")
-		}
-	}
-	if name == "-" {
-		name = "stdin"
-	}
-	return gate.ParseContext(name, data)
+	return gate.ReadContext(a.ctx, *c.Context, a.In)
 }

@@ -6,7 +6,7 @@ import (
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 type policyCmd struct {
@@ -125,7 +125,7 @@ func (c policyCheckCmd) judge(a *app) (policy.Status, error) {
 		}
 		root = site.Checkout.Dir
 	}
-	if _, inside := state.Within(root, request.Dir); !inside {
+	if _, inside := safefs.Within(root, request.Dir); !inside {
 		request.Dir = root
 	}
 	decision := policy.Check(root, request)

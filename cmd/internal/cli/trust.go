@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/ui"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 type trustCmd struct {
@@ -55,7 +56,7 @@ func (c trustCmd) Run(a *app) error {
 
 func (c trustCmd) subject(a *app, home state.Home) (string, error) {
 	if named, err := filepath.Abs(cmp.Or(c.Repo, ".")); c.Revoke && err == nil { // the repository may be gone
-		named = state.RealPath(named)
+		named = safefs.RealPath(named)
 		grants, err := config.List(home)
 		if err != nil || slices.ContainsFunc(grants, func(g config.Grant) bool { return g.Path == named }) {
 			return named, err

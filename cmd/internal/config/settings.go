@@ -14,6 +14,7 @@ import (
 
 	"fr/cmd/internal/textfile"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const maxFile = 1 << 20
@@ -73,7 +74,7 @@ func Load(home state.Home) (Settings, error) {
 func (s Settings) For(root string) Boundary {
 	result := s.Defaults
 	for folder, own := range s.Repositories {
-		if folder = state.ExpandHome(folder); filepath.IsAbs(folder) && state.RealPath(folder) == root {
+		if folder = safefs.ExpandHome(folder); filepath.IsAbs(folder) && safefs.RealPath(folder) == root {
 			result.GitMount = cmp.Or(own.GitMount, result.GitMount)
 			result.AllowForwards = slices.Concat(result.AllowForwards, own.AllowForwards)
 		}

@@ -12,6 +12,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Grant is one trusted repository.
@@ -41,7 +42,7 @@ func Subject(ctx context.Context, repo *gitops.Repo) (string, error) {
 	if base == "" {
 		base = repo.CommonDir
 	}
-	return state.RealPath(base), err
+	return safefs.RealPath(base), err
 }
 
 // Asker asks the operator whether to trust a path. It is nil when nobody is there to answer.

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/integration/testrepo"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func trusted(t *testing.T, home state.Home, dir testrepo.Dir, ask config.Asker) bool {
@@ -38,7 +39,7 @@ func TestTrustCoversOneRepositoryByItsRealPath(t *testing.T) {
 	home, repo := testrepo.Home(t), testrepo.New(t)
 	_, err := config.Add(t.Context(), home, string(repo))
 	testrepo.Must(t, err)
-	other := testrepo.Dir(state.RealPath(t.TempDir()))
+	other := testrepo.Dir(safefs.RealPath(t.TempDir()))
 	testrepo.Must(t, os.Symlink(string(repo), other.Path("alias")))
 	repo.Sh(t, `git worktree add -q --detach "$1/linked"; git init -q nested; mkdir sub "$1/copied" "$1/pointer"
 		cp "$1/linked/.git" "$1/copied/"; echo "gitdir: $PWD/.git" >"$1/pointer/.git"`, string(other))

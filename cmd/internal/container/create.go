@@ -20,6 +20,7 @@ import (
 	"fr/devc"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Options is how to make a container.
@@ -200,7 +201,7 @@ func (p *plan) freeze() error {
 	p.override.Delete("initializeCommand", "appPort", "forwardPorts")
 	devc.Set(p.override, "workspaceFolder", p.memo.Folder)
 	text, err := json.MarshalIndent(p.override, "", "  ")
-	return errors.Join(err, state.WriteFile(p.runtime().File(overrideFile), text, 0o600))
+	return errors.Join(err, safefs.WriteFile(p.runtime().File(overrideFile), text, 0o600))
 }
 
 func (p *plan) launch(ctx context.Context) error {

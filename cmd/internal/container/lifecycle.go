@@ -13,7 +13,7 @@ import (
 	"fr/devc"
 	"fr/gitops"
 	"fr/runner"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Ensure leaves the workspace with a running container, and makes one if it has none that is whole.
@@ -161,7 +161,7 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.V
 		return err
 	}
 	for _, source := range slices.Sorted(maps.Keys(m.Binds)) {
-		if now := state.RealPath(source); now != m.Binds[source] {
+		if now := safefs.RealPath(source); now != m.Binds[source] {
 			return plantedLink(source, now)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fr/cmd/internal/profile/secrets"
 	"fr/devc"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // phase is how far a container got, as fr last left it.
@@ -71,6 +72,6 @@ func (c Container) remember(m *memo, p phase) error {
 }
 
 // Forget has the next Ensure make a new container, as one whose worktree was made anew needs.
-func (c Container) Forget() error { return state.RemoveFile(c.runtime().File("container.json")) }
+func (c Container) Forget() error { return safefs.RemoveFile(c.runtime().File("container.json")) }
 
 func (m memo) secrets() (secrets.Values, error) { return secrets.Load(m.SecretFiles...) }

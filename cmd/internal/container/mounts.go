@@ -13,7 +13,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/devc"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // mountGit makes the repository reachable at the path that the worktree's .git file names.
@@ -53,7 +53,7 @@ func (p *plan) mountGit(ctx context.Context) error {
 		}
 	}
 	for _, mount := range p.gitMounts {
-		if _, inside := state.Within(checkout.GitDir, mount.Source()); inside {
+		if _, inside := safefs.Within(checkout.GitDir, mount.Source()); inside {
 			if err := p.pin(checkout.GitDir, mount.Source()); err != nil {
 				return err
 			}
@@ -71,8 +71,8 @@ func (p *plan) mountGit(ctx context.Context) error {
 // pin notes where a path within a folder that the container can write leads,
 // since Docker follows a link there each time it starts the container.
 func (p *plan) pin(writable, source string) error {
-	resolved := state.RealPath(source)
-	if _, inside := state.Within(writable, resolved); !inside {
+	resolved := safefs.RealPath(source)
+	if _, inside := safefs.Within(writable, resolved); !inside {
 		return plantedLink(source, resolved)
 	}
 	p.memo.Binds[source] = resolved
@@ -84,10 +84,10 @@ func (p *plan) expose(source string) error {
 	if !filepath.IsAbs(source) {
 		source = filepath.Join(p.Record.Worktree, source)
 	}
-	if _, inside := state.Within(p.Record.Worktree, source); inside {
+	if _, inside := safefs.Within(p.Record.Worktree, source); inside {
 		return p.pin(p.Record.Worktree, source)
 	}
-	if !slices.Contains(p.memo.SecretFiles, state.RealPath(source)) {
+	if !slices.Contains(p.memo.SecretFiles, safefs.RealPath(source)) {
 		p.exposure.Paths = append(p.exposure.Paths, source)
 	}
 	return nil
@@ -95,7 +95,7 @@ func (p *plan) expose(source string) error {
 
 // exposeFile notes a host file whose content the container will get once.
 func (p *plan) exposeFile(file string) {
-	if _, inside := state.Within(p.Record.Worktree, state.RealPath(file)); !inside {
+	if _, inside := safefs.Within(p.Record.Worktree, safefs.RealPath(file)); !inside {
 		p.exposure.Paths = append(p.exposure.Paths, file)
 	}
 }
@@ -105,15 +105,15 @@ func (p *plan) exposeFile(file string) {
 func (p *plan) rebind(source, target string) (newSource, newTarget string, keep bool, err error) {
 	worktree, from := p.Record.Worktree, p.profile.Source.Root
 	source = filepath.Clean(source)
-	if state.RealPath(source) == p.Project.Git.CommonDir && state.RealPath(target) == p.Project.Git.CommonDir {
+	if safefs.RealPath(source) == p.Project.Git.CommonDir && safefs.RealPath(target) == p.Project.Git.CommonDir {
 		return "", "", false, nil
 	}
-	if inner, inside := state.Within(from, source); inside && p.profile.Config.ComposeFiles != nil {
+	if inner, inside := safefs.Within(from, source); inside && p.profile.Config.ComposeFiles != nil {
 		source = filepath.Join(worktree, inner)
 	} else if source == filepath.Dir(worktree) || source == filepath.Dir(from) {
 		// The usual `../..:/workspaces` would show every other worktree.
 		name := filepath.Base(worktree)
-		if rest, inside := state.Within(target, p.memo.Folder); inside && rest != "." {
+		if rest, inside := safefs.Within(target, p.memo.Folder); inside && rest != "." {
 			name, _, _ = strings.Cut(rest, "/")
 		}
 		source, target = worktree, path.Join(target, name)
@@ -130,7 +130,7 @@ func (p *plan) complete(own mountSet, r role) mountSet {
 	var added mountSet
 	var roots []string
 	for _, mount := range own {
-		if mount.IsBind() && state.RealPath(mount.Source()) == p.Record.Worktree {
+		if mount.IsBind() && safefs.RealPath(mount.Source()) == p.Record.Worktree {
 			roots = append(roots, path.Clean(mount.Target()))
 		}
 	}
@@ -141,7 +141,7 @@ func (p *plan) complete(own mountSet, r role) mountSet {
 			}
 			roots, added = []string{p.memo.Root}, mountSet{devc.Bind(p.Record.Worktree, p.memo.Root)}
 		}
-		holdsFolder := func(root string) bool { _, inside := state.Within(root, p.memo.Folder); return inside }
+		holdsFolder := func(root string) bool { _, inside := safefs.Within(root, p.memo.Folder); return inside }
 		if p.memo.Root = roots[max(0, slices.IndexFunc(roots, holdsFolder))]; p.profile.Config.WorkspaceFolder == "" {
 			p.memo.Folder = p.memo.Root
 		}

@@ -17,6 +17,7 @@ import (
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // plan is a container in the making.
@@ -49,10 +50,9 @@ func (p *plan) host() approval.Host {
 	return approval.Host{Home: p.Project.Home, GitCommonDir: p.Project.Git.CommonDir, Allowed: p.boundary.AllowForwards}
 }
 
-var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
-
 // composeProject is also the start of the names of the workspace's networks and volumes.
 func (c Container) composeProject() string {
+	unsafeInName := regexp.MustCompile(`[^a-z0-9]+`)
 	const longest = 24
 	name := unsafeInName.ReplaceAllString(strings.ToLower(filepath.Base(c.Record.Worktree)), "-")
 	return strings.TrimRight("fr-"+strings.TrimLeft(name[:min(len(name), longest)], "-"), "-") + "-" + c.Record.ID()
@@ -104,7 +104,7 @@ func (p *plan) provideSecrets(ctx context.Context) error {
 // secrets, and reports whether it does. Docker would keep its quotes, and fill
 // a bare name from the host.
 func (p *plan) adoptEnvFile(file string) (bool, error) {
-	name, inside := state.Within(p.Project.Home.Secrets(), state.RealPath(file))
+	name, inside := safefs.Within(p.Project.Home.Secrets(), safefs.RealPath(file))
 	folder, base := filepath.Split(name)
 	own := filepath.Base(string(p.secrets))
 	// A shared profile can't know of the hash in the folder's name, nor the worktree's name.

@@ -2,6 +2,12 @@ package gate
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,12 +18,12 @@ import (
 
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/gate/prepare"
-	"fr/cmd/internal/lazy"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/textfile"
 )
 
-// MaxContext is the limit for a context, in bytes.
-const MaxContext = 4 << 20
+// maxContext is the limit for a context, in bytes.
+const maxContext = 4 << 20
 
 // TreeStatus is whether a checkout has uncommitted changes.
 type TreeStatus string
@@ -54,12 +60,44 @@ type Evidence struct {
 	SandboxPolicyStatus policy.Status           `json:"sandboxPolicyStatus" yaml:"sandboxPolicyStatus"`
 }
 
-// ParseContext reads a context in YAML or JSON. name is for messages.
-func ParseContext(name string, data []byte) (Context, error) {
-	text, err := textfile.Decode(name, data, MaxContext)
-	if err != nil {
-		return Context{}, err
+// ReadContext reads a context in YAML or JSON from a file, or from stdin if path is "-".
+// The file may be a pipe, as from <(...), so the wait for it ends with ctx.
+func ReadContext(ctx context.Context, path string, stdin io.Reader) (Context, error) {
+	name := path
+	if path == "-" {
+		name = "stdin"
 	}
+	var text string
+	read := make(chan error, 1)
+	go func() {
+		stream := stdin
+		if path != "-" {
+			file, err := os.Open(path)
+			if err != nil {
+				read <- err
+				return
+			}
+			defer file.Close()
+			stream = file
+		}
+		var err error
+		text, err = textfile.ReadStream(name, stream, maxContext)
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return Context{}, context.Cause(ctx)
+	case err := <-read:
+		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+			return Context{}, refusal.New(refusal.BadFile, "the context can't be read: %v", err).Then("check the path given to --context")
+		} else if err != nil {
+			return Context{}, err
+		}
+	}
+	return parseContext(name, text)
+}
+
+func parseContext(name, text string) (Context, error) {
 	root, err := parseDocument(name, text)
 	if err != nil {
 		return Context{}, err
@@ -162,10 +200,9 @@ func setPhaseSignal(c *Context, value string) string {
 	return ""
 }
 
-var zeroFraction = lazy.MustCompile(`\.0+$`)
-
 func setExitCode(c *Context, value string) string {
-	code, err := strconv.Atoi(zeroFraction().ReplaceAllString(value, ""))
+	zeroFraction := regexp.MustCompile(`\.0+$`)
+	code, err := strconv.Atoi(zeroFraction.ReplaceAllString(value, ""))
 	if err != nil {
 		return "a whole number"
 	}
@@ -184,7 +221,7 @@ type contextReader struct {
 
 // section reads a mapping. prefix is "" for the top, and else its key and a dot.
 func (r *contextReader) section(prefix string, node *yaml.Node) error {
-	if isNull(node) {
+	if textfile.IsNull(node) {
 		return nil
 	} else if node.Kind != yaml.MappingNode {
 		return textfile.Invalid(r.name, node.Line, "%s must be `key: value` pairs", cmp.Or(strings.TrimSuffix(prefix, "."), "the context"))
@@ -241,7 +278,7 @@ func (r *contextReader) field(f field, p pair) error {
 		if p.value.Kind != yaml.ScalarNode {
 			return textfile.Invalid(r.name, p.key.Line, "%s must be a single value", f.path)
 		}
-		if value := strings.TrimSpace(p.value.Value); value != "" && !isNull(p.value) {
+		if value := strings.TrimSpace(p.value.Value); value != "" && !textfile.IsNull(p.value) {
 			if expected := f.set(&r.Context, value); expected != "" {
 				return textfile.Invalid(r.name, p.value.Line, "%s is %q, and must be %s", f.path, value, expected)
 			}

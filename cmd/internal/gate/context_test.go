@@ -65,7 +65,7 @@ func TestEverySpellingReadsAlike(t *testing.T) {
 		Evidence: Evidence{HydrationStatus: prepare.NotRequired, BaselineExitCode: new(2), SandboxPolicyStatus: policy.Allowed},
 	}
 	for name, text := range spellings {
-		if got, err := ParseContext("context", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := readContext(t, []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -82,7 +82,7 @@ func TestWhatMakesARunPhaseBased(t *testing.T) {
 		"signals: {phaseBased: 'false', workflowProfile: }": false,
 		"{}": false,
 	} {
-		if got, err := ParseContext("context", []byte(text)); err != nil || got.PhaseBased != want || got.Strict {
+		if got, err := readContext(t, []byte(text)); err != nil || got.PhaseBased != want || got.Strict {
 			t.Errorf("%s: got %+v, %v", text, got, err)
 		}
 	}
@@ -90,7 +90,7 @@ func TestWhatMakesARunPhaseBased(t *testing.T) {
 
 func TestAnEmptyExitCodeIsNotZero(t *testing.T) {
 	for _, value := range []string{"", "null", "~", `""`} {
-		if got, err := ParseContext("context", []byte(yamlWith("2", value))); err != nil || got.Evidence.BaselineExitCode != nil {
+		if got, err := readContext(t, []byte(yamlWith("2", value))); err != nil || got.Evidence.BaselineExitCode != nil {
 			t.Errorf("%q: got %+v, %v", value, got, err)
 		}
 	}
@@ -100,12 +100,12 @@ var mistakes = map[string]string{
 	"":                                     "it is empty",
 	"# nothing\n":                          "it is empty",
 	"just words":                           "line 1: the context must be `key: value` pairs",
-	"```yaml\na: 1\n```\n":                 "line 1: found character",
+	"```yaml\na: 1\n```\n":                 "line 1: it is a Markdown fence",
 	"a: 1\nb: *c\nd: 2\n":                  "line 2: unknown anchor",
 	"a: 1\nb: \x1b[0m":                     "line 2: control characters",
 	"[1]":                                  "line 1: the context must be",
 	"a: 1\nb: [\n":                         "line 2: did not find",
-	"a:\n\tb: 1\n":                         "line 2: found character",
+	"a:\n\tb: 1\n":                         "line 2: it is indented with a tab",
 	"a: 1\n\xff: 2\n":                      "line 2: it is not UTF-8",
 	"a: 1\n---\nb: 2\n":                    "line 2: a second document",
 	"signals:\nworkflowProfile: x\n":       "line 2: workflowProfile belongs under signals",
@@ -131,7 +131,7 @@ var mistakes = map[string]string{
 
 func TestMistakesNameLineAndCause(t *testing.T) {
 	for text, want := range mistakes {
-		if _, err := ParseContext("context", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readContext(t, []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -139,10 +139,10 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 
 func TestHugeContextsAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
-		"larger than the limit": cleanYAML + strings.Repeat("#", MaxContext),
-		"nested":                `{"a":` + strings.Repeat("[", MaxContext-10),
+		"larger than the limit": cleanYAML + strings.Repeat("#", maxContext),
+		"nested":                `{"a":` + strings.Repeat("[", maxContext-10),
 	} {
-		if _, err := ParseContext("context", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readContext(t, []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.200v, want %q", err, want)
 		}
 	}
@@ -158,7 +158,7 @@ func FuzzContext(f *testing.F) {
 	}
 	f.Add([]byte(cleanYAML + "  prepareArtifact: a.json\n  baselineCommand: make test\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		given, err := ParseContext("context", data)
+		given, err := readContext(t, data)
 		if _, refused := errors.AsType[*refusal.Error](err); refused {
 			return
 		} else if err != nil {
@@ -169,9 +169,13 @@ func FuzzContext(f *testing.F) {
 		if err := patch.WriteYAML(&printed); err != nil {
 			t.Fatal(err)
 		}
-		again, err := ParseContext("patch", printed.Bytes())
+		again, err := readContext(t, printed.Bytes())
 		if err != nil || (patch.Evidence != nil && !reflect.DeepEqual(again.Evidence, *patch.Evidence)) {
 			t.Fatalf("%s\nreads back as %+v, %v", &printed, again, err)
 		}
 	})
+}
+
+func readContext(t *testing.T, data []byte) (Context, error) {
+	return ReadContext(t.Context(), "-", bytes.NewReader(data))
 }

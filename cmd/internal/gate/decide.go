@@ -6,6 +6,7 @@ import (
 
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/ui"
+	"fr/gitops"
 	"fr/runner"
 )
 
@@ -90,10 +91,12 @@ func (v *verdict) contradict(key, claim, truth string) {
 }
 
 func (v *verdict) checkBranch() {
-	protected, names := []string{"main", "master"}, []string{v.Branch, v.Evidence.BranchOrWorktree}
+	var known gitops.Branches
+	names := []string{v.Branch, v.Evidence.BranchOrWorktree}
 	if v.live != nil {
-		protected, names = append(protected, v.live.defaultBranch), []string{v.live.Branch}
+		known.OriginDefault, names = v.live.defaultBranch, []string{v.live.Branch}
 	}
+	protected := known.LikelyDefaults()
 	for _, branch := range slices.Compact(names) {
 		switch {
 		case branch == "" || !slices.ContainsFunc(protected, func(name string) bool { return sameBranch(name, branch) }):

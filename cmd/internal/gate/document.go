@@ -1,92 +1,41 @@
 package gate
 
 import (
-	"errors"
-	"fmt"
-	"io"
+	"regexp"
 	"slices"
-	"sort"
-	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/textfile"
 )
 
 // maxDepth lies beyond the deepest value that the gate reads.
 const maxDepth = 8
 
-// jsonStart is the brace that opens JSON, after any comments.
-var jsonStart = lazy.MustCompile(`^(\s|//.*\n|/\*(?s:.*?)\*/)*\{`)
-
 // parseDocument reads YAML or JSON into one kind of tree.
 func parseDocument(name, text string) (*yaml.Node, error) {
-	if !jsonStart().MatchString(text) {
-		return parseYAML(name, text)
-	}
-	if err := textfile.CheckNesting(name, text); err != nil {
-		return nil, err
-	}
 	// The YAML parser knows neither JSON's comments nor its surrogate pairs.
-	value, err := hujson.Parse([]byte(text + "\n"))
-	if err == nil {
-		return newLines(text).fromJSON(value, 0), nil
-	}
-	// JSON that lacks a quote can be valid YAML with another meaning.
-	if body := strings.TrimSpace(text[len(jsonStart().FindString(text)):]); !strings.HasPrefix(body, `"`) && !strings.HasPrefix(body, "/") {
-		return parseYAML(name, text)
-	}
-	found := jsonMistake().FindStringSubmatch(err.Error())
-	if found == nil {
-		return nil, textfile.Invalid(name, 0, "%v", err)
-	}
-	line, _ := strconv.Atoi(found[1])
-	return nil, textfile.Invalid(name, min(line, strings.Count(strings.TrimSpace(text), "\n")+1), "%s", found[2])
-}
-
-var jsonMistake = lazy.MustCompile(`(?s)line (\d+), column \d+: (.*)`)
-
-func parseYAML(name, text string) (*yaml.Node, error) {
-	text = strings.ReplaceAll(text, ":\u00a0", ": ") // as pasted from a web page
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var root *yaml.Node
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, textfile.Invalid(name, 0, "it is empty").Then("write the context into it, or leave out --context")
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, textfile.InvalidYAML(name, withLine(text, err))
-		case isNull(document.Content[0]):
-		case root != nil:
-			return nil, textfile.Invalid(name, document.Line, "a second document starts here, and the gate reads only one")
-		default:
-			root = document.Content[0]
+	if opening := regexp.MustCompile(`^(\s|//.*\n|/\*(?s:.*?)\*/)*\{\s*`).FindString(text); opening != "" {
+		value, err := textfile.ParseJSONC(name, text)
+		if err == nil {
+			return newLines(text).fromJSON(value, 0), nil
+		}
+		// Broken JSON can be valid YAML with another meaning, so it is not tried as that.
+		if body := text[len(opening):]; strings.HasPrefix(body, `"`) || strings.HasPrefix(body, "/") {
+			return nil, err
 		}
 	}
-}
-
-// withLine places an error that the parser gives no line for: one on the first
-// line, an unknown alias, a control character. It is on the first line that brings it about.
-func withLine(text string, err error) error {
-	if strings.HasPrefix(err.Error(), "yaml: line ") {
-		return err
+	// Text that was pasted from a web page has no-break spaces.
+	document, err := textfile.ParseYAML(name, strings.ReplaceAll(text, ":\u00a0", ": "))
+	if err != nil {
+		return nil, err
+	} else if document == nil {
+		return nil, textfile.Invalid(name, 0, "it is empty").Then("write the context into it, or leave out --context")
 	}
-	ends := newLines(text)
-	line := sort.Search(len(ends), func(i int) bool {
-		again := yaml.Unmarshal([]byte(text[:ends[i]]), new(yaml.Node))
-		return again != nil && again.Error() == err.Error()
-	})
-	return fmt.Errorf("line %d: %s", line+1, strings.TrimPrefix(err.Error(), "yaml: "))
+	return document.Content[0], nil
 }
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
 // lines has the offset of each line end of a text.
 type lines []int

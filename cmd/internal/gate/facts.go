@@ -17,6 +17,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Request is what the gate is asked.
@@ -72,7 +73,7 @@ func Run(ctx context.Context, p *repo.Project, request Request) (Patch, error) {
 
 func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 	if path := &f.Evidence.BranchOrWorktree; filepath.IsAbs(*path) {
-		*path = state.RealPath(*path)
+		*path = safefs.RealPath(*path)
 	}
 	l := &live{artifactPath: cmp.Or(f.Evidence.PrepareArtifact, prepare.ArtifactPath)}
 	var history conc.WaitGroup
@@ -132,7 +133,7 @@ func (l *live) readArtifact() error {
 		return err
 	case err == nil:
 		if filepath.IsAbs(artifact.WorktreePath) {
-			artifact.WorktreePath = state.RealPath(artifact.WorktreePath)
+			artifact.WorktreePath = safefs.RealPath(artifact.WorktreePath)
 		}
 		l.artifact = &artifact
 	case !errors.Is(err, fs.ErrNotExist):

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/textfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -51,7 +53,7 @@ func sameBranch(a, b string) bool {
 // readNotes takes a list, or one text with a note on each line.
 func readNotes(node *yaml.Node) []string {
 	items := node.Content
-	if node.Kind == yaml.ScalarNode && !isNull(node) {
+	if node.Kind == yaml.ScalarNode && !textfile.IsNull(node) {
 		return strings.Split(strings.TrimSpace(node.Value), "\n")
 	} else if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
@@ -59,14 +61,14 @@ func readNotes(node *yaml.Node) []string {
 	var notes []string
 	read := map[*yaml.Node]bool{} // aliases could repeat a large one without end
 	for _, item := range items {
-		if item = unalias(item); read[item] || isNull(item) {
+		if item = unalias(item); read[item] || textfile.IsNull(item) {
 			continue
 		}
 		if read[item] = true; item.Kind == yaml.ScalarNode {
 			notes = append(notes, item.Value)
 		} else if item.Kind == yaml.MappingNode { // which is what YAML makes of a note without quotes
 			for both := range slices.Chunk(item.Content, 2) {
-				if value := both[1]; value.Kind == yaml.ScalarNode && !isNull(value) {
+				if value := both[1]; value.Kind == yaml.ScalarNode && !textfile.IsNull(value) {
 					notes = append(notes, both[0].Value+": "+value.Value)
 				}
 			}

@@ -3,12 +3,8 @@ package profile
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"fr/cmd/internal/textfile"
 	"fr/devc"
@@ -44,21 +40,11 @@ type Build struct {
 	Context    string `json:"context"`
 }
 
-var jsoncPlace = regexp.MustCompile(`^hujson: line (\d+), column \d+: `)
-
 // ParseConfig reads JSON with comments. name is for messages.
 func ParseConfig(name, text string) (Config, error) {
-	if err := textfile.CheckNesting(name, text); err != nil {
-		return Config{}, err
-	}
-	tree, err := hujson.Parse([]byte(text + "\n")) // a last comment needs its line end
+	tree, err := textfile.ParseJSONC(name, text)
 	if err != nil {
-		line, cause := 0, err.Error()
-		if found := jsoncPlace.FindStringSubmatch(cause); found != nil {
-			line, _ = strconv.Atoi(found[1])
-			line, cause = min(line, 1+strings.Count(strings.TrimSpace(text), "\n")), cause[len(found[0]):]
-		}
-		return Config{}, textfile.Invalid(name, line, "%s", cause)
+		return Config{}, err
 	}
 	tree.Standardize()
 	var config Config
@@ -89,7 +75,7 @@ func ParseConfig(name, text string) (Config, error) {
 		{"appPort", `a port or a list of ports, such as [3000, "8080:80"]`, config.Ports.addPublished},
 	} {
 		if value, present := config.Members[member.key]; present && member.decode(value) != nil {
-			line := 1 + strings.Count(text[:tree.Find("/"+member.key).StartOffset], "\n")
+			line := textfile.LineAt(text, tree.Find("/"+member.key).StartOffset)
 			return Config{}, textfile.Invalid(name, line, "%q must be %s", member.key, member.expected)
 		}
 	}
@@ -105,10 +91,13 @@ func ParseConfig(name, text string) (Config, error) {
 
 // LooseObject reads JSON with comments that is another tool's to complain of. It is nil if broken.
 func LooseObject(text string) devc.Object {
-	var object devc.Object
-	if standard, err := hujson.Standardize([]byte(text + "\n")); err != nil || json.Unmarshal(standard, &object) != nil {
+	tree, err := textfile.ParseJSONC("", text)
+	if err != nil {
 		return nil
 	}
+	tree.Standardize()
+	var object devc.Object
+	_ = json.Unmarshal(tree.Pack(), &object) // any other value leaves it nil
 	return object
 }
 

@@ -2,11 +2,9 @@
 package profile
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -18,6 +16,7 @@ import (
 	"fr/cmd/internal/textfile"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -79,7 +78,7 @@ func (s Source) Read(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return textfile.Decode(s.locate(name), data, maxFile)
+	return textfile.ReadStream(s.locate(name), bytes.NewReader(data), maxFile)
 }
 
 // Digest returns the SHA-256 of a file's bytes, if there is such a file.
@@ -88,17 +87,11 @@ func (s Source) Digest(ctx context.Context, name string) (string, bool) {
 		data, err := s.repo.ReadFile(ctx, s.commit, name)
 		return state.Digest(string(data)), err == nil
 	}
-	if info, err := os.Stat(s.locate(name)); s.Root == "" || err != nil || !info.Mode().IsRegular() {
+	if s.Root == "" {
 		return "", false
 	}
-	file, err := os.Open(s.locate(name))
-	if err != nil {
-		return "", false
-	}
-	defer file.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil)), err == nil
+	digest := safefs.DigestFile(s.locate(name))
+	return digest, digest != ""
 }
 
 // Outside returns where a path of the source really leads, when that is out of
@@ -110,8 +103,8 @@ func (s Source) Outside(name string) string {
 	if s.Root == "" {
 		return ""
 	}
-	resolved := state.RealPath(s.locate(name))
-	if _, inside := state.Within(state.RealPath(s.Root), resolved); inside {
+	resolved := safefs.RealPath(s.locate(name))
+	if _, inside := safefs.Within(safefs.RealPath(s.Root), resolved); inside {
 		return ""
 	}
 	return resolved

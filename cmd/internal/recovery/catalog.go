@@ -10,6 +10,7 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func read(home state.Home, id string) (Record, error) {
@@ -75,7 +76,7 @@ func resolve(home state.Home, prefix string) (string, error) {
 		if prefix == "" || !strings.HasPrefix(id, prefix) {
 			return true
 		}
-		present, err := state.Exists(folderOf(home, id).record())
+		present, err := safefs.Exists(folderOf(home, id).record())
 		return !present && err == nil
 	})
 	switch len(ids) {
@@ -95,7 +96,7 @@ func unknown(id string) error {
 // Enclosing returns the recovery whose worktree holds a real path. It starts no
 // process, and believes nothing that lies in the worktree.
 func Enclosing(home state.Home, path string) (Record, bool) {
-	inside, ok := state.Within(worktreesIn(home), path)
+	inside, ok := safefs.Within(worktreesIn(home), path)
 	if !ok || inside == "." {
 		return Record{}, false
 	}

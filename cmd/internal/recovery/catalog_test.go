@@ -10,14 +10,15 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/integration/testrepo"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func TestPrefixNamesOneRecoveryOrIsRefused(t *testing.T) {
 	home := testrepo.Home(t)
 	for _, id := range []string{"ab01", "ab02"} {
-		testrepo.Must(t, state.Touch(folderOf(home, id).record()))
+		testrepo.Must(t, safefs.Touch(folderOf(home, id).record()))
 	}
-	testrepo.Must(t, state.Touch(folderOf(home, "ab013").changeLock()))
+	testrepo.Must(t, safefs.Touch(folderOf(home, "ab013").changeLock()))
 	if id, err := resolve(home, "ab01"); id != "ab01" || err != nil {
 		t.Errorf("got %q, %v", id, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // chooseProfile checks, before anything is made, that the checkout in dir can
@@ -92,7 +93,7 @@ func (r *recovery) containerTips() ([]gitops.Tip, error) {
 func (r *recovery) removeContainer(ctx context.Context) error {
 	box := r.container()
 	runtime := r.Home.Runtime(box.Record)
-	if made, err := state.Exists(string(runtime)); !made {
+	if made, err := safefs.Exists(string(runtime)); !made {
 		return err
 	}
 	if err := r.quiesce(ctx); err != nil {
@@ -101,5 +102,5 @@ func (r *recovery) removeContainer(ctx context.Context) error {
 	if err := box.Remove(ctx); err != nil {
 		return err
 	}
-	return state.RemoveTree(string(runtime))
+	return safefs.RemoveTree(string(runtime))
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Expire forgets the recoveries that were closed longer than Lifetime ago, and
@@ -50,7 +50,7 @@ func (r *recovery) forget(ctx context.Context) error {
 	if err := r.removeWorktree(ctx); err != nil {
 		return err
 	}
-	if present, err := state.Exists(r.GitCommonDir); err != nil {
+	if present, err := safefs.Exists(r.GitCommonDir); err != nil {
 		return err
 	} else if present {
 		if err := r.setRefs(ctx, map[refName]gitops.OID{baselineRef: "", resultRef: "", headRef: "", placeholderRef: ""}); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // indexState describes each path of an index, without the time stamps that `git status` rewrites.
@@ -47,7 +48,7 @@ func (s indexState) write(file string) error {
 	for name, description := range s {
 		data = append(append(append(append(data, description...), '\t'), name...), 0)
 	}
-	return state.WriteFile(file, data, 0o600)
+	return safefs.WriteFile(file, data, 0o600)
 }
 
 func readIndexState(file string) (indexState, error) {

@@ -6,7 +6,7 @@ import (
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
 	"fr/integration/testrepo"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 func TestWhichRunsAreIsolated(t *testing.T) {
@@ -45,7 +45,7 @@ func TestLevelComesFromTheFirstPlaceThatHasOne(t *testing.T) {
 	}
 	t.Setenv("FR_AUTONOMY", "")
 	expect("", Balanced)
-	testrepo.Must(t, state.WriteFile(config.Path(home), []byte("autonomy: ask\n"), 0o600))
+	testrepo.Must(t, safefs.WriteFile(config.Path(home), []byte("autonomy: ask\n"), 0o600))
 	expect("", Ask)
 	t.Setenv("FR_AUTONOMY", "yolo")
 	expect("", Yolo)

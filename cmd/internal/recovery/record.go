@@ -12,6 +12,7 @@ import (
 
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Lifetime is how long a closed recovery is kept.
@@ -116,7 +117,7 @@ type folder string
 func recordsIn(home state.Home) string { return filepath.Join(home.Cache, "recoveries") }
 
 func worktreesIn(home state.Home) string {
-	return state.RealPath(filepath.Join(home.Cache, "recovery-worktrees"))
+	return safefs.RealPath(filepath.Join(home.Cache, "recovery-worktrees"))
 }
 
 func folderOf(home state.Home, id string) folder { return folder(filepath.Join(recordsIn(home), id)) }

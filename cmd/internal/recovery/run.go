@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Request is a command to run in a recovery worktree.
@@ -200,9 +201,9 @@ func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error
 // it was empty or ignored in the source.
 func (r *recovery) subfolder(dir string) (string, error) {
 	dir = absolute(dir)
-	name, inside := state.Within(r.Worktree, dir)
+	name, inside := safefs.Within(r.Worktree, dir)
 	if !inside {
-		if name, inside = state.Within(r.Source, dir); !inside {
+		if name, inside = safefs.Within(r.Source, dir); !inside {
 			return ".", nil
 		}
 	}

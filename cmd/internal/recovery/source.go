@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // openSource is Operator.Open that also distrusts the .git of a recovery worktree.
@@ -41,7 +42,7 @@ func outsideGit(err error) bool {
 func (r *recovery) sourceCheckout(ctx context.Context) (gitops.Checkout, error) {
 	checkout := gitops.Checkout{Dir: r.Source, GitDir: r.SourceGitDir}
 	for _, dir := range []string{checkout.Dir, checkout.GitDir} {
-		if present, err := state.Exists(dir); err != nil {
+		if present, err := safefs.Exists(dir); err != nil {
 			return checkout, err
 		} else if !present {
 			return checkout, refusal.New(refusal.NoWorktree, "the checkout %s, from which recovery %s was made, is gone", r.Source, r.ID).
@@ -92,7 +93,7 @@ func lockSource(ctx context.Context, operator repo.Operator, source string) (sou
 
 // settleSource costs one system call when there is nothing to mend.
 func settleSource(ctx context.Context, operator repo.Operator, source string) error {
-	if pending, err := state.Exists(intentFile(operator.Home, source)); !pending {
+	if pending, err := safefs.Exists(intentFile(operator.Home, source)); !pending {
 		return err
 	}
 	lock, err := lockSource(ctx, operator, source)
@@ -124,7 +125,7 @@ func (l sourceLock) settle(ctx context.Context) (reverted string, err error) {
 			Because(err).Then("mend the cause and run `fr recovery list`; or restore the files from %s yourself, and delete %s",
 			folderOf(l.Home, pending.ID).journal(), file)
 	}
-	return reverted, state.RemoveFile(file)
+	return reverted, safefs.RemoveFile(file)
 }
 
 func (l sourceLock) revert(ctx context.Context, record Record) error {

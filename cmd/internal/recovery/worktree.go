@@ -12,7 +12,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // addWorktree registers an empty worktree at r.Head, and opens its folder.
@@ -85,7 +85,7 @@ func (r *recovery) openWorktree(ctx context.Context) (gitops.Checkout, error) {
 }
 
 func (r *recovery) requireRepository() error {
-	present, err := state.Exists(r.GitCommonDir)
+	present, err := safefs.Exists(r.GitCommonDir)
 	if present || err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (r *recovery) savePermissions(changed []string) error {
 		}
 	}
 	data, err := json.Marshal(permissions)
-	return errors.Join(err, state.WriteFile(r.files.permissions(), data, 0o600))
+	return errors.Join(err, safefs.WriteFile(r.files.permissions(), data, 0o600))
 }
 
 func (r *recovery) savedPermissions() (permissions map[snapshot.Name]fs.FileMode, err error) {
@@ -193,7 +193,7 @@ func (r *recovery) removeWorktree(ctx context.Context) error {
 	if err := r.removeContainer(ctx); err != nil {
 		return err
 	}
-	if err := state.RemoveTree(r.Worktree); err != nil {
+	if err := safefs.RemoveTree(r.Worktree); err != nil {
 		return err
 	}
 	if checkout, err := r.registered(); err != nil {

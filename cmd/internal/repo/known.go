@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Known returns each repository that has or had a workspace in this home, and
@@ -40,7 +40,7 @@ func (o Operator) Known(here *Project) ([]*Project, error) {
 		if projects[dir] != nil || dir == "" {
 			continue
 		}
-		if exists, _ := state.Exists(filepath.Join(dir, "HEAD")); exists {
+		if exists, _ := safefs.Exists(filepath.Join(dir, "HEAD")); exists {
 			projects[dir] = o.At(dir)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"fr/forge"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Operator is who runs the command, and where they hear back.
@@ -101,12 +102,12 @@ func (p *Project) Base(ctx context.Context) (string, error) {
 	return p.base.get(func() (string, error) {
 		dir, err := p.Git.MainCheckout(ctx)
 		if dir != "" || err != nil {
-			return state.RealPath(dir), err
+			return safefs.RealPath(dir), err
 		}
 		// Git keeps no path back to a checkout whose git folder was set apart.
 		listing, err := p.Store.List()
 		for _, record := range listing.Records {
-			if isCheckout, _ := state.Exists(filepath.Join(record.RepoRoot, ".git")); isCheckout && record.Target != state.TargetExternal {
+			if isCheckout, _ := safefs.Exists(filepath.Join(record.RepoRoot, ".git")); isCheckout && record.Target != state.TargetExternal {
 				return record.RepoRoot, nil
 			}
 		}

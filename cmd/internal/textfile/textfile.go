@@ -1,56 +1,51 @@
-// Package textfile reads files that people edit by hand, however their editor
-// saved them.
+// Package textfile reads the text, JSONC and YAML files that people write, however their editor saved them.
+// A mistake in a file is a refusal that names the file and the line.
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-	"syscall"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"fr/cmd/internal/refusal"
+	"fr/state/safefs"
 )
 
-// Read returns a file's text as Decode does. A missing file is fs.ErrNotExist.
+// Read returns the text of a file of up to limit bytes, as Decode does. A missing file is fs.ErrNotExist.
 func Read(path string, limit int) (string, error) {
-	// Without O_NONBLOCK a pipe in the file's place would hang the open.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	data, err := safefs.ReadFile(path, limit)
 	if err != nil {
-		return "", err
+		return "", refuseUnusable(err)
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", Invalid(path, 0, "it is not a regular file")
-	}
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if err != nil {
-		return "", err
-	}
-	return Decode(path, data, limit)
+	return Decode(path, data)
 }
 
-// Decode turns UTF-8, or UTF-16 with a byte order mark, into text without a
-// mark and with \n line ends. It refuses more than limit bytes.
-func Decode(name string, data []byte, limit int) (string, error) {
-	if len(data) > limit {
-		return "", Invalid(name, 0, "it is larger than the limit of %d KiB", limit>>10)
+// ReadStream is Read for a stream. name is for messages.
+func ReadStream(name string, stream io.Reader, limit int) (string, error) {
+	data, err := safefs.ReadAll(name, stream, limit)
+	if err != nil {
+		return "", refuseUnusable(err)
 	}
-	text := string(data)
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
-		text = fromUTF16(data, binary.LittleEndian)
-	} else if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		text = fromUTF16(data, binary.BigEndian)
+	return Decode(name, data)
+}
+
+func refuseUnusable(err error) error {
+	if unusable, ok := errors.AsType[*safefs.UnusableError](err); ok {
+		return Invalid(unusable.Path, 0, "%v", unusable.Cause)
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(text, "\ufeff"))
+	return err
+}
+
+// Text decodes a file's bytes, and makes each line end a \n. Bytes that are not UTF-8 stay as they are.
+func Text(data []byte) string {
+	return strings.ReplaceAll(strings.ReplaceAll(string(safefs.Decode(data)), "\r\n", "\n"), "\r", "\n")
+}
+
+// Decode is Text that refuses a file in any other encoding, whose values would be misread.
+func Decode(name string, data []byte) (string, error) {
+	text := Text(data)
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", Invalid(name, i+1, "it is not UTF-8 text").Then("save %s as UTF-8", name)
@@ -59,13 +54,8 @@ func Decode(name string, data []byte, limit int) (string, error) {
 	return text, nil
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
+// LineAt returns the number of the line that holds a byte offset.
+func LineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
 // Invalid is the refusal for a mistake in a file. line is 0 when it has no one place.
 func Invalid(name string, line int, format string, args ...any) *refusal.Error {

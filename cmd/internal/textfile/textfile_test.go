@@ -1,6 +1,7 @@
 package textfile_test
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -24,7 +25,7 @@ var saved = map[string]string{
 
 func TestDecodeReadsAnyEditorsFile(t *testing.T) {
 	for name, data := range saved {
-		if text, err := textfile.Decode("f", []byte(data), 100); err != nil || text != saved["plain"] {
+		if text, err := textfile.ReadStream("f", bytes.NewReader([]byte(data)), 100); err != nil || text != saved["plain"] {
 			t.Errorf("%s: %q, %v", name, text, err)
 		}
 	}
@@ -36,7 +37,7 @@ func TestDecodeRefuses(t *testing.T) {
 		"a\x00b\x00":              "f: line 1: it is not UTF-8 text",
 		strings.Repeat("x", 1025): "f: it is larger than the limit of 1 KiB",
 	} {
-		if _, err := textfile.Decode("f", []byte(data), 1024); err == nil || err.Error() != want {
+		if _, err := textfile.ReadStream("f", bytes.NewReader([]byte(data)), 1024); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -64,7 +65,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Add([]byte("\xff\xfe\x00\xd8x"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		text, err := textfile.Decode("f", data, 1<<10)
+		text, err := textfile.ReadStream("f", bytes.NewReader(data), 1<<10)
 		if err == nil && (!utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") || strings.HasPrefix(text, "\ufeff")) {
 			t.Errorf("decoded to %q", text)
 		}

@@ -3,6 +3,7 @@ package ui
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +35,9 @@ const (
 // Progress shows a tool's log as it works: on a terminal as one moving line,
 // in a pipe as plain lines. Whatever it held back is shown if the work fails.
 type Progress struct {
+	// Copy, if it is set before the first write, gets the whole log with the secrets masked.
+	Copy io.Writer
+
 	reporter *Reporter
 	mask     *strings.Replacer
 	streams  bool
@@ -69,23 +73,42 @@ func (r *Reporter) Progress(title string, volume Volume, hidden []string) *Progr
 	return p
 }
 
+// Write holds a line back until its end, because a write may stop in the middle of a secret.
 func (p *Progress) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.partial = append(p.partial, data...)
-	for {
-		line, rest, complete := bytes.Cut(p.partial, []byte("\n"))
-		if !complete && len(line) < maxLine {
-			break
-		}
-		p.take(string(line))
-		p.partial = rest
+	end := bytes.LastIndexByte(p.partial, '\n') + 1
+	if len(p.partial)-end >= maxLine {
+		end = len(p.partial)
 	}
-	return len(data), nil
+	return len(data), p.release(end)
 }
 
-func (p *Progress) take(line string) {
-	line = strings.TrimRight(p.mask.Replace(ansi.Strip(p.mask.Replace(line))), "\r")
+// Flush passes on a last line that has no end.
+func (p *Progress) Flush() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.release(len(p.partial))
+}
+
+// release masks and passes on the first n bytes of what was written.
+func (p *Progress) release(n int) error {
+	text := p.mask.Replace(string(p.partial[:n]))
+	p.partial = p.partial[n:]
+	for line := range strings.Lines(text) {
+		p.show(line)
+	}
+	if p.Copy == nil {
+		return nil
+	}
+	_, err := io.WriteString(p.Copy, text)
+	return err
+}
+
+func (p *Progress) show(line string) {
+	// A secret with a colour code in its middle can be masked only once the code is gone.
+	line = strings.TrimRight(p.mask.Replace(ansi.Strip(line)), "\r\n")
 	if p.streams {
 		shown := line
 		if !p.verbose {
@@ -110,14 +133,12 @@ func (p *Progress) take(line string) {
 func (p *Progress) Finish(err error) {
 	close(p.done)
 	p.spinner.Wait()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.partial) > 0 {
-		p.take(string(p.partial))
-	}
+	_ = p.Flush() // only Copy can fail, and a caller that sets it flushes first
 	if err == nil {
 		return
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.dropped {
 		p.reporter.Noticef("the log is long, and this is its end; --verbose shows all of it")
 	}

@@ -10,6 +10,7 @@ import (
 	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // lockReason keeps someone else's `git worktree prune` from unregistering a worktree.
@@ -52,7 +53,7 @@ func (w *Workspace) mend(ctx context.Context, request Request) error {
 	if err != nil {
 		return err
 	}
-	vacant, err := Vacant(checkout.Dir)
+	vacant, err := safefs.IsVacant(checkout.Dir)
 	switch {
 	case err != nil:
 		return err

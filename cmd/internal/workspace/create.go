@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo/branch"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // create makes the record and the checkout of a new workspace, or nothing.
@@ -59,7 +60,7 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 		return w.mend(ctx, request)
 	}
 	w.announce(plan)
-	hadFolder, _ := state.Exists(w.Record.Worktree)
+	hadFolder, _ := safefs.Exists(w.Record.Worktree)
 	if err := w.checkOut(ctx, plan); err != nil {
 		return errors.Join(err, w.rollBack(context.WithoutCancel(ctx), plan, hadFolder))
 	}

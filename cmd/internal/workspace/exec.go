@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace/session"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Command is a command to run in a workspace. Its Dir is as the user gave it:
@@ -73,12 +74,12 @@ func (w Workspace) workdir(dir string) string {
 	switch {
 	case dir == "":
 		cwd, _ := repo.RealDir(".")
-		if relative, inside := state.Within(w.Record.Worktree, cwd); inside {
+		if relative, inside := safefs.Within(w.Record.Worktree, cwd); inside {
 			return relative
 		}
 		return "."
 	case filepath.IsAbs(dir):
-		if relative, inside := state.Within(w.Record.Worktree, state.RealPath(dir)); inside {
+		if relative, inside := safefs.Within(w.Record.Worktree, safefs.RealPath(dir)); inside {
 			return relative
 		}
 	}

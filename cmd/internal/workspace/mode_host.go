@@ -14,6 +14,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // The exit codes with which a shell reports a command that it could not start.
@@ -53,7 +54,7 @@ func (m hostMode) replace(ctx context.Context, command Command, hold *state.Hold
 	name := command.Args[0]
 	err := runner.Replace(ctx, runner.Command{Name: name, Args: command.Args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(command.Env...)})
 	_, missing := errors.AsType[*runner.NotFoundError](err)
-	if isFile, _ := state.Exists(name); (missing || errors.Is(err, fs.ErrNotExist)) && (!isFile || filepath.Base(name) == name) {
+	if isFile, _ := safefs.Exists(name); (missing || errors.Is(err, fs.ErrNotExist)) && (!isFile || filepath.Base(name) == name) {
 		m.Project.Notes.Errorf("%s: command not found", name)
 		return exitNotFound, nil
 	}

@@ -2,10 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +11,7 @@ import (
 	"fr/cmd/internal/repo/branch"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func absolute(path string) (string, error) {
@@ -25,25 +22,7 @@ func absolute(path string) (string, error) {
 		}
 		path = filepath.Join(cwd, path)
 	}
-	return state.RealPath(path), nil
-}
-
-// Vacant reports whether a folder is missing or empty.
-func Vacant(dir string) (bool, error) {
-	folder, err := os.Open(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return true, nil
-	} else if err != nil {
-		return false, err
-	}
-	defer folder.Close()
-	if info, err := folder.Stat(); err != nil || !info.IsDir() {
-		return false, err
-	}
-	if _, err = folder.Readdirnames(1); errors.Is(err, io.EOF) {
-		return true, nil
-	}
-	return false, err
+	return safefs.RealPath(path), nil
 }
 
 // claimBranch refuses a branch that is checked out somewhere. The exception is a
@@ -62,9 +41,9 @@ func (w *Workspace) claimBranch(ctx context.Context, request Request, plan branc
 		if worktree.Branch != request.Branch {
 			continue
 		}
-		path := state.RealPath(worktree.Path)
+		path := safefs.RealPath(worktree.Path)
 		marker, markerErr := state.ReadMarker(path)
-		_, inCache := state.Within(w.Project.Home.Worktrees(), path)
+		_, inCache := safefs.Within(w.Project.Home.Worktrees(), path)
 		_, recorded := w.Project.Home.Enclosing(path)
 		madeByFr := worktree.LockReason == lockReason || (markerErr == nil && marker.Branch == request.Branch)
 		if madeByFr && !recorded && (path == request.Path || (inCache && request.Path == "")) {
@@ -99,7 +78,7 @@ func (w *Workspace) place(ctx context.Context, request Request, slug string, oth
 		return "", err
 	}
 	for _, path := range candidates {
-		vacant, err := Vacant(path)
+		vacant, err := safefs.IsVacant(path)
 		if err != nil {
 			return "", err
 		}
@@ -117,7 +96,7 @@ func (w *Workspace) checkOutside(path, root string) error {
 		enclosing = append(enclosing, locator.Worktree)
 	}
 	for _, dir := range enclosing {
-		if _, inside := state.Within(dir, path); inside {
+		if _, inside := safefs.Within(dir, path); inside {
 			return refusal.New(refusal.BadPath, "%s lies inside %s, where it would not be isolated", path, dir).Then("choose a --path outside it, or leave --path out")
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Push sends the branch to origin from the host, unless its PR has ended.
@@ -119,10 +120,10 @@ func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 	}
 	if !filepath.IsAbs(hooks) {
 		hooks, push.Hooks = filepath.Join(w.Record.Worktree, hooks), false
-	} else if _, inside := w.Project.Home.Enclosing(state.RealPath(hooks)); inside {
+	} else if _, inside := w.Project.Home.Enclosing(safefs.RealPath(hooks)); inside {
 		push.Hooks = false
 	}
-	if present, _ := state.Exists(filepath.Join(hooks, "pre-push")); present && !push.Hooks {
+	if present, _ := safefs.Exists(filepath.Join(hooks, "pre-push")); present && !push.Hooks {
 		w.Project.Notes.Warnf("skipped the pre-push hook in %s: the container can write it, and a push runs on the host", hooks)
 	}
 	return push, nil

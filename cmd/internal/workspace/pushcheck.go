@@ -89,7 +89,7 @@ func (w Workspace) search(ctx context.Context, check *PushCheck) {
 		switch kind, detail, _ := strings.Cut(strings.TrimSpace(line), " "); {
 		case kind == "agent" || kind == "no-agent":
 			check.SSHAgent = Finding{Present: new(kind == "agent"), Detail: detail}
-		case kind == "file" || (kind == "variable" && approval.ForgeToken.MatchString(detail)):
+		case kind == "file" || (kind == "variable" && approval.IsForgeToken(detail)):
 			check.Credentials = append(check.Credentials, detail)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Named returns a branch's workspace.
@@ -79,7 +80,7 @@ func choose(listing state.Listing, dirs []string, sessionID string) (state.Recor
 // Holding returns the record whose worktree is or holds a real path.
 func Holding(records []state.Record, path string) (state.Record, bool) {
 	for _, record := range records {
-		if _, inside := state.Within(record.Worktree, path); inside {
+		if _, inside := safefs.Within(record.Worktree, path); inside {
 			return record, true
 		}
 	}

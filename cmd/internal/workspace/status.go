@@ -16,13 +16,13 @@ import (
 	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/forge"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Status is one workspace as it is now.
@@ -115,7 +115,7 @@ func (w Workspace) hasContainer() bool { return w.Record.Target == state.TargetD
 
 func (w Workspace) recorded() Status {
 	r := w.Record
-	exists, _ := state.Exists(r.Worktree)
+	exists, _ := safefs.Exists(r.Worktree)
 	leases, err := ports.Held(w.Runtime())
 	if err != nil {
 		w.Project.Notes.Warnf("the ports of %s are unknown: %v", r.Branch, err)
@@ -228,11 +228,11 @@ func addUpstream(ctx context.Context, p *repo.Project, workspaces []Workspace, r
 // divergence is nil when there is nothing to compare, or git can't.
 func divergence(ctx context.Context, repo *gitops.Repo, view *upstream.View, branchName string) (ahead, behind *int) {
 	known, err := view.Known()
-	trunk := branch.Remote{Known: known}.LastFetched()
-	if err != nil || known.Local[branchName] == "" || trunk.Default == "" {
+	_, trunk := known.DefaultAmong(known.Origin)
+	if err != nil || known.Local[branchName] == "" || trunk == "" {
 		return nil, nil
 	}
-	ours, theirs, err := repo.Divergence(ctx, known.Local[branchName], trunk.Tips[trunk.Default])
+	ours, theirs, err := repo.Divergence(ctx, known.Local[branchName], trunk)
 	if err != nil {
 		return nil, nil
 	}

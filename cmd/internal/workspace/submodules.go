@@ -11,7 +11,7 @@ import (
 
 	"fr/cmd/internal/ui"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // superproject is a checkout with submodules, and its counterpart in the base checkout.
@@ -26,7 +26,7 @@ type superproject struct {
 // addSubmodules gives each submodule a repository of its own, inside its folder:
 // a link to a git folder elsewhere would not hold in a container.
 func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout) error {
-	if present, err := state.Exists(filepath.Join(checkout.Dir, ".gitmodules")); !present {
+	if present, err := safefs.Exists(filepath.Join(checkout.Dir, ".gitmodules")); !present {
 		return err
 	}
 	root, err := w.Project.Root(ctx)
@@ -62,10 +62,10 @@ func (w *Workspace) fill(ctx context.Context, super superproject) {
 
 func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module gitops.Submodule) (superproject, error) {
 	dir := filepath.Join(super.checkout.Dir, module.Path)
-	if !filepath.IsLocal(module.Name) || state.RealPath(dir) != dir {
+	if !filepath.IsLocal(module.Name) || safefs.RealPath(dir) != dir {
 		return superproject{}, errors.New("its name or path leads out of the checkout")
 	}
-	if vacant, err := Vacant(dir); err != nil || !vacant {
+	if vacant, err := safefs.IsVacant(dir); err != nil || !vacant {
 		return superproject{}, err
 	}
 	inner := superproject{baseDir: filepath.Join(super.baseDir, module.Path), baseGitDir: filepath.Join(super.baseGitDir, "modules", module.Name)}

@@ -14,6 +14,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Workspace is a branch's isolated checkout.
@@ -86,7 +87,7 @@ func (w Workspace) Ours() error {
 	if other == "" || other == w.Project.Home.Cache {
 		return nil
 	}
-	if exists, err := state.Exists(other); (!exists && err == nil) || state.RealPath(other) == w.Project.Home.Cache { // it has moved
+	if exists, err := safefs.Exists(other); (!exists && err == nil) || safefs.RealPath(other) == w.Project.Home.Cache { // it has moved
 		return nil
 	}
 	return refusal.New(refusal.Mismatch, "the workspace of %s belongs to another fr home, %s", w.Record.Branch, other).

@@ -11,6 +11,7 @@ import (
 	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // maxShown is how much of a command a verdict repeats.
@@ -54,9 +55,9 @@ func (b baseClone) holds(dir, path string) bool {
 	key := dir + "\x00" + path
 	held, known := b.holding[key]
 	if !known {
-		resolved := state.Resolve(dir, path)
-		_, inside := state.Within(b.sentinel.RepoRoot, resolved)
-		_, inWorktrees := state.Within(b.home.Worktrees(), resolved) // the clone may be the home folder
+		resolved := safefs.Destination(dir, path)
+		_, inside := safefs.Within(b.sentinel.RepoRoot, resolved)
+		_, inWorktrees := safefs.Within(b.home.Worktrees(), resolved) // the clone may be the home folder
 		held = inside && !inWorktrees && location.Of(b.home, resolved).Kind == location.Clone
 		b.holding[key] = held
 	}

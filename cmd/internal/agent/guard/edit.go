@@ -10,7 +10,7 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/gitops"
 	"fr/runner"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Unreadable is the verdict on an edit of which fr can't tell the file.
@@ -29,7 +29,7 @@ func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
 		return Verdict{}
 	}
 	for _, path := range paths {
-		if verdict := g.editOf(ctx, state.Resolve(g.Dir, state.ExpandHome(path))); verdict.Action != Pass {
+		if verdict := g.editOf(ctx, safefs.Destination(g.Dir, safefs.ExpandHome(path))); verdict.Action != Pass {
 			return verdict
 		}
 	}
@@ -66,7 +66,7 @@ func unisolated(ctx context.Context, s location.Site, path string) Verdict {
 		return Verdict{}
 	}
 	repo := s.Repos[nearest]
-	name, _ := state.Within(repo.Here.Dir, path)
+	name, _ := safefs.Within(repo.Here.Dir, path)
 	allowed, mistake := allowlisted(repo.Here.Dir, name)
 	if allowed {
 		return Verdict{}

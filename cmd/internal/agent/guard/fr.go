@@ -9,7 +9,7 @@ import (
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // frValued are fr's flags whose value could be taken for a flag, or for the start of a command.
@@ -87,7 +87,7 @@ func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID
 	if f.call.Adrift || branch.Partial || dir.Partial {
 		return workspace.Workspace{}, errUnknownTarget
 	}
-	p, err := operator.Open(ctx, state.Resolve(f.call.Dir, dir.Text))
+	p, err := operator.Open(ctx, safefs.Destination(f.call.Dir, dir.Text))
 	if err != nil {
 		return workspace.Workspace{}, err
 	}

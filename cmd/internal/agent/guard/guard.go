@@ -12,7 +12,7 @@ import (
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/repo"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Action is what the harness should do with a step.
@@ -49,7 +49,9 @@ func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) 
 	return shell.Calls(command, g.Dir, g.oracle(ctx))
 }
 
-func (g Guard) siteOf(dir string) location.Site { return location.Of(g.Home, state.Resolve("/", dir)) }
+func (g Guard) siteOf(dir string) location.Site {
+	return location.Of(g.Home, safefs.Destination("/", dir))
+}
 
 // oracle knows the substitutions with which agents name a folder or a branch, and the script that fr prints.
 func (g Guard) oracle(ctx context.Context) shell.Oracle {

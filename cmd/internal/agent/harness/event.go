@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"fr/runner"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Event is what fr reads of a hook's input. All harnesses share the envelope.
@@ -82,7 +82,7 @@ func (e Event) Uses(kind Tool) bool {
 func (e Event) Dir() string {
 	dir := "."
 	for _, step := range []string{e.Cwd, e.Input.Workdir} {
-		if step = state.ExpandHome(step); filepath.IsAbs(step) {
+		if step = safefs.ExpandHome(step); filepath.IsAbs(step) {
 			dir = ""
 		}
 		dir = filepath.Join(dir, step)

@@ -1,13 +1,14 @@
 package harness
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"time"
+
+	"fr/state/safefs"
 )
 
 // MaxEvent is the size limit of an event, which holds the whole content of a file that is written.
@@ -38,11 +39,7 @@ func Read[T any](ctx context.Context, in io.Reader, patience time.Duration) (T, 
 
 func decode[T any](in io.Reader) (event T, err error) {
 	limited := &io.LimitedReader{R: in, N: MaxEvent}
-	buffered := bufio.NewReader(limited)
-	if first, _, err := buffered.ReadRune(); err == nil && first != '\ufeff' {
-		_ = buffered.UnreadRune() // it can't fail after a read
-	}
-	err = json.NewDecoder(buffered).Decode(&event)
+	err = json.NewDecoder(safefs.DecodeStream(limited)).Decode(&event)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case err == nil || (isMismatch && mismatch.Field != ""):

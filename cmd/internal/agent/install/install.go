@@ -14,7 +14,7 @@ import (
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/textfile"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // maxFile is the limit for a harness's settings.
@@ -139,7 +139,7 @@ func InstalledFor(checkout string) []harness.Harness {
 
 func hasProfilesFile(checkout string) bool {
 	return slices.ContainsFunc([]string{profile.SettingsFile, profile.OtherSettingsFile}, func(name string) bool {
-		present, err := state.Exists(filepath.Join(checkout, name))
+		present, err := safefs.Exists(filepath.Join(checkout, name))
 		return present || err != nil
 	})
 }
@@ -179,7 +179,7 @@ func (c Change) write() error {
 	if err != nil {
 		return err
 	}
-	path, mode := state.Resolve("/", path), fs.FileMode(0o644)
+	path, mode := safefs.Destination("/", path), fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	} else if c.executable {
@@ -188,17 +188,17 @@ func (c Change) write() error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return state.WriteFile(path, []byte(c.content), mode)
+	return safefs.WriteFile(path, []byte(c.content), mode)
 }
 
 // remove also takes the folders that it leaves empty.
 func (p Plan) remove(path string) error {
-	if err := state.RemoveFile(path); err != nil {
+	if err := safefs.RemoveFile(path); err != nil {
 		return err
 	}
 	for _, root := range p.roots {
 		for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
-			_, inside := state.Within(root, dir)
+			_, inside := safefs.Within(root, dir)
 			if removed := inside && syscall.Rmdir(dir) == nil; !removed {
 				break
 			}

@@ -56,7 +56,7 @@ func applyToSettings(t *testing.T, target Target, plan func() (Plan, error)) (te
 func commands(t *testing.T, h harness.Harness, text string) (found []string) {
 	t.Helper()
 	type entry struct{ Command string }
-	text = strings.TrimPrefix(text, byteOrderMark)
+	text = strings.TrimPrefix(text, "\ufeff")
 	if h == harness.Hermes {
 		settings, err := textfile.YAML[struct{ Hooks map[string][]entry }]("settings", text, textfile.AnyKeys)
 		testrepo.Must(t, err)

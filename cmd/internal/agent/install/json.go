@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"fr/cmd/internal/textfile"
+	"fr/cmd/internal/textfile/edit"
 )
 
 const (
@@ -21,45 +21,37 @@ const (
 type jsonSettings struct {
 	path, text string
 	root       hujson.Value
-	style      jsonStyle
+	style      edit.JSONStyle
 	changed    bool
 }
 
 func parseJSON(path, text string) (*jsonSettings, error) {
-	if err := textfile.CheckNesting(path, text); err != nil {
-		return nil, err
-	}
-	if _, err := hujson.Parse([]byte(text + "\n{}")); err == nil { // it has only comments, if anything
+	if _, err := textfile.ParseJSONC(path, text+"\n{}"); err == nil { // the file has only comments, if anything
 		text = strings.TrimLeft(strings.TrimSpace(text)+"\n{}\n", "\n")
 	}
-	root, err := hujson.Parse([]byte(text))
+	root, err := textfile.ParseJSONC(path, text)
 	if err != nil {
-		line, cause := 0, err.Error()
-		if found := regexp.MustCompile(`line (\d+), column \d+: (.*)`).FindStringSubmatch(cause); found != nil {
-			line, _ = strconv.Atoi(found[1])
-			cause = found[2]
-		}
-		return nil, textfile.Invalid(path, line, "%s", cause)
+		return nil, err
 	}
 	s := &jsonSettings{path: path, text: text, root: root}
 	object, ok := root.Value.(*hujson.Object)
 	if !ok {
 		return nil, s.mistake(&root, "expected an object of settings")
 	}
-	s.style = styleOf(object)
+	s.style = edit.StyleOf(object)
 	return s, nil
 }
 
 func (s *jsonSettings) mistake(at *hujson.Value, cause string) error {
-	return textfile.Invalid(s.path, 1+strings.Count(s.text[:at.StartOffset], "\n"), "%s", cause)
+	return textfile.Invalid(s.path, textfile.LineAt(s.text, at.StartOffset), "%s", cause)
 }
 
 func (s *jsonSettings) register(r registration) error {
-	hooks := s.style.ensure(&s.root, 0, hooksKey, &hujson.Object{})
+	hooks := s.style.Ensure(&s.root, 0, hooksKey, &hujson.Object{})
 	if hooks.Value.Kind() != '{' {
 		return s.mistake(hooks, `"hooks" must be an object`)
 	}
-	groups := s.style.ensure(hooks, 1, r.event, &hujson.Array{})
+	groups := s.style.Ensure(hooks, 1, r.event, &hujson.Array{})
 	list, ok := groups.Value.(*hujson.Array)
 	if !ok {
 		return s.mistake(groups, strconv.Quote(r.event)+" must be a list")
@@ -76,44 +68,44 @@ func (s *jsonSettings) register(r registration) error {
 		Command string `json:"command"`
 		Timeout int    `json:"timeout"`
 	}
-	group, err := jsonValue(s.style, 3, struct {
+	group, err := edit.JSONValue(s.style, 3, struct {
 		Matcher string  `json:"matcher,omitempty"`
 		Hooks   []entry `json:"hooks"`
 	}{r.matcher, []entry{{"command", r.command, r.timeout}}})
-	s.style.appendElement(list, 2, group)
+	s.style.AppendElement(list, 2, group)
 	s.changed = true
 	return err
 }
 
 // setStatusLine reports false when another one is set.
 func (s *jsonSettings) setStatusLine() bool {
-	if set := member(&s.root, statusLineKey); set != nil && set.Value.Kind() != 'n' {
+	if set := edit.Member(&s.root, statusLineKey); set != nil && set.Value.Kind() != 'n' {
 		return runs(set, statusCommand)
 	}
-	line := s.style.ensure(&s.root, 0, statusLineKey, &hujson.Object{})
-	s.style.ensure(line, 1, "type", hujson.String("command"))
-	s.style.ensure(line, 1, "command", hujson.String(statusCommand))
+	line := s.style.Ensure(&s.root, 0, statusLineKey, &hujson.Object{})
+	s.style.Ensure(line, 1, "type", hujson.String("command"))
+	s.style.Ensure(line, 1, "command", hujson.String(statusCommand))
 	s.changed = true
 	return true
 }
 
 // unregister also removes each group, list and object that it leaves empty.
 func (s *jsonSettings) unregister(registrations []registration) error {
-	hooks := member(&s.root, hooksKey)
+	hooks := edit.Member(&s.root, hooksKey)
 	for _, r := range registrations {
-		emptied := removeElements(member(hooks, r.event), func(group *hujson.Value) bool {
-			return removeElements(member(group, hooksKey), func(entry *hujson.Value) bool {
+		emptied := edit.RemoveElements(edit.Member(hooks, r.event), func(group *hujson.Value) bool {
+			return edit.RemoveElements(edit.Member(group, hooksKey), func(entry *hujson.Value) bool {
 				ours := runs(entry, r.command) && textOf(group, "matcher") == r.matcher
 				s.changed = s.changed || ours
 				return ours
 			})
 		})
-		if emptied && removeMember(hooks, r.event) {
-			removeMember(&s.root, hooksKey)
+		if emptied && edit.RemoveMember(hooks, r.event) {
+			edit.RemoveMember(&s.root, hooksKey)
 		}
 	}
-	if runs(member(&s.root, statusLineKey), statusCommand) {
-		removeMember(&s.root, statusLineKey)
+	if runs(edit.Member(&s.root, statusLineKey), statusCommand) {
+		edit.RemoveMember(&s.root, statusLineKey)
 		s.changed = true
 	}
 	return nil
@@ -131,7 +123,7 @@ func runs(entry *hujson.Value, command string) bool { return textOf(entry, "comm
 
 // textOf returns a member that is a string, or "".
 func textOf(object *hujson.Value, key string) string {
-	if literal, ok := cmp.Or(member(object, key), &hujson.Value{}).Value.(hujson.Literal); ok && literal.Kind() == '"' {
+	if literal, ok := cmp.Or(edit.Member(object, key), &hujson.Value{}).Value.(hujson.Literal); ok && literal.Kind() == '"' {
 		return literal.String()
 	}
 	return ""

@@ -1,17 +1,14 @@
 package install
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/textfile"
+	"fr/cmd/internal/textfile/edit"
 )
-
-const byteOrderMark = "\ufeff"
 
 // settings is a harness's settings file, of which all but fr's entries is kept as it was typed.
 type settings interface {
@@ -23,7 +20,7 @@ type settings interface {
 }
 
 // editSettings adds to a plan whatever change an edit makes.
-func (t Target) editSettings(plan *Plan, edit func(settings) error) error {
+func (t Target) editSettings(plan *Plan, apply func(settings) error) error {
 	if t.Harness == harness.OpenCode { // it loads each file in its plugin folder
 		return nil
 	}
@@ -42,7 +39,7 @@ func (t Target) editSettings(plan *Plan, edit func(settings) error) error {
 	}
 	if err != nil {
 		return err
-	} else if err := edit(document); err != nil {
+	} else if err := apply(document); err != nil {
 		return err
 	}
 	text, changed := document.result()
@@ -54,19 +51,7 @@ func (t Target) editSettings(plan *Plan, edit func(settings) error) error {
 	} else if text == "" { // the link is the user's, and what it leads to must still parse
 		text = "{}\n"
 	}
-	change.content = asSaved(change.Path, text)
+	change.content = edit.LikeFile(change.Path, text)
 	plan.Changes = append(plan.Changes, change)
 	return nil
-}
-
-// asSaved gives text the byte order mark and the line ends of the file that it replaces.
-func asSaved(path, text string) string {
-	old, _ := os.ReadFile(path) // there may be none
-	if bytes.Contains(old, []byte("\r\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if bytes.HasPrefix(old, []byte(byteOrderMark)) {
-		text = byteOrderMark + text
-	}
-	return text
 }

@@ -6,6 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"fr/cmd/internal/textfile"
+	"fr/cmd/internal/textfile/edit"
 )
 
 // yamlSettings is Hermes's config.yaml.
@@ -35,7 +36,7 @@ func (s *yamlSettings) register(r registration) (err error) {
 		entries = list.Content
 	}
 	if !slices.ContainsFunc(entries, r.isEntry) {
-		s.text, err = textfile.EditYAML(s.path, s.text, func(top textfile.Mapping) {
+		s.text, err = edit.YAML(s.path, s.text, func(top edit.Mapping) {
 			top.Child(hooksKey).Append(r.event, yamlHook{r.command, r.matcher, r.timeout})
 		})
 	}
@@ -48,7 +49,7 @@ func (r registration) isEntry(node *yaml.Node) bool {
 }
 
 func (s *yamlSettings) unregister(registrations []registration) (err error) {
-	s.text, err = textfile.EditYAML(s.path, s.text, func(top textfile.Mapping) {
+	s.text, err = edit.YAML(s.path, s.text, func(top edit.Mapping) {
 		for _, r := range registrations {
 			if top.Has(hooksKey) && slices.ContainsFunc(s.hooks[r.event].Content, r.isEntry) {
 				top.Child(hooksKey).RemoveItems(r.event, r.isEntry)

@@ -15,6 +15,7 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/session"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Format is the shape of a status line.
@@ -67,7 +68,7 @@ func Of(ctx context.Context, home state.Home, input Input) Status {
 		status.branch, status.worktree = record.Branch, record.Worktree
 		return status
 	}
-	s := location.Of(home, state.Resolve("/", status.dir))
+	s := location.Of(home, safefs.Destination("/", status.dir))
 	if s.Kind == location.OutsideGit {
 		return status
 	}
@@ -114,7 +115,7 @@ func (s Status) modelRow() string {
 }
 
 func underHome(dir string) string {
-	if rest, inHome := state.Within(os.Getenv("HOME"), dir); inHome {
+	if rest, inHome := safefs.Within(os.Getenv("HOME"), dir); inHome {
 		return strings.TrimSuffix("~/"+rest, "/.")
 	}
 	return dir

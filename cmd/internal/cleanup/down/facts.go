@@ -16,6 +16,7 @@ import (
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // removal is one workspace on its way out.
@@ -43,7 +44,7 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View,
 	if r.checkout, err = w.Project.Checkout(ctx, w.Record); err != nil {
 		return nil, err
 	}
-	vacant, err := workspace.Vacant(w.Record.Worktree)
+	vacant, err := safefs.IsVacant(w.Record.Worktree)
 	if err != nil {
 		return nil, err
 	}

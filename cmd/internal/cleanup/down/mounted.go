@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // clockSlack covers file systems that round their times.
@@ -14,7 +15,7 @@ const clockSlack = 2 * time.Second
 // Deleted reports whether a workspace's folder is gone for good. One that may
 // only be on a disk that is not mounted is an error.
 func Deleted(home state.Home, record state.Record) (bool, error) {
-	if present, err := state.Exists(record.Worktree); present || err != nil {
+	if present, err := safefs.Exists(record.Worktree); present || err != nil {
 		return false, err
 	}
 	err := checkMounted(home, record)
@@ -29,14 +30,14 @@ func checkMounted(home state.Home, record state.Record) error {
 		return nil
 	}
 	nearest := record.Worktree
-	for state.Touched(nearest).IsZero() && nearest != filepath.Dir(nearest) {
+	for safefs.ModTime(nearest).IsZero() && nearest != filepath.Dir(nearest) {
 		nearest = filepath.Dir(nearest)
 	}
-	_, inCache := state.Within(home.Worktrees(), record.Worktree)
+	_, inCache := safefs.Within(home.Worktrees(), record.Worktree)
 	if parent := filepath.Dir(record.Worktree); !inCache && len(nearest) < len(parent) {
 		return fmt.Errorf("%s is missing along with the worktree in it, as if a disk were not mounted", parent)
 	}
-	if state.Touched(nearest).Add(clockSlack).Before(record.CreatedAt.Time()) {
+	if safefs.ModTime(nearest).Add(clockSlack).Before(record.CreatedAt.Time()) {
 		return fmt.Errorf("%s shows no trace of the worktree, as if a disk were not mounted", nearest)
 	}
 	return nil

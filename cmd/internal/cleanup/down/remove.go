@@ -11,6 +11,7 @@ import (
 
 	"fr/cmd/internal/workspace/session"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const trashSuffix = ".fr-removing"
@@ -40,7 +41,7 @@ func (r *removal) removeRest(ctx context.Context) error {
 	if err := p.Store.Remove(ctx, r.Record); err != nil {
 		return err
 	}
-	if err := state.RemoveTree(string(r.Runtime())); err != nil {
+	if err := safefs.RemoveTree(string(r.Runtime())); err != nil {
 		p.Notes.Warnf("left for gc: %v", err)
 	}
 	return nil
@@ -48,7 +49,7 @@ func (r *removal) removeRest(ctx context.Context) error {
 
 func (r *removal) blankMarker() error {
 	marker, err := state.ReadMarker(r.Record.Worktree)
-	if err != nil || marker.Branch != r.branch || state.RealPath(marker.Toplevel) != r.Record.Worktree {
+	if err != nil || marker.Branch != r.branch || safefs.RealPath(marker.Toplevel) != r.Record.Worktree {
 		return nil //nolint:nilerr // a marker that can't be read names no branch
 	}
 	marker.Branch = ""
@@ -61,27 +62,27 @@ func (r *removal) removeWorktree(ctx context.Context) error {
 	dir := r.Record.Worktree
 	if !r.owned {
 		if os.Remove(dir) != nil {
-			if present, _ := state.Exists(dir); present {
+			if present, _ := safefs.Exists(dir); present {
 				r.Project.Notes.Warnf("%s is not a worktree of this repository, so it is left as it is", dir)
 			}
 		}
 		return r.unregister(ctx)
 	}
 	trash := filepath.Join(filepath.Dir(dir), "."+r.Record.ID()+trashSuffix)
-	if err := state.RemoveTree(trash); err != nil {
+	if err := safefs.RemoveTree(trash); err != nil {
 		return err
 	}
 	if err := os.Rename(dir, trash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := state.RemoveTree(trash); err != nil {
+	if err := safefs.RemoveTree(trash); err != nil {
 		return err
 	}
 	if err := r.unregister(ctx); err != nil {
 		return err
 	}
 	for _, path := range []string{dir, r.checkout.GitDir} {
-		if present, err := state.Exists(path); present || err != nil {
+		if present, err := safefs.Exists(path); present || err != nil {
 			return errors.Join(err, fmt.Errorf("%s is still there", path))
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // leftovers sweeps what no record leads to.
@@ -73,7 +74,7 @@ func (s Sweep) docker(ctx context.Context) []Row {
 	}
 	home := s.Operator.Home
 	unused, err := image.Unused(ctx, home, s.now, func(id string) bool {
-		present, err := state.Exists(string(home.RuntimeOf(id)))
+		present, err := safefs.Exists(string(home.RuntimeOf(id)))
 		return present || err != nil
 	})
 	if err != nil {
@@ -91,13 +92,13 @@ func (s Sweep) folders(context.Context) ([]Row, error) {
 	folders, err := s.Operator.Home.WorktreeFolders()
 	var rows []Row
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		if len(folders[folder]) == 0 && !s.OnlyHere && (!s.Detached || time.Since(state.Touched(folder)) > time.Minute) {
+		if len(folders[folder]) == 0 && !s.OnlyHere && (!s.Detached || time.Since(safefs.ModTime(folder)) > time.Minute) {
 			rows = append(rows, s.act(Row{Worktree: folder, Verdict: EmptyRepoDir}, Removed, func() error { return os.Remove(folder) }))
 		}
 		for _, path := range folders[folder] {
 			if id, isTrash := down.TrashOf(path); isTrash {
 				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // its work was saved before it got that name
-					err = errors.Join(err, state.RemoveTree(path))
+					err = errors.Join(err, safefs.RemoveTree(path))
 				}
 				continue
 			}

@@ -10,6 +10,7 @@ import (
 	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/recovery"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // namelessGrace is how long a runtime folder that names no workspace is kept after its last use.
@@ -19,14 +20,14 @@ const namelessGrace = 24 * time.Hour
 func (s Sweep) runtimes(context.Context) ([]Row, error) {
 	runtimes, err := s.Operator.Home.Runtimes()
 	for _, runtime := range runtimes {
-		if s.DryRun || s.recorded[runtime.ID()] || s.now.Sub(state.Touched(string(runtime))) < detachedGrace {
+		if s.DryRun || s.recorded[runtime.ID()] || s.now.Sub(safefs.ModTime(string(runtime))) < detachedGrace {
 			continue
 		}
 		owner, unknown := runtime.Locator()
 		_, damaged := errors.AsType[*state.CorruptError](unknown)
 		nameless := damaged || errors.Is(unknown, fs.ErrNotExist)
 		if (unknown == nil && s.abandoned(owner)) || (nameless && s.unclaimed(runtime)) {
-			err = errors.Join(err, state.RemoveTree(string(runtime)))
+			err = errors.Join(err, safefs.RemoveTree(string(runtime)))
 		}
 	}
 	return nil, err
@@ -35,7 +36,7 @@ func (s Sweep) runtimes(context.Context) ([]Row, error) {
 // unclaimed reports whether nothing can need a folder that has no locator and no
 // record. A removal that was cut short leaves such a one, and each recovery has one.
 func (s Sweep) unclaimed(runtime state.Runtime) bool {
-	if len(s.doubtful) > 0 || s.now.Sub(state.Touched(string(runtime))) < namelessGrace || s.now.Sub(runtime.LastUse()) < namelessGrace {
+	if len(s.doubtful) > 0 || s.now.Sub(safefs.ModTime(string(runtime))) < namelessGrace || s.now.Sub(runtime.LastUse()) < namelessGrace {
 		return false
 	}
 	if busy, err := runtime.InUse(); busy || err != nil {
@@ -46,7 +47,7 @@ func (s Sweep) unclaimed(runtime state.Runtime) bool {
 	if err != nil || len(recoveries.Unreadable) > 0 || slices.ContainsFunc(recoveries.Records, owns) {
 		return false
 	}
-	if hadContainer, err := state.Exists(gitdir.View{Runtime: runtime}.Dir()); !hadContainer {
+	if hadContainer, err := safefs.Exists(gitdir.View{Runtime: runtime}.Dir()); !hadContainer {
 		return err == nil
 	}
 	groups, err := s.inventory()

@@ -11,7 +11,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Approval decides whether a version of a profile may take effect.
@@ -58,7 +58,7 @@ func (a Approval) record(subject subject, reach Reach) string {
 
 func (a Approval) judge(ctx context.Context, subject subject, reach Reach, covers func(approved Reach) bool) error {
 	kept := a.record(subject, reach)
-	if known, _ := state.Exists(kept); known || (subject == imageSettings && len(reach.Lines) == 0) {
+	if known, _ := safefs.Exists(kept); known || (subject == imageSettings && len(reach.Lines) == 0) {
 		return nil
 	}
 	var nearest *Reach
@@ -93,7 +93,7 @@ func (a Approval) judge(ctx context.Context, subject subject, reach Reach, cover
 	for _, change := range changes {
 		a.Project.Notes.Detailf("%s", change)
 	}
-	return state.Touch(kept)
+	return safefs.Touch(kept)
 }
 
 // leftBehind says which files only the base checkout has because git does not
@@ -115,7 +115,7 @@ func (a Approval) leftBehind(ctx context.Context, base, judged profile.Source) f
 		}
 		files, err := listing()
 		return err == nil && !slices.ContainsFunc(files.Index, func(tracked gitops.Indexed) bool {
-			_, inside := state.Within(tracked.Path, name) // it may be a submodule
+			_, inside := safefs.Within(tracked.Path, name) // it may be a submodule
 			return inside
 		})
 	}
@@ -126,7 +126,7 @@ func remember(kept string, reach Reach) error {
 	if len(reach.Lines) == 0 { // or a later restriction could be dropped unasked
 		return nil
 	}
-	return state.Touch(kept)
+	return safefs.Touch(kept)
 }
 
 func (a Approval) base(ctx context.Context) profile.Source {

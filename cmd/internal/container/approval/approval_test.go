@@ -15,6 +15,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -79,7 +80,7 @@ func surveyOf(t *testing.T, root string) Reach {
 // checkouts makes a base checkout with no origin, and a worktree's copy of what it tracks.
 func checkouts(t *testing.T, tracked files) (approval Approval, base, worktree string) {
 	t.Helper()
-	base, worktree = state.RealPath(t.TempDir()), state.RealPath(t.TempDir())
+	base, worktree = safefs.RealPath(t.TempDir()), safefs.RealPath(t.TempDir())
 	t.Setenv("HOME", t.TempDir())
 	tracked.writeTo(t, base)
 	tracked.writeTo(t, worktree)

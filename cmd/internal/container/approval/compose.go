@@ -7,12 +7,13 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
-	"fr/cmd/internal/lazy"
 	"fr/devc"
 )
 
@@ -25,10 +26,7 @@ var (
 		stop_signal stop_grace_period mem_limit cpus build`)
 	containedBuild = strings.Fields("context dockerfile dockerfile_inline target args labels tags")
 
-	shellName     = lazy.MustCompile(`^[A-Za-z_]\w*$`)
-	interpolation = lazy.MustCompile(`\$\$|\$\{?([A-Za-z_]\w*)`)
-	withDefault   = lazy.MustCompile(`\$\{\w+:?-([^${}]*)\}`)
-	projectFolder = lazy.MustCompile(`^\$(PWD|\{PWD\})(/|$)`)
+	interpolation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$|\$\{?([A-Za-z_]\w*)`) })
 )
 
 // interpolated lists the variables that Compose would fill into a text.
@@ -199,8 +197,10 @@ func pathsIn(value json.RawMessage, key string) []string {
 // beside turns a path that a compose file names into one within the source,
 // where ${PWD} is. A variable with a default is taken to have it.
 func beside(dir, name string) string {
-	name = withDefault().ReplaceAllString(name, "$1")
-	if start := projectFolder().FindString(name); start != "" {
+	projectFolder := regexp.MustCompile(`^\$(PWD|\{PWD\})(/|$)`)
+	withDefault := regexp.MustCompile(`\$\{\w+:?-([^${}]*)\}`)
+	name = withDefault.ReplaceAllString(name, "$1")
+	if start := projectFolder.FindString(name); start != "" {
 		return path.Clean("./" + name[len(start):])
 	}
 	if path.IsAbs(name) || strings.HasPrefix(name, "$") || strings.HasPrefix(name, "~") {

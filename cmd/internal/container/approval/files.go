@@ -5,9 +5,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
-
-	"fr/cmd/internal/lazy"
 )
 
 func (s *survey) overlooks(name string) bool { return s.overlooked != nil && s.overlooked(name) }
@@ -61,12 +60,11 @@ func (s *survey) danglingLink(name string) string {
 	return ""
 }
 
-// envStatement matches a comment, a bare name or an assignment as Compose reads
-// them: a quoted value may span lines, and another statement may follow it.
-var envStatement = lazy.MustCompile(`(?s)#[^\n]*|(?:export\s+)?([^\s=:]+)[ \t]*([=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\n]*))?`)
-
 // envFile notes the variables that an env-file would take from the host.
 func (s *survey) envFile(ctx context.Context, name string) {
+	// envStatement matches a comment, a bare name or an assignment as Compose reads
+	// them: a quoted value may span lines, and another statement may follow it.
+	envStatement := regexp.MustCompile(`(?s)#[^\n]*|(?:export\s+)?([^\s=:]+)[ \t]*([=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\n]*))?`)
 	if strings.HasPrefix(name, "/") || strings.Contains(name, "$") || s.overlooks(name) { // the operator's, not the branch's
 		return
 	}
@@ -75,7 +73,7 @@ func (s *survey) envFile(ctx context.Context, name string) {
 	for line := range strings.Lines(text) { // Docker knows no quotes
 		imported = append(imported, strings.TrimSpace(line))
 	}
-	for _, match := range envStatement().FindAllStringSubmatch(text, -1) {
+	for _, match := range envStatement.FindAllStringSubmatch(text, -1) {
 		if match[2] == "" {
 			imported = append(imported, match[1])
 		}
@@ -86,6 +84,7 @@ func (s *survey) envFile(ctx context.Context, name string) {
 
 // takes notes those of the words that are names of variables, as taken from the host.
 func (s *survey) takes(name string, words []string) {
+	shellName := regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	for _, variable := range words {
 		if shellName.MatchString(variable) {
 			s.Variables, s.Lines = append(s.Variables, variable), append(s.Lines, name+" takes $"+variable+" from the host")

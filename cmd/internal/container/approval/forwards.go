@@ -8,15 +8,20 @@ import (
 	"strings"
 
 	"fr/cmd/internal/config"
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/refusal"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const agentVariable = "SSH_AUTH_SOCK"
 
-// ForgeToken matches the names of the variables from which a forge's client takes its login.
-var ForgeToken = lazy.MustCompile(`^((GH|GITHUB)(_ENTERPRISE)?|GL|GITLAB(_ACCESS)?|GITEA(_SERVER)?|FORGEJO|CI_JOB)_TOKEN$`)
+// IsForgeToken reports whether a variable is one from which a forge's client takes its token.
+func IsForgeToken(name string) bool {
+	client, isToken := strings.CutSuffix(name, "_TOKEN")
+	return isToken && slices.Contains([]string{
+		"GH", "GH_ENTERPRISE", "GITHUB", "GITHUB_ENTERPRISE", "GL", "GITLAB", "GITLAB_ACCESS", "GITEA", "GITEA_SERVER", "FORGEJO", "CI_JOB",
+	}, client)
+}
 
 // LoginFiles is where, under a home folder, forge logins are kept.
 var LoginFiles = []string{
@@ -77,7 +82,7 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 	for _, name := range e.Variables {
 		if name == agentVariable {
 			found(config.SSHAgent, "$"+name)
-		} else if ForgeToken.MatchString(name) {
+		} else if IsForgeToken(name) {
 			found(config.ForgeLogin, "$"+name)
 		}
 	}
@@ -109,8 +114,8 @@ func overlap(a, b string) bool {
 	if !filepath.IsAbs(a) || !filepath.IsAbs(b) {
 		return false
 	}
-	a, b = state.RealPath(a), state.RealPath(b)
-	_, inA := state.Within(a, b)
-	_, inB := state.Within(b, a)
+	a, b = safefs.RealPath(a), safefs.RealPath(b)
+	_, inA := safefs.Within(a, b)
+	_, inB := safefs.Within(b, a)
 	return inA || inB
 }

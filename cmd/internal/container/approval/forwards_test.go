@@ -8,12 +8,13 @@ import (
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // madeUpHost has all of its paths in a folder of the test's.
 func madeUpHost(t *testing.T) (host Host, in func(name string) Exposure) {
 	t.Helper()
-	root := state.RealPath(t.TempDir())
+	root := safefs.RealPath(t.TempDir())
 	for variable, name := range map[string]string{
 		"HOME": "home", "XDG_CONFIG_HOME": "xdg", "GH_CONFIG_DIR": "gh", "GLAB_CONFIG_DIR": "glab", agentVariable: "run/agent",
 	} {

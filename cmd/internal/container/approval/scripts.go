@@ -5,21 +5,14 @@ import (
 	"encoding/json"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/profile"
 	"fr/devc"
-)
-
-var (
-	pathWord = lazy.MustCompile(`[\pL\pN_./+@-]+`)
-	// plainCopy matches the options that leave cp's last operand its destination.
-	plainCopy = lazy.MustCompile(`^([^-].*|-[afnpuv]+|--|--no-clobber|--update(=\w+)?)$`)
-	shellFlag = lazy.MustCompile(`^-[a-z]*c$`)
 )
 
 // scripts notes the files that a host command names: the content of those that
@@ -107,6 +100,9 @@ func (m *mentions) line(text string) {
 }
 
 func (m *mentions) call(args []string) {
+	shellFlag := regexp.MustCompile(`^-[a-z]*c$`)
+	// plainCopy matches the options that leave cp's last operand its destination.
+	plainCopy := regexp.MustCompile(`^([^-].*|-[afnpuv]+|--|--no-clobber|--update(=\w+)?)$`)
 	if len(args) < 2 {
 		m.reads(args...)
 		return
@@ -136,8 +132,9 @@ func (m *mentions) call(args []string) {
 
 // reads takes each word whole, and also in pieces, as of --file=NAME.
 func (m *mentions) reads(words ...string) {
+	pathWord := regexp.MustCompile(`[\pL\pN_./+@-]+`)
 	for _, word := range words {
-		m.read = append(append(m.read, word), pathWord().FindAllString(word, -1)...)
+		m.read = append(append(m.read, word), pathWord.FindAllString(word, -1)...)
 	}
 }
 

@@ -6,34 +6,29 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/lazy"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // fixedName is where the view has the folder that the container can't write.
 const fixedName = "fr-host"
 
-var (
-	// formatKeys are those that git reads only from the config file itself.
-	formatKeys = lazy.MustCompile(`^(core\.bare|extensions\.(objectformat|partialclone|worktreeconfig))$`)
+// harmless picks the settings that a container may see.
+func harmless(all []gitops.Setting) []gitops.Setting {
 	// personalKeys are taken from the operator's own settings as well. They decide
 	// who commits, and whether the host's checkout counts as unchanged.
-	personalKeys = lazy.MustCompile(`^((user|author|committer)\.(name|email)|core\.(autocrlf|eol)|filter\.lfs\.(clean|smudge|process|required))$`)
+	personalKeys := regexp.MustCompile(`^((user|author|committer)\.(name|email)|core\.(autocrlf|eol)|filter\.lfs\.(clean|smudge|process|required))$`)
 	// repositoryKeys is a list of what to copy, because any other key may hold a credential.
-	repositoryKeys = lazy.MustCompile(`^(` + strings.Join([]string{
+	repositoryKeys := regexp.MustCompile(`^(` + strings.Join([]string{
 		`core\.(filemode|logallrefupdates|ignorecase|precomposeunicode|symlinks|safecrlf|whitespace|commentchar|sparsecheckout(cone)?)`,
 		`index\.sparse`, `(merge|rebase|rerere|diff|status|apply|blame|filter)\..*`, `pull\.(rebase|ff)`, `commit\.(cleanup|verbose)`,
 		`remote\..*\.(url|fetch|promisor|partialclonefilter)`, `branch\..*\.(remote|merge|rebase)`, `submodule\.(.*\.)?(url|active)`,
 		`lfs\.repositoryformatversion`,
 	}, "|") + `)$`)
-)
-
-// harmless picks the settings that a container may see.
-func harmless(all []gitops.Setting) []gitops.Setting {
 	var kept []gitops.Setting
 	for _, setting := range all {
 		relativeHooks := setting.Key == "core.hookspath" && setting.Local && onHost(setting.Value) == ""
@@ -51,7 +46,7 @@ func harmless(all []gitops.Setting) []gitops.Setting {
 
 // onHost returns a configured path that lies on the host, or "" for one within each worktree.
 func onHost(path string) string {
-	if path = state.ExpandHome(path); strings.HasPrefix(path, "/") {
+	if path = safefs.ExpandHome(path); strings.HasPrefix(path, "/") {
 		return path
 	}
 	return ""
@@ -59,6 +54,8 @@ func onHost(path string) string {
 
 // writeFormat starts the container's config afresh. What it adds there stays private.
 func (v View) writeFormat(ctx context.Context, root *os.Root) error {
+	// formatKeys are those that git reads only from the config file itself.
+	formatKeys := regexp.MustCompile(`^(core\.bare|extensions\.(objectformat|partialclone|worktreeconfig))$`)
 	all, err := v.Repo.Settings(ctx)
 	if err != nil {
 		return err
@@ -87,7 +84,7 @@ func (v View) copyConfig(ctx context.Context, root *os.Root) error {
 	excludes := cmp.Or(onHost(gitops.Value(all, "core.excludesfile")), personalFile("ignore"))
 	return errors.Join(
 		os.WriteFile(v.sourcesFile(), []byte(hooks+"\x00"+excludes), 0o600),
-		state.WriteFile(v.fixed("config"), []byte(gitops.FormatConfig(harmless(all))), 0o644),
+		safefs.WriteFile(v.fixed("config"), []byte(gitops.FormatConfig(harmless(all))), 0o644),
 		v.copyHooks(root, hooks),
 		v.copyExcludes(root, excludes),
 	)
@@ -98,12 +95,12 @@ func (v View) copyWorktreeConfig(ctx context.Context, path string) error {
 	var settings []gitops.Setting
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {
-		err = errors.Join(os.RemoveAll(path), state.WriteFile(path, nil, 0o644))
+		err = errors.Join(os.RemoveAll(path), safefs.WriteFile(path, nil, 0o644))
 	} else if err == nil && info.Size() > 0 {
 		settings, err = gitops.SettingsIn(ctx, path)
 	}
 	if err != nil {
 		return err
 	}
-	return state.WriteFile(v.fixed("config.worktree"), []byte(gitops.FormatConfig(harmless(settings))), 0o644)
+	return safefs.WriteFile(v.fixed("config.worktree"), []byte(gitops.FormatConfig(harmless(settings))), 0o644)
 }

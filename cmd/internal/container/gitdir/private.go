@@ -28,7 +28,7 @@ func (v View) PrivateTips() ([]gitops.Tip, error) {
 		}
 		text, err := root.ReadFile(file)
 		for line := range strings.Lines(string(text)) {
-			if fields := strings.Fields(line); len(fields) > field && fullOID.MatchString(fields[field]) {
+			if fields := strings.Fields(line); len(fields) > field && gitops.OID(fields[field]).IsFull() {
 				tips = append(tips, gitops.Tip{Name: name, ID: gitops.OID(fields[field])})
 			}
 		}

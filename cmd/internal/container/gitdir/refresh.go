@@ -3,7 +3,6 @@ package gitdir
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // watchEvery is far less than `git gc` takes after it has packed the refs.
@@ -120,14 +120,14 @@ func stampOf(path string) string {
 func (v View) sourcesFile() string { return v.Runtime.File("git-sources") }
 
 func personalFile(name string) string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), state.ExpandHome("~/.config")), "git", name)
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), safefs.ExpandHome("~/.config")), "git", name)
 }
 
 func (v View) configStamp() string {
 	sources, _ := os.ReadFile(v.sourcesFile()) // the first copy writes it
 	hooks, excludes, _ := strings.Cut(string(sources), "\x00")
 	hooks, excludes = cmp.Or(hooks, v.real("hooks")), cmp.Or(excludes, personalFile("ignore"))
-	paths := []string{v.real("config"), v.real("info/exclude"), state.ExpandHome("~/.gitconfig"), personalFile("config"), excludes}
+	paths := []string{v.real("config"), v.real("info/exclude"), safefs.ExpandHome("~/.gitconfig"), personalFile("config"), excludes}
 	var stamp string
 	for _, path := range append(paths, hooksIn(hooks)...) {
 		stamp += stampOf(path) + " "
@@ -194,17 +194,8 @@ func (v View) copyFile(root *os.Root, name string) error {
 
 // replace writes a file of the view atomically, and never through a link.
 func replace(root *os.Root, name string, data []byte, mode fs.FileMode) error {
-	temporary := "fr-new-" + rand.Text()
-	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Close(), root.MkdirAll(path.Dir(name), 0o755)); err == nil {
-		err = root.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = root.Remove(temporary)
-	}
-	return err
+	return safefs.File{Data: data, Mode: mode, SkipSync: true}.WriteIn(root, name)
 }

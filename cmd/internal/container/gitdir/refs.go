@@ -9,11 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/lazy"
 	"fr/gitops"
 )
-
-var fullOID = lazy.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 func (v View) looseBranch() string { return v.real(gitops.LocalRef(v.Branch)) }
 

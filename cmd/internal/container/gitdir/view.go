@@ -14,6 +14,7 @@ import (
 	"fr/devc"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // View is the git folder of one workspace's container.
@@ -44,7 +45,7 @@ var (
 
 // Prepare makes the view, keeping what a container left in it, and returns its mounts.
 func (v View) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mount, error) {
-	own, _ := state.Within(v.Repo.CommonDir, checkout.GitDir)
+	own, _ := safefs.Within(v.Repo.CommonDir, checkout.GitDir)
 	shared := append([]string{own}, sharedFolders...)
 	if UsesLFS(v.Repo, checkout) {
 		shared = append(shared, "lfs")
@@ -81,7 +82,7 @@ func (v View) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mou
 	mounts = append(mounts, devc.Bind(v.fixed("config.worktree"), worktreeConfig).ReadOnly())
 
 	err = errors.Join(err, root.MkdirAll(packing, 0o755), v.copyWorktreeConfig(ctx, worktreeConfig), v.writeFormat(ctx, root),
-		state.RemoveFile(v.stampFile()))
+		safefs.RemoveFile(v.stampFile()))
 	if err != nil {
 		return nil, err
 	}

@@ -4,22 +4,17 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-
-	"fr/cmd/internal/lazy"
-)
-
-var (
-	dockerfileComment = lazy.MustCompile(`(?m)^[ \t]*#.*\n`)
-	continuation      = lazy.MustCompile(`\\[ \t\r]*\n`)
-	plainSource       = lazy.MustCompile(`^[\w./*?@+-]+$`)
-	plainImage        = lazy.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
 )
 
 // readDockerfile finds the images that a build takes from, and the patterns of the
 // files that it copies. In any doubt an image keeps its $, and the pattern is ".".
 func readDockerfile(text string, args map[string]string) (bases, sources []string) {
+	plainSource := regexp.MustCompile(`^[\w./*?@+-]+$`)
+	continuation := regexp.MustCompile(`\\[ \t\r]*\n`)
+	dockerfileComment := regexp.MustCompile(`(?m)^[ \t]*#.*\n`)
 	if strings.Contains(strings.ToLower(text), "escape=") {
 		sources = append(sources, ".")
 	}
@@ -30,8 +25,8 @@ func readDockerfile(text string, args map[string]string) (bases, sources []strin
 			bases = append(bases, name)
 		}
 	}
-	for line := range strings.Lines(continuation().ReplaceAllString(dockerfileComment().ReplaceAllString(text, ""), " ")) {
-		words := strings.Fields(strings.TrimPrefix(line, "\ufeff"))
+	for line := range strings.Lines(continuation.ReplaceAllString(dockerfileComment.ReplaceAllString(text, ""), " ")) {
+		words := strings.Fields(line)
 		if len(words) < 2 {
 			continue
 		}

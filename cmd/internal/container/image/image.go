@@ -13,6 +13,7 @@ import (
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // An image's labels pass to its containers, so they have keys of their own.
@@ -96,7 +97,7 @@ func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build
 func MarkUsed(home state.Home, tags ...string) error {
 	var err error
 	for _, tag := range tags {
-		err = errors.Join(err, state.Touch(stampPath(home, tag)))
+		err = errors.Join(err, safefs.Touch(stampPath(home, tag)))
 	}
 	return err
 }

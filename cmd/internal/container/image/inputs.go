@@ -11,10 +11,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"fr/devc"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Past these, reading the inputs would cost more than Docker's own cache check.
@@ -57,7 +59,7 @@ func (in *inputs) tree(root, path string) {
 		if in.files, in.bytes = in.files+1, in.bytes+info.Size(); in.files > maxFiles || in.bytes > maxBytes {
 			return errTooMuch
 		}
-		name, _ := state.Within(root, file)
+		name, _ := safefs.Within(root, file)
 		target, _ := os.Readlink(file)
 		in.text(name, info.Mode().String(), target)
 		if !info.Mode().IsRegular() {
@@ -76,6 +78,7 @@ func (in *inputs) tree(root, path string) {
 
 // dockerfile takes in a Dockerfile, the images that it starts from, and as much of the context as it uses.
 func (in *inputs) dockerfile(ctx context.Context, file, folder string, args map[string]string) error {
+	plainImage := regexp.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
 	info, err := os.Stat(file)
 	if _, missing := os.Stat(folder); err != nil || missing != nil || !info.Mode().IsRegular() {
 		in.unknown = true
@@ -85,9 +88,9 @@ func (in *inputs) dockerfile(ctx context.Context, file, folder string, args map[
 	if err != nil {
 		return err
 	}
-	folder = state.RealPath(folder)
+	folder = safefs.RealPath(folder)
 	in.text(string(text))
-	bases, sources := readDockerfile(string(text), args)
+	bases, sources := readDockerfile(string(safefs.Decode(text)), args)
 	for _, name := range bases {
 		if !plainImage.MatchString(name) {
 			in.unknown = true
@@ -111,7 +114,7 @@ func (in *inputs) dockerfile(ctx context.Context, file, folder string, args map[
 		matches, _ := fs.Glob(os.DirFS(folder), source)
 		for _, match := range matches {
 			in.tree(folder, filepath.Join(folder, match))
-			if target := state.RealPath(filepath.Join(folder, match)); target != filepath.Join(folder, match) {
+			if target := safefs.RealPath(filepath.Join(folder, match)); target != filepath.Join(folder, match) {
 				in.tree(folder, folder) // a link may lead anywhere in the context
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 	"fr/cmd/internal/profile"
 	"fr/devc"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // BuildKeys is the members of a devcontainer.json that are spent once its image is built.
@@ -133,9 +133,9 @@ func (b *Builder) stage(p profile.Profile, recipe devc.Object) (string, error) {
 	}
 	pins, err := os.ReadFile(p.Path(lockfileOf(p)))
 	if errors.Is(err, fs.ErrNotExist) {
-		return state.RealPath(stage), nil
+		return safefs.RealPath(stage), nil
 	}
-	return state.RealPath(stage), errors.Join(err, root.WriteFile(lockfile, pins, 0o600))
+	return safefs.RealPath(stage), errors.Join(err, root.WriteFile(lockfile, pins, 0o600))
 }
 
 func lockfileOf(p profile.Profile) string {

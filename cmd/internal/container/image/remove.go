@@ -8,6 +8,7 @@ import (
 
 	"fr/devc"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // keptFor is how long a shared image outlives its last use.
@@ -48,7 +49,7 @@ func Unused(ctx context.Context, home state.Home, now time.Time, exists func(id 
 	var unused []devc.Image
 	for _, image := range slices.DeleteFunc(images, isUsers) {
 		if image.Repository == sharedRepository(home) {
-			if now.Sub(state.Touched(stampPath(home, image.Tag))) < keptFor {
+			if now.Sub(safefs.ModTime(stampPath(home, image.Tag))) < keptFor {
 				continue
 			}
 		} else if needed, err := neededByOwner(ctx, image, exists); err != nil {
@@ -88,11 +89,11 @@ func Expire(ctx context.Context, home state.Home, image devc.Image, now time.Tim
 		return err
 	}
 	defer lock.Release()
-	if now.Sub(state.Touched(stampPath(home, image.Tag))) < keptFor {
+	if now.Sub(safefs.ModTime(stampPath(home, image.Tag))) < keptFor {
 		return nil
 	}
 	if err := devc.RemoveImages(ctx, image.Reference()); err != nil {
 		return err
 	}
-	return state.RemoveFile(stampPath(home, image.Tag))
+	return safefs.RemoveFile(stampPath(home, image.Tag))
 }

@@ -2,20 +2,17 @@ package policy
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"fr/cmd/internal/config"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // accountPaths names the operator's files and folders that run code or grant
@@ -42,7 +39,7 @@ func accountPaths(home state.Home) []string {
 func digests(paths []string) map[string]string {
 	found := map[string]string{}
 	for _, top := range paths {
-		start := state.RealPath(top) // dotfiles are often links
+		start := safefs.RealPath(top) // dotfiles are often links
 		_ = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
 			name := top + strings.TrimPrefix(path, start)
 			switch {
@@ -52,29 +49,12 @@ func digests(paths []string) map[string]string {
 			case entry.IsDir() && (entry.Name() == "__pycache__" || entry.Name() == "node_modules"):
 				return fs.SkipDir
 			case !entry.IsDir() && filepath.Ext(path) != ".log":
-				found[name] = digest(path)
+				found[name] = safefs.DigestFile(path)
 			}
 			return nil
 		})
 	}
 	return found
-}
-
-// digest is "" for what is not a readable, regular file.
-func digest(path string) string {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // differing lists the names that were added, removed or changed.

@@ -14,6 +14,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Kind is the stable name of what an audit can find.
@@ -110,8 +111,8 @@ type sourceFacts struct {
 func (s Site) examineSource(file *sourceFile, leased leasedFiles) sourceFacts {
 	facts, path := sourceFacts{sourceFile: *file}, filepath.Join(s.Checkout.Dir, file.name)
 	for _, link := range file.links {
-		resolved := state.Resolve(filepath.Dir(path), link)
-		if _, inside := state.Within(s.Checkout.Dir, resolved); !inside {
+		resolved := safefs.Destination(filepath.Dir(path), link)
+		if _, inside := safefs.Within(s.Checkout.Dir, resolved); !inside {
 			facts.leadsTo = resolved
 		}
 	}
@@ -159,10 +160,10 @@ func auditPayload(dir string, leased leasedFiles) (Findings, error) {
 		if err != nil || path == dir {
 			return err
 		}
-		name, _ := state.Within(dir, path)
+		name, _ := safefs.Within(dir, path)
 		finding := Finding{Kind: Promotion, Status: Blocked, Path: path, Fix: "remove " + runner.Quote(path) + " from the package"}
 		switch {
-		case ignored.IsRuntime(name), entry.Type() == fs.ModeSymlink && ignored.IsRuntime(filepath.Base(state.RealPath(path))):
+		case ignored.IsRuntime(name), entry.Type() == fs.ModeSymlink && ignored.IsRuntime(filepath.Base(safefs.RealPath(path))):
 			finding.Kind, finding.Problem = RuntimeIncluded, path+" is a run-time database or verdict, and is in a package"
 		case isGenerated(name):
 			finding.Problem = path + " is generated state, and is in a package"

@@ -8,13 +8,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // LeaseDir holds the leases. It lies in the checkout, the one place that a container can write too.
@@ -23,7 +25,7 @@ const LeaseDir = ".fr-leases"
 // leaseIgnore has the folder ignore itself, which no rule of the repository's can undo.
 const leaseIgnore = LeaseDir + "/.gitignore"
 
-var runIDPattern = lazy.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
+var runIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`) })
 
 // LeaseStatus is what a command did to a lease.
 type LeaseStatus string
@@ -48,7 +50,7 @@ func inLease(name string) bool { return strings.EqualFold(ignored.Top(name), Lea
 func (s Site) registration(runID string) string { return s.PrivateFile(filepath.Join("leases", runID)) }
 
 func (s Site) registered(runID string) bool {
-	present, _ := state.Exists(s.registration(runID))
+	present, _ := safefs.Exists(s.registration(runID))
 	return present && runIDPattern().MatchString(runID)
 }
 
@@ -82,7 +84,7 @@ func (s Site) Lease(ctx context.Context, runID string) (Lease, error) {
 	if _, err := root.Lstat(dir); err == nil && !s.registered(runID) {
 		return Lease{}, refusal.New(refusal.BadPath, "%s exists, and is not a lease that fr made", lease.LeaseRoot).Then("choose another --run-id")
 	}
-	if err := state.WriteFile(s.registration(runID), nil, 0o600); err != nil {
+	if err := safefs.WriteFile(s.registration(runID), nil, 0o600); err != nil {
 		return Lease{}, err
 	}
 	if err := root.MkdirAll(dir+"/artifacts", 0o777); err != nil {
@@ -152,7 +154,7 @@ func (s Site) release(ctx context.Context, runID string) error {
 	defer lock.Release()
 	root, err := os.OpenRoot(s.Checkout.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return state.RemoveFile(s.registration(runID))
+		return safefs.RemoveFile(s.registration(runID))
 	} else if err != nil {
 		return err
 	}
@@ -166,7 +168,7 @@ func (s Site) release(ctx context.Context, runID string) error {
 	if left, _ := fs.ReadDir(root.FS(), LeaseDir); len(left) == 1 && root.Remove(leaseIgnore) == nil {
 		_ = root.Remove(LeaseDir) // git does not see an empty folder
 	}
-	return state.RemoveFile(s.registration(runID))
+	return safefs.RemoveFile(s.registration(runID))
 }
 
 // removeAll also removes read-only folders, such as Go's module cache makes.

@@ -8,6 +8,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Status is the outcome of a check or an audit.
@@ -84,7 +85,7 @@ type Decision struct {
 func Check(root string, request Request) Decision {
 	var found destination
 	if request.Path != "" && request.Operation != Network { // whose path is an address
-		found = examine(root, request.Dir, state.ExpandHome(request.Path))
+		found = examine(root, request.Dir, safefs.ExpandHome(request.Path))
 	}
 	return decide(request, found)
 }
@@ -96,8 +97,8 @@ type destination struct {
 }
 
 func examine(root, dir, path string) destination {
-	resolved, ends := state.Follow(dir, path)
-	name, inside := state.Within(root, resolved)
+	resolved, ends := safefs.Follow(dir, path)
+	name, inside := safefs.Within(root, resolved)
 	found := destination{real: resolved, outside: !inside, loops: !ends}
 	if inside && inLease(name) { // where run-time state belongs
 		return found
@@ -106,7 +107,7 @@ func examine(root, dir, path string) destination {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	spelled, spelledInside := state.Within(root, filepath.Clean(path))
+	spelled, spelledInside := safefs.Within(root, filepath.Clean(path))
 	found.protected = ignored.NewScreen(root).Hides(resolved) || (spelledInside && ignored.Excluded(spelled)) || (inside && isBookkeeping(name))
 	return found
 }

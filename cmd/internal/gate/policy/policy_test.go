@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"fr/integration/testrepo"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // linkedCheckout lies in a folder with a protected name, and is full of links.
 func linkedCheckout(t testrepo.T, temp string) string {
-	root := filepath.Join(state.RealPath(temp), ".claude/worktrees/app")
+	root := filepath.Join(safefs.RealPath(temp), ".claude/worktrees/app")
 	testrepo.Must(t, os.MkdirAll(root, 0o755))
 	testrepo.Dir(root).Sh(t, `mkdir -p src/deep .codex .claude ../../../outside/deep .fr-leases/run; touch .codex/auth.json src/plain
 		ln -s ../../../outside/deep out; ln -s ../../../missing dangling; ln -s loop loop; ln -s src/deep in; ln -s "$PWD/src" absolute
@@ -91,7 +91,7 @@ func FuzzResolve(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path string) {
 		path = root + "/" + path
-		got, ends := state.Follow("/", path)
+		got, ends := safefs.Follow("/", path)
 		if want, err := filepath.EvalSymlinks(path); err == nil && (got != want || !ends) {
 			t.Fatalf("%q leads to %q, not %q", path, want, got)
 		}

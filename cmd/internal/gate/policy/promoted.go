@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"fr/state/safefs"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -54,7 +56,7 @@ func (l leasedFiles) origin(path string) string {
 
 func (l leasedFiles) digest(path string) string {
 	if _, known := l.digests[path]; !known {
-		l.digests[path] = digest(path)
+		l.digests[path] = safefs.DigestFile(path)
 	}
 	return l.digests[path]
 }

@@ -105,7 +105,7 @@ func (s Site) inherited(ctx context.Context, since, head gitops.OID) (map[string
 	if err != nil {
 		return nil, err
 	}
-	if trunk := cmp.Or(branches.Origin[branches.OriginDefault], branches.Origin["main"], branches.Origin["master"]); trunk != "" && head != "" {
+	if _, trunk := branches.DefaultAmong(branches.Origin); trunk != "" && head != "" {
 		fork, err := repo.ForkPoint(ctx, head, trunk)
 		if err != nil {
 			return nil, err

@@ -6,16 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
-	"syscall"
 
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/textfile"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // ArtifactPath is where the artifact lies within a checkout.
@@ -79,34 +76,15 @@ func (a Artifact) Finished() bool {
 // ReadArtifact reads the artifact with that name in a folder, following no link
 // out of it. A missing one is fs.ErrNotExist.
 func ReadArtifact(dir, name string) (Artifact, error) {
-	data, err := readIn(dir, name, maxArtifact)
+	data, err := safefs.ReadFileIn(dir, name, maxArtifact)
 	if err != nil {
 		return Artifact{}, err
 	}
 	return parseArtifact(name, data)
 }
 
-// readIn returns at most one byte more than limit.
-func readIn(dir, name string, limit int64) ([]byte, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	// Without O_NONBLOCK a pipe in the file's place would hang the open.
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, textfile.Invalid(name, 0, "it is not a regular file")
-	}
-	return io.ReadAll(io.LimitReader(file, limit+1))
-}
-
 func parseArtifact(name string, data []byte) (Artifact, error) {
-	text, err := textfile.Decode(name, data, maxArtifact)
+	text, err := textfile.Decode(name, data)
 	if err != nil {
 		return Artifact{}, err
 	}
@@ -130,7 +108,7 @@ func (a Artifact) check() error {
 		return fmt.Errorf("%q is no hydration status", a.HydrationStatus)
 	case a.SandboxPolicyStatus != "" && !slices.Contains(policy.Statuses, a.SandboxPolicyStatus):
 		return fmt.Errorf("%q is no sandbox policy status", a.SandboxPolicyStatus)
-	case !slices.Contains([]int{0, 40, 64}, len(a.Commit)) || strings.Trim(string(a.Commit), "0123456789abcdef") != "":
+	case a.Commit != "" && !a.Commit.IsFull():
 		return fmt.Errorf("%q is not the full name of a commit", a.Commit)
 	}
 	return nil

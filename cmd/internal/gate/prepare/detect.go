@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/textfile"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // maxBuildFile is the limit for a Makefile, package.json or pyproject.toml. A larger one is passed over.
@@ -17,16 +17,14 @@ const maxBuildFile = 4 << 20
 type buildFiles string
 
 func (dir buildFiles) has(name string) bool {
-	present, _ := state.Exists(filepath.Join(string(dir), name))
+	present, _ := safefs.Exists(filepath.Join(string(dir), name))
 	return present
 }
 
 // read returns "" for a file that can't be read, which then suggests nothing.
 func (dir buildFiles) read(name string) string {
-	data, _ := readIn(string(dir), name, maxBuildFile)
-	// A comment in an older encoding hides no target.
-	text, _ := textfile.Decode(name, []byte(strings.ToValidUTF8(string(data), "?")), maxBuildFile)
-	return text
+	data, _ := safefs.ReadFileIn(string(dir), name, maxBuildFile)
+	return textfile.Text(data)
 }
 
 // prefer returns the first command whose file is present, from pairs of file and command.

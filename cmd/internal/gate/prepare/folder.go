@@ -15,6 +15,7 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -40,9 +41,9 @@ type evidenceFolder struct {
 // findEvidenceFolder refuses a place where the evidence can't go, and changes nothing.
 func findEvidenceFolder(checkout string, tracked map[string]bool) (string, error) {
 	given := filepath.Join(checkout, evidenceDir)
-	dir, inside := state.Within(checkout, state.RealPath(given))
+	dir, inside := safefs.Within(checkout, safefs.RealPath(given))
 	info, err := os.Stat(given)
-	if present, _ := state.Exists(given); !inside || ignored.Top(dir) == ".git" || (present && (err != nil || !info.IsDir())) {
+	if present, _ := safefs.Exists(given); !inside || ignored.Top(dir) == ".git" || (present && (err != nil || !info.IsDir())) {
 		return "", refusal.New(refusal.Tampered, "%s is not a folder within the checkout, and fr writes its evidence nowhere else", given).
 			Then("move it aside or make it a real folder, then run the command again")
 	}
@@ -106,31 +107,25 @@ func (f evidenceFolder) create(name string) (*os.File, error) {
 
 // write replaces a file atomically.
 func (f evidenceFolder) write(name string, data []byte) error {
-	const partial = artifactName + ".partial"
-	file, err := f.create(partial)
-	if err != nil {
+	if err := f.root.MkdirAll(f.dir, 0o777); err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, f.root.Remove(path.Join(f.dir, partial)))
-	}
-	return f.root.Rename(path.Join(f.dir, partial), path.Join(f.dir, name))
+	return safefs.File{Data: data, Temporary: artifactName + ".partial"}.WriteIn(f.root, path.Join(f.dir, name))
 }
 
 // Disposable returns a test for the ignored files that fr itself put in a site,
 // and that nobody would miss.
 func Disposable(site policy.Site) func(name string) bool {
 	checkout := site.Checkout.Dir
-	dir, _ := state.Within(checkout, state.RealPath(filepath.Join(checkout, evidenceDir)))
+	dir, _ := safefs.Within(checkout, safefs.RealPath(filepath.Join(checkout, evidenceDir)))
 	artifact, _ := ReadArtifact(checkout, ArtifactPath) // without one, nothing was hydrated
 	source := artifact.AgentConfigSource
-	if _, goesToo := state.Within(checkout, state.RealPath(source)); goesToo || !filepath.IsAbs(source) {
+	if _, goesToo := safefs.Within(checkout, safefs.RealPath(source)); goesToo || !filepath.IsAbs(source) {
 		source = ""
 	}
 	return func(name string) bool {
 		if name == path.Join(dir, ".gitignore") {
-			if text, _ := readIn(checkout, name, int64(len(ownIgnore))); string(text) == ownIgnore {
+			if text, _ := safefs.ReadFileIn(checkout, name, len(ownIgnore)); string(text) == ownIgnore {
 				return true
 			}
 		}

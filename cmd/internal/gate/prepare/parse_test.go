@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/workspace"
@@ -62,23 +60,6 @@ func TestWhichProfileGivesTheCommands(t *testing.T) {
 			t.Errorf("%+v: got %q", row, got)
 		}
 	}
-}
-
-func TestASecretIsMaskedHoweverTheOutputIsSplit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"hunter2", "hunt", "\n", "\r\n", "\x00\xff"})).Draw(t, "words"), "")
-		var log strings.Builder
-		writer := newMaskedWriter(&log, []string{"hunter2"})
-		for rest := text; rest != ""; {
-			n := rapid.IntRange(1, len(rest)).Draw(t, "size")
-			_, err := writer.Write([]byte(rest[:n]))
-			testrepo.Must(t, err)
-			rest = rest[n:]
-		}
-		if testrepo.Must(t, writer.Flush()); log.String() != strings.ReplaceAll(text, "hunter2", "********") {
-			t.Fatalf("%q became %q", text, &log)
-		}
-	})
 }
 
 var badArtifacts = map[string]string{

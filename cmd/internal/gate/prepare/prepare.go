@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/ui"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Request is what the user asked for.
@@ -140,7 +141,7 @@ func (p preparation) identify(ctx context.Context) (a Artifact, err error) {
 		a.Base = w.Record.BaseSHA
 	}
 	base, err := p.site.Base(ctx)
-	if name, inside := state.Within(base.Dir, checkout.Dir); inside {
+	if name, inside := safefs.Within(base.Dir, checkout.Dir); inside {
 		ignored, err := base.IgnoredAmong(ctx, []string{name})
 		a.WorktreePathIgnored = len(ignored) > 0
 		return a, err

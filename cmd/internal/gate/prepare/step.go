@@ -1,13 +1,11 @@
 package prepare
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"syscall"
 
 	"fr/cmd/internal/ui"
@@ -41,10 +39,10 @@ func (p preparation) step(ctx context.Context, title string, c command, logName 
 	if c.file != "" {
 		heading += " (from " + c.file + ")"
 	}
-	progress := notes.Progress(heading, ui.Quiet, nil)
-	out := newMaskedWriter(io.MultiWriter(log, progress), masks)
-	code, err := p.supervise(ctx, c, out)
-	logErr := errors.Join(out.Flush(), log.Close())
+	progress := notes.Progress(heading, ui.Quiet, masks)
+	progress.Copy = log
+	code, err := p.supervise(ctx, c, progress)
+	logErr := errors.Join(progress.Flush(), log.Close())
 
 	var unfinished error
 	switch {
@@ -74,41 +72,4 @@ func (p preparation) supervise(ctx context.Context, c command, out io.Writer) (i
 		return w.Supervise(ctx, args, out)
 	}
 	return workspace.SuperviseIn(ctx, p.site.Checkout.Dir, args, out)
-}
-
-// maskedWriter hides secrets. It holds a line back until its end, since a write may stop within one.
-type maskedWriter struct {
-	out     io.Writer
-	mask    *strings.Replacer
-	pending []byte
-}
-
-// maxPending is where output that never ends its line is passed on anyway.
-const maxPending = 1 << 20
-
-func newMaskedWriter(out io.Writer, secrets []string) *maskedWriter {
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, "********")
-	}
-	return &maskedWriter{out: out, mask: strings.NewReplacer(pairs...)}
-}
-
-func (w *maskedWriter) Write(data []byte) (int, error) {
-	whole := bytes.LastIndexByte(data, '\n') + 1
-	if whole > 0 || len(w.pending) > maxPending {
-		w.pending = append(w.pending, data[:whole]...)
-		if err := w.Flush(); err != nil {
-			return 0, err
-		}
-	}
-	w.pending = append(w.pending, data[whole:]...)
-	return len(data), nil
-}
-
-// Flush passes on what is held back.
-func (w *maskedWriter) Flush() error {
-	_, err := io.WriteString(w.out, w.mask.Replace(string(w.pending)))
-	w.pending = w.pending[:0]
-	return err
 }

@@ -29,11 +29,10 @@ func NewOwner(name, originURL, path string) Owner {
 	return Owner{Name: name, Origin: canonicalOrigin(originURL, path), Path: path}
 }
 
-var scpLike = regexp.MustCompile(`^(?:[^/]*@)?([^/:]+):(.*)$`)
-
 // canonicalOrigin drops what differs between clones of one repository, such as
 // the protocol, and with it any password.
 func canonicalOrigin(origin, repoPath string) string {
+	scpLike := regexp.MustCompile(`^(?:[^/]*@)?([^/:]+):(.*)$`)
 	if parsed, err := url.Parse(origin); err == nil && strings.Contains(origin, "://") {
 		origin = strings.ToLower(parsed.Hostname()) + parsed.Path
 	} else if _, rest, isURL := strings.Cut(origin, "://"); isURL {

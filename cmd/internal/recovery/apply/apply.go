@@ -12,7 +12,7 @@ import (
 
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Source is where the new content comes from.
@@ -79,7 +79,7 @@ func permissions(folder *snapshot.Folder, name string, mode fs.FileMode) fs.File
 // isWorkingFolder spares the folder that the user's shell is in, as git does.
 func isWorkingFolder(tree *snapshot.Folder, name string) bool {
 	here, err := os.Getwd()
-	return err == nil && state.RealPath(here) == filepath.Clean(tree.Path(name))
+	return err == nil && safefs.RealPath(here) == filepath.Clean(tree.Path(name))
 }
 
 // Revert takes back as much of the change as was made, and may be run again if

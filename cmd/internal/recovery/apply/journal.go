@@ -11,6 +11,7 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -50,7 +51,7 @@ func Prepare(ctx context.Context, dir string, tree *snapshot.Folder, change Chan
 	if err != nil {
 		return journal, err
 	}
-	return journal, state.WriteFile(filepath.Join(dir, journalName), data, 0o600)
+	return journal, safefs.WriteFile(filepath.Join(dir, journalName), data, 0o600)
 }
 
 // Load reads what Prepare left in dir.

@@ -2,7 +2,6 @@ package branch
 
 import (
 	"context"
-	"slices"
 
 	"fr/gitops"
 	"fr/state"
@@ -21,22 +20,16 @@ type Answer = gitops.Advertisement
 // Ask asks origin for its default branch and the given ones. A cached
 // origin/HEAD goes stale, so it counts only when origin names no default.
 func (r Remote) Ask(ctx context.Context, branches ...string) (Answer, error) {
-	answer, err := r.Origin.Ask(ctx, append(r.likelyDefaults(), branches...)...)
+	answer, err := r.Origin.Ask(ctx, append(r.Known.LikelyDefaults(), branches...)...)
 	return r.withDefault(answer), err
 }
 
 // LastFetched is the answer for when origin can't or mustn't be asked.
 func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.Known.Origin}) }
 
-func (r Remote) likelyDefaults() []string {
-	return slices.DeleteFunc([]string{r.Known.OriginDefault, "main", "master"}, func(name string) bool { return name == "" })
-}
-
 func (r Remote) withDefault(answer Answer) Answer {
-	for _, name := range r.likelyDefaults() {
-		if answer.Default == "" && answer.Tips[name] != "" {
-			answer.Default = name
-		}
+	if answer.Default == "" {
+		answer.Default, _ = r.Known.DefaultAmong(answer.Tips)
 	}
 	return answer
 }

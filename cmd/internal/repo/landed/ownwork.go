@@ -2,9 +2,9 @@ package landed
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
-	"fr/cmd/internal/lazy"
 	"fr/gitops"
 )
 
@@ -33,16 +33,13 @@ func HasOwnWork(ctx context.Context, repo *gitops.Repo, branch string, base gito
 	return slices.ContainsFunc(commits, func(c gitops.Commit) bool { return len(edits[c.ID]) > 0 }), err
 }
 
-var (
-	// makesCommit matches the reflog messages of the commands that write a new commit.
-	makesCommit = lazy.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
-	// reusesCommit is the exception, from `cherry-pick --ff`.
-	reusesCommit = lazy.MustCompile(`^cherry-pick: fast-forward$`)
-)
-
 // madeOn returns the commits of tip, since base, that were made on the branch
 // or are rebased copies of such.
 func madeOn(ctx context.Context, repo *gitops.Repo, history *gitops.History, branch string, tip, base gitops.OID) ([]gitops.Commit, error) {
+	// makesCommit matches the reflog messages of the commands that write a new commit.
+	makesCommit := regexp.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
+	// reusesCommit is the exception, from `cherry-pick --ff`.
+	reusesCommit := regexp.MustCompile(`^cherry-pick: fast-forward$`)
 	reflog, err := repo.Reflog(ctx, branch)
 	if err != nil {
 		return nil, err

@@ -64,8 +64,8 @@ func (v *View) line(ctx context.Context, record state.Record) (line, error) {
 	l := line{
 		tip:   cmp.Or(known.Local[record.Branch], known.Origin[record.Branch]),
 		start: gitops.ReflogEntry{To: gitops.OID(record.BaseSHA), At: record.CreatedAt.Time()},
-		trunk: cmp.Or(known.Origin[known.OriginDefault], known.Origin["main"], known.Origin["master"]),
 	}
+	_, l.trunk = known.DefaultAmong(known.Origin)
 	if known.Local[record.Branch] == "" {
 		return l, nil
 	}

@@ -24,10 +24,9 @@ var (
 
 func (r release) String() string { return fmt.Sprintf("%d.%d", r.major, r.minor) }
 
-var versionNumber = regexp.MustCompile(`(\d+)\.(\d+)`)
-
 // reachedBy reports whether a version is that release or a later one.
 func (r release) reachedBy(version string) bool {
+	versionNumber := regexp.MustCompile(`(\d+)\.(\d+)`)
 	found := versionNumber.FindStringSubmatch(version)
 	if found == nil {
 		return false

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/textfile"
 )
@@ -23,30 +23,30 @@ const (
 type clue struct {
 	tool     string
 	patterns []string
-	// version finds the version in such a file, or is nil.
-	version lazy.Regexp
+	// version is a regular expression that finds the version in such a file, or "".
+	version string
 }
 
-var bareVersion = lazy.MustCompile(`\A\s*v?(\d+(?:\.\d+){0,2})[ \t]*(?:\n|\z)`)
+const bareVersion = `\A\s*v?(\d+(?:\.\d+){0,2})[ \t]*(?:\n|\z)`
 
 // clues are in the order in which a version counts. None proposes
 // docker-in-docker, which makes the container privileged.
 var clues = []clue{
-	{"go", []string{"go.work", "go.mod"}, lazy.MustCompile(`(?m)^go[ \t]+(\d+\.\d+)`)},
+	{"go", []string{"go.work", "go.mod"}, `(?m)^go[ \t]+(\d+\.\d+)`},
 	{"node", []string{".nvmrc", ".node-version"}, bareVersion},
-	{"node", []string{"package.json"}, nil},
+	{"node", []string{"package.json"}, ""},
 	{"python", []string{".python-version"}, bareVersion},
-	{"python", []string{"pyproject.toml", "requirements*.txt", "setup.py", "Pipfile", "uv.lock"}, nil},
-	{"uv", []string{"uv.lock", "uv.toml"}, nil},
-	{"rust", []string{"rust-toolchain.toml"}, lazy.MustCompile(`(?m)^\s*channel\s*=\s*"(\d+(?:\.\d+){1,2})"`)},
-	{"rust", []string{"Cargo.toml"}, nil},
+	{"python", []string{"pyproject.toml", "requirements*.txt", "setup.py", "Pipfile", "uv.lock"}, ""},
+	{"uv", []string{"uv.lock", "uv.toml"}, ""},
+	{"rust", []string{"rust-toolchain.toml"}, `(?m)^\s*channel\s*=\s*"(\d+(?:\.\d+){1,2})"`},
+	{"rust", []string{"Cargo.toml"}, ""},
 	{"java", []string{".java-version"}, bareVersion},
-	{"java", []string{"pom.xml"}, lazy.MustCompile(`<(?:maven\.compiler\.release|java\.version)>(?:1\.)?(\d+)<`)},
-	{"java", []string{"build.gradle", "build.gradle.kts"}, nil},
-	{"maven", []string{"pom.xml"}, nil},
+	{"java", []string{"pom.xml"}, `<(?:maven\.compiler\.release|java\.version)>(?:1\.)?(\d+)<`},
+	{"java", []string{"build.gradle", "build.gradle.kts"}, ""},
+	{"maven", []string{"pom.xml"}, ""},
 	{"terraform", []string{".terraform-version"}, bareVersion},
-	{"terraform", []string{"*.tf"}, nil},
-	{"kubectl", []string{"kustomization.yaml", "Chart.yaml", "skaffold.yaml"}, nil},
+	{"terraform", []string{"*.tf"}, ""},
+	{"kubectl", []string{"kustomization.yaml", "Chart.yaml", "skaffold.yaml"}, ""},
 }
 
 // finding is a tool, as name or name@version, and the file that suggests it.
@@ -79,20 +79,19 @@ func (c clue) matches(name string) bool {
 
 // versionIn returns "@version", or "" when the file does not tell.
 func (c clue) versionIn(file string) string {
-	if c.version == nil {
+	if c.version == "" {
 		return ""
 	}
 	text, _ := textfile.Read(file, maxClue)
-	if found := c.version().FindStringSubmatch(text); found != nil {
+	if found := regexp.MustCompile(c.version).FindStringSubmatch(text); found != nil {
 		return "@" + found[1]
 	}
 	return ""
 }
 
-var secretLike = lazy.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|KEY)($|_)`)
-
 // proposeSecrets takes names from a sample env-file. It never opens .env itself.
 func proposeSecrets(dir string) []string {
+	secretLike := regexp.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|KEY)($|_)`)
 	samples, _ := secrets.Load(filepath.Join(dir, ".env.example"), filepath.Join(dir, ".env.sample"))
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(samples)), func(name string) bool { return !secretLike.MatchString(name) })
 }

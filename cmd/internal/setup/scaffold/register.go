@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/textfile"
+	"fr/cmd/internal/textfile/edit"
 	"fr/forge"
 )
 
@@ -17,7 +17,7 @@ func register(name, text string, request Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	edited, err := textfile.EditYAML(name, text, func(top textfile.Mapping) {
+	edited, err := edit.YAML(name, text, func(top edit.Mapping) {
 		if request.Default {
 			top.Set("default", request.Profile)
 		}
@@ -38,7 +38,7 @@ func register(name, text string, request Request) (string, error) {
 	return edited, err
 }
 
-func setForge(top textfile.Mapping, request Request) {
+func setForge(top edit.Mapping, request Request) {
 	if request.Backend == "" && request.Host == "" {
 		return
 	}

@@ -2,12 +2,12 @@ package scaffold
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/refusal"
@@ -42,12 +42,11 @@ func (r Request) check() error {
 	return nil
 }
 
-var profileName = lazy.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-
 func checkProfileName(name string) error {
+	profileName := regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 	var reason string
 	switch {
-	case !profileName().MatchString(name):
+	case !profileName.MatchString(name):
 		reason = "it takes up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
 	case profile.Reserved(name):
 		reason = "it is the name of a mode"
@@ -66,9 +65,8 @@ func checkPurpose(purpose string) error {
 	return nil
 }
 
-var imageName = lazy.MustCompile(`^[A-Za-z0-9][\w.:/@-]*$`)
-
 func checkImage(image string) error {
+	imageName := regexp.MustCompile(`^[A-Za-z0-9][\w.:/@-]*$`)
 	if image != "" && !imageName.MatchString(image) {
 		return refusal.New(refusal.Usage, "%q is not the name of an image", image).Then("give one such as %s", DefaultImage)
 	}
@@ -81,9 +79,8 @@ func pinned(image string) bool {
 	return tagged && tag != "latest"
 }
 
-var featureReference = lazy.MustCompile(`^[\w.][[:graph:]]*/[[:graph:]]+$|^\./[[:graph:]]+$`)
-
 func checkFeatures(references []string) error {
+	featureReference := regexp.MustCompile(`^[\w.][[:graph:]]*/[[:graph:]]+$|^\./[[:graph:]]+$`)
 	for _, reference := range references {
 		if !featureReference.MatchString(reference) {
 			return refusal.New(refusal.Usage, "%q is not a feature reference", reference).

@@ -2,12 +2,10 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +13,7 @@ import (
 	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/textfile/edit"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 )
@@ -153,10 +152,7 @@ func (f file) checkPlace(folder *snapshot.Folder) error {
 func (f file) write(folder *snapshot.Folder) error {
 	mode, text := fs.FileMode(0o644), f.text
 	if info, err := folder.Lstat(f.name); err == nil {
-		mode = info.Mode().Perm()
-		if old, err := os.ReadFile(folder.Path(f.name)); err == nil && bytes.Contains(old, []byte("\r\n")) {
-			text = strings.ReplaceAll(text, "\n", "\r\n")
-		}
+		mode, text = info.Mode().Perm(), edit.LikeFile(folder.Path(f.name), text)
 	}
 	return folder.Put(f.name, snapshot.Content{Reader: strings.NewReader(text), Mode: mode, Size: int64(len(text))})
 }

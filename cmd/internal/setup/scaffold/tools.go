@@ -3,10 +3,10 @@ package scaffold
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"fr/cmd/internal/lazy"
 	"fr/cmd/internal/refusal"
 )
 
@@ -42,10 +42,9 @@ func ToolNames() []string {
 	return names
 }
 
-var toolVersion = lazy.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
-
 // featuresFor maps tools and feature references to the features of a devcontainer.json.
 func featuresFor(tools, references []string) (map[string]options, error) {
+	toolVersion := regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
 	features := map[string]options{}
 	for _, reference := range references {
 		features[reference] = options{}

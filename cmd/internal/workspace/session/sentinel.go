@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Sentinel says that a session has begun isolated work on a repository, and so
@@ -28,7 +29,7 @@ func (s Sentinel) Live(home state.Home) (worktrees []string) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(home.Cache, path)
 		}
-		if present, err := state.Exists(path); present || err != nil {
+		if present, err := safefs.Exists(path); present || err != nil {
 			worktrees = append(worktrees, path)
 		}
 	}
@@ -89,7 +90,7 @@ func Settle(ctx context.Context, home state.Home, id string) error {
 }
 
 // Disarm removes the sentinel of a session that has ended. id must be valid.
-func Disarm(home state.Home, id string) error { return state.RemoveFile(sentinelPath(home, id)) }
+func Disarm(home state.Home, id string) error { return safefs.RemoveFile(sentinelPath(home, id)) }
 
 // retire decides under the lock, since another hook may be binding a new workspace.
 func retire(ctx context.Context, home state.Home, id string, due func(Sentinel) bool) error {
@@ -131,7 +132,7 @@ func readSentinel(home state.Home, id string) (Sentinel, error) {
 	} else if !filepath.IsAbs(sentinel.RepoRoot) {
 		return Sentinel{}, &state.CorruptError{Path: path, Cause: errors.New("its repo_root is not an absolute path")}
 	}
-	sentinel.RepoRoot = state.RealPath(sentinel.RepoRoot)
+	sentinel.RepoRoot = safefs.RealPath(sentinel.RepoRoot)
 	return sentinel, nil
 }
 

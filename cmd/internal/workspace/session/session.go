@@ -16,6 +16,7 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // maxID keeps an id usable as a file name.
@@ -112,7 +113,7 @@ func Bound(home state.Home, id string) (state.Record, bool) {
 	if err != nil || !record.Holds(id) {
 		return state.Record{}, false
 	}
-	present, _ := state.Exists(record.Worktree)
+	present, _ := safefs.Exists(record.Worktree)
 	return record, present
 }
 
@@ -124,7 +125,7 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 		return nil, err
 	}
 	defer lock.Release()
-	state.ClearUnfinished(home.Sessions())
+	safefs.ClearUnfinished(home.Sessions())
 	repositories := []string{gitCommonDir}
 	entry, err := state.ReadDocument[Entry](indexPath(home, id))
 	if _, newer := errors.AsType[*state.NewerError](err); newer {
@@ -143,7 +144,7 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 		}
 		held = append(held, branches...)
 	}
-	return held, state.RemoveFile(indexPath(home, id))
+	return held, safefs.RemoveFile(indexPath(home, id))
 }
 
 // Forget drops the index entries of a workspace that is gone.
@@ -156,15 +157,15 @@ func Forget(ctx context.Context, home state.Home, record state.Record) error {
 		return err
 	}
 	defer lock.Release()
-	state.ClearUnfinished(home.Sessions())
+	safefs.ClearUnfinished(home.Sessions())
 	for _, bound := range record.Sessions {
 		if CheckID(bound.ID) != nil {
 			continue
 		}
 		path := indexPath(home, bound.ID)
 		indexed, err := state.ReadDocument[Entry](path)
-		if err == nil && indexed.Branch == record.Branch && state.RealPath(indexed.Worktree) == record.Worktree {
-			if err := state.RemoveFile(path); err != nil {
+		if err == nil && indexed.Branch == record.Branch && safefs.RealPath(indexed.Worktree) == record.Worktree {
+			if err := safefs.RemoveFile(path); err != nil {
 				return err
 			}
 		}
@@ -199,7 +200,7 @@ func (e Entry) CommonDir() string {
 	if e.GitCommonDir != "" {
 		return e.GitCommonDir
 	}
-	return state.RealPath(filepath.Join(e.RepoRoot, ".git"))
+	return safefs.RealPath(filepath.Join(e.RepoRoot, ".git"))
 }
 
 func is(id string) func(state.Session) bool { return func(s state.Session) bool { return s.ID == id } }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // unboundLifetime is how long a sentinel that lists no workspace outlasts its
@@ -39,7 +40,7 @@ func Prune(ctx context.Context, home state.Home, id string) error {
 	if _, isStale := staleEntry(home, id); !isStale {
 		return nil
 	}
-	return state.RemoveFile(indexPath(home, id))
+	return safefs.RemoveFile(indexPath(home, id))
 }
 
 // staleEntry passes over a file that is no entry: FR_SESSIONS_DIR may hold others.
@@ -69,7 +70,7 @@ func PruneSentinel(ctx context.Context, home state.Home, id string, now time.Tim
 
 // stale passes over a file without a skill: FR_SENTINEL_DIR may hold others.
 func (s Sentinel) stale(home state.Home, id string, now time.Time) bool {
-	forgotten := len(s.Workspaces) == 0 && now.Sub(state.Touched(sentinelPath(home, id))) > unboundLifetime
+	forgotten := len(s.Workspaces) == 0 && now.Sub(safefs.ModTime(sentinelPath(home, id))) > unboundLifetime
 	return s.Skill != "" && (forgotten || s.spent(home))
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // AgentPaths are the files and folders, at the top of a checkout, that configure agents.
@@ -38,7 +38,7 @@ func IgnoredAgentConfig(ctx context.Context, base gitops.Checkout) (AgentConfig,
 // AgentConfigIn lists all the agent config in the folder at a real path.
 func AgentConfigIn(dir string) AgentConfig {
 	return listAgentConfig(dir, slices.DeleteFunc(slices.Clone(AgentPaths), func(name string) bool {
-		present, err := state.Exists(filepath.Join(dir, name))
+		present, err := safefs.Exists(filepath.Join(dir, name))
 		return !present && err == nil
 	}))
 }
@@ -91,14 +91,14 @@ func (w *agentWalk) add(name string, above []string) error {
 	if err != nil {
 		return err
 	}
-	resolved, inside := state.Within(w.screen.root, source)
+	resolved, inside := safefs.Within(w.screen.root, source)
 	switch {
 	case info.Mode().IsRegular(), info.IsDir() && inside && resolved != name:
 		w.Names = append(w.Names, name)
 		return nil
 	case !info.IsDir(): // a socket or pipe configures nothing
 		return nil
-	case slices.ContainsFunc(above, func(dir string) bool { _, loops := state.Within(source, dir); return loops }):
+	case slices.ContainsFunc(above, func(dir string) bool { _, loops := safefs.Within(source, dir); return loops }):
 		return errors.New("it is a link to a folder that holds it")
 	}
 	entries, err := os.ReadDir(source)

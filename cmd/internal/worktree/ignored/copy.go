@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Result is what became of each name.
@@ -56,7 +56,7 @@ func copyOne(screen Screen, target *os.Root, name string) error {
 	if err != nil {
 		return err
 	}
-	resolved, inside := state.Within(screen.root, source)
+	resolved, inside := safefs.Within(screen.root, source)
 	if _, err := target.Lstat(name); err == nil {
 		return fs.ErrExist
 	}
@@ -107,17 +107,17 @@ func copyFile(source string, info fs.FileInfo, target *os.Root, name string) err
 	}
 	defer in.Close()
 	partial := filepath.Join(filepath.Dir(name), ".fr-copy")
-	_ = target.Remove(partial) // left by a kill
-	if !clone(in, target, partial) {
-		var out *os.File
-		if out, err = target.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
-			return err
+	return safefs.Replace(target, partial, name, func() error {
+		if !clone(in, target, partial) {
+			out, err := target.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(out, in)
+			if err := errors.Join(err, out.Close()); err != nil {
+				return err
+			}
 		}
-		_, err = io.Copy(out, in)
-		err = errors.Join(err, out.Close())
-	}
-	if err = errors.Join(err, target.Chmod(partial, info.Mode().Perm()), target.Chtimes(partial, time.Time{}, info.ModTime())); err != nil {
-		return errors.Join(err, target.Remove(partial))
-	}
-	return target.Rename(partial, name)
+		return errors.Join(target.Chmod(partial, info.Mode().Perm()), target.Chtimes(partial, time.Time{}, info.ModTime()))
+	})
 }

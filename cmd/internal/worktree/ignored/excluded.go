@@ -5,10 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 
-	"fr/cmd/internal/lazy"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // agentState is agents' logins, memory, logs and caches.
@@ -24,20 +25,21 @@ var (
 	evidencePattern = components(`worktree-prepare(\.json|-(setup|baseline)\.log)|\.fr-leases`)
 )
 
-// components matches whole names at any depth. Letter case does not tell files apart on macOS.
-func components(names string) lazy.Regexp {
-	return lazy.MustCompile(`(?is)(^|/)(` + names + `)(/|$)`)
+// components matches whole names at any depth, in any letter case, as macOS does.
+// It compiles at the first use, because each hook would otherwise pay for that.
+func components(names string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)(^|/)(` + names + `)(/|$)`) })
 }
 
 // IsRuntime reports whether a path is, or lies in, a run's database or verdict.
-func IsRuntime(path string) bool { return runtimePattern.MatchString(path) }
+func IsRuntime(path string) bool { return runtimePattern().MatchString(path) }
 
 // IsAgentState reports whether a path is, or lies in, an agent's login, memory, logs or cache.
-func IsAgentState(path string) bool { return agentStatePattern.MatchString(path) }
+func IsAgentState(path string) bool { return agentStatePattern().MatchString(path) }
 
 // IsEvidence reports whether a path is, or lies in, what fr keeps of one run: the
 // artifact and logs of `fr prepare`, and leases.
-func IsEvidence(path string) bool { return evidencePattern.MatchString(path) }
+func IsEvidence(path string) bool { return evidencePattern().MatchString(path) }
 
 // Excluded reports whether a path is, or lies in, something that never goes to a worktree.
 func Excluded(path string) bool { return IsAgentState(path) || IsRuntime(path) || IsEvidence(path) }
@@ -67,8 +69,8 @@ func NewScreen(root string) Screen {
 			if err != nil || !filepath.IsAbs(path) {
 				continue
 			}
-			path = state.RealPath(path)
-			if _, holdsRoot := state.Within(path, root); !holdsRoot {
+			path = safefs.RealPath(path)
+			if _, holdsRoot := safefs.Within(path, root); !holdsRoot {
 				screen.places = append(screen.places, place{path, info})
 			}
 		}
@@ -79,7 +81,7 @@ func NewScreen(root string) Screen {
 // Hides reports whether a real path is excluded. Within the checkout, the
 // folders above the checkout don't count.
 func (s Screen) Hides(path string) bool {
-	name, inside := state.Within(s.root, path)
+	name, inside := safefs.Within(s.root, path)
 	if !inside {
 		name = path
 	}
@@ -88,7 +90,7 @@ func (s Screen) Hides(path string) bool {
 	}
 	info, err := os.Stat(path)
 	for _, place := range s.places {
-		if _, within := state.Within(place.path, path); within || (err == nil && os.SameFile(info, place.info)) {
+		if _, within := safefs.Within(place.path, path); within || (err == nil && os.SameFile(info, place.info)) {
 			return true
 		}
 	}

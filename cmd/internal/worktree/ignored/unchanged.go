@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Unchanged reports whether a worktree's file is a copy of one that the base
@@ -33,7 +33,7 @@ func Unchanged(base, worktree, name string) bool {
 
 func sameFolderLink(base, worktree, name string) bool {
 	link, err := os.Readlink(filepath.Join(worktree, name))
-	return err == nil && filepath.Join(base, filepath.Dir(name), link) == state.RealPath(filepath.Join(base, name))
+	return err == nil && filepath.Join(base, filepath.Dir(name), link) == safefs.RealPath(filepath.Join(base, name))
 }
 
 func sameBytes(a, b string, size int64) bool {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // Options are what the caller knows beyond the worktree.
@@ -25,7 +25,7 @@ type Options struct {
 // Its folder may be gone. Without a GitDir, every file counts as uncommitted.
 func Assess(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, options Options) (Loss, error) {
 	a := &assessment{top: checkout, options: options, loss: Loss{dir: checkout.Dir}, visited: map[string]bool{}}
-	present, err := state.Exists(checkout.Dir)
+	present, err := safefs.Exists(checkout.Dir)
 	if err != nil {
 		return Loss{}, err
 	}
@@ -95,7 +95,7 @@ func (a *assessment) modules(ctx context.Context, owner gitops.Checkout, at stri
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
-		if !a.visited[state.RealPath(modules[name].GitDir)] {
+		if !a.visited[safefs.RealPath(modules[name].GitDir)] {
 			if err := a.nested(ctx, modules[name], path.Join(at, name)); err != nil {
 				return err
 			}
@@ -105,7 +105,7 @@ func (a *assessment) modules(ctx context.Context, owner gitops.Checkout, at stri
 }
 
 func (a *assessment) nested(ctx context.Context, checkout gitops.Checkout, at string) error {
-	a.visited[state.RealPath(checkout.GitDir)] = true
+	a.visited[safefs.RealPath(checkout.GitDir)] = true
 	work, err := a.uncommitted(ctx, checkout, at, checkout.Dir != "")
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fr/gitops"
-	"fr/state"
+	"fr/state/safefs"
 )
 
 // IgnoredLimit is how many bytes of ignored files a rescue takes.
@@ -43,7 +43,7 @@ func (a *assessment) toolOwns(dir string) bool {
 		return slices.Contains(rebuildable, name)
 	}
 	return slices.ContainsFunc(signs, func(sign string) bool {
-		present, _ := state.Exists(filepath.Join(a.top.Dir, dir, sign))
+		present, _ := safefs.Exists(filepath.Join(a.top.Dir, dir, sign))
 		return present
 	})
 }
@@ -59,7 +59,7 @@ type ignoredFile struct {
 // links. What the operator may not read is noted and passed over.
 func (a *assessment) walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
 	start := filepath.Join(a.top.Dir, dir)
-	if state.RealPath(start) != filepath.Join(state.RealPath(a.top.Dir), dir) { // a link leads there
+	if safefs.RealPath(start) != filepath.Join(safefs.RealPath(a.top.Dir), dir) { // a link leads there
 		return nil
 	}
 	return filepath.WalkDir(start, func(file string, entry fs.DirEntry, err error) error {

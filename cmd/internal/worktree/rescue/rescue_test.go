@@ -14,6 +14,7 @@ import (
 	"fr/gitops"
 	"fr/integration/testrepo"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 func (f *fixture) save(options rescue.Options) rescue.Saved {
@@ -155,7 +156,7 @@ func TestNothingToLoseMakesNothing(t *testing.T) {
 	f := newFixture(t)
 	f.work.Sh(t, `mkdir node_modules; echo >node_modules/m`)
 	saved := f.save(rescue.Options{})
-	if made, _ := state.Exists(f.home.Cache); made || saved.ID != "" || len(saved.LeftOut) != 1 {
+	if made, _ := safefs.Exists(f.home.Cache); made || saved.ID != "" || len(saved.LeftOut) != 1 {
 		t.Fatalf("%+v", saved)
 	}
 }

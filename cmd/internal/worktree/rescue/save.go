@@ -16,6 +16,7 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // StagedSuffix ends the name under which staged content is saved when the file holds something else.
@@ -66,7 +67,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, record state.
 	if err != nil {
 		return saved, err
 	}
-	if err := state.WriteFile(filepath.Join(dir, contentsName), listing, 0o600); err != nil {
+	if err := safefs.WriteFile(filepath.Join(dir, contentsName), listing, 0o600); err != nil {
 		return saved, err
 	}
 	if err := state.WriteDocument(filepath.Join(dir, manifestName), Rescue{
@@ -94,7 +95,7 @@ type saving struct {
 }
 
 func (s *saving) fill(ctx context.Context, repo *gitops.Repo, branch string, loss Loss) error {
-	if present, err := state.Exists(loss.dir); err != nil {
+	if present, err := safefs.Exists(loss.dir); err != nil {
 		return err
 	} else if present {
 		source, err := snapshot.Open(loss.dir, gitops.SHA1)
@@ -132,10 +133,8 @@ func lastingCommits(ctx context.Context, repo *gitops.Repo, own string) ([]gitop
 	branches, err := repo.Branches(ctx)
 	delete(branches.Local, own)
 	for _, known := range []map[string]gitops.OID{branches.Origin, branches.Local} {
-		for _, name := range []string{branches.OriginDefault, "main", "master"} {
-			if id, ok := known[name]; ok {
-				return []gitops.OID{id}, err
-			}
+		if _, tip := branches.DefaultAmong(known); tip != "" {
+			return []gitops.OID{tip}, err
 		}
 	}
 	return nil, err

@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Lifetime is how long a rescue is kept.
@@ -45,7 +46,7 @@ type Rescue struct {
 
 // Repo is the repository that it came from, or nil if that has moved or is gone.
 func (r Rescue) Repo() *gitops.Repo {
-	if present, err := state.Exists(filepath.Join(r.GitCommonDir, "HEAD")); !present && err == nil {
+	if present, err := safefs.Exists(filepath.Join(r.GitCommonDir, "HEAD")); !present && err == nil {
 		return nil
 	}
 	return gitops.At(r.GitCommonDir)

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"fr/gitops"
+	"fr/state/safefs"
 )
 
 // ErrBlocked means that a file or link stands where a path needs a folder.
@@ -203,14 +204,10 @@ func (f *Folder) Put(name string, content Content) error {
 // that the caller can clear it away after a kill.
 func (f *Folder) PutVia(temporary, name string, content Content) error {
 	return f.in(name, true, func(dir *os.Root, base string) error {
-		_, err := f.create(dir, temporary, content)
-		if err == nil {
-			err = dir.Rename(temporary, base)
-		}
-		if err != nil {
-			_ = dir.Remove(temporary)
-		}
-		return err
+		return safefs.Replace(dir, temporary, base, func() error {
+			_, err := f.create(dir, temporary, content)
+			return err
+		})
 	})
 }
 

@@ -61,11 +61,10 @@ func readRuns(worktree, branch string) ([]Run, error) {
 		}
 		name := path.Join(runsFolder, entry.Name())
 		if _, err := folder.Stream(name, func(content snapshot.Content) error {
-			data, err := io.ReadAll(io.LimitReader(content, maxRun+1))
-			if run, owner := parseRun(name, data); owner == "" || owner == branch {
+			if run, owner := parseRun(name, content); owner == "" || owner == branch {
 				runs = append(runs, run)
 			}
-			return err
+			return nil
 		}); err != nil {
 			return nil, err
 		}
@@ -73,13 +72,13 @@ func readRuns(worktree, branch string) ([]Run, error) {
 	return runs, nil
 }
 
-func parseRun(name string, data []byte) (run Run, branch string) {
+func parseRun(name string, content io.Reader) (run Run, branch string) {
 	run = Run{ID: strings.TrimSuffix(path.Base(name), ".yaml"), File: name}
 	var file struct {
 		Run, Branch, Cursor string
 		Steps               map[string]struct{ State string }
 	}
-	text, err := textfile.Decode(name, data, maxRun)
+	text, err := textfile.ReadStream(name, content, maxRun)
 	if err == nil {
 		err = yaml.Unmarshal([]byte(text), &file)
 	}

@@ -15,6 +15,7 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 const (
@@ -117,7 +118,7 @@ func Save(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, reco
 
 // uncommitted lists the records that are changed, deleted, untracked or ignored.
 func uncommitted(ctx context.Context, checkout gitops.Checkout) ([]string, error) {
-	if present, err := state.Exists(checkout.Dir); err != nil || !present || checkout.GitDir == "" {
+	if present, err := safefs.Exists(checkout.Dir); err != nil || !present || checkout.GitDir == "" {
 		return nil, err
 	}
 	survey, err := checkout.Survey(ctx)

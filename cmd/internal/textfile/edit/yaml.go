@@ -1,22 +1,28 @@
-package textfile
+package edit
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/textfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
-// EditYAML changes a file's text, and keeps its comments, its order, and where it can its blank
+// YAML changes a file's text, and keeps its comments, its order, and where it can its blank
 // lines and indentation. Top-level keys that don't change stay as they were typed. name is for messages.
-func EditYAML(name, text string, change func(top Mapping)) (string, error) {
-	document, err := soleDocument(name, text)
+func YAML(name, text string, change func(top Mapping)) (string, error) {
+	document, err := textfile.ParseYAML(name, text)
 	if err != nil {
 		return "", err
 	}
+	var first yaml.Node
+	if document != nil && yaml.Unmarshal([]byte(text), &first) == nil && first.Line != document.Line { // an edit would drop the empty one
+		return "", textfile.Invalid(name, document.Line, "a second document starts here; remove the --- line")
+	}
 	preamble := ""
-	if len(document.Content) == 0 || isNull(document.Content[0]) { // the parser drops comments that belong to nothing
+	if document == nil { // the parser drops comments that belong to nothing
 		for line := range strings.Lines(text) {
 			if strings.HasPrefix(strings.TrimSpace(line), "#") {
 				preamble += strings.TrimSpace(line) + "\n"
@@ -25,7 +31,7 @@ func EditYAML(name, text string, change func(top Mapping)) (string, error) {
 		document = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	}
 	if document.Content[0].Kind != yaml.MappingNode {
-		return "", Invalid(name, document.Content[0].Line, "expected `key: value` pairs here")
+		return "", textfile.Invalid(name, document.Content[0].Line, "expected `key: value` pairs here")
 	}
 	before, top := meaning(document), Mapping{node: document.Content[0], edit: &editing{name: name}}
 	if change(top); top.edit.failure != nil {
@@ -51,7 +57,7 @@ type editing struct {
 
 // refuseShared is for a node that can't be changed without changing other keys too.
 func (e *editing) refuseShared(node *yaml.Node) {
-	e.failure = Invalid(e.name, node.Line, "fr would have to change a value that other keys share through an anchor").
+	e.failure = textfile.Invalid(e.name, node.Line, "fr would have to change a value that other keys share through an anchor").
 		Then("write that value out in full, then run the command again")
 }
 

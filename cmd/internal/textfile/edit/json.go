@@ -1,4 +1,4 @@
-package install
+package edit
 
 import (
 	"bytes"
@@ -9,22 +9,24 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// jsonStyle is a file's unit of indentation. hujson's own formatter would rewrite the whole file.
-type jsonStyle string
+// JSONStyle is a file's unit of indentation. hujson's own formatter would rewrite the whole file.
+type JSONStyle string
 
-func styleOf(root *hujson.Object) jsonStyle {
+// StyleOf returns the indentation that a file uses.
+func StyleOf(root *hujson.Object) JSONStyle {
 	if len(root.Members) > 0 {
 		before := root.Members[0].Name.BeforeExtra
 		if i := bytes.LastIndexByte(before, '\n'); i >= 0 && len(bytes.TrimSpace(before[i:])) == 0 {
-			return jsonStyle(before[i+1:])
+			return JSONStyle(before[i+1:])
 		}
 	}
 	return "  "
 }
 
-func (s jsonStyle) indent(depth int) string { return strings.Repeat(string(s), depth) }
+func (s JSONStyle) indent(depth int) string { return strings.Repeat(string(s), depth) }
 
-func jsonValue[T any](s jsonStyle, depth int, content T) (hujson.Value, error) {
+// JSONValue encodes content for a place at that depth.
+func JSONValue[T any](s JSONStyle, depth int, content T) (hujson.Value, error) {
 	text, err := json.MarshalIndent(content, s.indent(depth), string(s))
 	if err != nil {
 		return hujson.Value{}, err
@@ -32,8 +34,8 @@ func jsonValue[T any](s jsonStyle, depth int, content T) (hujson.Value, error) {
 	return hujson.Parse(text)
 }
 
-// member returns nil when there is none. Of two with one name the last counts, as it does for the harness.
-func member(value *hujson.Value, name string) *hujson.Value {
+// Member returns nil when there is none. Of two with one name the last counts, as it does for the harness.
+func Member(value *hujson.Value, name string) *hujson.Value {
 	if object, i := findMember(value, name); i >= 0 {
 		return &object.Members[i].Value
 	}
@@ -54,9 +56,9 @@ func findMember(value *hujson.Value, name string) (*hujson.Object, int) {
 	return nil, -1
 }
 
-// ensure returns a member of an object at that depth. One that is missing or null becomes initial.
-func (s jsonStyle) ensure(value *hujson.Value, depth int, name string, initial hujson.ValueTrimmed) *hujson.Value {
-	if found := member(value, name); found != nil {
+// Ensure returns a member of an object at that depth. One that is missing or null becomes initial.
+func (s JSONStyle) Ensure(value *hujson.Value, depth int, name string, initial hujson.ValueTrimmed) *hujson.Value {
+	if found := Member(value, name); found != nil {
 		if found.Value.Kind() == 'n' {
 			found.Value = initial
 		}
@@ -72,7 +74,8 @@ func (s jsonStyle) ensure(value *hujson.Value, depth int, name string, initial h
 	return &object.Members[len(object.Members)-1].Value
 }
 
-func (s jsonStyle) appendElement(array *hujson.Array, depth int, added hujson.Value) {
+// AppendElement adds an element to a list at that depth.
+func (s JSONStyle) AppendElement(array *hujson.Array, depth int, added hujson.Value) {
 	added.BeforeExtra, array.AfterExtra = s.makeRoom(array.AfterExtra, depth, len(array.Elements))
 	if n := len(array.Elements); n > 0 && array.Elements[n-1].AfterExtra != nil {
 		added.AfterExtra = hujson.Extra{}
@@ -81,7 +84,7 @@ func (s jsonStyle) appendElement(array *hujson.Array, depth int, added hujson.Va
 }
 
 // makeRoom takes what precedes a closing bracket, and returns what is to stand before and after a new last item.
-func (s jsonStyle) makeRoom(closing hujson.Extra, depth, items int) (before, after hujson.Extra) {
+func (s JSONStyle) makeRoom(closing hujson.Extra, depth, items int) (before, after hujson.Extra) {
 	comments := bytes.TrimRight(closing, " \t\n")
 	if after = closing[len(comments):]; items == 0 {
 		after = hujson.Extra("\n" + s.indent(depth))
@@ -110,8 +113,8 @@ func makeLast(item *hujson.Value, removed hujson.Value, closing *hujson.Extra) {
 	}
 }
 
-// removeMember reports whether it left the object with nothing, not even a comment.
-func removeMember(value *hujson.Value, name string) (emptied bool) {
+// RemoveMember reports whether it left the object with nothing, not even a comment.
+func RemoveMember(value *hujson.Value, name string) (emptied bool) {
 	object, i := findMember(value, name)
 	if i < 0 {
 		return false
@@ -126,8 +129,8 @@ func removeMember(value *hujson.Value, name string) (emptied bool) {
 	return len(object.Members) == 0 && object.AfterExtra == nil
 }
 
-// removeElements is removeMember for the elements of a list that remove picks.
-func removeElements(value *hujson.Value, remove func(*hujson.Value) bool) (emptied bool) {
+// RemoveElements is RemoveMember for the elements of a list that remove picks.
+func RemoveElements(value *hujson.Value, remove func(*hujson.Value) bool) (emptied bool) {
 	if value == nil || value.Value.Kind() != '[' {
 		return false
 	}

@@ -1,4 +1,4 @@
-package textfile
+package edit
 
 import (
 	"slices"

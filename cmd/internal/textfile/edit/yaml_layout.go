@@ -1,4 +1,4 @@
-package textfile
+package edit
 
 import (
 	"regexp"
@@ -8,12 +8,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var firstIndent = regexp.MustCompile(`(?m)^( {2,8})[^ #\n-]`)
-
 // encodeLike writes a document in the layout of the text that it was read from.
 func encodeLike(original string, document *yaml.Node) (string, error) {
 	indent := 2
-	if found := firstIndent.FindStringSubmatch(original); found != nil {
+	if found := regexp.MustCompile(`(?m)^( {2,8})[^ #\n-]`).FindStringSubmatch(original); found != nil {
 		indent = len(found[1])
 	}
 	plain, err := encode(document, indent)
