@@ -30,9 +30,9 @@ type Compose struct {
 
 // FindCompose looks for the plugin and then for the separate program, as the
 // devcontainer CLI does.
-func FindCompose(ctx context.Context) (Compose, error) {
+func (e Engine) FindCompose(ctx context.Context) (Compose, error) {
 	var err error
-	for _, command := range [][]string{{"docker", "compose"}, {"docker-compose"}} {
+	for _, command := range [][]string{{e.Program(), "compose"}, {e.standaloneCompose()}} {
 		var out runner.Output
 		out, err = runner.Capture(ctx, runner.Command{
 			Name: command[0], Args: append(command[1:], "version", "--short"), Dir: "/", Timeout: queryTimeout,
@@ -43,6 +43,8 @@ func FindCompose(ctx context.Context) (Compose, error) {
 	}
 	return Compose{}, err
 }
+
+func (e Engine) standaloneCompose() string { return e.Program() + "-compose" }
 
 // Stack is a project as Compose understands it from all of its files: in the
 // long forms, with absolute paths, and with variables filled in.

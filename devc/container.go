@@ -30,13 +30,13 @@ type Container struct {
 
 // Containers lists, in one call, every container with a label, running or not.
 // The newest comes first.
-func Containers(ctx context.Context, with Label, keys ...string) ([]Container, error) {
+func (e Engine) Containers(ctx context.Context, with Label, keys ...string) ([]Container, error) {
 	members := make([]string, len(keys))
 	for i, key := range keys {
 		members[i] = fmt.Sprintf(`%q:{{json (.Label %q)}}`, key, key)
 	}
 	format := `{"ID":"{{.ID}}","State":"{{.State}}","Labels":{` + strings.Join(members, ",") + ` }}`
-	return query[Container](ctx, "ps", "--all", "--no-trunc", with.filter(), "--format", format)
+	return query[Container](ctx, e, "ps", "--all", "--no-trunc", with.filter(), "--format", format)
 }
 
 // Details is how a container or an image was configured.
@@ -79,10 +79,10 @@ func (d Details) Metadata() ([]Object, error) {
 }
 
 // Inspect returns a container's details.
-func Inspect(ctx context.Context, id string) (Details, error) {
-	found, err := query[Details](ctx, "container", "inspect", "--format", "{{json .}}", id)
+func (e Engine) Inspect(ctx context.Context, id string) (Details, error) {
+	found, err := query[Details](ctx, e, "container", "inspect", "--format", "{{json .}}", id)
 	if err == nil && len(found) != 1 {
-		err = fmt.Errorf("docker described %d containers with the id %s", len(found), id)
+		err = fmt.Errorf("%s described %d containers with the id %s", e.Program(), len(found), id)
 	}
 	if err != nil {
 		return Details{}, err
@@ -91,20 +91,24 @@ func Inspect(ctx context.Context, id string) (Details, error) {
 }
 
 // Start starts containers, in order.
-func Start(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "start") }
+func (e Engine) Start(ctx context.Context, ids ...string) error { return e.applyTo(ctx, ids, "start") }
 
 // Stop asks containers to end, and kills them when they take too long.
-func Stop(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "stop") }
+func (e Engine) Stop(ctx context.Context, ids ...string) error { return e.applyTo(ctx, ids, "stop") }
 
 // Kill ends containers at once.
-func Kill(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "stop", "-t", "0") }
+func (e Engine) Kill(ctx context.Context, ids ...string) error {
+	return e.applyTo(ctx, ids, "stop", "-t", "0")
+}
 
 // Unpause lets paused containers go on.
-func Unpause(ctx context.Context, ids ...string) error { return applyTo(ctx, ids, "unpause") }
+func (e Engine) Unpause(ctx context.Context, ids ...string) error {
+	return e.applyTo(ctx, ids, "unpause")
+}
 
 // Wait returns a container's exit code, once it has ended.
-func Wait(ctx context.Context, id string) (int, error) {
-	out, err := docker(ctx, 0, "wait", id)
+func (e Engine) Wait(ctx context.Context, id string) (int, error) {
+	out, err := e.run(ctx, 0, "wait", id)
 	if err != nil {
 		return 0, err
 	}
@@ -112,8 +116,8 @@ func Wait(ctx context.Context, id string) (int, error) {
 }
 
 // RemoveContainers removes containers, running or not, with their anonymous volumes.
-func RemoveContainers(ctx context.Context, ids ...string) error {
-	return applyTo(ctx, ids, "rm", "--force", "--volumes")
+func (e Engine) RemoveContainers(ctx context.Context, ids ...string) error {
+	return e.applyTo(ctx, ids, "rm", "--force", "--volumes")
 }
 
 // Usage is a running container's use of resources, as `docker stats` words it.
@@ -125,20 +129,20 @@ type Usage struct {
 }
 
 // Stats samples containers, which takes Docker a second or two.
-func Stats(ctx context.Context, ids ...string) ([]Usage, error) {
+func (e Engine) Stats(ctx context.Context, ids ...string) ([]Usage, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return query[Usage](ctx, append([]string{"stats", "--no-stream", "--no-trunc", "--format", "{{json .}}"}, ids...)...)
+	return query[Usage](ctx, e, append([]string{"stats", "--no-stream", "--no-trunc", "--format", "{{json .}}"}, ids...)...)
 }
 
 // AsRoot runs a shell script as root, with the given mounts and no network, in
 // a container that lasts no longer.
-func AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
+func (e Engine) AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
 	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--entrypoint=/bin/sh"}
 	for _, mount := range mounts {
 		run = append(run, "--mount", mount.String())
 	}
-	_, err := docker(ctx, changeTimeout, append(append(run, image, "-c", script, "fr"), args...)...)
+	_, err := e.run(ctx, changeTimeout, append(append(run, image, "-c", script, "fr"), args...)...)
 	return err
 }

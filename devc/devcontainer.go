@@ -25,6 +25,8 @@ var composeScript []byte
 
 // CLI is a way to start the devcontainer CLI.
 type CLI struct {
+	// Engine is the engine that the CLI drives.
+	Engine Engine
 	// Scratch is a private folder for the files that a run needs.
 	Scratch string
 	// ImageLabels go on each image that it builds.
@@ -40,8 +42,8 @@ func (c CLI) Build(ctx context.Context, workspaceFolder, config, name string, no
 		args = append(args, "--no-cache")
 	}
 	_, err := c.run(ctx, "build", workspaceFolder, args...)
-	if found, _ := InspectImage(ctx, c.featureImage()); found != nil {
-		err = errors.Join(err, RemoveImages(ctx, c.featureImage()))
+	if found, _ := c.Engine.InspectImage(ctx, c.featureImage()); found != nil {
+		err = errors.Join(err, c.Engine.RemoveImages(ctx, c.featureImage()))
 	}
 	return err
 }
@@ -65,7 +67,8 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	log := &cliLog{out: c.Log}
 	err := runner.Stream(ctx, runner.Command{
 		Name: "devcontainer", Dir: workspaceFolder,
-		Env:  c.Env.With("FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
+		Env: c.Env.With("FR_ENGINE_CLIENT="+c.Engine.Program(), "FR_ENGINE_COMPOSE="+c.Engine.standaloneCompose(),
+			"FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
 		Args: append([]string{verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose}, args...),
 	}, &stdout, log)
 	_ = log.flush() // only the log would be short

@@ -36,21 +36,10 @@ type Exec struct {
 // Run returns the command's exit code. While it runs, the signals that would
 // end fr go to the command and its children instead.
 func (e Exec) Run(ctx context.Context) (int, error) {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	defer signal.Stop(signals)
-	// Dying of a closed stderr would leave the command running.
+	// If fr died of a closed stderr, the command would keep running.
 	closedPipe := make(chan os.Signal, 1)
 	signal.Notify(closedPipe, syscall.SIGPIPE)
 	defer signal.Stop(closedPipe)
-	if ctx.Err() != nil {
-		return 0, context.Cause(ctx)
-	}
-	caller := ctx
-	ctx = context.WithoutCancel(ctx)
 
 	streams, err := arrange(e.Stdin, e.Stdout, e.Stderr)
 	if err != nil {
@@ -59,36 +48,30 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	defer streams.close()
 	token := "fr-exec-" + rand.Text()
 	watch := newStartWatch(token, e.Stderr)
-	command := e.command(token, streams)
-	client, err := runner.Attach(ctx, command, e.Stdout, watch)
-	if err != nil {
-		return 0, err
-	}
 	finished := make(chan struct{})
 	go streams.relay(watch.started, finished)
-	var exit runner.Exit
-	go func() {
-		defer close(finished)
-		exit, err = client.Wait()
-	}()
 
-	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal, finished: finished}
-	if e.Supervised {
-		go signalOnEnd(caller, signals, finished)
-	}
-	received, delivered := relay.until(ctx, signals, client)
+	command, uncancelled := e.command(token, streams), context.WithoutCancel(ctx)
+	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal}
+	exit, err := runner.Foreground{
+		Command: command, Stdout: e.Stdout, Stderr: watch, EndsWithContext: e.Supervised,
+		Signals: append(runner.NotIgnored(syscall.SIGHUP), syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT),
+		Relay:   func(sig syscall.Signal, client *runner.Process) { relay.pass(uncancelled, sig, client) },
+	}.Run(ctx)
+	close(finished)
+
 	switch {
-	case e.Supervised && caller.Err() != nil:
-		if delivered {
-			relay.deliver(ctx, syscall.SIGKILL) // for children that outlived it
+	case e.Supervised && ctx.Err() != nil:
+		if relay.delivered {
+			relay.deliver(uncancelled, syscall.SIGKILL, finished) // for children that outlived the command
 		}
-		return 0, context.Cause(caller)
-	case received != 0 && !delivered:
-		return 128 + int(received), nil
-	case exit.Signal != 0 && received == 0:
+		return 0, context.Cause(ctx)
+	case relay.last != 0 && !relay.delivered:
+		return 128 + int(relay.last), nil
+	case exit.Signal != 0 && relay.last == 0:
 		// The client is gone, as when a reader closes the pipe, and Docker would
 		// leave the command running.
-		relay.deliver(ctx, orphanSignal(exit.Signal))
+		relay.deliver(uncancelled, orphanSignal(exit.Signal), finished)
 	case errors.Is(err, syscall.EPIPE):
 	case err != nil:
 		return 0, err

@@ -65,7 +65,7 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 	steps = append(steps, `exec "$@"`)
 
 	command := runner.Command{
-		Name: "docker", Dir: "/", Env: env, Prompts: streams.terminal,
+		Name: e.Engine.Program(), Dir: "/", Env: env, Prompts: streams.terminal,
 		Args: append(append(args, e.Container, "/bin/sh", "-c", strings.Join(steps, "; "), "fr", e.Dir), e.Args...),
 	}
 	if streams.stdin != nil {

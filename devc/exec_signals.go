@@ -3,7 +3,6 @@ package devc
 import (
 	"context"
 	_ "embed"
-	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -29,37 +28,35 @@ type signalRelay struct {
 	token    string
 	watch    *startWatch
 	terminal bool
-	finished <-chan struct{}
+	// last is the latest signal that fr received, and delivered is whether it reached the command.
+	last      syscall.Signal
+	delivered bool
 }
 
-// until relays signals until the client has finished, and returns the last one.
-// When one can't be delivered it ends the client, so that a wedged engine
-// can't hold fr.
-func (r signalRelay) until(ctx context.Context, signals <-chan os.Signal, client *runner.Process) (last syscall.Signal, delivered bool) {
-	for {
-		select {
-		case <-r.finished:
-			if len(signals) == 0 || !r.terminal {
-				return last, delivered
-			}
-			// With a terminal the client shares fr's group, and may have ended of the same signal.
-			last, _ = (<-signals).(syscall.Signal)
-			return last, r.deliver(ctx, last)
-		case received := <-signals:
-			last, _ = received.(syscall.Signal)
-			if delivered = r.deliver(ctx, last); !delivered {
-				client.Signal(syscall.SIGKILL)
-			}
+// pass relays a signal that fr received. If it can't be delivered, pass kills the
+// client, so that an engine that hangs can't keep fr waiting.
+func (r *signalRelay) pass(ctx context.Context, sig syscall.Signal, client *runner.Process) {
+	select {
+	case <-client.Ended():
+		// With a terminal the client shares fr's group, and may have died of this signal. Without one, the command is over.
+		if !r.terminal {
+			return
 		}
+	default:
+	}
+	r.last, r.delivered = sig, r.deliver(ctx, sig, client.Ended())
+	if !r.delivered {
+		client.Signal(syscall.SIGKILL)
 	}
 }
 
-func (r signalRelay) deliver(ctx context.Context, sig syscall.Signal) bool {
+// deliver sends a signal to the command and its children, and reports whether that worked.
+func (r *signalRelay) deliver(ctx context.Context, sig syscall.Signal, clientEnded <-chan struct{}) bool {
 	deadline := time.Now().Add(startPatience)
 	if !r.terminal {
 		select {
 		case <-r.watch.started:
-		case <-r.finished:
+		case <-clientEnded:
 		case <-time.After(startPatience):
 		}
 		// A broken pipe shows that there was output, even if the announcement was overtaken.

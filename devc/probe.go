@@ -61,12 +61,15 @@ func (d Details) Remote(configured Remote) (Remote, error) {
 }
 
 // Login is a user in a running container.
-type Login struct{ Container, User string }
+type Login struct {
+	Container, User string
+	Engine          Engine
+}
 
 // Script runs a short shell script and returns its stdout.
 func (l Login) Script(ctx context.Context, script string, args ...string) (string, error) {
 	out, err := runner.Capture(ctx, runner.Command{
-		Name: "docker", Dir: "/", Timeout: scriptTimeout, Stdin: strings.NewReader("{\n" + script + "\n} </dev/null\n"),
+		Name: l.Engine.Program(), Dir: "/", Timeout: scriptTimeout, Stdin: strings.NewReader("{\n" + script + "\n} </dev/null\n"),
 		Args: append([]string{"exec", "--interactive", "--user", l.User, l.Container, "/bin/sh", "-s", "--"}, args...),
 	})
 	return string(out.Stdout), err

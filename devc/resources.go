@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"fr/runner"
@@ -28,21 +29,23 @@ func (i Image) Reference() string {
 }
 
 // Images lists the images with a label, newest first.
-func Images(ctx context.Context, with Label) ([]Image, error) { return images(ctx, with.filter()) }
-
-// ImagesNamed lists the images whose name matches a shell pattern, newest first.
-func ImagesNamed(ctx context.Context, pattern string) ([]Image, error) {
-	return images(ctx, "--filter=reference="+pattern)
+func (e Engine) Images(ctx context.Context, with Label) ([]Image, error) {
+	return e.images(ctx, with.filter())
 }
 
-func images(ctx context.Context, filter string) ([]Image, error) {
-	return query[Image](ctx, "images", "--no-trunc", filter, "--format",
+// ImagesNamed lists the images whose name matches a shell pattern, newest first.
+func (e Engine) ImagesNamed(ctx context.Context, pattern string) ([]Image, error) {
+	return e.images(ctx, "--filter=reference="+pattern)
+}
+
+func (e Engine) images(ctx context.Context, filter string) ([]Image, error) {
+	return query[Image](ctx, e, "images", "--no-trunc", filter, "--format",
 		`{"ID":"{{.ID}}","Repository":"{{.Repository}}","Tag":"{{.Tag}}"}`)
 }
 
 // InspectImage returns nil when the engine has no image of that name.
-func InspectImage(ctx context.Context, name string) (*Details, error) {
-	found, err := query[Details](ctx, "image", "inspect", "--format", "{{json .}}", "--", name)
+func (e Engine) InspectImage(ctx context.Context, name string) (*Details, error) {
+	found, err := query[Details](ctx, e, "image", "inspect", "--format", "{{json .}}", "--", name)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && strings.Contains(strings.ToLower(failure.Output), "no such image") {
 		return nil, nil
 	}
@@ -53,46 +56,46 @@ func InspectImage(ctx context.Context, name string) (*Details, error) {
 }
 
 // Pull downloads an image. options are those of `docker pull`.
-func Pull(ctx context.Context, name string, log io.Writer, options ...string) error {
-	return runner.Stream(ctx, runner.Command{Name: "docker", Args: append(append([]string{"pull"}, options...), "--", name), Dir: "/"}, log, log)
+func (e Engine) Pull(ctx context.Context, name string, log io.Writer, options ...string) error {
+	return runner.Stream(ctx, e.command(0, slices.Concat([]string{"pull"}, options, []string{"--", name})...), log, log)
 }
 
 // ImageInUse reports whether a container, running or not, was made from the image or from one built on it.
-func ImageInUse(ctx context.Context, id string) (bool, error) {
-	out, err := docker(ctx, queryTimeout, "ps", "--all", "--quiet", "--filter=ancestor="+id)
+func (e Engine) ImageInUse(ctx context.Context, id string) (bool, error) {
+	out, err := e.run(ctx, queryTimeout, "ps", "--all", "--quiet", "--filter=ancestor="+id)
 	return out != "", err
 }
 
 // RemoveImages removes images that no container uses.
-func RemoveImages(ctx context.Context, references ...string) error {
-	return applyTo(ctx, references, "rmi")
+func (e Engine) RemoveImages(ctx context.Context, references ...string) error {
+	return e.applyTo(ctx, references, "rmi")
 }
 
 // Networks lists the names of the networks with a label.
-func Networks(ctx context.Context, with Label) ([]string, error) {
-	return names(ctx, "network", with.filter())
+func (e Engine) Networks(ctx context.Context, with Label) ([]string, error) {
+	return e.names(ctx, "network", with.filter())
 }
 
 // RemoveNetworks removes networks that no container is on.
-func RemoveNetworks(ctx context.Context, names ...string) error {
-	return applyTo(ctx, names, "network", "rm")
+func (e Engine) RemoveNetworks(ctx context.Context, names ...string) error {
+	return e.applyTo(ctx, names, "network", "rm")
 }
 
 // VolumesNamed lists the volumes whose name contains any of the given parts.
-func VolumesNamed(ctx context.Context, parts ...string) ([]string, error) {
+func (e Engine) VolumesNamed(ctx context.Context, parts ...string) ([]string, error) {
 	filters := make([]string, len(parts))
 	for i, part := range parts {
 		filters[i] = "--filter=name=" + part
 	}
-	return names(ctx, "volume", filters...)
+	return e.names(ctx, "volume", filters...)
 }
 
 // RemoveVolumes removes volumes that no container uses.
-func RemoveVolumes(ctx context.Context, names ...string) error {
-	return applyTo(ctx, names, "volume", "rm")
+func (e Engine) RemoveVolumes(ctx context.Context, names ...string) error {
+	return e.applyTo(ctx, names, "volume", "rm")
 }
 
-func names(ctx context.Context, kind string, filters ...string) ([]string, error) {
-	out, err := docker(ctx, queryTimeout, append([]string{kind, "ls", "--format", "{{.Name}}"}, filters...)...)
+func (e Engine) names(ctx context.Context, kind string, filters ...string) ([]string, error) {
+	out, err := e.run(ctx, queryTimeout, append([]string{kind, "ls", "--format", "{{.Name}}"}, filters...)...)
 	return strings.Fields(out), err
 }

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -20,7 +19,11 @@ type Exit struct {
 }
 
 // Process is a running command whose end is the caller's to manage.
-type Process struct{ cmd *exec.Cmd }
+type Process struct {
+	cmd *exec.Cmd
+	// ended is closed once Foreground.Run has seen the process end.
+	ended chan struct{}
+}
 
 // Attach starts a command on the given streams. A stream that is an *os.File
 // is handed over as it is, so its data never passes through fr. Unless
@@ -37,7 +40,7 @@ func Attach(ctx context.Context, c Command, stdout, stderr io.Writer) (*Process,
 	if err := cmd.Start(); err != nil {
 		return nil, &Failure{Command: c, ExitCode: -1, Cause: err}
 	}
-	return &Process{cmd: cmd}, nil
+	return &Process{cmd: cmd, ended: make(chan struct{})}, nil
 }
 
 // Detach starts a command that outlives fr, holding none of its streams.
@@ -81,26 +84,4 @@ func (p *Process) Wait() (Exit, error) {
 		return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}, nil
 	}
 	return Exit{Code: p.cmd.ProcessState.ExitCode()}, nil
-}
-
-// Replace turns fr's own process into the command, which so keeps fr's
-// streams, terminal and signals. It looks the program up as a shell would in
-// c.Dir and c.Env, and returns only on failure.
-func Replace(ctx context.Context, c Command) error {
-	announce(ctx, c)
-	if err := os.Chdir(c.Dir); err != nil {
-		return err
-	}
-	if err := os.Setenv("PATH", Environ(c.Env).Get("PATH")); err != nil {
-		return err
-	}
-	path, err := Find(c.Name)
-	if err != nil && !errors.Is(err, exec.ErrDot) {
-		return err
-	}
-	err = syscall.Exec(path, append([]string{c.Name}, c.Args...), c.Env)
-	if errors.Is(err, syscall.ENOEXEC) { // a script without a #! line
-		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, c.Args...), c.Env)
-	}
-	return fmt.Errorf("%s: %w", c.Name, err)
 }

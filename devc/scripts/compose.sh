@@ -5,6 +5,6 @@ case " $* " in
 *" up -d "*) exec 2>"$FR_COMPOSE_LOG" ;;
 esac
 if [ "$1" = compose ]; then
-	exec docker "$@"
+	exec "$FR_ENGINE_CLIENT" "$@"
 fi
-exec docker-compose "$@"
+exec "$FR_ENGINE_COMPOSE" "$@"

@@ -47,7 +47,7 @@ while [ "$left" -gt 0 ]; do
 	esac
 done
 
-exec docker "$@" 8<<LIFECYCLE 9<<CONTAINER
+exec "$FR_ENGINE_CLIENT" "$@" 8<<LIFECYCLE 9<<CONTAINER
 $FR_LIFECYCLE_SECRETS
 LIFECYCLE
 $FR_CONTAINER_SECRETS

@@ -14,6 +14,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
+	"fr/devc"
 	"fr/runner"
 	"fr/state"
 )
@@ -119,7 +120,7 @@ func (a *app) printf(format string, args ...any) error {
 
 func (a *app) operator() (repo.Operator, error) {
 	home, err := state.FindHome()
-	return repo.Operator{Home: home, Notes: a.notes, Present: isTerminal(a.In) && isTerminal(a.Err)}, err
+	return repo.Operator{Home: home, Notes: a.notes, Engine: devc.Docker, Present: isTerminal(a.In) && isTerminal(a.Err)}, err
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

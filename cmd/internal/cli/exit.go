@@ -36,6 +36,10 @@ func (a *app) exit(err error) int {
 		return exitOK
 	} else if code, said := errors.AsType[exitCode](err); said {
 		return int(code)
+	} else if unstarted, ok := errors.AsType[*runner.StartError](err); ok {
+		a.notes.Errorf("%v", err)
+		a.notes.Tracef("%v", unstarted.Cause)
+		return unstarted.ExitCode
 	}
 	code, refused := exitRefused, explain(err)
 	if stopped, ok := errors.AsType[interruption](context.Cause(a.ctx)); ok {

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
+	"fr/devc"
 	"fr/state"
 )
 
@@ -53,7 +54,7 @@ var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
 // lenientOperator does without a home, for the answers that need none of fr's files.
 func (a *app) lenientOperator() repo.Operator {
 	home, _ := state.FindHome()
-	return repo.Operator{Home: cmp.Or(home, noHome), Notes: a.notes}
+	return repo.Operator{Home: cmp.Or(home, noHome), Notes: a.notes, Engine: devc.Docker}
 }
 
 type hookCmd struct {

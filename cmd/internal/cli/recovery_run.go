@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/refusal"
@@ -60,10 +59,6 @@ func (c recoveryRunCmd) Run(a *app) error {
 		err = manager.RunInPlace(a.ctx, request, reason)
 	} else {
 		finished, err = manager.Run(a.ctx, request)
-	}
-	if unstarted, ok := errors.AsType[*recovery.StartError](err); ok {
-		a.notes.Errorf("%v", unstarted)
-		return exitCode(unstarted.ExitCode)
 	}
 	return cmp.Or(err, error(exitCode(finished.ExitCode)))
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"fr/runner"
 )
 
 // Interruptible returns a context that ends when fr is told to stop.
@@ -14,10 +16,8 @@ func Interruptible(args []string) (context.Context, func()) {
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	received := make(chan os.Signal, 1)
-	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) { // as under nohup
-			signal.Notify(received, sig)
-		}
+	for _, sig := range runner.NotIgnored(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP) {
+		signal.Notify(received, sig)
 	}
 	go func() {
 		if sig, ok := (<-received).(syscall.Signal); ok {

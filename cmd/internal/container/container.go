@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"fr/cmd/internal/container/gitdir"
+	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/devc"
@@ -106,8 +107,8 @@ func (g Group) ids(states ...devc.State) []string {
 var listedKeys = []string{workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel}
 
 // Inventory returns, in one call, all containers of an fr home by workspace id.
-func Inventory(ctx context.Context, home state.Home) (map[string]Group, error) {
-	all, err := devc.Containers(ctx, devc.Label{Key: homeKey, Value: home.Cache}, listedKeys...)
+func Inventory(ctx context.Context, operator repo.Operator) (map[string]Group, error) {
+	all, err := operator.Engine.Containers(ctx, devc.Label{Key: homeKey, Value: operator.Home.Cache}, listedKeys...)
 	groups := map[string]Group{}
 	for _, member := range all {
 		if id := member.Labels[workspaceKey]; id == (state.Record{Worktree: member.Labels[worktreeKey]}).ID() {
@@ -119,13 +120,13 @@ func Inventory(ctx context.Context, home state.Home) (map[string]Group, error) {
 
 // Group lists the workspace's containers.
 func (c Container) Group(ctx context.Context) (Group, error) {
-	group, err := devc.Containers(ctx, c.id(), listedKeys...)
+	group, err := c.Project.Engine.Containers(ctx, c.id(), listedKeys...)
 	return group, unreachable(err)
 }
 
 // Available checks for the tools that a new container needs.
-func Available(ctx context.Context) error {
-	if _, err := devc.EngineVersion(ctx); err != nil {
+func Available(ctx context.Context, engine devc.Engine) error {
+	if _, err := engine.Version(ctx); err != nil {
 		return unreachable(err)
 	}
 	_, err := runner.Find("devcontainer")
@@ -139,4 +140,8 @@ func unreachable(err error) error {
 			Then("start Docker, or point DOCKER_HOST at an engine; `fr doctor` checks the set-up")
 	}
 	return err
+}
+
+func (c Container) images() image.Store {
+	return image.Store{Engine: c.Project.Engine, Home: c.Project.Home}
 }

@@ -91,7 +91,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err := errors.Join(c.remember(&p.memo, creating), p.freeze()); err != nil {
 		return err
 	}
-	if err := devc.RemoveContainers(ctx, old.ids()...); err != nil {
+	if err := c.Project.Engine.RemoveContainers(ctx, old.ids()...); err != nil {
 		return err
 	}
 	return p.launch(ctx)
@@ -147,7 +147,7 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 		return err
 	}
 	builder := &image.Builder{
-		Home: p.Project.Home, WorkspaceID: p.Record.ID(), Notes: p.Project.Notes,
+		Store: p.images(), WorkspaceID: p.Record.ID(), Notes: p.Project.Notes,
 		Scratch: p.scratch, Env: gitops.Environ(), NoCache: noCache, Masks: values.Masks(),
 	}
 	name, err := s.build(ctx, builder)
@@ -223,7 +223,7 @@ func (p *plan) launch(ctx context.Context) error {
 		return err
 	}
 	if user, _, _ := strings.Cut(p.memo.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
-		if _, err := p.memo.login().Script(ctx, `test -w "$1"`, p.memo.Root); err != nil {
+		if _, err := p.login(p.memo).Script(ctx, `test -w "$1"`, p.memo.Root); err != nil {
 			p.Project.Notes.Warnf("%s can't write the worktree, which is root's; run fr as an ordinary user, or set \"remoteUser\": \"root\"", user)
 		}
 	}

@@ -58,7 +58,7 @@ func scrub(text string, values secrets.Values) template {
 
 // probe learns the user and environment that `devcontainer exec` would use.
 func (c Container) probe(ctx context.Context, m *memo, id string) error {
-	details, err := devc.Inspect(ctx, id)
+	details, err := c.Project.Engine.Inspect(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c Container) probe(ctx context.Context, m *memo, id string) error {
 	vars, own := c.variables(m.Folder), runner.Environ(details.Config.Env)
 	m.ContainerID, m.User, m.Env, m.Unset = id, vars.Expand(remote.User), map[string]template{}, nil
 
-	shell, err := m.login().ShellEnv(ctx, remote.Probe)
+	shell, err := c.login(*m).ShellEnv(ctx, remote.Probe)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
@@ -123,7 +123,9 @@ func remoteValue(text string, vars profile.Variables, own runner.Environ, values
 	return value
 }
 
-func (m memo) login() devc.Login { return devc.Login{Container: m.ContainerID, User: m.User} }
+func (c Container) login(m memo) devc.Login {
+	return devc.Login{Engine: c.Project.Engine, Container: m.ContainerID, User: m.User}
+}
 
 // environment fills in a command's variables. From weakest to strongest they
 // are the shell's, remoteEnv, the secrets, and extra.

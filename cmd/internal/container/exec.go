@@ -62,7 +62,7 @@ func (c Container) stoppedAtStart() error {
 
 func (c Container) run(ctx context.Context, m memo, command Command) (int, error) {
 	exec := devc.Exec{
-		Login: m.login(), Dir: command.Dir, Args: command.Args,
+		Login: c.login(m), Dir: command.Dir, Args: command.Args,
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
 	}
 	if !path.IsAbs(exec.Dir) {
@@ -91,7 +91,7 @@ func (c Container) isStopping(ctx context.Context, m memo) bool {
 	if now, err := c.memo(); err == nil && now.Phase != m.Phase {
 		return true
 	}
-	details, err := devc.Inspect(ctx, m.ContainerID)
+	details, err := c.Project.Engine.Inspect(ctx, m.ContainerID)
 	return err == nil && !details.State.Running
 }
 
@@ -114,7 +114,7 @@ func (c Container) Script(ctx context.Context, script string, args ...string) (s
 	if m.ContainerID == "" {
 		return "", devc.ErrNotRunning
 	}
-	exec := devc.Exec{Login: m.login(), Dir: m.Root, Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)}
+	exec := devc.Exec{Login: c.login(m), Dir: m.Root, Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)}
 	if err := m.environment(&exec, nil); err != nil {
 		return "", err
 	}

@@ -115,11 +115,11 @@ func (c Container) halt(ctx context.Context, m *memo, group Group, force bool) (
 			return nil, err
 		}
 	}
-	stop := devc.Stop
+	stop := c.Project.Engine.Stop
 	if force {
-		stop = devc.Kill
+		stop = c.Project.Engine.Kill
 	}
-	if err := devc.Unpause(ctx, group.ids(devc.Paused)...); err != nil {
+	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil {
 		return nil, err
 	}
 	err := stop(ctx, group.ids(devc.Running, devc.Paused, devc.Restarting)...)
@@ -157,7 +157,7 @@ func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
 // resume starts the containers as they were made, and runs the start commands.
 func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.Volume) error {
 	main, _ := group.Primary()
-	if err := devc.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && m.Phase == ready) {
+	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && m.Phase == ready) {
 		return err
 	}
 	for _, source := range slices.Sorted(maps.Keys(m.Binds)) {
@@ -176,7 +176,7 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.V
 			return err
 		}
 	}
-	if err := start(ctx, group); err != nil {
+	if err := start(ctx, c.Project.Engine, group); err != nil {
 		return err
 	}
 	var failure error
@@ -214,7 +214,7 @@ func (c Container) lifecycle(m memo, title string, volume ui.Volume, run func(de
 }
 
 func (c Container) cli(scratch string, log io.Writer) devc.CLI {
-	return devc.CLI{Scratch: scratch, ImageLabels: image.OwnLabels(c.Project.Home, c.Record.ID()), Env: gitops.Environ(), Log: log}
+	return devc.CLI{Engine: c.Project.Engine, Scratch: scratch, ImageLabels: image.OwnLabels(c.Project.Home, c.Record.ID()), Env: gitops.Environ(), Log: log}
 }
 
 func plantedLink(path, target string) error {

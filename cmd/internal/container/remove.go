@@ -49,13 +49,13 @@ func (c Container) Reclaim(ctx context.Context, group Group, gitDir string) erro
 	name := m.Image
 	if main, exists := group.Primary(); exists && err == nil {
 		var details devc.Details
-		details, err = devc.Inspect(ctx, main.ID)
+		details, err = c.Project.Engine.Inspect(ctx, main.ID)
 		name = details.Image
 	}
 	if err != nil || name == "" { // the removal will say which file it can't remove
 		return err
 	}
-	return devc.AsRoot(ctx, name, mounts, reclaimScript, args...)
+	return c.Project.Engine.AsRoot(ctx, name, mounts, reclaimScript, args...)
 }
 
 // leftovers is what Docker holds for the workspace besides containers.
@@ -69,16 +69,16 @@ func (c Container) leftovers(ctx context.Context) (leftovers, error) {
 	project, id := c.composeProject(), devc.DevcontainerID(c.id())
 	asking := pool.New().WithErrors().WithFirstError()
 	asking.Go(func() (err error) {
-		found.networks, err = devc.Networks(ctx, devc.Label{Key: devc.ComposeProjectLabel, Value: project})
+		found.networks, err = c.Project.Engine.Networks(ctx, devc.Label{Key: devc.ComposeProjectLabel, Value: project})
 		return err
 	})
 	asking.Go(func() (err error) {
-		found.volumes, err = devc.VolumesNamed(ctx, project+"_", id)
+		found.volumes, err = c.Project.Engine.VolumesNamed(ctx, project+"_", id)
 		found.volumes = slices.DeleteFunc(found.volumes, func(name string) bool { return !strings.HasPrefix(name, project+"_") && !strings.Contains(name, id) })
 		return err
 	})
 	asking.Go(func() (err error) {
-		found.images, err = image.Own(ctx, c.Record.ID())
+		found.images, err = c.images().Own(ctx, c.Record.ID())
 		return err
 	})
 	return found, asking.Wait()
@@ -90,7 +90,7 @@ func (c Container) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(image.MarkUsed(c.Project.Home, m.SharedImages...), devc.RemoveContainers(ctx, group.ids()...)); err != nil {
+	if err := errors.Join(image.MarkUsed(c.Project.Home, m.SharedImages...), c.Project.Engine.RemoveContainers(ctx, group.ids()...)); err != nil {
 		return err
 	}
 	if len(group) > 0 {
@@ -106,11 +106,11 @@ func (c Container) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(devc.RemoveNetworks(ctx, found.networks...), devc.RemoveVolumes(ctx, found.volumes...)); err != nil {
+	if err := errors.Join(c.Project.Engine.RemoveNetworks(ctx, found.networks...), c.Project.Engine.RemoveVolumes(ctx, found.volumes...)); err != nil {
 		return err
 	}
 	// Another workspace's image may have the same id; gc removes it after that one.
-	if err := image.Remove(ctx, found.images); err != nil {
+	if err := c.images().Remove(ctx, found.images); err != nil {
 		c.Project.Notes.Tracef("left for gc: %v", err)
 	}
 	return nil

@@ -29,7 +29,7 @@ func (s *stack) services() map[string]devc.Object { return s.project.Stack.Servi
 
 func (s *stack) gather(ctx context.Context) (err error) {
 	s.project.Name, s.main = s.composeProject(), s.profile.Config.Service
-	if s.project.Compose, err = devc.FindCompose(ctx); err != nil {
+	if s.project.Compose, err = s.Project.Engine.FindCompose(ctx); err != nil {
 		return refusal.New(refusal.ToolMissing, "profile %s needs Docker Compose, which was not found", s.profile.Name).
 			Then("install Docker's compose plugin")
 	}

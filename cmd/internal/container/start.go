@@ -15,16 +15,16 @@ const healthPatience = 2 * time.Minute
 
 // start goes in the order in which Compose made the containers, which is that of
 // their dependencies. It lets each job end, and each health check come to a verdict.
-func start(ctx context.Context, group Group) error {
+func start(ctx context.Context, engine devc.Engine, group Group) error {
 	for i, member := range slices.Backward(group) {
 		if member.State == devc.Running || member.State == devc.Paused {
 			continue
 		}
-		err := devc.Start(ctx, member.ID)
+		err := engine.Start(ctx, member.ID)
 		if err == nil && group.isJob(member) {
-			err = awaitJob(ctx, member)
+			err = awaitJob(ctx, engine, member)
 		} else if err == nil && i > 0 {
-			err = awaitHealth(ctx, member)
+			err = awaitHealth(ctx, engine, member)
 		}
 		if err != nil {
 			return err
@@ -41,8 +41,8 @@ func (g Group) isJob(member devc.Container) bool {
 	})
 }
 
-func awaitJob(ctx context.Context, job devc.Container) error {
-	code, err := devc.Wait(ctx, job.ID)
+func awaitJob(ctx context.Context, engine devc.Engine, job devc.Container) error {
+	code, err := engine.Wait(ctx, job.ID)
 	if err == nil && code != 0 {
 		return refusal.New(refusal.ToolFailed, "service %s exited with %d, and another depends on it", job.Labels[devc.ComposeServiceLabel], code).
 			Then("see `docker logs %.12s`, mend the cause, and run the command again", job.ID)
@@ -50,9 +50,9 @@ func awaitJob(ctx context.Context, job devc.Container) error {
 	return err
 }
 
-func awaitHealth(ctx context.Context, member devc.Container) error {
+func awaitHealth(ctx context.Context, engine devc.Engine, member devc.Container) error {
 	for deadline := time.Now().Add(healthPatience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		details, err := devc.Inspect(ctx, member.ID)
+		details, err := engine.Inspect(ctx, member.ID)
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ func (s *stack) nameVolumes(ctx context.Context, builder *image.Builder, name st
 	}
 	from := devc.Get[string](service, "image")
 	if devc.Get[string](service, "pull_policy") == "never" {
-		if found, err := devc.InspectImage(ctx, from); found == nil { // Compose will say that it is missing
+		if found, err := s.Project.Engine.InspectImage(ctx, from); found == nil { // Compose will say that it is missing
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) 
 	if err != nil {
 		return "", err
 	}
-	return found.Name, container.Available(ctx)
+	return found.Name, container.Available(ctx, p.Engine)
 }
 
 func (r *recovery) container() container.Container {

@@ -13,6 +13,7 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
+	"fr/devc"
 	"fr/forge"
 	"fr/gitops"
 	"fr/state"
@@ -23,6 +24,8 @@ import (
 type Operator struct {
 	Home  state.Home
 	Notes *ui.Reporter
+	// Engine runs the operator's containers.
+	Engine devc.Engine
 	// Present means that someone is at a terminal, and can type a password.
 	Present bool
 }

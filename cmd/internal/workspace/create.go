@@ -33,7 +33,7 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 	var checking conc.WaitGroup
 	defer checking.Wait()
 	if target == state.TargetDevcontainer {
-		checking.Go(func() { toolsErr = container.Available(ctx) })
+		checking.Go(func() { toolsErr = container.Available(ctx, p.Engine) })
 	}
 	plan, err := w.plan(ctx, request)
 	if err != nil {

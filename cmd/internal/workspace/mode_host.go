@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,13 +12,6 @@ import (
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
-	"fr/state/safefs"
-)
-
-// The exit codes with which a shell reports a command that it could not start.
-const (
-	exitNotExecutable = 126
-	exitNotFound      = 127
 )
 
 // hostMode runs commands on the host, in the worktree.
@@ -51,16 +42,7 @@ func (m hostMode) replace(ctx context.Context, command Command, hold *state.Hold
 	if err := hold.KeepAcrossExec(); err != nil {
 		return 0, err
 	}
-	name := command.Args[0]
-	err := runner.Replace(ctx, runner.Command{Name: name, Args: command.Args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(command.Env...)})
-	_, missing := errors.AsType[*runner.NotFoundError](err)
-	if isFile, _ := safefs.Exists(name); (missing || errors.Is(err, fs.ErrNotExist)) && (!isFile || filepath.Base(name) == name) {
-		m.Project.Notes.Errorf("%s: command not found", name)
-		return exitNotFound, nil
-	}
-	m.Project.Notes.Errorf("%s: can't be executed", name)
-	m.Project.Notes.Tracef("%v", err)
-	return exitNotExecutable, nil
+	return 0, runner.Replace(ctx, runner.Command{Name: command.Args[0], Args: command.Args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(command.Env...)})
 }
 
 func (m hostMode) restart(context.Context, bool) (Outcome, error) {

@@ -149,7 +149,7 @@ func (w Workspace) dirty(ctx context.Context) *bool {
 // addContainers fails only when statistics were asked for and can't be had.
 func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, extras Extras) error {
 	inventory := sync.OnceValues(func() (map[string]container.Group, error) {
-		return container.Inventory(ctx, workspaces[0].Project.Home)
+		return container.Inventory(ctx, workspaces[0].Project.Operator)
 	})
 	running := map[string]*Status{}
 	for i, w := range workspaces {
@@ -184,7 +184,7 @@ func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, e
 	if !extras.Stats {
 		return nil
 	}
-	usages, err := devc.Stats(ctx, slices.Collect(maps.Keys(running))...)
+	usages, err := workspaces[0].Project.Engine.Stats(ctx, slices.Collect(maps.Keys(running))...)
 	for _, usage := range usages {
 		if row := running[usage.ID]; row != nil {
 			row.Stats = &Stats{CPU: usage.CPU, Memory: usage.Memory, MemoryPercent: usage.MemoryPercent}

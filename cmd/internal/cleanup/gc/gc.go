@@ -89,7 +89,7 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 		defer lock.Release()
 	}
 	s.now, s.recorded, s.doubtful = time.Now(), map[string]bool{}, map[string]bool{}
-	s.inventory = sync.OnceValues(func() (map[string]container.Group, error) { return container.Inventory(ctx, s.Operator.Home) })
+	s.inventory = sync.OnceValues(func() (map[string]container.Group, error) { return container.Inventory(ctx, s.Operator) })
 	projects := []*repo.Project{s.Here}
 	if !s.OnlyHere {
 		if projects, err = s.Operator.Known(s.Here); err != nil {

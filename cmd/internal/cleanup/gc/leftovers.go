@@ -25,7 +25,7 @@ import (
 // leftovers sweeps what no record leads to.
 func (s Sweep) leftovers(ctx context.Context, withDocker bool) []Row {
 	var rows []Row
-	if _, missing := runner.Find("docker"); withDocker && missing == nil {
+	if _, missing := runner.Find(s.Operator.Engine.Program()); withDocker && missing == nil {
 		rows = s.docker(ctx)
 	}
 	steps := []func(context.Context) ([]Row, error){s.folders, s.sessions}
@@ -73,7 +73,8 @@ func (s Sweep) docker(ctx context.Context) []Row {
 		return rows
 	}
 	home := s.Operator.Home
-	unused, err := image.Unused(ctx, home, s.now, func(id string) bool {
+	images := image.Store{Engine: s.Operator.Engine, Home: home}
+	unused, err := images.Unused(ctx, s.now, func(id string) bool {
 		present, err := safefs.Exists(string(home.RuntimeOf(id)))
 		return present || err != nil
 	})
@@ -82,7 +83,7 @@ func (s Sweep) docker(ctx context.Context) []Row {
 	}
 	for _, found := range unused {
 		row := Row{Verdict: DanglingImage, Detail: found.Reference()}
-		rows = append(rows, s.act(row, Removed, func() error { return image.Expire(ctx, home, found, s.now) }))
+		rows = append(rows, s.act(row, Removed, func() error { return images.Expire(ctx, found, s.now) }))
 	}
 	return rows
 }

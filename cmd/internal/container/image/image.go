@@ -30,9 +30,15 @@ func OwnLabels(home state.Home, workspaceID string) []devc.Label {
 	return []devc.Label{HomeLabel(home), {Key: workspaceKey, Value: workspaceID}}
 }
 
+// Store is the images that one fr home has in one engine.
+type Store struct {
+	Engine devc.Engine
+	Home   state.Home
+}
+
 // Builder builds for one workspace.
 type Builder struct {
-	Home        state.Home
+	Store
 	WorkspaceID string
 	Notes       *ui.Reporter
 	// Scratch is a private folder.
@@ -49,12 +55,12 @@ type Builder struct {
 
 // Present returns the details of an image, which it pulls if need be.
 func (b *Builder) Present(ctx context.Context, name string, pullOptions ...string) (devc.Details, error) {
-	details, err := devc.InspectImage(ctx, name)
+	details, err := b.Engine.InspectImage(ctx, name)
 	if err == nil && details == nil {
 		progress := b.Notes.Progress("pulling "+name, ui.Lines, nil)
-		err = devc.Pull(ctx, name, progress, pullOptions...)
+		err = b.Engine.Pull(ctx, name, progress, pullOptions...)
 		if progress.Finish(err); err == nil {
-			details, err = devc.InspectImage(ctx, name)
+			details, err = b.Engine.InspectImage(ctx, name)
 		}
 	}
 	if err == nil && details == nil {
@@ -83,7 +89,7 @@ func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build
 		if err := MarkUsed(b.Home, tag); err != nil {
 			return "", err
 		}
-		if built, err := devc.InspectImage(ctx, name); err != nil || (built != nil && !b.NoCache) {
+		if built, err := b.Engine.InspectImage(ctx, name); err != nil || (built != nil && !b.NoCache) {
 			return name, err
 		}
 	}

@@ -77,7 +77,7 @@ func (in *inputs) tree(root, path string) {
 }
 
 // dockerfile takes in a Dockerfile, the images that it starts from, and as much of the context as it uses.
-func (in *inputs) dockerfile(ctx context.Context, file, folder string, args map[string]string) error {
+func (in *inputs) dockerfile(ctx context.Context, engine devc.Engine, file, folder string, args map[string]string) error {
 	plainImage := regexp.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
 	info, err := os.Stat(file)
 	if _, missing := os.Stat(folder); err != nil || missing != nil || !info.Mode().IsRegular() {
@@ -96,7 +96,7 @@ func (in *inputs) dockerfile(ctx context.Context, file, folder string, args map[
 			in.unknown = true
 			continue
 		}
-		base, err := devc.InspectImage(ctx, name)
+		base, err := engine.InspectImage(ctx, name)
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 	in := newInputs()
 	var err error
 	if hasDockerfile {
-		err = addDockerfile(ctx, p, vars, recipe, in)
+		err = b.addDockerfile(ctx, p, vars, recipe, in)
 	} else {
 		var base devc.Details
 		base, err = b.Present(ctx, from)
@@ -62,17 +62,17 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 		if err != nil {
 			return err
 		}
-		cli := devc.CLI{Scratch: b.Scratch, ImageLabels: labels, Env: b.Env, Log: log}
+		cli := devc.CLI{Engine: b.Engine, Scratch: b.Scratch, ImageLabels: labels, Env: b.Env, Log: log}
 		if err := cli.Build(ctx, stage, filepath.Join(stage, p.File), name, b.NoCache); err != nil {
 			return err
 		}
 		// The CLI also gives the image a name after the folder.
-		extra, err := devc.ImagesNamed(ctx, "vsc-"+filepath.Base(stage)+"-*")
-		return errors.Join(err, devc.RemoveImages(ctx, references(extra)...))
+		extra, err := b.Engine.ImagesNamed(ctx, "vsc-"+filepath.Base(stage)+"-*")
+		return errors.Join(err, b.Engine.RemoveImages(ctx, references(extra)...))
 	})
 }
 
-func addDockerfile(ctx context.Context, p profile.Profile, vars profile.Variables, recipe devc.Object, in *inputs) error {
+func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars profile.Variables, recipe devc.Object, in *inputs) error {
 	build := maps.Clone(devc.Get[devc.Object](p.Config.Members, "build"))
 	if build == nil {
 		build = devc.Object{}
@@ -104,7 +104,7 @@ func addDockerfile(ctx context.Context, p profile.Profile, vars profile.Variable
 	for name, value := range args {
 		args[name] = vars.Expand(value)
 	}
-	return in.dockerfile(ctx, file, folder, args)
+	return in.dockerfile(ctx, b.Engine, file, folder, args)
 }
 
 // stage lays the recipe out as a workspace of its own. `devcontainer build`

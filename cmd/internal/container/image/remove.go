@@ -15,8 +15,8 @@ import (
 const keptFor = 7 * 24 * time.Hour
 
 // Own lists the images that were built for one workspace alone.
-func Own(ctx context.Context, workspaceID string) ([]devc.Image, error) {
-	images, err := devc.Images(ctx, devc.Label{Key: workspaceKey, Value: workspaceID})
+func (s Store) Own(ctx context.Context, workspaceID string) ([]devc.Image, error) {
+	images, err := s.Engine.Images(ctx, devc.Label{Key: workspaceKey, Value: workspaceID})
 	return slices.DeleteFunc(images, isUsers), err
 }
 
@@ -27,8 +27,8 @@ func isUsers(image devc.Image) bool {
 }
 
 // Remove removes images by name, so that one that has another name too stays.
-func Remove(ctx context.Context, images []devc.Image) error {
-	return devc.RemoveImages(ctx, references(images)...)
+func (s Store) Remove(ctx context.Context, images []devc.Image) error {
+	return s.Engine.RemoveImages(ctx, references(images)...)
 }
 
 func references(images []devc.Image) []string {
@@ -41,23 +41,23 @@ func references(images []devc.Image) []string {
 
 // Unused lists this home's images that no container uses and no workspace
 // needs. exists tells whether the workspace with that id is still there.
-func Unused(ctx context.Context, home state.Home, now time.Time, exists func(id string) bool) ([]devc.Image, error) {
-	images, err := devc.Images(ctx, HomeLabel(home))
+func (s Store) Unused(ctx context.Context, now time.Time, exists func(id string) bool) ([]devc.Image, error) {
+	images, err := s.Engine.Images(ctx, HomeLabel(s.Home))
 	if err != nil {
 		return nil, err
 	}
 	var unused []devc.Image
 	for _, image := range slices.DeleteFunc(images, isUsers) {
-		if image.Repository == sharedRepository(home) {
-			if now.Sub(safefs.ModTime(stampPath(home, image.Tag))) < keptFor {
+		if image.Repository == sharedRepository(s.Home) {
+			if now.Sub(safefs.ModTime(stampPath(s.Home, image.Tag))) < keptFor {
 				continue
 			}
-		} else if needed, err := neededByOwner(ctx, image, exists); err != nil {
+		} else if needed, err := s.neededByOwner(ctx, image, exists); err != nil {
 			return nil, err
 		} else if needed {
 			continue
 		}
-		if inUse, err := devc.ImageInUse(ctx, image.ID); err != nil {
+		if inUse, err := s.Engine.ImageInUse(ctx, image.ID); err != nil {
 			return nil, err
 		} else if !inUse {
 			unused = append(unused, image)
@@ -66,8 +66,8 @@ func Unused(ctx context.Context, home state.Home, now time.Time, exists func(id 
 	return unused, nil
 }
 
-func neededByOwner(ctx context.Context, image devc.Image, exists func(id string) bool) (bool, error) {
-	details, err := devc.InspectImage(ctx, image.ID)
+func (s Store) neededByOwner(ctx context.Context, image devc.Image, exists func(id string) bool) (bool, error) {
+	details, err := s.Engine.InspectImage(ctx, image.ID)
 	if err != nil || details == nil {
 		return true, err
 	}
@@ -80,20 +80,20 @@ func neededByOwner(ctx context.Context, image devc.Image, exists func(id string)
 }
 
 // Expire removes an unused image, unless a workspace has asked for it meanwhile.
-func Expire(ctx context.Context, home state.Home, image devc.Image, now time.Time) error {
-	if image.Repository != sharedRepository(home) {
-		return devc.RemoveImages(ctx, image.Reference())
+func (s Store) Expire(ctx context.Context, image devc.Image, now time.Time) error {
+	if image.Repository != sharedRepository(s.Home) {
+		return s.Engine.RemoveImages(ctx, image.Reference())
 	}
-	lock, err := state.Acquire(ctx, lockPath(home, image.Tag), nil)
+	lock, err := state.Acquire(ctx, lockPath(s.Home, image.Tag), nil)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if now.Sub(safefs.ModTime(stampPath(home, image.Tag))) < keptFor {
+	if now.Sub(safefs.ModTime(stampPath(s.Home, image.Tag))) < keptFor {
 		return nil
 	}
-	if err := devc.RemoveImages(ctx, image.Reference()); err != nil {
+	if err := s.Engine.RemoveImages(ctx, image.Reference()); err != nil {
 		return err
 	}
-	return safefs.RemoveFile(stampPath(home, image.Tag))
+	return safefs.RemoveFile(stampPath(s.Home, image.Tag))
 }

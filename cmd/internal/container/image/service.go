@@ -72,7 +72,7 @@ func (b *Builder) forService(ctx context.Context, project Project, name string) 
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(folder, file)
 	}
-	if err := in.dockerfile(ctx, file, folder, devc.Get[map[string]string](build, "args")); err != nil {
+	if err := in.dockerfile(ctx, b.Engine, file, folder, devc.Get[map[string]string](build, "args")); err != nil {
 		return err
 	}
 	if in.unknown {

@@ -61,12 +61,12 @@ func checkDocker(ctx context.Context, s site) []Check {
 	if !s.needsContainers() {
 		return notNeeded("docker", s)
 	}
-	path, err := runner.Find("docker")
+	path, err := runner.Find(s.Engine.Program())
 	if err != nil {
 		return []Check{missed("docker", Failed, err, "install Docker; to work without a container, set FR_ISOLATION_TARGET=worktree")}
 	}
 	client := passed("docker", "%s", path)
-	version, err := devc.EngineVersion(ctx)
+	version, err := s.Engine.Version(ctx)
 	if err != nil {
 		return []Check{client, missed("engine", Failed, err, "start Docker, or point DOCKER_HOST at an engine that you may use")}
 	}
@@ -90,7 +90,7 @@ func checkCompose(ctx context.Context, s site) []Check {
 		return nil
 	}
 	const fix = "install version 2 or newer of Docker Compose, which a profile uses"
-	compose, err := devc.FindCompose(ctx)
+	compose, err := s.Engine.FindCompose(ctx)
 	if err != nil {
 		return []Check{missed("compose", Failed, err, fix)}
 	}

@@ -1,0 +1,82 @@
+// Package devc makes typed calls to docker, Docker Compose and the devcontainer
+// CLI. It holds no policy and prints nothing.
+package devc
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"fr/runner"
+)
+
+const (
+	// queryTimeout is for questions, which a healthy engine answers at once.
+	queryTimeout = 20 * time.Second
+	// changeTimeout is for stopping and removing, which can take a while.
+	changeTimeout = 5 * time.Minute
+)
+
+// Engine is a container engine, which fr drives through its command-line client. The zero value is Docker.
+type Engine struct {
+	// Client is the name or path of a program that takes docker's arguments.
+	Client string
+}
+
+// Docker is the default engine.
+var Docker = Engine{Client: "docker"}
+
+// Program is the engine's client.
+func (e Engine) Program() string { return cmp.Or(e.Client, Docker.Client) }
+
+// command runs in the root folder, because fr's current one may have been deleted.
+func (e Engine) command(timeout time.Duration, args ...string) runner.Command {
+	return runner.Command{Name: e.Program(), Args: args, Dir: "/", Timeout: timeout}
+}
+
+// Label is a Docker label.
+type Label struct{ Key, Value string }
+
+func (l Label) String() string { return l.Key + "=" + l.Value }
+
+func (l Label) filter() string { return "--filter=label=" + l.String() }
+
+// Version returns the version of the engine, and so proves that it answers.
+func (e Engine) Version(ctx context.Context) (string, error) {
+	out, err := e.run(ctx, queryTimeout, "version", "--format", "{{.Server.Version}}")
+	return strings.TrimSpace(out), err
+}
+
+func (e Engine) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
+	out, err := runner.Capture(ctx, e.command(timeout, args...))
+	return string(out.Stdout), err
+}
+
+// applyTo runs a command on a list of things, unless there are none.
+func (e Engine) applyTo(ctx context.Context, things []string, args ...string) error {
+	if len(things) == 0 {
+		return nil
+	}
+	_, err := e.run(ctx, changeTimeout, append(args, things...)...)
+	return err
+}
+
+// query runs a command that prints one JSON value after another.
+func query[T any](ctx context.Context, e Engine, args ...string) ([]T, error) {
+	out, err := e.run(ctx, queryTimeout, args...)
+	if err != nil {
+		return nil, err
+	}
+	var items []T
+	for decoder := json.NewDecoder(strings.NewReader(out)); decoder.More(); {
+		var item T
+		if err := decoder.Decode(&item); err != nil {
+			return nil, fmt.Errorf("read the output of %s %s: %w", e.Program(), args[0], err)
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
