@@ -101,6 +101,11 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch, lockReason string)
 		"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason, "--", path, branch)
 }
 
+// AddPlainWorktree checks out an existing branch in a new, unlocked worktree.
+func (r *Repo) AddPlainWorktree(ctx context.Context, path, branch string) error {
+	return r.git().do(ctx, "worktree", "add", "--quiet", "--", path, branch)
+}
+
 // UnregisterWorktree makes git forget one worktree whose folder is gone.
 func (r *Repo) UnregisterWorktree(ctx context.Context, path string) error {
 	return r.git().do(ctx, "worktree", "remove", "--force", "--force", "--", path)

@@ -46,3 +46,18 @@ func Touch(path string) error { return safefs.Touch(path) }
 
 // Deprecated: use [safefs.ModTime].
 func Touched(path string) time.Time { return safefs.ModTime(path) }
+
+// Deprecated: use [Mode].
+type (
+	Target     = Mode
+	MarkerMode = Mode
+)
+
+// Deprecated: use [ModeDevcontainer], [ModeHost] and [ModeExternal].
+const (
+	TargetDevcontainer = ModeDevcontainer
+	TargetWorktree     = ModeHost
+	TargetExternal     = ModeExternal
+	MarkerWorktree     = ModeHost
+	MarkerExternal     = ModeExternal
+)

@@ -57,9 +57,9 @@ func TestMarkerValidity(t *testing.T) {
 		linked, inContainer, valid bool
 	}{
 		{"/no/w", state.MarkerWorktree, true, false, true},
-		{"/no/w/", state.MarkerExternal, false, true, true},
+		{"/no/w/", state.ModeExternal, false, true, true},
 		{"/no/w", state.MarkerWorktree, false, true, false},
-		{"/no/w", state.MarkerExternal, false, false, false},
+		{"/no/w", state.ModeExternal, false, false, false},
 		{"/no/copied", state.MarkerWorktree, true, true, false},
 		{".", state.MarkerWorktree, true, true, false},
 	} {

@@ -10,22 +10,23 @@ import (
 // MarkerName is the file, at the top of a checkout, that says it is isolated.
 const MarkerName = ".fr-isolation"
 
-// MarkerMode is who isolated a checkout.
-type MarkerMode string
-
-// fr made the checkout, or whoever prepared the surrounding container did.
-const (
-	MarkerWorktree MarkerMode = "worktree"
-	MarkerExternal MarkerMode = "external"
-)
-
 // Marker is the content of that file.
 type Marker struct {
-	Toplevel  string     `json:"toplevel"`
-	Branch    string     `json:"branch"`
-	Mode      MarkerMode `json:"mode"`
-	Target    Target     `json:"target"`
-	CreatedAt Timestamp  `json:"created_at"`
+	Toplevel string `json:"toplevel"`
+	Branch   string `json:"branch"`
+	// Mode says only who made the checkout: it is "worktree" whenever fr did. Target is the workspace's mode.
+	Mode      Mode      `json:"mode"`
+	Target    Mode      `json:"target"`
+	CreatedAt Timestamp `json:"created_at"`
+}
+
+// NewMarker returns the marker for a checkout in that mode.
+func NewMarker(toplevel, branch string, mode Mode, createdAt Timestamp) Marker {
+	marker := Marker{Toplevel: toplevel, Branch: branch, Mode: mode, Target: mode, CreatedAt: createdAt}
+	if mode.OwnsWorktree() {
+		marker.Mode = ModeHost
+	}
+	return marker
 }
 
 // ReadMarker reads a checkout's marker, valid or not.
@@ -52,7 +53,7 @@ func (m Marker) ValidIn(place Place) bool {
 	if !filepath.IsAbs(m.Toplevel) || safefs.RealPath(m.Toplevel) != place.Toplevel {
 		return false
 	}
-	return place.Linked || (m.Mode == MarkerExternal && place.InContainer)
+	return place.Linked || (m.Mode == ModeExternal && place.InContainer)
 }
 
 // InContainer reports whether fr runs in a Docker, Podman or Kubernetes container.

@@ -11,16 +11,6 @@ import (
 	"fr/state/safefs"
 )
 
-// Target is where a workspace runs its commands.
-type Target string
-
-// The three modes.
-const (
-	TargetDevcontainer Target = "devcontainer"
-	TargetWorktree     Target = "worktree"
-	TargetExternal     Target = "external"
-)
-
 // The profile names of the modes that have no devcontainer profile.
 const (
 	ProfileHost     = "host"
@@ -48,7 +38,7 @@ type Record struct {
 	Branch    string    `json:"branch"`
 	Worktree  string    `json:"worktree"`
 	Profile   string    `json:"profile"`
-	Target    Target    `json:"target"`
+	Target    Mode      `json:"target"`
 	CreatedAt Timestamp `json:"created_at"`
 	BaseSHA   string    `json:"base_sha"`
 	Sessions  []Session `json:"sessions"`
@@ -62,7 +52,13 @@ type Record struct {
 }
 
 // ID names the workspace in Docker labels and in fr's cache.
-func (r Record) ID() string { return Digest(r.Worktree)[:12] }
+func (r Record) ID() string { return WorktreeID(r.Worktree) }
+
+// WorktreeID names the worktree at a real path in Docker labels and in fr's cache.
+func WorktreeID(dir string) string { return Digest(dir)[:12] }
+
+// Mode returns the workspace's mode, which the record stores as its target.
+func (r Record) Mode() Mode { return r.Target }
 
 // Holds reports whether the session is bound to this workspace.
 func (r Record) Holds(sessionID string) bool {
@@ -78,9 +74,9 @@ func (r *Record) complete() error {
 		return errors.New("its worktree is not an absolute path")
 	}
 	switch r.Target {
-	case TargetDevcontainer, TargetWorktree, TargetExternal:
+	case ModeDevcontainer, ModeHost, ModeExternal:
 	case "":
-		r.Target = targetOfProfile(r.Profile)
+		r.Target = modeOfProfile(r.Profile)
 	default:
 		return fmt.Errorf("its target %q is unknown", r.Target)
 	}
@@ -91,14 +87,14 @@ func (r *Record) complete() error {
 	return nil
 }
 
-func targetOfProfile(profile string) Target {
+func modeOfProfile(profile string) Mode {
 	switch profile {
 	case ProfileHost:
-		return TargetWorktree
+		return ModeHost
 	case ProfileExternal:
-		return TargetExternal
+		return ModeExternal
 	}
-	return TargetDevcontainer
+	return ModeDevcontainer
 }
 
 // Session is an agent session's binding to a workspace.

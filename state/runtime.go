@@ -67,12 +67,12 @@ func (r Runtime) SetLocator(locator Locator) error {
 // Enclosing returns the workspace whose worktree holds a real path.
 func (h Home) Enclosing(path string) (Locator, bool) {
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		locator, err := h.Runtime(Record{Worktree: dir}).Locator()
+		locator, err := h.RuntimeOf(WorktreeID(dir)).Locator()
 		if err != nil {
 			continue
 		}
 		record, err := StoreIn(locator.GitCommonDir).Find(locator.Branch)
-		if !errors.Is(err, fs.ErrNotExist) && (err != nil || (record.Worktree == dir && record.Target != TargetExternal)) {
+		if !errors.Is(err, fs.ErrNotExist) && (err != nil || (record.Worktree == dir && record.Mode().OwnsWorktree())) {
 			return locator, true
 		}
 	}

@@ -155,6 +155,21 @@ func (s Store) LockGit(ctx context.Context) (*Lock, error) {
 	return Acquire(ctx, s.lockPath("git"), nil)
 }
 
+// WithGitLock calls change while it holds LockGit.
+func (s Store) WithGitLock(ctx context.Context, change func() error) error {
+	lock, err := s.LockGit(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return change()
+}
+
+// LockPlainWorktrees is held while a worktree that has no record is added or removed.
+func (s Store) LockPlainWorktrees(ctx context.Context) (*Lock, error) {
+	return Acquire(ctx, s.lockPath("plain-worktrees"), nil)
+}
+
 func (s Store) lockRecords(ctx context.Context) (*Lock, error) {
 	return Acquire(ctx, s.lockPath("records"), nil)
 }

@@ -14,7 +14,7 @@ import (
 
 func create(ctx context.Context, store state.Store, branch string) (state.Record, error) {
 	return store.Create(ctx, branch, func(slug string, _ []state.Record) (state.Record, error) {
-		return state.Record{Worktree: "/w/" + slug, Target: state.TargetWorktree}, nil
+		return state.Record{Worktree: "/w/" + slug, Target: state.ModeHost}, nil
 	})
 }
 
@@ -63,7 +63,7 @@ func TestUpdatesAtOnceLoseNothing(t *testing.T) {
 const olderRecord = `{"branch": "b", "worktree": "/w", "profile": "%s", "created_at": "2026-01-02T03:04:05.678901", "sessions": [{"session_id": "s", "theirs": 1}]}`
 
 func TestOlderRecords(t *testing.T) {
-	for profile, want := range map[string]state.Target{"host": state.TargetWorktree, "external": state.TargetExternal, "dev": state.TargetDevcontainer} {
+	for profile, want := range map[string]state.Mode{"host": state.ModeHost, "external": state.ModeExternal, "dev": state.ModeDevcontainer} {
 		store := state.StoreIn(t.TempDir())
 		write(t, store.Path("b"), fmt.Sprintf(olderRecord, profile))
 		record, err := store.Update(t.Context(), "b", func(*state.Record) {})

@@ -26,7 +26,7 @@ var armingSkills = []string{"fr-goal", "fr-brainstorming", "fr-execute", "fr-iso
 
 func (c Call) arm(ctx context.Context, event harness.Event) error {
 	skill := event.Skill()
-	if c.Harness == harness.Codex && skill == "" {
+	if len(c.Harness.Tools.Skill) == 0 && skill == "" {
 		skill = c.skillReadBy(ctx, event)
 	}
 	if !slices.Contains(armingSkills, skill) {
@@ -52,7 +52,7 @@ func (c Call) arm(ctx context.Context, event harness.Event) error {
 	return session.Arm(ctx, c.Home, event.SessionID, base, skill)
 }
 
-// skillReadBy is for Codex, which has no tool for skills: its agent reads their files with the shell.
+// skillReadBy is for a harness that has no tool for skills: its agent reads their files with the shell.
 func (c Call) skillReadBy(ctx context.Context, event harness.Event) string {
 	calls, _ := guard.Guard{Operator: c.Operator, Dir: event.Dir()}.Calls(ctx, event.Command())
 	for _, call := range calls {
@@ -113,5 +113,5 @@ func (c Call) session(event harness.Event) session.Session {
 	if session.CheckID(event.SessionID) != nil {
 		return session.Session{}
 	}
-	return session.Session{ID: event.SessionID, Harness: string(c.Harness)}
+	return session.Session{ID: event.SessionID, Harness: string(c.Harness.Name)}
 }

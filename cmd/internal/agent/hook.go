@@ -73,7 +73,7 @@ func (c Call) Run(ctx context.Context, hook Hook) error {
 }
 
 func judgeEdit(ctx context.Context, g guard.Guard, event harness.Event) guard.Verdict {
-	if !event.Uses(harness.EditTool) {
+	if !event.IsEdit() {
 		return guard.Verdict{}
 	}
 	paths := event.Paths()

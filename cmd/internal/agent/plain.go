@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
 	"fr/state/safefs"
 )
@@ -29,7 +31,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		return "", err
 	}
 	dir := safefs.RealPath(filepath.Join(root, location.PlainDir, event.Name))
-	lock, err := p.Store.LockGit(ctx)
+	lock, err := p.Store.LockPlainWorktrees(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -37,13 +39,16 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 	if gitops.Registrar(dir) == p.Git.CommonDir {
 		return dir, nil
 	}
-	if err := p.Git.Exclude("/" + location.PlainDir + "/"); err != nil {
+	err = p.Store.WithGitLock(ctx, func() error {
+		if err := p.Git.Exclude("/" + location.PlainDir + "/"); err != nil {
+			return err
+		}
+		return ensureBranch(ctx, p, branchName)
+	})
+	if err != nil {
 		return "", err
 	}
-	if err := ensureBranch(ctx, p, branchName); err != nil {
-		return "", err
-	}
-	if err := p.Git.AddPlainWorktree(ctx, dir, branchName); err != nil {
+	if err := p.WorktreeAt(dir).AddPlain(ctx, branchName); err != nil {
 		_ = dropUnused(ctx, p, branchName) // the first failure is the one to tell
 		return "", err
 	}
@@ -64,7 +69,7 @@ func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 }
 
 func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
-	lock, err := p.Store.LockGit(ctx)
+	lock, err := p.Store.LockPlainWorktrees(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,30 +81,42 @@ func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout)
 	if err != nil {
 		return err
 	}
-	if branch == "" { // git itself would drop the commits of a detached HEAD
-		if alone, err := onNoBranch(ctx, p, checkout); err != nil {
-			return err
-		} else if alone {
-			return fmt.Errorf("%s stays, because it has commits that are on no branch", checkout.Dir)
-		}
+	if err := checkNothingToLose(ctx, p, checkout); err != nil {
+		return err
 	}
-	if err := p.Git.RemoveCleanWorktree(ctx, checkout.Dir); err != nil || !strings.HasPrefix(branch, plainPrefix) {
+	if err := p.WorktreeAt(checkout.Dir).Remove(ctx); err != nil || !strings.HasPrefix(branch, plainPrefix) {
 		return err
 	}
 	return dropUnused(ctx, p, branch)
 }
 
-func onNoBranch(ctx context.Context, p *repo.Project, checkout gitops.Checkout) (bool, error) {
-	head, err := checkout.Head(ctx)
-	if err != nil {
-		return false, err
+// checkNothingToLose returns why a plain worktree must stay. Its ignored files are no reason.
+func checkNothingToLose(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
+	// git itself would not remove such a worktree either.
+	for _, sign := range []struct{ file, reason string }{{"locked", "it is locked"}, {"modules", "it has submodules"}} {
+		if present, err := safefs.Exists(filepath.Join(checkout.GitDir, sign.file)); present || err != nil {
+			return cmp.Or(err, fmt.Errorf("%s stays, because %s", checkout.Dir, sign.reason))
+		}
 	}
-	unheld, err := p.Git.Store().Unheld(ctx, []gitops.OID{head}, nil, true)
-	return len(unheld) > 0, err
+	loss, err := rescue.Assess(ctx, p.Git, checkout, rescue.Options{})
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s stays, because it could not be checked: %w", checkout.Dir, err)
+	case len(loss.Commits) > 0:
+		return fmt.Errorf("%s stays, because it has commits that are on no branch", checkout.Dir)
+	case loss.Unsaved() || len(loss.Nested) > 0:
+		return fmt.Errorf("%s stays, because it has uncommitted work", checkout.Dir)
+	}
+	return nil
 }
 
 // dropUnused deletes a branch that never moved and that another one contains. Each subagent would leave one behind.
 func dropUnused(ctx context.Context, p *repo.Project, branch string) error {
+	lock, err := p.Store.LockGit(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
 	moves, err := p.Git.Reflog(ctx, branch)
 	if err != nil || len(moves) != 1 || moves[0].Message != gitops.CreatedFrom+"HEAD" {
 		return err

@@ -16,7 +16,6 @@ import (
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
-	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -49,7 +48,7 @@ func (c Call) createWorkspace(ctx context.Context, p *repo.Project, event harnes
 	if err != nil {
 		return "", err
 	}
-	c.sweepAfter(ctx, w)
+	gc.StartAfter(ctx, w)
 	return w.Record.Worktree, nil
 }
 
@@ -75,15 +74,6 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	if _, err := down.Down(ctx, w, upstream.OfRecords(ctx, p, w.Record), down.Options{}); err != nil {
 		return err
 	}
-	c.sweepAfter(ctx, w)
+	gc.StartAfter(ctx, w)
 	return session.Settle(ctx, c.Home, event.SessionID)
-}
-
-func (c Call) sweepAfter(ctx context.Context, w workspace.Workspace) {
-	if w.Record.Target == state.TargetExternal {
-		return
-	}
-	if err := gc.Start(ctx); err != nil {
-		c.Notes.Warnf("gc did not start: %v", err)
-	}
 }

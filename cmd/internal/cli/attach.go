@@ -84,10 +84,3 @@ func (c detachCmd) Run(a *app) error {
 	}
 	return a.printf("isolation detach: session=%s branch=%s", s.ID, strings.Join(held, ","))
 }
-
-// settleSentinel follows a down that succeeded.
-func (a *app) settleSentinel(sessionID string) {
-	if err := session.Settle(a.ctx, a.lenientOperator().Home, sessionID); err != nil {
-		a.notes.Warnf("the session's sentinel stays armed: %v", err)
-	}
-}

@@ -96,6 +96,7 @@ func (a *app) run(args []string) error {
 
 func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option) (*kong.Kong, error) {
 	return kong.New(root, append(options, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
+		harnessVars(),
 		// A value such as a title may start with a dash, and a bad branch name deserves its own reason.
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),

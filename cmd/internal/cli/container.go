@@ -3,15 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/sourcegraph/conc/iter"
-
 	"fr/cmd/internal/workspace"
-	"fr/state"
 )
 
 // change applies a container verb to the selected workspace, and prints its one line.
@@ -89,16 +85,11 @@ func (c stopCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	workspaces = slices.DeleteFunc(workspaces, func(w workspace.Workspace) bool {
-		return w.Record.Target != state.TargetDevcontainer || w.Ours() != nil
-	})
-	outcomes, failure := iter.MapErr(workspaces, func(w *workspace.Workspace) (workspace.Outcome, error) { return w.StopIfIdle(a.ctx, c.Idle.length) })
-	for i, outcome := range outcomes {
-		if outcome == workspace.Stopped {
-			failure = errors.Join(failure, a.printf("isolation stop: %s %s", workspaces[i].Record.Branch, outcome))
-		}
+	stopped, failure := workspace.StopIdle(a.ctx, workspaces, c.Idle.length)
+	for _, branch := range stopped {
+		failure = errors.Join(failure, a.printf("isolation stop: %s %s", branch, workspace.Stopped))
 	}
-	if failure == nil && !slices.Contains(outcomes, workspace.Stopped) {
+	if failure == nil && len(stopped) == 0 {
 		a.notes.Noticef("no running container has been idle for %s", c.Idle.typed)
 	}
 	return failure

@@ -31,7 +31,7 @@ func (f repoFlag) openIfAny(a *app) (repo.Operator, *repo.Project, error) {
 		return operator, nil, err
 	}
 	p, err := operator.Open(a.ctx, cmp.Or(f.Repo, "."))
-	if refused, ok := errors.AsType[*refusal.Error](err); ok && f.Repo == "" && (refused.Code == refusal.NoRepository || refused.Code == refusal.NoDirectory) {
+	if f.Repo == "" && refusal.Is(err, refusal.NoRepository, refusal.NoDirectory) {
 		return operator, nil, nil
 	}
 	return operator, p, err

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"fr/cmd/internal/cleanup/gc"
 	"fr/cmd/internal/refusal"
@@ -49,7 +48,7 @@ func (c gcCmd) Run(a *app) error {
 		for i, row := range rows {
 			cells[i] = []string{cmp.Or(row.Branch, a.shortPath(row.Worktree), "-"), string(row.Verdict), string(row.Action), row.Detail}
 		}
-		return a.table([]string{"WORKSPACE", "VERDICT", "ACTION", "DETAIL"}, cells)
+		return ui.Table(a.Out, []string{"WORKSPACE", "VERDICT", "ACTION", "DETAIL"}, cells)
 	})
 	if err == nil && slices.ContainsFunc(rows, func(row gc.Row) bool { return row.Action == gc.ReapFailed }) {
 		return exitCode(exitRefused)
@@ -57,23 +56,10 @@ func (c gcCmd) Run(a *app) error {
 	return err
 }
 
-// detached logs what it changed or failed at, and nothing when all is as it was.
 func (gcCmd) detached(a *app) error {
 	operator, err := a.operator()
 	if err != nil {
 		return err
 	}
-	log, err := gc.Background(operator.Home)
-	if err != nil {
-		return err
-	}
-	a.notes = ui.New(log, false)
-	operator.Notes = a.notes
-	rows, err := gc.Sweep{Operator: operator, Detached: true}.Run(a.ctx)
-	for _, row := range rows {
-		if row.Action != gc.Skipped {
-			a.notes.Noticef("%s %s %s %s %s", time.Now().UTC().Format(time.RFC3339), row.Action, row.Verdict, row.Worktree, row.Detail)
-		}
-	}
-	return err
+	return gc.RunDetached(a.ctx, operator)
 }

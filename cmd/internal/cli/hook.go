@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"fr/cmd/internal/agent"
 	"fr/cmd/internal/agent/harness"
@@ -58,8 +61,8 @@ func (a *app) lenientOperator() repo.Operator {
 }
 
 type hookCmd struct {
-	Name    agent.Hook      `arg:"" enum:"edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove" help:"One of ${enum}."`
-	Harness harness.Harness `enum:"claude,codex,hermes,opencode" default:"claude" placeholder:"NAME" help:"Whose protocol to speak: claude, codex, hermes or opencode. The default is claude."`
+	Name    agent.Hook   `arg:"" enum:"edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove" help:"One of ${enum}."`
+	Harness harness.Name `enum:"${harness_enum}" default:"${default_harness}" placeholder:"NAME" help:"Whose protocol to speak: ${harnesses}. The default is ${default_harness}."`
 }
 
 func (hookCmd) Help() string {
@@ -75,10 +78,20 @@ func (c hookCmd) Run(a *app) error {
 	if operator.Home == noHome && c.Name.Essential() {
 		return state.ErrNoHome
 	}
-	err := agent.Call{Operator: operator, Harness: c.Harness, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
+	err := agent.Call{Operator: operator, Harness: harness.Named(c.Harness), In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
 	if err == nil || c.Name.Essential() {
 		return err
 	}
 	a.show(explain(err))
 	return nil
+}
+
+// harnessVars lets the grammar's tags name the harnesses.
+func harnessVars() kong.Vars {
+	names := harness.Names()
+	return kong.Vars{
+		"harness_enum":    strings.Join(names, ","),
+		"harnesses":       strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1],
+		"default_harness": string(harness.Default.Name),
+	}
 }

@@ -1,9 +1,5 @@
 package cli
 
-import (
-	"fr/cmd/internal/cleanup/gc"
-)
-
 type isolationCmd struct {
 	Up      upCmd      `cmd:"" help:"Create a branch's workspace, or bring it back up."`
 	Exec    execCmd    `cmd:"" help:"Run a command in a workspace."`
@@ -27,11 +23,4 @@ type isolationCmd struct {
 
 func (isolationCmd) Help() string {
 	return examples("", "fr isolation up --branch feat/login", "fr isolation exec -- make test", "fr isolation down")
-}
-
-// startSweep is called after up and down.
-func (a *app) startSweep() {
-	if err := gc.Start(a.ctx); err != nil {
-		a.notes.Warnf("gc did not start: %v", err)
-	}
 }

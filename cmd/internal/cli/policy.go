@@ -6,7 +6,6 @@ import (
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/state/safefs"
 )
 
 type policyCmd struct {
@@ -117,18 +116,10 @@ func (c policyCheckCmd) judge(a *app) (policy.Status, error) {
 	if request.Dir, err = repo.RealDir(cmp.Or(c.Repo, ".")); err != nil {
 		return "", err
 	}
-	root := request.Dir
-	if p != nil {
-		site, err := policy.Locate(a.ctx, p, string(c.Branch))
-		if err != nil {
-			return "", err
-		}
-		root = site.Checkout.Dir
+	decision, err := policy.CheckIn(a.ctx, p, string(c.Branch), request)
+	if err != nil {
+		return "", err
 	}
-	if _, inside := safefs.Within(root, request.Dir); !inside {
-		request.Dir = root
-	}
-	decision := policy.Check(root, request)
 	return decision.Status, render(a, c.format(), decision, func() error { return a.printf("%s: %s", decision.Status, decision.Reason) })
 }
 
@@ -183,7 +174,7 @@ func (c policyLeaseCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	lease, err := site.Lease(a.ctx, c.RunID)
+	lease, err := site.Evidence().Lease(a.ctx, c.RunID)
 	if err != nil {
 		return err
 	}

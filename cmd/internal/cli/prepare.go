@@ -5,13 +5,10 @@ import (
 	"strconv"
 	"time"
 
-	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/cmd/internal/repo/branch"
-	"fr/cmd/internal/workspace"
-	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/evidence"
 )
 
 type prepareCmd struct {
@@ -26,7 +23,7 @@ type prepareCmd struct {
 }
 
 func (prepareCmd) Help() string {
-	return examples("Hydrates agent config, runs the setup and the baseline, audits the checkout, and records it all in "+prepare.ArtifactPath+
+	return examples("Hydrates agent config, runs the setup and the baseline, audits the checkout, and records it all in "+evidence.ArtifactPath+
 		". It exits with 1 when the setup failed or the baseline did not finish.",
 		"fr prepare && fr gate --strict",
 		"fr prepare --branch feat/login --hydrate-agent-config",
@@ -38,7 +35,11 @@ func (c prepareCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	site, err := c.site(a)
+	p, err := c.open(a)
+	if err != nil {
+		return err
+	}
+	site, err := prepare.BringUp(a.ctx, p, string(c.Branch))
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func (c prepareCmd) Run(a *app) error {
 	}
 	err = render(a, c.formatFlags, artifact, func() error {
 		return a.printf("prepare: artifact=%s hydration=%s setup=%s baseline=%s sandbox=%s",
-			filepath.Join(artifact.WorktreePath, prepare.ArtifactPath), artifact.HydrationStatus,
+			filepath.Join(artifact.WorktreePath, evidence.ArtifactPath), artifact.HydrationStatus,
 			commandOutcome(artifact.SetupCommand, artifact.SetupExitCode), commandOutcome(artifact.BaselineCommand, artifact.BaselineExitCode),
 			artifact.SandboxPolicyStatus)
 	})
@@ -67,20 +68,6 @@ func (c prepareCmd) request(a *app) (request prepare.Request, err error) {
 		request.AgentConfigSource, err = repo.RealDir(c.AgentConfigSource)
 	}
 	return request, err
-}
-
-func (c prepareCmd) site(a *app) (policy.Site, error) {
-	p, err := c.open(a)
-	if err != nil {
-		return policy.Site{}, err
-	} else if c.Branch == "" {
-		return policy.Locate(a.ctx, p, "")
-	}
-	w, err := workspace.Up(a.ctx, p, workspace.Request{Request: branch.Request{Branch: string(c.Branch)}, Session: session.Calling()})
-	if err != nil {
-		return policy.Site{}, err
-	}
-	return policy.In(a.ctx, w)
 }
 
 func commandOutcome(command string, exit *int) string {

@@ -71,7 +71,7 @@ func (c recoveryListCmd) Run(a *app) error {
 		for i, s := range summaries {
 			rows[i] = []string{s.ID, string(s.State), ago(s.CreatedAt), a.shortPath(s.Source), runner.Join(s.Command...)}
 		}
-		return a.table([]string{"ID", "STATE", "STARTED", "SOURCE", "COMMAND"}, rows)
+		return ui.Table(a.Out, []string{"ID", "STATE", "STARTED", "SOURCE", "COMMAND"}, rows)
 	})
 }
 

@@ -44,22 +44,7 @@ func (c recoveryRunCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	level, err := recovery.ChooseLevel(manager.Home, c.Autonomy)
-	if err != nil {
-		return err
-	}
-	reason, err := recovery.Wishes{
-		Isolation: valueOf(c.Isolation), Level: level, Interactive: c.Interactive, Resume: request.Resume, Container: c.Profile != nil,
-	}.InPlace()
-	if err != nil {
-		return err
-	}
-	var finished recovery.Finished
-	if reason != "" {
-		err = manager.RunInPlace(a.ctx, request, reason)
-	} else {
-		finished, err = manager.Run(a.ctx, request)
-	}
+	finished, err := manager.Start(a.ctx, request, recovery.Wishes{Isolation: valueOf(c.Isolation), Level: c.Autonomy, Interactive: c.Interactive})
 	return cmp.Or(err, error(exitCode(finished.ExitCode)))
 }
 

@@ -2,18 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"os"
 	"strconv"
 
-	"fr/cmd/internal/recovery"
+	"fr/cmd/internal/cleanup/restore"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/ui"
-	"fr/cmd/internal/workspace"
-	"fr/cmd/internal/workspace/session"
 	"fr/cmd/internal/worktree/rescue"
-	"fr/gitops"
 )
 
 type rescueCmd struct {
@@ -48,29 +43,23 @@ func (c rescueListCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	listing, err := rescue.List(operator.Home)
+	rescues, err := restore.List(operator, here)
 	if err != nil {
 		return err
 	}
-	for _, unreadable := range listing.Unreadable {
-		a.notes.Warnf("%v", unreadable)
-	}
-	rescues := []rescue.Rescue{}
 	var rows [][]string
-	for _, saved := range listing.Rescues {
-		if here == nil || here.Git.CommonDir == saved.GitCommonDir || saved.Repo() == nil { // it may have moved here
-			rescues = append(rescues, saved)
-			rows = append(rows, []string{
-				saved.ID, cmp.Or(saved.Branch, "(recovery)"), ago(saved.CreatedAt), strconv.Itoa(saved.Files), strconv.Itoa(saved.Commits), a.shortPath(saved.RepoRoot),
-			})
-		}
+	for _, saved := range rescues {
+		rows = append(rows, []string{
+			saved.ID, cmp.Or(saved.Branch, "(recovery)"), ago(saved.CreatedAt),
+			strconv.Itoa(saved.Files), strconv.Itoa(saved.Commits), a.shortPath(saved.RepoRoot),
+		})
 	}
 	return render(a, c.formatFlags, rescues, func() error {
 		if len(rows) == 0 {
 			a.notes.Noticef("there is no rescue")
 			return nil
 		}
-		return a.table([]string{"ID", "BRANCH", "SAVED", "FILES", "COMMITS", "REPOSITORY"}, rows)
+		return ui.Table(a.Out, []string{"ID", "BRANCH", "SAVED", "FILES", "COMMITS", "REPOSITORY"}, rows)
 	})
 }
 
@@ -91,91 +80,14 @@ func (c rescueRestoreCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	saved, err := c.find(a, operator)
+	if c.ID != nil && c.Branch != "" {
+		return refusal.New(refusal.Usage, "an id and --branch each name a rescue").Then("give one of them")
+	}
+	result, err := restore.Run(a.ctx, operator, restore.Request{ID: c.ID, Branch: string(c.Branch), Dir: cmp.Or(c.Repo, "."), To: c.To})
 	if err != nil {
 		return err
 	}
-	into, err := c.target(a, operator, saved)
-	if err != nil {
-		return err
-	}
-	restored, err := rescue.Restore(a.ctx, saved, saved.Repo(), into)
-	if err != nil {
-		return err
-	}
-	return a.showRestored(saved, into.Dir, restored)
-}
-
-func (c rescueRestoreCmd) find(a *app, operator repo.Operator) (rescue.Rescue, error) {
-	listing, err := rescue.List(operator.Home)
-	switch {
-	case err != nil:
-		return rescue.Rescue{}, err
-	case c.ID != nil && c.Branch != "":
-		return rescue.Rescue{}, refusal.New(refusal.Usage, "an id and --branch each name a rescue").Then("give one of them")
-	case c.ID != nil:
-		return listing.Find(*c.ID)
-	}
-	p, err := c.open(a)
-	if err != nil {
-		return rescue.Rescue{}, err
-	}
-	here, _ := p.Home.Enclosing(p.Dir)
-	branch := cmp.Or(string(c.Branch), here.Branch)
-	if branch == "" {
-		return rescue.Rescue{}, refusal.New(refusal.Usage, "no rescue is named").Then("give --branch, or an id from `fr isolation rescue list`")
-	}
-	return listing.Newest(p.Git, branch)
-}
-
-func (c rescueRestoreCmd) target(a *app, operator repo.Operator, saved rescue.Rescue) (gitops.Checkout, error) {
-	if c.To != "" {
-		return a.checkoutAt(operator, c.To)
-	}
-	if saved.Branch == "" {
-		dir, err := repo.RealDir(saved.Worktree)
-		if err != nil {
-			return gitops.Checkout{}, refusal.New(refusal.NoWorktree, "rescue %s is from a recovery worktree that is gone", saved.ID).
-				Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
-		}
-		return gitops.Checkout{Dir: dir}, nil
-	}
-	p, err := operator.Open(a.ctx, saved.RepoRoot)
-	if err != nil || p.Git.CommonDir != saved.GitCommonDir {
-		return gitops.Checkout{}, refusal.New(refusal.NoRepository, "the repository of rescue %s is no longer at %s", saved.ID, saved.RepoRoot).
-			Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
-	}
-	w, err := workspace.Named(p, saved.Branch)
-	if workspace.IsAbsent(err) {
-		a.notes.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
-		w, err = workspace.Up(a.ctx, p, workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Calling()})
-	}
-	if err == nil {
-		err = w.Whole()
-	}
-	if err != nil {
-		return gitops.Checkout{}, err
-	}
-	return p.Checkout(a.ctx, w.Record)
-}
-
-// checkoutAt makes a folder if need be. The result has a GitDir only for the top of a checkout.
-func (a *app) checkoutAt(operator repo.Operator, dir string) (gitops.Checkout, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return gitops.Checkout{}, refusal.New(refusal.BadPath, "%s can't be a folder", dir).Because(err).Then("name another with --to")
-	}
-	dir, err := repo.RealDir(dir)
-	if _, inRecovery := recovery.Enclosing(operator.Home, dir); err != nil || inRecovery {
-		return gitops.Checkout{Dir: dir}, err
-	}
-	p, err := operator.Open(a.ctx, dir)
-	if err != nil || p.Git.Here.Dir != dir {
-		return gitops.Checkout{Dir: dir}, nil //nolint:nilerr // as a plain folder, nothing in it is replaced
-	}
-	if _, inWorkspace := operator.Home.Enclosing(dir); inWorkspace {
-		return p.Git.Guard(a.ctx, p.Git.Here)
-	}
-	return p.Git.Here, nil
+	return a.showRestored(result.Rescue, result.Dir, result.Restored)
 }
 
 func (a *app) showRestored(saved rescue.Rescue, dir string, restored rescue.Restored) error {

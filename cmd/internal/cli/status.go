@@ -11,7 +11,6 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
-	"fr/state"
 )
 
 type statusCmd struct {
@@ -116,7 +115,7 @@ func (c statusCmd) table(a *app, rows []workspace.Status) error {
 			cells[i] = append(cells[i], cmp.Or(column.cell(row), "-"))
 		}
 	}
-	return a.table(header, cells)
+	return ui.Table(a.Out, header, cells)
 }
 
 func containerCell(s workspace.Status) string {
@@ -166,7 +165,7 @@ func prCell(s workspace.Status) string {
 func portsCell(s workspace.Status) string {
 	var cells []string
 	for _, lease := range s.Ports {
-		if s.Target == state.TargetDevcontainer {
+		if s.Mode.HasContainer() {
 			cells = append(cells, fmt.Sprintf("%d->%s", lease.Host, lease.Port))
 		} else {
 			cells = append(cells, fmt.Sprint(lease.Host))

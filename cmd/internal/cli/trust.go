@@ -5,14 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/ui"
 	"fr/state"
-	"fr/state/safefs"
 )
 
 type trustCmd struct {
@@ -55,11 +52,9 @@ func (c trustCmd) Run(a *app) error {
 }
 
 func (c trustCmd) subject(a *app, home state.Home) (string, error) {
-	if named, err := filepath.Abs(cmp.Or(c.Repo, ".")); c.Revoke && err == nil { // the repository may be gone
-		named = safefs.RealPath(named)
-		grants, err := config.List(home)
-		if err != nil || slices.ContainsFunc(grants, func(g config.Grant) bool { return g.Path == named }) {
-			return named, err
+	if c.Revoke { // the repository may be gone
+		if path, trusted, err := config.FindGrant(home, cmp.Or(c.Repo, ".")); trusted || err != nil {
+			return path, err
 		}
 	}
 	p, err := c.open(a)
@@ -83,7 +78,7 @@ func (c trustCmd) list(a *app, home state.Home) error {
 		for i, grant := range grants {
 			rows[i] = []string{a.shortPath(grant.Path), ago(grant.TrustedAt.Time())}
 		}
-		return a.table([]string{"REPOSITORY", "TRUSTED"}, rows)
+		return ui.Table(a.Out, []string{"REPOSITORY", "TRUSTED"}, rows)
 	})
 }
 

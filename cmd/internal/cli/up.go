@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"fr/cmd/internal/cleanup/gc"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace"
-	"fr/state"
 )
 
 type upCmd struct {
@@ -47,9 +47,7 @@ func (c upCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if w.Record.Target != state.TargetExternal {
-		defer a.startSweep()
-	}
+	defer gc.StartAfter(a.ctx, w)
 	if c.PrintPath {
 		_, err := fmt.Fprintln(a.Out, w.Record.Worktree)
 		return err

@@ -85,6 +85,14 @@ func List(home state.Home) ([]Grant, error) {
 	return append([]Grant{}, stored.Repositories...), err
 }
 
+// FindGrant returns the real path of a folder that the user typed, and whether exactly that path is trusted.
+func FindGrant(home state.Home, typed string) (path string, trusted bool, err error) {
+	path, _ = filepath.Abs(typed) // without a current folder, no grant matches
+	path = safefs.RealPath(path)
+	grants, err := List(home)
+	return path, holds(grants, path), err
+}
+
 func holds(grants []Grant, path string) bool {
 	return slices.ContainsFunc(grants, func(g Grant) bool { return g.Path == path })
 }

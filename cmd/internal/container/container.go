@@ -14,6 +14,7 @@ import (
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree"
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
@@ -39,26 +40,28 @@ const (
 
 // Container is the devcontainer of one worktree, whether or not it exists.
 type Container struct {
-	Project *repo.Project
-	// Record needs Worktree, Slug and Profile. Branch is "" for a detached worktree.
-	Record state.Record
+	Project  *repo.Project
+	Worktree worktree.Worktree
+	// Branch is "" for a detached worktree.
+	Branch string
+	// Profile is the name of the profile that it is made from.
+	Profile string
 }
 
-func (c Container) runtime() state.Runtime { return c.Project.Home.Runtime(c.Record) }
-
-func (c Container) id() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Record.ID()} }
+func (c Container) id() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Worktree.ID()} }
 
 // View is the container's git folder.
 func (c Container) View() gitdir.View {
-	return gitdir.View{Runtime: c.runtime(), Repo: c.Project.Git, Branch: c.Record.Branch}
+	return gitdir.View{Runtime: c.Worktree.Runtime(), Repo: c.Project.Git, Branch: c.Branch}
 }
 
-// labels are those besides the id.
+// labels say whose a container is, and what part it plays.
 func (c Container) labels(r role) []devc.Label {
 	return []devc.Label{
+		c.id(),
 		{Key: homeKey, Value: c.Project.Home.Cache},
-		{Key: worktreeKey, Value: c.Record.Worktree},
-		{Key: branchKey, Value: c.Record.Branch},
+		{Key: worktreeKey, Value: c.Worktree.Dir},
+		{Key: branchKey, Value: c.Branch},
 		{Key: repoKey, Value: c.Project.Git.CommonDir},
 		{Key: roleKey, Value: string(r)},
 	}
@@ -66,12 +69,12 @@ func (c Container) labels(r role) []devc.Label {
 
 // command is the fr command that applies a verb to this workspace.
 func (c Container) command(verb string) string {
-	return runner.Join("fr", "isolation", verb, "--branch", c.Record.Branch)
+	return runner.Join("fr", "isolation", verb, "--branch", c.Branch)
 }
 
 // scratch returns an empty private folder, and the function that removes it.
 func (c Container) scratch(name string) (string, func(), error) {
-	dir := c.runtime().File("scratch-" + name)
+	dir := c.Worktree.Runtime().File("scratch-" + name)
 	return dir, func() { _ = os.RemoveAll(dir) }, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700))
 }
 
@@ -111,7 +114,7 @@ func Inventory(ctx context.Context, operator repo.Operator) (map[string]Group, e
 	all, err := operator.Engine.Containers(ctx, devc.Label{Key: homeKey, Value: operator.Home.Cache}, listedKeys...)
 	groups := map[string]Group{}
 	for _, member := range all {
-		if id := member.Labels[workspaceKey]; id == (state.Record{Worktree: member.Labels[worktreeKey]}).ID() {
+		if id := member.Labels[workspaceKey]; id == state.WorktreeID(member.Labels[worktreeKey]) {
 			groups[id] = append(groups[id], member)
 		}
 	}

@@ -35,22 +35,12 @@ type Options struct {
 	Retry string
 }
 
-// shape is what differs between a single container and a compose stack.
-type shape interface {
-	// gather notes in the plan what the profile mounts and publishes.
-	gather(ctx context.Context) error
-	// build returns the image of the primary container.
-	build(ctx context.Context, builder *image.Builder) (string, error)
-	// finish completes the override.
-	finish(image string) error
-}
-
 func (c Container) profile(ctx context.Context) (profile.Profile, error) {
 	base, err := c.Project.Base(ctx)
 	if err != nil {
 		return profile.Profile{}, err
 	}
-	return profile.Resolve(ctx, profile.InFolder(c.Record.Worktree), profile.InFolder(base), c.Record.Profile)
+	return profile.Resolve(ctx, profile.InFolder(c.Worktree.Dir), profile.InFolder(base), c.Profile)
 }
 
 func digestOf(p profile.Profile) string {
@@ -61,7 +51,7 @@ func digestOf(p profile.Profile) string {
 // create replaces old, which may be empty. Up to the point where the new image
 // is ready, a failure leaves old to be resumed.
 func (c Container) create(ctx context.Context, old Group, options Options) error {
-	approval := approval.Approval{Project: c.Project, Profile: c.Record.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
+	approval := approval.Approval{Project: c.Project, Profile: c.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
 	p, err := c.newPlan(ctx, approval)
 	if err != nil {
 		return err
@@ -128,16 +118,23 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 	if p.profile.FromBase {
 		p.Project.Notes.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
-	var s shape = &single{plan: p}
-	if p.profile.Config.ComposeFiles != nil {
-		s = &stack{plan: p}
-	}
 	p.place()
-	initialize := func(ctx context.Context) error { return p.initialize(ctx, approval) }
-	for _, step := range []func(context.Context) error{p.provideSecrets, p.mountGit, initialize, s.gather} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	if err := p.provideSecrets(ctx); err != nil {
+		return err
+	}
+	if err := p.mountGit(ctx); err != nil {
+		return err
+	}
+	if err := p.initialize(ctx, approval); err != nil {
+		return err
+	}
+	format, err := p.chooseFormat(ctx)
+	if err != nil {
+		return err
+	}
+	all, err := p.specify(format)
+	if err != nil {
+		return err
 	}
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return err
@@ -147,10 +144,10 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 		return err
 	}
 	builder := &image.Builder{
-		Store: p.images(), WorkspaceID: p.Record.ID(), Notes: p.Project.Notes,
+		Store: p.images(), WorkspaceID: p.Worktree.ID(), Notes: p.Project.Notes,
 		Scratch: p.scratch, Env: gitops.Environ(), NoCache: noCache, Masks: values.Masks(),
 	}
-	name, err := s.build(ctx, builder)
+	name, err := format.build(ctx, builder)
 	if err != nil {
 		return err
 	}
@@ -158,10 +155,12 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 		return err
 	}
 	p.memo.Image, p.memo.SharedImages = name, builder.Used
-	if err := p.lease(ctx); err != nil {
+	leases, err := p.lease(ctx)
+	if err != nil {
 		return err
 	}
-	return s.finish(name)
+	all.publish(leases)
+	return format.render(all, name)
 }
 
 // vetImage holds what the image and its features ask for to the same rules as the profile.
@@ -201,7 +200,7 @@ func (p *plan) freeze() error {
 	p.override.Delete("initializeCommand", "appPort", "forwardPorts")
 	devc.Set(p.override, "workspaceFolder", p.memo.Folder)
 	text, err := json.MarshalIndent(p.override, "", "  ")
-	return errors.Join(err, safefs.WriteFile(p.runtime().File(overrideFile), text, 0o600))
+	return errors.Join(err, safefs.WriteFile(p.Worktree.Runtime().File(overrideFile), text, 0o600))
 }
 
 func (p *plan) launch(ctx context.Context) error {

@@ -161,5 +161,5 @@ func (m memo) environment(exec *devc.Exec, extra []string) error {
 }
 
 func (c Container) variables(containerFolder string) profile.Variables {
-	return profile.Variables{LocalFolder: c.Record.Worktree, ContainerFolder: containerFolder, DevcontainerID: devc.DevcontainerID(c.id())}
+	return profile.Variables{LocalFolder: c.Worktree.Dir, ContainerFolder: containerFolder, DevcontainerID: devc.DevcontainerID(c.id())}
 }

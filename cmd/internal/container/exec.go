@@ -56,7 +56,7 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 }
 
 func (c Container) stoppedAtStart() error {
-	return refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Record.Branch).
+	return refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Branch).
 		Then("run the command again; if it keeps stopping, run `%s`", c.command("rebuild"))
 }
 

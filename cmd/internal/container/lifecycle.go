@@ -27,7 +27,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		return c.hintIfEnded(ctx, c.create(ctx, group, options))
 	}
 	if current, err := c.profile(ctx); err != nil || digestOf(current) != m.Digest {
-		c.Project.Notes.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Record.Profile, c.command("rebuild"))
+		c.Project.Notes.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Profile, c.command("rebuild"))
 	}
 	if main.State == devc.Running && m.Phase == ready {
 		// Not started unasked, since one may be a job that has done its work, such as seeding a database.
@@ -104,7 +104,7 @@ func (c Container) look(ctx context.Context) (memo, Group, error) {
 }
 
 func (c Container) absent() error {
-	return refusal.New(refusal.NoContainer, "the workspace of %s has no container", c.Record.Branch).
+	return refusal.New(refusal.NoContainer, "the workspace of %s has no container", c.Branch).
 		Then("run `%s`; the worktree is kept", c.command("rebuild"))
 }
 
@@ -141,7 +141,7 @@ func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
 	case !exists || m.Phase == missing:
 		return m, c.absent()
 	case main.State != devc.Running:
-		c.Project.Notes.Noticef("resuming the container of %s", c.Record.Branch)
+		c.Project.Notes.Noticef("resuming the container of %s", c.Branch)
 		err = c.resume(ctx, &m, group, ui.Quiet)
 	case m.Phase == stopped: // someone else started it, or fr was killed while it stopped
 		err = c.resume(ctx, &m, group, ui.Quiet)
@@ -206,7 +206,7 @@ func (c Container) lifecycle(m memo, title string, volume ui.Volume, run func(de
 	progress := c.Project.Notes.Progress(title, volume, values.Masks())
 	err = run(devc.Lifecycle{
 		CLI:             c.cli(scratch, progress),
-		WorkspaceFolder: c.Record.Worktree, Config: m.Config, Override: c.runtime().File(overrideFile),
+		WorkspaceFolder: c.Worktree.Dir, Config: m.Config, Override: c.Worktree.Runtime().File(overrideFile),
 		ID: c.id(), ComposeProject: c.composeProject(), Secrets: values,
 	})
 	progress.Finish(err)
@@ -214,7 +214,7 @@ func (c Container) lifecycle(m memo, title string, volume ui.Volume, run func(de
 }
 
 func (c Container) cli(scratch string, log io.Writer) devc.CLI {
-	return devc.CLI{Engine: c.Project.Engine, Scratch: scratch, ImageLabels: image.OwnLabels(c.Project.Home, c.Record.ID()), Env: gitops.Environ(), Log: log}
+	return devc.CLI{Engine: c.Project.Engine, Scratch: scratch, ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()), Env: gitops.Environ(), Log: log}
 }
 
 func plantedLink(path, target string) error {

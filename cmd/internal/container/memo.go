@@ -59,7 +59,7 @@ type memo struct {
 const overrideFile = "devcontainer.json"
 
 func (c Container) memo() (memo, error) {
-	m, err := state.ReadDocument[memo](c.runtime().File("container.json"))
+	m, err := state.ReadDocument[memo](c.Worktree.Runtime().File("container.json"))
 	if _, damaged := errors.AsType[*state.CorruptError](err); damaged || errors.Is(err, fs.ErrNotExist) {
 		return memo{}, nil // the container is disposable
 	}
@@ -68,10 +68,12 @@ func (c Container) memo() (memo, error) {
 
 func (c Container) remember(m *memo, p phase) error {
 	m.Phase = p
-	return state.WriteDocument(c.runtime().File("container.json"), *m, 0o600)
+	return state.WriteDocument(c.Worktree.Runtime().File("container.json"), *m, 0o600)
 }
 
 // Forget has the next Ensure make a new container, as one whose worktree was made anew needs.
-func (c Container) Forget() error { return safefs.RemoveFile(c.runtime().File("container.json")) }
+func (c Container) Forget() error {
+	return safefs.RemoveFile(c.Worktree.Runtime().File("container.json"))
+}
 
 func (m memo) secrets() (secrets.Values, error) { return secrets.Load(m.SecretFiles...) }

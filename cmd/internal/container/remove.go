@@ -15,28 +15,35 @@ import (
 	"fr/devc"
 )
 
-// Quiesce kills the containers, so that nothing writes to the worktree any more.
-func (c Container) Quiesce(ctx context.Context, group Group) error {
-	m, err := c.memo()
-	if err == nil {
-		_, err = c.halt(ctx, &m, group, true)
+// Freeze kills the containers, so that nothing writes to the worktree any more, and gives the operator the files that they made.
+func (c Container) Freeze(ctx context.Context) error {
+	m, group, err := c.look(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := c.halt(ctx, &m, group, true); err != nil {
+		return err
+	}
+	return c.reclaim(ctx, m, group)
 }
 
 // reclaimScript gives everything in the mounted folders to the operator. With
 // -h and without -L, it follows no link.
 const reclaimScript = `owner=$1; shift; find "$@" -xdev ! -user "${owner%:*}" -exec chown -h "$owner" {} +`
 
-// Reclaim gives the operator the files that the container's users left in the
+// reclaim gives the operator the files that the container's users left in the
 // worktree and the repository. It does nothing for root, who needs no such help.
-func (c Container) Reclaim(ctx context.Context, group Group, gitDir string) error {
-	if os.Getuid() == 0 {
-		return nil
+func (c Container) reclaim(ctx context.Context, m memo, group Group) error {
+	if owned, err := c.Worktree.IsOwned(); err != nil || !owned || os.Getuid() == 0 {
+		return err
+	}
+	checkout, err := c.Worktree.Checkout()
+	if err != nil {
+		return err
 	}
 	var mounts []devc.Mount
 	args := []string{fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())}
-	for _, dir := range append([]string{c.Record.Worktree, gitDir}, c.View().Writable()...) {
+	for _, dir := range append([]string{checkout.Dir, checkout.GitDir}, c.View().Writable()...) {
 		if dir != "" && hasForeignFiles(dir) {
 			target := fmt.Sprint("/fr-reclaim/", len(mounts))
 			mounts, args = append(mounts, devc.Bind(dir, target)), append(args, target)
@@ -45,9 +52,8 @@ func (c Container) Reclaim(ctx context.Context, group Group, gitDir string) erro
 	if len(mounts) == 0 {
 		return nil
 	}
-	m, err := c.memo()
 	name := m.Image
-	if main, exists := group.Primary(); exists && err == nil {
+	if main, exists := group.Primary(); exists {
 		var details devc.Details
 		details, err = c.Project.Engine.Inspect(ctx, main.ID)
 		name = details.Image
@@ -78,7 +84,7 @@ func (c Container) leftovers(ctx context.Context) (leftovers, error) {
 		return err
 	})
 	asking.Go(func() (err error) {
-		found.images, err = c.images().Own(ctx, c.Record.ID())
+		found.images, err = c.images().Own(ctx, c.Worktree.ID())
 		return err
 	})
 	return found, asking.Wait()

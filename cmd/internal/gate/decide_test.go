@@ -9,13 +9,14 @@ import (
 
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/gate/prepare"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/gitops"
 )
 
 // byHand is a strict run outside a repository, with all its evidence.
 func byHand() facts {
 	return facts{Request: Request{Context: Context{Strict: true, Evidence: Evidence{
-		BranchOrWorktree: "feat", PrepareArtifact: prepare.ArtifactPath, HydrationStatus: prepare.Ready,
+		BranchOrWorktree: "feat", PrepareArtifact: evidence.ArtifactPath, HydrationStatus: prepare.Ready,
 		BaselineCommand: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: policy.Allowed,
 	}}}}
 }
@@ -25,7 +26,7 @@ func prepared() facts {
 	const head = "0123456789abcdef0123456789abcdef01234567"
 	return facts{Request: Request{Context: Context{Strict: true}}, live: &live{
 		Summary: gitops.Summary{Branch: "feat", Head: head}, dir: "/work/trees/app", defaultBranch: "trunk",
-		artifactPath: prepare.ArtifactPath, descends: true,
+		artifactPath: evidence.ArtifactPath, descends: true,
 		artifact: &prepare.Artifact{
 			WorktreePath: "/work/trees/app", Branch: "feat", Commit: head, Hydration: prepare.Hydration{HydrationStatus: prepare.Ready},
 			BaselineCommand: "make test", BaselineFlag: "make test", BaselineExitCode: new(0), SandboxPolicyStatus: policy.Allowed,

@@ -11,6 +11,7 @@ import (
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/runner"
 )
 
@@ -193,7 +194,7 @@ func (v *verdict) prepareAgain(baseline string) string {
 		words = append(words, "--baseline-command", baseline)
 	}
 	step := "run `" + runner.Join(words...) + "`"
-	if path := filepath.Clean(l.artifactPath); path != prepare.ArtifactPath && path != filepath.Join(l.dir, prepare.ArtifactPath) {
+	if path := filepath.Clean(l.artifactPath); path != evidence.ArtifactPath && path != filepath.Join(l.dir, evidence.ArtifactPath) {
 		step += " and remove workspaceIsolation.prepareArtifact from the context"
 	}
 	return step

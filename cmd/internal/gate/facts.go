@@ -15,6 +15,7 @@ import (
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
@@ -75,7 +76,7 @@ func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 	if path := &f.Evidence.BranchOrWorktree; filepath.IsAbs(*path) {
 		*path = safefs.RealPath(*path)
 	}
-	l := &live{artifactPath: cmp.Or(f.Evidence.PrepareArtifact, prepare.ArtifactPath)}
+	l := &live{artifactPath: cmp.Or(f.Evidence.PrepareArtifact, evidence.ArtifactPath)}
 	var history conc.WaitGroup
 	defer history.Wait()
 	var historyErr error

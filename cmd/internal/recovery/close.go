@@ -10,13 +10,12 @@ import (
 	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
-	"fr/state"
 )
 
 // Discard drops a result. Undo brings it back until it expires.
 func (m Manager) Discard(ctx context.Context, id string) (discarded Summary, err error) {
 	err = m.withOpen(ctx, id, func(r *recovery) error {
-		checkout, err := r.registered()
+		checkout, err := r.ownWorktree().Checkout()
 		if err != nil {
 			return err
 		}
@@ -80,7 +79,7 @@ func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 		detail(r.Notes, describe(left))
 		return r.note(noChore)
 	}
-	saved, err := rescue.Save(ctx, r.Home, r.Git, state.Record{RepoRoot: r.Source, Worktree: r.Worktree}, loss)
+	saved, err := rescue.Save(ctx, r.Home, r.Git, rescue.Source{RepoRoot: r.Source, Worktree: r.Worktree}, loss)
 	if err != nil {
 		return err
 	}

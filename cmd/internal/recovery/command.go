@@ -38,8 +38,8 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 	}, err
 }
 
-// RunInPlace turns fr into the command, after saying why it is not isolated. It returns only on failure.
-func (m Manager) RunInPlace(ctx context.Context, request Request, reason string) error {
+// runInPlace turns fr into the command, after saying why it is not isolated. It returns only on failure.
+func (m Manager) runInPlace(ctx context.Context, request Request, reason string) error {
 	dir, err := repo.RealDir(request.Dir)
 	if err != nil {
 		return err

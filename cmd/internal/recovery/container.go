@@ -10,7 +10,6 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/gitops"
 	"fr/runner"
-	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -32,9 +31,7 @@ func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) 
 }
 
 func (r *recovery) container() container.Container {
-	return container.Container{Project: r.Project, Record: state.Record{
-		RepoRoot: r.Source, Worktree: r.Worktree, Slug: "recovery-" + r.ID, Profile: r.Profile, Target: state.TargetDevcontainer,
-	}}
+	return container.Container{Project: r.Project, Worktree: r.ownWorktree(), Profile: r.Profile}
 }
 
 func (r *recovery) prepareInContainer(ctx context.Context, request Request, subfolder string, env []string) (launcher, error) {
@@ -70,16 +67,7 @@ func (r *recovery) quiesce(ctx context.Context) error {
 	if r.Profile == "" {
 		return nil
 	}
-	box := r.container()
-	group, err := box.Group(ctx)
-	if err != nil {
-		return err
-	}
-	checkout, err := r.registered()
-	if err = errors.Join(err, box.Quiesce(ctx, group)); err != nil {
-		return err
-	}
-	return box.Reclaim(ctx, group, checkout.GitDir)
+	return r.container().Freeze(ctx)
 }
 
 // containerTips returns the commits that only the container's git folder holds.
@@ -92,7 +80,7 @@ func (r *recovery) containerTips() ([]gitops.Tip, error) {
 
 func (r *recovery) removeContainer(ctx context.Context) error {
 	box := r.container()
-	runtime := r.Home.Runtime(box.Record)
+	runtime := box.Worktree.Runtime()
 	if made, err := safefs.Exists(string(runtime)); !made {
 		return err
 	}

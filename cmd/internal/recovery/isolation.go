@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"context"
 	"os"
 	"slices"
 
@@ -61,6 +62,21 @@ type Wishes struct {
 	Interactive bool
 	// Resume and Container can be had only in a worktree.
 	Resume, Container bool
+}
+
+// Start runs a command on a snapshot, or in place if the wishes say so. Their Level is "" unless the user gave one.
+func (m Manager) Start(ctx context.Context, request Request, wishes Wishes) (_ Finished, err error) {
+	if wishes.Level, err = ChooseLevel(m.Home, wishes.Level); err != nil {
+		return Finished{}, err
+	}
+	wishes.Resume, wishes.Container = request.Resume, request.Profile != ""
+	reason, err := wishes.InPlace()
+	if err != nil {
+		return Finished{}, err
+	} else if reason != "" {
+		return Finished{}, m.runInPlace(ctx, request, reason)
+	}
+	return m.Run(ctx, request)
 }
 
 // InPlace returns why the command is to run in the source checkout, or "" when it is isolated.

@@ -34,7 +34,7 @@ func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err
 		if err := r.note(branching); err != nil {
 			return err
 		}
-		if err := r.sharedGit(ctx, func() error { return r.Git.CreateBranch(ctx, branch, r.BranchTip, string(r.BranchTip)) }); err != nil {
+		if err := r.Store.WithGitLock(ctx, func() error { return r.Git.CreateBranch(ctx, branch, r.BranchTip, string(r.BranchTip)) }); err != nil {
 			return err
 		}
 		if err := r.close(Kept); err != nil {

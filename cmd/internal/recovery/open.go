@@ -144,22 +144,12 @@ func (r *recovery) release() {
 	r.lock.Release()
 }
 
-// sharedGit holds the lock under which refs and the list of worktrees change.
-func (r *recovery) sharedGit(ctx context.Context, change func() error) error {
-	lock, err := r.Store.LockGit(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	return change()
-}
-
 func (r *recovery) setRefs(ctx context.Context, targets map[refName]gitops.OID) error {
 	refs := make(map[string]gitops.OID, len(targets))
 	for name, id := range targets {
 		refs[r.ref(name)] = id
 	}
-	return r.sharedGit(ctx, func() error { return r.Git.SetRefs(ctx, refs) })
+	return r.Store.WithGitLock(ctx, func() error { return r.Git.SetRefs(ctx, refs) })
 }
 
 // List returns the recoveries of the repository that holds dir, or of all

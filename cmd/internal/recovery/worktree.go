@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/worktree"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state/safefs"
@@ -24,25 +25,23 @@ func (r *recovery) addWorktree(ctx context.Context) (checkout gitops.Checkout, e
 		}
 	}
 	at := cmp.Or(r.Head, r.Placeholder)
-	if err := r.sharedGit(ctx, func() error { return r.Git.AddDetached(ctx, r.Worktree, at, "fr recovery "+r.ID) }); err != nil {
+	if err := r.ownWorktree().AddDetached(ctx, at, "fr recovery "+r.ID); err != nil {
 		return checkout, err
 	}
 	if r.tree, err = snapshot.Open(r.Worktree, at.Format()); err != nil {
 		r.tree = nil
 		return checkout, err
 	}
-	return r.registered()
+	return r.ownWorktree().Checkout()
 }
 
-// registered has no GitDir when git does not know the worktree.
-func (r *recovery) registered() (gitops.Checkout, error) {
-	linked, err := r.Git.LinkedWorktrees()
-	return gitops.Checkout{Dir: r.Worktree, GitDir: linked[r.Worktree].GitDir}, err
+func (r *recovery) ownWorktree() worktree.Worktree {
+	return worktree.Worktree{Home: r.Home, Repo: r.Git, Dir: r.Worktree, Reserved: true}
 }
 
-// checkout is registered, guarded if a container can write it.
+// checkout returns the worktree's checkout, guarded if a container can write it.
 func (r *recovery) checkout(ctx context.Context) (gitops.Checkout, error) {
-	checkout, err := r.registered()
+	checkout, err := r.ownWorktree().Checkout()
 	if err != nil || checkout.GitDir == "" || r.Profile == "" {
 		return checkout, err
 	}
@@ -193,13 +192,5 @@ func (r *recovery) removeWorktree(ctx context.Context) error {
 	if err := r.removeContainer(ctx); err != nil {
 		return err
 	}
-	if err := safefs.RemoveTree(r.Worktree); err != nil {
-		return err
-	}
-	if checkout, err := r.registered(); err != nil {
-		return err
-	} else if checkout.GitDir == "" {
-		return r.Git.ClearRemains(r.Worktree)
-	}
-	return r.sharedGit(ctx, func() error { return r.Git.UnregisterWorktree(ctx, r.Worktree) })
+	return r.ownWorktree().Remove(ctx)
 }

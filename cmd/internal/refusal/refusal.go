@@ -3,7 +3,9 @@
 package refusal
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -49,3 +51,9 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.cause }
+
+// Is reports whether err is a refusal with one of the codes.
+func Is(err error, codes ...Code) bool {
+	refused, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, refused.Code)
+}

@@ -110,7 +110,7 @@ func (p *Project) Base(ctx context.Context) (string, error) {
 		// Git keeps no path back to a checkout whose git folder was set apart.
 		listing, err := p.Store.List()
 		for _, record := range listing.Records {
-			if isCheckout, _ := safefs.Exists(filepath.Join(record.RepoRoot, ".git")); isCheckout && record.Target != state.TargetExternal {
+			if isCheckout, _ := safefs.Exists(filepath.Join(record.RepoRoot, ".git")); isCheckout && record.Mode().OwnsWorktree() {
 				return record.RepoRoot, nil
 			}
 		}

@@ -21,7 +21,11 @@ func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 	if err := errors.Join(w.locate(gitops.Checkout{}), w.Runtime().Touch()); err != nil {
 		return err
 	}
-	if err := w.register(ctx, plan); err != nil {
+	createBranch := func() error { return branch.Create(ctx, w.Project.Git, w.Record.Branch, plan) }
+	if err := w.Project.Store.WithGitLock(ctx, createBranch); err != nil {
+		return err
+	}
+	if err := w.Worktree().AddOnBranch(ctx, w.Record.Branch, lockReason); err != nil {
 		return err
 	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
@@ -31,19 +35,6 @@ func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 		return fmt.Errorf("git has no worktree at %s after adding it", checkout.Dir)
 	}
 	return checkout.Populate(ctx)
-}
-
-func (w *Workspace) register(ctx context.Context, plan branch.Plan) error {
-	p := w.Project
-	lock, err := p.Store.LockGit(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if err := branch.Create(ctx, p.Git, w.Record.Branch, plan); err != nil {
-		return err
-	}
-	return p.Git.AddWorktree(ctx, w.Record.Worktree, w.Record.Branch, lockReason)
 }
 
 // mend brings back whatever is missing of a recorded workspace's checkout.
@@ -65,7 +56,7 @@ func (w *Workspace) mend(ctx context.Context, request Request) error {
 	case !w.Record.Pending:
 		p.Notes.Noticef("the worktree of %s was deleted; making it again", w.Record.Branch)
 		// A container has the deleted folder mounted, not the new one.
-		if err := errors.Join(w.update(ctx, func(r *state.Record) { r.Pending = true }), w.Container().Forget()); err != nil {
+		if err := errors.Join(w.update(ctx, func(r *state.Record) { r.Pending = true }), w.container().Forget()); err != nil {
 			return err
 		}
 	}
@@ -121,10 +112,7 @@ func (w *Workspace) complete(ctx context.Context) error {
 
 // mark writes the two files by which a checkout is known as this workspace's.
 func (w *Workspace) mark(ctx context.Context, checkout gitops.Checkout) error {
-	marker := state.Marker{Toplevel: checkout.Dir, Branch: w.Record.Branch, Mode: state.MarkerWorktree, Target: w.Record.Target, CreatedAt: w.Record.CreatedAt}
-	if w.Record.Target == state.TargetExternal {
-		marker.Mode = state.MarkerExternal
-	}
+	marker := state.NewMarker(checkout.Dir, w.Record.Branch, w.Record.Mode(), w.Record.CreatedAt)
 	return errors.Join(w.locate(checkout), writeMarker(ctx, w.Project, marker))
 }
 

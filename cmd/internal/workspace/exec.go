@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -87,16 +86,7 @@ func (w Workspace) workdir(dir string) string {
 }
 
 // Shell is the command for an interactive shell in the workspace.
-func (w Workspace) Shell() []string {
-	if w.Record.Target == state.TargetDevcontainer {
-		const script = `shell=$(awk -F: -v id="$(id -u)" '$3 == id { print $7; exit }' /etc/passwd 2>/dev/null)
-case $shell in */nologin | */false) shell= ;; esac
-[ -x "$shell" ] || shell=$(command -v bash || command -v sh)
-exec "$shell"`
-		return []string{"/bin/sh", "-c", script}
-	}
-	if shell := os.Getenv("SHELL"); shell != "" {
-		return []string{shell}
-	}
-	return []string{"/bin/sh"}
-}
+func (w Workspace) Shell() []string { return w.mode().shell() }
+
+// SecretsToMask returns the texts to hide in a log of a command's output.
+func (w Workspace) SecretsToMask() ([]string, error) { return w.mode().secretsToMask() }

@@ -31,7 +31,7 @@ func externalMarker(p *repo.Project) (state.Marker, bool) {
 	}
 	marker, err := state.ReadMarker(dir)
 	place := state.Place{Toplevel: dir, Linked: p.Git.InLinkedWorktree(), InContainer: state.InContainer()}
-	return marker, err == nil && marker.Mode == state.MarkerExternal && marker.ValidIn(place)
+	return marker, err == nil && marker.Mode == state.ModeExternal && marker.ValidIn(place)
 }
 
 // MarkExternal declares that the surrounding container isolates the current checkout, and returns its folder.
@@ -49,7 +49,7 @@ func MarkExternal(ctx context.Context, p *repo.Project) (string, error) {
 	}
 	marker, marked := externalMarker(p)
 	if !marked {
-		marker = state.Marker{Toplevel: dir, Mode: state.MarkerExternal, Target: state.TargetExternal, CreatedAt: state.Now()}
+		marker = state.NewMarker(dir, "", state.ModeExternal, state.Now())
 	}
 	return dir, writeMarker(ctx, p, marker)
 }

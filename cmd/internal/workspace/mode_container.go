@@ -1,24 +1,54 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
+	"os"
+
+	"github.com/sourcegraph/conc"
 
 	"fr/cmd/internal/container"
+	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo/branch"
+	"fr/devc"
+	"fr/gitops"
 	"fr/runner"
 	"fr/state"
 )
 
 // containerMode runs commands in the profile's devcontainer.
-type containerMode struct{ Workspace }
+type containerMode struct{ *Workspace }
+
+func (m containerMode) create(ctx context.Context, request Request) error {
+	p := m.Project
+	var toolsErr error
+	var checking conc.WaitGroup
+	checking.Go(func() { toolsErr = container.Available(ctx, p.Engine) })
+	defer checking.Wait()
+	return m.createWorktree(ctx, request, state.ModeDevcontainer, func(plan branch.Plan) (string, error) {
+		base, err := p.Base(ctx)
+		if err != nil {
+			return "", err
+		}
+		chosen, err := profile.Resolve(ctx, profile.InCommit(p.Git, plan.Commit), profile.InFolder(base), request.Profile)
+		checking.Wait()
+		return chosen.Name, cmp.Or(err, toolsErr)
+	})
+}
+
+func (m containerMode) reopen(ctx context.Context, request Request) error {
+	return m.reopenWorktree(ctx, request)
+}
 
 func (m containerMode) provision(ctx context.Context, options container.Options) error {
-	return m.explain(m.Container().Ensure(ctx, options))
+	return m.explain(m.container().Ensure(ctx, options))
 }
 
 func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold) (int, error) {
-	return m.Container().Exec(ctx, command, func() (func(), error) {
+	return m.container().Exec(ctx, command, func() (func(), error) {
 		lock, err := Lock(ctx, m.Project, m.Record.Branch)
 		if err != nil {
 			return nil, err
@@ -27,15 +57,67 @@ func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold)
 	})
 }
 
+func (m containerMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	var copying conc.WaitGroup
+	var copyErr error
+	copying.Go(func() {
+		defer output.Close()
+		_, copyErr = io.Copy(out, output)
+	})
+	code, err := m.exec(ctx, Command{Args: args, Dir: ".", Stdout: input, Stderr: input, Supervised: true}, nil)
+	_ = input.Close()
+	copying.Wait()
+	return code, errors.Join(err, copyErr)
+}
+
+// shell starts the user's login shell, or else bash or sh.
+func (containerMode) shell() []string {
+	const script = `shell=$(awk -F: -v id="$(id -u)" '$3 == id { print $7; exit }' /etc/passwd 2>/dev/null)
+case $shell in */nologin | */false) shell= ;; esac
+[ -x "$shell" ] || shell=$(command -v bash || command -v sh)
+exec "$shell"`
+	return []string{"/bin/sh", "-c", script}
+}
+
+func (m containerMode) secretsToMask() ([]string, error) { return m.container().Masks() }
+
+func (m containerMode) inspect(status *Status, inventory func() (map[string]container.Group, error)) {
+	if m.Ours() != nil {
+		status.Container = ContainerForeign
+		return
+	}
+	groups, err := inventory()
+	if err != nil {
+		m.Project.Notes.Tracef("%v", err)
+		status.Container = ContainerUnknown
+		return
+	}
+	group := groups[m.Record.ID()]
+	main, exists := group.Primary()
+	status.Container, status.Services = ContainerAbsent, map[string]ContainerState{}
+	if exists {
+		status.Container, status.containerID = stateOf(main), main.ID
+	}
+	for _, member := range group {
+		if member.ID != main.ID {
+			status.Services[member.Labels[devc.ComposeServiceLabel]] = stateOf(member)
+		}
+	}
+}
+
 func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error) {
 	if err := errors.Join(m.Whole(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
-	return Restarted, m.explain(m.Container().Restart(ctx, force))
+	return Restarted, m.explain(m.container().Restart(ctx, force))
 }
 
 func (m containerMode) stop(ctx context.Context) (Outcome, error) {
-	switch wasRunning, err := m.Container().Stop(ctx); {
+	switch wasRunning, err := m.container().Stop(ctx); {
 	case err != nil:
 		return "", err
 	case wasRunning:
@@ -48,8 +130,18 @@ func (m containerMode) rebuild(ctx context.Context, options container.Options) (
 	if err := errors.Join(m.Whole(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
-	return Rebuilt, m.explain(m.Container().Rebuild(ctx, options))
+	return Rebuilt, m.explain(m.container().Rebuild(ctx, options))
 }
+
+func (m containerMode) freeze(ctx context.Context) (bool, error) {
+	return true, m.container().Freeze(ctx)
+}
+
+func (m containerMode) collectWork() ([]gitops.Tip, error) { return m.container().View().PrivateTips() }
+
+func (m containerMode) removeContainers(ctx context.Context) error { return m.container().Remove(ctx) }
+
+func (m containerMode) removeCheckout(ctx context.Context) error { return m.removeWorktree(ctx) }
 
 // explain adds the way on to a tool's failure.
 func (m containerMode) explain(err error) error {

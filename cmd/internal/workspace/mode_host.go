@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -9,13 +11,22 @@ import (
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo/branch"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
 )
 
 // hostMode runs commands on the host, in the worktree.
-type hostMode struct{ Workspace }
+type hostMode struct{ *Workspace }
+
+func (m hostMode) create(ctx context.Context, request Request) error {
+	return m.createWorktree(ctx, request, state.ModeHost, func(branch.Plan) (string, error) { return state.ProfileHost, nil })
+}
+
+func (m hostMode) reopen(ctx context.Context, request Request) error {
+	return m.reopenWorktree(ctx, request)
+}
 
 func (m hostMode) provision(ctx context.Context, _ container.Options) error {
 	_, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
@@ -45,6 +56,22 @@ func (m hostMode) replace(ctx context.Context, command Command, hold *state.Hold
 	return 0, runner.Replace(ctx, runner.Command{Name: command.Args[0], Args: command.Args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(command.Env...)})
 }
 
+func (m hostMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
+	port, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
+	if err != nil {
+		return 0, err
+	}
+	return SuperviseIn(ctx, m.Record.Worktree, args, out, "FR_PORT="+strconv.Itoa(port))
+}
+
+func (hostMode) shell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")} }
+
+func (hostMode) secretsToMask() ([]string, error) { return nil, nil }
+
+func (hostMode) inspect(status *Status, _ func() (map[string]container.Group, error)) {
+	status.Container = ContainerNone
+}
+
 func (m hostMode) restart(context.Context, bool) (Outcome, error) {
 	return "", refusal.New(refusal.WrongMode, "the workspace of %s runs on the host, and has no container to restart", m.Record.Branch).
 		Then("end its processes yourself")
@@ -59,3 +86,11 @@ func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
 	m.Project.Notes.Noticef("nothing to rebuild: this workspace runs on the host")
 	return NoContainer, nil
 }
+
+func (hostMode) freeze(context.Context) (bool, error) { return false, nil }
+
+func (hostMode) collectWork() ([]gitops.Tip, error) { return nil, nil }
+
+func (hostMode) removeContainers(context.Context) error { return nil }
+
+func (m hostMode) removeCheckout(ctx context.Context) error { return m.removeWorktree(ctx) }

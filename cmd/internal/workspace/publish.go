@@ -13,7 +13,6 @@ import (
 	"fr/forge"
 	"fr/gitops"
 	"fr/runner"
-	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -110,7 +109,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 // planPush keeps a push out of a worktree that a container can write.
 func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 	push := gitops.Push{Branch: w.Record.Branch, Hooks: true}
-	if w.Record.Target != state.TargetDevcontainer {
+	if !w.Record.Mode().HasContainer() {
 		push.From = gitops.Checkout{Dir: w.Record.Worktree}
 		return push, nil
 	}

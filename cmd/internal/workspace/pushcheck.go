@@ -77,7 +77,7 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerState) *Pus
 }
 
 func (w Workspace) search(ctx context.Context, check *PushCheck) {
-	found, err := w.Container().Script(ctx, searchScript, approval.LoginFiles...)
+	found, err := w.container().Script(ctx, searchScript, approval.LoginFiles...)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = failure.Command.Args[:1] // the rest is the script
 	}

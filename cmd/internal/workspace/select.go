@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"fr/cmd/internal/refusal"
@@ -24,10 +25,7 @@ func Named(p *repo.Project, branch string) (Workspace, error) {
 }
 
 // IsAbsent reports whether an error says that there is no such workspace.
-func IsAbsent(err error) bool {
-	refused, ok := errors.AsType[*refusal.Error](err)
-	return ok && refused.Code == refusal.NoWorkspace
-}
+func IsAbsent(err error) bool { return refusal.Is(err, refusal.NoWorkspace) }
 
 // Select returns the workspace of a branch. Without one, it is the workspace
 // that holds the current folder, else the session's, else the only one.
@@ -85,4 +83,25 @@ func Holding(records []state.Record, path string) (state.Record, bool) {
 		}
 	}
 	return state.Record{}, false
+}
+
+// AtFolder returns the workspace, of any repository, whose worktree is at a path that the user typed. here may be nil.
+func AtFolder(operator repo.Operator, here *repo.Project, typed string) (Workspace, error) {
+	path, err := filepath.Abs(typed)
+	if err != nil || typed == "" {
+		return Workspace{}, refusal.New(refusal.BadPath, "--worktree %q names no folder", typed).Then("give an absolute path")
+	}
+	path = safefs.RealPath(path)
+	all, err := Everywhere(operator, here)
+	if err != nil {
+		return Workspace{}, err
+	}
+	if i := slices.IndexFunc(all, func(w Workspace) bool { return w.Record.Worktree == path }); i >= 0 {
+		return all[i], nil
+	}
+	if present, err := safefs.Exists(path); present || err != nil {
+		return Workspace{}, refusal.New(refusal.BadPath, "%s is not the worktree of an fr workspace, so fr leaves it alone", path).
+			Then("see `fr isolation status --all`")
+	}
+	return Workspace{}, refusal.New(refusal.NoWorkspace, "there is no workspace at %s", path)
 }

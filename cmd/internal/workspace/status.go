@@ -30,7 +30,7 @@ type Status struct {
 	Repo           string         `json:"repo"`
 	Branch         string         `json:"branch"`
 	Profile        string         `json:"profile"`
-	Target         state.Target   `json:"target"`
+	Mode           state.Mode     `json:"target"`
 	Worktree       string         `json:"worktree"`
 	WorktreeExists bool           `json:"worktree_exists"`
 	Container      ContainerState `json:"container"`
@@ -47,6 +47,8 @@ type Status struct {
 	Behind    *int       `json:"behind,omitempty"`
 	Stats     *Stats     `json:"stats,omitempty"`
 	PushCheck *PushCheck `json:"push_check,omitempty"`
+
+	containerID string
 }
 
 // ContainerState is one of Docker's states, or one of these.
@@ -89,7 +91,7 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 		return rows, nil
 	}
 	if extras.Stats && !slices.ContainsFunc(workspaces, Workspace.hasContainer) {
-		return nil, refusal.New(refusal.WrongMode, "--stats needs a container of fr's, and the %s mode has none", workspaces[0].Record.Target).Then("leave out --stats")
+		return nil, refusal.New(refusal.WrongMode, "--stats needs a container of fr's, and the %s mode has none", workspaces[0].Record.Mode()).Then("leave out --stats")
 	}
 	byProject := map[*repo.Project][]int{}
 	for i, w := range workspaces {
@@ -111,7 +113,7 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 	return rows, cmp.Or(context.Cause(ctx), dockerErr)
 }
 
-func (w Workspace) hasContainer() bool { return w.Record.Target == state.TargetDevcontainer }
+func (w Workspace) hasContainer() bool { return w.Record.Mode().HasContainer() }
 
 func (w Workspace) recorded() Status {
 	r := w.Record
@@ -121,8 +123,8 @@ func (w Workspace) recorded() Status {
 		w.Project.Notes.Warnf("the ports of %s are unknown: %v", r.Branch, err)
 	}
 	return Status{
-		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Target: r.Target, Worktree: r.Worktree, WorktreeExists: exists,
-		Container: ContainerNone, Sessions: r.Sessions, Ports: append([]ports.Lease{}, leases...), LastUsed: w.LastUse().UTC().Truncate(time.Second),
+		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Mode: r.Mode(), Worktree: r.Worktree, WorktreeExists: exists,
+		Sessions: r.Sessions, Ports: append([]ports.Lease{}, leases...), LastUsed: w.LastUse().UTC().Truncate(time.Second),
 	}
 }
 
@@ -153,32 +155,9 @@ func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, e
 	})
 	running := map[string]*Status{}
 	for i, w := range workspaces {
-		if !w.hasContainer() {
-			continue
-		}
-		if w.Ours() != nil {
-			rows[i].Container = ContainerForeign
-			continue
-		}
-		groups, err := inventory()
-		if err != nil {
-			w.Project.Notes.Tracef("%v", err)
-			rows[i].Container = ContainerUnknown
-			continue
-		}
-		group := groups[w.Record.ID()]
-		main, exists := group.Primary()
-		if rows[i].Container = ContainerAbsent; exists {
-			rows[i].Container = stateOf(main)
-		}
-		if main.State == devc.Running {
-			running[main.ID] = &rows[i]
-		}
-		rows[i].Services = map[string]ContainerState{}
-		for _, member := range group {
-			if member.ID != main.ID {
-				rows[i].Services[member.Labels[devc.ComposeServiceLabel]] = stateOf(member)
-			}
+		w.mode().inspect(&rows[i], inventory)
+		if rows[i].Container == ContainerState(devc.Running) {
+			running[rows[i].containerID] = &rows[i]
 		}
 	}
 	if !extras.Stats {

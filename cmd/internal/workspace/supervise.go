@@ -4,12 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"strconv"
 
-	"github.com/sourcegraph/conc"
-
-	"fr/cmd/internal/container/ports"
 	"fr/gitops"
 	"fr/runner"
 )
@@ -41,36 +36,4 @@ func SuperviseIn(ctx context.Context, dir string, args []string, out io.Writer, 
 		return 0, ErrKilled
 	}
 	return 0, err
-}
-
-func (m hostMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
-	port, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
-	if err != nil {
-		return 0, err
-	}
-	return SuperviseIn(ctx, m.Record.Worktree, args, out, "FR_PORT="+strconv.Itoa(port))
-}
-
-func (m externalMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
-	if err := m.checkExternal(); err != nil {
-		return 0, err
-	}
-	return SuperviseIn(ctx, m.Record.Worktree, args, out)
-}
-
-func (m containerMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
-	output, input, err := os.Pipe()
-	if err != nil {
-		return 0, err
-	}
-	var copying conc.WaitGroup
-	var copyErr error
-	copying.Go(func() {
-		defer output.Close()
-		_, copyErr = io.Copy(out, output)
-	})
-	code, err := m.exec(ctx, Command{Args: args, Dir: ".", Stdout: input, Stderr: input, Supervised: true}, nil)
-	_ = input.Close()
-	copying.Wait()
-	return code, errors.Join(err, copyErr)
 }

@@ -10,7 +10,6 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace/session"
-	"fr/state"
 )
 
 // Request is the workspace that the user wants.
@@ -73,17 +72,18 @@ func (w *Workspace) reopen(ctx context.Context, request Request) error {
 	if err := w.Ours(); err != nil {
 		return err
 	}
-	hasProfile := w.Record.Target == state.TargetDevcontainer
-	if hasProfile && request.Profile != "" && request.Profile != w.Record.Profile {
+	if w.Record.Mode().HasContainer() && request.Profile != "" && request.Profile != w.Record.Profile {
 		return refusal.New(refusal.Mismatch, "the workspace of %s uses profile %s, not %s", w.Record.Branch, w.Record.Profile, request.Profile).
 			Then("leave out --profile; to change it, finish the work, then run `%s` and `%s`", w.Command("down"), w.Command("up", "--profile", request.Profile))
 	}
 	if request.Path != "" && request.Path != w.Record.Worktree {
 		return refusal.New(refusal.Mismatch, "the workspace of %s is at %s, not %s", w.Record.Branch, w.Record.Worktree, request.Path).Then("leave out --path")
 	}
-	if w.Record.Target == state.TargetExternal {
-		return w.enter(ctx, request)
-	}
+	return w.mode().reopen(ctx, request)
+}
+
+// reopenWorktree is reopen for a worktree that fr made.
+func (w *Workspace) reopenWorktree(ctx context.Context, request Request) error {
 	if request.Base != "" && !w.Record.Pending {
 		w.Project.Notes.Warnf("--base had no effect: the branch %s exists, and is used as it is", w.Record.Branch)
 	}

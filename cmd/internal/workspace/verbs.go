@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"fr/cmd/internal/container"
 	"fr/state"
 )
@@ -33,8 +35,20 @@ func (w Workspace) Stop(ctx context.Context) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) { return w.mode().stop(ctx) })
 }
 
-// StopIfIdle is Stop unless a command runs in the workspace, or did within that time.
-func (w Workspace) StopIfIdle(ctx context.Context, idle time.Duration) (Outcome, error) {
+// StopIdle stops each of this home's containers that has run no command for that long, and returns their branches.
+func StopIdle(ctx context.Context, workspaces []Workspace, idle time.Duration) (stopped []string, err error) {
+	workspaces = slices.DeleteFunc(slices.Clone(workspaces), func(w Workspace) bool { return !w.hasContainer() || w.Ours() != nil })
+	outcomes, err := iter.MapErr(workspaces, func(w *Workspace) (Outcome, error) { return w.stopIfIdle(ctx, idle) })
+	for i, outcome := range outcomes {
+		if outcome == Stopped {
+			stopped = append(stopped, workspaces[i].Record.Branch)
+		}
+	}
+	return stopped, err
+}
+
+// stopIfIdle is Stop unless a command runs in the workspace, or did within that time.
+func (w Workspace) stopIfIdle(ctx context.Context, idle time.Duration) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) {
 		hold, err := w.Runtime().Exclude()
 		if errors.Is(err, state.ErrInUse) {

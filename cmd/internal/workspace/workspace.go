@@ -5,13 +5,14 @@ package workspace
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
@@ -23,32 +24,17 @@ type Workspace struct {
 	Record  state.Record
 }
 
-// mode is what a workspace does according to where it runs its commands. Only
-// exec and supervise are called without the workspace's lock.
-type mode interface {
-	// provision readies a whole checkout for commands.
-	provision(ctx context.Context, options container.Options) error
-	exec(ctx context.Context, command Command, hold *state.Hold) (int, error)
-	supervise(ctx context.Context, args []string, out io.Writer) (int, error)
-	restart(ctx context.Context, force bool) (Outcome, error)
-	stop(ctx context.Context) (Outcome, error)
-	rebuild(ctx context.Context, options container.Options) (Outcome, error)
+// Worktree is the workspace's worktree. In external mode it is not fr's.
+func (w Workspace) Worktree() worktree.Worktree { return w.Project.WorktreeAt(w.Record.Worktree) }
+
+// Evidence is where the workspace's evidence and leases are kept.
+func (w Workspace) Evidence() evidence.Store {
+	return evidence.OfWorkspace(w.Record.Worktree, w.Runtime())
 }
 
-func (w Workspace) mode() mode {
-	switch w.Record.Target {
-	case state.TargetWorktree:
-		return hostMode{w}
-	case state.TargetExternal:
-		return externalMode{hostMode{w}}
-	default:
-		return containerMode{w}
-	}
-}
-
-// Container is the workspace's devcontainer, if its mode has one.
-func (w Workspace) Container() container.Container {
-	return container.Container{Project: w.Project, Record: w.Record}
+// container is the workspace's devcontainer, if its mode has one.
+func (w Workspace) container() container.Container {
+	return container.Container{Project: w.Project, Worktree: w.Worktree(), Branch: w.Record.Branch, Profile: w.Record.Profile}
 }
 
 // Runtime is what fr keeps for the workspace on this machine.

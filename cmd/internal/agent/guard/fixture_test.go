@@ -24,7 +24,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	operator := repo.Operator{Home: testrepo.Home(t), Notes: ui.New(io.Discard, false)}
-	t.Setenv(workspace.TargetVariable, "worktree")
+	t.Setenv(workspace.ModeVariable, "worktree")
 	t.Setenv("FR_BASE_OK", "")
 	t.Setenv("FR_SENTINEL_DIR", "")
 	base := testrepo.New(t)

@@ -52,31 +52,14 @@ func (c *commandLine) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Tool is the kind of a harness's tool.
-type Tool int
-
-// The kinds that fr cares about.
-const (
-	EditTool Tool = iota
-	ShellTool
-	SkillTool
-)
-
-var toolNames = map[Harness]map[Tool][]string{
-	Claude:   {EditTool: {"Edit", "Write", "MultiEdit", "NotebookEdit"}, ShellTool: {"Bash"}, SkillTool: {"Skill"}},
-	Codex:    {EditTool: {"apply_patch", "Edit", "Write"}, ShellTool: {"Bash"}},
-	Hermes:   {EditTool: {"write_file", "patch"}, ShellTool: {"terminal"}, SkillTool: {"skill_view"}},
-	OpenCode: {EditTool: {"edit", "write", "multiedit", "patch", "apply_patch"}, ShellTool: {"bash"}, SkillTool: {"skill"}},
+// uses reports whether the event is about one of those tools, by any harness's name for it.
+// An event that names no tool is taken to be about the kind that its hook is for.
+func (e Event) uses(tools func(Harness) []string) bool {
+	return e.ToolName == "" || slices.Contains(Collect(tools), e.ToolName)
 }
 
-// ToolNames returns what a harness calls its tools of a kind.
-func (h Harness) ToolNames(kind Tool) []string { return toolNames[h][kind] }
-
-// Uses reports whether the event is about a tool of that kind, in any harness.
-// One that names no tool is taken to be about the kind that its hook is for.
-func (e Event) Uses(kind Tool) bool {
-	return e.ToolName == "" || slices.ContainsFunc(Harnesses, func(h Harness) bool { return slices.Contains(h.ToolNames(kind), e.ToolName) })
-}
+// IsEdit reports whether the event is about a tool that edits files.
+func (e Event) IsEdit() bool { return e.uses(func(h Harness) []string { return h.Tools.Edit }) }
 
 // Dir is the absolute folder in which the step starts.
 func (e Event) Dir() string {
@@ -95,7 +78,7 @@ func (e Event) Dir() string {
 
 // Command is the command line of a shell tool, or "".
 func (e Event) Command() string {
-	if !e.Uses(ShellTool) {
+	if !e.uses(func(h Harness) []string { return h.Tools.Shell }) {
 		return ""
 	}
 	return string(e.Input.Command)
@@ -103,7 +86,7 @@ func (e Event) Command() string {
 
 // Skill is the name of the skill that a skill tool loads, without its plugin, or "".
 func (e Event) Skill() string {
-	if !e.Uses(SkillTool) {
+	if !e.uses(func(h Harness) []string { return h.Tools.Skill }) {
 		return ""
 	}
 	name := strings.TrimSpace(cmp.Or(e.Input.Skill, e.Input.SkillName, e.Input.Name))

@@ -85,7 +85,7 @@ func (t Target) Install() (Plan, error) {
 		if isJSON && !document.root.IsStandard() {
 			plan.LaxJSON = document.path
 		}
-		if isJSON && t.Harness == harness.Claude {
+		if isJSON && t.Harness.StatusLine {
 			plan.KeptStatusLine = t.inheritsStatusLine() || !document.setStatusLine()
 		}
 		return nil
@@ -104,8 +104,8 @@ func (t Target) Uninstall() (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	othersNeedOptIn := slices.ContainsFunc(harness.Harnesses, func(h harness.Harness) bool {
-		return h != t.Harness && Target{h, t.Project}.Installed()
+	othersNeedOptIn := slices.ContainsFunc(harness.All, func(h harness.Harness) bool {
+		return h.Name != t.Harness.Name && Target{h, t.Project}.Installed()
 	})
 	if path := filepath.Join(t.Project, profile.SettingsFile); t.Project != "" && !othersNeedOptIn {
 		if author, _ := optIn.authorshipAt(path); author != theirs {
@@ -132,7 +132,7 @@ func (t Target) Installed() bool {
 
 // InstalledFor lists the harnesses that call fr in a checkout, through its settings or the user's.
 func InstalledFor(checkout string) []harness.Harness {
-	return slices.DeleteFunc(slices.Clone(harness.Harnesses), func(h harness.Harness) bool {
+	return slices.DeleteFunc(slices.Clone(harness.All), func(h harness.Harness) bool {
 		return !Target{h, checkout}.Installed() && !Target{Harness: h}.Installed()
 	})
 }

@@ -57,7 +57,7 @@ func commands(t *testing.T, h harness.Harness, text string) (found []string) {
 	t.Helper()
 	type entry struct{ Command string }
 	text = strings.TrimPrefix(text, "\ufeff")
-	if h == harness.Hermes {
+	if h.HooksFormat == harness.YAMLHooks {
 		settings, err := textfile.YAML[struct{ Hooks map[string][]entry }]("settings", text, textfile.AnyKeys)
 		testrepo.Must(t, err)
 		for _, e := range settings.Hooks["pre_tool_call"] {
@@ -78,16 +78,16 @@ func commands(t *testing.T, h harness.Harness, text string) (found []string) {
 }
 
 func TestSettingsComeBackByteForByte(t *testing.T) {
-	for h, samples := range map[harness.Harness][]string{
-		harness.Claude: {
+	for name, samples := range map[harness.Name][]string{
+		"claude": {
 			`{"model":"opus","big":12345678901234567890,"url":"a&b\u00e9"}`,
 			"\ufeff{\r\n\t\"env\": {\"A\": \"1\"},\r\n\t\"statusLine\": {\"command\": \"mine\"}\r\n}\r\n",
 			"// top\n{\n    \"a\": 1, // why\n    /* end */\n}\n",
 			"{\n  // nothing yet\n}\n",
 			"{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"mine\"}]} // mine\n    ],\n    \"Stop\": []\n  },\n  \"z\": 1\n}",
 		},
-		harness.Codex: {`{"hooks": {"Stop": []}}`},
-		harness.Hermes: {
+		"codex": {`{"hooks": {"Stop": []}}`},
+		"hermes": {
 			"# mine\n\nmodel:\n    default:   'x'  # best\n\n\nlist:\n- a\n",
 			"\ufeffa: 1\r\n\r\nb: |\r\n  text\r\n",
 			"a: 1\n\n# hooks\nhooks:\n  pre_tool_call:\n    - command: mine # keep\n\n# next\nb:    2\n",
@@ -100,6 +100,7 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 			"base: &base\n  command: mine\nhooks:\n  pre_tool_call:\n    - *base\n",
 		},
 	} {
+		h := harness.Named(name)
 		for _, sample := range samples {
 			target := withSettings(t, h, sample)
 			installed := applyToSettings(t, target, target.Install)
@@ -121,10 +122,11 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 }
 
 func TestEmptySettingsTakeTheHooks(t *testing.T) {
-	for h, samples := range map[harness.Harness][]string{
-		harness.Claude: {"", " \n", "// soon", `{"hooks":null}`, `{"hooks":1,"hooks":{"PreToolUse":[]}}`},
-		harness.Hermes: {"", "hooks: {} # none\nb: 1", "hooks:\n", "hooks:\n  pre_tool_call: []\n", "---\n"},
+	for name, samples := range map[harness.Name][]string{
+		"claude": {"", " \n", "// soon", `{"hooks":null}`, `{"hooks":1,"hooks":{"PreToolUse":[]}}`},
+		"hermes": {"", "hooks: {} # none\nb: 1", "hooks:\n", "hooks:\n  pre_tool_call: []\n", "---\n"},
 	} {
+		h := harness.Named(name)
 		for _, sample := range samples {
 			target := withSettings(t, h, sample)
 			installed := applyToSettings(t, target, target.Install)
@@ -154,13 +156,13 @@ func TestAUsersNarrowerHookIsNeitherEnoughNorRemoved(t *testing.T) {
 }
 
 func TestBrokenSettingsAreRefused(t *testing.T) {
-	for h, samples := range map[harness.Harness]map[string]string{
-		harness.Claude: {
+	for name, samples := range map[harness.Name]map[string]string{
+		"claude": {
 			"{\n\"a\": 1\n\"b\": 2}": "line 3", "[]": "expected an object", "{\n\"hooks\": []}": `line 2: "hooks" must be an object`,
 			`{"hooks": {"SessionEnd": "x"}}`: "must be a list", strings.Repeat(" ", maxFile+1): "larger than the limit",
 			strings.Repeat("[", maxFile): "nested more than",
 		},
-		harness.Hermes: {
+		"hermes": {
 			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined", "a: 1\nhooks: [x]": "line 2: expected `key: value` pairs",
 			"hooks:\n  post_tool_call: x": "line 2: post_tool_call must be a list", "x: &x {hooks: {a: []}}\n<<: *x": "anchor",
 			"a: 1\n---\nb: 2": "second document",
@@ -175,7 +177,7 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 }
 
 func TestUninstallLeavesNothingBehind(t *testing.T) {
-	for _, h := range harness.Harnesses {
+	for _, h := range harness.All {
 		target, home := userTarget(t, h)
 		apply(t, target.Install)
 		if again := apply(t, target.Install); !target.Installed() || len(again) > 0 {

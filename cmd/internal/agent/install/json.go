@@ -17,7 +17,7 @@ const (
 	statusLineKey = "statusLine"
 )
 
-// jsonSettings is the settings of Claude Code or Codex.
+// jsonSettings is a settings file in the format harness.JSONHooks.
 type jsonSettings struct {
 	path, text string
 	root       hujson.Value

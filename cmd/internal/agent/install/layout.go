@@ -24,39 +24,29 @@ type registration struct {
 	timeout int
 }
 
-// events is what a harness calls the moments at which it runs hooks; "" where it has none.
-type events struct{ beforeTool, afterTool, sessionEnd, worktreeCreate, worktreeRemove string }
-
-var eventNames = map[harness.Harness]events{
-	harness.Claude: {"PreToolUse", "PostToolUse", "SessionEnd", "WorktreeCreate", "WorktreeRemove"},
-	harness.Codex:  {beforeTool: "PreToolUse", afterTool: "PostToolUse"},
-	// on_session_end fires after each turn.
-	harness.Hermes: {beforeTool: "pre_tool_call", afterTool: "post_tool_call", sessionEnd: "on_session_finalize"},
-}
-
 // registrations name fr without its folder, since a project's settings serve other machines too.
 func registrations(h harness.Harness) (all []registration) {
 	add := func(event string, hook agent.Hook, timeout int, tools []string) {
 		command := "fr hook " + string(hook)
-		if h != harness.Claude {
-			command += " --harness " + string(h)
+		if h.Name != harness.Default.Name {
+			command += " --harness " + string(h.Name)
 		}
 		if event != "" {
 			all = append(all, registration{event, strings.Join(tools, "|"), command, timeout})
 		}
 	}
-	on, shell, skill := eventNames[h], h.ToolNames(harness.ShellTool), h.ToolNames(harness.SkillTool)
+	on, shell, skill := h.Events, h.Tools.Shell, h.Tools.Skill
 	if skill == nil {
 		skill = shell
 	}
-	add(on.beforeTool, agent.EditGate, 10, h.ToolNames(harness.EditTool))
-	add(on.beforeTool, agent.BashGuard, 10, shell)
-	add(on.beforeTool, agent.PushGuard, 20, shell)
-	add(on.afterTool, agent.Sentinel, 10, skill)
-	add(on.afterTool, agent.SessionBind, 10, shell)
-	add(on.sessionEnd, agent.SessionUnbind, 2, nil)
-	add(on.worktreeCreate, agent.WorktreeCreate, 1800, nil) // it may have to build an image
-	add(on.worktreeRemove, agent.WorktreeRemove, 300, nil)
+	add(on.BeforeTool, agent.EditGate, 10, h.Tools.Edit)
+	add(on.BeforeTool, agent.BashGuard, 10, shell)
+	add(on.BeforeTool, agent.PushGuard, 20, shell)
+	add(on.AfterTool, agent.Sentinel, 10, skill)
+	add(on.AfterTool, agent.SessionBind, 10, shell)
+	add(on.SessionEnd, agent.SessionUnbind, 2, nil)
+	add(on.WorktreeCreate, agent.WorktreeCreate, 1800, nil) // it may have to build an image
+	add(on.WorktreeRemove, agent.WorktreeRemove, 300, nil)
 	return all
 }
 
@@ -79,33 +69,16 @@ type Target struct {
 	Project string
 }
 
-// UserOnly reports whether a harness reads no configuration from a project.
-func UserOnly(h harness.Harness) bool { return h == harness.Hermes }
-
 // dir is the harness's own folder.
-func (t Target) dir() string {
-	name, home := "."+string(t.Harness), os.Getenv("HOME")
-	if t.Project != "" && !UserOnly(t.Harness) {
-		return filepath.Join(t.Project, name)
-	}
-	if t.Harness == harness.OpenCode {
-		return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
-	}
-	variable := map[harness.Harness]string{harness.Claude: "CLAUDE_CONFIG_DIR", harness.Codex: "CODEX_HOME", harness.Hermes: "HERMES_HOME"}[t.Harness]
-	return cmp.Or(os.Getenv(variable), filepath.Join(home, name))
-}
+func (t Target) dir() string { return t.Harness.Dir(t.Project) }
 
 // hooksFile is where the hooks are registered.
-func (t Target) hooksFile() string {
-	return filepath.Join(t.dir(), map[harness.Harness]string{
-		harness.Claude: "settings.json", harness.Codex: "hooks.json", harness.Hermes: "config.yaml", harness.OpenCode: "plugins/fr.js",
-	}[t.Harness])
-}
+func (t Target) hooksFile() string { return filepath.Join(t.dir(), t.Harness.HooksFile) }
 
 // skillsRoot holds the folder of skills.
 func (t Target) skillsRoot() string {
-	if t.Harness == harness.Codex {
-		return filepath.Join(cmp.Or(t.Project, os.Getenv("HOME")), ".agents")
+	if t.Harness.SkillsParent != "" {
+		return filepath.Join(cmp.Or(t.Project, os.Getenv("HOME")), t.Harness.SkillsParent)
 	}
 	return t.dir()
 }
@@ -125,13 +98,13 @@ func (t Target) files() (map[string]ownFile, error) {
 		}
 		files[filepath.Join(skills, strings.TrimSuffix(filepath.Base(name), ".md"), "SKILL.md")] = ownFile{text: string(text), comment: "<!-- %s -->"}
 	}
-	if t.Harness == harness.Claude {
+	if t.Harness.HookScripts {
 		for name, args := range scripts {
 			files[filepath.Join(t.dir(), name)] = ownFile{text: "#!/bin/sh\nexec fr " + args + " \"$@\"\n", comment: "# %s", executable: true}
 		}
 	}
-	if t.Harness == harness.OpenCode {
-		text, err := embedded.ReadFile("files/opencode.js")
+	if t.Harness.HooksFormat == harness.PluginHooks {
+		text, err := embedded.ReadFile("files/" + string(t.Harness.Name) + ".js")
 		files[t.hooksFile()] = ownFile{text: string(text), comment: "// %s"}
 		return files, err
 	}

@@ -21,7 +21,7 @@ type settings interface {
 
 // editSettings adds to a plan whatever change an edit makes.
 func (t Target) editSettings(plan *Plan, apply func(settings) error) error {
-	if t.Harness == harness.OpenCode { // it loads each file in its plugin folder
+	if t.Harness.HooksFormat == harness.PluginHooks {
 		return nil
 	}
 	change := Change{Action: Update, Path: t.hooksFile()}
@@ -32,7 +32,7 @@ func (t Target) editSettings(plan *Plan, apply func(settings) error) error {
 		return err
 	}
 	var document settings
-	if t.Harness == harness.Hermes {
+	if t.Harness.HooksFormat == harness.YAMLHooks {
 		document, err = parseYAML(change.Path, text)
 	} else {
 		document, err = parseJSON(change.Path, text)

@@ -9,7 +9,7 @@ import (
 	"fr/cmd/internal/textfile/edit"
 )
 
-// yamlSettings is Hermes's config.yaml.
+// yamlSettings is a settings file in the format harness.YAMLHooks.
 type yamlSettings struct {
 	path, original, text string
 	// hooks has each event's entries in the original.

@@ -67,7 +67,7 @@ func (o outline) brief() Brief {
 func (o outline) archive() Step {
 	up := o.fr("isolation up", o.chore)
 	if o.host {
-		up = fmt.Sprintf("%s=%s %s", workspace.TargetVariable, state.TargetWorktree, up)
+		up = fmt.Sprintf("%s=%s %s", workspace.ModeVariable, state.ModeHost, up)
 	} else if o.profile != "" {
 		up = o.fr("isolation up", o.chore, "--profile", o.profile)
 	}

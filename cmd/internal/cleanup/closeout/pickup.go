@@ -10,7 +10,6 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
-	"fr/state"
 )
 
 // Pickup returns the commands that close a branch out. It changes nothing but
@@ -43,17 +42,17 @@ func choreMode(ctx context.Context, p *repo.Project, w work) (host bool, profile
 	if _, err := p.Store.Find(w.chore); !errors.Is(err, fs.ErrNotExist) { // its record decides
 		return false, "", err
 	}
-	target, err := workspace.NewTarget(p)
-	if err != nil || target == state.TargetExternal {
+	mode, err := workspace.ModeForNew(p)
+	if err != nil || !mode.OwnsWorktree() {
 		return false, "", err
 	}
 	record, err := p.Store.Find(w.name)
 	if err == nil {
-		target = record.Target
+		mode = record.Mode()
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return false, "", err
 	}
-	if target == state.TargetWorktree {
+	if mode.RunsOnHost() {
 		return true, "", nil
 	}
 	baseDir, err := p.Base(ctx)

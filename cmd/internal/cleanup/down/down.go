@@ -3,19 +3,16 @@
 package down
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
-	"github.com/sourcegraph/conc"
-
-	"fr/cmd/internal/container"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/worktree/superpowers"
+	"fr/runner"
 	"fr/state"
 )
 
@@ -96,27 +93,19 @@ func DownLocked(ctx context.Context, w workspace.Workspace, view *upstream.View,
 		return err
 	}
 
-	var group container.Group
-	var listing conc.WaitGroup
-	if w.Record.Target == state.TargetDevcontainer {
-		listing.Go(func() { group, err = w.Container().Group(ctx) })
-	}
 	r.gather(ctx)
-	listing.Wait()
-	if err := cmp.Or(r.check(ctx), err); err != nil {
+	if err := r.check(ctx); err != nil {
 		return err
 	}
-	if w.Record.Target == state.TargetDevcontainer {
-		if err := r.removeContainers(ctx, group); err != nil {
-			return r.incomplete(err)
-		}
+	if err := r.removeContainers(ctx); err != nil {
+		return r.incomplete(err)
 	}
 	r.warn()
 	if err := r.save(ctx); err != nil {
 		return refusal.New(refusal.NotRemoved, "the worktree of %s stays, because what it holds could not be saved", r.branch).
 			Because(err).Then("mend the cause, then run `%s` again. Failing that, copy what you need, and ask the operator for --force --no-preserve", w.Command("down"))
 	}
-	return r.incomplete(r.removeRest(ctx))
+	return r.incomplete(r.Remove(ctx))
 }
 
 func (r *removal) check(ctx context.Context) error {
@@ -130,21 +119,15 @@ func (r *removal) check(ctx context.Context) error {
 }
 
 // removeContainers looks at the worktree again once nothing can write to it and all of it can be read.
-func (r *removal) removeContainers(ctx context.Context, group container.Group) error {
-	c := r.Container()
-	if err := c.Quiesce(ctx, group); err != nil {
+func (r *removal) removeContainers(ctx context.Context) error {
+	if hasContainers, err := r.Freeze(ctx); err != nil || !hasContainers {
 		return err
-	}
-	if r.owned {
-		if err := c.Reclaim(ctx, group, r.checkout.GitDir); err != nil {
-			return err
-		}
 	}
 	r.gather(ctx)
 	if err := r.check(ctx); err != nil {
 		return err
 	}
-	if err := c.Remove(ctx); err != nil {
+	if err := r.RemoveContainers(ctx); err != nil {
 		return err
 	}
 	r.assess(ctx) // Docker takes seconds, in which the host may write; that is rescued too
@@ -166,7 +149,8 @@ func (r *removal) warn() {
 
 // incomplete says that a failure left the record, and what to do.
 func (r *removal) incomplete(err error) error {
-	if _, refused := errors.AsType[*refusal.Error](err); refused || err == nil {
+	_, toolMissing := errors.AsType[*runner.NotFoundError](err)
+	if _, refused := errors.AsType[*refusal.Error](err); refused || toolMissing || err == nil {
 		return err
 	}
 	return refusal.New(refusal.NotRemoved, "the workspace of %s is not wholly removed, so its record stays", r.branch).

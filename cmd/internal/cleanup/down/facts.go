@@ -7,8 +7,6 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"fr/cmd/internal/gate/policy"
-	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/repo/landed"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/workspace"
@@ -34,7 +32,7 @@ type removal struct {
 
 func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View, options Options) (*removal, error) {
 	r := &removal{Workspace: w, options: options, view: view, facts: facts{branch: w.Record.Branch, hollow: true}}
-	if w.Record.Target == state.TargetExternal {
+	if !w.Record.Mode().OwnsWorktree() {
 		return r, nil
 	}
 	err := w.Ours()
@@ -49,17 +47,13 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View,
 		return nil, err
 	}
 	if vacant {
-		r.unmounted = checkMounted(w.Project.Home, w.Record)
+		r.unmounted = w.CheckMounted()
 	}
-	locator, _ := w.Runtime().Locator()
-	r.owned = r.checkout.GitDir != "" || (locator.GitCommonDir == w.Project.Git.CommonDir && locator.GitDir != "")
+	if r.owned, err = w.Worktree().IsOwned(); err != nil {
+		return nil, err
+	}
 	r.hollow = vacant || w.Record.Pending || !r.owned
 	return r, nil
-}
-
-// site is for reaching the files of the checkout, not for running git on it.
-func (r *removal) site() policy.Site {
-	return policy.Site{Project: r.Project, Checkout: gitops.Checkout{Dir: r.Record.Worktree}, Workspace: &r.Workspace}
 }
 
 // gather asks origin and the forge, which Force does without. It looks at the
@@ -122,11 +116,11 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	private, err := r.Container().View().PrivateTips()
+	private, err := r.CollectWork()
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	generated := prepare.Disposable(r.site())
+	generated := r.Evidence().Disposable()
 	disposable := func(name string) bool {
 		return name == state.MarkerName || generated(name) || ignored.Unchanged(base, checkout.Dir, name)
 	}

@@ -58,7 +58,7 @@ func (r *removal) saveUnread(ctx context.Context) error {
 
 func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 	p := r.Project
-	saved, err := rescue.Save(ctx, p.Home, p.Git, r.Record, loss)
+	saved, err := rescue.Save(ctx, p.Home, p.Git, rescue.Source{RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch}, loss)
 	if err != nil {
 		return err
 	}

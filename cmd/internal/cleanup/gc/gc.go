@@ -77,7 +77,7 @@ type Sweep struct {
 
 // Run sweeps, after any other sweep on this machine has ended. A detached one gives way instead.
 func (s Sweep) Run(ctx context.Context) ([]Row, error) {
-	target, err := workspace.NewTarget(s.Here)
+	mode, err := workspace.ModeForNew(s.Here)
 	if err != nil {
 		return nil, err
 	}
@@ -96,15 +96,15 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 			return nil, err
 		}
 	}
-	if target == state.TargetExternal { // the container's owner decides what goes
+	if !mode.OwnsWorktree() { // the container's owner decides what goes
 		s.DryRun = true
 	}
 	rows := []Row{}
 	for _, p := range projects {
 		rows = append(rows, s.repository(ctx, p)...)
 	}
-	if target != state.TargetExternal {
-		rows = append(rows, s.leftovers(ctx, target == state.TargetDevcontainer)...)
+	if mode.OwnsWorktree() {
+		rows = append(rows, s.leftovers(ctx, mode.HasContainer())...)
 	}
 	return rows, context.Cause(ctx)
 }

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"fr/cmd/internal/cleanup/down"
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
 	"fr/runner"
@@ -51,7 +51,8 @@ func (s Sweep) covers(gitCommonDir string) bool {
 
 // abandoned reports whether a workspace certainly has neither a folder nor a record.
 func (s Sweep) abandoned(owner state.Locator) bool {
-	gone, _ := down.Deleted(s.Operator.Home, state.Record{Worktree: owner.Worktree})
+	present, err := safefs.Exists(owner.Worktree)
+	gone := !present && err == nil && s.Operator.At(owner.GitCommonDir).WorktreeAt(owner.Worktree).CheckMounted(time.Time{}) == nil
 	record, err := state.StoreIn(owner.GitCommonDir).Find(owner.Branch)
 	return gone && s.covers(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
 }
@@ -65,7 +66,8 @@ func (s Sweep) docker(ctx context.Context) []Row {
 	for _, id := range slices.Sorted(maps.Keys(groups)) {
 		if owner := groups[id].Owner(); !s.recorded[id] && s.abandoned(owner) {
 			row := Row{Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record"}
-			orphan := container.Container{Project: s.Operator.At(owner.GitCommonDir), Record: state.Record{Worktree: owner.Worktree, Branch: owner.Branch}}
+			p := s.Operator.At(owner.GitCommonDir)
+			orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch}
 			rows = append(rows, s.act(row, Reaped, func() error { return orphan.Remove(ctx) }))
 		}
 	}
@@ -97,14 +99,14 @@ func (s Sweep) folders(context.Context) ([]Row, error) {
 			rows = append(rows, s.act(Row{Worktree: folder, Verdict: EmptyRepoDir}, Removed, func() error { return os.Remove(folder) }))
 		}
 		for _, path := range folders[folder] {
-			if id, isTrash := down.TrashOf(path); isTrash {
+			if id, isTrash := worktree.TrashOf(path); isTrash {
 				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // its work was saved before it got that name
 					err = errors.Join(err, safefs.RemoveTree(path))
 				}
 				continue
 			}
 			info, err := os.Lstat(path)
-			if err != nil || !info.IsDir() || s.recorded[state.Record{Worktree: path}.ID()] {
+			if err != nil || !info.IsDir() || s.recorded[state.WorktreeID(path)] {
 				continue
 			}
 			if _, recorded := s.Operator.Home.Enclosing(path); !recorded && s.covers(gitops.Registrar(path)) {

@@ -43,7 +43,7 @@ func (s Sweep) unclaimed(runtime state.Runtime) bool {
 		return false
 	}
 	recoveries, err := recovery.Stored(s.Operator.Home)
-	owns := func(r recovery.Record) bool { return state.Record{Worktree: r.Worktree}.ID() == runtime.ID() }
+	owns := func(r recovery.Record) bool { return state.WorktreeID(r.Worktree) == runtime.ID() }
 	if err != nil || len(recoveries.Unreadable) > 0 || slices.ContainsFunc(recoveries.Records, owns) {
 		return false
 	}

@@ -48,19 +48,19 @@ func (s Sweep) fresh(w workspace.Workspace) bool {
 
 func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstream.View) Row {
 	row := Row{Worktree: w.Record.Worktree, Branch: w.Record.Branch, Verdict: Unverifiable}
-	if w.Record.Target == state.TargetExternal {
+	if !w.Record.Mode().OwnsWorktree() {
 		row.Verdict = External
 		return s.skip(row, "the container's owner cleans up")
 	}
 	if err := w.Ours(); err != nil {
 		return s.skip(row, ui.OneLine(err))
 	}
-	if w.Record.Target == state.TargetDevcontainer {
+	if w.Record.Mode().HasContainer() {
 		if _, err := s.inventory(); err != nil {
 			return s.skip(row, ui.OneLine(err))
 		}
 	}
-	switch gone, err := down.Deleted(s.Operator.Home, w.Record); {
+	switch gone, err := w.IsDeleted(); {
 	case err != nil:
 		return s.skip(row, ui.OneLine(err))
 	case gone:

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/config"
 	"fr/state"
 	"fr/state/safefs"
@@ -21,9 +22,12 @@ func accountPaths(home state.Home) []string {
 	account := os.Getenv("HOME")
 	dir := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(account, usual)) }
 	paths := []string{config.Path(home)}
+	for _, h := range harness.All {
+		for _, name := range h.AccountFiles {
+			paths = append(paths, filepath.Join(h.Dir(""), name))
+		}
+	}
 	for _, group := range []struct{ dir, names string }{
-		{dir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json settings.local.json hooks"},
-		{dir("CODEX_HOME", ".codex"), "config.toml hooks.json hooks"},
 		{dir("XDG_CONFIG_HOME", ".config"), "git/config fish/config.fish fish/conf.d"},
 		{dir("ZDOTDIR", ""), ".zshenv .zprofile .zshrc .zlogin"},
 		{account, ".gitconfig .profile .bash_profile .bash_login .bashrc"},

@@ -10,6 +10,7 @@ import (
 
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/gitops"
 	"fr/runner"
@@ -167,7 +168,7 @@ func auditPayload(dir string, leased leasedFiles) (Findings, error) {
 			finding.Kind, finding.Problem = RuntimeIncluded, path+" is a run-time database or verdict, and is in a package"
 		case isGenerated(name):
 			finding.Problem = path + " is generated state, and is in a package"
-		case !strings.Contains(path, "/"+LeaseDir+"/") && leased.origin(path) != "":
+		case !strings.Contains(path, "/"+evidence.LeaseDir+"/") && leased.origin(path) != "":
 			finding.Problem = fmt.Sprintf("%s is a copy of the lease artifact %s, and is in a package", path, leased.origin(path))
 		default:
 			return nil

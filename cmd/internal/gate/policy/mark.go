@@ -28,7 +28,7 @@ const markFile = "mark.json"
 // Mark notes how things stand now, for audits to compare with. It returns the
 // account's files whose changes since the last mark it thereby accepts.
 func (s Site) Mark(ctx context.Context) (accepted []string, err error) {
-	if old, err := state.ReadDocument[mark](s.PrivateFile(markFile)); err == nil {
+	if old, err := state.ReadDocument[mark](s.Evidence().PrivateFile(markFile)); err == nil {
 		accepted = old.changedAccountFiles()
 	}
 	now := mark{AccountPaths: accountPaths(s.Project.Home)}
@@ -39,12 +39,12 @@ func (s Site) Mark(ctx context.Context) (accepted []string, err error) {
 	if now.Base, err = s.baseDigest(ctx); err != nil {
 		return nil, err
 	}
-	return accepted, state.WriteDocument(s.PrivateFile(markFile), now, 0o600)
+	return accepted, state.WriteDocument(s.Evidence().PrivateFile(markFile), now, 0o600)
 }
 
 // lastMark is nil when the site was never prepared.
 func (s Site) lastMark() (*mark, error) {
-	last, err := state.ReadDocument[mark](s.PrivateFile(markFile))
+	last, err := state.ReadDocument[mark](s.Evidence().PrivateFile(markFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

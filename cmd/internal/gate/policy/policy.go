@@ -1,11 +1,14 @@
 package policy
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/state"
 	"fr/state/safefs"
@@ -81,6 +84,21 @@ type Decision struct {
 	Reason           string    `json:"reason"`
 }
 
+// CheckIn judges a request for the checkout that Locate finds. Outside a repository, where p is nil, request.Dir stands for that.
+func CheckIn(ctx context.Context, p *repo.Project, branch string, request Request) (Decision, error) {
+	if p == nil {
+		return Check(request.Dir, request), nil
+	}
+	site, err := Locate(ctx, p, branch)
+	if err != nil {
+		return Decision{}, err
+	}
+	if _, inside := safefs.Within(site.Checkout.Dir, request.Dir); !inside {
+		request.Dir = site.Checkout.Dir
+	}
+	return Check(site.Checkout.Dir, request), nil
+}
+
 // Check judges a request made in the checkout at a real path.
 func Check(root string, request Request) Decision {
 	var found destination
@@ -100,7 +118,7 @@ func examine(root, dir, path string) destination {
 	resolved, ends := safefs.Follow(dir, path)
 	name, inside := safefs.Within(root, resolved)
 	found := destination{real: resolved, outside: !inside, loops: !ends}
-	if inside && inLease(name) { // where run-time state belongs
+	if inside && evidence.InLease(name) { // where run-time state belongs
 		return found
 	}
 	// A protected name counts even when it is a link to a plain one.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"fr/cmd/internal/worktree/evidence"
 	"fr/state/safefs"
 
 	"golang.org/x/sys/unix"
@@ -19,8 +20,8 @@ type leasedFiles struct {
 
 func readLeases(checkout string) (leasedFiles, error) {
 	leased := leasedFiles{bySize: map[int64][]string{}, digests: map[string]string{}}
-	err := filepath.WalkDir(filepath.Join(checkout, LeaseDir), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || path == filepath.Join(checkout, leaseIgnore) {
+	err := filepath.WalkDir(filepath.Join(checkout, evidence.LeaseDir), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || path == filepath.Join(checkout, evidence.LeaseIgnore) {
 			return unlessGone(err)
 		}
 		info, err := entry.Info()

@@ -4,13 +4,12 @@ package policy
 
 import (
 	"context"
-	"path/filepath"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/gitops"
-	"fr/state"
 )
 
 // Site is the checkout that a run works in.
@@ -82,12 +81,12 @@ func In(ctx context.Context, w workspace.Workspace) (Site, error) {
 	return Site{Project: w.Project, Checkout: checkout, Workspace: &w}, err
 }
 
-// PrivateFile is the path of a file that goes with the checkout, and that no container can write.
-func (s Site) PrivateFile(name string) string {
+// Evidence is where the site's evidence and leases are kept.
+func (s Site) Evidence() evidence.Store {
 	if s.Workspace != nil {
-		return filepath.Join(s.Workspace.Runtime().File("sandbox"), name)
+		return s.Workspace.Evidence()
 	}
-	return filepath.Join(s.Checkout.GitDir, "fr", "sandbox", name)
+	return evidence.OfCheckout(s.Checkout)
 }
 
 // Base returns the base checkout. Its Dir is "" when there is none, or it is the site itself.
@@ -99,10 +98,5 @@ func (s Site) Base(ctx context.Context) (gitops.Checkout, error) {
 	return gitops.Checkout{Dir: dir, GitDir: s.Project.Git.CommonDir}, nil
 }
 
-// Target is where the site's commands run.
-func (s Site) Target() state.Target {
-	if s.Workspace == nil {
-		return state.TargetWorktree
-	}
-	return s.Workspace.Record.Target
-}
+// RunsOnHost reports whether the site's commands run outside any container.
+func (s Site) RunsOnHost() bool { return s.Workspace == nil || s.Workspace.Record.Mode().RunsOnHost() }

@@ -10,16 +10,11 @@ import (
 
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/textfile"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
 )
-
-// ArtifactPath is where the artifact lies within a checkout.
-const ArtifactPath = evidenceDir + "/" + artifactName
-
-// maxArtifact leaves room for the names of as many files as hydration copies.
-const maxArtifact = 16 << 20
 
 // HydrationStatus is whether a checkout has the agent config that it should.
 type HydrationStatus string
@@ -76,7 +71,7 @@ func (a Artifact) Finished() bool {
 // ReadArtifact reads the artifact with that name in a folder, following no link
 // out of it. A missing one is fs.ErrNotExist.
 func ReadArtifact(dir, name string) (Artifact, error) {
-	data, err := safefs.ReadFileIn(dir, name, maxArtifact)
+	data, err := safefs.ReadFileIn(dir, name, evidence.MaxArtifact)
 	if err != nil {
 		return Artifact{}, err
 	}

@@ -11,7 +11,12 @@ import (
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/gate/policy"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/evidence"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -34,18 +39,30 @@ type preparation struct {
 	folder  evidenceFolder
 }
 
+// BringUp returns the checkout to prepare: the workspace of a branch, which it brings up, or without a branch the current checkout.
+func BringUp(ctx context.Context, p *repo.Project, branchName string) (policy.Site, error) {
+	if branchName == "" {
+		return policy.Locate(ctx, p, "")
+	}
+	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: branchName}, Session: session.Calling()})
+	if err != nil {
+		return policy.Site{}, err
+	}
+	return policy.In(ctx, w)
+}
+
 // Run prepares a site and writes its artifact. A command that fails is recorded there, and is no error.
 func Run(ctx context.Context, site policy.Site, request Request) (Artifact, error) {
 	setup, baseline, err := chooseCommands(ctx, site, request)
 	if err != nil {
 		return Artifact{}, err
 	}
-	if site.Target() == state.TargetWorktree && cmp.Or(setup.file, baseline.file) != "" {
+	if site.RunsOnHost() && cmp.Or(setup.file, baseline.file) != "" {
 		if err := requireTrust(ctx, site, request.Ask, setup, baseline); err != nil {
 			return Artifact{}, err
 		}
 	}
-	lock, err := state.Acquire(ctx, site.PrivateFile("prepare.lock"), func() { site.Project.Notes.Noticef("waiting for another fr prepare here") })
+	lock, err := state.Acquire(ctx, site.Evidence().PrivateFile("prepare.lock"), func() { site.Project.Notes.Noticef("waiting for another fr prepare here") })
 	if err != nil {
 		return Artifact{}, err
 	}
@@ -78,7 +95,7 @@ func Run(ctx context.Context, site policy.Site, request Request) (Artifact, erro
 	if err != nil {
 		return Artifact{}, err
 	}
-	return artifact, cmp.Or(p.folder.write(artifactName, encoded), context.Cause(ctx))
+	return artifact, cmp.Or(p.folder.write(evidence.ArtifactName, encoded), context.Cause(ctx))
 }
 
 // requireTrust first shows what the trust is wanted for.
@@ -153,8 +170,8 @@ func (p preparation) identify(ctx context.Context) (a Artifact, err error) {
 func (p preparation) runCommands(ctx context.Context, a *Artifact, setup, baseline command) (err error) {
 	notes := p.site.Project.Notes
 	if setup.text != "" {
-		a.SetupCommand, a.SetupArtifact = setup.text, evidenceDir+"/"+setupLog
-		if a.SetupExitCode, err = p.step(ctx, "setup", setup, setupLog); err != nil || a.SetupExitCode == nil {
+		a.SetupCommand, a.SetupArtifact = setup.text, evidence.Dir+"/"+evidence.SetupLog
+		if a.SetupExitCode, err = p.step(ctx, "setup", setup, evidence.SetupLog); err != nil || a.SetupExitCode == nil {
 			return err
 		} else if a.SetupFailed() {
 			notes.Errorf("the setup exited with %d, so the baseline was not run; its log is %s", *a.SetupExitCode, a.SetupArtifact)
@@ -165,8 +182,8 @@ func (p preparation) runCommands(ctx context.Context, a *Artifact, setup, baseli
 		notes.Warnf("there is no baseline command, and `fr gate` needs one; pass --baseline-command, or set `baseline` in the profiles file")
 		return nil
 	}
-	a.BaselineCommand, a.BaselineArtifact = baseline.text, evidenceDir+"/"+baselineLog
-	if a.BaselineExitCode, err = p.step(ctx, "baseline", baseline, baselineLog); a.BaselineExitCode != nil && *a.BaselineExitCode != 0 {
+	a.BaselineCommand, a.BaselineArtifact = baseline.text, evidence.Dir+"/"+evidence.BaselineLog
+	if a.BaselineExitCode, err = p.step(ctx, "baseline", baseline, evidence.BaselineLog); a.BaselineExitCode != nil && *a.BaselineExitCode != 0 {
 		notes.Warnf("the baseline exited with %d; its log is %s", *a.BaselineExitCode, a.BaselineArtifact)
 	}
 	return err

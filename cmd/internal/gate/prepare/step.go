@@ -10,7 +10,6 @@ import (
 
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
-	"fr/state"
 )
 
 // killSignals end a command from outside. One that dies of another has crashed, which is a result.
@@ -20,9 +19,9 @@ var killSignals = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGKI
 func (p preparation) step(ctx context.Context, title string, c command, logName string) (*int, error) {
 	notes := p.site.Project.Notes
 	var masks []string
-	if p.site.Target() == state.TargetDevcontainer {
+	if w := p.site.Workspace; w != nil {
 		var err error
-		if masks, err = p.site.Workspace.Container().Masks(); err != nil {
+		if masks, err = w.SecretsToMask(); err != nil {
 			return nil, err
 		}
 	}

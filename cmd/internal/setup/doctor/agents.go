@@ -19,7 +19,7 @@ func checkAgents(ctx context.Context, s site) []Check {
 	}
 	var harnesses []string
 	for _, harness := range install.InstalledFor(checkout) {
-		harnesses = append(harnesses, string(harness))
+		harnesses = append(harnesses, string(harness.Name))
 	}
 	switch {
 	case len(harnesses) == 0:

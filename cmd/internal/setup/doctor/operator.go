@@ -15,10 +15,10 @@ import (
 )
 
 func checkMode(_ context.Context, s site) []Check {
-	if s.targetErr != nil {
-		return []Check{missed("mode", Failed, s.targetErr, "")}
+	if s.modeErr != nil {
+		return []Check{missed("mode", Failed, s.modeErr, "")}
 	}
-	return []Check{passed("mode", "%s", s.target)}
+	return []Check{passed("mode", "%s", s.mode)}
 }
 
 func checkFolders(_ context.Context, s site) []Check {

@@ -20,9 +20,9 @@ func checkProfiles(ctx context.Context, s site) []Check {
 	var checks []Check
 	switch {
 	case s.choiceErr == nil:
-	case refusedAs(s.choiceErr, refusal.NoProfile) && len(s.profiles) == 0 && !s.needsContainers():
+	case refusal.Is(s.choiceErr, refusal.NoProfile) && len(s.profiles) == 0 && !s.needsContainers():
 		checks = notNeeded(name, s)
-	case refusedAs(s.choiceErr, refusal.AmbiguousProfile): // --profile settles it
+	case refusal.Is(s.choiceErr, refusal.AmbiguousProfile): // --profile settles it
 		checks = append(checks, missed(name, Warning, s.choiceErr, fix))
 	default:
 		checks = append(checks, missed(name, s.forContainers(), s.choiceErr, fix))

@@ -13,7 +13,7 @@ import (
 
 func checkRepository(ctx context.Context, s site) []Check {
 	const name, fix = "repository", "mend the cause, then run `fr doctor` again"
-	if !s.named && refusedAs(s.openErr, refusal.NoRepository, refusal.NoDirectory) {
+	if !s.named && refusal.Is(s.openErr, refusal.NoRepository, refusal.NoDirectory) {
 		return []Check{{Name: name, Status: Skipped, Detail: "none here; run this in one to check its profiles, secrets and forge"}}
 	} else if s.openErr != nil {
 		return []Check{missed(name, Failed, s.openErr, fix)}

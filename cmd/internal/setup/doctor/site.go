@@ -3,12 +3,10 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
 	"fr/state"
@@ -22,9 +20,9 @@ type site struct {
 	openErr error
 	named   bool
 
-	// target is the mode of a new workspace.
-	target    state.Target
-	targetErr error
+	// mode is the mode of a new workspace.
+	mode    state.Mode
+	modeErr error
 
 	listing    state.Listing
 	listingErr error
@@ -46,7 +44,7 @@ type surveyed struct {
 func survey(ctx context.Context, operator repo.Operator, dir string) site {
 	s := site{Operator: operator, named: dir != ""}
 	s.project, s.openErr = operator.Open(ctx, cmp.Or(dir, "."))
-	s.target, s.targetErr = workspace.NewTarget(s.project)
+	s.mode, s.modeErr = workspace.ModeForNew(s.project)
 	if s.project != nil {
 		s.listing, s.listingErr = s.project.Store.List()
 		s.choiceErr = s.readProfiles(ctx)
@@ -103,8 +101,8 @@ func (s *site) readProfiles(ctx context.Context) error {
 
 // needsContainers reports whether a new or an existing workspace runs in one.
 func (s site) needsContainers() bool {
-	return s.target == state.TargetDevcontainer || s.targetErr != nil ||
-		slices.ContainsFunc(s.listing.Records, func(r state.Record) bool { return r.Target == state.TargetDevcontainer })
+	return s.mode.HasContainer() || s.modeErr != nil ||
+		slices.ContainsFunc(s.listing.Records, func(r state.Record) bool { return r.Mode().HasContainer() })
 }
 
 // forContainers is the status of a miss that matters to containers only.
@@ -113,9 +111,4 @@ func (s site) forContainers() Status {
 		return Failed
 	}
 	return Warning
-}
-
-func refusedAs(err error, codes ...refusal.Code) bool {
-	refused, ok := errors.AsType[*refusal.Error](err)
-	return ok && slices.Contains(codes, refused.Code)
 }

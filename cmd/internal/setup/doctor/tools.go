@@ -54,7 +54,7 @@ func checkGit(ctx context.Context, _ site) []Check {
 }
 
 func notNeeded(name string, s site) []Check {
-	return []Check{{Name: name, Status: Skipped, Detail: fmt.Sprintf("not needed in %s mode", s.target)}}
+	return []Check{{Name: name, Status: Skipped, Detail: fmt.Sprintf("not needed in %s mode", s.mode)}}
 }
 
 func checkDocker(ctx context.Context, s site) []Check {

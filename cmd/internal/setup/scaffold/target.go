@@ -28,7 +28,7 @@ func findTarget(ctx context.Context, p *repo.Project) (t target, err error) {
 	if err != nil {
 		return t, err
 	}
-	if t.confined = isWorkspace && record.Target == state.TargetDevcontainer; t.confined {
+	if t.confined = isWorkspace && record.Mode().HasContainer(); t.confined {
 		if t.Checkout, err = p.Checkout(ctx, record); err != nil {
 			return t, err
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/refusal"
 	"fr/state"
 	"fr/state/safefs"
@@ -30,8 +31,10 @@ type Session struct{ ID, Harness string }
 
 // Calling is the session that fr is being run from, if its harness tells.
 func Calling() Session {
-	if id := os.Getenv("CLAUDE_CODE_SESSION_ID"); CheckID(id) == nil {
-		return Session{ID: id, Harness: "claude"}
+	for _, h := range harness.All {
+		if id := os.Getenv(h.SessionVariable); id != "" && CheckID(id) == nil {
+			return Session{ID: id, Harness: string(h.Name)}
+		}
 	}
 	return Session{}
 }

@@ -10,12 +10,16 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/gitops"
 	"fr/state/safefs"
 )
 
 // AgentPaths are the files and folders, at the top of a checkout, that configure agents.
-var AgentPaths = []string{".claude", ".agents", ".codex", "CLAUDE.md", "AGENTS.md"}
+var AgentPaths = slices.Concat(
+	harness.Collect(func(h harness.Harness) []string { return h.ConfigFolders }),
+	harness.Collect(func(h harness.Harness) []string { return h.InstructionFiles }),
+)
 
 // maxAgentFiles stops a link to some large folder from being copied whole.
 const maxAgentFiles = 20_000

@@ -9,14 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/state/safefs"
 )
 
 // agentState is agents' logins, memory, logs and caches.
-var agentState = []string{
-	".claude/logs", ".claude/cache", ".claude/memory.json", ".claude/memorygraph", ".claude/worktrees",
-	".claude/.credentials.json", ".codex/auth.json",
-}
+var agentState = harness.Collect(func(h harness.Harness) []string { return h.StatePaths })
 
 var (
 	agentStatePattern = components(strings.ReplaceAll(strings.Join(agentState, "|"), ".", `\.`))

@@ -19,7 +19,7 @@ import (
 
 func (f *fixture) save(options rescue.Options) rescue.Saved {
 	f.Helper()
-	saved, err := rescue.Save(f.Context(), f.home, f.base.Repo(f), f.record, f.assess(options))
+	saved, err := rescue.Save(f.Context(), f.home, f.base.Repo(f), rescue.Source{RepoRoot: f.record.RepoRoot, Worktree: f.record.Worktree, Branch: f.record.Branch}, f.assess(options))
 	testrepo.Must(f, err)
 	return saved
 }

@@ -32,8 +32,15 @@ type Saved struct {
 	LeftOut []Omission
 }
 
+// Source is the worktree that a rescue is taken from.
+type Source struct {
+	RepoRoot, Worktree string
+	// Branch is "" for a recovery's worktree.
+	Branch string
+}
+
 // Save keeps a copy of a loss, and checks it. Only then does the rescue appear.
-func Save(ctx context.Context, home state.Home, repo *gitops.Repo, record state.Record, loss Loss) (Saved, error) {
+func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, loss Loss) (Saved, error) {
 	saved := Saved{LeftOut: loss.LeftOut}
 	if loss.Empty() {
 		return saved, nil
@@ -48,7 +55,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, record state.
 	defer func() { _ = os.RemoveAll(dir) }()
 
 	s := saving{dir: dir, copies: copies, files: snapshot.Files{}, bases: snapshot.Files{}, contents: contents{LeftOut: loss.LeftOut}}
-	if err := s.fill(ctx, repo, record.Branch, loss); err != nil {
+	if err := s.fill(ctx, repo, from.Branch, loss); err != nil {
 		return saved, fmt.Errorf("rescue the work in %s: %w", loss.dir, err)
 	}
 	saved.Files = s.files.Names()
@@ -71,7 +78,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, record state.
 		return saved, err
 	}
 	if err := state.WriteDocument(filepath.Join(dir, manifestName), Rescue{
-		ID: id, RepoRoot: record.RepoRoot, GitCommonDir: repo.CommonDir, Branch: record.Branch, Worktree: record.Worktree,
+		ID: id, RepoRoot: from.RepoRoot, GitCommonDir: repo.CommonDir, Branch: from.Branch, Worktree: from.Worktree,
 		CreatedAt: time.Now().UTC(), Files: len(saved.Files), Commits: len(saved.Commits),
 	}, 0o600); err != nil {
 		return saved, err

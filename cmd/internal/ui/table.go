@@ -1,15 +1,14 @@
-package cli
+package ui
 
 import (
 	"cmp"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/text"
 	"golang.org/x/term"
-
-	"fr/cmd/internal/ui"
 )
 
 const columnGap = 2
@@ -20,19 +19,19 @@ type column struct {
 	width int
 }
 
-// table never cuts a value short, since the reader may have to type it. In a
+// Table prints rows that fit the terminal. It never cuts a value short, since the reader may have to type it. In a
 // pipe it has no header, and tabs between the values.
-func (a *app) table(header []string, rows [][]string) error {
+func Table(to *os.File, header []string, rows [][]string) error {
 	columns := make([]column, len(header))
 	for i, title := range header {
 		columns[i] = column{title: title, width: len(title)}
 		for _, row := range rows {
-			cell := ui.Printable(row[i])
+			cell := Printable(row[i])
 			columns[i].cells, columns[i].width = append(columns[i].cells, cell), max(columns[i].width, text.DisplayWidth(cell))
 		}
 	}
 	var out strings.Builder
-	if width, _, err := term.GetSize(int(a.Out.Fd())); err == nil {
+	if width, _, err := term.GetSize(int(to.Fd())); err == nil {
 		writeFitted(&out, columns, cmp.Or(width, 80))
 	} else {
 		for i := range rows {
@@ -43,7 +42,7 @@ func (a *app) table(header []string, rows [][]string) error {
 			out.WriteString(strings.Join(cells, "\t") + "\n")
 		}
 	}
-	_, err := io.WriteString(a.Out, out.String())
+	_, err := io.WriteString(to, out.String())
 	return err
 }
 

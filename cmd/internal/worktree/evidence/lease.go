@@ -1,4 +1,4 @@
-package policy
+package evidence
 
 import (
 	"context"
@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/repo"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/state"
 	"fr/state/safefs"
@@ -22,8 +21,8 @@ import (
 // LeaseDir holds the leases. It lies in the checkout, the one place that a container can write too.
 const LeaseDir = ".fr-leases"
 
-// leaseIgnore has the folder ignore itself, which no rule of the repository's can undo.
-const leaseIgnore = LeaseDir + "/.gitignore"
+// LeaseIgnore has the folder ignore itself, which no rule of the repository's can undo.
+const LeaseIgnore = LeaseDir + "/.gitignore"
 
 var runIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`) })
 
@@ -44,23 +43,27 @@ type Lease struct {
 	Disposable   bool        `json:"disposable"`
 }
 
-func inLease(name string) bool { return strings.EqualFold(ignored.Top(name), LeaseDir) }
+// InLease reports whether a name in a checkout is under LeaseDir.
+func InLease(name string) bool { return strings.EqualFold(ignored.Top(name), LeaseDir) }
 
 // registration is the file whose presence says that fr made a lease.
-func (s Site) registration(runID string) string { return s.PrivateFile(filepath.Join("leases", runID)) }
+func (s Store) registration(runID string) string {
+	return s.PrivateFile(filepath.Join("leases", runID))
+}
 
-func (s Site) registered(runID string) bool {
+// HasLease reports whether fr made a lease for that run.
+func (s Store) HasLease(runID string) bool {
 	present, _ := safefs.Exists(s.registration(runID))
 	return present && runIDPattern().MatchString(runID)
 }
 
-func (s Site) lease(status LeaseStatus, runID string) Lease {
-	root := filepath.Join(s.Checkout.Dir, LeaseDir, runID)
+func (s Store) lease(status LeaseStatus, runID string) Lease {
+	root := filepath.Join(s.Checkout, LeaseDir, runID)
 	return Lease{Status: status, LeaseRoot: root, ArtifactRoot: filepath.Join(root, "artifacts"), Disposable: true}
 }
 
 // Lease returns a run's lease, making it if need be. Without a runID it makes a new one.
-func (s Site) Lease(ctx context.Context, runID string) (Lease, error) {
+func (s Store) Lease(ctx context.Context, runID string) (Lease, error) {
 	if runID == "" {
 		runID = strings.ToLower(rand.Text()[:10])
 	} else if !runIDPattern().MatchString(runID) {
@@ -72,16 +75,16 @@ func (s Site) Lease(ctx context.Context, runID string) (Lease, error) {
 		return Lease{}, err
 	}
 	defer lock.Release()
-	root, err := os.OpenRoot(s.Checkout.Dir)
+	root, err := os.OpenRoot(s.Checkout)
 	if err != nil {
 		return Lease{}, err
 	}
 	defer root.Close()
 	dir, lease := path.Join(LeaseDir, runID), s.lease(Leased, runID)
-	if err := refuseLinks(root, LeaseDir, leaseIgnore, dir, dir+"/artifacts"); err != nil {
+	if err := refuseLinks(root, LeaseDir, LeaseIgnore, dir, dir+"/artifacts"); err != nil {
 		return Lease{}, err
 	}
-	if _, err := root.Lstat(dir); err == nil && !s.registered(runID) {
+	if _, err := root.Lstat(dir); err == nil && !s.HasLease(runID) {
 		return Lease{}, refusal.New(refusal.BadPath, "%s exists, and is not a lease that fr made", lease.LeaseRoot).Then("choose another --run-id")
 	}
 	if err := safefs.WriteFile(s.registration(runID), nil, 0o600); err != nil {
@@ -90,7 +93,7 @@ func (s Site) Lease(ctx context.Context, runID string) (Lease, error) {
 	if err := root.MkdirAll(dir+"/artifacts", 0o777); err != nil {
 		return Lease{}, err
 	}
-	if err := root.WriteFile(leaseIgnore, []byte("*\n"), 0o666); err != nil {
+	if err := root.WriteFile(LeaseIgnore, []byte("*\n"), 0o666); err != nil {
 		return Lease{}, err
 	}
 	return lease, nil
@@ -107,35 +110,13 @@ func refuseLinks(root *os.Root, names ...string) error {
 	return nil
 }
 
-// Cleanup removes the registered lease at a path, and refuses any other folder.
-func Cleanup(ctx context.Context, operator repo.Operator, leaseRoot string) (Lease, error) {
-	absolute, err := filepath.Abs(leaseRoot)
-	if err != nil {
-		return Lease{}, err
-	}
-	unknown := refusal.New(refusal.NoLease, "%s is not a lease that fr made, or it was removed already", absolute).
-		Then("pass the leaseRoot that `fr policy lease` printed")
-	leases, runID := filepath.Dir(absolute), filepath.Base(absolute)
-	checkout, err := repo.RealDir(filepath.Dir(leases))
-	if err != nil || filepath.Base(leases) != LeaseDir {
-		return Lease{}, unknown
-	}
-	p, err := operator.Open(ctx, checkout)
-	if err != nil {
-		return Lease{}, unknown.Because(err)
-	}
-	site, err := Locate(ctx, p, "")
-	if err != nil {
-		return Lease{}, err
-	}
-	if site.Checkout.Dir != checkout || !site.registered(runID) {
-		return Lease{}, unknown
-	}
-	return site.lease(Removed, runID), site.release(ctx, runID)
+// Release removes a run's lease.
+func (s Store) Release(ctx context.Context, runID string) (Lease, error) {
+	return s.lease(Removed, runID), s.release(ctx, runID)
 }
 
-// ReleaseAll removes the site's leases.
-func (s Site) ReleaseAll(ctx context.Context) error {
+// ReleaseAll removes the checkout's leases.
+func (s Store) ReleaseAll(ctx context.Context) error {
 	entries, err := os.ReadDir(s.registration(""))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -146,13 +127,13 @@ func (s Site) ReleaseAll(ctx context.Context) error {
 	return err
 }
 
-func (s Site) release(ctx context.Context, runID string) error {
+func (s Store) release(ctx context.Context, runID string) error {
 	lock, err := state.Acquire(ctx, s.PrivateFile("leases.lock"), nil)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	root, err := os.OpenRoot(s.Checkout.Dir)
+	root, err := os.OpenRoot(s.Checkout)
 	if errors.Is(err, fs.ErrNotExist) {
 		return safefs.RemoveFile(s.registration(runID))
 	} else if err != nil {
@@ -165,7 +146,7 @@ func (s Site) release(ctx context.Context, runID string) error {
 	if err := removeAll(root, path.Join(LeaseDir, runID)); err != nil {
 		return err
 	}
-	if left, _ := fs.ReadDir(root.FS(), LeaseDir); len(left) == 1 && root.Remove(leaseIgnore) == nil {
+	if left, _ := fs.ReadDir(root.FS(), LeaseDir); len(left) == 1 && root.Remove(LeaseIgnore) == nil {
 		_ = root.Remove(LeaseDir) // git does not see an empty folder
 	}
 	return safefs.RemoveFile(s.registration(runID))
@@ -185,8 +166,8 @@ func removeAll(root *os.Root, dir string) error {
 	return root.RemoveAll(dir)
 }
 
-// Leased reports whether a name in the checkout belongs to one of its leases.
-func (s Site) Leased(name string) bool {
+// isLeased reports whether a name in the checkout belongs to one of its leases.
+func (s Store) isLeased(name string) bool {
 	rest, under := strings.CutPrefix(name, LeaseDir+"/")
-	return name == leaseIgnore || (under && s.registered(ignored.Top(rest)))
+	return name == LeaseIgnore || (under && s.HasLease(ignored.Top(rest)))
 }

@@ -2,12 +2,11 @@ package gitops
 
 import "context"
 
-// AddPlainWorktree checks out an existing branch in a new, unlocked worktree.
-func (r *Repo) AddPlainWorktree(ctx context.Context, path, branch string) error {
-	return r.git().do(ctx, "worktree", "add", "--quiet", "--", path, branch)
-}
+// This file keeps released names working. Nothing in fr uses them.
 
 // RemoveCleanWorktree fails on a worktree that is locked, or has modified or untracked files.
+//
+// Deprecated: delete the folder, then call [Repo.UnregisterWorktree].
 func (r *Repo) RemoveCleanWorktree(ctx context.Context, path string) error {
 	return r.git().with("-c", "status.showUntrackedFiles=normal").do(ctx, "worktree", "remove", "--", path)
 }

@@ -14,14 +14,14 @@ import (
 
 // nameVolumes names a sibling's anonymous volumes, its image's included. A
 // database's files then outlast a rebuild, as they do when Compose recreates a service.
-func (s *stack) nameVolumes(ctx context.Context, builder *image.Builder, name string) error {
-	service := s.services()[name]
+func (f *composeFormat) nameVolumes(ctx context.Context, builder *image.Builder, name string) error {
+	service := f.services()[name]
 	if devc.Replicas(service) > 1 || service["volumes_from"] != nil { // those would come to share, or to hide, a volume
 		return nil
 	}
 	from := devc.Get[string](service, "image")
 	if devc.Get[string](service, "pull_policy") == "never" {
-		if found, err := s.Project.Engine.InspectImage(ctx, from); found == nil { // Compose will say that it is missing
+		if found, err := f.Project.Engine.InspectImage(ctx, from); found == nil { // Compose will say that it is missing
 			return err
 		}
 	}
@@ -42,19 +42,16 @@ func (s *stack) nameVolumes(ctx context.Context, builder *image.Builder, name st
 		delete(anonymous, path.Clean(devc.Get[string](volume, "target")))
 	}
 	for _, target := range slices.Sorted(maps.Keys(anonymous)) {
-		volumes = append(volumes, s.volumeOf(devc.Mount{"type=volume", "target=" + target}))
+		volumes = append(volumes, f.volumeOf(devc.Mount{"type=volume", "target=" + target}))
 	}
 	for _, volume := range volumes {
 		if devc.Get[string](volume, "type") == "volume" && devc.Get[string](volume, "source") == "" {
-			key, definition := name+"-"+state.Digest(path.Clean(devc.Get[string](volume, "target")))[:8], devc.Object{}
-			devc.Set(definition, "name", s.project.Name+"_"+key)
+			key := name + "-" + state.Digest(path.Clean(devc.Get[string](volume, "target")))[:8]
 			devc.Set(volume, "source", key)
-			s.project.Stack.Volumes[key] = definition
+			f.defineVolume(key)
 		}
 	}
-	if len(volumes) > 0 {
-		devc.Set(service, "volumes", volumes)
-	}
+	setList(service, "volumes", volumes)
 	return nil
 }
 
@@ -63,4 +60,26 @@ func pullOptionsOf(service devc.Object) []string {
 		return []string{"--platform=" + platform}
 	}
 	return nil
+}
+
+// volumeOf writes a mount in Compose's long form.
+func (f *composeFormat) volumeOf(mount devc.Mount) devc.Object {
+	volume := devc.Object{}
+	devc.Set(volume, "type", mount.Type())
+	devc.Set(volume, "target", mount.Target())
+	devc.Set(volume, "read_only", mount.IsReadOnly())
+	if source := mount.Source(); source != "" {
+		devc.Set(volume, "source", source)
+		if mount.Type() == "volume" && f.project.Stack.Volumes[source] == nil {
+			f.defineVolume(source)
+		}
+	}
+	return volume
+}
+
+// defineVolume adds a volume that belongs to this workspace.
+func (f *composeFormat) defineVolume(key string) {
+	definition := devc.Object{}
+	devc.Set(definition, "name", f.project.Name+"_"+key)
+	f.project.Stack.Volumes[key] = definition
 }

@@ -1,4 +1,3 @@
-// Package harness reads the events that agent harnesses send, and words the answers that they expect.
 package harness
 
 import (
@@ -6,19 +5,15 @@ import (
 	"io"
 )
 
-// Harness is a program in which a coding agent runs.
-type Harness string
+// AnswerFormat is the shape of JSON by which a hook stops a step.
+type AnswerFormat int
 
-// The harnesses that fr knows.
 const (
-	Claude   Harness = "claude"
-	Codex    Harness = "codex"
-	Hermes   Harness = "hermes"
-	OpenCode Harness = "opencode"
+	// PermissionAnswer is a permissionDecision within hookSpecificOutput.
+	PermissionAnswer AnswerFormat = iota
+	// BlockAnswer is the decision "block", with a reason.
+	BlockAnswer
 )
-
-// Harnesses lists them.
-var Harnesses = []Harness{Claude, Codex, Hermes, OpenCode}
 
 type decision string
 
@@ -30,7 +25,7 @@ const (
 
 // Deny stops a step. To let one pass, write nothing: an explicit yes would skip the user's own permission prompt.
 func (h Harness) Deny(out io.Writer, reason string) error {
-	if h == Claude || h == Codex {
+	if h.Answer == PermissionAnswer {
 		return permission(out, deny, reason)
 	}
 	return encode(out, struct {
@@ -41,7 +36,7 @@ func (h Harness) Deny(out io.Writer, reason string) error {
 
 // Ask has the operator decide on a step. A harness that can't ask lets it pass.
 func (h Harness) Ask(out io.Writer, reason string) error {
-	if h != Claude {
+	if !h.CanAsk {
 		return nil
 	}
 	return permission(out, ask, reason)

@@ -1,0 +1,138 @@
+// Package restore chooses a rescue and the place to bring it back to.
+package restore
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"fr/cmd/internal/recovery"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/rescue"
+	"fr/gitops"
+)
+
+// List returns the rescues of a repository, or of all if here is nil. It warns of each one that can't be read.
+func List(operator repo.Operator, here *repo.Project) ([]rescue.Rescue, error) {
+	listing, err := rescue.List(operator.Home)
+	for _, unreadable := range listing.Unreadable {
+		operator.Notes.Warnf("%v", unreadable)
+	}
+	rescues := []rescue.Rescue{}
+	for _, saved := range listing.Rescues {
+		// A repository that is no longer at its place may have moved here.
+		if here == nil || here.Git.CommonDir == saved.GitCommonDir || saved.Repo() == nil {
+			rescues = append(rescues, saved)
+		}
+	}
+	return rescues, err
+}
+
+// Request names a rescue, and where it is to go.
+type Request struct {
+	// ID is the rescue's id, or a unique start of it. If it is nil, the newest rescue of Branch is meant.
+	ID *string
+	// Branch is "" for that of the workspace around Dir.
+	Branch string
+	// Dir is a folder of the repository.
+	Dir string
+	// To is the folder to restore into, or "" for the place that the rescue came from.
+	To string
+}
+
+// Result is what was restored, and into which folder.
+type Result struct {
+	Rescue   rescue.Rescue
+	Dir      string
+	Restored rescue.Restored
+}
+
+// Run brings a rescue back.
+func Run(ctx context.Context, operator repo.Operator, request Request) (Result, error) {
+	saved, err := find(ctx, operator, request)
+	if err != nil {
+		return Result{}, err
+	}
+	var into gitops.Checkout
+	if request.To != "" {
+		into, err = checkoutAt(ctx, operator, request.To)
+	} else {
+		into, err = originalPlace(ctx, operator, saved)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	restored, err := rescue.Restore(ctx, saved, saved.Repo(), into)
+	return Result{Rescue: saved, Dir: into.Dir, Restored: restored}, err
+}
+
+func find(ctx context.Context, operator repo.Operator, request Request) (rescue.Rescue, error) {
+	listing, err := rescue.List(operator.Home)
+	if err != nil {
+		return rescue.Rescue{}, err
+	} else if request.ID != nil {
+		return listing.Find(*request.ID)
+	}
+	p, err := operator.Open(ctx, request.Dir)
+	if err != nil {
+		return rescue.Rescue{}, err
+	}
+	here, _ := p.Home.Enclosing(p.Dir)
+	name := cmp.Or(request.Branch, here.Branch)
+	if name == "" {
+		return rescue.Rescue{}, refusal.New(refusal.Usage, "no rescue is named").Then("give --branch, or an id from `fr isolation rescue list`")
+	}
+	return listing.Newest(p.Git, name)
+}
+
+// originalPlace returns the checkout that a rescue came from, and brings its workspace up if need be.
+func originalPlace(ctx context.Context, operator repo.Operator, saved rescue.Rescue) (gitops.Checkout, error) {
+	if saved.Branch == "" {
+		dir, err := repo.RealDir(saved.Worktree)
+		if err != nil {
+			return gitops.Checkout{}, refusal.New(refusal.NoWorktree, "rescue %s is from a recovery worktree that is gone", saved.ID).
+				Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
+		}
+		return gitops.Checkout{Dir: dir}, nil
+	}
+	p, err := operator.Open(ctx, saved.RepoRoot)
+	if err != nil || p.Git.CommonDir != saved.GitCommonDir {
+		return gitops.Checkout{}, refusal.New(refusal.NoRepository, "the repository of rescue %s is no longer at %s", saved.ID, saved.RepoRoot).
+			Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
+	}
+	w, err := workspace.Named(p, saved.Branch)
+	if workspace.IsAbsent(err) {
+		operator.Notes.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
+		w, err = workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Calling()})
+	}
+	if err == nil {
+		err = w.Whole()
+	}
+	if err != nil {
+		return gitops.Checkout{}, err
+	}
+	return p.Checkout(ctx, w.Record)
+}
+
+// checkoutAt makes a folder if need be. The result has a GitDir only for the top of a checkout.
+func checkoutAt(ctx context.Context, operator repo.Operator, dir string) (gitops.Checkout, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return gitops.Checkout{}, refusal.New(refusal.BadPath, "%s can't be a folder", dir).Because(err).Then("name another with --to")
+	}
+	dir, err := repo.RealDir(dir)
+	if _, inRecovery := recovery.Enclosing(operator.Home, dir); err != nil || inRecovery {
+		return gitops.Checkout{Dir: dir}, err
+	}
+	p, err := operator.Open(ctx, dir)
+	if err != nil || p.Git.Here.Dir != dir {
+		return gitops.Checkout{Dir: dir}, nil //nolint:nilerr // as a plain folder, nothing in it is replaced
+	}
+	if _, inWorkspace := operator.Home.Enclosing(dir); inWorkspace {
+		return p.Git.Guard(ctx, p.Git.Here)
+	}
+	return p.Git.Here, nil
+}

@@ -1,0 +1,132 @@
+package container
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/container/image"
+	"fr/cmd/internal/container/ports"
+	"fr/cmd/internal/refusal"
+	"fr/devc"
+)
+
+// runFormat is the format of a profile with an image or a Dockerfile: one container, described by arguments of `docker run`.
+type runFormat struct {
+	*plan
+	// runArgs is those of the profile's that are passed on.
+	runArgs []string
+	// volumeBinds is the bind mounts that stay among runArgs, as -v.
+	volumeBinds mountSet
+	published   []devc.Port
+}
+
+func (f *runFormat) read() (_ specs, _ []devc.Port, err error) {
+	config := f.profile.Config
+	s := &spec{role: primary, starts: true}
+	listed := f.listedMounts()
+	if config.WorkspaceMount != nil {
+		listed = slices.Insert(listed, 0, config.WorkspaceMount.Mount)
+	}
+	if s.listedMounts, err = f.ownMounts(listed); err != nil {
+		return nil, nil, err
+	}
+	for _, option := range devc.ParseOptions(config.RunArgs) {
+		if err := f.readOption(s, option); err != nil {
+			return nil, nil, err
+		}
+	}
+	s.mounts = slices.Concat(s.listedMounts, f.volumeBinds)
+	return specs{s}, append(f.published, config.Ports...), nil
+}
+
+// readOption notes one of the profile's runArgs in the spec, and passes it on unless fr replaces it.
+func (f *runFormat) readOption(s *spec, option devc.Option) error {
+	value := f.vars.Expand(option.Value)
+	switch option.Flag {
+	case devc.NameFlag:
+		f.Project.Notes.Noticef("the container is named %s, since %s could be only one workspace's", f.composeProject(), value)
+		return nil
+	case devc.PublishFlag:
+		published, err := devc.ParsePorts(value)
+		if err != nil {
+			return refusal.New(refusal.BadProfile, "runArgs of profile %s: %v", f.profile.Name, err).Then("correct %s", f.memo.Config)
+		}
+		f.published = append(f.published, published...)
+		return nil
+	case devc.NetworkFlag:
+		s.network = value
+	case devc.EnvFileFlag:
+		if !filepath.IsAbs(value) {
+			value = filepath.Join(f.profile.Source.Root, value)
+			option.Value = value
+		}
+		if adopted, err := f.adoptEnvFile(value); adopted || err != nil {
+			if !slices.Contains(f.runArgs, devc.ContainerSecretsArg) {
+				f.runArgs = append(f.runArgs, devc.ContainerSecretsArg)
+			}
+			return err
+		}
+		f.exposeFile(value)
+	case devc.MountFlag:
+		if mount, _ := devc.ParseMount(option.Value); mount != nil { // a broken one is passed on for Docker to report
+			mounts, err := f.ownMounts([]devc.Mount{mount})
+			s.listedMounts = append(s.listedMounts, mounts...)
+			return err
+		}
+	case devc.VolumeFlag:
+		if parts := strings.SplitN(value, ":", 3); len(parts) > 1 && strings.ContainsAny(parts[0], "/.") {
+			source, target, keep, err := f.rebind(parts[0], parts[1])
+			if !keep || err != nil {
+				return err
+			}
+			option.Value = strings.Join(append([]string{source, target}, parts[2:]...), ":")
+			f.volumeBinds = append(f.volumeBinds, devc.Bind(source, target))
+		}
+	case devc.Other:
+		if value == "--rm" || value == "--rm=true" {
+			return nil // `stop` and `restart` would remove the container
+		}
+		s.privileged = s.privileged || value == "--privileged" || value == "--privileged=true"
+		if strings.HasPrefix(value, "--platform=") {
+			f.pullOptions = []string{value}
+		}
+	case devc.EnvFlag:
+	}
+	f.runArgs = append(f.runArgs, option.Arg())
+	return nil
+}
+
+func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
+	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
+}
+
+func (f *runFormat) render(all specs, primaryImage string) error {
+	s := all[0]
+	args := append(slices.Clip(f.runArgs), "--name="+f.composeProject())
+	for _, mount := range s.addedMounts {
+		args = append(args, "--mount="+mount.String())
+	}
+	for _, label := range s.labels {
+		args = append(args, "--label="+label.String())
+	}
+	for _, entry := range s.env {
+		args = append(args, "--env="+entry)
+	}
+	for _, lease := range s.leases {
+		args = append(args, strings.TrimSuffix(fmt.Sprintf("--publish=%s:%d:%d/%s", ports.Address, lease.Host, lease.Number, lease.Protocol), "/"))
+	}
+	// The profile's own mounts stay in "mounts", where they replace an image's mounts of the same target.
+	mounts := []string{}
+	for _, mount := range s.listedMounts {
+		mounts = append(mounts, mount.String())
+	}
+	devc.Set(f.override, "mounts", mounts)
+	devc.Set(f.override, "runArgs", args)
+	devc.Set(f.override, "workspaceMount", "")
+	f.override.Delete(image.BuildKeys...)
+	devc.Set(f.override, "image", primaryImage)
+	return nil
+}

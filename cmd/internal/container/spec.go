@@ -1,0 +1,125 @@
+package container
+
+import (
+	"context"
+	"strings"
+
+	"fr/cmd/internal/container/image"
+	"fr/cmd/internal/container/ports"
+	"fr/devc"
+)
+
+// spec describes one container, however the profile wrote it down. A format reads the first
+// part from the profile, specify adds the second by fr's rules, and the format renders the result.
+type spec struct {
+	// service is the Compose service, or "" for a single container.
+	service string
+	role    role
+	// starts is false for a service that Compose will not start.
+	starts bool
+	// network is the network mode, such as "host" or "service:db".
+	network    string
+	replicas   int
+	privileged bool
+	// setsGitConfig means that the container has git settings of its own in its environment.
+	setsGitConfig bool
+	// mounts is all of the profile's mounts, pointed at the worktree.
+	mounts mountSet
+	// listedMounts is those among them that devcontainer.json lists, rather than -v or a Compose file.
+	listedMounts mountSet
+
+	addedMounts mountSet
+	labels      []devc.Label
+	// env is NAME=value entries.
+	env    []string
+	leases []ports.Lease
+}
+
+// specs is the containers of one workspace.
+type specs []*spec
+
+// format is a way to write containers down: as arguments of `docker run`, or as a Compose project.
+type format interface {
+	// read returns what the profile asks for: its containers, and the ports to reach from the host.
+	read() (specs, []devc.Port, error)
+	// build readies all images, and returns that of the primary container.
+	build(ctx context.Context, builder *image.Builder) (string, error)
+	// render writes the specs into the configuration that the devcontainer CLI gets.
+	render(all specs, primaryImage string) error
+}
+
+func (p *plan) chooseFormat(ctx context.Context) (format, error) {
+	if p.profile.Config.ComposeFiles == nil {
+		return &runFormat{plan: p}, nil
+	}
+	return p.resolveCompose(ctx)
+}
+
+// specify reads the profile's containers, and applies fr's rules to them. It needs no engine.
+func (p *plan) specify(f format) (specs, error) {
+	all, wanted, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	profileSetsGitConfig := devc.Get[devc.Object](p.override, "containerEnv")[gitConfigCount] != nil
+	for _, s := range all {
+		p.exposure.Privileged = p.exposure.Privileged || s.privileged
+		s.addedMounts, s.labels = p.mountsToAdd(s.mounts, s.role), p.labels(s.role)
+		if s.role == primary && !s.setsGitConfig && !profileSetsGitConfig {
+			s.env = p.gitEnv
+		}
+	}
+	for _, port := range wanted {
+		p.requestPort(all, port)
+	}
+	return all, nil
+}
+
+// requestPort adds a port to those to lease, unless it can't be published.
+func (p *plan) requestPort(all specs, port devc.Port) {
+	s := all.find(port.Service)
+	if s == nil {
+		p.Project.Notes.Warnf("port %s is not forwarded, since the profile has no such service", port)
+		return
+	}
+	if s.role == primary {
+		port.Service = ""
+	}
+	switch owner := all.networkOwner(s); {
+	case !s.starts || owner == nil:
+	case owner.replicas > 1:
+		p.Project.Notes.Warnf("port %s is not forwarded, since its service has several containers", port)
+	default:
+		p.ports = append(p.ports, port)
+	}
+}
+
+// publish gives each lease to the container that must publish it.
+func (all specs) publish(leases []ports.Lease) {
+	for _, lease := range leases {
+		owner := all.networkOwner(all.find(lease.Service))
+		owner.leases = append(owner.leases, lease)
+	}
+}
+
+// find returns a service's spec, or nil. "" stands for the primary container.
+func (all specs) find(service string) *spec {
+	for _, s := range all {
+		if s.service == service || (service == "" && s.role == primary) {
+			return s
+		}
+	}
+	return nil
+}
+
+// networkOwner returns the container whose network s uses. It is nil if that
+// is none of the workspace's, since Docker then can't publish a port.
+func (all specs) networkOwner(s *spec) *spec {
+	if other, shared := strings.CutPrefix(s.network, "service:"); shared {
+		return all.find(other)
+	}
+	if s.network == "host" || s.network == "none" || strings.HasPrefix(s.network, "container:") {
+		return nil
+	}
+	return s
+}

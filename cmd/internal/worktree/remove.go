@@ -1,0 +1,82 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fr/state/safefs"
+)
+
+const trashSuffix = ".fr-removing"
+
+// TrashOf returns the worktree's id, if path is what an interrupted removal left of it.
+func TrashOf(path string) (id string, isTrash bool) {
+	name, hidden := strings.CutPrefix(filepath.Base(path), ".")
+	id, isTrash = strings.CutSuffix(name, trashSuffix)
+	return id, hidden && isTrash
+}
+
+// Remove deletes the worktree and has git forget it. It is the only place where fr does so. It saves
+// nothing, so the caller must have rescued the work. Running it again finishes a removal that was interrupted.
+//
+// A folder that is not provably fr's is deleted only if it is empty, and otherwise stays.
+func (w Worktree) Remove(ctx context.Context) error {
+	owned, err := w.IsOwned()
+	if err != nil {
+		return err
+	}
+	if !owned {
+		_ = os.Remove(w.Dir)
+	} else if err := w.deleteFolder(); err != nil {
+		return fmt.Errorf("delete the worktree %s: %w", w.Dir, err)
+	}
+	if present, err := safefs.Exists(w.Repo.CommonDir); !present { // taking the lock would make that folder again
+		return err
+	}
+	return w.withGitLock(ctx, func() error { return w.unregister(ctx) })
+}
+
+// deleteFolder moves the folder aside first. After a kill it is then either
+// whole or gone, and never looks like a worktree in which files were deleted.
+func (w Worktree) deleteFolder() error {
+	trash := filepath.Join(filepath.Dir(w.Dir), "."+w.ID()+trashSuffix)
+	if err := safefs.RemoveTree(trash); err != nil {
+		return err
+	}
+	if err := os.Rename(w.Dir, trash); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := safefs.RemoveTree(trash); err != nil {
+		return err
+	}
+	return checkGone(w.Dir)
+}
+
+func (w Worktree) unregister(ctx context.Context) error {
+	checkout, err := w.Checkout()
+	if err != nil {
+		return err
+	}
+	if checkout.GitDir != "" {
+		if err := w.Repo.UnregisterWorktree(ctx, w.Dir); err != nil {
+			return err
+		}
+		if err := checkGone(checkout.GitDir); err != nil {
+			return err
+		}
+	}
+	return w.Repo.ClearRemains(w.Dir)
+}
+
+func checkGone(path string) error {
+	present, err := safefs.Exists(path)
+	if present {
+		return fmt.Errorf("%s is still there after its removal", path)
+	}
+	return err
+}

@@ -1,0 +1,74 @@
+// Package worktree adds and removes the git worktrees that fr owns: those of workspaces,
+// of recovery runs and of subagents. Its subpackages save and copy their files.
+package worktree
+
+import (
+	"context"
+
+	"fr/gitops"
+	"fr/state"
+)
+
+// Worktree is a linked worktree of fr's, whether or not it exists yet.
+type Worktree struct {
+	Home state.Home
+	Repo *gitops.Repo
+	// Dir is the real path of its folder.
+	Dir string
+	// Reserved means that fr chose Dir within its own home for this worktree alone, so all that is there is fr's.
+	Reserved bool
+}
+
+// ID names the worktree in Docker labels and in fr's cache.
+func (w Worktree) ID() string { return state.WorktreeID(w.Dir) }
+
+// Runtime is the folder of what fr keeps for the worktree on this machine.
+func (w Worktree) Runtime() state.Runtime { return w.Home.RuntimeOf(w.ID()) }
+
+// Checkout finds the worktree's git folder without trusting any file in the worktree.
+// The result has no GitDir when git does not know the worktree.
+func (w Worktree) Checkout() (gitops.Checkout, error) {
+	if gitDir := w.rememberedGitDir(); gitDir != "" { // this saves reading the list of all worktrees
+		if checkout, err := gitops.Linked(gitDir); err == nil && checkout.Dir == w.Dir {
+			return checkout, nil
+		}
+	}
+	linked, err := w.Repo.LinkedWorktrees()
+	return gitops.Checkout{Dir: w.Dir, GitDir: linked[w.Dir].GitDir}, err
+}
+
+// rememberedGitDir is the git folder that fr noted when it added the worktree, or "".
+func (w Worktree) rememberedGitDir() string {
+	if locator, err := w.Runtime().Locator(); err == nil && locator.GitCommonDir == w.Repo.CommonDir {
+		return locator.GitDir
+	}
+	return ""
+}
+
+// IsOwned reports whether the folder is provably fr's to delete.
+func (w Worktree) IsOwned() (bool, error) {
+	if w.Reserved || w.rememberedGitDir() != "" {
+		return true, nil
+	}
+	checkout, err := w.Checkout()
+	return checkout.GitDir != "", err
+}
+
+// AddOnBranch registers the worktree on an existing branch, locked and without files.
+func (w Worktree) AddOnBranch(ctx context.Context, branch, lockReason string) error {
+	return w.withGitLock(ctx, func() error { return w.Repo.AddWorktree(ctx, w.Dir, branch, lockReason) })
+}
+
+// AddDetached registers the worktree at a commit, locked and without files.
+func (w Worktree) AddDetached(ctx context.Context, at gitops.OID, lockReason string) error {
+	return w.withGitLock(ctx, func() error { return w.Repo.AddDetached(ctx, w.Dir, at, lockReason) })
+}
+
+// AddPlain checks out an existing branch in the worktree, and leaves it unlocked.
+func (w Worktree) AddPlain(ctx context.Context, branch string) error {
+	return w.withGitLock(ctx, func() error { return w.Repo.AddPlainWorktree(ctx, w.Dir, branch) })
+}
+
+func (w Worktree) withGitLock(ctx context.Context, change func() error) error {
+	return state.StoreIn(w.Repo.CommonDir).WithGitLock(ctx, change)
+}
