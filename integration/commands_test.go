@@ -25,7 +25,7 @@ var commands = map[string]command{
 	// exits CODE PROGRAM ARG...: run a program, which must exit with that code.
 	"exits": plain(2, exits),
 	// sh SCRIPT [ARG...]: run a shell script, which stops at its first failure.
-	"sh": shell,
+	"sh": plain(1, func(ts *testscript.TestScript, args []string) { ts.Check(sh(ts, args[0], args[1:]...)) }),
 	// eventually SCRIPT: repeat a shell script until it succeeds.
 	"eventually": plain(1, eventually),
 	// on-terminal SCRIPT [STEP...]: see terminal_test.go.
@@ -90,14 +90,6 @@ func exits(ts *testscript.TestScript, args []string) {
 
 func sh(ts *testscript.TestScript, script string, args ...string) error {
 	return ts.Exec("sh", append([]string{"-ec", script, "sh"}, args...)...)
-}
-
-func shell(ts *testscript.TestScript, negated bool, args []string) {
-	if err := sh(ts, args[0], args[1:]...); !negated {
-		ts.Check(err)
-	} else if err == nil {
-		ts.Fatalf("the script succeeded")
-	}
 }
 
 func eventually(ts *testscript.TestScript, args []string) {

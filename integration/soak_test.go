@@ -57,7 +57,7 @@ func TestSoak(t *testing.T) {
 	t.Logf("seed %d, %d pieces of work, outcomes %v", seed, len(s.written), s.outcomes)
 
 	s.sh(`fr isolation down --all --force --yes; fr isolation gc; git fsck --no-dangling`)
-	if left := s.sh(`find .git/worktrees .git/fr/isolation ~/.cache/fr/worktrees ~/.cache/fr/sessions -mindepth 1 2>/dev/null || true
+	if left := s.sh(`find .git ~/.cache/fr -path '.git/worktrees/*' -o -path '.git/fr/isolation/*' -o -path '*/.cache/fr/worktrees/*' -o -path '*/.cache/fr/sessions/*'
 		[ -z "$BOXED" ] || docker ps -aq --filter "label=fr.home=$HOME/.cache/fr"`); left != "" {
 		t.Errorf("left behind:\n%s", left)
 	}

@@ -37,7 +37,8 @@ if [ "$mode" = devcontainer ]; then
 	start_inner_engine
 	fr isolation mark-external # as an earlier job on the same runner may have
 	job sh -ec 'test ! -e /job; git commit --quiet --allow-empty --message from-the-job'
-	test -z "$(docker ps -aq)"
+	left=$(docker ps -aq)
+	test -z "$left"
 else
 	job sh -ec 'test "$PWD" = /tmp/app; git commit --quiet --allow-empty --message from-the-job'
 fi
