@@ -13,6 +13,7 @@ git_version=2.56.0
 zsh_version=5.9
 fish_version=4.0.2
 golangci_version=2.12.2
+apidiff_version=v0.0.0-20261009195045-ca0d7ba23607
 
 say() { printf 'set-up: %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null 2>&1; }
@@ -135,6 +136,16 @@ need_golangci_lint() {
 		say "building golangci-lint $golangci_version into .tools/"
 		GOBIN=$prefix go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" ||
 			missing golangci-lint "Install version $golangci_version." || return
+	fi
+	PATH=$prefix:$PATH
+}
+
+need_apidiff() {
+	local prefix=$tools/go/apidiff-$apidiff_version
+	if [ ! -x "$prefix/apidiff" ]; then
+		say "building apidiff into .tools/"
+		GOBIN=$prefix go install "golang.org/x/exp/cmd/apidiff@$apidiff_version" ||
+			missing apidiff "Check that Go can download modules." || return
 	fi
 	PATH=$prefix:$PATH
 }

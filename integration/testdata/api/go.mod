@@ -1,0 +1,3 @@
+module fr
+
+go 1.26.0
