@@ -7,6 +7,7 @@ linters:
     - exhaustive
     - forbidigo
     - gocritic
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -29,6 +30,9 @@ linters:
           msg: print through the streams that cli hands out
         - pattern: ^(os\.StartProcess|syscall\.(Exec|ForkExec|StartProcess))$
           msg: only runner starts a process
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

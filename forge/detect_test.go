@@ -199,7 +199,7 @@ func TestDetect(t *testing.T) {
 func TestDetectWithAnUnreadableConfiguration(t *testing.T) {
 	for name, c := range map[string]struct{ content, want string }{
 		"malformed": {"logins: [", "config.yml: yaml: line 1"},
-		"oversized": {strings.Repeat("#", 4<<20+1), "config.yml is larger than 4 MiB"},
+		"oversized": {strings.Repeat("#", 4<<20+1), "config.yml: it is larger than the limit of 4 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			writeFile(t, filepath.Join(detectionHome(t), ".config/tea/config.yml"), c.content, 0o600)

@@ -14,15 +14,15 @@ type Checkout struct {
 	Dir    string
 	GitDir string
 
-	// guard is nil for a checkout that only the operator writes.
-	guard *guard
+	// hardening is nil for a checkout that only the operator writes.
+	hardening *hardening
 }
 
 // git trusts the checkout's git folder. Where it may be guarded, use open.
 func (c Checkout) git() git {
 	g := git{dir: c.Dir, flags: []string{"--git-dir", c.GitDir, "--work-tree", c.Dir}}
-	if c.guard != nil {
-		g = g.with(c.guard.filters.flags...).withEnv(c.guard.filters.env...)
+	if c.hardening != nil {
+		g = g.with(c.hardening.filters.flags...).withEnv(c.hardening.filters.env...)
 	}
 	return g
 }

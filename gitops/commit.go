@@ -12,7 +12,7 @@ import (
 // identity and signing settings. Whatever else is staged stays staged, and a
 // failure leaves the index as it was. With prompts, signing may ask for a passphrase.
 func (c Checkout) CommitOnly(ctx context.Context, names []string, message string, prompts bool) (OID, error) {
-	if c.guard != nil {
+	if c.hardening != nil {
 		return "", errors.New("git must not commit on the host in a checkout that a container can write")
 	}
 	g := c.git().with("--literal-pathspecs", "-c", "maintenance.auto=false", "-c", "gc.auto=0")

@@ -10,3 +10,6 @@ import "context"
 func (r *Repo) RemoveCleanWorktree(ctx context.Context, path string) error {
 	return r.git().with("-c", "status.showUntrackedFiles=normal").do(ctx, "worktree", "remove", "--", path)
 }
+
+// Deprecated: use [Repo.Harden].
+func (r *Repo) Guard(ctx context.Context, c Checkout) (Checkout, error) { return r.Harden(ctx, c) }

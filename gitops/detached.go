@@ -14,7 +14,7 @@ import (
 // index. It is as sparse as Here.
 func (r *Repo) AddDetached(ctx context.Context, path string, at OID, lockReason string) error {
 	g := r.git()
-	if r.Here.Dir != "" && r.Here.guard == nil {
+	if r.Here.Dir != "" && r.Here.hardening == nil {
 		g = r.Here.git()
 	}
 	return g.with("-c", "worktree.useRelativePaths=false").do(ctx,

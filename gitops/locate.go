@@ -22,7 +22,7 @@ func RootedAt(dir string) (*Repo, bool) {
 	if err != nil {
 		return nil, false
 	}
-	commonDir, err := filepath.EvalSymlinks(nested.guard.commonDir)
+	commonDir, err := filepath.EvalSymlinks(nested.hardening.commonDir)
 	return &Repo{CommonDir: commonDir, Here: Checkout{Dir: dir, GitDir: gitDir}}, err == nil
 }
 

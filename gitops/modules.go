@@ -18,7 +18,7 @@ func (c Checkout) Modules() (map[string]Checkout, error) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		module := Checkout{GitDir: dir, guard: &guard{commonDir: dir, nested: true}}
+		module := Checkout{GitDir: dir, hardening: &hardening{commonDir: dir, nested: true}}
 		if !module.IsRepository() {
 			return nil
 		}
@@ -37,7 +37,7 @@ func (c Checkout) IsRepository() bool {
 	if err != nil || !head.Mode().IsRegular() {
 		return false
 	}
-	objects, err := os.Stat(filepath.Join(c.guard.commonDir, "objects"))
+	objects, err := os.Stat(filepath.Join(c.hardening.commonDir, "objects"))
 	return err == nil && objects.IsDir()
 }
 
@@ -45,7 +45,7 @@ func (c Checkout) IsRepository() bool {
 // or git folder. Otherwise it is some other repository's, and outlives c.
 func (c Checkout) Encloses(nested Checkout) bool {
 	for _, part := range []string{"objects", "refs"} {
-		place, err := filepath.EvalSymlinks(filepath.Join(nested.guard.commonDir, part))
+		place, err := filepath.EvalSymlinks(filepath.Join(nested.hardening.commonDir, part))
 		inside := func(dir string) bool { return dir != "" && strings.HasPrefix(place, dir+"/") }
 		if err != nil || (!inside(c.Dir) && !inside(c.GitDir)) {
 			return false

@@ -30,7 +30,7 @@ type Tips struct {
 // branch. It reads the files itself: a container may have written them, and
 // most often they name nothing.
 func (c Checkout) WorktreeTips(ctx context.Context) (Tips, error) {
-	if _, err := os.Lstat(filepath.Join(c.GitDir, "reftable")); err == nil && c.guard == nil {
+	if _, err := os.Lstat(filepath.Join(c.GitDir, "reftable")); err == nil && c.hardening == nil {
 		return c.reftableTips(ctx)
 	}
 	var tips Tips

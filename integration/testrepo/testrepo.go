@@ -118,7 +118,7 @@ func (d Dir) Workspace(t *testing.T, branch string) (Dir, gitops.Checkout, state
 	t.Helper()
 	dir := Dir(safefs.RealPath(filepath.Join(t.TempDir(), "work")))
 	d.Sh(t, `git branch "$2" 2>/dev/null || true; git worktree add -q "$1" "$2"`, string(dir), branch)
-	checkout, err := d.Repo(t).Guard(t.Context(), dir.Repo(t).Here)
+	checkout, err := d.Repo(t).Harden(t.Context(), dir.Repo(t).Here)
 	Must(t, err)
 	return dir, checkout, state.Record{RepoRoot: string(d), Branch: branch, Worktree: string(dir), Slug: state.Slug(branch)}
 }

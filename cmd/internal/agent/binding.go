@@ -45,7 +45,7 @@ func (c Call) arm(ctx context.Context, event harness.Event) error {
 	base := repo.Here.Dir
 	if repo.InLinkedWorktree() {
 		var err error
-		if base, err = c.At(repo.CommonDir).Base(ctx); err != nil || base == "" {
+		if base, err = c.ProjectAt(repo.CommonDir).Base(ctx); err != nil || base == "" {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func (c Call) bind(ctx context.Context, g guard.Guard, event harness.Event) (fai
 			_, err := session.Bind(ctx, c.Home, w.Project.Git.CommonDir, w.Record.Branch, c.session(event))
 			failure = errors.Join(failure, err)
 		case fr.Verb == guard.Down && workspace.IsAbsent(err):
-			failure = errors.Join(failure, session.Settle(ctx, c.Home, event.SessionID))
+			failure = errors.Join(failure, session.DisarmIfDone(ctx, c.Home, event.SessionID))
 		}
 	}
 	return failure

@@ -61,11 +61,11 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	if s.Kind == location.OutsideGit || s.Top().Here.Dir != dir { // it is gone already, or no worktree
 		return nil
 	}
-	p := c.At(s.Top().CommonDir)
+	p := c.ProjectAt(s.Top().CommonDir)
 	if s.Kind == location.Plain {
 		return removePlain(ctx, p, s.Top().Here)
 	}
-	w, err := workspace.Named(p, s.Branch)
+	w, err := workspace.ForBranch(p, s.Branch)
 	if !s.IsWorkspace() || workspace.IsAbsent(err) || (err == nil && w.Record.Worktree != dir) {
 		return fmt.Errorf("%s is neither a workspace nor in %s, so fr leaves it alone", dir, location.PlainDir)
 	} else if err != nil {
@@ -75,5 +75,5 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 		return err
 	}
 	gc.StartAfter(ctx, w)
-	return session.Settle(ctx, c.Home, event.SessionID)
+	return session.DisarmIfDone(ctx, c.Home, event.SessionID)
 }

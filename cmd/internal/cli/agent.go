@@ -22,10 +22,10 @@ type agentFlags struct {
 	repoFlag
 }
 
-func (f agentFlags) target(a *app) (install.Target, *repo.Project, error) {
+func (f agentFlags) target(a *app) (install.Scope, *repo.Project, error) {
 	_, p, err := f.openIfAny(a)
 	if err != nil || !f.Project {
-		return install.Target{Harness: harness.Named(f.Harness)}, p, err
+		return install.Scope{Harness: harness.Named(f.Harness)}, p, err
 	}
 	target, err := install.InProject(a.ctx, harness.Named(f.Harness), p)
 	return target, p, err
@@ -39,12 +39,12 @@ func (f agentFlags) carryOut(a *app, plan install.Plan) error {
 	}
 	return render(a, f.formatFlags, append([]install.Change{}, plan.Changes...), func() error {
 		if len(plan.Changes) == 0 {
-			a.notes.Noticef("nothing to change")
+			a.log.Noticef("nothing to change")
 		}
 		would := map[bool]string{true: "would "}[f.DryRun]
 		for _, change := range plan.Changes {
 			if change.Action == install.Keep {
-				a.notes.Warnf("leaving %s as it is: fr did not write it, or it was edited since", change.Path)
+				a.log.Warnf("leaving %s as it is: fr did not write it, or it was edited since", change.Path)
 			} else if err := a.printf("%s%s  %s", would, change.Action, a.shortPath(change.Path)); err != nil {
 				return err
 			}
@@ -72,7 +72,7 @@ func (c agentInstallCmd) Run(a *app) error {
 	if err := c.carryOut(a, plan); err != nil {
 		return err
 	}
-	target.Advise(a.ctx, a.notes, p, plan, c.DryRun)
+	target.Advise(a.ctx, a.log, p, plan, c.DryRun)
 	return nil
 }
 

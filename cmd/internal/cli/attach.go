@@ -68,7 +68,7 @@ func (c detachCmd) Run(a *app) error {
 		return err
 	}
 	if record, bound := session.Bound(operator.Home, s.ID); bound && c.Branch != "" && record.Branch != string(c.Branch) {
-		a.notes.Noticef("nothing to detach: session %s holds %s, not %s", s.ID, record.Branch, c.Branch)
+		a.log.Noticef("nothing to detach: session %s holds %s, not %s", s.ID, record.Branch, c.Branch)
 		return nil
 	}
 	commonDir := ""
@@ -79,7 +79,7 @@ func (c detachCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	} else if len(held) == 0 {
-		a.notes.Noticef("nothing to detach: session %s holds no workspace", s.ID)
+		a.log.Noticef("nothing to detach: session %s holds no workspace", s.ID)
 		return nil
 	}
 	return a.printf("isolation detach: session=%s branch=%s", s.ID, strings.Join(held, ","))

@@ -52,7 +52,7 @@ const description = "fr gives coding agents, and the people who run them, isolat
 type app struct {
 	ctx context.Context
 	Streams
-	notes *ui.Reporter
+	log   *ui.Reporter
 	model *kong.Application
 	// json means that a refusal is also printed as an object.
 	json bool
@@ -60,7 +60,7 @@ type app struct {
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{ctx: ctx, Streams: streams, notes: ui.New(streams.Err, false)}
+	a := &app{ctx: ctx, Streams: streams, log: ui.New(streams.Err, false)}
 	if code, handled := a.runForHarness(args); handled {
 		return code
 	}
@@ -85,8 +85,8 @@ func (a *app) run(args []string) error {
 		return usage(err)
 	}
 	if root.Verbose {
-		a.notes = ui.New(a.Err, true)
-		a.ctx = runner.WithTrace(a.ctx, func(command runner.Command) { a.notes.Tracef("%s", command) })
+		a.log = ui.New(a.Err, true)
+		a.ctx = runner.WithTrace(a.ctx, func(command runner.Command) { a.log.Tracef("%s", command) })
 	}
 	if command, ok := parsed.Selected().Target.Addr().Interface().(interface{ wantsJSON() bool }); ok {
 		a.json = command.wantsJSON()
@@ -121,7 +121,7 @@ func (a *app) printf(format string, args ...any) error {
 
 func (a *app) operator() (repo.Operator, error) {
 	home, err := state.FindHome()
-	return repo.Operator{Home: home, Notes: a.notes, Engine: devc.Docker, Present: isTerminal(a.In) && isTerminal(a.Err)}, err
+	return repo.Operator{Home: home, Log: a.log, Engine: devc.Docker, AtTerminal: isTerminal(a.In) && isTerminal(a.Err)}, err
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

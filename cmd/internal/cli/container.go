@@ -90,7 +90,7 @@ func (c stopCmd) Run(a *app) error {
 		failure = errors.Join(failure, a.printf("isolation stop: %s %s", branch, workspace.Stopped))
 	}
 	if failure == nil && len(stopped) == 0 {
-		a.notes.Noticef("no running container has been idle for %s", c.Idle.typed)
+		a.log.Noticef("no running container has been idle for %s", c.Idle.typed)
 	}
 	return failure
 }

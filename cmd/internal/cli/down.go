@@ -93,7 +93,7 @@ func (p downPrinter) Planned(plan down.Plan) error {
 		if p.command.NoPreserve {
 			verb = "destroys "
 		}
-		details = append(details, verb+ui.Few(plan.Loses))
+		details = append(details, verb+ui.ShortList(plan.Loses))
 	}
 	for _, run := range plan.Runs {
 		details = append(details, "has the active run "+run.ID)

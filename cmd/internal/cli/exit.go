@@ -37,8 +37,8 @@ func (a *app) exit(err error) int {
 	} else if code, said := errors.AsType[exitCode](err); said {
 		return int(code)
 	} else if unstarted, ok := errors.AsType[*runner.StartError](err); ok {
-		a.notes.Errorf("%v", err)
-		a.notes.Tracef("%v", unstarted.Cause)
+		a.log.Errorf("%v", err)
+		a.log.Tracef("%v", unstarted.Cause)
 		return unstarted.ExitCode
 	}
 	code, refused := exitRefused, explain(err)
@@ -55,13 +55,13 @@ func (a *app) exit(err error) int {
 }
 
 func (a *app) show(refused *refusal.Error) {
-	a.notes.Errorf("%s", refused.Message)
+	a.log.Errorf("%s", refused.Message)
 	for _, detail := range refused.Details {
-		a.notes.Detailf("%s", detail)
+		a.log.Detailf("%s", detail)
 	}
-	a.notes.Verbatim(refused.Output)
+	a.log.Verbatim(refused.Output)
 	if refused.Next != "" {
-		a.notes.Detailf("next: %s", refused.Next)
+		a.log.Detailf("next: %s", refused.Next)
 	}
 }
 

@@ -77,7 +77,7 @@ type sessionFlag struct {
 
 // session returns the zero Session when there is none.
 func (f sessionFlag) session() (session.Session, error) {
-	calling := session.Calling()
+	calling := session.Current()
 	if f.Session == nil || (*f.Session == calling.ID && calling.ID != "") {
 		return calling, nil
 	}

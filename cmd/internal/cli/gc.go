@@ -41,7 +41,7 @@ func (c gcCmd) Run(a *app) error {
 	}
 	err = render(a, c.formatFlags, rows, func() error {
 		if len(rows) == 0 {
-			a.notes.Noticef("nothing to sweep")
+			a.log.Noticef("nothing to sweep")
 			return nil
 		}
 		cells := make([][]string, len(rows))

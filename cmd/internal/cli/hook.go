@@ -34,7 +34,7 @@ func (a *app) runForHarness(args []string) (code int, handled bool) {
 	failed := map[string]int{"hook": exitHookFailed, "statusline": exitOK}[args[i]]
 	defer func() {
 		if crash := recover(); crash != nil {
-			a.notes.Errorf("fr crashed: %v", crash)
+			a.log.Errorf("fr crashed: %v", crash)
 			code, handled = failed, true
 		}
 	}()
@@ -57,7 +57,7 @@ var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
 // lenientOperator does without a home, for the answers that need none of fr's files.
 func (a *app) lenientOperator() repo.Operator {
 	home, _ := state.FindHome()
-	return repo.Operator{Home: cmp.Or(home, noHome), Notes: a.notes, Engine: devc.Docker}
+	return repo.Operator{Home: cmp.Or(home, noHome), Log: a.log, Engine: devc.Docker}
 }
 
 type hookCmd struct {

@@ -27,7 +27,7 @@ func (c interviewCmd) Run(a *app) error {
 	p, err := c.open(a)
 	if err != nil {
 		return err
-	} else if !p.Present {
+	} else if !p.AtTerminal {
 		return refusal.New(refusal.Usage, "fr init asks questions, and there is no terminal to ask them on").
 			Then("run `fr init scaffold --profile dev`; its --help lists the choices")
 	}
@@ -76,10 +76,10 @@ func (a *app) writeProfile(p *repo.Project, request scaffold.Request) error {
 		return err
 	}
 	if result.Commit != "" {
-		a.notes.Noticef("committed as %s", result.Commit.Short())
+		a.log.Noticef("committed as %s", result.Commit.Short())
 	}
 	if len(result.Unset) > 0 {
-		a.notes.Noticef("set %s in %s", strings.Join(result.Unset, ", "), result.EnvFile)
+		a.log.Noticef("set %s in %s", strings.Join(result.Unset, ", "), result.EnvFile)
 	}
 	return a.printf("init: profile=%s config=%s secrets=%s", request.Profile, result.Config, result.EnvFile)
 }

@@ -9,7 +9,7 @@ func (pathCmd) Help() string { return examples("", `cd "$(fr isolation path --br
 func (c pathCmd) Run(a *app) error {
 	w, err := c.find(a)
 	if err == nil {
-		err = w.Whole()
+		err = w.CheckReady()
 	}
 	if err == nil {
 		_, err = fmt.Fprintln(a.Out, w.Record.Worktree)

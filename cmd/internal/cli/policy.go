@@ -24,10 +24,10 @@ type siteFlags struct {
 	repoFlag
 }
 
-func (f siteFlags) locate(a *app) (policy.Site, error) {
+func (f siteFlags) locate(a *app) (policy.Checkout, error) {
 	p, err := f.open(a)
 	if err != nil {
-		return policy.Site{}, err
+		return policy.Checkout{}, err
 	}
 	return policy.Locate(a.ctx, p, string(f.Branch))
 }
@@ -135,7 +135,7 @@ func (c policyCheckCmd) audit(a *app) (policy.Status, error) {
 	result := struct {
 		policy.Decision
 		Findings policy.Findings `json:"findings"`
-	}{policy.Decision{Status: findings.Status(), Operation: policy.Write, Path: site.Checkout.Dir, Reason: findings.Reason()}, findings}
+	}{policy.Decision{Status: findings.Status(), Operation: policy.Write, Path: site.Git.Dir, Reason: findings.Reason()}, findings}
 	return result.Status, render(a, c.format(), result, func() error {
 		if len(findings) == 0 {
 			return a.printf("%s: %s", result.Status, result.Reason)

@@ -64,7 +64,7 @@ func (c recoveryListCmd) Run(a *app) error {
 	}
 	return render(a, c.formatFlags, summaries, func() error {
 		if len(summaries) == 0 {
-			a.notes.Noticef("no recovery awaits a decision")
+			a.log.Noticef("no recovery awaits a decision")
 			return nil
 		}
 		rows := make([][]string, len(summaries))
@@ -106,7 +106,7 @@ func (c recoveryMergeCmd) Run(a *app) error {
 		if c.DryRun {
 			return a.printf("would merge recovery %s into %s: %s", merge.ID, merge.Source, files)
 		}
-		defer a.notes.Noticef("`fr recovery undo %s` takes it back", merge.ID)
+		defer a.log.Noticef("`fr recovery undo %s` takes it back", merge.ID)
 		return a.printf("merged recovery %s into %s: %s", merge.ID, merge.Source, files)
 	})
 }
@@ -152,7 +152,7 @@ func (c recoveryDiscardCmd) Run(a *app) error {
 		return err
 	}
 	return render(a, c.formatFlags, discarded, func() error {
-		defer a.notes.Noticef("`fr recovery undo %s` brings it back", discarded.ID)
+		defer a.log.Noticef("`fr recovery undo %s` brings it back", discarded.ID)
 		return a.printf("discarded recovery %s", discarded.ID)
 	})
 }

@@ -44,7 +44,7 @@ func (c recoveryRunCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	finished, err := manager.Start(a.ctx, request, recovery.Wishes{Isolation: valueOf(c.Isolation), Level: c.Autonomy, Interactive: c.Interactive})
+	finished, err := manager.Start(a.ctx, request, recovery.IsolationChoice{Isolation: valueOf(c.Isolation), Level: c.Autonomy, Interactive: c.Interactive})
 	return cmp.Or(err, error(exitCode(finished.ExitCode)))
 }
 

@@ -56,7 +56,7 @@ func (c rescueListCmd) Run(a *app) error {
 	}
 	return render(a, c.formatFlags, rescues, func() error {
 		if len(rows) == 0 {
-			a.notes.Noticef("there is no rescue")
+			a.log.Noticef("there is no rescue")
 			return nil
 		}
 		return ui.Table(a.Out, []string{"ID", "BRANCH", "SAVED", "FILES", "COMMITS", "REPOSITORY"}, rows)
@@ -110,18 +110,18 @@ func (a *app) showRestored(saved rescue.Rescue, dir string, restored rescue.Rest
 			return err
 		}
 	}
-	a.notes.Noticef("rescue %s: %s written to %s, %d there already", saved.ID, ui.Count(len(restored.Written), "file"), dir, len(restored.Same))
+	a.log.Noticef("rescue %s: %s written to %s, %d there already", saved.ID, ui.Count(len(restored.Written), "file"), dir, len(restored.Same))
 	if len(restored.Deleted) > 0 {
-		a.notes.Noticef("these had been deleted in the worktree, and are not deleted again: %s", ui.Few(restored.Deleted))
+		a.log.Noticef("these had been deleted in the worktree, and are not deleted again: %s", ui.ShortList(restored.Deleted))
 	}
 	if len(restored.Conflicts)+len(restored.Homeless) == 0 {
 		return nil
 	}
 	if len(restored.Conflicts) > 0 {
-		a.notes.Warnf("each conflict is left as it is; the saved version is in %s", restored.CopiesIn)
+		a.log.Warnf("each conflict is left as it is; the saved version is in %s", restored.CopiesIn)
 	}
 	if len(restored.Homeless) > 0 {
-		a.notes.Warnf("its commits were not restored, since their repository is no longer at %s; give the top folder of a clone of it with --to", saved.RepoRoot)
+		a.log.Warnf("its commits were not restored, since their repository is no longer at %s; give the top folder of a clone of it with --to", saved.RepoRoot)
 	}
 	return exitCode(exitNegative)
 }

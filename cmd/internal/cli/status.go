@@ -34,16 +34,16 @@ func (f workspaceFlags) list(a *app, everywhere bool) ([]workspace.Workspace, er
 		if err != nil {
 			return nil, err
 		}
-		all, err := workspace.Everywhere(operator, here)
+		all, err := workspace.ListAll(operator, here)
 		return slices.DeleteFunc(all, func(w workspace.Workspace) bool { return f.Branch != "" && w.Record.Branch != string(f.Branch) }), err
 	}
 	p, err := f.open(a)
 	if err != nil {
 		return nil, err
 	} else if f.Branch == "" {
-		return workspace.In(p)
+		return workspace.List(p)
 	}
-	w, err := workspace.Named(p, string(f.Branch))
+	w, err := workspace.ForBranch(p, string(f.Branch))
 	return []workspace.Workspace{w}, err
 }
 
@@ -64,7 +64,7 @@ func (c statusCmd) Run(a *app) error {
 	}
 	return render(a, c.formatFlags, rows, func() error {
 		if len(rows) == 0 {
-			a.notes.Noticef("no workspaces")
+			a.log.Noticef("no workspaces")
 			return nil
 		}
 		return cmp.Or(c.table(a, rows), a.pushChecks(rows))
@@ -207,7 +207,7 @@ func (a *app) pushChecks(rows []workspace.Status) error {
 		}
 		lines = append(lines, "  forge: "+check.Backend, "  ssh agent in the container: "+agent)
 		if len(check.Credentials) > 0 {
-			lines = append(lines, "  credentials in the container: "+ui.Few(check.Credentials))
+			lines = append(lines, "  credentials in the container: "+ui.ShortList(check.Credentials))
 		}
 		lines = append(lines, "  "+check.Guidance)
 	}

@@ -36,9 +36,9 @@ func (c trustCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	change, outcomes := config.Add, map[bool]string{true: "trusted %s", false: "%s is trusted already"}
+	change, outcomes := config.Trust, map[bool]string{true: "trusted %s", false: "%s is trusted already"}
 	if c.Revoke {
-		change, outcomes = config.Revoke, map[bool]string{true: "%s is no longer trusted", false: "%s was not trusted"}
+		change, outcomes = config.RevokeTrust, map[bool]string{true: "%s is no longer trusted", false: "%s was not trusted"}
 	}
 	changed, err := change(a.ctx, home, path)
 	if err != nil {
@@ -61,17 +61,17 @@ func (c trustCmd) subject(a *app, home state.Home) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return config.Subject(a.ctx, p.Git)
+	return config.TrustPath(a.ctx, p.Git)
 }
 
 func (c trustCmd) list(a *app, home state.Home) error {
-	grants, err := config.List(home)
+	grants, err := config.ListTrusted(home)
 	if err != nil {
 		return err
 	}
 	return render(a, c.formatFlags, grants, func() error {
 		if len(grants) == 0 {
-			a.notes.Noticef("no repository is trusted")
+			a.log.Noticef("no repository is trusted")
 			return nil
 		}
 		rows := make([][]string, len(grants))
@@ -83,7 +83,7 @@ func (c trustCmd) list(a *app, home state.Home) error {
 }
 
 // trustAsker is nil without a terminal.
-func (a *app) trustAsker() config.Asker {
+func (a *app) trustAsker() config.TrustAsker {
 	if !isTerminal(a.In) || !isTerminal(a.Err) {
 		return nil
 	}

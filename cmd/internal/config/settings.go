@@ -40,38 +40,38 @@ const (
 	HostState Forward = "host-state"
 )
 
-// Boundary is the settings that can differ between repositories.
-type Boundary struct {
+// ContainerAccess is the settings that can differ between repositories.
+type ContainerAccess struct {
 	GitMount      GitMount  `yaml:"git_mount"`
 	AllowForwards []Forward `yaml:"allow_forwards"`
 }
 
 // Settings is the whole file. The zero value stands for a missing one.
 type Settings struct {
-	Autonomy string   `yaml:"autonomy"`
-	Defaults Boundary `yaml:",inline"`
+	Autonomy string          `yaml:"autonomy"`
+	Defaults ContainerAccess `yaml:",inline"`
 	// Repositories is keyed by the folder of the base checkout.
-	Repositories map[string]Boundary `yaml:"repositories"`
+	Repositories map[string]ContainerAccess `yaml:"repositories"`
 }
 
-// Path is where the file is.
-func Path(home state.Home) string { return filepath.Join(home.Config, "config.yaml") }
+// SettingsPath is where the file is.
+func SettingsPath(home state.Home) string { return filepath.Join(home.Config, "config.yaml") }
 
-// Load reads the file.
-func Load(home state.Home) (Settings, error) {
-	text, err := textfile.Read(Path(home), maxFile)
+// LoadSettings reads the file.
+func LoadSettings(home state.Home) (Settings, error) {
+	text, err := textfile.Read(SettingsPath(home), maxFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Settings{}, nil
 	} else if err != nil {
 		return Settings{}, err
 	}
-	settings, err := textfile.YAML[Settings](Path(home), text, textfile.KnownKeys)
+	settings, err := textfile.YAML[Settings](SettingsPath(home), text, textfile.KnownKeys)
 	settings.Autonomy = strings.ToLower(strings.TrimSpace(settings.Autonomy))
 	return settings, err
 }
 
 // For returns the settings of the repository whose real path is root.
-func (s Settings) For(root string) Boundary {
+func (s Settings) For(root string) ContainerAccess {
 	result := s.Defaults
 	for folder, own := range s.Repositories {
 		if folder = safefs.ExpandHome(folder); filepath.IsAbs(folder) && safefs.RealPath(folder) == root {

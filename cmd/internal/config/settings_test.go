@@ -17,12 +17,12 @@ const full = "\ufeffautonomy: Yolo\r\nallow_forwards: [SSH-Agent]\r\nrepositorie
 
 func load(t *testing.T, text string) (config.Settings, error) {
 	home := state.Home{Config: t.TempDir()}
-	testrepo.Must(t, os.WriteFile(config.Path(home), []byte(text), 0o600))
-	return config.Load(home)
+	testrepo.Must(t, os.WriteFile(config.SettingsPath(home), []byte(text), 0o600))
+	return config.LoadSettings(home)
 }
 
 func TestARepositoryAddsToTheDefaults(t *testing.T) {
-	missing, err := config.Load(testrepo.Home(t))
+	missing, err := config.LoadSettings(testrepo.Home(t))
 	if got := fmt.Sprint(missing.For("/any")); err != nil || got != "{ []}" {
 		t.Errorf("without a file: %s, %v", got, err)
 	}

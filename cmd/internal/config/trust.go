@@ -28,10 +28,10 @@ type document struct {
 
 func fileIn(home state.Home) string { return filepath.Join(home.Config, "trust.json") }
 
-// Subject returns the path under which a repository is trusted. Its worktrees
+// TrustPath returns the path under which a repository is trusted. Its worktrees
 // share it, but not a folder whose .git merely points there. Finding it starts
 // no filter, hook or file monitor.
-func Subject(ctx context.Context, repo *gitops.Repo) (string, error) {
+func TrustPath(ctx context.Context, repo *gitops.Repo) (string, error) {
 	if repo.InLinkedWorktree() && repo.Here.Dir != "" {
 		linked, err := repo.LinkedWorktrees()
 		if err != nil || linked[repo.Here.Dir].GitDir != repo.Here.GitDir {
@@ -45,21 +45,21 @@ func Subject(ctx context.Context, repo *gitops.Repo) (string, error) {
 	return safefs.RealPath(base), err
 }
 
-// Asker asks the operator whether to trust a path. It is nil when nobody is there to answer.
-type Asker func(path string) (bool, error)
+// TrustAsker asks the operator whether to trust a path. It is nil when nobody is there to answer.
+type TrustAsker func(path string) (bool, error)
 
-// Require returns nil for a trusted repository. About another it asks, and remembers a yes.
-func Require(ctx context.Context, home state.Home, repo *gitops.Repo, ask Asker) error {
-	path, err := Subject(ctx, repo)
+// RequireTrust returns nil for a trusted repository. About another it asks, and remembers a yes.
+func RequireTrust(ctx context.Context, home state.Home, repo *gitops.Repo, ask TrustAsker) error {
+	path, err := TrustPath(ctx, repo)
 	if err != nil {
 		return err
 	}
-	return RequireSubject(ctx, home, path, ask)
+	return RequireTrustedPath(ctx, home, path, ask)
 }
 
-// RequireSubject is Require for a path from Subject.
-func RequireSubject(ctx context.Context, home state.Home, path string, ask Asker) error {
-	grants, err := List(home)
+// RequireTrustedPath is Require for a path from Subject.
+func RequireTrustedPath(ctx context.Context, home state.Home, path string, ask TrustAsker) error {
+	grants, err := ListTrusted(home)
 	if err != nil || holds(grants, path) {
 		return err
 	}
@@ -67,7 +67,7 @@ func RequireSubject(ctx context.Context, home state.Home, path string, ask Asker
 		if yes, err := ask(path); err != nil {
 			return err
 		} else if yes {
-			_, err := Add(ctx, home, path)
+			_, err := Trust(ctx, home, path)
 			return err
 		}
 	}
@@ -75,8 +75,8 @@ func RequireSubject(ctx context.Context, home state.Home, path string, ask Asker
 		Then("if you trust it, run `fr trust` in %s (an agent must ask the operator)", runner.Quote(path))
 }
 
-// List returns the trusted repositories, by path.
-func List(home state.Home) ([]Grant, error) {
+// ListTrusted returns the trusted repositories, by path.
+func ListTrusted(home state.Home) ([]Grant, error) {
 	stored, err := state.ReadDocument[document](fileIn(home))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
@@ -89,7 +89,7 @@ func List(home state.Home) ([]Grant, error) {
 func FindGrant(home state.Home, typed string) (path string, trusted bool, err error) {
 	path, _ = filepath.Abs(typed) // without a current folder, no grant matches
 	path = safefs.RealPath(path)
-	grants, err := List(home)
+	grants, err := ListTrusted(home)
 	return path, holds(grants, path), err
 }
 
@@ -97,8 +97,8 @@ func holds(grants []Grant, path string) bool {
 	return slices.ContainsFunc(grants, func(g Grant) bool { return g.Path == path })
 }
 
-// Add trusts a path from Subject, and reports whether that is new.
-func Add(ctx context.Context, home state.Home, path string) (bool, error) {
+// Trust trusts a path from Subject, and reports whether that is new.
+func Trust(ctx context.Context, home state.Home, path string) (bool, error) {
 	return update(ctx, home, func(grants []Grant) []Grant {
 		if holds(grants, path) {
 			return grants
@@ -107,8 +107,8 @@ func Add(ctx context.Context, home state.Home, path string) (bool, error) {
 	})
 }
 
-// Revoke undoes Add, and reports whether the path was trusted.
-func Revoke(ctx context.Context, home state.Home, path string) (bool, error) {
+// RevokeTrust undoes Add, and reports whether the path was trusted.
+func RevokeTrust(ctx context.Context, home state.Home, path string) (bool, error) {
 	return update(ctx, home, func(grants []Grant) []Grant {
 		return slices.DeleteFunc(grants, func(g Grant) bool { return g.Path == path })
 	})
@@ -120,7 +120,7 @@ func update(ctx context.Context, home state.Home, change func([]Grant) []Grant) 
 		return false, err
 	}
 	defer lock.Release()
-	grants, err := List(home)
+	grants, err := ListTrusted(home)
 	if err != nil {
 		return false, err
 	}

@@ -12,9 +12,9 @@ import (
 	"fr/state/safefs"
 )
 
-func trusted(t *testing.T, home state.Home, dir testrepo.Dir, ask config.Asker) bool {
+func trusted(t *testing.T, home state.Home, dir testrepo.Dir, ask config.TrustAsker) bool {
 	t.Helper()
-	err := config.Require(t.Context(), home, dir.Repo(t), ask)
+	err := config.RequireTrust(t.Context(), home, dir.Repo(t), ask)
 	if refused, ok := errors.AsType[*refusal.Error](err); err != nil && (!ok || refused.Code != refusal.Untrusted) {
 		t.Fatal(err)
 	}
@@ -23,21 +23,21 @@ func trusted(t *testing.T, home state.Home, dir testrepo.Dir, ask config.Asker) 
 
 func TestOnlyAYesIsRemembered(t *testing.T) {
 	home, repo := testrepo.Home(t), testrepo.New(t)
-	answer := func(yes bool) config.Asker { return func(string) (bool, error) { return yes, nil } }
+	answer := func(yes bool) config.TrustAsker { return func(string) (bool, error) { return yes, nil } }
 	if trusted(t, home, repo, nil) || trusted(t, home, repo, answer(false)) || trusted(t, home, repo, nil) {
 		t.Fatal("trusted without a yes")
 	}
 	if !trusted(t, home, repo, answer(true)) || !trusted(t, home, repo, answer(false)) {
 		t.Fatal("the yes did not last")
 	}
-	if was, err := config.Revoke(t.Context(), home, string(repo)); !was || err != nil || trusted(t, home, repo, nil) {
+	if was, err := config.RevokeTrust(t.Context(), home, string(repo)); !was || err != nil || trusted(t, home, repo, nil) {
 		t.Fatalf("revoking gave %v, %v", was, err)
 	}
 }
 
 func TestTrustCoversOneRepositoryByItsRealPath(t *testing.T) {
 	home, repo := testrepo.Home(t), testrepo.New(t)
-	_, err := config.Add(t.Context(), home, string(repo))
+	_, err := config.Trust(t.Context(), home, string(repo))
 	testrepo.Must(t, err)
 	other := testrepo.Dir(safefs.RealPath(t.TempDir()))
 	testrepo.Must(t, os.Symlink(string(repo), other.Path("alias")))

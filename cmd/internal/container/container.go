@@ -50,9 +50,9 @@ type Container struct {
 
 func (c Container) id() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Worktree.ID()} }
 
-// View is the container's git folder.
-func (c Container) View() gitdir.View {
-	return gitdir.View{Runtime: c.Worktree.Runtime(), Repo: c.Project.Git, Branch: c.Branch}
+// GitDir is the container's git folder.
+func (c Container) GitDir() gitdir.Folder {
+	return gitdir.Folder{Runtime: c.Worktree.Runtime(), Repo: c.Project.Git, Branch: c.Branch}
 }
 
 // labels say whose a container is, and what part it plays.

@@ -57,7 +57,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return err
 	}
 	if len(old.ids(devc.Running, devc.Paused, devc.Restarting)) > 0 {
-		m, err := c.memo()
+		m, err := c.loadState()
 		if err == nil {
 			_, err = c.halt(ctx, &m, old, false)
 		}
@@ -78,7 +78,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err := p.prepare(ctx, approval, options.NoCache); err != nil {
 		return err
 	}
-	if err := errors.Join(c.remember(&p.memo, creating), p.freeze()); err != nil {
+	if err := errors.Join(c.saveState(&p.state, creating), p.freeze()); err != nil {
 		return err
 	}
 	if err := c.Project.Engine.RemoveContainers(ctx, old.ids()...); err != nil {
@@ -93,7 +93,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	if err != nil {
 		return nil, err
 	}
-	operator, err := config.Load(c.Project.Home)
+	operator, err := config.LoadSettings(c.Project.Home)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +101,10 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Container: c, profile: found, boundary: operator.For(root), reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members)}
-	p.memo = memo{
+	p := &plan{Container: c, profile: found, access: operator.For(root), reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members)}
+	p.state = containerState{
 		Config: found.Path(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
-		PlainGit: p.boundary.GitMount == config.PlainMount, Binds: map[string]string{},
+		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{},
 	}
 	p.exposure.Variables = p.reach.Variables
 	if _, err := p.host().Check(p.exposure); err != nil {
@@ -116,7 +116,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 // prepare does all that can fail without touching the old container.
 func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache bool) error {
 	if p.profile.FromBase {
-		p.Project.Notes.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
+		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
 	p.place()
 	if err := p.provideSecrets(ctx); err != nil {
@@ -139,12 +139,12 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return err
 	}
-	values, err := p.memo.secrets()
+	values, err := p.state.secrets()
 	if err != nil {
 		return err
 	}
 	builder := &image.Builder{
-		Store: p.images(), WorkspaceID: p.Worktree.ID(), Notes: p.Project.Notes,
+		Store: p.images(), WorkspaceID: p.Worktree.ID(), Log: p.Project.Log,
 		Scratch: p.scratch, Env: gitops.Environ(), NoCache: noCache, Masks: values.Masks(),
 	}
 	name, err := format.build(ctx, builder)
@@ -154,7 +154,7 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 	if err := p.vetImage(ctx, builder, name, approval); err != nil {
 		return err
 	}
-	p.memo.Image, p.memo.SharedImages = name, builder.Used
+	p.state.Image, p.state.SharedImages = name, builder.Used
 	leases, err := p.lease(ctx)
 	if err != nil {
 		return err
@@ -174,7 +174,7 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 		return err
 	}
 	layers := append(slices.Clip(metadata), p.override)
-	p.noCommands, p.memo.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
+	p.noCommands, p.state.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
 	for _, layer := range append(metadata, p.override.Only("privileged")) {
 		p.exposure.Privileged = p.exposure.Privileged || devc.Get[bool](layer, "privileged")
 		for _, mount := range devc.Get[[]profile.Mount](layer, "mounts") {
@@ -190,7 +190,7 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 		return err
 	}
 	for _, warning := range warnings {
-		p.Project.Notes.Warnf("%s", warning)
+		p.Project.Log.Warnf("%s", warning)
 	}
 	return consent.Image(ctx, p.reach, reach)
 }
@@ -198,7 +198,7 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 // freeze stores the configuration that this container will always be started with.
 func (p *plan) freeze() error {
 	p.override.Delete("initializeCommand", "appPort", "forwardPorts")
-	devc.Set(p.override, "workspaceFolder", p.memo.Folder)
+	devc.Set(p.override, "workspaceFolder", p.state.Folder)
 	text, err := json.MarshalIndent(p.override, "", "  ")
 	return errors.Join(err, safefs.WriteFile(p.Worktree.Runtime().File(overrideFile), text, 0o600))
 }
@@ -208,23 +208,23 @@ func (p *plan) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.memo.Baked = slices.Sorted(maps.Keys(baked))
+	p.state.Baked = slices.Sorted(maps.Keys(baked))
 	var id string
-	err = p.lifecycle(p.memo, "creating the container from profile "+p.profile.Name, ui.Lines, func(l devc.Lifecycle) (err error) {
+	err = p.lifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.Lines, func(l devc.Lifecycle) (err error) {
 		l.ContainerSecrets, l.NoCommands = baked, p.noCommands
 		id, err = l.Create(ctx)
 		return err
 	})
 	if err != nil {
-		return errors.Join(err, p.remember(&p.memo, creating))
+		return errors.Join(err, p.saveState(&p.state, creating))
 	}
-	if err := p.probe(ctx, &p.memo, id); err != nil {
+	if err := p.probe(ctx, &p.state, id); err != nil {
 		return err
 	}
-	if user, _, _ := strings.Cut(p.memo.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
-		if _, err := p.login(p.memo).Script(ctx, `test -w "$1"`, p.memo.Root); err != nil {
-			p.Project.Notes.Warnf("%s can't write the worktree, which is root's; run fr as an ordinary user, or set \"remoteUser\": \"root\"", user)
+	if user, _, _ := strings.Cut(p.state.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
+		if _, err := p.login(p.state).Script(ctx, `test -w "$1"`, p.state.Root); err != nil {
+			p.Project.Log.Warnf("%s can't write the worktree, which is root's; run fr as an ordinary user, or set \"remoteUser\": \"root\"", user)
 		}
 	}
-	return p.remember(&p.memo, ready)
+	return p.saveState(&p.state, ready)
 }

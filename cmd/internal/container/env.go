@@ -57,7 +57,7 @@ func scrub(text string, values secrets.Values) template {
 }
 
 // probe learns the user and environment that `devcontainer exec` would use.
-func (c Container) probe(ctx context.Context, m *memo, id string) error {
+func (c Container) probe(ctx context.Context, m *containerState, id string) error {
 	details, err := c.Project.Engine.Inspect(ctx, id)
 	if err != nil {
 		return err
@@ -77,8 +77,8 @@ func (c Container) probe(ctx context.Context, m *memo, id string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		c.Project.Notes.Warnf("commands will lack what the login shell of %s sets up; mend it, then use `exec --refresh-env`", m.User)
-		c.Project.Notes.Verbatim(err.Error())
+		c.Project.Log.Warnf("commands will lack what the login shell of %s sets up; mend it, then use `exec --refresh-env`", m.User)
+		c.Project.Log.Verbatim(err.Error())
 	}
 	// A value that the container was made with may have changed in the file since.
 	known := maps.Clone(values)
@@ -123,13 +123,13 @@ func remoteValue(text string, vars profile.Variables, own runner.Environ, values
 	return value
 }
 
-func (c Container) login(m memo) devc.Login {
+func (c Container) login(m containerState) devc.Login {
 	return devc.Login{Engine: c.Project.Engine, Container: m.ContainerID, User: m.User}
 }
 
 // environment fills in a command's variables. From weakest to strongest they
 // are the shell's, remoteEnv, the secrets, and extra.
-func (m memo) environment(exec *devc.Exec, extra []string) error {
+func (m containerState) environment(exec *devc.Exec, extra []string) error {
 	values, err := m.secrets()
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ type Command struct {
 // Exec runs a command and returns its exit code. It resumes the container if
 // need be, and only then takes the workspace's lock, through lock.
 func (c Container) Exec(ctx context.Context, command Command, lock func() (release func(), err error)) (int, error) {
-	m, err := c.memo()
+	m, err := c.loadState()
 	if err != nil {
 		return 0, err
 	}
@@ -60,7 +60,7 @@ func (c Container) stoppedAtStart() error {
 		Then("run the command again; if it keeps stopping, run `%s`", c.command("rebuild"))
 }
 
-func (c Container) run(ctx context.Context, m memo, command Command) (int, error) {
+func (c Container) run(ctx context.Context, m containerState, command Command) (int, error) {
 	exec := devc.Exec{
 		Login: c.login(m), Dir: command.Dir, Args: command.Args,
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
@@ -72,11 +72,11 @@ func (c Container) run(ctx context.Context, m memo, command Command) (int, error
 		return 0, err
 	}
 	if !m.PlainGit {
-		stale := func(err error) { c.Project.Notes.Warnf("git in the container may see old branches: %v", err) }
-		if err := c.View().Refresh(ctx); err != nil {
+		stale := func(err error) { c.Project.Log.Warnf("git in the container may see old branches: %v", err) }
+		if err := c.GitDir().Refresh(ctx); err != nil {
 			stale(err)
 		} else {
-			defer c.View().Watch(ctx, stale)()
+			defer c.GitDir().Watch(ctx, stale)()
 		}
 	}
 	code, err := exec.Run(ctx)
@@ -87,8 +87,8 @@ func (c Container) run(ctx context.Context, m memo, command Command) (int, error
 	return code, err
 }
 
-func (c Container) isStopping(ctx context.Context, m memo) bool {
-	if now, err := c.memo(); err == nil && now.Phase != m.Phase {
+func (c Container) isStopping(ctx context.Context, m containerState) bool {
+	if now, err := c.loadState(); err == nil && now.Phase != m.Phase {
 		return true
 	}
 	details, err := c.Project.Engine.Inspect(ctx, m.ContainerID)
@@ -97,7 +97,7 @@ func (c Container) isStopping(ctx context.Context, m memo) bool {
 
 // Masks returns the texts to hide in a log of a command's output.
 func (c Container) Masks() ([]string, error) {
-	m, err := c.memo()
+	m, err := c.loadState()
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (c Container) Masks() ([]string, error) {
 
 // Script runs a short shell script as a command would run, in a container that is running.
 func (c Container) Script(ctx context.Context, script string, args ...string) (string, error) {
-	m, err := c.memo()
+	m, err := c.loadState()
 	if err != nil {
 		return "", err
 	}

@@ -47,7 +47,7 @@ func (f *composeFormat) read() (all specs, wanted []devc.Port, err error) {
 	for _, port := range append(config.Ports, devc.Port{Service: config.Service}) {
 		if port.Service != "" && f.services()[port.Service] == nil {
 			return nil, nil, refusal.New(refusal.BadProfile, "profile %s names the service %q, and its compose files have only:", f.profile.Name, port.Service).
-				Listing(names...).Then("correct %s", f.memo.Config)
+				Listing(names...).Then("correct %s", f.state.Config)
 		}
 	}
 	f.starts = f.project.Stack.Started(config.Service, config.RunServices)
@@ -74,7 +74,7 @@ func (f *composeFormat) readService(name string) (s *spec, err error) {
 		setsGitConfig: devc.Get[devc.Object](service, "environment")[gitConfigCount] != nil,
 	}
 	if fixed := devc.Get[string](service, "container_name"); fixed != "" {
-		f.Project.Notes.Noticef("service %s gets a name of its own, since %s could be only one workspace's; the other services still reach it by that", name, fixed)
+		f.Project.Log.Noticef("service %s gets a name of its own, since %s could be only one workspace's; the other services still reach it by that", name, fixed)
 		addAlias(service, fixed)
 	}
 	service.Delete("ports", "container_name")

@@ -47,12 +47,12 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 	value := f.vars.Expand(option.Value)
 	switch option.Flag {
 	case devc.NameFlag:
-		f.Project.Notes.Noticef("the container is named %s, since %s could be only one workspace's", f.composeProject(), value)
+		f.Project.Log.Noticef("the container is named %s, since %s could be only one workspace's", f.composeProject(), value)
 		return nil
 	case devc.PublishFlag:
 		published, err := devc.ParsePorts(value)
 		if err != nil {
-			return refusal.New(refusal.BadProfile, "runArgs of profile %s: %v", f.profile.Name, err).Then("correct %s", f.memo.Config)
+			return refusal.New(refusal.BadProfile, "runArgs of profile %s: %v", f.profile.Name, err).Then("correct %s", f.state.Config)
 		}
 		f.published = append(f.published, published...)
 		return nil

@@ -34,7 +34,7 @@ func (p *plan) mountGit(ctx context.Context) error {
 	// The container's user often has another id than the files.
 	extra := []gitops.Setting{{Key: "safe.directory", Value: "*"}}
 	switch {
-	case p.memo.PlainGit:
+	case p.state.PlainGit:
 		p.gitMounts = gitdir.Plain(p.Project.Git)
 		for _, key := range []string{"user.name", "user.email"} {
 			if value := gitops.Value(all, key); value != "" {
@@ -44,9 +44,9 @@ func (p *plan) mountGit(ctx context.Context) error {
 	case gitops.Value(all, "extensions.refstorage") == "reftable":
 		return refusal.New(refusal.BadLayout, "this repository keeps its refs in a reftable, which a container can't share without also getting the base checkout's HEAD").
 			Then("run `git refs migrate --ref-format=files`; or, to give the container the whole git folder, ask the operator to set `git_mount: plain` in %s",
-				config.Path(p.Project.Home))
+				config.SettingsPath(p.Project.Home))
 	default:
-		if p.gitMounts, err = p.View().Prepare(ctx, checkout); err != nil {
+		if p.gitMounts, err = p.GitDir().Prepare(ctx, checkout); err != nil {
 			return err
 		}
 	}

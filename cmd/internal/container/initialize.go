@@ -31,7 +31,7 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	// In the checkout whose version of the script was approved.
 	vars := p.vars
 	vars.LocalFolder = p.profile.Source.Root
-	progress := p.Project.Notes.Progress("running "+key+" on the host", ui.Lines, nil)
+	progress := p.Project.Log.Progress("running "+key+" on the host", ui.Lines, nil)
 	running := pool.New().WithErrors().WithFirstError()
 	for _, name := range slices.Sorted(maps.Keys(steps)) {
 		if args := argvOf(steps[name]); len(args) > 0 {

@@ -27,13 +27,13 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		return c.hintIfEnded(ctx, c.create(ctx, group, options))
 	}
 	if current, err := c.profile(ctx); err != nil || digestOf(current) != m.Digest {
-		c.Project.Notes.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Profile, c.command("rebuild"))
+		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Profile, c.command("rebuild"))
 	}
 	if main.State == devc.Running && m.Phase == ready {
 		// Not started unasked, since one may be a job that has done its work, such as seeding a database.
 		for _, member := range group {
 			if member.State != devc.Running && !group.isJob(member) {
-				c.Project.Notes.Noticef("service %s is not running; `%s` starts it", member.Labels[devc.ComposeServiceLabel], c.command("restart"))
+				c.Project.Log.Noticef("service %s is not running; `%s` starts it", member.Labels[devc.ComposeServiceLabel], c.command("restart"))
 			}
 		}
 		return nil
@@ -63,7 +63,7 @@ func (c Container) hintIfEnded(ctx context.Context, failure error) error {
 	}
 	m, group, err := c.look(ctx)
 	if main, _ := group.Primary(); err == nil && m.Phase == creating && main.State == devc.Exited {
-		c.Project.Notes.Warnf("the container has ended, and `docker logs %.12s` may say why; it needs a command that keeps running, or \"overrideCommand\": true", main.ID)
+		c.Project.Log.Warnf("the container has ended, and `docker logs %.12s` may say why; it needs a command that keeps running, or \"overrideCommand\": true", main.ID)
 	}
 	return failure
 }
@@ -94,8 +94,8 @@ func (c Container) Stop(ctx context.Context) (bool, error) {
 	return true, err
 }
 
-func (c Container) look(ctx context.Context) (memo, Group, error) {
-	m, err := c.memo()
+func (c Container) look(ctx context.Context) (containerState, Group, error) {
+	m, err := c.loadState()
 	if err != nil {
 		return m, nil, err
 	}
@@ -109,9 +109,9 @@ func (c Container) absent() error {
 }
 
 // halt returns the group as it is afterwards.
-func (c Container) halt(ctx context.Context, m *memo, group Group, force bool) (Group, error) {
+func (c Container) halt(ctx context.Context, m *containerState, group Group, force bool) (Group, error) {
 	if m.Phase == ready || m.Phase == starting {
-		if err := c.remember(m, stopped); err != nil {
+		if err := c.saveState(m, stopped); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +131,7 @@ func (c Container) halt(ctx context.Context, m *memo, group Group, force bool) (
 }
 
 // wake readies the container for a command.
-func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
+func (c Container) wake(ctx context.Context, refreshEnv bool) (containerState, error) {
 	m, group, err := c.look(ctx)
 	if err != nil {
 		return m, err
@@ -141,21 +141,21 @@ func (c Container) wake(ctx context.Context, refreshEnv bool) (memo, error) {
 	case !exists || m.Phase == missing:
 		return m, c.absent()
 	case main.State != devc.Running:
-		c.Project.Notes.Noticef("resuming the container of %s", c.Branch)
+		c.Project.Log.Noticef("resuming the container of %s", c.Branch)
 		err = c.resume(ctx, &m, group, ui.Quiet)
 	case m.Phase == stopped: // someone else started it, or fr was killed while it stopped
 		err = c.resume(ctx, &m, group, ui.Quiet)
 	case refreshEnv || m.ContainerID != main.ID:
-		err = errors.Join(c.probe(ctx, &m, main.ID), c.remember(&m, m.Phase))
+		err = errors.Join(c.probe(ctx, &m, main.ID), c.saveState(&m, m.Phase))
 	}
 	if remedy := map[phase]string{creating: "rebuild", starting: "restart"}[m.Phase]; err == nil && remedy != "" {
-		c.Project.Notes.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.command(remedy))
+		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.command(remedy))
 	}
 	return m, err
 }
 
 // resume starts the containers as they were made, and runs the start commands.
-func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.Volume) error {
+func (c Container) resume(ctx context.Context, m *containerState, group Group, volume ui.Verbosity) error {
 	main, _ := group.Primary()
 	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && m.Phase == ready) {
 		return err
@@ -167,12 +167,12 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.V
 	}
 	whole := m.Phase != creating
 	if whole {
-		if err := c.remember(m, starting); err != nil {
+		if err := c.saveState(m, starting); err != nil {
 			return err
 		}
 	}
 	if !m.PlainGit {
-		if err := c.View().Refresh(ctx); err != nil {
+		if err := c.GitDir().Refresh(ctx); err != nil {
 			return err
 		}
 	}
@@ -187,13 +187,13 @@ func (c Container) resume(ctx context.Context, m *memo, group Group, volume ui.V
 		return errors.Join(failure, err)
 	}
 	if failure != nil || !whole {
-		return errors.Join(failure, c.remember(m, m.Phase))
+		return errors.Join(failure, c.saveState(m, m.Phase))
 	}
-	return c.remember(m, ready)
+	return c.saveState(m, ready)
 }
 
 // lifecycle runs the devcontainer CLI on the frozen configuration, and shows its progress.
-func (c Container) lifecycle(m memo, title string, volume ui.Volume, run func(devc.Lifecycle) error) error {
+func (c Container) lifecycle(m containerState, title string, volume ui.Verbosity, run func(devc.Lifecycle) error) error {
 	values, err := m.secrets()
 	if err != nil {
 		return err
@@ -203,7 +203,7 @@ func (c Container) lifecycle(m memo, title string, volume ui.Volume, run func(de
 		return err
 	}
 	defer discard()
-	progress := c.Project.Notes.Progress(title, volume, values.Masks())
+	progress := c.Project.Log.Progress(title, volume, values.Masks())
 	err = run(devc.Lifecycle{
 		CLI:             c.cli(scratch, progress),
 		WorkspaceFolder: c.Worktree.Dir, Config: m.Config, Override: c.Worktree.Runtime().File(overrideFile),

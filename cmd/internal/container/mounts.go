@@ -17,7 +17,7 @@ func (p *plan) pin(writable, source string) error {
 	if _, inside := safefs.Within(writable, resolved); !inside {
 		return plantedLink(source, resolved)
 	}
-	p.memo.Binds[source] = resolved
+	p.state.Binds[source] = resolved
 	return nil
 }
 
@@ -29,7 +29,7 @@ func (p *plan) expose(source string) error {
 	if _, inside := safefs.Within(p.Worktree.Dir, source); inside {
 		return p.pin(p.Worktree.Dir, source)
 	}
-	if !slices.Contains(p.memo.SecretFiles, safefs.RealPath(source)) {
+	if !slices.Contains(p.state.SecretFiles, safefs.RealPath(source)) {
 		p.exposure.Paths = append(p.exposure.Paths, source)
 	}
 	return nil
@@ -55,7 +55,7 @@ func (p *plan) rebind(source, target string) (newSource, newTarget string, keep 
 	} else if source == filepath.Dir(worktree) || source == filepath.Dir(from) {
 		// The usual `../..:/workspaces` would show every other worktree.
 		name := filepath.Base(worktree)
-		if rest, inside := safefs.Within(target, p.memo.Folder); inside && rest != "." {
+		if rest, inside := safefs.Within(target, p.state.Folder); inside && rest != "." {
 			name, _, _ = strings.Cut(rest, "/")
 		}
 		source, target = worktree, path.Join(target, name)
@@ -78,20 +78,20 @@ func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 	}
 	if r == primary {
 		if len(roots) == 0 {
-			if slices.ContainsFunc(own, func(mount devc.Mount) bool { return path.Clean(mount.Target()) == p.memo.Root }) || p.memo.Root == "/" {
-				p.memo.Root = "/workspaces/fr-" + p.Worktree.ID()
+			if slices.ContainsFunc(own, func(mount devc.Mount) bool { return path.Clean(mount.Target()) == p.state.Root }) || p.state.Root == "/" {
+				p.state.Root = "/workspaces/fr-" + p.Worktree.ID()
 			}
-			roots, added = []string{p.memo.Root}, mountSet{devc.Bind(p.Worktree.Dir, p.memo.Root)}
+			roots, added = []string{p.state.Root}, mountSet{devc.Bind(p.Worktree.Dir, p.state.Root)}
 		}
-		holdsFolder := func(root string) bool { _, inside := safefs.Within(root, p.memo.Folder); return inside }
-		if p.memo.Root = roots[max(0, slices.IndexFunc(roots, holdsFolder))]; p.profile.Config.WorkspaceFolder == "" {
-			p.memo.Folder = p.memo.Root
+		holdsFolder := func(root string) bool { _, inside := safefs.Within(root, p.state.Folder); return inside }
+		if p.state.Root = roots[max(0, slices.IndexFunc(roots, holdsFolder))]; p.profile.Config.WorkspaceFolder == "" {
+			p.state.Folder = p.state.Root
 		}
 		added = append(added, p.gitMounts...)
 	}
-	if !p.memo.PlainGit {
+	if !p.state.PlainGit {
 		link := filepath.Join(p.Worktree.Dir, ".git")
-		p.memo.Binds[link] = link
+		p.state.Binds[link] = link
 		for _, root := range roots {
 			added = append(added, devc.Bind(link, path.Join(root, ".git")).ReadOnly())
 		}

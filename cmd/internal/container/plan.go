@@ -18,15 +18,15 @@ import (
 // plan is a container in the making.
 type plan struct {
 	Container
-	profile  profile.Profile
-	reach    approval.Reach
-	boundary config.Boundary
-	vars     profile.Variables
-	scratch  string
+	profile profile.Profile
+	reach   approval.Reach
+	access  config.ContainerAccess
+	vars    profile.Variables
+	scratch string
 
 	// override is the profile with fr's additions.
 	override devc.Object
-	memo     memo
+	state    containerState
 	exposure approval.Exposure
 	// gitMounts and gitEnv make git work in the primary container.
 	gitMounts []devc.Mount
@@ -42,7 +42,7 @@ type plan struct {
 }
 
 func (p *plan) host() approval.Host {
-	return approval.Host{Home: p.Project.Home, GitCommonDir: p.Project.Git.CommonDir, Allowed: p.boundary.AllowForwards}
+	return approval.Host{Home: p.Project.Home, GitCommonDir: p.Project.Git.CommonDir, Allowed: p.access.AllowForwards}
 }
 
 // composeProject is also the start of the names of the workspace's networks and volumes.
@@ -55,24 +55,24 @@ func (c Container) composeProject() string {
 
 // place chooses where the container has the worktree, unless one of the profile's mounts says.
 func (p *plan) place() {
-	p.memo.Root = "/workspaces/" + filepath.Base(p.Worktree.Dir)
-	p.memo.Folder = p.memo.Root
+	p.state.Root = "/workspaces/" + filepath.Base(p.Worktree.Dir)
+	p.state.Folder = p.state.Root
 	if folder := p.variables("").Expand(p.profile.Config.WorkspaceFolder); path.IsAbs(folder) {
-		p.memo.Root, p.memo.Folder = path.Clean(folder), path.Clean(folder)
+		p.state.Root, p.state.Folder = path.Clean(folder), path.Clean(folder)
 		// A profile written for an editor expects the repository at /workspaces/<its name>.
-		if rest, ok := strings.CutPrefix(p.memo.Folder, "/workspaces/"); ok {
+		if rest, ok := strings.CutPrefix(p.state.Folder, "/workspaces/"); ok {
 			name, _, _ := strings.Cut(rest, "/")
-			p.memo.Root = "/workspaces/" + name
+			p.state.Root = "/workspaces/" + name
 		}
 	}
-	p.vars = p.variables(p.memo.Folder)
+	p.vars = p.variables(p.state.Folder)
 }
 
 // lease gets a host port for each port that is to be published.
 func (p *plan) lease(ctx context.Context) ([]ports.Lease, error) {
 	leases, err := ports.Take(ctx, p.Project.Home, p.Worktree.Runtime(), p.ports)
 	for _, lease := range leases {
-		p.Project.Notes.Noticef("port %s is at %s:%d", lease.Port, ports.Address, lease.Host)
+		p.Project.Log.Noticef("port %s is at %s:%d", lease.Port, ports.Address, lease.Host)
 	}
 	return leases, err
 }

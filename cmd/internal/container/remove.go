@@ -33,7 +33,7 @@ const reclaimScript = `owner=$1; shift; find "$@" -xdev ! -user "${owner%:*}" -e
 
 // reclaim gives the operator the files that the container's users left in the
 // worktree and the repository. It does nothing for root, who needs no such help.
-func (c Container) reclaim(ctx context.Context, m memo, group Group) error {
+func (c Container) reclaim(ctx context.Context, m containerState, group Group) error {
 	if owned, err := c.Worktree.IsOwned(); err != nil || !owned || os.Getuid() == 0 {
 		return err
 	}
@@ -43,7 +43,7 @@ func (c Container) reclaim(ctx context.Context, m memo, group Group) error {
 	}
 	var mounts []devc.Mount
 	args := []string{fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())}
-	for _, dir := range append([]string{checkout.Dir, checkout.GitDir}, c.View().Writable()...) {
+	for _, dir := range append([]string{checkout.Dir, checkout.GitDir}, c.GitDir().Writable()...) {
 		if dir != "" && hasForeignFiles(dir) {
 			target := fmt.Sprint("/fr-reclaim/", len(mounts))
 			mounts, args = append(mounts, devc.Bind(dir, target)), append(args, target)
@@ -117,7 +117,7 @@ func (c Container) Remove(ctx context.Context) error {
 	}
 	// Another workspace's image may have the same id; gc removes it after that one.
 	if err := c.images().Remove(ctx, found.images); err != nil {
-		c.Project.Notes.Tracef("left for gc: %v", err)
+		c.Project.Log.Tracef("left for gc: %v", err)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (p *plan) provideSecrets(ctx context.Context) error {
 		return err
 	}
 	file := p.secrets.File(p.profile.Name)
-	p.memo.SecretFiles = []string{file}
+	p.state.SecretFiles = []string{file}
 	if err := secrets.Ensure(file, p.profile.Secrets); err != nil {
 		return err
 	}
@@ -31,10 +31,10 @@ func (p *plan) provideSecrets(ctx context.Context) error {
 		return err
 	}
 	if unset := values.Unset(p.profile.Secrets); len(unset) > 0 {
-		p.Project.Notes.Warnf("%s has no value for %s", file, strings.Join(unset, ", "))
+		p.Project.Log.Warnf("%s has no value for %s", file, strings.Join(unset, ", "))
 	}
 	for _, exposed := range secrets.Exposed(file) {
-		p.Project.Notes.Warnf("other users can read %s; run `chmod go= %s`", exposed, runner.Quote(exposed))
+		p.Project.Log.Warnf("other users can read %s; run `chmod go= %s`", exposed, runner.Quote(exposed))
 	}
 	return nil
 }
@@ -52,8 +52,8 @@ func (p *plan) adoptEnvFile(file string) (bool, error) {
 	}
 	file = filepath.Join(string(p.secrets), base)
 	p.bakedFiles = append(p.bakedFiles, file)
-	if !slices.Contains(p.memo.SecretFiles, file) {
-		p.memo.SecretFiles = slices.Insert(p.memo.SecretFiles, len(p.memo.SecretFiles)-1, file)
+	if !slices.Contains(p.state.SecretFiles, file) {
+		p.state.SecretFiles = slices.Insert(p.state.SecretFiles, len(p.state.SecretFiles)-1, file)
 	}
 	return true, secrets.Ensure(file, nil)
 }

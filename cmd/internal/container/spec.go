@@ -79,7 +79,7 @@ func (p *plan) specify(f format) (specs, error) {
 func (p *plan) requestPort(all specs, port devc.Port) {
 	s := all.find(port.Service)
 	if s == nil {
-		p.Project.Notes.Warnf("port %s is not forwarded, since the profile has no such service", port)
+		p.Project.Log.Warnf("port %s is not forwarded, since the profile has no such service", port)
 		return
 	}
 	if s.role == primary {
@@ -88,7 +88,7 @@ func (p *plan) requestPort(all specs, port devc.Port) {
 	switch owner := all.networkOwner(s); {
 	case !s.starts || owner == nil:
 	case owner.replicas > 1:
-		p.Project.Notes.Warnf("port %s is not forwarded, since its service has several containers", port)
+		p.Project.Log.Warnf("port %s is not forwarded, since its service has several containers", port)
 	default:
 		p.ports = append(p.ports, port)
 	}

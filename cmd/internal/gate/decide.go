@@ -133,7 +133,7 @@ func (v *verdict) checkTree() {
 		for _, change := range v.live.Changes {
 			paths = append(paths, change.Path)
 		}
-		problem += ": " + ui.Few(paths)
+		problem += ": " + ui.ShortList(paths)
 	}
 	v.fail(dirtyTree, problem, "commit them, or "+addNote(dirtyExpected, "REASON"))
 }

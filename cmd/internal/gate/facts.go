@@ -97,12 +97,12 @@ func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 			return err
 		}
 	}
-	startHistory(site.Checkout)
+	startHistory(site.Git)
 	if l.defaultBranch, err = p.Git.OriginDefault(ctx); err != nil {
 		return err
 	}
 	f.live = l
-	l.Summary, err = site.Checkout.Summary(ctx)
+	l.Summary, err = site.Git.Summary(ctx)
 	history.Wait()
 	if a := l.artifact; a != nil && a.HydrateAgentConfig {
 		l.hydratedFromBase = filepath.Join(a.AgentConfigSource, ".git") == p.Git.CommonDir

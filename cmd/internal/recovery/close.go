@@ -59,7 +59,7 @@ func (r *recovery) retire(ctx context.Context, held snapshot.Files) {
 		}
 	}
 	if err != nil {
-		r.Notes.Warnf("%s was not removed, and `fr recovery list` will try again: %v", r.Worktree, err)
+		r.Log.Warnf("%s was not removed, and `fr recovery list` will try again: %v", r.Worktree, err)
 	}
 }
 
@@ -75,8 +75,8 @@ func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 		return err
 	}
 	if left := loss.Irreplaceable(); len(left) > 0 && r.State != Discarded {
-		r.Notes.Warnf("%s stays for %d days, since it holds what no rescue can:", r.Worktree, Lifetime/(24*time.Hour))
-		detail(r.Notes, describe(left))
+		r.Log.Warnf("%s stays for %d days, since it holds what no rescue can:", r.Worktree, Lifetime/(24*time.Hour))
+		detail(r.Log, describe(left))
 		return r.note(noChore)
 	}
 	saved, err := rescue.Save(ctx, r.Home, r.Git, rescue.Source{RepoRoot: r.Source, Worktree: r.Worktree}, loss)
@@ -84,12 +84,12 @@ func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 		return err
 	}
 	if r.Rescue = saved.ID; saved.ID != "" {
-		r.Notes.Noticef("not part of the result, and saved for `fr isolation rescue restore %s --to DIR`:", saved.ID)
-		detail(r.Notes, append(saved.Commits, saved.Files...))
+		r.Log.Noticef("not part of the result, and saved for `fr isolation rescue restore %s --to DIR`:", saved.ID)
+		detail(r.Log, append(saved.Commits, saved.Files...))
 	}
 	if len(saved.LeftOut) > 0 {
-		r.Notes.Noticef("removed with the worktree:")
-		detail(r.Notes, describe(saved.LeftOut))
+		r.Log.Noticef("removed with the worktree:")
+		detail(r.Log, describe(saved.LeftOut))
 	}
 	return r.note(removing)
 }

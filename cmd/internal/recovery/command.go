@@ -44,6 +44,6 @@ func (m Manager) runInPlace(ctx context.Context, request Request, reason string)
 	if err != nil {
 		return err
 	}
-	m.Notes.Noticef("not isolated, since %s: the command works on your own files", reason)
+	m.Log.Noticef("not isolated, since %s: the command works on your own files", reason)
 	return runner.Replace(ctx, runner.Command{Name: request.Command[0], Args: request.Command[1:], Dir: dir, Env: runner.Inherited()})
 }

@@ -59,7 +59,7 @@ func (r *recovery) prepareInContainer(ctx context.Context, request Request, subf
 // stopContainer ends what the command left running, and makes its files the operator's.
 func (r *recovery) stopContainer(ctx context.Context) {
 	if err := r.quiesce(ctx); err != nil {
-		r.Notes.Warnf("the container of recovery %s may still be running: %v", r.ID, err)
+		r.Log.Warnf("the container of recovery %s may still be running: %v", r.ID, err)
 	}
 }
 
@@ -75,7 +75,7 @@ func (r *recovery) containerTips() ([]gitops.Tip, error) {
 	if r.Profile == "" {
 		return nil, nil
 	}
-	return r.container().View().PrivateTips()
+	return r.container().GitDir().PrivateTips()
 }
 
 func (r *recovery) removeContainer(ctx context.Context) error {

@@ -81,8 +81,8 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 	}
 	r.Baseline, r.Result = baseline.ID, baseline.ID
 	if inner := repositoriesIn(r.Source, scan); len(inner) > 0 {
-		r.Notes.Warnf("a snapshot can't carry other repositories, so the command will not find the files of:")
-		detail(r.Notes, inner)
+		r.Log.Warnf("a snapshot can't carry other repositories, so the command will not find the files of:")
+		detail(r.Log, inner)
 	}
 	return baseline, nil
 }
@@ -143,7 +143,7 @@ func (r *recovery) adoptFiles(ctx context.Context, worktree gitops.Checkout, ind
 		}
 	}
 	if err := worktree.AdoptFiles(ctx); err != nil { // a filter that fails here fails in the source too
-		r.Notes.Tracef("the index was not refreshed: %v", err)
+		r.Log.Tracef("the index was not refreshed: %v", err)
 	}
 	return worktree.Unassume(ctx, merged)
 }

@@ -37,13 +37,13 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	said := &notebook{}
-	f := fixture{Manager: Manager{Operator: repo.Operator{Home: testrepo.Home(t), Notes: ui.New(said, false)}}, said: said}
+	f := fixture{Manager: Manager{Operator: repo.Operator{Home: testrepo.Home(t), Log: ui.New(said, false)}}, said: said}
 	return f.on(t, testrepo.New(t))
 }
 
 // on returns the fixture for another repository, which it trusts.
 func (f fixture) on(t testrepo.T, source testrepo.Dir) fixture {
-	_, err := config.Add(context.Background(), f.Home, string(source))
+	_, err := config.Trust(context.Background(), f.Home, string(source))
 	testrepo.Must(t, err)
 	f.source = source
 	return f

@@ -54,7 +54,7 @@ func TestMain(m *testing.M) {
 		select {}
 	})
 	home, _ := state.FindHome()
-	manager := Manager{Operator: repo.Operator{Home: home, Notes: ui.New(io.Discard, false)}}
+	manager := Manager{Operator: repo.Operator{Home: home, Log: ui.New(io.Discard, false)}}
 	switch verb, subject := os.Args[1], os.Args[2]; verb {
 	case "run":
 		_, err = manager.Run(ctx, Request{Dir: subject, Command: []string{"true"}})

@@ -32,11 +32,11 @@ func ChooseLevel(home state.Home, flag Level) (Level, error) {
 		level, origin = Level(os.Getenv("FR_AUTONOMY")), "FR_AUTONOMY"
 	}
 	if level == "" {
-		operator, err := config.Load(home)
+		operator, err := config.LoadSettings(home)
 		if err != nil || operator.Autonomy == "" {
 			return Balanced, err
 		}
-		level, origin = Level(operator.Autonomy), config.Path(home)
+		level, origin = Level(operator.Autonomy), config.SettingsPath(home)
 	}
 	if !slices.Contains(levels, level) {
 		return "", refusal.New(refusal.BadAutonomy, "%s gives the autonomy level %q, which does not exist", origin, level).
@@ -55,8 +55,8 @@ const (
 	Off      Isolation = "off"
 )
 
-// Wishes is all that decides whether a run is isolated.
-type Wishes struct {
+// IsolationChoice is all that decides whether a run is isolated.
+type IsolationChoice struct {
 	Isolation   Isolation
 	Level       Level
 	Interactive bool
@@ -65,7 +65,7 @@ type Wishes struct {
 }
 
 // Start runs a command on a snapshot, or in place if the wishes say so. Their Level is "" unless the user gave one.
-func (m Manager) Start(ctx context.Context, request Request, wishes Wishes) (_ Finished, err error) {
+func (m Manager) Start(ctx context.Context, request Request, wishes IsolationChoice) (_ Finished, err error) {
 	if wishes.Level, err = ChooseLevel(m.Home, wishes.Level); err != nil {
 		return Finished{}, err
 	}
@@ -80,7 +80,7 @@ func (m Manager) Start(ctx context.Context, request Request, wishes Wishes) (_ F
 }
 
 // InPlace returns why the command is to run in the source checkout, or "" when it is isolated.
-func (w Wishes) InPlace() (reason string, err error) {
+func (w IsolationChoice) InPlace() (reason string, err error) {
 	switch {
 	case !slices.Contains([]Isolation{"", Auto, Worktree, Off}, w.Isolation):
 		return "", refusal.New(refusal.Usage, "--isolation %q does not exist", w.Isolation).Then("use auto, worktree or off")

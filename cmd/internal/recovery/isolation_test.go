@@ -10,7 +10,7 @@ import (
 )
 
 func TestWhichRunsAreIsolated(t *testing.T) {
-	for wishes, isolated := range map[Wishes]bool{
+	for wishes, isolated := range map[IsolationChoice]bool{
 		{Level: Ask}:                                          false,
 		{Level: Conservative}:                                 false,
 		{Level: Balanced}:                                     true,
@@ -29,7 +29,7 @@ func TestWhichRunsAreIsolated(t *testing.T) {
 			t.Errorf("%+v: got %q, %v; want isolated to be %v", wishes, reason, err, isolated)
 		}
 	}
-	for _, wishes := range []Wishes{{Isolation: "on"}, {Isolation: Off, Resume: true}, {Isolation: Off, Container: true}} {
+	for _, wishes := range []IsolationChoice{{Isolation: "on"}, {Isolation: Off, Resume: true}, {Isolation: Off, Container: true}} {
 		_, err := wishes.InPlace()
 		expectRefusal(t, err, refusal.Usage)
 	}
@@ -45,7 +45,7 @@ func TestLevelComesFromTheFirstPlaceThatHasOne(t *testing.T) {
 	}
 	t.Setenv("FR_AUTONOMY", "")
 	expect("", Balanced)
-	testrepo.Must(t, safefs.WriteFile(config.Path(home), []byte("autonomy: ask\n"), 0o600))
+	testrepo.Must(t, safefs.WriteFile(config.SettingsPath(home), []byte("autonomy: ask\n"), 0o600))
 	expect("", Ask)
 	t.Setenv("FR_AUTONOMY", "yolo")
 	expect("", Yolo)

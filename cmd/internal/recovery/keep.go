@@ -44,8 +44,8 @@ func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err
 			return tracked[name] != "" || !now.result.Files[name].Exists()
 		})
 		if len(untracked) > 0 {
-			m.Notes.Warnf("these files were untracked in the source, and are now committed on %s:", branch)
-			detail(m.Notes, untracked)
+			m.Log.Warnf("these files were untracked in the source, and are now committed on %s:", branch)
+			detail(m.Log, untracked)
 		}
 		r.retire(ctx, now.result.Files)
 		kept = r.Summary

@@ -40,7 +40,7 @@ func (m Manager) Merge(ctx context.Context, id string, options MergeOptions) (me
 			merge.Changes = append(merge.Changes, Change{Path: step.Path, Kind: kindOf(step.Before, step.After)})
 		}
 		if r.Head != r.Record.Base && r.Head != "" {
-			m.Notes.Noticef("a merge brings files only; the run's own commits end at %s", r.Head.Short())
+			m.Log.Noticef("a merge brings files only; the run's own commits end at %s", r.Head.Short())
 		}
 		if !options.DryRun {
 			r.retire(ctx, now.result.Files)
@@ -157,7 +157,7 @@ func (r *recovery) write(ctx context.Context, lock sourceLock, tree *snapshot.Fo
 	}
 	if _, unsettled := lock.settle(context.WithoutCancel(ctx)); unsettled != nil {
 		if err != nil {
-			r.Notes.Warnf("the merge failed: %v", err)
+			r.Log.Warnf("the merge failed: %v", err)
 		}
 		return unsettled
 	}

@@ -17,7 +17,7 @@ import (
 type Manager struct {
 	repo.Operator
 	// AskTrust is nil when nobody is there to answer.
-	AskTrust config.Asker
+	AskTrust config.TrustAsker
 }
 
 // recovery is a record whose change lock is held.
@@ -38,7 +38,7 @@ func (m Manager) load(id string, lock *state.Lock) (*recovery, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = unknown(id)
 	}
-	r := &recovery{Record: record, Project: m.At(record.GitCommonDir), files: folderOf(m.Home, id), lock: lock}
+	r := &recovery{Record: record, Project: m.ProjectAt(record.GitCommonDir), files: folderOf(m.Home, id), lock: lock}
 	if err == nil && r.State == Active {
 		var probe *state.Lock
 		if probe, err = state.TryAcquire(r.files.runLock()); probe != nil {
@@ -69,7 +69,7 @@ func (m Manager) with(ctx context.Context, prefix string, act func(*recovery) er
 		return err
 	}
 	lock, err := state.Acquire(ctx, folderOf(m.Home, id).changeLock(), func() {
-		m.Notes.Noticef("waiting for another command on recovery %s", id)
+		m.Log.Noticef("waiting for another command on recovery %s", id)
 	})
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (m Manager) with(ctx context.Context, prefix string, act func(*recovery) er
 		return err
 	}
 	defer r.release()
-	if err := config.RequireSubject(ctx, m.Home, r.TrustedAs, m.AskTrust); err != nil {
+	if err := config.RequireTrustedPath(ctx, m.Home, r.TrustedAs, m.AskTrust); err != nil {
 		return err
 	}
 	neverRan := r.Chore == settingUp
@@ -124,7 +124,7 @@ func (r *recovery) mend(ctx context.Context) error {
 	case r.Chore == rescuing, r.Chore == removing:
 		r.retire(ctx, nil)
 	case r.State == Active && !r.live:
-		r.Notes.Noticef("the run of recovery %s was cut short; its files are taken as they are", r.ID)
+		r.Log.Noticef("the run of recovery %s was cut short; its files are taken as they are", r.ID)
 		r.stopContainer(ctx)
 		r.State = Failed
 		return r.save()
@@ -161,7 +161,7 @@ func (m Manager) List(ctx context.Context, dir string, closedToo bool) ([]Summar
 	}
 	listing, err := Stored(m.Home)
 	for _, unreadable := range listing.Unreadable {
-		m.Notes.Warnf("%v", unreadable)
+		m.Log.Warnf("%v", unreadable)
 	}
 	summaries := []Summary{}
 	for _, record := range listing.Records {
@@ -170,7 +170,7 @@ func (m Manager) List(ctx context.Context, dir string, closedToo bool) ([]Summar
 		}
 		record, err := m.current(ctx, record)
 		if err != nil {
-			m.Notes.Warnf("recovery %s: %v", record.ID, err)
+			m.Log.Warnf("recovery %s: %v", record.ID, err)
 		}
 		if record.Chore != settingUp && (closedToo || !record.State.Closed()) {
 			summaries = append(summaries, record.Summary)
@@ -189,7 +189,7 @@ func (m Manager) current(ctx context.Context, stored Record) (Record, error) {
 		return stored, err
 	}
 	defer r.release()
-	if err := config.RequireSubject(ctx, m.Home, r.TrustedAs, nil); err != nil {
+	if err := config.RequireTrustedPath(ctx, m.Home, r.TrustedAs, nil); err != nil {
 		return r.Record, err
 	}
 	err = r.mend(ctx)

@@ -49,11 +49,11 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 	} else if err != nil {
 		return Finished{}, err
 	}
-	trustedAs, err := config.Subject(ctx, source.Git)
+	trustedAs, err := config.TrustPath(ctx, source.Git)
 	if err != nil {
 		return Finished{}, err
 	}
-	if err := config.RequireSubject(ctx, m.Home, trustedAs, m.AskTrust); err != nil {
+	if err := config.RequireTrustedPath(ctx, m.Home, trustedAs, m.AskTrust); err != nil {
 		return Finished{}, err
 	}
 	if request.Profile, err = chooseProfile(ctx, source, source.Git.Here.Dir, request.Profile); err != nil {
@@ -71,7 +71,7 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 	}
 	if r.Chore == settingUp {
 		if cleanup := r.forget(context.WithoutCancel(ctx)); cleanup != nil {
-			m.Notes.Warnf("%s is left for `fr isolation gc`: %v", r.Worktree, cleanup)
+			m.Log.Warnf("%s is left for `fr isolation gc`: %v", r.Worktree, cleanup)
 		}
 	}
 	return finished, err
@@ -99,7 +99,7 @@ func (m Manager) resume(ctx context.Context, request Request) (finished Finished
 		}
 		// Without its link, git in the command would act on whatever repository lies above.
 		if err := now.worktree.Relink(); err != nil {
-			m.Notes.Tracef("the worktree has a repository of its own: %v", err)
+			m.Log.Tracef("the worktree has a repository of its own: %v", err)
 		}
 		if r.Profile == "" {
 			if r.Profile, err = chooseProfile(ctx, r.Project, r.Worktree, request.Profile); err != nil {
@@ -149,7 +149,7 @@ func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.C
 	if err := r.note(noChore); err != nil {
 		return Finished{}, err
 	}
-	r.Notes.Noticef("recovery %s runs in %s", r.ID, r.Worktree)
+	r.Log.Noticef("recovery %s runs in %s", r.ID, r.Worktree)
 	r.lock.Release()
 
 	code, launchErr := launch(ctx)
@@ -183,16 +183,16 @@ func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error
 		return err
 	}
 	if uncarried := now.uncarried(); len(uncarried) > 0 {
-		r.Notes.Noticef("ignored files and other repositories are not part of the result, and stay in the worktree:")
-		detail(r.Notes, uncarried)
+		r.Log.Noticef("ignored files and other repositories are not part of the result, and stay in the worktree:")
+		detail(r.Log, uncarried)
 	}
 	verdict := "is ready"
 	if r.State == Failed {
 		verdict = "has failed"
 	}
-	r.Notes.Noticef("recovery %s %s: %s changed", r.ID, verdict, ui.Count(len(now.changed()), "file"))
+	r.Log.Noticef("recovery %s %s: %s changed", r.ID, verdict, ui.Count(len(now.changed()), "file"))
 	for _, verb := range []string{"inspect", "merge", "keep", "discard"} {
-		r.Notes.Detailf("fr recovery %s %s", verb, r.ID)
+		r.Log.Detailf("fr recovery %s %s", verb, r.ID)
 	}
 	return nil
 }

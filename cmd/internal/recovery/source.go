@@ -25,7 +25,7 @@ func (m Manager) openSource(ctx context.Context, dir string) (*repo.Project, err
 	if !inside {
 		return m.Open(ctx, dir)
 	}
-	p := m.At(outer.GitCommonDir)
+	p := m.ProjectAt(outer.GitCommonDir)
 	linked, err := p.Git.LinkedWorktrees()
 	if checkout, registered := linked[outer.Worktree]; registered {
 		p.Dir, p.Git.Here = dir, checkout
@@ -51,7 +51,7 @@ func (r *recovery) sourceCheckout(ctx context.Context) (gitops.Checkout, error) 
 	}
 	_, inWorkspace := r.Home.Enclosing(r.Source)
 	if outer, inRecovery := Enclosing(r.Home, r.Source); inWorkspace || (inRecovery && outer.Profile != "") {
-		return r.Git.Guard(ctx, checkout)
+		return r.Git.Harden(ctx, checkout)
 	}
 	return checkout, nil
 }
@@ -76,7 +76,7 @@ func intentFile(home state.Home, source string) string {
 // lockSource returns once the source holds no half of a merge.
 func lockSource(ctx context.Context, operator repo.Operator, source string) (sourceLock, error) {
 	lock, err := state.Acquire(ctx, filepath.Join(operator.Home.Cache, "locks", "source-"+state.Digest(source)[:16]), func() {
-		operator.Notes.Noticef("waiting for another recovery command on %s", source)
+		operator.Log.Noticef("waiting for another recovery command on %s", source)
 	})
 	if err != nil {
 		return sourceLock{}, err
@@ -86,7 +86,7 @@ func lockSource(ctx context.Context, operator repo.Operator, source string) (sou
 	if err != nil {
 		lock.Release()
 	} else if reverted != "" {
-		operator.Notes.Noticef("a merge or undo of recovery %s was cut short; %s is back as it was before the merge", reverted, source)
+		operator.Log.Noticef("a merge or undo of recovery %s was cut short; %s is back as it was before the merge", reverted, source)
 	}
 	return held, err
 }
@@ -140,8 +140,8 @@ func (l sourceLock) revert(ctx context.Context, record Record) error {
 	defer tree.Close()
 	left, err := journal.Revert(ctx, tree)
 	if len(left) > 0 {
-		l.Notes.Warnf("these files were changed after the merge began, and stay as they are; their old versions are in %s:", journal.Backups())
-		detail(l.Notes, left)
+		l.Log.Warnf("these files were changed after the merge began, and stay as they are; their old versions are in %s:", journal.Backups())
+		detail(l.Log, left)
 	}
 	return err
 }

@@ -40,10 +40,10 @@ func (m Manager) Undo(ctx context.Context, id string) (undone Undone, err error)
 		}
 		undone = Undone{Summary: r.Summary, Was: was}
 		if _, err := r.openWorktree(ctx); err != nil {
-			m.Notes.Warnf("the next command on recovery %s will write its worktree, which failed now: %v", r.ID, err)
+			m.Log.Warnf("the next command on recovery %s will write its worktree, which failed now: %v", r.ID, err)
 		}
 		if r.Rescue != "" {
-			m.Notes.Noticef("what its worktree held beyond the result comes back with: fr isolation rescue restore %s", r.Rescue)
+			m.Log.Noticef("what its worktree held beyond the result comes back with: fr isolation rescue restore %s", r.Rescue)
 		}
 		return nil
 	})

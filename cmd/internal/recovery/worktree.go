@@ -45,7 +45,7 @@ func (r *recovery) checkout(ctx context.Context) (gitops.Checkout, error) {
 	if err != nil || checkout.GitDir == "" || r.Profile == "" {
 		return checkout, err
 	}
-	return r.Git.Guard(ctx, checkout)
+	return r.Git.Harden(ctx, checkout)
 }
 
 func (r *recovery) hasWorktree() (bool, error) {
@@ -63,7 +63,7 @@ func (r *recovery) openWorktree(ctx context.Context) (gitops.Checkout, error) {
 	}
 	present, err := r.hasWorktree()
 	if err == nil && !present && r.Chore != reviving {
-		r.Notes.Warnf("the worktree of recovery %s is gone, and is written again from the last result", r.ID)
+		r.Log.Warnf("the worktree of recovery %s is gone, and is written again from the last result", r.ID)
 		err = r.note(reviving)
 	}
 	if err == nil && r.Chore == reviving {

@@ -20,7 +20,7 @@ func (p *Project) Checkout(ctx context.Context, record state.Record) (gitops.Che
 	switch {
 	case err != nil:
 	case checkout.GitDir != "" && record.Mode().HasContainer():
-		return p.Git.Guard(ctx, checkout)
+		return p.Git.Harden(ctx, checkout)
 	case checkout.GitDir == "" && !record.Mode().OwnsWorktree(): // it may be the base checkout itself
 		var base string
 		if base, err = p.Base(ctx); base == record.Worktree {

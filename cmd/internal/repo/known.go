@@ -9,9 +9,9 @@ import (
 	"fr/state/safefs"
 )
 
-// Known returns each repository that has or had a workspace in this home, and
+// KnownProjects returns each repository that has or had a workspace in this home, and
 // still exists. here, which may be nil, is among them.
-func (o Operator) Known(here *Project) ([]*Project, error) {
+func (o Operator) KnownProjects(here *Project) ([]*Project, error) {
 	commonDirs, err := o.Home.Claimants()
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (o Operator) Known(here *Project) ([]*Project, error) {
 			continue
 		}
 		if exists, _ := safefs.Exists(filepath.Join(dir, "HEAD")); exists {
-			projects[dir] = o.At(dir)
+			projects[dir] = o.ProjectAt(dir)
 		}
 	}
 	if here != nil {

@@ -12,7 +12,7 @@ import (
 
 // Origin returns nil when there is no remote of that name.
 func (p *Project) Origin(ctx context.Context) (*gitops.Origin, error) {
-	return p.origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.Present) })
+	return p.origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.AtTerminal) })
 }
 
 // Remote is origin with the branches as they are now; nil without an origin.
@@ -22,7 +22,7 @@ func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
 		return nil, err
 	}
 	known, err := p.Git.Branches(ctx)
-	return &branch.Remote{Repo: p.Git, Origin: origin, Known: known}, err
+	return &branch.Remote{Repo: p.Git, Origin: origin, Fetched: known}, err
 }
 
 // Forge returns nil when the repository has none. An error means unknown.

@@ -22,12 +22,12 @@ import (
 
 // Operator is who runs the command, and where they hear back.
 type Operator struct {
-	Home  state.Home
-	Notes *ui.Reporter
+	Home state.Home
+	Log  *ui.Reporter
 	// Engine runs the operator's containers.
 	Engine devc.Engine
-	// Present means that someone is at a terminal, and can type a password.
-	Present bool
+	// AtTerminal means that someone is at a terminal, and can type a password.
+	AtTerminal bool
 }
 
 // Project is safe for concurrent use.
@@ -82,8 +82,8 @@ func (o Operator) OpenRecords(ctx context.Context, dir string) (*Project, error)
 	return o.openReal(ctx, dir)
 }
 
-// At returns the project with that common git folder.
-func (o Operator) At(commonDir string) *Project {
+// ProjectAt returns the project with that common git folder.
+func (o Operator) ProjectAt(commonDir string) *Project {
 	return &Project{Operator: o, Git: gitops.At(commonDir), Store: state.StoreIn(commonDir)}
 }
 

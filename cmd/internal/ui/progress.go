@@ -23,12 +23,12 @@ const (
 	maxShown = 200
 )
 
-// Volume is how much of a tool's log reaches a pipe while all goes well.
-type Volume int
+// Verbosity is how much of a tool's log reaches a pipe while all goes well.
+type Verbosity int
 
 // Every line as it comes, or none.
 const (
-	Lines Volume = iota
+	Lines Verbosity = iota
 	Quiet
 )
 
@@ -54,7 +54,7 @@ type Progress struct {
 
 // Progress announces long work. Write its log to the result, then call Finish.
 // Each of hidden is masked wherever it occurs within a line.
-func (r *Reporter) Progress(title string, volume Volume, hidden []string) *Progress {
+func (r *Reporter) Progress(title string, volume Verbosity, hidden []string) *Progress {
 	r.Noticef("%s", title)
 	var masks []string
 	for _, text := range hidden {

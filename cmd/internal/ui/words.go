@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Few shortens a list for a message.
-func Few(names []string) string {
+// ShortList shortens a list for a message.
+func ShortList(names []string) string {
 	const most = 5
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

@@ -50,11 +50,11 @@ func (w *Workspace) mend(ctx context.Context, request Request) error {
 		return err
 	case !vacant && checkout.GitDir == "":
 		return refusal.New(refusal.NoWorktree, "git no longer knows the worktree at %s, which still holds files", checkout.Dir).
-			Then("move that folder aside, run `%s` again, and copy back what you need", w.Command("up"))
+			Then("move that folder aside, run `%s` again, and copy back what you need", w.CommandLine("up"))
 	case !vacant && !w.Record.Pending:
 		return errors.Join(checkout.Relink(), w.mark(ctx, checkout))
 	case !w.Record.Pending:
-		p.Notes.Noticef("the worktree of %s was deleted; making it again", w.Record.Branch)
+		p.Log.Noticef("the worktree of %s was deleted; making it again", w.Record.Branch)
 		// A container has the deleted folder mounted, not the new one.
 		if err := errors.Join(w.update(ctx, func(r *state.Record) { r.Pending = true }), w.container().Forget()); err != nil {
 			return err
@@ -101,7 +101,7 @@ func (w *Workspace) complete(ctx context.Context) error {
 	if err := w.addSubmodules(ctx, checkout); err != nil {
 		return err
 	}
-	if err := superpowers.Restore(ctx, p.Git, checkout, w.Record, p.Notes); err != nil {
+	if err := superpowers.Restore(ctx, p.Git, checkout, w.Record, p.Log); err != nil {
 		return err
 	}
 	if err := w.addIncluded(ctx, checkout); err != nil {

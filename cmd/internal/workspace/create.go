@@ -17,7 +17,7 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 		return err
 	}
 	if request.Profile != "" && !chosen.HasContainer() {
-		w.Project.Notes.Warnf("--profile had no effect: the %s mode has no profiles", chosen)
+		w.Project.Log.Warnf("--profile had no effect: the %s mode has no profiles", chosen)
 	}
 	return w.inMode(chosen).create(ctx, request)
 }
@@ -42,7 +42,7 @@ func (w *Workspace) createWorktree(ctx context.Context, request Request, m state
 		return err
 	}
 	if leftover != "" {
-		p.Notes.Noticef("taking back the worktree at %s, which had lost its record", leftover)
+		p.Log.Noticef("taking back the worktree at %s, which had lost its record", leftover)
 		return w.mend(ctx, request)
 	}
 	w.announce(plan)
@@ -58,11 +58,11 @@ func (w *Workspace) plan(ctx context.Context, request Request) (branch.Plan, err
 	if err != nil {
 		return branch.Plan{}, err
 	}
-	return branch.Resolve(ctx, w.Project.Git, origin, request.Request, w.Project.Notes)
+	return branch.Resolve(ctx, w.Project.Git, origin, request.Request, w.Project.Log)
 }
 
 func (w *Workspace) announce(plan branch.Plan) {
-	w.Project.Notes.Noticef("base of %s: %s at %s", w.Record.Branch, plan.From, plan.Commit.Short())
+	w.Project.Log.Noticef("base of %s: %s at %s", w.Record.Branch, plan.From, plan.Commit.Short())
 }
 
 // record stores a draft, giving it a folder if it has none.

@@ -31,9 +31,9 @@ func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
 		return 0, err
 	}
 	defer hold.Release()
-	if calling := session.Calling(); calling.ID != "" && !w.Record.Holds(calling.ID) {
+	if calling := session.Current(); calling.ID != "" && !w.Record.Holds(calling.ID) {
 		if _, err := session.Bind(ctx, w.Project.Home, w.Project.Git.CommonDir, w.Record.Branch, calling); err != nil {
-			w.Project.Notes.Warnf("the session was not bound to this workspace: %v", err)
+			w.Project.Log.Warnf("the session was not bound to this workspace: %v", err)
 		}
 	}
 	command.Dir = w.workdir(command.Dir)
@@ -44,7 +44,7 @@ func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
 
 // hold marks the workspace as running a command. It waits out a teardown, which may yet be refused.
 func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
-	if err := w.Ours(); err != nil {
+	if err := w.CheckOwner(); err != nil {
 		return nil, err
 	}
 	hold, err := w.Runtime().Use()
@@ -61,7 +61,7 @@ func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := w.Whole(); err != nil {
+	if err := w.CheckReady(); err != nil {
 		hold.Release()
 		return nil, err
 	}

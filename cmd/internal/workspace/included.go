@@ -12,7 +12,7 @@ import (
 
 // addIncluded copies the ignored files that the base checkout names for its worktrees.
 func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) error {
-	notes := w.Project.Notes
+	notes := w.Project.Log
 	base, err := w.Project.Base(ctx)
 	if err != nil || base == "" {
 		return err
@@ -26,16 +26,16 @@ func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) e
 		return err
 	}
 	if len(result.Copied) > 0 {
-		notes.Noticef("copied from the base checkout, as %s asks: %s", ignored.IncludeFile, ui.Few(result.Copied))
+		notes.Noticef("copied from the base checkout, as %s asks: %s", ignored.IncludeFile, ui.ShortList(result.Copied))
 	}
 	if len(result.Excluded) > 0 {
-		notes.Noticef("not copied, since agents' logins and state never are: %s", ui.Few(result.Excluded))
+		notes.Noticef("not copied, since agents' logins and state never are: %s", ui.ShortList(result.Excluded))
 	}
 	for _, name := range slices.Sorted(maps.Keys(result.Failed)) {
 		notes.Warnf("%s was not copied: %v", name, result.Failed[name])
 	}
 	if exposed := ignored.Exposed(ctx, checkout, result.Copied); len(exposed) > 0 {
-		notes.Warnf("this branch does not ignore %s; take care not to commit them", ui.Few(exposed))
+		notes.Warnf("this branch does not ignore %s; take care not to commit them", ui.ShortList(exposed))
 	}
 	return nil
 }

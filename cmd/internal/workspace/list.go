@@ -4,11 +4,11 @@ import (
 	"fr/cmd/internal/repo"
 )
 
-// In lists a repository's workspaces, and warns of each record that can't be read.
-func In(p *repo.Project) ([]Workspace, error) {
+// List lists a repository's workspaces, and warns of each record that can't be read.
+func List(p *repo.Project) ([]Workspace, error) {
 	listing, err := p.Store.List()
 	for _, unreadable := range listing.Unreadable {
-		p.Notes.Warnf("skipping a record: %v", unreadable)
+		p.Log.Warnf("skipping a record: %v", unreadable)
 	}
 	workspaces := make([]Workspace, len(listing.Records))
 	for i, record := range listing.Records {
@@ -17,17 +17,17 @@ func In(p *repo.Project) ([]Workspace, error) {
 	return workspaces, err
 }
 
-// Everywhere lists the workspaces of all repositories. here, which may be nil, is among them.
-func Everywhere(operator repo.Operator, here *repo.Project) ([]Workspace, error) {
-	projects, err := operator.Known(here)
+// ListAll lists the workspaces of all repositories. here, which may be nil, is among them.
+func ListAll(operator repo.Operator, here *repo.Project) ([]Workspace, error) {
+	projects, err := operator.KnownProjects(here)
 	if err != nil {
 		return nil, err
 	}
 	var all []Workspace
 	for _, p := range projects {
-		workspaces, err := In(p)
+		workspaces, err := List(p)
 		if err != nil {
-			p.Notes.Warnf("skipping %s: %v", p.Git.CommonDir, err)
+			p.Log.Warnf("skipping %s: %v", p.Git.CommonDir, err)
 		}
 		all = append(all, workspaces...)
 	}

@@ -45,7 +45,7 @@ func MarkExternal(ctx context.Context, p *repo.Project) (string, error) {
 			Then("run the command in the checkout that the container was given")
 	}
 	if !state.InContainer() {
-		p.Notes.Warnf("this is not a container, so the marker counts only once the checkout is in one, at the same path")
+		p.Log.Warnf("this is not a container, so the marker counts only once the checkout is in one, at the same path")
 	}
 	marker, marked := externalMarker(p)
 	if !marked {

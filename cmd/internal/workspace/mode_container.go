@@ -86,19 +86,19 @@ exec "$shell"`
 func (m containerMode) secretsToMask() ([]string, error) { return m.container().Masks() }
 
 func (m containerMode) inspect(status *Status, inventory func() (map[string]container.Group, error)) {
-	if m.Ours() != nil {
+	if m.CheckOwner() != nil {
 		status.Container = ContainerForeign
 		return
 	}
 	groups, err := inventory()
 	if err != nil {
-		m.Project.Notes.Tracef("%v", err)
+		m.Project.Log.Tracef("%v", err)
 		status.Container = ContainerUnknown
 		return
 	}
 	group := groups[m.Record.ID()]
 	main, exists := group.Primary()
-	status.Container, status.Services = ContainerAbsent, map[string]ContainerState{}
+	status.Container, status.Services = ContainerAbsent, map[string]ContainerStatus{}
 	if exists {
 		status.Container, status.containerID = stateOf(main), main.ID
 	}
@@ -110,7 +110,7 @@ func (m containerMode) inspect(status *Status, inventory func() (map[string]cont
 }
 
 func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error) {
-	if err := errors.Join(m.Whole(), m.Runtime().Touch()); err != nil {
+	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
 	return Restarted, m.explain(m.container().Restart(ctx, force))
@@ -127,7 +127,7 @@ func (m containerMode) stop(ctx context.Context) (Outcome, error) {
 }
 
 func (m containerMode) rebuild(ctx context.Context, options container.Options) (Outcome, error) {
-	if err := errors.Join(m.Whole(), m.Runtime().Touch()); err != nil {
+	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
 	return Rebuilt, m.explain(m.container().Rebuild(ctx, options))
@@ -137,7 +137,9 @@ func (m containerMode) freeze(ctx context.Context) (bool, error) {
 	return true, m.container().Freeze(ctx)
 }
 
-func (m containerMode) collectWork() ([]gitops.Tip, error) { return m.container().View().PrivateTips() }
+func (m containerMode) collectWork() ([]gitops.Tip, error) {
+	return m.container().GitDir().PrivateTips()
+}
 
 func (m containerMode) removeContainers(ctx context.Context) error { return m.container().Remove(ctx) }
 
@@ -150,5 +152,5 @@ func (m containerMode) explain(err error) error {
 		return err
 	}
 	return refusal.New(refusal.ToolFailed, "the container of %s did not come up; its worktree is kept at %s", m.Record.Branch, m.Record.Worktree).
-		Because(err).Then("mend the cause, then run `%s`; or give up with `%s`", m.Command("rebuild"), m.Command("down"))
+		Because(err).Then("mend the cause, then run `%s`; or give up with `%s`", m.CommandLine("rebuild"), m.CommandLine("down"))
 }

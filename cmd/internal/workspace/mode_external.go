@@ -75,7 +75,7 @@ func (m externalMode) checkExternal() error {
 		return nil
 	}
 	return refusal.New(refusal.WrongMode, "the workspace of %s is external, but %s has no valid marker here", m.Record.Branch, m.Record.Worktree).
-		Then("run `fr isolation mark-external` in its container, or forget it with `%s`", m.Command("down"))
+		Then("run `fr isolation mark-external` in its container, or forget it with `%s`", m.CommandLine("down"))
 }
 
 // enter switches the marked checkout to the branch, and makes that its one workspace.

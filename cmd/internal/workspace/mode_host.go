@@ -78,12 +78,12 @@ func (m hostMode) restart(context.Context, bool) (Outcome, error) {
 }
 
 func (m hostMode) stop(context.Context) (Outcome, error) {
-	m.Project.Notes.Noticef("nothing to stop: this workspace runs on the host")
+	m.Project.Log.Noticef("nothing to stop: this workspace runs on the host")
 	return NoContainer, nil
 }
 
 func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
-	m.Project.Notes.Noticef("nothing to rebuild: this workspace runs on the host")
+	m.Project.Log.Noticef("nothing to rebuild: this workspace runs on the host")
 	return NoContainer, nil
 }
 

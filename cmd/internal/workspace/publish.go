@@ -20,7 +20,7 @@ import (
 func (w Workspace) Push(ctx context.Context) error {
 	pr, err := upstream.OfRecords(ctx, w.Project, w.Record).PR(ctx, w.Record)
 	if err != nil {
-		w.Project.Notes.Warnf("pushing without knowing whether the PR has ended: %s", ui.OneLine(err))
+		w.Project.Log.Warnf("pushing without knowing whether the PR has ended: %s", ui.OneLine(err))
 	}
 	return w.push(ctx, pr)
 }
@@ -37,7 +37,7 @@ func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR,
 		return forge.PR{}, err
 	} else if server == nil {
 		return forge.PR{}, refusal.New(refusal.NoForge, "origin is not on a forge that fr knows, so it has no PRs").
-			Then("log in to its server with gh, glab or tea; or only push, with `%s`", w.Command("push"))
+			Then("log in to its server with gh, glab or tea; or only push, with `%s`", w.CommandLine("push"))
 	}
 	view := upstream.OfRecords(ctx, p, w.Record)
 	pr, err := view.PR(ctx, w.Record)
@@ -48,10 +48,10 @@ func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR,
 		return forge.PR{}, err
 	}
 	if pr != nil {
-		p.Notes.Noticef("%s has an open PR already", w.Record.Branch)
+		p.Log.Noticef("%s has an open PR already", w.Record.Branch)
 		return *pr, nil
 	}
-	trunk, err := view.Trunk()
+	trunk, err := view.DefaultBranch()
 	if err != nil {
 		return forge.PR{}, err
 	}
@@ -76,7 +76,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	} else if origin == nil {
 		return refusal.New(refusal.NoOrigin, "there is nowhere to push: %v", upstream.ErrNoOrigin).Then("add one with `git remote add origin URL`")
 	}
-	if err := errors.Join(w.Whole(), w.Runtime().Touch()); err != nil {
+	if err := errors.Join(w.CheckReady(), w.Runtime().Touch()); err != nil {
 		return err
 	}
 	push, err := w.planPush(ctx)
@@ -96,7 +96,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	if err != nil {
 		return err
 	}
-	p.Notes.Verbatim(said)
+	p.Log.Verbatim(said)
 	lock, err := p.Store.LockGit(ctx)
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 		push.Hooks = false
 	}
 	if present, _ := safefs.Exists(filepath.Join(hooks, "pre-push")); present && !push.Hooks {
-		w.Project.Notes.Warnf("skipped the pre-push hook in %s: the container can write it, and a push runs on the host", hooks)
+		w.Project.Log.Warnf("skipped the pre-push hook in %s: the container can write it, and a push runs on the host", hooks)
 	}
 	return push, nil
 }

@@ -48,10 +48,10 @@ for key in "$HOME"/.ssh/*; do [ -f "$key" ] && grep -qs 'PRIVATE KEY' "$key" && 
 awk 'BEGIN { for (name in ENVIRON) if (ENVIRON[name] != "") print "variable " name }' 2>/dev/null || env | sed -n 's/^\([A-Z_]*\)=..*/variable \1/p'
 exit 0`
 
-func (w Workspace) pushCheck(ctx context.Context, container ContainerState) *PushCheck {
+func (w Workspace) pushCheck(ctx context.Context, container ContainerStatus) *PushCheck {
 	check := &PushCheck{
 		Branch: w.Record.Branch, Remotes: []Remote{}, Backend: "none", Credentials: []string{},
-		Guidance: "push from the host, with `" + w.Command("push") + "`",
+		Guidance: "push from the host, with `" + w.CommandLine("push") + "`",
 	}
 	settings, err := w.Project.Git.Settings(ctx)
 	for _, setting := range settings {
@@ -68,7 +68,7 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerState) *Pus
 	switch container {
 	case ContainerNone:
 		check.SSHAgent = Finding{Present: new(false), Detail: "there is no container: commands have this environment's identity"}
-	case ContainerState(devc.Running):
+	case ContainerStatus(devc.Running):
 		w.search(ctx, check)
 	default:
 		check.SSHAgent.Detail = "not checked: the container is " + string(container)

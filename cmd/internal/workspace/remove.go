@@ -37,7 +37,7 @@ func (w Workspace) forget(ctx context.Context) error {
 		return err
 	}
 	if err := safefs.RemoveTree(string(w.Runtime())); err != nil {
-		p.Notes.Warnf("left for gc: %v", err)
+		p.Log.Warnf("left for gc: %v", err)
 	}
 	return nil
 }
@@ -47,7 +47,7 @@ func (w Workspace) removeWorktree(ctx context.Context) error {
 		return err
 	}
 	if present, _ := safefs.Exists(w.Record.Worktree); present {
-		w.Project.Notes.Warnf("%s is not a worktree of this repository, so it is left as it is", w.Record.Worktree)
+		w.Project.Log.Warnf("%s is not a worktree of this repository, so it is left as it is", w.Record.Worktree)
 	}
 	return nil
 }

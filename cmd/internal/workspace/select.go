@@ -14,8 +14,8 @@ import (
 	"fr/state/safefs"
 )
 
-// Named returns a branch's workspace.
-func Named(p *repo.Project, branch string) (Workspace, error) {
+// ForBranch returns a branch's workspace.
+func ForBranch(p *repo.Project, branch string) (Workspace, error) {
 	record, err := p.Store.Find(branch)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Workspace{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace", branch).
@@ -32,12 +32,12 @@ func IsAbsent(err error) bool { return refusal.Is(err, refusal.NoWorkspace) }
 // sessionID is "" for the calling session.
 func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 	if branch != "" {
-		return Named(p, branch)
+		return ForBranch(p, branch)
 	}
 	cwd, _ := repo.RealDir(".") // --repo still works from a folder that is gone
 	for _, dir := range slices.Compact([]string{p.Dir, cwd}) {
 		if locator, found := p.Home.Enclosing(dir); found && locator.GitCommonDir == p.Git.CommonDir {
-			return Named(p, locator.Branch)
+			return ForBranch(p, locator.Branch)
 		}
 	}
 	listing, err := p.Store.List()
@@ -45,7 +45,7 @@ func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 		return Workspace{}, err
 	}
 	if sessionID == "" {
-		sessionID = session.Calling().ID
+		sessionID = session.Current().ID
 	}
 	record, err := choose(listing, []string{p.Dir, cwd}, sessionID)
 	return Workspace{Project: p, Record: record}, err
@@ -53,7 +53,7 @@ func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 
 func choose(listing state.Listing, dirs []string, sessionID string) (state.Record, error) {
 	for _, dir := range dirs {
-		if record, found := Holding(listing.Records, dir); found {
+		if record, found := RecordAround(listing.Records, dir); found {
 			return record, nil
 		}
 	}
@@ -75,8 +75,8 @@ func choose(listing state.Listing, dirs []string, sessionID string) (state.Recor
 	return state.Record{}, refused.Then("name one with --branch, or run the command inside its worktree")
 }
 
-// Holding returns the record whose worktree is or holds a real path.
-func Holding(records []state.Record, path string) (state.Record, bool) {
+// RecordAround returns the record whose worktree is or holds a real path.
+func RecordAround(records []state.Record, path string) (state.Record, bool) {
 	for _, record := range records {
 		if _, inside := safefs.Within(record.Worktree, path); inside {
 			return record, true
@@ -92,7 +92,7 @@ func AtFolder(operator repo.Operator, here *repo.Project, typed string) (Workspa
 		return Workspace{}, refusal.New(refusal.BadPath, "--worktree %q names no folder", typed).Then("give an absolute path")
 	}
 	path = safefs.RealPath(path)
-	all, err := Everywhere(operator, here)
+	all, err := ListAll(operator, here)
 	if err != nil {
 		return Workspace{}, err
 	}

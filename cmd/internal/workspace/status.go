@@ -27,15 +27,15 @@ import (
 
 // Status is one workspace as it is now.
 type Status struct {
-	Repo           string         `json:"repo"`
-	Branch         string         `json:"branch"`
-	Profile        string         `json:"profile"`
-	Mode           state.Mode     `json:"target"`
-	Worktree       string         `json:"worktree"`
-	WorktreeExists bool           `json:"worktree_exists"`
-	Container      ContainerState `json:"container"`
+	Repo           string          `json:"repo"`
+	Branch         string          `json:"branch"`
+	Profile        string          `json:"profile"`
+	Mode           state.Mode      `json:"target"`
+	Worktree       string          `json:"worktree"`
+	WorktreeExists bool            `json:"worktree_exists"`
+	Container      ContainerStatus `json:"container"`
 	// Services has the states of a compose profile's other containers.
-	Services map[string]ContainerState `json:"services,omitempty"`
+	Services map[string]ContainerStatus `json:"services,omitempty"`
 	// Dirty is nil when git could not tell.
 	Dirty    *bool           `json:"dirty"`
 	PR       *PRStatus       `json:"pr"`
@@ -51,16 +51,16 @@ type Status struct {
 	containerID string
 }
 
-// ContainerState is one of Docker's states, or one of these.
-type ContainerState string
+// ContainerStatus is one of Docker's states, or one of these.
+type ContainerStatus string
 
 // The states that are fr's own words.
 const (
-	ContainerStopped ContainerState = "stopped"
-	ContainerAbsent  ContainerState = "not running"
-	ContainerUnknown ContainerState = "unknown (docker unreachable)"
-	ContainerForeign ContainerState = "unknown (another fr home)"
-	ContainerNone    ContainerState = "n/a (host)"
+	ContainerStopped ContainerStatus = "stopped"
+	ContainerAbsent  ContainerStatus = "not running"
+	ContainerUnknown ContainerStatus = "unknown (docker unreachable)"
+	ContainerForeign ContainerStatus = "unknown (another fr home)"
+	ContainerNone    ContainerStatus = "n/a (host)"
 )
 
 // PRUnknown is the state of a PR that could not be looked up.
@@ -120,7 +120,7 @@ func (w Workspace) recorded() Status {
 	exists, _ := safefs.Exists(r.Worktree)
 	leases, err := ports.Held(w.Runtime())
 	if err != nil {
-		w.Project.Notes.Warnf("the ports of %s are unknown: %v", r.Branch, err)
+		w.Project.Log.Warnf("the ports of %s are unknown: %v", r.Branch, err)
 	}
 	return Status{
 		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Mode: r.Mode(), Worktree: r.Worktree, WorktreeExists: exists,
@@ -129,12 +129,12 @@ func (w Workspace) recorded() Status {
 }
 
 func (w Workspace) dirty(ctx context.Context) *bool {
-	if w.Whole() != nil {
+	if w.CheckReady() != nil {
 		return new(false)
 	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
 	if err == nil && checkout.GitDir == "" {
-		w.Project.Notes.Warnf("git no longer knows the worktree of %s", w.Record.Branch)
+		w.Project.Log.Warnf("git no longer knows the worktree of %s", w.Record.Branch)
 		return nil
 	}
 	var changes []gitops.Change
@@ -142,7 +142,7 @@ func (w Workspace) dirty(ctx context.Context) *bool {
 		changes, err = checkout.Changes(ctx)
 	}
 	if err != nil {
-		w.Project.Notes.Warnf("can't tell whether %s is dirty: %s", w.Record.Branch, ui.OneLine(err))
+		w.Project.Log.Warnf("can't tell whether %s is dirty: %s", w.Record.Branch, ui.OneLine(err))
 		return nil
 	}
 	return new(len(changes) > 0)
@@ -156,7 +156,7 @@ func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, e
 	running := map[string]*Status{}
 	for i, w := range workspaces {
 		w.mode().inspect(&rows[i], inventory)
-		if rows[i].Container == ContainerState(devc.Running) {
+		if rows[i].Container == ContainerStatus(devc.Running) {
 			running[rows[i].containerID] = &rows[i]
 		}
 	}
@@ -172,11 +172,11 @@ func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, e
 	return err
 }
 
-func stateOf(c devc.Container) ContainerState {
+func stateOf(c devc.Container) ContainerStatus {
 	if c.State == devc.Exited {
 		return ContainerStopped
 	}
-	return ContainerState(c.State)
+	return ContainerStatus(c.State)
 }
 
 // addUpstream fills in the rows of one repository, which members lists.
@@ -192,7 +192,7 @@ func addUpstream(ctx context.Context, p *repo.Project, workspaces []Workspace, r
 		switch pr, err := view.PR(ctx, workspaces[*i].Record); {
 		case err != nil:
 			row.PR = &PRStatus{State: PRUnknown}
-			warning.Do(func() { p.Notes.Warnf("the PRs of %s are unknown: %s", repo.Name(row.Repo), ui.OneLine(err)) })
+			warning.Do(func() { p.Log.Warnf("the PRs of %s are unknown: %s", repo.Name(row.Repo), ui.OneLine(err)) })
 		case pr != nil:
 			if row.PR = (&PRStatus{Number: pr.Number, State: pr.State, URL: pr.URL}); pr.State == forge.Merged {
 				row.PR.MergedAt = new(pr.EndedAt.UTC())
@@ -205,8 +205,8 @@ func addUpstream(ctx context.Context, p *repo.Project, workspaces []Workspace, r
 }
 
 // divergence is nil when there is nothing to compare, or git can't.
-func divergence(ctx context.Context, repo *gitops.Repo, view *upstream.View, branchName string) (ahead, behind *int) {
-	known, err := view.Known()
+func divergence(ctx context.Context, repo *gitops.Repo, view *upstream.Lookup, branchName string) (ahead, behind *int) {
+	known, err := view.Branches()
 	_, trunk := known.DefaultAmong(known.Origin)
 	if err != nil || known.Local[branchName] == "" || trunk == "" {
 		return nil, nil

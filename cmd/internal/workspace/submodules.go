@@ -47,13 +47,13 @@ func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout)
 func (w *Workspace) fill(ctx context.Context, super superproject) {
 	modules, err := super.checkout.Submodules(ctx)
 	if err != nil {
-		w.Project.Notes.Warnf("the submodules of %s were left empty: %s", super.checkout.Dir, ui.OneLine(err))
+		w.Project.Log.Warnf("the submodules of %s were left empty: %s", super.checkout.Dir, ui.OneLine(err))
 	}
 	for _, module := range modules {
 		inner, err := w.addSubmodule(ctx, super, module)
 		if err != nil {
-			w.Project.Notes.Warnf("submodule %s was left empty:", module.Path)
-			w.Project.Notes.Verbatim(err.Error())
+			w.Project.Log.Warnf("submodule %s was left empty:", module.Path)
+			w.Project.Log.Verbatim(err.Error())
 		} else if inner.checkout.Dir != "" {
 			w.fill(ctx, inner)
 		}
@@ -80,8 +80,8 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 		inner.checkout, err = gitops.Init(ctx, dir, "main", module.Commit.Format(), nil)
 	}
 	if err == nil && inner.checkout.Borrow(ctx, inner.baseGitDir, module.Commit) != nil {
-		w.Project.Notes.Noticef("fetching submodule %s", module.Path)
-		err = inner.checkout.FetchModule(ctx, inner.url, module.Commit, w.Project.Present)
+		w.Project.Log.Noticef("fetching submodule %s", module.Path)
+		err = inner.checkout.FetchModule(ctx, inner.url, module.Commit, w.Project.AtTerminal)
 	}
 	if err == nil {
 		err = inner.checkout.Settle(ctx, gitops.WithoutCredentials(inner.url), w.identity(ctx), module.Commit)

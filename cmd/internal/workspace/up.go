@@ -47,7 +47,7 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	if err := w.bind(ctx, request.Session); err != nil {
 		return Workspace{}, err
 	}
-	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.Command("up")})
+	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.CommandLine("up")})
 	return w, errors.Join(err, w.Runtime().Touch())
 }
 
@@ -69,12 +69,12 @@ func (r *Request) check(ctx context.Context) error {
 
 // reopen checks a workspace that has a record, and mends its checkout.
 func (w *Workspace) reopen(ctx context.Context, request Request) error {
-	if err := w.Ours(); err != nil {
+	if err := w.CheckOwner(); err != nil {
 		return err
 	}
 	if w.Record.Mode().HasContainer() && request.Profile != "" && request.Profile != w.Record.Profile {
 		return refusal.New(refusal.Mismatch, "the workspace of %s uses profile %s, not %s", w.Record.Branch, w.Record.Profile, request.Profile).
-			Then("leave out --profile; to change it, finish the work, then run `%s` and `%s`", w.Command("down"), w.Command("up", "--profile", request.Profile))
+			Then("leave out --profile; to change it, finish the work, then run `%s` and `%s`", w.CommandLine("down"), w.CommandLine("up", "--profile", request.Profile))
 	}
 	if request.Path != "" && request.Path != w.Record.Worktree {
 		return refusal.New(refusal.Mismatch, "the workspace of %s is at %s, not %s", w.Record.Branch, w.Record.Worktree, request.Path).Then("leave out --path")
@@ -85,7 +85,7 @@ func (w *Workspace) reopen(ctx context.Context, request Request) error {
 // reopenWorktree is reopen for a worktree that fr made.
 func (w *Workspace) reopenWorktree(ctx context.Context, request Request) error {
 	if request.Base != "" && !w.Record.Pending {
-		w.Project.Notes.Warnf("--base had no effect: the branch %s exists, and is used as it is", w.Record.Branch)
+		w.Project.Log.Warnf("--base had no effect: the branch %s exists, and is used as it is", w.Record.Branch)
 	}
 	return w.mend(ctx, request)
 }
@@ -93,7 +93,7 @@ func (w *Workspace) reopenWorktree(ctx context.Context, request Request) error {
 func (w *Workspace) bind(ctx context.Context, s session.Session) error {
 	for _, other := range w.Record.Sessions {
 		if other.ID != s.ID {
-			w.Project.Notes.Noticef("another session already holds this workspace: %s (%s)", other.ID, other.Harness)
+			w.Project.Log.Noticef("another session already holds this workspace: %s (%s)", other.ID, other.Harness)
 		}
 	}
 	if s.ID == "" {

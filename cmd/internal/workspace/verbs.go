@@ -37,7 +37,7 @@ func (w Workspace) Stop(ctx context.Context) (Outcome, error) {
 
 // StopIdle stops each of this home's containers that has run no command for that long, and returns their branches.
 func StopIdle(ctx context.Context, workspaces []Workspace, idle time.Duration) (stopped []string, err error) {
-	workspaces = slices.DeleteFunc(slices.Clone(workspaces), func(w Workspace) bool { return !w.hasContainer() || w.Ours() != nil })
+	workspaces = slices.DeleteFunc(slices.Clone(workspaces), func(w Workspace) bool { return !w.hasContainer() || w.CheckOwner() != nil })
 	outcomes, err := iter.MapErr(workspaces, func(w *Workspace) (Outcome, error) { return w.stopIfIdle(ctx, idle) })
 	for i, outcome := range outcomes {
 		if outcome == Stopped {
@@ -76,6 +76,6 @@ func (w Workspace) LastUse() time.Time {
 // Rebuild replaces the container with one from the profile as it is now.
 func (w Workspace) Rebuild(ctx context.Context, noCache, yes bool) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) {
-		return w.mode().rebuild(ctx, container.Options{NoCache: noCache, Yes: yes, Retry: w.Command("rebuild")})
+		return w.mode().rebuild(ctx, container.Options{NoCache: noCache, Yes: yes, Retry: w.CommandLine("rebuild")})
 	})
 }

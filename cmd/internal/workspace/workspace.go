@@ -40,14 +40,14 @@ func (w Workspace) container() container.Container {
 // Runtime is what fr keeps for the workspace on this machine.
 func (w Workspace) Runtime() state.Runtime { return w.Project.Home.Runtime(w.Record) }
 
-// Command is the fr command that applies a verb to this workspace.
-func (w Workspace) Command(verb string, flags ...string) string {
+// CommandLine is the fr command that applies a verb to this workspace.
+func (w Workspace) CommandLine(verb string, flags ...string) string {
 	return runner.Join(append([]string{"fr", "isolation", verb, "--branch", w.Record.Branch}, flags...)...)
 }
 
 // Lock waits until nothing else changes a branch's workspace.
 func Lock(ctx context.Context, p *repo.Project, branch string) (*state.Lock, error) {
-	return p.Store.LockWorkspace(ctx, branch, func() { p.Notes.Noticef("waiting for another fr command on %s", branch) })
+	return p.Store.LockWorkspace(ctx, branch, func() { p.Log.Noticef("waiting for another fr command on %s", branch) })
 }
 
 // locked runs a change on the workspace as it is once the lock is held.
@@ -57,18 +57,18 @@ func (w Workspace) locked(ctx context.Context, change func(Workspace) (Outcome, 
 		return "", err
 	}
 	defer lock.Release()
-	if w, err = Named(w.Project, w.Record.Branch); err != nil {
+	if w, err = ForBranch(w.Project, w.Record.Branch); err != nil {
 		return "", err
 	}
-	if err := w.Ours(); err != nil {
+	if err := w.CheckOwner(); err != nil {
 		return "", err
 	}
 	return change(w)
 }
 
-// Ours refuses a workspace of another fr home, as under sudo. Its container,
+// CheckOwner refuses a workspace of another fr home, as under sudo. Its container,
 // its running commands and its ports can't be seen from this one.
-func (w Workspace) Ours() error {
+func (w Workspace) CheckOwner() error {
 	other := w.Record.Home
 	if other == "" || other == w.Project.Home.Cache {
 		return nil
@@ -80,15 +80,15 @@ func (w Workspace) Ours() error {
 		Then("run the command with the HOME that made it")
 }
 
-// Whole refuses a workspace whose checkout is missing or unfinished.
-func (w Workspace) Whole() error {
+// CheckReady refuses a workspace whose checkout is missing or unfinished.
+func (w Workspace) CheckReady() error {
 	if w.Record.Pending {
-		return refusal.New(refusal.NoWorktree, "the worktree of %s is not finished", w.Record.Branch).Then("run `%s`", w.Command("up"))
+		return refusal.New(refusal.NoWorktree, "the worktree of %s is not finished", w.Record.Branch).Then("run `%s`", w.CommandLine("up"))
 	}
 	_, err := os.Stat(w.Record.Worktree)
 	if errors.Is(err, fs.ErrNotExist) {
 		return refusal.New(refusal.NoWorktree, "the worktree of %s is gone from %s", w.Record.Branch, w.Record.Worktree).
-			Then("run `%s` to make it again, or `%s` to forget it", w.Command("up"), w.Command("down"))
+			Then("run `%s` to make it again, or `%s` to forget it", w.CommandLine("up"), w.CommandLine("down"))
 	}
 	return err
 }

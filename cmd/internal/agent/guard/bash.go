@@ -22,7 +22,7 @@ const maxShown = 120
 func (g Guard) Bash(ctx context.Context, command string) Verdict {
 	sentinel, err := session.Armed(ctx, g.Home, g.Session)
 	if err != nil {
-		g.Notes.Warnf("ignoring the session's sentinel: %v", err)
+		g.Log.Warnf("ignoring the session's sentinel: %v", err)
 	}
 	calls, unreadable := g.Calls(ctx, command)
 	if sentinel != nil {

@@ -50,7 +50,7 @@ func (g Guard) editOf(ctx context.Context, path string) Verdict {
 	}
 }
 
-func onItsBranch(ctx context.Context, s location.Site) Verdict {
+func onItsBranch(ctx context.Context, s location.Location) Verdict {
 	checkout := s.Top().Here
 	branch, err := checkout.QuickBranch(ctx)
 	if mismatch := err == nil && branch != "" && s.Branch != "" && branch != s.Branch; !mismatch {
@@ -60,7 +60,7 @@ func onItsBranch(ctx context.Context, s location.Site) Verdict {
 		checkout.Dir, unquoted(s.Branch), unquoted(branch), runner.Join("git", "-C", checkout.Dir, "switch", s.Branch))
 }
 
-func unisolated(ctx context.Context, s location.Site, path string) Verdict {
+func unisolated(ctx context.Context, s location.Location, path string) Verdict {
 	nearest := slices.IndexFunc(s.Repos, location.Enabled)
 	if nearest < 0 {
 		return Verdict{}

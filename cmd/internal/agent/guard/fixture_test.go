@@ -23,7 +23,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) fixture {
-	operator := repo.Operator{Home: testrepo.Home(t), Notes: ui.New(io.Discard, false)}
+	operator := repo.Operator{Home: testrepo.Home(t), Log: ui.New(io.Discard, false)}
 	t.Setenv(workspace.ModeVariable, "worktree")
 	t.Setenv("FR_BASE_OK", "")
 	t.Setenv("FR_SENTINEL_DIR", "")

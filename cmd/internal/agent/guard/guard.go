@@ -49,7 +49,7 @@ func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) 
 	return shell.Calls(command, g.Dir, g.oracle(ctx))
 }
 
-func (g Guard) siteOf(dir string) location.Site {
+func (g Guard) siteOf(dir string) location.Location {
 	return location.Of(g.Home, safefs.Destination("/", dir))
 }
 

@@ -25,7 +25,7 @@ func (g Guard) Push(ctx context.Context, command string) Verdict {
 	for _, push := range g.pushes(ctx, command) {
 		verdict, err := g.judgePush(ctx, push)
 		if err != nil {
-			g.Notes.Warnf("allowing the push without knowing whether its PR has ended: %s", ui.OneLine(err))
+			g.Log.Warnf("allowing the push without knowing whether its PR has ended: %s", ui.OneLine(err))
 		} else if verdict.Action != Pass {
 			return verdict
 		}
@@ -86,7 +86,7 @@ func (g Guard) judgePush(ctx context.Context, push push) (Verdict, error) {
 	if err != nil || len(branches) == 0 {
 		return Verdict{}, err
 	}
-	p := g.At(push.repo.CommonDir)
+	p := g.ProjectAt(push.repo.CommonDir)
 	view := upstream.Of(ctx, p, branches...)
 	for _, branch := range branches {
 		record, err := p.Store.Find(branch)

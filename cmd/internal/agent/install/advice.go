@@ -15,18 +15,18 @@ import (
 )
 
 // InProject returns the target for a repository's own configuration. p is nil outside any repository.
-func InProject(ctx context.Context, h harness.Harness, p *repo.Project) (Target, error) {
+func InProject(ctx context.Context, h harness.Harness, p *repo.Project) (Scope, error) {
 	checkout, err := configuredCheckout(ctx, p)
 	if err != nil {
-		return Target{}, err
+		return Scope{}, err
 	} else if checkout == "" {
-		return Target{}, refusal.New(refusal.NoRepository, "--project needs a checkout, and this folder is in none").
+		return Scope{}, refusal.New(refusal.NoRepository, "--project needs a checkout, and this folder is in none").
 			Then("change to the repository, name it with --repo, or use --user")
 	}
 	if h.UserOnly {
-		p.Notes.Noticef("%s reads no project settings, so its hooks and skills are the user's, for all repositories", h.Name)
+		p.Log.Noticef("%s reads no project settings, so its hooks and skills are the user's, for all repositories", h.Name)
 	}
-	return Target{Harness: h, Project: checkout}, nil
+	return Scope{Harness: h, Project: checkout}, nil
 }
 
 // configuredCheckout is the checkout that holds a repository's configuration: the base checkout, else the current one, else "".
@@ -39,7 +39,7 @@ func configuredCheckout(ctx context.Context, p *repo.Project) (string, error) {
 }
 
 // Advise says what the user must still do after an install for the guards to work. p may be nil.
-func (t Target) Advise(ctx context.Context, notes *ui.Reporter, p *repo.Project, plan Plan, dryRun bool) {
+func (t Scope) Advise(ctx context.Context, notes *ui.Reporter, p *repo.Project, plan Plan, dryRun bool) {
 	if plan.KeptStatusLine {
 		notes.Noticef("your status line stays; `fr statusline --format ansi` prints rows to add to it")
 	}

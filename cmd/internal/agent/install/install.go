@@ -56,7 +56,7 @@ type Plan struct {
 var optIn = ownFile{text: "# This file turns on fr's guards for coding agents. `fr init` adds a profile to it.\nprofiles:\n", comment: "# %s"}
 
 // Install plans to register all that the harness can use.
-func (t Target) Install() (Plan, error) {
+func (t Scope) Install() (Plan, error) {
 	var plan Plan
 	files, err := t.files()
 	if err != nil {
@@ -94,7 +94,7 @@ func (t Target) Install() (Plan, error) {
 }
 
 // Uninstall plans to remove what Install added, unless it was edited since.
-func (t Target) Uninstall() (Plan, error) {
+func (t Scope) Uninstall() (Plan, error) {
 	plan := Plan{roots: []string{t.dir(), t.skillsRoot(), filepath.Join(t.Project, profile.Dir)}}
 	err := t.editSettings(&plan, func(s settings) error { return s.unregister(registrations(t.Harness)) })
 	if err != nil {
@@ -105,7 +105,7 @@ func (t Target) Uninstall() (Plan, error) {
 		return plan, err
 	}
 	othersNeedOptIn := slices.ContainsFunc(harness.All, func(h harness.Harness) bool {
-		return h.Name != t.Harness.Name && Target{h, t.Project}.Installed()
+		return h.Name != t.Harness.Name && Scope{h, t.Project}.Installed()
 	})
 	if path := filepath.Join(t.Project, profile.SettingsFile); t.Project != "" && !othersNeedOptIn {
 		if author, _ := optIn.authorshipAt(path); author != theirs {
@@ -125,7 +125,7 @@ func (t Target) Uninstall() (Plan, error) {
 }
 
 // Installed reports whether the target calls the edit gate, directly or through its script.
-func (t Target) Installed() bool {
+func (t Scope) Installed() bool {
 	text, _ := textfile.Read(t.hooksFile(), maxFile) // a harness can't use one that is unreadable either
 	return strings.Contains(text, string(agent.EditGate)) || strings.Contains(text, "fr-isolation-required")
 }
@@ -133,7 +133,7 @@ func (t Target) Installed() bool {
 // InstalledFor lists the harnesses that call fr in a checkout, through its settings or the user's.
 func InstalledFor(checkout string) []harness.Harness {
 	return slices.DeleteFunc(slices.Clone(harness.All), func(h harness.Harness) bool {
-		return !Target{h, checkout}.Installed() && !Target{Harness: h}.Installed()
+		return !Scope{h, checkout}.Installed() && !Scope{Harness: h}.Installed()
 	})
 }
 
@@ -145,8 +145,8 @@ func hasProfilesFile(checkout string) bool {
 }
 
 // inheritsStatusLine reports whether a project's status line would hide the user's own.
-func (t Target) inheritsStatusLine() bool {
-	path := Target{Harness: t.Harness}.hooksFile()
+func (t Scope) inheritsStatusLine() bool {
+	path := Scope{Harness: t.Harness}.hooksFile()
 	text, err := textfile.Read(path, maxFile)
 	if err != nil || t.Project == "" {
 		return false

@@ -15,16 +15,16 @@ import (
 	"fr/integration/testrepo"
 )
 
-func userTarget(t *testing.T, h harness.Harness) (Target, testrepo.Dir) {
+func userTarget(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"} {
 		t.Setenv(variable, "")
 	}
-	return Target{Harness: h}, testrepo.Dir(home)
+	return Scope{Harness: h}, testrepo.Dir(home)
 }
 
-func withSettings(t *testing.T, h harness.Harness, text string) Target {
+func withSettings(t *testing.T, h harness.Harness, text string) Scope {
 	target, _ := userTarget(t, h)
 	testrepo.Dir("/").Write(t, target.hooksFile(), text)
 	return target
@@ -39,7 +39,7 @@ func apply(t *testing.T, plan func() (Plan, error)) []Change {
 }
 
 // applyToSettings leaves out the other files, which take most of the time.
-func applyToSettings(t *testing.T, target Target, plan func() (Plan, error)) (text string) {
+func applyToSettings(t *testing.T, target Scope, plan func() (Plan, error)) (text string) {
 	t.Helper()
 	planned, err := plan()
 	testrepo.Must(t, err)
@@ -169,7 +169,7 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 		},
 	} {
 		for sample, want := range samples {
-			if _, err := withSettings(t, h, sample).Install(); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := withSettings(t, harness.Named(name), sample).Install(); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%.40q: got %v, want %q", sample, err, want)
 			}
 		}
@@ -181,11 +181,11 @@ func TestUninstallLeavesNothingBehind(t *testing.T) {
 		target, home := userTarget(t, h)
 		apply(t, target.Install)
 		if again := apply(t, target.Install); !target.Installed() || len(again) > 0 {
-			t.Errorf("%s: installed is %v, and a second install changes %v", h, target.Installed(), again)
+			t.Errorf("%s: installed is %v, and a second install changes %v", h.Name, target.Installed(), again)
 		}
 		apply(t, target.Uninstall)
 		if left := home.Contents(t); len(left) > 0 {
-			t.Errorf("%s: left %v", h, left)
+			t.Errorf("%s: left %v", h.Name, left)
 		}
 	}
 }

@@ -62,21 +62,21 @@ var scripts = map[string]string{
 	"scripts/fr-statusline-claude.sh":  "statusline --format claude",
 }
 
-// Target is one harness's configuration, for a project or for the user.
-type Target struct {
+// Scope is one harness's configuration, for a project or for the user.
+type Scope struct {
 	Harness harness.Harness
 	// Project is the top folder of a checkout, or "" for the user's configuration.
 	Project string
 }
 
 // dir is the harness's own folder.
-func (t Target) dir() string { return t.Harness.Dir(t.Project) }
+func (t Scope) dir() string { return t.Harness.Dir(t.Project) }
 
 // hooksFile is where the hooks are registered.
-func (t Target) hooksFile() string { return filepath.Join(t.dir(), t.Harness.HooksFile) }
+func (t Scope) hooksFile() string { return filepath.Join(t.dir(), t.Harness.HooksFile) }
 
 // skillsRoot holds the folder of skills.
-func (t Target) skillsRoot() string {
+func (t Scope) skillsRoot() string {
 	if t.Harness.SkillsParent != "" {
 		return filepath.Join(cmp.Or(t.Project, os.Getenv("HOME")), t.Harness.SkillsParent)
 	}
@@ -84,7 +84,7 @@ func (t Target) skillsRoot() string {
 }
 
 // files are those that fr writes whole, by their paths.
-func (t Target) files() (map[string]ownFile, error) {
+func (t Scope) files() (map[string]ownFile, error) {
 	skills := filepath.Join(t.skillsRoot(), "skills")
 	files := map[string]ownFile{}
 	names, err := fs.Glob(embedded, "files/skills/*.md")

@@ -20,7 +20,7 @@ type settings interface {
 }
 
 // editSettings adds to a plan whatever change an edit makes.
-func (t Target) editSettings(plan *Plan, apply func(settings) error) error {
+func (t Scope) editSettings(plan *Plan, apply func(settings) error) error {
 	if t.Harness.HooksFormat == harness.PluginHooks {
 		return nil
 	}

@@ -35,8 +35,8 @@ const (
 	Foreign
 )
 
-// Site is the surroundings of a path.
-type Site struct {
+// Location is the surroundings of a path.
+type Location struct {
 	Kind Kind
 	// Repos has each checkout around the path, from the innermost, such as a
 	// submodule, to the one that Kind describes.
@@ -46,8 +46,8 @@ type Site struct {
 }
 
 // Of finds the site of a real path, which need not exist.
-func Of(home state.Home, path string) Site {
-	var s Site
+func Of(home state.Home, path string) Location {
+	var s Location
 	locator, inWorkspace := home.Enclosing(path)
 	for dir := path; ; dir = filepath.Dir(dir) {
 		repo, isTop := gitops.RootedAt(dir)
@@ -60,11 +60,11 @@ func Of(home state.Home, path string) Site {
 			marker, err := state.ReadMarker(dir)
 			switch {
 			case err == nil && marker.ValidIn(state.Place{Toplevel: dir, Linked: repo.InLinkedWorktree(), InContainer: state.InContainer()}):
-				return Site{Kind: Workspace, Repos: s.Repos, Branch: marker.Branch}
+				return Location{Kind: Workspace, Repos: s.Repos, Branch: marker.Branch}
 			case known:
-				return Site{Kind: Unmarked, Repos: s.Repos, Branch: locator.Branch}
+				return Location{Kind: Unmarked, Repos: s.Repos, Branch: locator.Branch}
 			case repo.InLinkedWorktree() && !inWorkspace:
-				return Site{Kind: linkedKind(home, dir), Repos: s.Repos}
+				return Location{Kind: linkedKind(home, dir), Repos: s.Repos}
 			}
 		}
 		if dir == filepath.Dir(dir) {
@@ -86,10 +86,10 @@ func linkedKind(home state.Home, dir string) Kind {
 }
 
 // Top is the checkout that Kind describes. There is none outside git.
-func (s Site) Top() *gitops.Repo { return s.Repos[len(s.Repos)-1] }
+func (s Location) Top() *gitops.Repo { return s.Repos[len(s.Repos)-1] }
 
 // IsWorkspace reports whether it is one, marked or not.
-func (s Site) IsWorkspace() bool { return s.Kind == Workspace || s.Kind == Unmarked }
+func (s Location) IsWorkspace() bool { return s.Kind == Workspace || s.Kind == Unmarked }
 
 // Enabled reports whether a repository has opted in to fr's guards, in the
 // checkout from which it was found or in its main one.

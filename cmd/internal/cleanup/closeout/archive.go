@@ -39,11 +39,11 @@ func Archive(ctx context.Context, p *repo.Project, name string) ([]Move, error) 
 		return nil, err
 	}
 	defer lock.Release()
-	chore, err := workspace.Named(p, w.chore)
+	chore, err := workspace.ForBranch(p, w.chore)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(chore.Whole(), chore.Runtime().Touch()); err != nil {
+	if err := cmp.Or(chore.CheckReady(), chore.Runtime().Touch()); err != nil {
 		return nil, err
 	}
 	folder, err := snapshot.Open(chore.Record.Worktree, gitops.SHA1)

@@ -17,7 +17,7 @@ import (
 // branch is a line of work as this repository and origin have it.
 type finishedBranch struct {
 	name  string
-	trunk upstream.Trunk
+	trunk upstream.DefaultBranch
 	// local and remote are "" where there is no such branch, but never both.
 	local, remote gitops.OID
 	// remoteDeleted means that remote is only the last-fetched copy of a branch that origin has dropped.
@@ -37,7 +37,7 @@ func fetchBranch(ctx context.Context, p *repo.Project, name, trunk string) (fini
 	if err != nil {
 		return finishedBranch{}, unfetchable("origin", err)
 	}
-	b := finishedBranch{name: name, local: remote.Known.Local[name], trunk: upstream.Trunk{Name: cmp.Or(trunk, answer.Default)}}
+	b := finishedBranch{name: name, local: remote.Fetched.Local[name], trunk: upstream.DefaultBranch{Name: cmp.Or(trunk, answer.Default)}}
 	if b.trunk.Name == "" {
 		return b, refusal.New(refusal.NoBranch, "origin has no default branch").Then("set one on the server")
 	} else if answer.Tips[b.trunk.Name] == "" {
@@ -49,7 +49,7 @@ func fetchBranch(ctx context.Context, p *repo.Project, name, trunk string) (fini
 	if answer.Tips[name] != "" {
 		b.remote, err = update(ctx, remote, answer, name)
 	} else if b.local == "" {
-		b.remote, b.remoteDeleted = remote.Known.Origin[name], true
+		b.remote, b.remoteDeleted = remote.Fetched.Origin[name], true
 	}
 	if err == nil && b.local == "" && b.remote == "" {
 		return b, refusal.New(refusal.NoBranch, "there is no branch %s, here or on origin", name).Then("check the name against `git branch --all`")

@@ -78,7 +78,7 @@ func (o outline) archive() Step {
 	git := func(args ...string) string {
 		return o.fr("isolation exec", o.chore, slices.Concat([]string{"--", "git"}, args)...) + " </dev/null"
 	}
-	return Step{"Archive its records: " + ui.Few(o.records), []string{
+	return Step{"Archive its records: " + ui.ShortList(o.records), []string{
 		up,
 		o.fr("archive", o.branch),
 		git("add", "--force", "--", ":/"+archiveFolder),

@@ -96,10 +96,10 @@ func judge(f facts) Verdict {
 			add(Unverifiable, nil, "mend what kept the check from running", "%s can't be checked: %s", c.label, ui.OneLine(c.err))
 		case !c.answer.Landed:
 			add(NotLanded, c.answer.Missing, "get those changes merged; after a merged PR, that takes a new branch",
-				"%s has changes that origin/%s lacks: %s", c.label, f.trunk, ui.Few(c.answer.Missing))
+				"%s has changes that origin/%s lacks: %s", c.label, f.trunk, ui.ShortList(c.answer.Missing))
 		case len(c.reverted) > 0:
 			add(Reverted, c.reverted, "find out why, and land the changes again from a new branch",
-				"%s was merged, then reverted on origin/%s: %s", c.label, f.trunk, ui.Few(c.reverted))
+				"%s was merged, then reverted on origin/%s: %s", c.label, f.trunk, ui.ShortList(c.reverted))
 		default:
 			v.Landed = append(v.Landed, Evidence{Ref: c.label, Commit: string(c.tip), How: c.answer.How})
 		}

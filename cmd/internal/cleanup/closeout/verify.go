@@ -57,7 +57,7 @@ func gather(ctx context.Context, p *repo.Project, name, trunk string) (facts, er
 		if err != nil {
 			return f, err
 		} else if start == b.local && f.copies[0].answer.Landed {
-			p.Notes.Warnf("%s has not moved since it was made, so it may hold no work of its own", name)
+			p.Log.Warnf("%s has not moved since it was made, so it may hold no work of its own", name)
 		}
 	}
 	return f, nil
@@ -77,7 +77,7 @@ func foremost(ctx context.Context, repo *gitops.Repo, heads []head) ([]head, err
 	return heads, nil
 }
 
-func examine(ctx context.Context, p *repo.Project, h head, trunk upstream.Trunk, pr *forge.PR) examined {
+func examine(ctx context.Context, p *repo.Project, h head, trunk upstream.DefaultBranch, pr *forge.PR) examined {
 	question, result := trunk.Question(h.tip, pr), examined{head: h}
 	if result.answer, result.err = landed.Check(ctx, p.Git, question); result.answer.Landed {
 		result.reverted, result.err = landed.Reverted(ctx, p.Git, question)

@@ -77,11 +77,11 @@ type Batch struct {
 
 // Candidates returns the workspaces of a repository that this fr home may remove.
 func Candidates(p *repo.Project) ([]workspace.Workspace, error) {
-	all, err := workspace.In(p)
+	all, err := workspace.List(p)
 	all = slices.DeleteFunc(all, func(w workspace.Workspace) bool {
-		foreign := w.Ours()
+		foreign := w.CheckOwner()
 		if foreign != nil {
-			p.Notes.Noticef("keeping one: %v", foreign)
+			p.Log.Noticef("keeping one: %v", foreign)
 		}
 		return foreign != nil
 	})
@@ -96,15 +96,15 @@ func (b Batch) Run(ctx context.Context) ([]Row, error) {
 	rows := []Row{}
 	workspaces, err := b.Choose()
 	if absent, ok := errors.AsType[*refusal.Error](err); ok && workspace.IsAbsent(absent) {
-		b.Notes.Noticef("nothing to remove: %s", absent.Message)
+		b.Log.Noticef("nothing to remove: %s", absent.Message)
 	} else if err != nil {
 		return nil, err
 	} else if rows, err = b.planAndRemove(ctx, workspaces); err != nil {
 		return nil, err
 	}
 	if !b.DryRun {
-		if err := session.Settle(ctx, b.Home, b.SessionID); err != nil {
-			b.Notes.Warnf("the session's sentinel stays armed: %v", err)
+		if err := session.DisarmIfDone(ctx, b.Home, b.SessionID); err != nil {
+			b.Log.Warnf("the session's sentinel stays armed: %v", err)
 		}
 	}
 	return rows, nil
@@ -128,7 +128,7 @@ func (b Batch) planAndRemove(ctx context.Context, workspaces []workspace.Workspa
 }
 
 // preview plans each removal. Without All, it refuses as the removal would.
-func (b Batch) preview(ctx context.Context, workspaces []workspace.Workspace, view *upstream.View) ([]Row, error) {
+func (b Batch) preview(ctx context.Context, workspaces []workspace.Workspace, view *upstream.Lookup) ([]Row, error) {
 	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (Plan, error) { return Preview(ctx, *w, view, b.Options) })
 	if err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ func checkConsent(rows []Row, caller string) error {
 }
 
 // remove continues after a failure.
-func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, view *upstream.View, rows []Row) (failure error) {
+func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, view *upstream.Lookup, rows []Row) (failure error) {
 	for i, w := range workspaces {
 		if rows[i].Action != TearDown || ctx.Err() != nil {
 			continue
@@ -170,7 +170,7 @@ func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, vie
 		rows[i].Action = Removed
 		existed, err := Down(ctx, w, view, b.Options)
 		if err == nil && !existed {
-			b.Notes.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
+			b.Log.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
 		} else if err == nil {
 			err = b.Watcher.Removed(w.Record.Branch)
 		}

@@ -37,7 +37,7 @@ type Plan struct {
 }
 
 // Preview judges a workspace and changes nothing. view must cover its branch.
-func Preview(ctx context.Context, w workspace.Workspace, view *upstream.View, options Options) (Plan, error) {
+func Preview(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) (Plan, error) {
 	options.NoPreserve = false // it is then that the loss matters most
 	r, err := newRemoval(ctx, w, view, options)
 	if err != nil {
@@ -66,13 +66,13 @@ func (r *removal) plan() Plan {
 }
 
 // Down removes a workspace, and reports false if it was gone already.
-func Down(ctx context.Context, w workspace.Workspace, view *upstream.View, options Options) (bool, error) {
+func Down(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) (bool, error) {
 	lock, err := workspace.Lock(ctx, w.Project, w.Record.Branch)
 	if err != nil {
 		return false, err
 	}
 	defer lock.Release()
-	if w, err = workspace.Named(w.Project, w.Record.Branch); workspace.IsAbsent(err) {
+	if w, err = workspace.ForBranch(w.Project, w.Record.Branch); workspace.IsAbsent(err) {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -81,7 +81,7 @@ func Down(ctx context.Context, w workspace.Workspace, view *upstream.View, optio
 }
 
 // DownLocked is Down for a caller that holds the workspace's lock, and read the record under it.
-func DownLocked(ctx context.Context, w workspace.Workspace, view *upstream.View, options Options) error {
+func DownLocked(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) error {
 	r, err := newRemoval(ctx, w, view, options)
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func DownLocked(ctx context.Context, w workspace.Workspace, view *upstream.View,
 	r.warn()
 	if err := r.save(ctx); err != nil {
 		return refusal.New(refusal.NotRemoved, "the worktree of %s stays, because what it holds could not be saved", r.branch).
-			Because(err).Then("mend the cause, then run `%s` again. Failing that, copy what you need, and ask the operator for --force --no-preserve", w.Command("down"))
+			Because(err).Then("mend the cause, then run `%s` again. Failing that, copy what you need, and ask the operator for --force --no-preserve", w.CommandLine("down"))
 	}
 	return r.incomplete(r.Remove(ctx))
 }
@@ -135,7 +135,7 @@ func (r *removal) removeContainers(ctx context.Context) error {
 }
 
 func (r *removal) warn() {
-	notes := r.Project.Notes
+	notes := r.Project.Log
 	if r.prErr != nil {
 		notes.Warnf("whether %s has an open PR is unknown; it is clean and has landed, so it goes: %s", r.branch, ui.OneLine(r.prErr))
 	}
@@ -154,5 +154,5 @@ func (r *removal) incomplete(err error) error {
 		return err
 	}
 	return refusal.New(refusal.NotRemoved, "the workspace of %s is not wholly removed, so its record stays", r.branch).
-		Because(err).Then("mend the cause, then run `%s` again", r.Command("down"))
+		Because(err).Then("mend the cause, then run `%s` again", r.CommandLine("down"))
 }

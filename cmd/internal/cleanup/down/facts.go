@@ -21,7 +21,7 @@ import (
 type removal struct {
 	workspace.Workspace
 	options  Options
-	view     *upstream.View
+	view     *upstream.Lookup
 	checkout gitops.Checkout
 	// owned means that the folder is provably one that fr made.
 	owned bool
@@ -30,12 +30,12 @@ type removal struct {
 	facts
 }
 
-func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View, options Options) (*removal, error) {
+func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) (*removal, error) {
 	r := &removal{Workspace: w, options: options, view: view, facts: facts{branch: w.Record.Branch, hollow: true}}
 	if !w.Record.Mode().OwnsWorktree() {
 		return r, nil
 	}
-	err := w.Ours()
+	err := w.CheckOwner()
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.View,
 func (r *removal) gather(ctx context.Context) {
 	if !r.hollow && !r.options.Force {
 		var fetching conc.WaitGroup
-		fetching.Go(func() { _, _ = r.view.Trunk() })
+		fetching.Go(func() { _, _ = r.view.DefaultBranch() })
 		r.pr, r.prErr = r.view.PR(ctx, r.Record)
 		fetching.Wait()
 		r.checkLanded(ctx)
@@ -70,7 +70,7 @@ func (r *removal) gather(ctx context.Context) {
 }
 
 func (r *removal) checkLanded(ctx context.Context) {
-	trunk, err := r.view.Trunk()
+	trunk, err := r.view.DefaultBranch()
 	if errors.Is(err, upstream.ErrNoOrigin) {
 		r.landed = nowhereToLand
 		return

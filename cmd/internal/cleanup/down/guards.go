@@ -11,27 +11,27 @@ import (
 	"fr/gitops"
 )
 
-// Guard is the stable name of a reason to keep a workspace.
-type Guard string
+// ReasonKind is the stable name of a reason to keep a workspace.
+type ReasonKind string
 
 // The guards, in the order in which they are reported.
 const (
-	RunningCommand Guard = "running_exec"
-	OpenPR         Guard = "open_pr"
-	Dirty          Guard = "dirty"
-	Unfinished     Guard = "unfinished_operation"
-	Unreferenced   Guard = "unreferenced_commits"
-	OtherBranch    Guard = "other_branch"
-	NotLanded      Guard = "not_landed"
-	Unverifiable   Guard = "unverifiable"
+	RunningCommand ReasonKind = "running_exec"
+	OpenPR         ReasonKind = "open_pr"
+	Dirty          ReasonKind = "dirty"
+	Unfinished     ReasonKind = "unfinished_operation"
+	Unreferenced   ReasonKind = "unreferenced_commits"
+	OtherBranch    ReasonKind = "other_branch"
+	NotLanded      ReasonKind = "not_landed"
+	Unverifiable   ReasonKind = "unverifiable"
 	// Unrescuable applies only when nobody is there to read what a rescue left out.
-	Unrescuable Guard = "unrescuable"
+	Unrescuable ReasonKind = "unrescuable"
 )
 
 // Reason is a guard that holds, in words.
 type Reason struct {
-	Guard  Guard  `json:"guard"`
-	Detail string `json:"detail"`
+	Kind   ReasonKind `json:"guard"`
+	Detail string     `json:"detail"`
 }
 
 // landed is the answer to whether a branch's content is on the default branch.
@@ -71,8 +71,8 @@ type facts struct {
 // judge returns every reason to keep a workspace.
 func judge(f facts, unattended bool) []Reason {
 	var reasons []Reason
-	add := func(guard Guard, format string, args ...any) {
-		reasons = append(reasons, Reason{Guard: guard, Detail: fmt.Sprintf(format, args...)})
+	add := func(guard ReasonKind, format string, args ...any) {
+		reasons = append(reasons, Reason{Kind: guard, Detail: fmt.Sprintf(format, args...)})
 	}
 	if f.running {
 		add(RunningCommand, "a command is running in it")
@@ -95,13 +95,13 @@ func judge(f facts, unattended bool) []Reason {
 			where, holder = " in "+nested.Path, "no remote has"
 		}
 		if len(nested.Changes) > 0 {
-			add(Dirty, "it has uncommitted changes%s: %s", where, ui.Few(paths(nested.Changes)))
+			add(Dirty, "it has uncommitted changes%s: %s", where, ui.ShortList(paths(nested.Changes)))
 		}
 		if nested.Operation != gitops.NoOperation {
 			add(Unfinished, "a %s is under way%s", nested.Operation, where)
 		}
 		if len(nested.Commits) > 0 {
-			add(Unreferenced, "it has commits%s that %s: %s", where, holder, ui.Few(tips(nested.Commits)))
+			add(Unreferenced, "it has commits%s that %s: %s", where, holder, ui.ShortList(tips(nested.Commits)))
 		}
 	}
 	if f.checkedOut != "" && f.checkedOut != f.branch {
@@ -109,7 +109,7 @@ func judge(f facts, unattended bool) []Reason {
 	}
 	switch f.landed {
 	case landedNo:
-		add(NotLanded, "its content has not landed on origin/%s: %s", f.trunk, ui.Few(f.missing))
+		add(NotLanded, "its content has not landed on origin/%s: %s", f.trunk, ui.ShortList(f.missing))
 	case landedUnknown:
 		add(Unverifiable, "whether its content has landed can't be checked: %s", ui.OneLine(f.landingErr))
 	case landedYes, nowhereToLand:
@@ -119,17 +119,17 @@ func judge(f facts, unattended bool) []Reason {
 			add(Unverifiable, "its PR is unknown: %s", ui.OneLine(f.prErr))
 		}
 		if left := f.loss.Irreplaceable(); len(left) > 0 {
-			add(Unrescuable, "a rescue would leave out %s", ui.Few(omissions(left)))
+			add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(left)))
 		}
 		if len(f.loss.Guests) > 0 {
-			add(Unrescuable, "it holds a worktree that fr did not make: %s", ui.Few(f.loss.Guests))
+			add(Unrescuable, "it holds a worktree that fr did not make: %s", ui.ShortList(f.loss.Guests))
 		}
 	}
 	return reasons
 }
 
 // remedies is the first step for each guard.
-var remedies = map[Guard]string{
+var remedies = map[ReasonKind]string{
 	RunningCommand: "let the command finish",
 	OpenPR:         "merge or close the PR",
 	Dirty:          "commit the changes, or discard them",
@@ -144,7 +144,7 @@ var remedies = map[Guard]string{
 // Refusal is the error for a plan that has reasons.
 func (p Plan) Refusal() *refusal.Error {
 	code := refusal.NotFinished
-	switch p.Reasons[0].Guard {
+	switch p.Reasons[0].Kind {
 	case RunningCommand:
 		code = refusal.Busy
 	case Dirty, Unfinished, Unreferenced:
@@ -159,7 +159,7 @@ func (p Plan) Refusal() *refusal.Error {
 		refused.Details = append(refused.Details, "removing it would end "+describeRun(run))
 	}
 	return refused.Then("%s, then run `%s` again. To remove it as it is, ask the operator for --force: the branch stays, and the rest is rescued",
-		remedies[p.Reasons[0].Guard], p.Workspace.Command("down"))
+		remedies[p.Reasons[0].Kind], p.Workspace.CommandLine("down"))
 }
 
 func describeRun(run superpowers.Run) string {

@@ -17,7 +17,7 @@ func TestJudge(t *testing.T) {
 		name   string
 		change func(*facts)
 		// unattended is what gc finds besides.
-		want, unattended []Guard
+		want, unattended []ReasonKind
 	}{
 		{"finished", func(*facts) {}, nil, nil},
 		{"detached on a held commit", func(f *facts) { f.checkedOut = "" }, nil, nil},
@@ -25,26 +25,26 @@ func TestJudge(t *testing.T) {
 		{"no origin", func(f *facts) { f.landed = nowhereToLand }, nil, nil},
 		{"commits only in the reflog", func(f *facts) { f.loss.Incidental = work.Commits }, nil, nil},
 		{"rebuildable folder", func(f *facts) { f.loss.LeftOut = []rescue.Omission{{Reason: rescue.Rebuildable}} }, nil, nil},
-		{"unknown forge", func(f *facts) { f.prErr = broken }, nil, []Guard{Unverifiable}},
-		{"too much ignored data", func(f *facts) { f.loss.LeftOut = []rescue.Omission{{Reason: rescue.TooLarge}} }, nil, []Guard{Unrescuable}},
-		{"unknown landing", func(f *facts) { f.landed, f.landingErr = landedUnknown, broken }, []Guard{Unverifiable}, nil},
-		{"unreadable worktree", func(f *facts) { f.lossErr = broken }, []Guard{Unverifiable}, nil},
-		{"work in a submodule", func(f *facts) { f.loss.Nested = []rescue.Nested{{Path: "lib", Work: work}} }, []Guard{Dirty, Unfinished, Unreferenced}, nil},
+		{"unknown forge", func(f *facts) { f.prErr = broken }, nil, []ReasonKind{Unverifiable}},
+		{"too much ignored data", func(f *facts) { f.loss.LeftOut = []rescue.Omission{{Reason: rescue.TooLarge}} }, nil, []ReasonKind{Unrescuable}},
+		{"unknown landing", func(f *facts) { f.landed, f.landingErr = landedUnknown, broken }, []ReasonKind{Unverifiable}, nil},
+		{"unreadable worktree", func(f *facts) { f.lossErr = broken }, []ReasonKind{Unverifiable}, nil},
+		{"work in a submodule", func(f *facts) { f.loss.Nested = []rescue.Nested{{Path: "lib", Work: work}} }, []ReasonKind{Dirty, Unfinished, Unreferenced}, nil},
 		{"no folder", func(f *facts) { f.hollow, f.landed, f.loss.Work = true, landedUnknown, work }, nil, nil},
-		{"no folder, and maybe no disk", func(f *facts) { f.hollow, f.unmounted = true, broken }, []Guard{Unverifiable}, nil},
-		{"someone's worktree inside", func(f *facts) { f.loss.Guests = []string{"side"} }, nil, []Guard{Unrescuable}},
-		{"no folder, and a command", func(f *facts) { f.hollow, f.running = true, true }, []Guard{RunningCommand}, nil},
+		{"no folder, and maybe no disk", func(f *facts) { f.hollow, f.unmounted = true, broken }, []ReasonKind{Unverifiable}, nil},
+		{"someone's worktree inside", func(f *facts) { f.loss.Guests = []string{"side"} }, nil, []ReasonKind{Unrescuable}},
+		{"no folder, and a command", func(f *facts) { f.hollow, f.running = true, true }, []ReasonKind{RunningCommand}, nil},
 		{"everything", func(f *facts) {
 			f.running, f.pr, f.loss.Work, f.checkedOut, f.landed = true, &forge.PR{State: forge.Open}, work, "other", landedNo
-		}, []Guard{RunningCommand, OpenPR, Dirty, Unfinished, Unreferenced, OtherBranch, NotLanded}, nil},
+		}, []ReasonKind{RunningCommand, OpenPR, Dirty, Unfinished, Unreferenced, OtherBranch, NotLanded}, nil},
 	} {
 		f := facts{branch: "work", checkedOut: "work", landed: landedYes}
 		c.change(&f)
-		for unattended, want := range map[bool][]Guard{false: c.want, true: slices.Concat(c.want, c.unattended)} {
-			var got []Guard
+		for unattended, want := range map[bool][]ReasonKind{false: c.want, true: slices.Concat(c.want, c.unattended)} {
+			var got []ReasonKind
 			for _, reason := range judge(f, unattended) {
-				if got = append(got, reason.Guard); remedies[reason.Guard] == "" {
-					t.Errorf("%s has no remedy", reason.Guard)
+				if got = append(got, reason.Kind); remedies[reason.Kind] == "" {
+					t.Errorf("%s has no remedy", reason.Kind)
 				}
 			}
 			if !slices.Equal(got, want) {

@@ -28,10 +28,10 @@ func (r *removal) save(ctx context.Context) error {
 			return err
 		}
 		if preserved.SetAside != "" {
-			p.Notes.Noticef("records preserved earlier, and never restored, are now in %s", preserved.SetAside)
+			p.Log.Noticef("records preserved earlier, and never restored, are now in %s", preserved.SetAside)
 		}
 		if len(preserved.Files) > 0 {
-			p.Notes.Noticef("preserved for the next `up` of %s: %s", r.branch, ui.Few(preserved.Files))
+			p.Log.Noticef("preserved for the next `up` of %s: %s", r.branch, ui.ShortList(preserved.Files))
 		}
 	}
 	return r.rescue(ctx, r.loss)
@@ -40,7 +40,7 @@ func (r *removal) save(ctx context.Context) error {
 // saveUnread is for a worktree that git can't read, as with a damaged index. Its
 // commits and its files are then found apart, and make a rescue each.
 func (r *removal) saveUnread(ctx context.Context) error {
-	r.Project.Notes.Warnf("git can't read the worktree, so all of its files are rescued: %s", ui.OneLine(r.lossErr))
+	r.Project.Log.Warnf("git can't read the worktree, so all of its files are rescued: %s", ui.OneLine(r.lossErr))
 	for _, part := range []gitops.Checkout{{GitDir: r.checkout.GitDir}, {Dir: r.checkout.Dir}} {
 		loss, err := r.findLoss(ctx, part)
 		if part.Dir != "" {
@@ -63,8 +63,8 @@ func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 		return err
 	}
 	if saved.ID != "" {
-		p.Notes.Noticef("rescued %s", cmp.Or(ui.Few(append(saved.Commits, saved.Files...)), "its staged changes"))
-		p.Notes.Detailf("bring it back with `fr isolation rescue restore %s`", saved.ID)
+		p.Log.Noticef("rescued %s", cmp.Or(ui.ShortList(append(saved.Commits, saved.Files...)), "its staged changes"))
+		p.Log.Detailf("bring it back with `fr isolation rescue restore %s`", saved.ID)
 	}
 	var rebuildable, lost []rescue.Omission
 	for _, omission := range saved.LeftOut {
@@ -75,10 +75,10 @@ func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 		}
 	}
 	if len(rebuildable) > 0 {
-		p.Notes.Noticef("not rescued: %s", ui.Few(omissions(rebuildable)))
+		p.Log.Noticef("not rescued: %s", ui.ShortList(omissions(rebuildable)))
 	}
 	if len(lost) > 0 {
-		p.Notes.Warnf("not rescued, and now lost: %s", ui.Few(omissions(lost)))
+		p.Log.Warnf("not rescued, and now lost: %s", ui.ShortList(omissions(lost)))
 	}
 	return nil
 }

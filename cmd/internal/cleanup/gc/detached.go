@@ -31,7 +31,7 @@ func StartAfter(ctx context.Context, w workspace.Workspace) {
 		err = runner.Detach(ctx, runner.Command{Name: self, Args: []string{"isolation", "gc", "--detached"}, Dir: "/", Env: gitops.Environ()})
 	}
 	if err != nil {
-		w.Project.Notes.Warnf("gc did not start: %v", err)
+		w.Project.Log.Warnf("gc did not start: %v", err)
 	}
 }
 
@@ -49,15 +49,15 @@ func RunDetached(ctx context.Context, operator repo.Operator) error {
 		return err
 	}
 	defer log.Close()
-	operator.Notes = ui.New(log, false)
+	operator.Log = ui.New(log, false)
 	rows, err := Sweep{Operator: operator, Detached: true}.Run(ctx)
 	for _, row := range rows {
 		if row.Action != Skipped {
-			operator.Notes.Noticef("%s %s %s %s %s", time.Now().UTC().Format(time.RFC3339), row.Action, row.Verdict, row.Worktree, row.Detail)
+			operator.Log.Noticef("%s %s %s %s %s", time.Now().UTC().Format(time.RFC3339), row.Action, row.Verdict, row.Worktree, row.Detail)
 		}
 	}
 	if err != nil { // nobody sees this process's stderr
-		operator.Notes.Errorf("%s", ui.OneLine(err))
+		operator.Log.Errorf("%s", ui.OneLine(err))
 	}
 	return err
 }

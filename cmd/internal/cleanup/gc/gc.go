@@ -92,7 +92,7 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 	s.inventory = sync.OnceValues(func() (map[string]container.Group, error) { return container.Inventory(ctx, s.Operator) })
 	projects := []*repo.Project{s.Here}
 	if !s.OnlyHere {
-		if projects, err = s.Operator.Known(s.Here); err != nil {
+		if projects, err = s.Operator.KnownProjects(s.Here); err != nil {
 			return nil, err
 		}
 	}
@@ -114,7 +114,7 @@ func (s Sweep) lock(ctx context.Context) (*state.Lock, error) {
 	if s.Detached {
 		return state.TryAcquire(path)
 	}
-	return state.Acquire(ctx, path, func() { s.Operator.Notes.Noticef("waiting for another sweep to end") })
+	return state.Acquire(ctx, path, func() { s.Operator.Log.Noticef("waiting for another sweep to end") })
 }
 
 func (s Sweep) skip(row Row, detail string) Row {

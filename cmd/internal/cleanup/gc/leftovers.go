@@ -52,7 +52,7 @@ func (s Sweep) covers(gitCommonDir string) bool {
 // abandoned reports whether a workspace certainly has neither a folder nor a record.
 func (s Sweep) abandoned(owner state.Locator) bool {
 	present, err := safefs.Exists(owner.Worktree)
-	gone := !present && err == nil && s.Operator.At(owner.GitCommonDir).WorktreeAt(owner.Worktree).CheckMounted(time.Time{}) == nil
+	gone := !present && err == nil && s.Operator.ProjectAt(owner.GitCommonDir).WorktreeAt(owner.Worktree).CheckMounted(time.Time{}) == nil
 	record, err := state.StoreIn(owner.GitCommonDir).Find(owner.Branch)
 	return gone && s.covers(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
 }
@@ -66,7 +66,7 @@ func (s Sweep) docker(ctx context.Context) []Row {
 	for _, id := range slices.Sorted(maps.Keys(groups)) {
 		if owner := groups[id].Owner(); !s.recorded[id] && s.abandoned(owner) {
 			row := Row{Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record"}
-			p := s.Operator.At(owner.GitCommonDir)
+			p := s.Operator.ProjectAt(owner.GitCommonDir)
 			orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch}
 			rows = append(rows, s.act(row, Reaped, func() error { return orphan.Remove(ctx) }))
 		}
@@ -142,11 +142,11 @@ func (s Sweep) sentinels(ctx context.Context) ([]Row, error) {
 func (s Sweep) expired(ctx context.Context) ([]Row, error) {
 	rescues, err := rescue.Expire(s.Operator.Home, s.now, s.DryRun)
 	for _, expired := range rescues {
-		s.Operator.Notes.Noticef("rescue %s of %s has expired", expired.ID, expired.Branch)
+		s.Operator.Log.Noticef("rescue %s of %s has expired", expired.ID, expired.Branch)
 	}
 	recoveries, recoveryErr := recovery.Manager{Operator: s.Operator}.Expire(ctx, s.now, s.DryRun)
 	for _, expired := range recoveries {
-		s.Operator.Notes.Noticef("recovery %s of %s has expired", expired.ID, expired.Source)
+		s.Operator.Log.Noticef("recovery %s of %s has expired", expired.ID, expired.Source)
 	}
 	return nil, errors.Join(err, recoveryErr)
 }

@@ -47,7 +47,7 @@ func (s Sweep) unclaimed(runtime state.Runtime) bool {
 	if err != nil || len(recoveries.Unreadable) > 0 || slices.ContainsFunc(recoveries.Records, owns) {
 		return false
 	}
-	if hadContainer, err := safefs.Exists(gitdir.View{Runtime: runtime}.Dir()); !hadContainer {
+	if hadContainer, err := safefs.Exists(gitdir.Folder{Runtime: runtime}.Dir()); !hadContainer {
 		return err == nil
 	}
 	groups, err := s.inventory()

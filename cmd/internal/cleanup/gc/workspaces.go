@@ -46,13 +46,13 @@ func (s Sweep) fresh(w workspace.Workspace) bool {
 	return s.Detached && time.Since(w.LastUse()) < detachedGrace
 }
 
-func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstream.View) Row {
+func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstream.Lookup) Row {
 	row := Row{Worktree: w.Record.Worktree, Branch: w.Record.Branch, Verdict: Unverifiable}
 	if !w.Record.Mode().OwnsWorktree() {
 		row.Verdict = External
 		return s.skip(row, "the container's owner cleans up")
 	}
-	if err := w.Ours(); err != nil {
+	if err := w.CheckOwner(); err != nil {
 		return s.skip(row, ui.OneLine(err))
 	}
 	if w.Record.Mode().HasContainer() {
@@ -76,16 +76,16 @@ func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstr
 	return s.reap(ctx, w, view, row)
 }
 
-func (s Sweep) gather(ctx context.Context, w workspace.Workspace, view *upstream.View) facts {
+func (s Sweep) gather(ctx context.Context, w workspace.Workspace, view *upstream.Lookup) facts {
 	f := facts{bound: len(w.Record.Sessions) > 0, idle: s.now.Sub(w.LastUse())}
 	if f.pr, f.unknown = view.PR(ctx, w.Record); f.unknown != nil || (f.pr != nil && f.pr.State == forge.Open) {
 		return f
 	}
-	trunk, err := view.Trunk()
+	trunk, err := view.DefaultBranch()
 	if f.noOrigin = errors.Is(err, upstream.ErrNoOrigin); f.noOrigin {
 		return f
 	}
-	known, knownErr := view.Known()
+	known, knownErr := view.Branches()
 	tip := known.Local[w.Record.Branch]
 	if f.unknown, f.onTrunk = errors.Join(err, knownErr), trunk.Name == w.Record.Branch; f.unknown != nil || f.onTrunk {
 		return f
@@ -108,7 +108,7 @@ func (s Sweep) gather(ctx context.Context, w workspace.Workspace, view *upstream
 }
 
 // reap is an unforced down, of the very workspace that was judged.
-func (s Sweep) reap(ctx context.Context, w workspace.Workspace, view *upstream.View, row Row) Row {
+func (s Sweep) reap(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, row Row) Row {
 	options := down.Options{Unattended: true}
 	plan, err := down.Preview(ctx, w, view, options)
 	if err != nil {
@@ -128,7 +128,7 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, view *upstream.V
 			return s.skip(row, "another fr command is changing it")
 		}
 		defer lock.Release()
-		now, err := workspace.Named(w.Project, w.Record.Branch)
+		now, err := workspace.ForBranch(w.Project, w.Record.Branch)
 		if err != nil || now.Record.Pending != w.Record.Pending || len(now.Record.Sessions) != len(w.Record.Sessions) || now.LastUse().After(s.now) {
 			return s.skip(row, "it was used or changed during the sweep")
 		}

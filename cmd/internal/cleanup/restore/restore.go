@@ -20,7 +20,7 @@ import (
 func List(operator repo.Operator, here *repo.Project) ([]rescue.Rescue, error) {
 	listing, err := rescue.List(operator.Home)
 	for _, unreadable := range listing.Unreadable {
-		operator.Notes.Warnf("%v", unreadable)
+		operator.Log.Warnf("%v", unreadable)
 	}
 	rescues := []rescue.Rescue{}
 	for _, saved := range listing.Rescues {
@@ -104,13 +104,13 @@ func originalPlace(ctx context.Context, operator repo.Operator, saved rescue.Res
 		return gitops.Checkout{}, refusal.New(refusal.NoRepository, "the repository of rescue %s is no longer at %s", saved.ID, saved.RepoRoot).
 			Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
 	}
-	w, err := workspace.Named(p, saved.Branch)
+	w, err := workspace.ForBranch(p, saved.Branch)
 	if workspace.IsAbsent(err) {
-		operator.Notes.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
-		w, err = workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Calling()})
+		operator.Log.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
+		w, err = workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Current()})
 	}
 	if err == nil {
-		err = w.Whole()
+		err = w.CheckReady()
 	}
 	if err != nil {
 		return gitops.Checkout{}, err
@@ -132,7 +132,7 @@ func checkoutAt(ctx context.Context, operator repo.Operator, dir string) (gitops
 		return gitops.Checkout{Dir: dir}, nil //nolint:nilerr // as a plain folder, nothing in it is replaced
 	}
 	if _, inWorkspace := operator.Home.Enclosing(dir); inWorkspace {
-		return p.Git.Guard(ctx, p.Git.Here)
+		return p.Git.Harden(ctx, p.Git.Here)
 	}
 	return p.Git.Here, nil
 }

@@ -89,9 +89,9 @@ func (a Approval) judge(ctx context.Context, subject subject, reach Reach, cover
 		return refusal.New(refusal.Unapproved, "the %s of profile %s reaches the host in ways that nobody has approved:", subject, a.Profile).
 			Listing(changes...).Then("ask the operator to read these lines and, if they agree, to run: %s --yes", a.Retry)
 	}
-	a.Project.Notes.Noticef("approved for profile %s:", a.Profile)
+	a.Project.Log.Noticef("approved for profile %s:", a.Profile)
 	for _, change := range changes {
-		a.Project.Notes.Detailf("%s", change)
+		a.Project.Log.Detailf("%s", change)
 	}
 	return safefs.Touch(kept)
 }

@@ -89,7 +89,7 @@ func checkouts(t *testing.T, tracked files) (approval Approval, base, worktree s
 			t.Fatal(err)
 		}
 	}
-	operator := repo.Operator{Home: state.Home{Cache: t.TempDir(), Config: t.TempDir()}, Notes: ui.New(io.Discard, false)}
+	operator := repo.Operator{Home: state.Home{Cache: t.TempDir(), Config: t.TempDir()}, Log: ui.New(io.Discard, false)}
 	opened, err := operator.Open(t.Context(), base)
 	if err != nil {
 		t.Fatal(err)

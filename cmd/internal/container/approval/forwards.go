@@ -106,7 +106,7 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 	slices.Sort(needed)
 	return nil, refusal.New(refusal.Forwarded, "the profile would hand the container what is the operator's alone:").Listing(slices.Compact(findings)...).
 		Then("take that out of the profile, and push with `fr isolation push`; or ask the operator to add `allow_forwards: [%s]` to %s",
-			strings.Join(slices.Compact(needed), ", "), config.Path(h.Home))
+			strings.Join(slices.Compact(needed), ", "), config.SettingsPath(h.Home))
 }
 
 // overlap reports whether one of two absolute paths holds the other.

@@ -53,7 +53,7 @@ func onHost(path string) string {
 }
 
 // writeFormat starts the container's config afresh. What it adds there stays private.
-func (v View) writeFormat(ctx context.Context, root *os.Root) error {
+func (v Folder) writeFormat(ctx context.Context, root *os.Root) error {
 	// formatKeys are those that git reads only from the config file itself.
 	formatKeys := regexp.MustCompile(`^(core\.bare|extensions\.(objectformat|partialclone|worktreeconfig))$`)
 	all, err := v.Repo.Settings(ctx)
@@ -74,7 +74,7 @@ func (v View) writeFormat(ctx context.Context, root *os.Root) error {
 }
 
 // copyConfig also copies what the settings point at: the hooks and the ignore rules.
-func (v View) copyConfig(ctx context.Context, root *os.Root) error {
+func (v Folder) copyConfig(ctx context.Context, root *os.Root) error {
 	all, err := v.Repo.CurrentSettings(ctx)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (v View) copyConfig(ctx context.Context, root *os.Root) error {
 }
 
 // copyWorktreeConfig also makes the real file, as the point to mount the copy on.
-func (v View) copyWorktreeConfig(ctx context.Context, path string) error {
+func (v Folder) copyWorktreeConfig(ctx context.Context, path string) error {
 	var settings []gitops.Setting
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {

@@ -13,7 +13,7 @@ import (
 // PrivateTips returns the commits that only the view refers to: the container's
 // stash, its refs outside the shared folders, and the worktrees that it added.
 // The host's git does not know that they are wanted.
-func (v View) PrivateTips() ([]gitops.Tip, error) {
+func (v Folder) PrivateTips() ([]gitops.Tip, error) {
 	root, err := os.OpenRoot(v.Dir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

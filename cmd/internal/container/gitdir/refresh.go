@@ -28,7 +28,7 @@ type copied struct {
 	copy  func(context.Context, *os.Root) error
 }
 
-func (v View) parts() []copied {
+func (v Folder) parts() []copied {
 	file := func(name string) copied {
 		return copied{
 			stamp: func() string { return stampOf(v.real(name)) },
@@ -41,10 +41,10 @@ func (v View) parts() []copied {
 	}
 }
 
-func (v View) stampFile() string { return v.Runtime.File("git-stamp") }
+func (v Folder) stampFile() string { return v.Runtime.File("git-stamp") }
 
 // Refresh brings the copies up to date. When they are, it costs a few system calls.
-func (v View) Refresh(ctx context.Context) error {
+func (v Folder) Refresh(ctx context.Context) error {
 	if old, _ := os.ReadFile(v.stampFile()); string(old) == strings.Join(v.stamps(), "\n") {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (v View) Refresh(ctx context.Context) error {
 }
 
 // Watch keeps the refs up to date until stop is called. It tells failed of the first failure.
-func (v View) Watch(ctx context.Context, failed func(error)) (stop func()) {
+func (v Folder) Watch(ctx context.Context, failed func(error)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher conc.WaitGroup
 	watcher.Go(func() {
@@ -100,7 +100,7 @@ func (v View) Watch(ctx context.Context, failed func(error)) (stop func()) {
 	}
 }
 
-func (v View) stamps() []string {
+func (v Folder) stamps() []string {
 	var stamps []string
 	for _, part := range v.parts() {
 		stamps = append(stamps, part.stamp())
@@ -117,13 +117,13 @@ func stampOf(path string) string {
 }
 
 // sourcesFile says from where the settings last had the hooks and the ignore rules copied.
-func (v View) sourcesFile() string { return v.Runtime.File("git-sources") }
+func (v Folder) sourcesFile() string { return v.Runtime.File("git-sources") }
 
 func personalFile(name string) string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), safefs.ExpandHome("~/.config")), "git", name)
 }
 
-func (v View) configStamp() string {
+func (v Folder) configStamp() string {
 	sources, _ := os.ReadFile(v.sourcesFile()) // the first copy writes it
 	hooks, excludes, _ := strings.Cut(string(sources), "\x00")
 	hooks, excludes = cmp.Or(hooks, v.real("hooks")), cmp.Or(excludes, personalFile("ignore"))
@@ -148,7 +148,7 @@ func hooksIn(dir string) []string {
 
 // copyHooks copies, because tools that install hooks must be able to write
 // there, and follows links, whose targets the container does not have.
-func (v View) copyHooks(root *os.Root, dir string) error {
+func (v Folder) copyHooks(root *os.Root, dir string) error {
 	list := v.Runtime.File("git-hooks")
 	earlier, _ := os.ReadFile(list)
 	err := root.MkdirAll("hooks", 0o755)
@@ -176,13 +176,13 @@ func (v View) copyHooks(root *os.Root, dir string) error {
 }
 
 // copyExcludes adds the operator's own ignore rules, so that `git add -A` adds the same on both sides.
-func (v View) copyExcludes(root *os.Root, file string) error {
+func (v Folder) copyExcludes(root *os.Root, file string) error {
 	personal, _ := os.ReadFile(file)
 	own, _ := os.ReadFile(v.real("info/exclude"))
 	return replace(root, "info/exclude", append(append(personal, '\n'), own...), 0o644)
 }
 
-func (v View) copyFile(root *os.Root, name string) error {
+func (v Folder) copyFile(root *os.Root, name string) error {
 	data, err := os.ReadFile(v.real(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return root.RemoveAll(name)

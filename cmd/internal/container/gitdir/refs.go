@@ -12,13 +12,13 @@ import (
 	"fr/gitops"
 )
 
-func (v View) looseBranch() string { return v.real(gitops.LocalRef(v.Branch)) }
+func (v Folder) looseBranch() string { return v.real(gitops.LocalRef(v.Branch)) }
 
-func (v View) refsStamp() string {
+func (v Folder) refsStamp() string {
 	return fmt.Sprint(stampOf(v.real("packed-refs")), exists(v.looseBranch()))
 }
 
-func (v View) copyRefs(ctx context.Context, root *os.Root) error {
+func (v Folder) copyRefs(ctx context.Context, root *os.Root) error {
 	var tripwire string
 	if exists(v.looseBranch()) {
 		settings, err := v.Repo.Settings(ctx)

@@ -40,7 +40,7 @@ type Store struct {
 type Builder struct {
 	Store
 	WorkspaceID string
-	Notes       *ui.Reporter
+	Log         *ui.Reporter
 	// Scratch is a private folder.
 	Scratch string
 	Env     runner.Environ
@@ -57,7 +57,7 @@ type Builder struct {
 func (b *Builder) Present(ctx context.Context, name string, pullOptions ...string) (devc.Details, error) {
 	details, err := b.Engine.InspectImage(ctx, name)
 	if err == nil && details == nil {
-		progress := b.Notes.Progress("pulling "+name, ui.Lines, nil)
+		progress := b.Log.Progress("pulling "+name, ui.Lines, nil)
 		err = b.Engine.Pull(ctx, name, progress, pullOptions...)
 		if progress.Finish(err); err == nil {
 			details, err = b.Engine.InspectImage(ctx, name)
@@ -80,7 +80,7 @@ func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build
 		name, labels = ownRepository(b.WorkspaceID)+":"+tag, OwnLabels(b.Home, b.WorkspaceID)
 	} else {
 		// Workspaces that come up together wait for one build.
-		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Notes.Noticef("waiting for another fr to build %s", subject) })
+		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Log.Noticef("waiting for another fr to build %s", subject) })
 		if err != nil {
 			return "", err
 		}
@@ -93,7 +93,7 @@ func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build
 			return name, err
 		}
 	}
-	progress := b.Notes.Progress("building "+subject, ui.Lines, b.Masks)
+	progress := b.Log.Progress("building "+subject, ui.Lines, b.Masks)
 	err := build(name, labels, progress)
 	progress.Finish(err)
 	return name, err

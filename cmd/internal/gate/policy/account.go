@@ -21,7 +21,7 @@ import (
 func accountPaths(home state.Home) []string {
 	account := os.Getenv("HOME")
 	dir := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(account, usual)) }
-	paths := []string{config.Path(home)}
+	paths := []string{config.SettingsPath(home)}
 	for _, h := range harness.All {
 		for _, name := range h.AccountFiles {
 			paths = append(paths, filepath.Join(h.Dir(""), name))

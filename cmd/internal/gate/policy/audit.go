@@ -63,12 +63,12 @@ func (f Findings) Reason() string {
 	for i, finding := range f {
 		problems[i] = finding.Problem
 	}
-	return ui.Few(problems)
+	return ui.ShortList(problems)
 }
 
 // Audit looks for violations in the site's source, in the folders of packages
 // that were built from it, and in the operator's account.
-func (s Site) Audit(ctx context.Context, payloads []string) (Findings, error) {
+func (s Checkout) Audit(ctx context.Context, payloads []string) (Findings, error) {
 	last, err := s.lastMark()
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (s Site) Audit(ctx context.Context, payloads []string) (Findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	leased, err := readLeases(s.Checkout.Dir)
+	leased, err := readLeases(s.Git.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +109,11 @@ type sourceFacts struct {
 	leadsTo, copyOf string
 }
 
-func (s Site) examineSource(file *sourceFile, leased leasedFiles) sourceFacts {
-	facts, path := sourceFacts{sourceFile: *file}, filepath.Join(s.Checkout.Dir, file.name)
+func (s Checkout) examineSource(file *sourceFile, leased leasedFiles) sourceFacts {
+	facts, path := sourceFacts{sourceFile: *file}, filepath.Join(s.Git.Dir, file.name)
 	for _, link := range file.links {
 		resolved := safefs.Destination(filepath.Dir(path), link)
-		if _, inside := safefs.Within(s.Checkout.Dir, resolved); !inside {
+		if _, inside := safefs.Within(s.Git.Dir, resolved); !inside {
 			facts.leadsTo = resolved
 		}
 	}
@@ -181,7 +181,7 @@ func auditPayload(dir string, leased leasedFiles) (Findings, error) {
 	return findings, err
 }
 
-func (s Site) auditSurroundings(ctx context.Context, last *mark) (Findings, error) {
+func (s Checkout) auditSurroundings(ctx context.Context, last *mark) (Findings, error) {
 	if last == nil {
 		return Findings{{
 			Kind: Unprepared, Status: Warning, Fix: "run `fr prepare` before the work starts",

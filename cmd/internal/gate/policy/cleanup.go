@@ -30,7 +30,7 @@ func Cleanup(ctx context.Context, operator repo.Operator, leaseRoot string) (evi
 	if err != nil {
 		return evidence.Lease{}, err
 	}
-	if site.Checkout.Dir != checkout || !site.Evidence().HasLease(runID) {
+	if site.Git.Dir != checkout || !site.Evidence().HasLease(runID) {
 		return evidence.Lease{}, unknown
 	}
 	return site.Evidence().Release(ctx, runID)

@@ -27,13 +27,13 @@ const markFile = "mark.json"
 
 // Mark notes how things stand now, for audits to compare with. It returns the
 // account's files whose changes since the last mark it thereby accepts.
-func (s Site) Mark(ctx context.Context) (accepted []string, err error) {
+func (s Checkout) Mark(ctx context.Context) (accepted []string, err error) {
 	if old, err := state.ReadDocument[mark](s.Evidence().PrivateFile(markFile)); err == nil {
 		accepted = old.changedAccountFiles()
 	}
 	now := mark{AccountPaths: accountPaths(s.Project.Home)}
 	now.Account = digests(now.AccountPaths)
-	if now.Commit, err = s.Checkout.Head(ctx); err != nil {
+	if now.Commit, err = s.Git.Head(ctx); err != nil {
 		return nil, err
 	}
 	if now.Base, err = s.baseDigest(ctx); err != nil {
@@ -43,7 +43,7 @@ func (s Site) Mark(ctx context.Context) (accepted []string, err error) {
 }
 
 // lastMark is nil when the site was never prepared.
-func (s Site) lastMark() (*mark, error) {
+func (s Checkout) lastMark() (*mark, error) {
 	last, err := state.ReadDocument[mark](s.Evidence().PrivateFile(markFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -53,7 +53,7 @@ func (s Site) lastMark() (*mark, error) {
 
 func (m mark) changedAccountFiles() []string { return differing(m.Account, digests(m.AccountPaths)) }
 
-func (s Site) baseDigest(ctx context.Context) (string, error) {
+func (s Checkout) baseDigest(ctx context.Context) (string, error) {
 	base, err := s.Base(ctx)
 	if base.Dir == "" {
 		return "", err

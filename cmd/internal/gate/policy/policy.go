@@ -93,10 +93,10 @@ func CheckIn(ctx context.Context, p *repo.Project, branch string, request Reques
 	if err != nil {
 		return Decision{}, err
 	}
-	if _, inside := safefs.Within(site.Checkout.Dir, request.Dir); !inside {
-		request.Dir = site.Checkout.Dir
+	if _, inside := safefs.Within(site.Git.Dir, request.Dir); !inside {
+		request.Dir = site.Git.Dir
 	}
-	return Check(site.Checkout.Dir, request), nil
+	return Check(site.Git.Dir, request), nil
 }
 
 // Check judges a request made in the checkout at a real path.

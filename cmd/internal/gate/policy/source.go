@@ -24,8 +24,8 @@ type sourceFile struct {
 }
 
 // source lists the site's source by name. since is the commit that was prepared, or "".
-func (s Site) source(ctx context.Context, since gitops.OID) ([]*sourceFile, error) {
-	summary, err := s.Checkout.Summary(ctx)
+func (s Checkout) source(ctx context.Context, since gitops.OID) ([]*sourceFile, error) {
+	summary, err := s.Git.Summary(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,11 +56,11 @@ func (s Site) source(ctx context.Context, since gitops.OID) ([]*sourceFile, erro
 	for _, change := range summary.Changes {
 		f := file(change.Path)
 		f.touched = true
-		if target, err := os.Readlink(filepath.Join(s.Checkout.Dir, f.name)); err == nil {
+		if target, err := os.Readlink(filepath.Join(s.Git.Dir, f.name)); err == nil {
 			f.links = append(f.links, target)
 		}
 	}
-	err = s.Checkout.ReadBlobs(ctx, linkBlobs, func(i int, _ int64, content io.Reader) error {
+	err = s.Git.ReadBlobs(ctx, linkBlobs, func(i int, _ int64, content io.Reader) error {
 		const longestPath = 4096
 		target, err := io.ReadAll(io.LimitReader(content, longestPath))
 		linkFiles[i].links = append(linkFiles[i].links, string(target))
@@ -74,12 +74,12 @@ func (s Site) source(ctx context.Context, since gitops.OID) ([]*sourceFile, erro
 }
 
 // stored lists the entries of the index and of HEAD.
-func (s Site) stored(ctx context.Context, head gitops.OID) ([]gitops.Indexed, error) {
-	listing, err := s.Checkout.List(ctx)
+func (s Checkout) stored(ctx context.Context, head gitops.OID) ([]gitops.Indexed, error) {
+	listing, err := s.Git.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	committed, err := s.Checkout.Tree(ctx, head)
+	committed, err := s.Git.Tree(ctx, head)
 	for name, entry := range committed {
 		listing.Index = append(listing.Index, gitops.Indexed{Path: name, Entry: entry})
 	}
@@ -88,7 +88,7 @@ func (s Site) stored(ctx context.Context, head gitops.OID) ([]gitops.Indexed, er
 
 // inherited has the files that are not the run's work: those of the commit that
 // it started from, and those that came from origin's default branch since.
-func (s Site) inherited(ctx context.Context, since, head gitops.OID) (map[string][]gitops.Entry, error) {
+func (s Checkout) inherited(ctx context.Context, since, head gitops.OID) (map[string][]gitops.Entry, error) {
 	repo := s.Project.Git
 	if s.Workspace != nil && s.Workspace.Record.BaseSHA != "" {
 		since = gitops.OID(s.Workspace.Record.BaseSHA)
@@ -117,7 +117,7 @@ func (s Site) inherited(ctx context.Context, since, head gitops.OID) (map[string
 	}
 	files := map[string][]gitops.Entry{}
 	for _, commit := range slices.Compact(commits) {
-		tree, err := s.Checkout.Tree(ctx, commit)
+		tree, err := s.Git.Tree(ctx, commit)
 		if err != nil {
 			return nil, err
 		}

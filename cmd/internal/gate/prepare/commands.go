@@ -20,7 +20,7 @@ type command struct {
 
 // chooseCommands takes each command from the request, else from the profiles
 // file, else, for the baseline, from the repository's build files.
-func chooseCommands(ctx context.Context, site policy.Site, request Request) (setup, baseline command, err error) {
+func chooseCommands(ctx context.Context, site policy.Checkout, request Request) (setup, baseline command, err error) {
 	if request.Setup == nil || request.Baseline == nil {
 		settings, err := readSettings(ctx, site)
 		if err != nil {
@@ -35,7 +35,7 @@ func chooseCommands(ctx context.Context, site policy.Site, request Request) (set
 	if request.Baseline != nil {
 		baseline = command{text: strings.TrimSpace(*request.Baseline)}
 	} else if baseline.text == "" {
-		baseline = detectBaseline(site.Checkout.Dir)
+		baseline = detectBaseline(site.Git.Dir)
 	}
 	return setup, baseline, nil
 }
@@ -48,8 +48,8 @@ func fromFile(file, text string) command {
 }
 
 // readSettings falls back on the base checkout, whose file may not be pushed yet.
-func readSettings(ctx context.Context, site policy.Site) (profile.Settings, error) {
-	settings, err := profile.InFolder(site.Checkout.Dir).Settings(ctx)
+func readSettings(ctx context.Context, site policy.Checkout) (profile.Settings, error) {
+	settings, err := profile.InFolder(site.Git.Dir).Settings(ctx)
 	if err != nil || settings.File != "" {
 		return settings, err
 	}
@@ -61,7 +61,7 @@ func readSettings(ctx context.Context, site policy.Site) (profile.Settings, erro
 }
 
 // entryFor gives a checkout without a container the entry that `up` would have chosen.
-func entryFor(settings profile.Settings, site policy.Site) profile.Commands {
+func entryFor(settings profile.Settings, site policy.Checkout) profile.Commands {
 	if w := site.Workspace; w != nil && !profile.Reserved(w.Record.Profile) {
 		return settings.Commands[w.Record.Profile]
 	}

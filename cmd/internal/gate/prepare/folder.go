@@ -57,7 +57,7 @@ func (f evidenceFolder) clear() error {
 }
 
 // hide keeps the evidence out of `git status`.
-func (f evidenceFolder) hide(ctx context.Context, site policy.Site) error {
+func (f evidenceFolder) hide(ctx context.Context, site policy.Checkout) error {
 	lock, err := site.Project.Store.LockGit(ctx)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (f evidenceFolder) hide(ctx context.Context, site policy.Site) error {
 	for _, name := range evidence.Names {
 		names = append(names, path.Join(f.dir, name))
 	}
-	ignored, err := site.Checkout.IgnoredAmong(ctx, names)
+	ignored, err := site.Git.IgnoredAmong(ctx, names)
 	if err != nil || len(ignored) == len(names) {
 		return err
 	}

@@ -40,7 +40,7 @@ func (p preparation) hydrate(ctx context.Context, tracked map[string]bool) (Hydr
 	if err != nil {
 		return Hydration{}, err
 	}
-	notes := p.site.Project.Notes
+	notes := p.site.Project.Log
 	h := Hydration{
 		AgentConfigSource: source, HydrateAgentConfig: p.request.Hydrate || p.request.AgentConfigSource != "",
 		IgnoredAgentPaths: []string{}, HydratedPaths: []string{}, ExcludedSensitivePaths: append([]string{}, config.Excluded...),
@@ -48,12 +48,12 @@ func (p preparation) hydrate(ctx context.Context, tracked map[string]bool) (Hydr
 	failed := map[string]error{}
 	maps.Copy(failed, config.Unreadable)
 	if p.request.AgentConfigSource != "" && len(config.Names)+len(failed) == 0 {
-		failed[source] = errors.New("it has none of " + ui.Few(ignored.AgentPaths))
+		failed[source] = errors.New("it has none of " + ui.ShortList(ignored.AgentPaths))
 	}
 	// Not even a tracked file that is deleted, or outside a sparse checkout, is written.
 	wanted := slices.DeleteFunc(config.Names, func(name string) bool { return tracked[name] })
 	if h.HydrateAgentConfig && len(wanted) > 0 {
-		result, err := ignored.Copy(ctx, source, p.site.Checkout.Dir, wanted)
+		result, err := ignored.Copy(ctx, source, p.site.Git.Dir, wanted)
 		if err != nil {
 			return Hydration{}, err
 		}
@@ -68,9 +68,9 @@ func (p preparation) hydrate(ctx context.Context, tracked map[string]bool) (Hydr
 	slices.Sort(h.MissingRequiredPaths)
 	h.MissingRequiredPaths = slices.Compact(h.MissingRequiredPaths)
 	if absent = slices.DeleteFunc(absent, func(name string) bool { return failed[name] != nil }); len(absent) > 0 && !h.HydrateAgentConfig {
-		notes.Warnf("the base checkout has ignored agent config that this checkout lacks: %s; --hydrate-agent-config copies it", ui.Few(absent))
+		notes.Warnf("the base checkout has ignored agent config that this checkout lacks: %s; --hydrate-agent-config copies it", ui.ShortList(absent))
 	} else if len(absent) > 0 {
-		notes.Warnf("these links lead to nothing in this checkout: %s", ui.Few(absent))
+		notes.Warnf("these links lead to nothing in this checkout: %s", ui.ShortList(absent))
 	}
 	h.HydrationStatus = h.status()
 	return h, nil
@@ -102,14 +102,14 @@ func (h Hydration) status() HydrationStatus {
 }
 
 func (p preparation) announceCopies(ctx context.Context, source string, copied, excluded []string) {
-	notes := p.site.Project.Notes
+	notes := p.site.Project.Log
 	if len(copied) > 0 {
-		notes.Noticef("copied from %s: %s", source, ui.Few(copied))
+		notes.Noticef("copied from %s: %s", source, ui.ShortList(copied))
 	}
 	if len(excluded) > 0 {
-		notes.Noticef("not copied, since agents' logins and state never are: %s", ui.Few(excluded))
+		notes.Noticef("not copied, since agents' logins and state never are: %s", ui.ShortList(excluded))
 	}
-	if exposed := ignored.Exposed(ctx, p.site.Checkout, copied); len(exposed) > 0 {
-		notes.Warnf("this branch does not ignore %s; take care not to commit them", ui.Few(exposed))
+	if exposed := ignored.Exposed(ctx, p.site.Git, copied); len(exposed) > 0 {
+		notes.Warnf("this branch does not ignore %s; take care not to commit them", ui.ShortList(exposed))
 	}
 }

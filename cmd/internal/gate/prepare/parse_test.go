@@ -55,7 +55,7 @@ func TestWhichProfileGivesTheCommands(t *testing.T) {
 		{profile.Settings{Commands: one}, state.ProfileExternal, "dev"},
 		{profile.Settings{Commands: one}, "ci", ""},
 	} {
-		site := policy.Site{Workspace: &workspace.Workspace{Record: state.Record{Profile: row.profile}}}
+		site := policy.Checkout{Workspace: &workspace.Workspace{Record: state.Record{Profile: row.profile}}}
 		if got := entryFor(row.settings, site).Setup; got != row.want {
 			t.Errorf("%+v: got %q", row, got)
 		}

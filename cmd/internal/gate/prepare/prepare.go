@@ -30,29 +30,29 @@ type Request struct {
 	AgentConfigSource string
 	// Timeout is for each command; zero means no limit.
 	Timeout time.Duration
-	Ask     config.Asker
+	Ask     config.TrustAsker
 }
 
 type preparation struct {
-	site    policy.Site
+	site    policy.Checkout
 	request Request
 	folder  evidenceFolder
 }
 
 // BringUp returns the checkout to prepare: the workspace of a branch, which it brings up, or without a branch the current checkout.
-func BringUp(ctx context.Context, p *repo.Project, branchName string) (policy.Site, error) {
+func BringUp(ctx context.Context, p *repo.Project, branchName string) (policy.Checkout, error) {
 	if branchName == "" {
 		return policy.Locate(ctx, p, "")
 	}
-	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: branchName}, Session: session.Calling()})
+	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: branchName}, Session: session.Current()})
 	if err != nil {
-		return policy.Site{}, err
+		return policy.Checkout{}, err
 	}
-	return policy.In(ctx, w)
+	return policy.ForWorkspace(ctx, w)
 }
 
 // Run prepares a site and writes its artifact. A command that fails is recorded there, and is no error.
-func Run(ctx context.Context, site policy.Site, request Request) (Artifact, error) {
+func Run(ctx context.Context, site policy.Checkout, request Request) (Artifact, error) {
 	setup, baseline, err := chooseCommands(ctx, site, request)
 	if err != nil {
 		return Artifact{}, err
@@ -62,12 +62,12 @@ func Run(ctx context.Context, site policy.Site, request Request) (Artifact, erro
 			return Artifact{}, err
 		}
 	}
-	lock, err := state.Acquire(ctx, site.Evidence().PrivateFile("prepare.lock"), func() { site.Project.Notes.Noticef("waiting for another fr prepare here") })
+	lock, err := state.Acquire(ctx, site.Evidence().PrivateFile("prepare.lock"), func() { site.Project.Log.Noticef("waiting for another fr prepare here") })
 	if err != nil {
 		return Artifact{}, err
 	}
 	defer lock.Release()
-	root, err := os.OpenRoot(site.Checkout.Dir)
+	root, err := os.OpenRoot(site.Git.Dir)
 	if err != nil {
 		return Artifact{}, err
 	}
@@ -99,22 +99,22 @@ func Run(ctx context.Context, site policy.Site, request Request) (Artifact, erro
 }
 
 // requireTrust first shows what the trust is wanted for.
-func requireTrust(ctx context.Context, site policy.Site, ask config.Asker, commands ...command) error {
+func requireTrust(ctx context.Context, site policy.Checkout, ask config.TrustAsker, commands ...command) error {
 	p := site.Project
-	if config.Require(ctx, p.Home, p.Git, nil) == nil {
+	if config.RequireTrust(ctx, p.Home, p.Git, nil) == nil {
 		return nil
 	}
 	for _, c := range commands {
 		if c.file != "" {
-			p.Notes.Noticef("`%s` comes from %s, and would run on the host", c.text, c.file)
+			p.Log.Noticef("`%s` comes from %s, and would run on the host", c.text, c.file)
 		}
 	}
-	return config.Require(ctx, p.Home, p.Git, ask)
+	return config.RequireTrust(ctx, p.Home, p.Git, ask)
 }
 
 // begin does all that comes before the commands.
 func (p *preparation) begin(ctx context.Context) (Artifact, error) {
-	checkout := p.site.Checkout
+	checkout := p.site.Git
 	listing, err := checkout.List(ctx)
 	if err != nil {
 		return Artifact{}, err
@@ -142,7 +142,7 @@ func (p *preparation) begin(ctx context.Context) (Artifact, error) {
 
 // identify says which checkout the evidence is about.
 func (p preparation) identify(ctx context.Context) (a Artifact, err error) {
-	checkout := p.site.Checkout
+	checkout := p.site.Git
 	a = Artifact{Version: state.Version, WorktreePath: checkout.Dir, SetupFlag: p.request.Setup}
 	if p.request.Baseline != nil {
 		a.BaselineFlag = *p.request.Baseline
@@ -168,7 +168,7 @@ func (p preparation) identify(ctx context.Context) (a Artifact, err error) {
 }
 
 func (p preparation) runCommands(ctx context.Context, a *Artifact, setup, baseline command) (err error) {
-	notes := p.site.Project.Notes
+	notes := p.site.Project.Log
 	if setup.text != "" {
 		a.SetupCommand, a.SetupArtifact = setup.text, evidence.Dir+"/"+evidence.SetupLog
 		if a.SetupExitCode, err = p.step(ctx, "setup", setup, evidence.SetupLog); err != nil || a.SetupExitCode == nil {
@@ -194,11 +194,11 @@ func (p preparation) audit(ctx context.Context, accepted []string) (policy.Statu
 	findings, err := p.site.Audit(ctx, nil)
 	if len(accepted) > 0 {
 		findings = append(findings, policy.Finding{
-			Kind: policy.AccountMutation, Status: policy.Warning, Problem: "changed since the last prepare, and now accepted: " + ui.Few(accepted),
+			Kind: policy.AccountMutation, Status: policy.Warning, Problem: "changed since the last prepare, and now accepted: " + ui.ShortList(accepted),
 		})
 	}
 	for _, finding := range findings {
-		p.site.Project.Notes.Warnf("sandbox %s: %s", finding.Status, finding.Problem)
+		p.site.Project.Log.Warnf("sandbox %s: %s", finding.Status, finding.Problem)
 	}
 	return findings.Status(), err
 }

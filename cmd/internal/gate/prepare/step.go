@@ -17,7 +17,7 @@ var killSignals = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGKI
 
 // step runs a command into a log, and returns its exit code; nil if it did not run to its end.
 func (p preparation) step(ctx context.Context, title string, c command, logName string) (*int, error) {
-	notes := p.site.Project.Notes
+	notes := p.site.Project.Log
 	var masks []string
 	if w := p.site.Workspace; w != nil {
 		var err error
@@ -70,5 +70,5 @@ func (p preparation) supervise(ctx context.Context, c command, out io.Writer) (i
 	if w := p.site.Workspace; w != nil {
 		return w.Supervise(ctx, args, out)
 	}
-	return workspace.SuperviseIn(ctx, p.site.Checkout.Dir, args, out)
+	return workspace.SuperviseIn(ctx, p.site.Git.Dir, args, out)
 }

@@ -47,7 +47,7 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, known gitops.Branches) (f facts, err error) {
 	f = facts{branch: request.Branch, base: request.Base, local: known.Local[request.Branch]}
 	if origin != nil {
-		Remote{Repo: repo, Origin: origin, Known: known}.learn(ctx, &f, request)
+		Remote{Repo: repo, Origin: origin, Fetched: known}.learn(ctx, &f, request)
 	}
 	switch {
 	case f.local != "":
@@ -78,7 +78,7 @@ func (r Remote) learn(ctx context.Context, f *facts, request Request) {
 		if answer.Tips[name] == "" {
 			return originBranch{name: name}
 		}
-		branch := originBranch{name: name, exists: true, tip: r.Known.Origin[name]}
+		branch := originBranch{name: name, exists: true, tip: r.Fetched.Origin[name]}
 		if needed && f.contact == answered && f.base == "" {
 			var fetched gitops.OID
 			fetched, branch.fetchErr = r.Update(ctx, answer, name)

@@ -9,9 +9,9 @@ import (
 
 // Remote is origin, with what the repository last fetched from it.
 type Remote struct {
-	Repo   *gitops.Repo
-	Origin *gitops.Origin
-	Known  gitops.Branches
+	Repo    *gitops.Repo
+	Origin  *gitops.Origin
+	Fetched gitops.Branches
 }
 
 // Answer is origin's branches; Default is "" only when there is no telling.
@@ -20,16 +20,16 @@ type Answer = gitops.Advertisement
 // Ask asks origin for its default branch and the given ones. A cached
 // origin/HEAD goes stale, so it counts only when origin names no default.
 func (r Remote) Ask(ctx context.Context, branches ...string) (Answer, error) {
-	answer, err := r.Origin.Ask(ctx, append(r.Known.LikelyDefaults(), branches...)...)
+	answer, err := r.Origin.Ask(ctx, append(r.Fetched.LikelyDefaults(), branches...)...)
 	return r.withDefault(answer), err
 }
 
 // LastFetched is the answer for when origin can't or mustn't be asked.
-func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.Known.Origin}) }
+func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.Fetched.Origin}) }
 
 func (r Remote) withDefault(answer Answer) Answer {
 	if answer.Default == "" {
-		answer.Default, _ = r.Known.DefaultAmong(answer.Tips)
+		answer.Default, _ = r.Fetched.DefaultAmong(answer.Tips)
 	}
 	return answer
 }
@@ -37,9 +37,9 @@ func (r Remote) withDefault(answer Answer) Answer {
 // Update brings origin/<branch> up to date and returns its commit. It skips the
 // fetch when the answer shows that there is nothing new.
 func (r Remote) Update(ctx context.Context, answer Answer, branch string) (gitops.OID, error) {
-	tip := r.Known.Origin[branch]
+	tip := r.Fetched.Origin[branch]
 	stale := tip != answer.Tips[branch]
-	newDefault := branch == answer.Default && branch != r.Known.OriginDefault
+	newDefault := branch == answer.Default && branch != r.Fetched.OriginDefault
 	if !stale && !newDefault {
 		return tip, nil
 	}

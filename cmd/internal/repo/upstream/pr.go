@@ -14,7 +14,7 @@ import (
 
 // PR returns the PR of a branch's present line of work, or nil. An error means
 // unknown. For a branch without a workspace, record needs only Branch.
-func (v *View) PR(ctx context.Context, record state.Record) (*forge.PR, error) {
+func (v *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error) {
 	all, err := v.prs()
 	prs := all[record.Branch]
 	if err != nil || len(prs) == 0 {
@@ -56,7 +56,7 @@ type line struct {
 	trunk  gitops.OID
 }
 
-func (v *View) line(ctx context.Context, record state.Record) (line, error) {
+func (v *Lookup) line(ctx context.Context, record state.Record) (line, error) {
 	known, err := v.known()
 	if err != nil {
 		return line{}, err

@@ -19,25 +19,25 @@ import (
 // ErrNoOrigin means that there is nowhere for a branch to land.
 var ErrNoOrigin = errors.New("the repository has no remote named origin")
 
-// Trunk is the branch on which work lands, freshly fetched.
-type Trunk struct {
+// DefaultBranch is the branch on which work lands, freshly fetched.
+type DefaultBranch struct {
 	Name string
 	Tip  gitops.OID
 }
 
-// View is safe for concurrent use.
-type View struct {
+// Lookup is safe for concurrent use.
+type Lookup struct {
 	project *repo.Project
 	prs     func() (map[string][]forge.PR, error)
 	known   func() (gitops.Branches, error)
-	trunk   func() (Trunk, error)
+	trunk   func() (DefaultBranch, error)
 }
 
 // Of prepares to ask about some branches.
-func Of(ctx context.Context, p *repo.Project, branches ...string) *View {
-	v := &View{project: p}
+func Of(ctx context.Context, p *repo.Project, branches ...string) *Lookup {
+	v := &Lookup{project: p}
 	v.known = sync.OnceValues(func() (gitops.Branches, error) { return p.Git.Branches(ctx) })
-	v.trunk = sync.OnceValues(func() (Trunk, error) { return v.fetchTrunk(ctx) })
+	v.trunk = sync.OnceValues(func() (DefaultBranch, error) { return v.fetchTrunk(ctx) })
 	v.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {
 		server, err := p.Forge(ctx)
 		if err != nil || server == nil {
@@ -49,7 +49,7 @@ func Of(ctx context.Context, p *repo.Project, branches ...string) *View {
 }
 
 // OfRecords is Of for the branches of workspaces.
-func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *View {
+func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *Lookup {
 	branches := make([]string, len(records))
 	for i, record := range records {
 		branches[i] = record.Branch
@@ -57,39 +57,39 @@ func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *V
 	return Of(ctx, p, branches...)
 }
 
-// Known is the repository's branches as they were when first needed.
-func (v *View) Known() (gitops.Branches, error) { return v.known() }
+// Branches is the repository's branches as they were when first needed.
+func (v *Lookup) Branches() (gitops.Branches, error) { return v.known() }
 
-// Trunk fetches origin's default branch. Without an origin, the error is ErrNoOrigin.
-func (v *View) Trunk() (Trunk, error) { return v.trunk() }
+// DefaultBranch fetches origin's default branch. Without an origin, the error is ErrNoOrigin.
+func (v *Lookup) DefaultBranch() (DefaultBranch, error) { return v.trunk() }
 
-func (v *View) fetchTrunk(ctx context.Context) (Trunk, error) {
+func (v *Lookup) fetchTrunk(ctx context.Context) (DefaultBranch, error) {
 	origin, err := v.project.Origin(ctx)
 	if err != nil {
-		return Trunk{}, err
+		return DefaultBranch{}, err
 	} else if origin == nil {
-		return Trunk{}, ErrNoOrigin
+		return DefaultBranch{}, ErrNoOrigin
 	}
 	known, err := v.known()
 	if err != nil {
-		return Trunk{}, err
+		return DefaultBranch{}, err
 	}
-	remote := branch.Remote{Repo: v.project.Git, Origin: origin, Known: known}
+	remote := branch.Remote{Repo: v.project.Git, Origin: origin, Fetched: known}
 	answer, err := remote.Ask(ctx)
 	if err != nil {
-		return Trunk{}, err
+		return DefaultBranch{}, err
 	} else if answer.Default == "" {
-		return Trunk{}, errors.New("origin has no default branch")
+		return DefaultBranch{}, errors.New("origin has no default branch")
 	}
 	tip, err := remote.Update(ctx, answer, answer.Default)
 	if err != nil {
-		return Trunk{}, fmt.Errorf("fetch origin/%s: %w", answer.Default, err)
+		return DefaultBranch{}, fmt.Errorf("fetch origin/%s: %w", answer.Default, err)
 	}
-	return Trunk{Name: answer.Default, Tip: tip}, nil
+	return DefaultBranch{Name: answer.Default, Tip: tip}, nil
 }
 
 // Question asks whether a commit is on the trunk. pr is the branch's, or nil.
-func (t Trunk) Question(tip gitops.OID, pr *forge.PR) landed.Question {
+func (t DefaultBranch) Question(tip gitops.OID, pr *forge.PR) landed.Question {
 	question := landed.Question{Tip: tip, Default: t.Tip}
 	if pr != nil && pr.State == forge.Merged && pr.Base == t.Name {
 		question.MergedHead = gitops.OID(pr.Head)

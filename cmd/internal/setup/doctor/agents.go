@@ -10,7 +10,7 @@ import (
 )
 
 // checkAgents warns only once a harness has fr's hooks: until then, nobody counts on them.
-func checkAgents(ctx context.Context, s site) []Check {
+func checkAgents(ctx context.Context, s facts) []Check {
 	const name = "agents"
 	base, _ := s.project.Base(ctx) // checkRepository reports a failure
 	checkout := cmp.Or(base, s.project.Git.Here.Dir)

@@ -44,7 +44,7 @@ type Report struct {
 	Checks []Check `json:"checks"`
 }
 
-type examination func(context.Context, site) []Check
+type examination func(context.Context, facts) []Check
 
 // The examinations run at once, and are reported in this order.
 var (

@@ -14,14 +14,14 @@ import (
 	"fr/cmd/internal/recovery"
 )
 
-func checkMode(_ context.Context, s site) []Check {
+func checkMode(_ context.Context, s facts) []Check {
 	if s.modeErr != nil {
 		return []Check{missed("mode", Failed, s.modeErr, "")}
 	}
 	return []Check{passed("mode", "%s", s.mode)}
 }
 
-func checkFolders(_ context.Context, s site) []Check {
+func checkFolders(_ context.Context, s facts) []Check {
 	for _, dir := range []string{s.Home.Cache, s.Home.Config} {
 		if err := writable(dir); err != nil {
 			return []Check{missed("folders", Failed, err, "make it a folder that you can write, or set HOME to another place")}
@@ -41,9 +41,9 @@ func writable(dir string) error {
 	return nil
 }
 
-func checkSettings(ctx context.Context, s site) []Check {
+func checkSettings(ctx context.Context, s facts) []Check {
 	const name, fix = "settings", "make the file readable"
-	all, err := config.Load(s.Home)
+	all, err := config.LoadSettings(s.Home)
 	if err != nil {
 		return []Check{missed(name, Failed, err, fix)}
 	}

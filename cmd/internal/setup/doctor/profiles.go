@@ -15,7 +15,7 @@ import (
 	"fr/runner"
 )
 
-func checkProfiles(ctx context.Context, s site) []Check {
+func checkProfiles(ctx context.Context, s facts) []Check {
 	const name, fix = "profile", "make the file readable"
 	var checks []Check
 	switch {
@@ -78,7 +78,7 @@ func (p surveyed) absentFiles(ctx context.Context) []string {
 	return absent
 }
 
-func checkSecrets(ctx context.Context, s site) []Check {
+func checkSecrets(ctx context.Context, s facts) []Check {
 	owner, err := s.project.SecretsOwner(ctx)
 	var folder secrets.Folder
 	if err == nil {
@@ -97,7 +97,7 @@ func checkSecrets(ctx context.Context, s site) []Check {
 }
 
 // checkEnvFile names secrets, and never shows a value.
-func (s site) checkEnvFile(file string, declared []string) []Check {
+func (s facts) checkEnvFile(file string, declared []string) []Check {
 	const name = "secrets"
 	var checks []Check
 	if exposed := secrets.Exposed(file); len(exposed) > 0 {

@@ -11,7 +11,7 @@ import (
 	"fr/state"
 )
 
-func checkRepository(ctx context.Context, s site) []Check {
+func checkRepository(ctx context.Context, s facts) []Check {
 	const name, fix = "repository", "mend the cause, then run `fr doctor` again"
 	if !s.named && refusal.Is(s.openErr, refusal.NoRepository, refusal.NoDirectory) {
 		return []Check{{Name: name, Status: Skipped, Detail: "none here; run this in one to check its profiles, secrets and forge"}}
@@ -25,7 +25,7 @@ func checkRepository(ctx context.Context, s site) []Check {
 	return []Check{passed(name, "%s", root)}
 }
 
-func checkRecords(_ context.Context, s site) []Check {
+func checkRecords(_ context.Context, s facts) []Check {
 	const name = "workspaces"
 	if s.listingErr != nil {
 		return []Check{missed(name, Failed, s.listingErr, "make that folder readable")}
@@ -44,7 +44,7 @@ func checkRecords(_ context.Context, s site) []Check {
 	return checks
 }
 
-func checkForge(ctx context.Context, s site) []Check {
+func checkForge(ctx context.Context, s facts) []Check {
 	const name = "forge"
 	origin, err := s.project.Origin(ctx)
 	if err == nil && origin == nil {

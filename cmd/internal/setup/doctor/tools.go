@@ -44,7 +44,7 @@ func (r release) check(name, version string, status Status, fix string) Check {
 	return Check{Name: name, Status: status, Detail: fmt.Sprintf("version %q is not %s or newer", version, r), Fix: fix}
 }
 
-func checkGit(ctx context.Context, _ site) []Check {
+func checkGit(ctx context.Context, _ facts) []Check {
 	fix := fmt.Sprintf("install git %s or newer", oldestGit)
 	version, err := gitops.Version(ctx)
 	if err != nil {
@@ -53,11 +53,11 @@ func checkGit(ctx context.Context, _ site) []Check {
 	return []Check{oldestGit.check("git", version, Failed, fix)}
 }
 
-func notNeeded(name string, s site) []Check {
+func notNeeded(name string, s facts) []Check {
 	return []Check{{Name: name, Status: Skipped, Detail: fmt.Sprintf("not needed in %s mode", s.mode)}}
 }
 
-func checkDocker(ctx context.Context, s site) []Check {
+func checkDocker(ctx context.Context, s facts) []Check {
 	if !s.needsContainers() {
 		return notNeeded("docker", s)
 	}
@@ -73,7 +73,7 @@ func checkDocker(ctx context.Context, s site) []Check {
 	return []Check{client, oldestEngine.check("engine", version, Warning, "upgrade Docker")}
 }
 
-func checkDevcontainer(ctx context.Context, s site) []Check {
+func checkDevcontainer(ctx context.Context, s facts) []Check {
 	if !s.needsContainers() {
 		return notNeeded("devcontainer", s)
 	}
@@ -85,7 +85,7 @@ func checkDevcontainer(ctx context.Context, s site) []Check {
 	return []Check{oldestDevcontainer.check("devcontainer", version, Warning, fix)}
 }
 
-func checkCompose(ctx context.Context, s site) []Check {
+func checkCompose(ctx context.Context, s facts) []Check {
 	if !s.needsContainers() || !slices.ContainsFunc(s.profiles, func(p surveyed) bool { return p.Config.ComposeFiles != nil }) {
 		return nil
 	}

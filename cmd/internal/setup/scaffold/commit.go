@@ -18,7 +18,7 @@ func (d *draft) commit(ctx context.Context, p *repo.Project) (gitops.OID, error)
 	if err != nil {
 		return "", err
 	} else if obstacle != "" {
-		p.Notes.Warnf("the files are written but not committed: %s", obstacle)
+		p.Log.Warnf("the files are written but not committed: %s", obstacle)
 		return "", nil
 	}
 	names, err := d.committable(ctx, p)
@@ -29,7 +29,7 @@ func (d *draft) commit(ctx context.Context, p *repo.Project) (gitops.OID, error)
 	if _, err := d.committed(p).Read(ctx, d.config.name); err == nil {
 		verb = "Update"
 	}
-	id, err := d.CommitOnly(ctx, names, fmt.Sprintf("%s the devcontainer profile %s", verb, d.Profile), p.Present)
+	id, err := d.CommitOnly(ctx, names, fmt.Sprintf("%s the devcontainer profile %s", verb, d.Profile), p.AtTerminal)
 	if err != nil {
 		return "", refusal.New(refusal.ToolFailed, "the profile %s is written, but git did not commit it", d.Profile).Because(err).
 			Then("mend the cause, then run the command again; or commit the files yourself")
@@ -68,7 +68,7 @@ func (d *draft) committable(ctx context.Context, p *repo.Project) ([]string, err
 	}
 	mixed, err := d.settingsHaveOtherChanges(ctx, p)
 	if mixed {
-		p.Notes.Warnf("%s had uncommitted changes already, so it is left for you to commit", d.settings.name)
+		p.Log.Warnf("%s had uncommitted changes already, so it is left for you to commit", d.settings.name)
 		names = names[:len(names)-1]
 	}
 	return names, err

@@ -129,10 +129,10 @@ func (d *draft) resumes(ctx context.Context, p *repo.Project) bool {
 
 func (d *draft) advise(p *repo.Project) {
 	if d.Image != "" && !pinned(d.Image) {
-		p.Notes.Warnf("the image %s is not pinned to a version, so two builds of the profile may differ", d.Image)
+		p.Log.Warnf("the image %s is not pinned to a version, so two builds of the profile may differ", d.Image)
 	}
 	if len(d.others) > 0 && d.declared.Default == "" {
-		p.Notes.Warnf("there are several profiles and no default, so `up` needs --profile; set `default:` in %s", d.settings.name)
+		p.Log.Warnf("there are several profiles and no default, so `up` needs --profile; set `default:` in %s", d.settings.name)
 	}
 }
 

@@ -84,8 +84,8 @@ func Armed(ctx context.Context, home state.Home, id string) (*Sentinel, error) {
 	return &sentinel, nil
 }
 
-// Settle follows a successful down. It retires the session's sentinel, unless a workspace of it is left.
-func Settle(ctx context.Context, home state.Home, id string) error {
+// DisarmIfDone follows a successful down. It retires the session's sentinel, unless a workspace of it is left.
+func DisarmIfDone(ctx context.Context, home state.Home, id string) error {
 	return retire(ctx, home, id, func(s Sentinel) bool { return len(s.Live(home)) == 0 })
 }
 

@@ -29,8 +29,8 @@ const UnknownHarness = "unknown"
 // Session is an agent's session in its harness. The zero value is none.
 type Session struct{ ID, Harness string }
 
-// Calling is the session that fr is being run from, if its harness tells.
-func Calling() Session {
+// Current is the session that fr is being run from, if its harness tells.
+func Current() Session {
 	for _, h := range harness.All {
 		if id := os.Getenv(h.SessionVariable); id != "" && CheckID(id) == nil {
 			return Session{ID: id, Harness: string(h.Name)}

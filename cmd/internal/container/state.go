@@ -23,9 +23,9 @@ const (
 	ready    phase = "ready"
 )
 
-// memo is what was settled when the container was made. A command needs nothing
+// containerState is what was settled when the container was made. A command needs nothing
 // else to run in it, and a resume reads nothing from the worktree.
-type memo struct {
+type containerState struct {
 	Phase phase `json:"phase"`
 	// ContainerID is "" until the container has been looked into.
 	ContainerID string `json:"container_id"`
@@ -58,15 +58,15 @@ type memo struct {
 // overrideFile, in the runtime folder, is the frozen configuration.
 const overrideFile = "devcontainer.json"
 
-func (c Container) memo() (memo, error) {
-	m, err := state.ReadDocument[memo](c.Worktree.Runtime().File("container.json"))
+func (c Container) loadState() (containerState, error) {
+	m, err := state.ReadDocument[containerState](c.Worktree.Runtime().File("container.json"))
 	if _, damaged := errors.AsType[*state.CorruptError](err); damaged || errors.Is(err, fs.ErrNotExist) {
-		return memo{}, nil // the container is disposable
+		return containerState{}, nil // the container is disposable
 	}
 	return m, err
 }
 
-func (c Container) remember(m *memo, p phase) error {
+func (c Container) saveState(m *containerState, p phase) error {
 	m.Phase = p
 	return state.WriteDocument(c.Worktree.Runtime().File("container.json"), *m, 0o600)
 }
@@ -76,4 +76,4 @@ func (c Container) Forget() error {
 	return safefs.RemoveFile(c.Worktree.Runtime().File("container.json"))
 }
 
-func (m memo) secrets() (secrets.Values, error) { return secrets.Load(m.SecretFiles...) }
+func (m containerState) secrets() (secrets.Values, error) { return secrets.Load(m.SecretFiles...) }

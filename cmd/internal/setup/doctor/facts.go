@@ -12,8 +12,8 @@ import (
 	"fr/state"
 )
 
-// site is the facts that several examinations share, each with the error that kept it unknown.
-type site struct {
+// facts is the facts that several examinations share, each with the error that kept it unknown.
+type facts struct {
 	repo.Operator
 	// project is nil when there is none to examine; named means that the user asked for one.
 	project *repo.Project
@@ -41,8 +41,8 @@ type surveyed struct {
 	err error
 }
 
-func survey(ctx context.Context, operator repo.Operator, dir string) site {
-	s := site{Operator: operator, named: dir != ""}
+func survey(ctx context.Context, operator repo.Operator, dir string) facts {
+	s := facts{Operator: operator, named: dir != ""}
 	s.project, s.openErr = operator.Open(ctx, cmp.Or(dir, "."))
 	s.mode, s.modeErr = workspace.ModeForNew(s.project)
 	if s.project != nil {
@@ -53,7 +53,7 @@ func survey(ctx context.Context, operator repo.Operator, dir string) site {
 }
 
 // readProfiles reads them as `up` would for the checkout at hand.
-func (s *site) readProfiles(ctx context.Context) error {
+func (s *facts) readProfiles(ctx context.Context) error {
 	baseDir, err := s.project.Base(ctx)
 	if err != nil {
 		return err
@@ -100,13 +100,13 @@ func (s *site) readProfiles(ctx context.Context) error {
 }
 
 // needsContainers reports whether a new or an existing workspace runs in one.
-func (s site) needsContainers() bool {
+func (s facts) needsContainers() bool {
 	return s.mode.HasContainer() || s.modeErr != nil ||
 		slices.ContainsFunc(s.listing.Records, func(r state.Record) bool { return r.Mode().HasContainer() })
 }
 
 // forContainers is the status of a miss that matters to containers only.
-func (s site) forContainers() Status {
+func (s facts) forContainers() Status {
 	if s.needsContainers() {
 		return Failed
 	}

@@ -14,8 +14,8 @@ import (
 	"fr/state/safefs"
 )
 
-// guard is what keeps git from running code that lies in a checkout.
-type guard struct {
+// hardening is what keeps git from running code that lies in a checkout.
+type hardening struct {
 	// commonDir is trusted, unless the checkout is nested in another.
 	commonDir string
 	nested    bool
@@ -23,12 +23,12 @@ type guard struct {
 	filters git
 }
 
-// Guard marks a linked worktree as one that a container can write. Calls on it
+// Harden marks a linked worktree as one that a container can write. Calls on it
 // read no setting from its own git folder, and start filters in the base
 // checkout, so that a filter's script is the operator's copy.
-func (r *Repo) Guard(ctx context.Context, c Checkout) (Checkout, error) {
+func (r *Repo) Harden(ctx context.Context, c Checkout) (Checkout, error) {
 	filters, err := r.displacedFilters(ctx)
-	c.guard = &guard{commonDir: r.CommonDir, filters: filters}
+	c.hardening = &hardening{commonDir: r.CommonDir, filters: filters}
 	return c, err
 }
 
@@ -73,15 +73,15 @@ func (c Checkout) Nested(path string) (Checkout, error) {
 			return Checkout{}, err
 		}
 	}
-	nested := guard{nested: true}
-	if c.guard != nil {
-		nested.filters = c.guard.filters
+	nested := hardening{nested: true}
+	if c.hardening != nil {
+		nested.filters = c.hardening.filters
 	}
 	nested.commonDir, err = readPointer(filepath.Join(gitDir, "commondir"), "", gitDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		nested.commonDir, err = gitDir, nil
 	}
-	return Checkout{Dir: dir, GitDir: gitDir, guard: &nested}, err
+	return Checkout{Dir: dir, GitDir: gitDir, hardening: &nested}, err
 }
 
 // readPointer reads a file that holds a path, which may be relative to base.
@@ -104,12 +104,12 @@ func readSmall(path string) (string, error) {
 // after the last of them. For a guarded checkout, git is given a stand-in for
 // the git folder, with the real index and a copy of HEAD.
 func (c Checkout) open(ctx context.Context) (g git, done func(), err error) {
-	if c.guard == nil {
+	if c.hardening == nil {
 		return c.git(), func() {}, nil
 	}
 	parent := ""
-	if !c.guard.nested { // there, the operator's includeIf "gitdir:" rules still match
-		parent = filepath.Join(c.guard.commonDir, "fr", "tmp")
+	if !c.hardening.nested { // there, the operator's includeIf "gitdir:" rules still match
+		parent = filepath.Join(c.hardening.commonDir, "fr", "tmp")
 		if err := os.MkdirAll(parent, 0o700); err != nil {
 			return git{}, nil, err
 		}
@@ -119,7 +119,7 @@ func (c Checkout) open(ctx context.Context) (g git, done func(), err error) {
 		return git{}, nil, err
 	}
 	done = func() { _ = os.RemoveAll(standIn) }
-	if err := c.furnish(ctx, standIn); err != nil {
+	if err := c.fillStandIn(ctx, standIn); err != nil {
 		done()
 		return git{}, nil, err
 	}
@@ -128,7 +128,7 @@ func (c Checkout) open(ctx context.Context) (g git, done func(), err error) {
 	return c.git().withEnv("GIT_INDEX_FILE=" + index), done, nil
 }
 
-func (c Checkout) furnish(ctx context.Context, standIn string) error {
+func (c Checkout) fillStandIn(ctx context.Context, standIn string) error {
 	head, err := readSmall(filepath.Join(c.GitDir, "HEAD"))
 	if err != nil {
 		return fmt.Errorf("read the HEAD of %s: %v", c.Dir, err) //nolint:errorlint // it must not pass for an absent repository
@@ -144,14 +144,14 @@ func (c Checkout) furnish(ctx context.Context, standIn string) error {
 			links = append(links, filepath.Join(c.GitDir, name))
 		}
 	}
-	if !c.guard.nested {
-		files["commondir"] = c.guard.commonDir
+	if !c.hardening.nested {
+		files["commondir"] = c.hardening.commonDir
 	} else {
-		if files["config"], err = formatOf(ctx, c.guard.commonDir); err != nil {
+		if files["config"], err = formatOf(ctx, c.hardening.commonDir); err != nil {
 			return err
 		}
 		for _, name := range []string{"objects", "refs", "packed-refs", "logs", "shallow", "info"} {
-			links = append(links, filepath.Join(c.guard.commonDir, name))
+			links = append(links, filepath.Join(c.hardening.commonDir, name))
 		}
 	}
 	for name, text := range files {

@@ -12,22 +12,22 @@ import (
 	"fr/gitops"
 )
 
-// Site is the checkout that a run works in.
-type Site struct {
-	Project  *repo.Project
-	Checkout gitops.Checkout
+// Checkout is the checkout that a run works in.
+type Checkout struct {
+	Project *repo.Project
+	Git     gitops.Checkout
 	// Workspace is nil for a checkout that fr did not bring up.
 	Workspace *workspace.Workspace
 }
 
 // Locate returns the checkout of a branch, or without one the checkout that p was opened in.
-func Locate(ctx context.Context, p *repo.Project, branch string) (Site, error) {
+func Locate(ctx context.Context, p *repo.Project, branch string) (Checkout, error) {
 	if branch != "" {
 		return locateBranch(ctx, p, branch)
 	}
 	here := p.Git.Here
 	if here.Dir == "" {
-		return Site{}, refusal.New(refusal.NoRepository, "%s is not in a checkout", p.Dir).
+		return Checkout{}, refusal.New(refusal.NoRepository, "%s is not in a checkout", p.Dir).
 			Then("run the command in the folder that holds the files, or name a branch with --branch")
 	}
 	if locator, found := p.Home.Enclosing(here.Dir); found && locator.Worktree == here.Dir {
@@ -35,68 +35,70 @@ func Locate(ctx context.Context, p *repo.Project, branch string) (Site, error) {
 	}
 	listing, err := p.Store.List()
 	if err != nil {
-		return Site{}, err
+		return Checkout{}, err
 	}
 	for _, record := range listing.Records {
 		if record.Worktree == here.Dir {
-			return In(ctx, workspace.Workspace{Project: p, Record: record})
+			return ForWorkspace(ctx, workspace.Workspace{Project: p, Record: record})
 		}
 	}
-	return Site{Project: p, Checkout: here}, nil
+	return Checkout{Project: p, Git: here}, nil
 }
 
-func locateBranch(ctx context.Context, p *repo.Project, branch string) (Site, error) {
-	w, absent := workspace.Named(p, branch)
+func locateBranch(ctx context.Context, p *repo.Project, branch string) (Checkout, error) {
+	w, absent := workspace.ForBranch(p, branch)
 	if absent == nil {
-		return In(ctx, w)
+		return ForWorkspace(ctx, w)
 	} else if !workspace.IsAbsent(absent) {
-		return Site{}, absent
+		return Checkout{}, absent
 	}
 	worktrees, err := p.Git.Worktrees(ctx)
 	if err != nil {
-		return Site{}, err
+		return Checkout{}, err
 	}
 	for _, worktree := range worktrees {
 		if worktree.Branch == branch {
 			there, err := p.Open(ctx, worktree.Path)
 			if err != nil {
-				return Site{}, err
+				return Checkout{}, err
 			}
 			return Locate(ctx, there, "")
 		}
 	}
-	return Site{}, absent
+	return Checkout{}, absent
 }
 
-// In returns a workspace's site.
-func In(ctx context.Context, w workspace.Workspace) (Site, error) {
-	if err := w.Whole(); err != nil {
-		return Site{}, err
+// ForWorkspace returns a workspace's site.
+func ForWorkspace(ctx context.Context, w workspace.Workspace) (Checkout, error) {
+	if err := w.CheckReady(); err != nil {
+		return Checkout{}, err
 	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
 	if err == nil && checkout.GitDir == "" {
 		err = refusal.New(refusal.NoWorktree, "git no longer knows %s as a worktree", w.Record.Worktree).
-			Then("run `%s` to see what is in it", w.Command("down"))
+			Then("run `%s` to see what is in it", w.CommandLine("down"))
 	}
-	return Site{Project: w.Project, Checkout: checkout, Workspace: &w}, err
+	return Checkout{Project: w.Project, Git: checkout, Workspace: &w}, err
 }
 
 // Evidence is where the site's evidence and leases are kept.
-func (s Site) Evidence() evidence.Store {
+func (s Checkout) Evidence() evidence.Store {
 	if s.Workspace != nil {
 		return s.Workspace.Evidence()
 	}
-	return evidence.OfCheckout(s.Checkout)
+	return evidence.OfCheckout(s.Git)
 }
 
 // Base returns the base checkout. Its Dir is "" when there is none, or it is the site itself.
-func (s Site) Base(ctx context.Context) (gitops.Checkout, error) {
+func (s Checkout) Base(ctx context.Context) (gitops.Checkout, error) {
 	dir, err := s.Project.Base(ctx)
-	if err != nil || dir == "" || dir == s.Checkout.Dir {
+	if err != nil || dir == "" || dir == s.Git.Dir {
 		return gitops.Checkout{}, err
 	}
 	return gitops.Checkout{Dir: dir, GitDir: s.Project.Git.CommonDir}, nil
 }
 
 // RunsOnHost reports whether the site's commands run outside any container.
-func (s Site) RunsOnHost() bool { return s.Workspace == nil || s.Workspace.Record.Mode().RunsOnHost() }
+func (s Checkout) RunsOnHost() bool {
+	return s.Workspace == nil || s.Workspace.Record.Mode().RunsOnHost()
+}

@@ -17,8 +17,8 @@ import (
 	"fr/state/safefs"
 )
 
-// View is the git folder of one workspace's container.
-type View struct {
+// Folder is the git folder of one workspace's container.
+type Folder struct {
 	Runtime state.Runtime
 	Repo    *gitops.Repo
 	// Branch is the workspace's.
@@ -27,12 +27,12 @@ type View struct {
 
 // Dir is mounted at the path of the real git folder. The container can write
 // it, so fr touches it only through an os.Root.
-func (v View) Dir() string { return v.Runtime.File("git") }
+func (v Folder) Dir() string { return v.Runtime.File("git") }
 
 // fixed holds what the container sees but can't write.
-func (v View) fixed(name string) string { return filepath.Join(v.Runtime.File("git-fixed"), name) }
+func (v Folder) fixed(name string) string { return filepath.Join(v.Runtime.File("git-fixed"), name) }
 
-func (v View) real(name string) string { return filepath.Join(v.Repo.CommonDir, name) }
+func (v Folder) real(name string) string { return filepath.Join(v.Repo.CommonDir, name) }
 
 // The folders of the real git folder that a container sees.
 var (
@@ -44,7 +44,7 @@ var (
 )
 
 // Prepare makes the view, keeping what a container left in it, and returns its mounts.
-func (v View) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mount, error) {
+func (v Folder) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mount, error) {
 	own, _ := safefs.Within(v.Repo.CommonDir, checkout.GitDir)
 	shared := append([]string{own}, sharedFolders...)
 	if UsesLFS(v.Repo, checkout) {
@@ -90,7 +90,7 @@ func (v View) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mou
 }
 
 // Writable lists the folders in which a container may leave files, besides the worktree's own.
-func (v View) Writable() []string {
+func (v Folder) Writable() []string {
 	dirs := []string{v.Dir(), v.real("lfs")}
 	for _, name := range sharedFolders {
 		dirs = append(dirs, v.real(name))
