@@ -74,7 +74,8 @@ func expectExit(ts *testscript.TestScript, want int, program string, args ...str
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		got, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); got != want {
+	ts.Check(err)
+	if got != want {
 		ts.Fatalf("exit code %d, want %d", got, want)
 	}
 	if strings.Contains(ts.ReadFile("stderr"), "\ngoroutine ") { // a panic exits 2, as a refusal does
@@ -110,11 +111,13 @@ func enter(ts *testscript.TestScript, name string) string {
 
 func repo(ts *testscript.TestScript, args []string) {
 	ts.Check(sh(ts, `git init -q; [ -e README.md ] || echo hello >README.md; git add -A; git commit -qm first
-		git init -q --bare "$1.git"; git remote add origin "$1.git"; git push -qu origin main; git remote set-head origin main`, enter(ts, args[0])))
+		git init -q --bare "$1.git"; git remote add origin "$1.git"
+		git push -qu origin main; git remote set-head origin main`, enter(ts, args[0])))
 }
 
 func commit(ts *testscript.TestScript, args []string) {
-	ts.Check(sh(ts, `cd "$1"; mkdir -p "$(dirname "$2")"; printf '%s\n' "${3-$2}" >"$2"; git add -- "$2"; git commit -qm "Write $2"`, args...))
+	ts.Check(sh(ts, `cd "$1"; mkdir -p "$(dirname "$2")"; printf '%s\n' "${3-$2}" >"$2"
+		git add -- "$2"; git commit -qm "Write $2"`, args...))
 }
 
 func shim(ts *testscript.TestScript, args []string) {
@@ -128,13 +131,15 @@ func shim(ts *testscript.TestScript, args []string) {
 		program, err = filepath.Join(binDir, "fr"), nil
 	}
 	ts.Check(err)
-	writeProgram(ts, path, fmt.Sprintf("real=%s\ncase \"$*\" in %s) %s ;; esac\nexec \"$real\" \"$@\"", runner.Quote(program), args[1], args[2]))
+	const script = "real=%s\ncase \"$*\" in %s) %s ;; esac\nexec \"$real\" \"$@\""
+	writeProgram(ts, path, fmt.Sprintf(script, runner.Quote(program), args[1], args[2]))
 }
 
 // writeProgram leaves the writing to a child. A parallel test's fork could
 // otherwise hold the file open, and running it would fail as "text file busy".
 func writeProgram(ts *testscript.TestScript, path, script string) {
-	ts.Check(exec.Command("sh", "-ec", `mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`, "sh", path, script).Run())
+	const write = `mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
+	ts.Check(exec.Command("sh", "-ec", write, "sh", path, script).Run())
 }
 
 func unprivileged(ts *testscript.TestScript, _ []string) {

@@ -57,5 +57,6 @@ func harnessEvent(ts *testscript.TestScript, args []string) {
 	if len(commands) == 0 {
 		ts.Fatalf("no hook is registered for %s %s", name, tool)
 	}
-	ts.Check(sh(ts, `event=$1; shift; for command; do printf %s "$event" | sh -c "$command"; done`, append([]string{event}, commands...)...))
+	const script = `event=$1; shift; for command; do printf %s "$event" | sh -c "$command"; done`
+	ts.Check(sh(ts, script, append([]string{event}, commands...)...))
 }

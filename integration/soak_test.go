@@ -57,7 +57,8 @@ func TestSoak(t *testing.T) {
 	t.Logf("seed %d, %d pieces of work, outcomes %v", seed, len(s.written), s.outcomes)
 
 	s.sh(`fr isolation down --all --force --yes; fr isolation gc; git fsck --no-dangling`)
-	if left := s.sh(`find .git ~/.cache/fr -path '.git/worktrees/*' -o -path '.git/fr/isolation/*' -o -path '*/.cache/fr/worktrees/*' -o -path '*/.cache/fr/sessions/*'
+	if left := s.sh(`find .git ~/.cache/fr -path '.git/worktrees/*' -o -path '.git/fr/isolation/*' \
+		-o -path '*/.cache/fr/worktrees/*' -o -path '*/.cache/fr/sessions/*'
 		[ -z "$BOXED" ] || docker ps -aq --filter "label=fr.home=$HOME/.cache/fr"`); left != "" {
 		t.Errorf("left behind:\n%s", left)
 	}
@@ -65,7 +66,8 @@ func TestSoak(t *testing.T) {
 		t.Errorf("the base checkout changed from\n%s\nto\n%s", base, now)
 	}
 	kept := s.sh(`git log --branches --name-only --format=; find ~/.cache/fr/rescues -name 'work-*'`)
-	if lost := slices.DeleteFunc(slices.Clone(s.written), func(name string) bool { return strings.Contains(kept, name) }); len(lost) > 0 || len(s.written) == 0 {
+	lost := slices.DeleteFunc(slices.Clone(s.written), func(name string) bool { return strings.Contains(kept, name) })
+	if len(lost) > 0 || len(s.written) == 0 {
 		t.Errorf("of %d pieces of work, these are on no branch and in no rescue: %v", len(s.written), lost)
 	}
 }
@@ -121,13 +123,15 @@ func (s *soak) baseCheckout() string {
 }
 
 // landScript merges a branch on origin, and may lose a race with another worker.
-const landScript = `tip=$(git rev-parse "refs/heads/$1"); git push -q origin "+$tip:refs/incoming/$2"; cd ../app.git; old=$(git rev-parse main)
+const landScript = `tip=$(git rev-parse "refs/heads/$1"); git push -q origin "+$tip:refs/incoming/$2"
+cd ../app.git; old=$(git rev-parse main)
 git update-ref refs/heads/main "$(git commit-tree -p $old -p $tip -m land "$(git merge-tree --write-tree $old $tip)")" $old`
 
 func (s *soak) step(random *rand.Rand, name string) {
 	branch, session := soakBranches[random.IntN(len(soakBranches))], fmt.Sprint("s", random.IntN(3))
 	var killAfter time.Duration
-	if delay := time.Duration(1+random.IntN(150)) * time.Millisecond; random.IntN(8) == 0 {
+	delay := time.Duration(1+random.IntN(150)) * time.Millisecond
+	if random.IntN(8) == 0 {
 		killAfter = delay
 	}
 	on := func(verb string, more ...string) bool {
@@ -136,7 +140,8 @@ func (s *soak) step(random *rand.Rand, name string) {
 	work := func(script string) {
 		s.forcing.RLock()
 		defer s.forcing.RUnlock()
-		if killAfter = 0; on("exec", "--", "sh", "-c", script, "sh", name) {
+		killAfter = 0
+		if on("exec", "--", "sh", "-c", script, "sh", name) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.written = append(s.written, name)

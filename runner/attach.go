@@ -32,7 +32,7 @@ func Attach(ctx context.Context, c Command, stdout, stderr io.Writer) (*Process,
 	if _, err := Find(c.Name); err != nil {
 		return nil, err
 	}
-	announce(ctx, c)
+	traceStart(ctx, c)
 	cmd := exec.Command(c.Name, c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, c.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, stdout, stderr
@@ -45,7 +45,7 @@ func Attach(ctx context.Context, c Command, stdout, stderr io.Writer) (*Process,
 
 // Detach starts a command that outlives fr, holding none of its streams.
 func Detach(ctx context.Context, c Command) error {
-	announce(ctx, c)
+	traceStart(ctx, c)
 	cmd := exec.Command(c.Name, c.Args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, &syscall.SysProcAttr{Setsid: true}
 	closeInheritedOnExec()
@@ -55,8 +55,8 @@ func Detach(ctx context.Context, c Command) error {
 	return cmd.Process.Release()
 }
 
-// closeInheritedOnExec keeps from children the descriptors beyond stderr that
-// fr's caller left open, and may be waiting on.
+// closeInheritedOnExec keeps children from inheriting the extra descriptors that fr's
+// caller left open. The caller may be waiting for them to close.
 func closeInheritedOnExec() {
 	dir, err := os.Open("/dev/fd")
 	if err != nil {

@@ -23,8 +23,8 @@ type Command struct {
 	Stdin io.Reader
 	// Timeout ends the process after that long; zero means no limit.
 	Timeout time.Duration
-	// Prompts leaves the process fr's terminal, to ask for a password on.
-	// Otherwise it has none, and a prompt fails instead of hanging.
+	// Prompts lets the process use fr's terminal, for example to ask for a password.
+	// Otherwise it has no terminal, and a prompt fails instead of hanging.
 	Prompts bool
 }
 
@@ -65,13 +65,13 @@ func Find(name string) (string, error) {
 
 type traceKey struct{}
 
-// WithTrace returns a context under which trace is told of each command
+// WithTrace returns a context under which trace is called for each command
 // before it starts.
 func WithTrace(ctx context.Context, trace func(Command)) context.Context {
 	return context.WithValue(ctx, traceKey{}, trace)
 }
 
-func announce(ctx context.Context, c Command) {
+func traceStart(ctx context.Context, c Command) {
 	if trace, ok := ctx.Value(traceKey{}).(func(Command)); ok {
 		trace(c)
 	}

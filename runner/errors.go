@@ -23,7 +23,7 @@ type Failure struct {
 	Cause error
 	// Signaled means that a signal which fr did not send ended it.
 	Signaled bool
-	// Output is the command's own account of the failure, when it was captured.
+	// Output is what the command printed about the failure, if that was captured.
 	Output string
 }
 

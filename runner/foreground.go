@@ -96,7 +96,7 @@ func NotIgnored(signals ...syscall.Signal) []syscall.Signal {
 // Replace turns fr's own process into the command, which then needs no relay for streams, terminal or signals.
 // It looks the program up as a shell would in c.Dir and c.Env, and returns only on failure.
 func Replace(ctx context.Context, c Command) error {
-	announce(ctx, c)
+	traceStart(ctx, c)
 	if err := errors.Join(os.Chdir(c.Dir), os.Setenv("PATH", Environ(c.Env).Get("PATH"))); err != nil {
 		return err
 	}

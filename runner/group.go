@@ -48,7 +48,7 @@ func watchGroup(ctx context.Context, signals []syscall.Signal) (*groupWatcher, e
 		return nil, err
 	}
 	w.catchUp()
-	clear(w.seen) // no command was there to get these
+	clear(w.seen) // these came before the command started
 	return w, nil
 }
 
@@ -60,7 +60,7 @@ func (w *groupWatcher) relay(sig syscall.Signal, process *Process) {
 	}
 }
 
-// saw reports whether the shell has got sig since it was last asked about it.
+// saw reports whether the shell has received sig since the last call for that signal.
 // If the shell can't answer, the answer is no, since a signal is better delivered twice than never.
 func (w *groupWatcher) saw(sig os.Signal) bool {
 	w.catchUp()
@@ -68,6 +68,7 @@ func (w *groupWatcher) saw(sig os.Signal) bool {
 	return w.seen[sig]
 }
 
+// catchUp reads which signals the shell has got so far.
 func (w *groupWatcher) catchUp() {
 	const patience = 5 * time.Second
 	_ = w.answers.SetReadDeadline(time.Now().Add(patience))

@@ -41,7 +41,8 @@ func TestCancellingEndsTheChildrenToo(t *testing.T) {
 		ended <- runner.Stream(ctx, shell("sleep 3600 >"+runner.Quote(pipe)+" & wait"), io.Discard, io.Discard)
 	}()
 	held, err := os.Open(pipe)
-	if cancel(); err != nil {
+	cancel()
+	if err != nil {
 		t.Fatal(err)
 	}
 	defer held.Close()
@@ -57,7 +58,8 @@ func TestDetachOutlivesItsContext(t *testing.T) {
 	pipe := pipeAt(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	err := runner.Detach(ctx, shell("echo alive >"+runner.Quote(pipe)))
-	if cancel(); err != nil {
+	cancel()
+	if err != nil {
 		t.Fatal(err)
 	}
 	if said, err := os.ReadFile(pipe); err != nil || string(said) != "alive\n" {

@@ -17,7 +17,7 @@ const (
 	// stopGrace is how long a process has between SIGTERM and SIGKILL.
 	stopGrace = 3 * time.Second
 	// pipeGrace bounds the wait for output after a process has exited, since a
-	// daemon that it started, such as an ssh master, may hold the pipes for good.
+	// daemon that it started, such as an ssh master, may hold the pipes open forever.
 	pipeGrace = 2 * time.Second
 )
 
@@ -53,7 +53,7 @@ func Stream(ctx context.Context, c Command, stdout, stderr io.Writer) error {
 	if ctx.Err() != nil {
 		return &Failure{Command: c, ExitCode: -1, Cause: context.Cause(ctx)}
 	}
-	announce(ctx, c)
+	traceStart(ctx, c)
 
 	// go-cmd's own buffers drop long lines and alter line ends.
 	var process *exec.Cmd
@@ -75,15 +75,16 @@ func Stream(ctx context.Context, c Command, stdout, stderr io.Writer) error {
 	case errors.Is(status.Error, exec.ErrWaitDelay) && process.ProcessState.Success():
 		return nil
 	case status.Error != nil:
-		return &Failure{Command: c, ExitCode: -1, Cause: status.Error, Signaled: process != nil && process.ProcessState != nil && !process.ProcessState.Exited()}
+		signaled := process != nil && process.ProcessState != nil && !process.ProcessState.Exited()
+		return &Failure{Command: c, ExitCode: -1, Cause: status.Error, Signaled: signaled}
 	case status.Exit != 0:
 		return &Failure{Command: c, ExitCode: status.Exit}
 	}
 	return nil
 }
 
-// stop ends a child and waits for it. One that shares fr's process group is
-// signalled alone; any other leads a group of its own.
+// stop ends a child and waits for it. If the child leads a process group of its
+// own, the whole group is signalled. If it shares fr's group, only the child is.
 func stop(child *gocmd.Cmd, sharesGroup bool) {
 	signal := func(sig syscall.Signal) {
 		pid := child.Status().PID
@@ -94,7 +95,7 @@ func stop(child *gocmd.Cmd, sharesGroup bool) {
 			_ = syscall.Kill(pid, sig) // it may have just exited
 		}
 	}
-	_ = child.Stop() // also keeps one that has not started yet from starting
+	_ = child.Stop() // this also keeps a child that has not started yet from starting
 	if sharesGroup {
 		signal(syscall.SIGTERM)
 	}

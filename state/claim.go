@@ -16,9 +16,9 @@ type claim struct {
 	GitCommonDir string `json:"git_common_dir"`
 }
 
-// WorktreeFolder returns, and from then on reserves, the folder for one
-// repository's worktrees: its name, or the name with a hash when another
-// repository has that. records are the repository's existing workspaces.
+// WorktreeFolder reserves and returns the folder for one repository's worktrees.
+// It is named after the repository, with a hash added if another repository
+// has that name. records are the repository's existing workspaces.
 func (h Home) WorktreeFolder(ctx context.Context, name, gitCommonDir string, records []Record) (string, error) {
 	hashed := WithHash(name, gitCommonDir)
 	if len(name) > maxName {
@@ -40,7 +40,8 @@ func (h Home) WorktreeFolder(ctx context.Context, name, gitCommonDir string, rec
 	return filepath.Join(h.Worktrees(), name), WriteDocument(h.claimPath(name), claim{GitCommonDir: gitCommonDir}, 0o600)
 }
 
-// canClaim reports whether no other living repository has claimed or filled the folder.
+// canClaim reports whether the folder is free: no repository that still exists has claimed it,
+// and it is empty or holds one of these workspaces.
 func (h Home) canClaim(name string, records []Record) bool {
 	owner, err := ReadDocument[claim](h.claimPath(name))
 	if err == nil {
@@ -74,7 +75,7 @@ func (h Home) Claimants() ([]string, error) {
 	return claimants, err
 }
 
-// WorktreeFolders maps each repository's folder under Worktrees to what lies in it.
+// WorktreeFolders maps each repository's folder under Worktrees to the paths in it.
 func (h Home) WorktreeFolders() (map[string][]string, error) {
 	root := h.Worktrees()
 	entries, err := os.ReadDir(root)
@@ -89,7 +90,7 @@ func (h Home) WorktreeFolders() (map[string][]string, error) {
 		folder := filepath.Join(root, entry.Name())
 		children, err := os.ReadDir(folder)
 		if err != nil {
-			continue // it was removed meanwhile, or is not ours to read
+			continue // it was removed meanwhile, or belongs to another user
 		}
 		folders[folder] = nil
 		for _, child := range children {

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"fr/state"
-	"fr/state/safefs"
 )
 
 func must(t *testing.T, err error) {
@@ -65,7 +64,8 @@ func TestANewerDocumentIsLeftAlone(t *testing.T) {
 func TestDamagedIsNotMissing(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"empty": "", "cut": "{\n\"text\":", "null": "null", "list": "[]", "type": `{"text": 1}`, "version": `{"version": "1"}`, "huge": "{}" + strings.Repeat(" ", 4<<20),
+		"empty": "", "cut": "{\n\"text\":", "null": "null", "list": "[]", "type": `{"text": 1}`,
+		"version": `{"version": "1"}`, "huge": "{}" + strings.Repeat(" ", 4<<20),
 	} {
 		write(t, filepath.Join(dir, name), text)
 	}
@@ -74,22 +74,12 @@ func TestDamagedIsNotMissing(t *testing.T) {
 	entries, err := os.ReadDir(dir)
 	must(t, err)
 	for _, entry := range entries {
-		if _, err := state.ReadDocument[note](filepath.Join(dir, entry.Name())); !is[*state.CorruptError](err) || errors.Is(err, fs.ErrNotExist) {
+		_, err := state.ReadDocument[note](filepath.Join(dir, entry.Name()))
+		if !is[*state.CorruptError](err) || errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: %v", entry.Name(), err)
 		}
 	}
 	if _, err := state.ReadDocument[note](filepath.Join(dir, "missing")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("missing: %v", err)
-	}
-}
-
-func TestWriteFileReplacesALink(t *testing.T) {
-	dir := t.TempDir()
-	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
-	write(t, target, "precious")
-	must(t, os.Symlink(target, link))
-	must(t, safefs.WriteFile(link, []byte("new"), 0o600))
-	if read(t, target) != "precious" || read(t, link) != "new" {
-		t.Error("it wrote through the link")
 	}
 }

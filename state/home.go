@@ -13,7 +13,7 @@ import (
 	"fr/state/safefs"
 )
 
-// ErrNoHome means that $HOME can't place fr's folders.
+// ErrNoHome means that fr can't find its folders, because $HOME is unset or relative.
 var ErrNoHome = errors.New("HOME is not set to an absolute path")
 
 // Home is one operator's fr folders, as real paths. They may not exist yet.
@@ -57,7 +57,7 @@ func (h Home) ID() string { return Digest(h.Cache)[:8] }
 // prefixes that image names add.
 const maxName = 100
 
-// Slug is the file name that stands for a branch, unless it is taken.
+// Slug is the file name for a branch. If that name is taken, HashedSlug is used.
 func Slug(branch string) string {
 	slug := plainSlug(branch)
 	if len(slug) > maxName {

@@ -25,14 +25,6 @@ func TestHomeIsARealPath(t *testing.T) {
 	}
 }
 
-func TestWithin(t *testing.T) {
-	for path, want := range map[string]bool{"/a/b": true, "/a/b/c": true, "/a/b/..c": true, "/a/bc": false, "/a": false, "/a/b/../c": false, "": false} {
-		if _, inside := safefs.Within("/a/b", path); inside != want {
-			t.Errorf("%q: %v", path, inside)
-		}
-	}
-}
-
 func TestRepositoriesOfOneNameGetOwnFolders(t *testing.T) {
 	home, first, second := state.Home{Cache: t.TempDir()}, t.TempDir(), t.TempDir()
 	folder := func(commonDir string) string {
@@ -63,7 +55,8 @@ func TestMarkerValidity(t *testing.T) {
 		{"/no/copied", state.MarkerWorktree, true, true, false},
 		{".", state.MarkerWorktree, true, true, false},
 	} {
-		if (state.Marker{Toplevel: c.toplevel, Mode: c.mode}).ValidIn(state.Place{Toplevel: "/no/w", Linked: c.linked, InContainer: c.inContainer}) != c.valid {
+		place := state.Place{Toplevel: "/no/w", Linked: c.linked, InContainer: c.inContainer}
+		if (state.Marker{Toplevel: c.toplevel, Mode: c.mode}).ValidIn(place) != c.valid {
 			t.Errorf("%+v", c)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 const (
 	lockPoll = 5 * time.Millisecond
-	// lockPatience is how long a wait stays too short to mention.
+	// lockPatience is how long a wait may last before the user is told of it.
 	lockPatience = time.Second
 )
 

@@ -47,8 +47,8 @@ type Place struct {
 	InContainer bool
 }
 
-// ValidIn reports whether the marker vouches for the checkout it lies in. A
-// marker that was copied or committed does not, nor one left in a host's clone.
+// ValidIn reports whether the marker proves that the checkout around it is isolated. A marker
+// that was copied or committed does not, and neither does one in a base checkout on the host.
 func (m Marker) ValidIn(place Place) bool {
 	if !filepath.IsAbs(m.Toplevel) || safefs.RealPath(m.Toplevel) != place.Toplevel {
 		return false

@@ -32,7 +32,7 @@ func (t Timestamp) Time() time.Time {
 	return parsed
 }
 
-// Record is fr's memory of one workspace.
+// Record is what fr stores about one workspace, in the repository's git folder.
 type Record struct {
 	RepoRoot  string    `json:"repo_root"`
 	Branch    string    `json:"branch"`
@@ -44,7 +44,7 @@ type Record struct {
 	Sessions  []Session `json:"sessions"`
 	// Home is the cache folder of the fr home that made it; "" if unknown.
 	Home string `json:"fr_home,omitempty"`
-	// Pending is set from before the checkout is begun until it is whole.
+	// Pending is set from before the checkout is begun until it is complete.
 	Pending bool `json:"pending,omitempty"`
 
 	// Slug is the name of the record's file.
@@ -65,8 +65,8 @@ func (r Record) Holds(sessionID string) bool {
 	return slices.ContainsFunc(r.Sessions, func(s Session) bool { return s.ID == sessionID })
 }
 
-// complete checks a record that was read, and fills in what older ones lack.
-func (r *Record) complete() error {
+// validate checks a record that was read, and fills in what older ones lack.
+func (r *Record) validate() error {
 	switch {
 	case r.Branch == "":
 		return errors.New("it names no branch")

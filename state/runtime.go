@@ -41,8 +41,8 @@ func (r Runtime) File(name string) string { return filepath.Join(string(r), name
 // Remove deletes the folder.
 func (r Runtime) Remove() error { return os.RemoveAll(string(r)) }
 
-// Locator leads from a worktree to its record without trusting anything in the
-// worktree, and lets all workspaces of a machine be found.
+// Locator says which repository and branch a worktree belongs to. It lets fr find the record
+// without trusting any file in the worktree, and find all the workspaces of a machine.
 type Locator struct {
 	GitCommonDir string `json:"git_common_dir"`
 	// GitDir is the worktree's own git folder.
@@ -56,7 +56,7 @@ const locatorFile = "workspace.json"
 // Locator reads the workspace's locator. A workspace that an older tool made has none.
 func (r Runtime) Locator() (Locator, error) { return ReadDocument[Locator](r.File(locatorFile)) }
 
-// SetLocator writes it, unless it is there already.
+// SetLocator writes the locator, unless it is already up to date.
 func (r Runtime) SetLocator(locator Locator) error {
 	if old, err := r.Locator(); err == nil && old == locator {
 		return nil

@@ -124,7 +124,7 @@ func (s Store) Update(ctx context.Context, branch string, change func(*Record)) 
 	return record, s.write(record)
 }
 
-// Remove forgets a workspace.
+// Remove deletes a workspace's record.
 func (s Store) Remove(ctx context.Context, record Record) error {
 	lock, err := s.lockRecords(ctx)
 	if err != nil {
@@ -135,7 +135,7 @@ func (s Store) Remove(ctx context.Context, record Record) error {
 	return safefs.RemoveFile(s.Path(record.Slug))
 }
 
-// LockWorkspace is held for the whole of a change to one workspace.
+// LockWorkspace takes the lock that is held for the whole of a change to one workspace.
 func (s Store) LockWorkspace(ctx context.Context, branch string, waiting func()) (*Lock, error) {
 	return Acquire(ctx, s.workspaceLockPath(branch), waiting)
 }
@@ -149,8 +149,8 @@ func (s Store) workspaceLockPath(branch string) string {
 	return s.lockPath("branch-" + Digest(branch)[:16])
 }
 
-// LockGit is held around git commands that change or scan what worktrees
-// share (config, refs, the list of worktrees), which git fails when they overlap.
+// LockGit takes the lock that is held around git commands that change or scan what worktrees
+// share (config, refs, the list of worktrees). Such commands fail when they overlap.
 func (s Store) LockGit(ctx context.Context) (*Lock, error) {
 	return Acquire(ctx, s.lockPath("git"), nil)
 }
@@ -181,7 +181,7 @@ func (s Store) read(slug string) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	if err := record.complete(); err != nil {
+	if err := record.validate(); err != nil {
 		return Record{}, &CorruptError{Path: s.Path(slug), Cause: err}
 	}
 	record.Slug = slug

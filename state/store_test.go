@@ -49,7 +49,8 @@ func TestUpdatesAtOnceLoseNothing(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range 10 {
 		all.Go(func() {
-			if _, err := store.Update(t.Context(), "b", func(r *state.Record) { r.Sessions = append(r.Sessions, state.Session{ID: fmt.Sprint(i)}) }); err != nil {
+			bind := func(r *state.Record) { r.Sessions = append(r.Sessions, state.Session{ID: fmt.Sprint(i)}) }
+			if _, err := store.Update(t.Context(), "b", bind); err != nil {
 				t.Error(err)
 			}
 		})
@@ -60,10 +61,12 @@ func TestUpdatesAtOnceLoseNothing(t *testing.T) {
 	}
 }
 
-const olderRecord = `{"branch": "b", "worktree": "/w", "profile": "%s", "created_at": "2026-01-02T03:04:05.678901", "sessions": [{"session_id": "s", "theirs": 1}]}`
+const olderRecord = `{"branch": "b", "worktree": "/w", "profile": "%s", "created_at": "2026-01-02T03:04:05.678901",
+"sessions": [{"session_id": "s", "theirs": 1}]}`
 
 func TestOlderRecords(t *testing.T) {
-	for profile, want := range map[string]state.Mode{"host": state.ModeHost, "external": state.ModeExternal, "dev": state.ModeDevcontainer} {
+	modes := map[string]state.Mode{"host": state.ModeHost, "external": state.ModeExternal, "dev": state.ModeDevcontainer}
+	for profile, want := range modes {
 		store := state.StoreIn(t.TempDir())
 		write(t, store.Path("b"), fmt.Sprintf(olderRecord, profile))
 		record, err := store.Update(t.Context(), "b", func(*state.Record) {})
@@ -77,7 +80,9 @@ func TestOlderRecords(t *testing.T) {
 }
 
 func TestAnUnreadableRecordIsNeverAbsent(t *testing.T) {
-	for _, text := range []string{"{", `{"worktree": "/w"}`, `{"branch": "b", "worktree": "w"}`, `{"branch": "b", "worktree": "/w", "target": "vm"}`} {
+	for _, text := range []string{
+		"{", `{"worktree": "/w"}`, `{"branch": "b", "worktree": "w"}`, `{"branch": "b", "worktree": "/w", "target": "vm"}`,
+	} {
 		store := state.StoreIn(t.TempDir())
 		_, err := create(t.Context(), store, "other")
 		must(t, err)
@@ -98,7 +103,8 @@ func TestAWorkspaceLockHasOneHolder(t *testing.T) {
 	store := state.StoreIn(t.TempDir())
 	free := func(branch string) bool {
 		lock, err := store.TryLockWorkspace(branch)
-		if must(t, err); lock != nil {
+		must(t, err)
+		if lock != nil {
 			lock.Release()
 		}
 		return lock != nil
@@ -112,7 +118,8 @@ func TestAWorkspaceLockHasOneHolder(t *testing.T) {
 	if _, err := store.LockWorkspace(ctx, "a/b", cancel); !errors.Is(err, context.Canceled) {
 		t.Errorf("a wait that was given up: %v", err)
 	}
-	if lock.Release(); !free("a/b") {
+	lock.Release()
+	if !free("a/b") {
 		t.Error("it is still locked")
 	}
 }
@@ -130,7 +137,8 @@ func FuzzRecord(f *testing.F) {
 		}
 		_, err = store.Update(t.Context(), "b", func(*state.Record) {})
 		must(t, err)
-		if after, err := store.Find("b"); err != nil || after.Worktree != before.Worktree || after.Target != before.Target || len(after.Sessions) != len(before.Sessions) {
+		after, err := store.Find("b")
+		if err != nil || after.Worktree != before.Worktree || after.Target != before.Target || len(after.Sessions) != len(before.Sessions) {
 			t.Errorf("%+v became %+v, %v", before, after, err)
 		}
 	})

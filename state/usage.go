@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrInUse means that the other kind of hold is on the workspace.
+// ErrInUse means that a command can't start because the workspace is being removed, or the reverse.
 var ErrInUse = errors.New("the workspace is in use")
 
 // Hold marks a workspace as running a command, or as being removed. It is a
@@ -41,7 +41,7 @@ func (r Runtime) Touch() error { return safefs.Touch(r.File("used")) }
 func (r Runtime) LastUse() time.Time { return safefs.ModTime(r.File("used")) }
 
 // InUse reports whether another process runs a command in the workspace. The
-// caller must have no Hold on it, since asking would end that.
+// caller must have no Hold on it, because closing the file would release that lock.
 func (r Runtime) InUse() (bool, error) {
 	file, err := os.Open(r.File("use"))
 	if errors.Is(err, fs.ErrNotExist) {

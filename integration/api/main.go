@@ -40,7 +40,8 @@ func write(dir string) error {
 		if err != nil {
 			return fmt.Errorf("format the listing of %s: %w", name, err)
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Join(dir, name), 0o777), os.WriteFile(filepath.Join(dir, name, "api.go"), text, 0o666)); err != nil {
+		folder := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(folder, 0o777), os.WriteFile(filepath.Join(folder, "api.go"), text, 0o666)); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func benchAgents(b *bed) {
 					command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 2}
 				}
 				out, err := command.Output()
-				if must(err); !strings.Contains(string(out), want) || (want == "" && len(out) > 0) {
+				must(err)
+				if !strings.Contains(string(out), want) || (want == "" && len(out) > 0) {
 					must(fmt.Errorf("%s printed %q", command, out))
 				}
 			}}

@@ -15,14 +15,16 @@ func benchGate(b *bed) {
 		}
 	}}
 	for _, mode := range []string{"host", "devcontainer"} {
-		if b.dir = base; mode == "devcontainer" {
+		b.dir = base
+		if mode == "devcontainer" {
 			b.useEngine()
 		}
 		b.dir = b.run("fr", "isolation", "up", "--branch", mode, "--print-path")
 		// Git distrusts an index that is as new as its files, which no worktree in use has.
 		b.sh(`fr prepare --baseline-command true; sleep 1; git update-index --refresh`)
 		for _, moment := range []string{"just prepared", "a commit later"} {
-			b.compare(fmt.Sprintf("gate / status and 5 rev-parse, 5000 files, %s, %s", mode, moment), 1, 60, b.running("fr", "gate", "--strict"), byGit)
+			title := fmt.Sprintf("gate / status and 5 rev-parse, 5000 files, %s, %s", mode, moment)
+			b.compare(title, 1, 60, b.running("fr", "gate", "--strict"), byGit)
 			b.run("git", "commit", "-q", "--allow-empty", "-m", moment)
 		}
 	}

@@ -26,7 +26,10 @@ func benchHost(b *bed) {
 			return func() { b.sh(`sleep 1; git -C "$1" update-index --refresh; sync`, dir) }
 		}
 		b.compare(fmt.Sprintf("down / fetch and worktree remove, %d files", size.files), 1.5, size.pairs,
-			side{before: then(up, settle(fmt.Sprint(b.root, "/home/.cache/fr/worktrees/app", size.files, "/ours"))), run: down, after: forget},
+			side{
+				before: then(up, settle(fmt.Sprint(b.root, "/home/.cache/fr/worktrees/app", size.files, "/ours"))),
+				run:    down, after: forget,
+			},
 			side{before: then(add, settle(b.root+"/theirs")), run: remove, after: forget})
 	}
 }

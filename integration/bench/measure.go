@@ -36,7 +36,8 @@ func (b *bed) compare(title string, limit float64, pairs int, ours, theirs side)
 	var times [2][]time.Duration
 	for pair := range pairs + 1 {
 		for _, i := range []int{pair % 2, 1 - pair%2} {
-			if took := []side{ours, theirs}[i].time(); pair > 0 {
+			took := []side{ours, theirs}[i].time()
+			if pair > 0 { // the first pair only warms up
 				times[i] = append(times[i], took)
 			}
 		}

@@ -51,6 +51,7 @@ func benchLargeFile(b *bed) {
 	small := peak(1)
 	for _, size := range []int{128, 1024} {
 		large := peak(size)
-		b.report(fmt.Sprintf("peak memory with a file of %d MiB / of 1 MiB", size), large/small, 1.5, "x", fmt.Sprintf("%.0f MiB against %.0f MiB", large, small))
+		b.report(fmt.Sprintf("peak memory with a file of %d MiB / of 1 MiB", size), large/small, 1.5, "x",
+			fmt.Sprintf("%.0f MiB against %.0f MiB", large, small))
 	}
 }

@@ -67,7 +67,8 @@ func benchScale(b *bed) {
 func benchSweep(b *bed) {
 	b.repo("app", 500, nil)
 	b.upTo(0, 5)
-	b.sh(`touch -t 202001010000 "$HOME"/.cache/fr/runtime/*/used; sed -i 's/"created_at": "[0-9]*/"created_at": "2020/' .git/fr/isolation/*.json
+	b.sh(`touch -t 202001010000 "$HOME"/.cache/fr/runtime/*/used
+		sed -i 's/"created_at": "[0-9]*/"created_at": "2020/' .git/fr/isolation/*.json
 		git config remote.origin.uploadpack '[ -n "$FR_NO_AUTO_GC" ] || [ "$(nice)" = 0 ] || sleep 1; git upload-pack'`)
 	quiet := b.env
 	cycle := func(setting string) side {

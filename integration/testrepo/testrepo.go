@@ -48,7 +48,8 @@ type Dir string
 // New makes a repository whose branch main has one commit, with the files a and .gitignore.
 func New(t *testing.T) Dir {
 	dir := Dir(safefs.RealPath(t.TempDir()))
-	dir.Sh(t, `git init -q -b main; echo one >a; printf '*.log\n.env\nnode_modules/\nscratch/\n' >.gitignore; git add .; git commit -qm first`)
+	dir.Sh(t, `git init -q -b main; echo one >a; printf '*.log\n.env\nnode_modules/\nscratch/\n' >.gitignore
+		git add .; git commit -qm first`)
 	return dir
 }
 

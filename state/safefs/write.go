@@ -80,7 +80,8 @@ func ClearUnfinished(dir string) {
 	entries, _ := os.ReadDir(dir) // leaving them does no harm
 	for _, entry := range entries {
 		name := entry.Name()
-		if target := strings.TrimRight(name, "0123456789"); name[0] == '.' && len(name)-len(target) >= fewestDigits && strings.HasSuffix(target, ".json") {
+		target := strings.TrimRight(name, "0123456789")
+		if name[0] == '.' && len(name)-len(target) >= fewestDigits && strings.HasSuffix(target, ".json") {
 			_ = os.Remove(filepath.Join(dir, name))
 		}
 	}
