@@ -16,20 +16,20 @@ import (
 )
 
 const (
-	// unbindPatience stays within the 1.5 s that Claude Code gives a session's end.
-	unbindPatience = time.Second
-	resumeReason   = "resume"
+	// unbindTimeout stays within the 1.5 s that Claude Code gives a session's end.
+	unbindTimeout = time.Second
+	resumeReason  = "resume"
 )
 
-// armingSkills are those whose work belongs in a workspace.
-var armingSkills = []string{"fr-goal", "fr-brainstorming", "fr-execute", "fr-isolation"}
+// isolationSkills are those whose work belongs in a workspace.
+var isolationSkills = []string{"fr-goal", "fr-brainstorming", "fr-execute", "fr-isolation"}
 
-func (c Call) arm(ctx context.Context, event harness.Event) error {
+func (c Call) armSentinel(ctx context.Context, event harness.Event) error {
 	skill := event.Skill()
 	if len(c.Harness.Tools.Skill) == 0 && skill == "" {
-		skill = c.skillReadBy(ctx, event)
+		skill = c.skillReadWithShell(ctx, event)
 	}
-	if !slices.Contains(armingSkills, skill) {
+	if !slices.Contains(isolationSkills, skill) {
 		return nil
 	} else if err := session.CheckID(event.SessionID); err != nil {
 		return err
@@ -38,9 +38,9 @@ func (c Call) arm(ctx context.Context, event harness.Event) error {
 	if s.Kind == location.OutsideGit {
 		return nil
 	}
-	repo := s.Top()
-	if s.Kind == location.Clone { // the ones further out may be no project, but a home folder kept in git
-		repo = s.Repos[max(0, slices.IndexFunc(s.Repos, location.Enabled))]
+	repo := s.Outermost()
+	if s.Kind == location.BaseCheckout { // the ones further out may be no project, but a home folder kept in git
+		repo = s.Repos[max(0, slices.IndexFunc(s.Repos, location.RepoOptedIn))]
 	}
 	base := repo.Here.Dir
 	if repo.InLinkedWorktree() {
@@ -52,15 +52,15 @@ func (c Call) arm(ctx context.Context, event harness.Event) error {
 	return session.Arm(ctx, c.Home, event.SessionID, base, skill)
 }
 
-// skillReadBy is for a harness that has no tool for skills: its agent reads their files with the shell.
-func (c Call) skillReadBy(ctx context.Context, event harness.Event) string {
+// skillReadWithShell is for a harness that has no tool for skills: its agent reads their files with the shell.
+func (c Call) skillReadWithShell(ctx context.Context, event harness.Event) string {
 	calls, _ := guard.Guard{Operator: c.Operator, Dir: event.Dir()}.Calls(ctx, event.Command())
 	for _, call := range calls {
 		if !slices.Contains([]string{"cat", "sed", "head", "nl"}, call.Program()) {
 			continue
 		}
 		for _, arg := range call.Args {
-			if skill := path.Base(path.Dir(arg.Text)); path.Base(arg.Text) == "SKILL.md" && slices.Contains(armingSkills, skill) {
+			if skill := path.Base(path.Dir(arg.Text)); path.Base(arg.Text) == "SKILL.md" && slices.Contains(isolationSkills, skill) {
 				return skill
 			}
 		}
@@ -68,15 +68,15 @@ func (c Call) skillReadBy(ctx context.Context, event harness.Event) string {
 	return ""
 }
 
-// bind goes by what the command left behind, not by how it says it ended.
-func (c Call) bind(ctx context.Context, g guard.Guard, event harness.Event) (failure error) {
+// bindSession goes by what the command left behind, not by how it says it ended.
+func (c Call) bindSession(ctx context.Context, g guard.Guard, event harness.Event) (failure error) {
 	if event.AgentID != "" { // a subagent has its parent's session id
 		return nil
 	}
 	calls, _ := g.Calls(ctx, event.Command()) // what did parse may have run
 	for _, call := range calls {
 		fr, ok := guard.ParseFr(call)
-		if !ok || !fr.Acts() || !slices.Contains([]guard.Verb{guard.Up, guard.Exec, guard.Down}, fr.Verb) {
+		if !ok || !fr.HasEffect() || !slices.Contains([]guard.Verb{guard.Up, guard.Exec, guard.Down}, fr.Verb) {
 			continue
 		} else if err := session.CheckID(event.SessionID); err != nil {
 			return err
@@ -92,17 +92,17 @@ func (c Call) bind(ctx context.Context, g guard.Guard, event harness.Event) (fai
 	return failure
 }
 
-func (c Call) unbind(ctx context.Context, event harness.Event) error {
+func (c Call) unbindSession(ctx context.Context, event harness.Event) error {
 	if event.Reason == resumeReason {
 		return nil
 	} else if err := session.CheckID(event.SessionID); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, unbindPatience)
+	ctx, cancel := context.WithTimeout(ctx, unbindTimeout)
 	defer cancel()
 	commonDir := ""
 	if s := location.Of(c.Home, safefs.Destination(event.Dir(), ".")); s.Kind != location.OutsideGit {
-		commonDir = s.Top().CommonDir
+		commonDir = s.Outermost().CommonDir
 	}
 	_, err := session.Detach(ctx, c.Home, commonDir, event.SessionID)
 	return errors.Join(err, session.Disarm(c.Home, event.SessionID))

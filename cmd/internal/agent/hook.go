@@ -13,8 +13,8 @@ import (
 	"fr/cmd/internal/repo"
 )
 
-// eventPatience ends the wait for an event before any harness gives up on the hook.
-const eventPatience = 5 * time.Second
+// eventTimeout ends the wait for an event before any harness gives up on the hook.
+const eventTimeout = 5 * time.Second
 
 // Hook is the name of one of fr's hooks.
 type Hook string
@@ -44,9 +44,9 @@ type Call struct {
 
 // Run reads the event, does the hook's job, and writes its answer.
 func (c Call) Run(ctx context.Context, hook Hook) error {
-	event, err := harness.Read[harness.Event](ctx, c.In, eventPatience)
+	event, err := harness.Read[harness.Event](ctx, c.In, eventTimeout)
 	if err != nil && hook == EditGate {
-		return c.answer(guard.Unreadable(err))
+		return c.answer(guard.UnreadableEdit(err))
 	} else if err != nil {
 		return err
 	}
@@ -59,11 +59,11 @@ func (c Call) Run(ctx context.Context, hook Hook) error {
 	case PushGuard:
 		return c.answer(g.Push(ctx, event.Command()))
 	case Sentinel:
-		return c.arm(ctx, event)
+		return c.armSentinel(ctx, event)
 	case SessionBind:
-		return c.bind(ctx, g, event)
+		return c.bindSession(ctx, g, event)
 	case SessionUnbind:
-		return c.unbind(ctx, event)
+		return c.unbindSession(ctx, event)
 	case WorktreeCreate:
 		return c.createWorktree(ctx, event)
 	case WorktreeRemove:
@@ -78,7 +78,7 @@ func judgeEdit(ctx context.Context, g guard.Guard, event harness.Event) guard.Ve
 	}
 	paths := event.Paths()
 	if len(paths) == 0 {
-		return guard.Unreadable(errors.New("it names no file"))
+		return guard.UnreadableEdit(errors.New("it names no file"))
 	}
 	return g.Edit(ctx, paths)
 }

@@ -17,12 +17,12 @@ import (
 	"fr/state/safefs"
 )
 
-// plainPrefix starts the branch of a plain worktree, as it does when Claude Code makes one itself.
-const plainPrefix = "worktree-"
+// plainBranchPrefix starts the branch of a plain worktree, as it does when Claude Code makes one itself.
+const plainBranchPrefix = "worktree-"
 
 // createPlain makes a worktree that fr keeps no record of, at the HEAD of the checkout that asks for it.
 func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (string, error) {
-	branchName := plainPrefix + event.Name
+	branchName := plainBranchPrefix + event.Name
 	if err := branch.CheckName(ctx, branchName); err != nil { // that also keeps the name within its folder
 		return "", err
 	}
@@ -49,7 +49,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		return "", err
 	}
 	if err := p.WorktreeAt(dir).AddPlain(ctx, branchName); err != nil {
-		_ = dropUnused(ctx, p, branchName) // the first failure is the one to tell
+		_ = deleteUnusedBranch(ctx, p, branchName) // the first failure is the one to tell
 		return "", err
 	}
 	return dir, nil
@@ -84,10 +84,10 @@ func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout)
 	if err := checkNothingToLose(ctx, p, checkout); err != nil {
 		return err
 	}
-	if err := p.WorktreeAt(checkout.Dir).Remove(ctx); err != nil || !strings.HasPrefix(branch, plainPrefix) {
+	if err := p.WorktreeAt(checkout.Dir).Remove(ctx); err != nil || !strings.HasPrefix(branch, plainBranchPrefix) {
 		return err
 	}
-	return dropUnused(ctx, p, branch)
+	return deleteUnusedBranch(ctx, p, branch)
 }
 
 // checkNothingToLose returns why a plain worktree must stay. Its ignored files are no reason.
@@ -110,8 +110,8 @@ func checkNothingToLose(ctx context.Context, p *repo.Project, checkout gitops.Ch
 	return nil
 }
 
-// dropUnused deletes a branch that never moved and that another one contains. Each subagent would leave one behind.
-func dropUnused(ctx context.Context, p *repo.Project, branch string) error {
+// deleteUnusedBranch deletes a branch that never moved and that another one contains. Each subagent would leave one behind.
+func deleteUnusedBranch(ctx context.Context, p *repo.Project, branch string) error {
 	lock, err := p.Store.LockGit(ctx)
 	if err != nil {
 		return err

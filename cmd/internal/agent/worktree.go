@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	workspacePrefix = "wt/"
-	subagentPrefix  = "agent-"
+	workspaceBranchPrefix = "wt/"
+	subagentNamePrefix    = "agent-"
 )
 
 func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
@@ -33,7 +33,7 @@ func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 		return err
 	}
 	create := c.createWorkspace
-	if strings.HasPrefix(event.Name, subagentPrefix) || !location.Enabled(p.Git) {
+	if strings.HasPrefix(event.Name, subagentNamePrefix) || !location.RepoOptedIn(p.Git) {
 		create = createPlain
 	}
 	dir, err := create(ctx, p, event)
@@ -44,7 +44,7 @@ func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 }
 
 func (c Call) createWorkspace(ctx context.Context, p *repo.Project, event harness.Event) (string, error) {
-	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: workspacePrefix + event.Name}, Session: c.session(event)})
+	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: workspaceBranchPrefix + event.Name}, Session: c.session(event)})
 	if err != nil {
 		return "", err
 	}
@@ -58,12 +58,12 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	}
 	dir := safefs.Destination(event.Dir(), event.WorktreePath)
 	s := location.Of(c.Home, dir)
-	if s.Kind == location.OutsideGit || s.Top().Here.Dir != dir { // it is gone already, or no worktree
+	if s.Kind == location.OutsideGit || s.Outermost().Here.Dir != dir { // it is gone already, or no worktree
 		return nil
 	}
-	p := c.ProjectAt(s.Top().CommonDir)
+	p := c.ProjectAt(s.Outermost().CommonDir)
 	if s.Kind == location.Plain {
-		return removePlain(ctx, p, s.Top().Here)
+		return removePlain(ctx, p, s.Outermost().Here)
 	}
 	w, err := workspace.ForBranch(p, s.Branch)
 	if !s.IsWorkspace() || workspace.IsAbsent(err) || (err == nil && w.Record.Worktree != dir) {

@@ -17,7 +17,7 @@ import (
 	"fr/state/safefs"
 )
 
-const maxFile = 1 << 20
+const maxSettingsSize = 1 << 20
 
 // GitMount is how a container sees the repository's git folder.
 type GitMount string
@@ -59,7 +59,7 @@ func SettingsPath(home state.Home) string { return filepath.Join(home.Config, "c
 
 // LoadSettings reads the file.
 func LoadSettings(home state.Home) (Settings, error) {
-	text, err := textfile.Read(SettingsPath(home), maxFile)
+	text, err := textfile.Read(SettingsPath(home), maxSettingsSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Settings{}, nil
 	} else if err != nil {

@@ -22,11 +22,11 @@ type Grant struct {
 	TrustedAt state.Timestamp `json:"trusted_at"`
 }
 
-type document struct {
+type trustFile struct {
 	Repositories []Grant `json:"repositories"`
 }
 
-func fileIn(home state.Home) string { return filepath.Join(home.Config, "trust.json") }
+func trustFilePath(home state.Home) string { return filepath.Join(home.Config, "trust.json") }
 
 // TrustPath returns the path under which a repository is trusted. Its worktrees
 // share it, but not a folder whose .git merely points there. Finding it starts
@@ -60,7 +60,7 @@ func RequireTrust(ctx context.Context, home state.Home, repo *gitops.Repo, ask T
 // RequireTrustedPath is Require for a path from Subject.
 func RequireTrustedPath(ctx context.Context, home state.Home, path string, ask TrustAsker) error {
 	grants, err := ListTrusted(home)
-	if err != nil || holds(grants, path) {
+	if err != nil || isTrusted(grants, path) {
 		return err
 	}
 	if ask != nil {
@@ -77,7 +77,7 @@ func RequireTrustedPath(ctx context.Context, home state.Home, path string, ask T
 
 // ListTrusted returns the trusted repositories, by path.
 func ListTrusted(home state.Home) ([]Grant, error) {
-	stored, err := state.ReadDocument[document](fileIn(home))
+	stored, err := state.ReadDocument[trustFile](trustFilePath(home))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
@@ -90,17 +90,17 @@ func FindGrant(home state.Home, typed string) (path string, trusted bool, err er
 	path, _ = filepath.Abs(typed) // without a current folder, no grant matches
 	path = safefs.RealPath(path)
 	grants, err := ListTrusted(home)
-	return path, holds(grants, path), err
+	return path, isTrusted(grants, path), err
 }
 
-func holds(grants []Grant, path string) bool {
+func isTrusted(grants []Grant, path string) bool {
 	return slices.ContainsFunc(grants, func(g Grant) bool { return g.Path == path })
 }
 
 // Trust trusts a path from Subject, and reports whether that is new.
 func Trust(ctx context.Context, home state.Home, path string) (bool, error) {
-	return update(ctx, home, func(grants []Grant) []Grant {
-		if holds(grants, path) {
+	return updateGrants(ctx, home, func(grants []Grant) []Grant {
+		if isTrusted(grants, path) {
 			return grants
 		}
 		return append(grants, Grant{Path: path, TrustedAt: state.Now()})
@@ -109,12 +109,12 @@ func Trust(ctx context.Context, home state.Home, path string) (bool, error) {
 
 // RevokeTrust undoes Add, and reports whether the path was trusted.
 func RevokeTrust(ctx context.Context, home state.Home, path string) (bool, error) {
-	return update(ctx, home, func(grants []Grant) []Grant {
+	return updateGrants(ctx, home, func(grants []Grant) []Grant {
 		return slices.DeleteFunc(grants, func(g Grant) bool { return g.Path == path })
 	})
 }
 
-func update(ctx context.Context, home state.Home, change func([]Grant) []Grant) (bool, error) {
+func updateGrants(ctx context.Context, home state.Home, change func([]Grant) []Grant) (bool, error) {
 	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "trust"), nil)
 	if err != nil {
 		return false, err
@@ -128,5 +128,5 @@ func update(ctx context.Context, home state.Home, change func([]Grant) []Grant) 
 	if grants = change(grants); len(grants) == before {
 		return false, nil
 	}
-	return true, state.WriteDocument(fileIn(home), document{Repositories: grants}, 0o600)
+	return true, state.WriteDocument(trustFilePath(home), trustFile{Repositories: grants}, 0o600)
 }

@@ -19,8 +19,8 @@ const (
 	maxHeldBack = 8 << 20
 	// maxLine is where output that never ends its line is broken.
 	maxLine = 1 << 20
-	// maxShown cuts short the echo of a docker command, which runs to pages.
-	maxShown = 200
+	// maxLineWidth cuts short the echo of a docker command, which runs to pages.
+	maxLineWidth = 200
 )
 
 // Verbosity is how much of a tool's log reaches a pipe while all goes well.
@@ -82,18 +82,18 @@ func (p *Progress) Write(data []byte) (int, error) {
 	if len(p.partial)-end >= maxLine {
 		end = len(p.partial)
 	}
-	return len(data), p.release(end)
+	return len(data), p.emit(end)
 }
 
 // Flush passes on a last line that has no end.
 func (p *Progress) Flush() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.release(len(p.partial))
+	return p.emit(len(p.partial))
 }
 
-// release masks and passes on the first n bytes of what was written.
-func (p *Progress) release(n int) error {
+// emit masks and passes on the first n bytes of what was written.
+func (p *Progress) emit(n int) error {
 	text := p.mask.Replace(string(p.partial[:n]))
 	p.partial = p.partial[n:]
 	for line := range strings.Lines(text) {
@@ -112,7 +112,7 @@ func (p *Progress) show(line string) {
 	if p.streams {
 		shown := line
 		if !p.verbose {
-			shown = ansi.Truncate(line, maxShown, "…")
+			shown = ansi.Truncate(line, maxLineWidth, "…")
 		}
 		if p.reporter.Verbatim(shown + "\n"); shown == line {
 			return

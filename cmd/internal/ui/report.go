@@ -51,19 +51,21 @@ func New(out io.Writer, verbose bool) *Reporter {
 }
 
 // Tracef prints what only --verbose shows.
-func (r *Reporter) Tracef(format string, args ...any) { r.logger.Debug(line(format, args)) }
+func (r *Reporter) Tracef(format string, args ...any) { r.logger.Debug(printableLine(format, args)) }
 
 // Noticef says what fr did or chose.
-func (r *Reporter) Noticef(format string, args ...any) { r.logger.Info(line(format, args)) }
+func (r *Reporter) Noticef(format string, args ...any) { r.logger.Info(printableLine(format, args)) }
 
 // Warnf says that the result may not be what the user wanted.
-func (r *Reporter) Warnf(format string, args ...any) { r.logger.Warn(line(format, args)) }
+func (r *Reporter) Warnf(format string, args ...any) { r.logger.Warn(printableLine(format, args)) }
 
 // Errorf says why the command failed.
-func (r *Reporter) Errorf(format string, args ...any) { r.logger.Error(line(format, args)) }
+func (r *Reporter) Errorf(format string, args ...any) { r.logger.Error(printableLine(format, args)) }
 
 // Detailf adds an indented line to the message before it.
-func (r *Reporter) Detailf(format string, args ...any) { r.Verbatim("  " + line(format, args)) }
+func (r *Reporter) Detailf(format string, args ...any) {
+	r.Verbatim("  " + printableLine(format, args))
+}
 
 // Verbatim prints a tool's own words, ending the line if the tool did not.
 func (r *Reporter) Verbatim(text string) {
@@ -72,7 +74,7 @@ func (r *Reporter) Verbatim(text string) {
 	}
 }
 
-func line(format string, args []any) string { return Printable(fmt.Sprintf(format, args...)) }
+func printableLine(format string, args []any) string { return Printable(fmt.Sprintf(format, args...)) }
 
 // Printable spells out the characters with which a name could break a line or
 // steer a terminal.

@@ -14,8 +14,8 @@ import (
 	"fr/state/safefs"
 )
 
-// maxShown is how much of a command a verdict repeats.
-const maxShown = 120
+// maxExcerpt is how much of a command a verdict repeats.
+const maxExcerpt = 120
 
 // Bash keeps a session that has a sentinel out of its base clone, and has the
 // operator asked about the commands that are theirs.
@@ -26,63 +26,63 @@ func (g Guard) Bash(ctx context.Context, command string) Verdict {
 	}
 	calls, unreadable := g.Calls(ctx, command)
 	if sentinel != nil {
-		base := baseClone{home: g.Home, sentinel: *sentinel, holding: map[string]bool{}}
-		if i := slices.IndexFunc(calls, base.touchedBy); i >= 0 {
+		base := baseCheckout{home: g.Home, sentinel: *sentinel, cache: map[string]bool{}}
+		if i := slices.IndexFunc(calls, base.mayBeChangedBy); i >= 0 {
 			return base.denial(calls[i])
-		} else if unreadable != nil && base.holds(g.Dir, ".") {
+		} else if unreadable != nil && base.contains(g.Dir, ".") {
 			return denial("this session works in isolation, and fr can't tell whether this command stays out of the base clone: %s. Correct it, or split it up.",
-				unquoted(unreadable.Error()))
+				sanitize(unreadable.Error()))
 		}
 	}
-	for _, call := range g.withBridged(ctx, calls, "fr") {
-		if fr, ok := ParseFr(call); ok && fr.operatorOnly() != "" {
-			return Verdict{Action: Ask, Reason: "fr: this is the operator's decision: " + fr.operatorOnly() + "."}
+	for _, call := range g.withNestedCalls(ctx, calls, "fr") {
+		if fr, ok := ParseFr(call); ok && fr.reasonToAsk() != "" {
+			return Verdict{Action: Ask, Reason: "fr: this is the operator's decision: " + fr.reasonToAsk() + "."}
 		}
 	}
 	return Verdict{}
 }
 
-// baseClone is the checkout that a sentinel protects.
-type baseClone struct {
+// baseCheckout is the checkout that a sentinel protects.
+type baseCheckout struct {
 	home     state.Home
 	sentinel session.Sentinel
-	// holding remembers the answers of holds.
-	holding map[string]bool
+	// cache remembers the answers of holds.
+	cache map[string]bool
 }
 
-// holds reports whether a path, as seen from dir, is part of the clone.
-func (b baseClone) holds(dir, path string) bool {
+// contains reports whether a path, as seen from dir, is part of the clone.
+func (b baseCheckout) contains(dir, path string) bool {
 	key := dir + "\x00" + path
-	held, known := b.holding[key]
+	held, known := b.cache[key]
 	if !known {
 		resolved := safefs.Destination(dir, path)
 		_, inside := safefs.Within(b.sentinel.RepoRoot, resolved)
 		_, inWorktrees := safefs.Within(b.home.Worktrees(), resolved) // the clone may be the home folder
-		held = inside && !inWorktrees && location.Of(b.home, resolved).Kind == location.Clone
-		b.holding[key] = held
+		held = inside && !inWorktrees && location.Of(b.home, resolved).Kind == location.BaseCheckout
+		b.cache[key] = held
 	}
 	return held
 }
 
-func (b baseClone) touchedBy(call shell.Call) bool {
-	if !b.holds(call.Dir, ".") {
+func (b baseCheckout) mayBeChangedBy(call shell.Call) bool {
+	if !b.contains(call.Dir, ".") {
 		return false
 	}
-	files, known := writes(call)
+	files, known := filesWritten(call)
 	return !known || slices.ContainsFunc(files, func(file shell.Word) bool {
 		// The links under /dev lead to this process's streams, not to the command's.
-		return !strings.HasPrefix(file.Text, "/dev/") && b.holds(call.Dir, file.Text)
+		return !strings.HasPrefix(file.Text, "/dev/") && b.contains(call.Dir, file.Text)
 	})
 }
 
-func (b baseClone) denial(call shell.Call) Verdict {
-	what, where := "the write to "+shown(call.Output), "would happen"
+func (b baseCheckout) denial(call shell.Call) Verdict {
+	what, where := "the write to "+excerpt(call.Output), "would happen"
 	if len(call.Args) > 0 {
-		what = `"` + shown(call.Args...) + `"`
+		what = `"` + excerpt(call.Args...) + `"`
 	} else if call.Output == (shell.Word{Partial: true}) {
 		what, where = "a write to a file whose name fr can't work out", "may happen"
 	}
-	if call.Adrift {
+	if call.DirUncertain {
 		where = "follows a change to a folder that fr can't work out, and so may happen"
 	}
 	next := "Make a workspace with `fr isolation up --branch BRANCH`, then use `fr isolation exec -- COMMAND`. Commands that only read are allowed here."
@@ -92,7 +92,7 @@ func (b baseClone) denial(call shell.Call) Verdict {
 	return denial("this session works in isolation, but %s %s in the base clone %s. %s", what, where, b.sentinel.RepoRoot, next)
 }
 
-func shown(words ...shell.Word) string {
+func excerpt(words ...shell.Word) string {
 	texts := shell.Texts(words)
 	for i, word := range words {
 		if word.Partial {
@@ -100,11 +100,11 @@ func shown(words ...shell.Word) string {
 		}
 	}
 	text := strings.Join(texts, " ")
-	if len(text) > maxShown {
-		text = strings.ToValidUTF8(text[:maxShown], "") + "..."
+	if len(text) > maxExcerpt {
+		text = strings.ToValidUTF8(text[:maxExcerpt], "") + "..."
 	}
-	return unquoted(text)
+	return sanitize(text)
 }
 
-// unquoted keeps the agent's own text from passing for a remedy.
-func unquoted(text string) string { return ui.Printable(strings.ReplaceAll(text, "`", "'")) }
+// sanitize keeps the agent's own text from passing for a remedy.
+func sanitize(text string) string { return ui.Printable(strings.ReplaceAll(text, "`", "'")) }

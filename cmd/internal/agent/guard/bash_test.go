@@ -10,7 +10,7 @@ import (
 	"fr/state"
 )
 
-const passingForms = `
+const passingCommands = `
 	fr isolation exec -- make test
 	/usr/local/bin/fr isolation status --format json | jq .
 	FR_ISOLATION_TARGET=worktree fr isolation up --branch x 2>&1 | tail -5
@@ -57,7 +57,7 @@ const passingForms = `
 	for f in *; do [ -f "$f" ] && head -1 "$f"; done
 	gh pr view 3; glab mr list; gh api repos/o/r; docker ps; node --version; command -v go`
 
-const deniedForms = `
+const deniedCommands = `
 	make
 	./ls
 	$UNSET a
@@ -127,7 +127,7 @@ const deniedForms = `
 	gh api -X DELETE repos/o/r
 	fr trust; make`
 
-const operatorForms = `
+const operatorCommands = `
 	fr isolation down --force
 	fr --verbose isolation down --branch feat --force=true
 	fr isolation down --force --dry-run=false
@@ -145,13 +145,13 @@ func TestShellForms(t *testing.T) {
 	f.base.Sh(t, `git worktree add -q .claude/worktrees/agent-1; ln -s "$WT" link-to-worktree; ln -s "$BASE" "$WT/link-to-base"`)
 	unarmed := f.Guard
 	unarmed.Session = "other"
-	for table, want := range map[string]Action{passingForms: Pass, deniedForms: Deny, operatorForms: Ask} {
-		for _, command := range f.forms(table) {
+	for table, want := range map[string]Action{passingCommands: Pass, deniedCommands: Deny, operatorCommands: Ask} {
+		for _, command := range f.commands(table) {
 			verdict := f.Bash(t.Context(), command)
 			if verdict.Action != want {
 				t.Errorf("%s\n got %+v, want action %d", command, verdict, want)
 			} else if want == Deny {
-				f.checkRemedies(t, verdict)
+				f.checkSuggestions(t, verdict)
 			}
 			if got := unarmed.Bash(t.Context(), command).Action; got == Deny || (want == Ask && got != Ask) {
 				t.Errorf("%s\n got action %d without a sentinel", command, got)
@@ -164,7 +164,7 @@ func TestRemediesPassBeforeThereIsAWorkspace(t *testing.T) {
 	f := newFixture(t)
 	f.Session = "fresh"
 	testrepo.Must(t, session.Arm(t.Context(), f.Home, f.Session, string(f.base), "fr-goal"))
-	f.checkRemedies(t, f.Bash(t.Context(), "make"))
+	f.checkSuggestions(t, f.Bash(t.Context(), "make"))
 }
 
 func TestAnUnreadableCommandIsDeniedOnlyInTheBase(t *testing.T) {
@@ -180,17 +180,17 @@ func TestAnUnreadableCommandIsDeniedOnlyInTheBase(t *testing.T) {
 
 // FuzzGuards holds that no command panics a guard, and that nothing is denied for where it runs outside the base.
 func FuzzGuards(f *testing.F) {
-	for _, command := range (fixture{}).forms(passingForms + deniedForms + operatorForms + "\ngit checkout -b x; git push -u origin +a:b tag 'refs/*:*'") {
+	for _, command := range (fixture{}).commands(passingCommands + deniedCommands + operatorCommands + "\ngit checkout -b x; git push -u origin +a:b tag 'refs/*:*'") {
 		f.Add(command)
 	}
 	home := state.Home{Cache: f.TempDir()}
-	base := baseClone{home: home, sentinel: session.Sentinel{RepoRoot: f.TempDir()}, holding: map[string]bool{}}
+	base := baseCheckout{home: home, sentinel: session.Sentinel{RepoRoot: f.TempDir()}, cache: map[string]bool{}}
 	f.Fuzz(func(t *testing.T, command string) {
 		calls, _ := shell.Calls(command, home.Cache, func(shell.Call) (string, bool) { return "", false })
 		for _, call := range calls {
-			writes(call)
+			filesWritten(call)
 			if fr, ok := ParseFr(call); ok {
-				fr.operatorOnly()
+				fr.reasonToAsk()
 			}
 			if git, ok := parseGit(call); ok {
 				for _, branch := range (pushFacts{current: pushFacts{}.branchAfter(git)}).destinations(git.args) {
@@ -199,7 +199,7 @@ func FuzzGuards(f *testing.F) {
 					}
 				}
 			}
-			if reason := base.denial(call).Reason; base.touchedBy(call) || strings.Count(reason, "`") != 4 {
+			if reason := base.denial(call).Reason; base.mayBeChangedBy(call) || strings.Count(reason, "`") != 4 {
 				t.Fatalf("denied outside the base, or with a stray remedy: %s", reason)
 			}
 		}

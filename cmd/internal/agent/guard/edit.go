@@ -13,55 +13,55 @@ import (
 	"fr/state/safefs"
 )
 
-// Unreadable is the verdict on an edit of which fr can't tell the file.
-func Unreadable(cause error) Verdict {
-	if baseOK() {
+// UnreadableEdit is the verdict on an edit of which fr can't tell the file.
+func UnreadableEdit(cause error) Verdict {
+	if baseEditsAllowed() {
 		return Verdict{}
 	}
-	return denial("the edit is stopped because its event can't be read: %s. Try it again; if that fails too, tell the operator.", unquoted(cause.Error()))
+	return denial("the edit is stopped because its event can't be read: %s. Try it again; if that fails too, tell the operator.", sanitize(cause.Error()))
 }
 
-func baseOK() bool { return os.Getenv("FR_BASE_OK") == "1" }
+func baseEditsAllowed() bool { return os.Getenv("FR_BASE_OK") == "1" }
 
 // Edit keeps edits out of the base clone of an fr-enabled repository.
 func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
-	if baseOK() {
+	if baseEditsAllowed() {
 		return Verdict{}
 	}
 	for _, path := range paths {
-		if verdict := g.editOf(ctx, safefs.Destination(g.Dir, safefs.ExpandHome(path))); verdict.Action != Pass {
+		if verdict := g.judgePath(ctx, safefs.Destination(g.Dir, safefs.ExpandHome(path))); verdict.Action != Pass {
 			return verdict
 		}
 	}
 	return Verdict{}
 }
 
-func (g Guard) editOf(ctx context.Context, path string) Verdict {
+func (g Guard) judgePath(ctx context.Context, path string) Verdict {
 	switch s := location.Of(g.Home, path); s.Kind {
 	case location.Workspace:
-		return onItsBranch(ctx, s)
+		return judgeWorkspaceEdit(ctx, s)
 	case location.Unmarked:
-		return denial("the workspace at %s has lost its marker. Put it back with `%s`.", s.Top().Here.Dir,
-			runner.Join("fr", "isolation", "up", "--branch", s.Branch, "--repo", s.Top().Here.Dir))
-	case location.Clone, location.Foreign:
-		return unisolated(ctx, s, path)
+		return denial("the workspace at %s has lost its marker. Put it back with `%s`.", s.Outermost().Here.Dir,
+			runner.Join("fr", "isolation", "up", "--branch", s.Branch, "--repo", s.Outermost().Here.Dir))
+	case location.BaseCheckout, location.Foreign:
+		return judgeEditOutsideWorkspace(ctx, s, path)
 	default:
 		return Verdict{}
 	}
 }
 
-func onItsBranch(ctx context.Context, s location.Location) Verdict {
-	checkout := s.Top().Here
+func judgeWorkspaceEdit(ctx context.Context, s location.Location) Verdict {
+	checkout := s.Outermost().Here
 	branch, err := checkout.QuickBranch(ctx)
 	if mismatch := err == nil && branch != "" && s.Branch != "" && branch != s.Branch; !mismatch {
 		return Verdict{}
 	}
 	return denial("the workspace at %s is for the branch %s, but has %s checked out. Go back with `%s`; another branch needs a workspace of its own.",
-		checkout.Dir, unquoted(s.Branch), unquoted(branch), runner.Join("git", "-C", checkout.Dir, "switch", s.Branch))
+		checkout.Dir, sanitize(s.Branch), sanitize(branch), runner.Join("git", "-C", checkout.Dir, "switch", s.Branch))
 }
 
-func unisolated(ctx context.Context, s location.Location, path string) Verdict {
-	nearest := slices.IndexFunc(s.Repos, location.Enabled)
+func judgeEditOutsideWorkspace(ctx context.Context, s location.Location, path string) Verdict {
+	nearest := slices.IndexFunc(s.Repos, location.RepoOptedIn)
 	if nearest < 0 {
 		return Verdict{}
 	}
@@ -80,10 +80,10 @@ func unisolated(ctx context.Context, s location.Location, path string) Verdict {
 		place = repo.Here.Dir + ", a worktree that is no fr workspace"
 	}
 	verdict := denial("%s is in %s. Run `fr isolation up --branch BRANCH`, which also finds an existing workspace, and edit the file in the worktree that it prints. "+
-		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.", unquoted(name), place, allowFiles[0])
+		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.", sanitize(name), place, allowFiles[0])
 	for _, problem := range []error{mistake, err} {
 		if problem != nil {
-			verdict.Reason += " Also tell the operator: " + unquoted(ui.OneLine(problem))
+			verdict.Reason += " Also tell the operator: " + sanitize(ui.OneLine(problem))
 		}
 	}
 	return verdict

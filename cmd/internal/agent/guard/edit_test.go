@@ -14,7 +14,7 @@ func (f fixture) expectEdits(t *testing.T, want Action, paths ...string) {
 		if verdict := f.Edit(t.Context(), []string{os.ExpandEnv(path)}); verdict.Action != want {
 			t.Errorf("%s: got %+v, want action %d", path, verdict, want)
 		} else if want == Deny {
-			f.checkRemedies(t, verdict)
+			f.checkSuggestions(t, verdict)
 		}
 	}
 }

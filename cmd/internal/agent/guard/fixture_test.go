@@ -39,8 +39,8 @@ func newFixture(t *testing.T) fixture {
 	return fixture{Guard{Operator: operator, Session: "s", Dir: string(base)}, base, testrepo.Dir(w.Record.Worktree)}
 }
 
-// forms splits a table that has a command on each line, in which \n is a line break and @WT the worktree from home.
-func (f fixture) forms(table string) (commands []string) {
+// commands splits a table that has a command on each line, in which \n is a line break and @WT the worktree from home.
+func (f fixture) commands(table string) (commands []string) {
 	replacer := strings.NewReplacer(`\n`, "\n", "@WT", strings.TrimPrefix(string(f.worktree), os.Getenv("HOME")+"/"))
 	for line := range strings.Lines(strings.TrimSpace(table)) {
 		commands = append(commands, replacer.Replace(strings.TrimSpace(line)))
@@ -48,8 +48,8 @@ func (f fixture) forms(table string) (commands []string) {
 	return commands
 }
 
-// checkRemedies holds a denial to offering only commands that pass.
-func (f fixture) checkRemedies(t *testing.T, denied Verdict) {
+// checkSuggestions holds a denial to offering only commands that pass.
+func (f fixture) checkSuggestions(t *testing.T, denied Verdict) {
 	t.Helper()
 	remedies := regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(denied.Reason, -1)
 	if len(remedies) == 0 {

@@ -12,11 +12,11 @@ import (
 	"fr/state/safefs"
 )
 
-// frValued are fr's flags whose value could be taken for a flag, or for the start of a command.
-const frValued = "--branch --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
+// frValueFlags are fr's flags whose value could be taken for a flag, or for the start of a command.
+const frValueFlags = "--branch --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
 	"--note --purpose --format --jq --id --isolation --autonomy --timeout --setup-command --baseline-command"
 
-var errUnknownTarget = errors.New("the workspace is known only once the command runs")
+var errUnknownWorkspace = errors.New("the workspace is known only once the command runs")
 
 // Verb is one of fr's commands, with its group.
 type Verb string
@@ -50,19 +50,19 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 	}
 	fr := FrCall{call: call}
 	var rest []shell.Word
-	if fr.options, rest = shell.Options(call.Args[1:], frValued); len(rest) == 0 {
+	if fr.options, rest = shell.Options(call.Args[1:], frValueFlags); len(rest) == 0 {
 		return fr, true
 	}
 	fr.Verb = Verb(rest[0].Text)
-	options, rest := shell.Options(rest[1:], frValued)
+	options, rest := shell.Options(rest[1:], frValueFlags)
 	fr.options = append(fr.options, options...)
 	if len(rest) > 0 && (fr.Verb == "isolation" || fr.Verb == "recovery") {
 		fr.Verb, rest = fr.Verb+" "+Verb(rest[0].Text), rest[1:]
 	}
 	if fr.Verb == Exec || fr.Verb == recoveryRun {
-		options, fr.Command = shell.Options(rest, frValued)
+		options, fr.Command = shell.Options(rest, frValueFlags)
 	} else {
-		options, _ = shell.AllOptions(rest, frValued)
+		options, _ = shell.AllOptions(rest, frValueFlags)
 	}
 	fr.options = append(fr.options, options...)
 	return fr, true
@@ -71,11 +71,11 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 // Has reports whether one of the flags, which have spaces between them, was given.
 func (f FrCall) Has(flags string) bool { return shell.Has(f.options, flags) }
 
-// Acts is false for a call that only prints what it would do.
-func (f FrCall) Acts() bool { return !f.surelyOn("--help -h") && !f.surelyOn("--dry-run") }
+// HasEffect is false for a call that only prints what it would do.
+func (f FrCall) HasEffect() bool { return !f.isSwitchedOn("--help -h") && !f.isSwitchedOn("--dry-run") }
 
-// surelyOn is Has for a switch, which can be given as --flag=false.
-func (f FrCall) surelyOn(flags string) bool {
+// isSwitchedOn is Has for a switch, which can be given as --flag=false.
+func (f FrCall) isSwitchedOn(flags string) bool {
 	value, given := shell.Find(f.options, flags)
 	return given && !value.Partial && slices.Contains([]string{"", "true", "1", "yes"}, strings.ToLower(value.Text))
 }
@@ -84,8 +84,8 @@ func (f FrCall) surelyOn(flags string) bool {
 func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID string) (workspace.Workspace, error) {
 	branch, _ := shell.Find(f.options, "--branch")
 	dir, _ := shell.Find(f.options, "--repo --worktree")
-	if f.call.Adrift || branch.Partial || dir.Partial {
-		return workspace.Workspace{}, errUnknownTarget
+	if f.call.DirUncertain || branch.Partial || dir.Partial {
+		return workspace.Workspace{}, errUnknownWorkspace
 	}
 	p, err := operator.Open(ctx, safefs.Destination(f.call.Dir, dir.Text))
 	if err != nil {
@@ -94,13 +94,13 @@ func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID
 	return workspace.Select(p, branch.Text, sessionID)
 }
 
-// operatorOnly says why the call is the operator's to approve, or "".
-func (f FrCall) operatorOnly() string {
+// reasonToAsk says why the call is the operator's to approve, or "".
+func (f FrCall) reasonToAsk() string {
 	switch {
-	case !f.Acts():
+	case !f.HasEffect():
 	case f.Verb == Down && f.Has("--force"):
 		return "down --force removes a workspace although its work has not landed"
-	case f.Verb == trust && !f.surelyOn("--list"):
+	case f.Verb == trust && !f.isSwitchedOn("--list"):
 		return "trust decides whether a repository's own code may run on the host"
 	case f.Verb == recoveryMerge:
 		return "recovery merge writes to your own checkout"
@@ -110,8 +110,8 @@ func (f FrCall) operatorOnly() string {
 	return ""
 }
 
-// withBridged adds, after each `exec` or `recovery run` that runs a program, the calls that it makes.
-func (g Guard) withBridged(ctx context.Context, calls []shell.Call, program string) (all []shell.Call) {
+// withNestedCalls adds, after each `exec` or `recovery run` that runs a program, the calls that it makes.
+func (g Guard) withNestedCalls(ctx context.Context, calls []shell.Call, program string) (all []shell.Call) {
 	for _, call := range calls {
 		all = append(all, call)
 		fr, ok := ParseFr(call)
@@ -119,7 +119,7 @@ func (g Guard) withBridged(ctx context.Context, calls []shell.Call, program stri
 			continue
 		}
 		// Finding the worktree may take a process, and few commands are worth it.
-		unplaced, _ := shell.CallsOf(fr.Command, "/", g.oracle(ctx))
+		unplaced, _ := shell.CallsOf(fr.Command, "/", g.predictor(ctx))
 		if !slices.ContainsFunc(unplaced, func(c shell.Call) bool { return c.Program() == program }) {
 			continue
 		}
@@ -131,7 +131,7 @@ func (g Guard) withBridged(ctx context.Context, calls []shell.Call, program stri
 			}
 			dir = w.Record.Worktree
 		}
-		bridged, _ := shell.CallsOf(fr.Command, dir, g.oracle(ctx)) // what did parse is judged
+		bridged, _ := shell.CallsOf(fr.Command, dir, g.predictor(ctx)) // what did parse is judged
 		all = append(all, bridged...)
 	}
 	return all

@@ -46,15 +46,15 @@ type Guard struct {
 
 // Calls lists what a command line would run.
 func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) {
-	return shell.Calls(command, g.Dir, g.oracle(ctx))
+	return shell.Calls(command, g.Dir, g.predictor(ctx))
 }
 
-func (g Guard) siteOf(dir string) location.Location {
+func (g Guard) locate(dir string) location.Location {
 	return location.Of(g.Home, safefs.Destination("/", dir))
 }
 
-// oracle knows the substitutions with which agents name a folder or a branch, and the script that fr prints.
-func (g Guard) oracle(ctx context.Context) shell.Oracle {
+// predictor knows the substitutions with which agents name a folder or a branch, and the script that fr prints.
+func (g Guard) predictor(ctx context.Context) shell.Predictor {
 	return func(call shell.Call) (string, bool) {
 		if call.Program() == "mktemp" {
 			return filepath.Join(os.TempDir(), "tmp.XXXXXX"), true
@@ -71,13 +71,13 @@ func (g Guard) oracle(ctx context.Context) shell.Oracle {
 		git, ok := parseGit(call)
 		switch words := shell.Texts(git.args); {
 		case !ok:
-		case git.verb == "rev-parse" && slices.Equal(words, []string{"--show-toplevel"}):
-			if s := g.siteOf(call.Dir); s.Kind != location.OutsideGit {
+		case git.subcommand == "rev-parse" && slices.Equal(words, []string{"--show-toplevel"}):
+			if s := g.locate(call.Dir); s.Kind != location.OutsideGit {
 				return s.Repos[0].Here.Dir, true
 			}
-		case git.verb == "branch" && slices.Equal(words, []string{"--show-current"}),
-			git.verb == "rev-parse" && slices.Equal(words, []string{"--abbrev-ref", head}),
-			git.verb == "symbolic-ref" && slices.Equal(words, []string{"--short", head}):
+		case git.subcommand == "branch" && slices.Equal(words, []string{"--show-current"}),
+			git.subcommand == "rev-parse" && slices.Equal(words, []string{"--abbrev-ref", head}),
+			git.subcommand == "symbolic-ref" && slices.Equal(words, []string{"--short", head}):
 			return head, true // as good as the name, and still right after a switch
 		}
 		return "", false
@@ -86,18 +86,18 @@ func (g Guard) oracle(ctx context.Context) shell.Oracle {
 
 // gitCall is a call of git.
 type gitCall struct {
-	globals []shell.Option
-	verb    string
-	args    []shell.Word
+	globals    []shell.Option
+	subcommand string
+	args       []shell.Word
 }
 
 func parseGit(call shell.Call) (gitCall, bool) {
 	if call.Program() != "git" {
 		return gitCall{}, false
 	}
-	globals, rest := shell.Options(call.Args[1:], shell.GitValued)
+	globals, rest := shell.Options(call.Args[1:], shell.GitValueFlags)
 	if len(rest) == 0 {
 		return gitCall{globals: globals}, true
 	}
-	return gitCall{globals: globals, verb: rest[0].Text, args: rest[1:]}, !rest[0].Partial
+	return gitCall{globals: globals, subcommand: rest[0].Text, args: rest[1:]}, !rest[0].Partial
 }

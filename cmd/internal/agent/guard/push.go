@@ -15,12 +15,12 @@ import (
 	"fr/state"
 )
 
-// pushPatience is how long an agent is kept waiting for the forge.
-const pushPatience = 8 * time.Second
+// pushTimeout is how long an agent is kept waiting for the forge.
+const pushTimeout = 8 * time.Second
 
 // Push stops a push to a branch whose PR is merged or closed. Whatever is unknown passes.
 func (g Guard) Push(ctx context.Context, command string) Verdict {
-	ctx, cancel := context.WithTimeout(ctx, pushPatience)
+	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
 	for _, push := range g.pushes(ctx, command) {
 		verdict, err := g.judgePush(ctx, push)
@@ -44,16 +44,16 @@ type push struct {
 func (g Guard) pushes(ctx context.Context, command string) (found []push) {
 	calls, _ := g.Calls(ctx, command) // what did parse is judged
 	earlier := map[string][]gitCall{}
-	for _, call := range g.withBridged(ctx, calls, "git") {
+	for _, call := range g.withNestedCalls(ctx, calls, "git") {
 		git, ok := parseGit(call)
-		if !ok || !among(git.verb, "push switch checkout branch") || call.Adrift || ctx.Err() != nil {
+		if !ok || !inList(git.subcommand, "push switch checkout branch") || call.DirUncertain || ctx.Err() != nil {
 			continue
 		}
-		repo := g.guardedRepo(ctx, call)
+		repo := g.repoToCheck(ctx, call)
 		if repo == nil {
 			continue
 		}
-		if top := repo.Here.Dir; git.verb == "push" {
+		if top := repo.Here.Dir; git.subcommand == "push" {
 			found = append(found, push{gitCall: git, repo: repo, before: earlier[top]})
 		} else {
 			earlier[top] = append(earlier[top], git)
@@ -62,20 +62,20 @@ func (g Guard) pushes(ctx context.Context, command string) (found []push) {
 	return found
 }
 
-// guardedRepo returns nil where pushes are not fr's business.
-func (g Guard) guardedRepo(ctx context.Context, call shell.Call) *gitops.Repo {
-	s := g.siteOf(call.Dir)
+// repoToCheck returns nil where pushes are not fr's business.
+func (g Guard) repoToCheck(ctx context.Context, call shell.Call) *gitops.Repo {
+	s := g.locate(call.Dir)
 	if s.Kind == location.OutsideGit {
 		return nil
 	}
 	repo := s.Repos[0]
 	if s.IsWorkspace() {
-		if repo != s.Top() { // a container may have written a nested repository's settings
+		if repo != s.Outermost() { // a container may have written a nested repository's settings
 			return nil
 		}
 		return repo
 	}
-	if sentinel, _ := session.Armed(ctx, g.Home, g.Session); sentinel != nil || location.Enabled(repo) {
+	if sentinel, _ := session.Armed(ctx, g.Home, g.Session); sentinel != nil || location.RepoOptedIn(repo) {
 		return repo
 	}
 	return nil
@@ -98,7 +98,7 @@ func (g Guard) judgePush(ctx context.Context, push push) (Verdict, error) {
 			return Verdict{}, err
 		} else if pr != nil && pr.State != forge.Open {
 			ended := workspace.EndedPR(branch, *pr)
-			return denial("%s. Instead, %s.", unquoted(ended.Message), ended.Next), nil
+			return denial("%s. Instead, %s.", sanitize(ended.Message), ended.Next), nil
 		}
 	}
 	return Verdict{}, nil

@@ -50,7 +50,7 @@ func TestTheBranchesThatACommandPushes(t *testing.T) {
 		`cat <<E\ngit push\nE`:                                   "",
 	} {
 		var got []string
-		for _, push := range f.pushes(t.Context(), f.forms(command)[0]) {
+		for _, push := range f.pushes(t.Context(), f.commands(command)[0]) {
 			branches, err := push.branches(t.Context())
 			testrepo.Must(t, err)
 			got = append(got, branches...)

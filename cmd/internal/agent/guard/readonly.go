@@ -9,8 +9,8 @@ import (
 	"fr/cmd/internal/agent/shell"
 )
 
-// readers write nothing, whatever their arguments.
-const readers = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo egrep expand expr
+// readOnlyPrograms write nothing, whatever their arguments.
+const readOnlyPrograms = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo egrep expand expr
 	false fgrep file fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep printenv printf ps pwd
 	readlink realpath return rev seq set sha1sum sha256sum sha512sum shasum shift shopt sleep stat strings tac tail test tr true type
 	ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep`
@@ -25,15 +25,15 @@ var writingFlags = map[string]string{
 	"yq":     "-i --inplace --in-place -s --split-exp",
 }
 
-// readingVerbs are the subcommands that only read. For a forge's client they follow a noun, as in `gh pr view`.
-var readingVerbs = map[string]string{
+// readOnlySubcommands are the subcommands that only read. For a forge's client they follow a noun, as in `gh pr view`.
+var readOnlySubcommands = map[string]string{
 	"docker": "images info inspect logs ps version",
 	"go":     "doc version",
 	"forge":  "checks diff list ls status view watch",
 }
 
-// writes returns the files that a call writes. It reports false when they could be any.
-func writes(call shell.Call) (files []shell.Word, known bool) {
+// filesWritten returns the files that a call writes. It reports false when they could be any.
+func filesWritten(call shell.Call) (files []shell.Word, known bool) {
 	if len(call.Args) == 0 {
 		return []shell.Word{call.Output}, true
 	}
@@ -60,7 +60,7 @@ func writes(call shell.Call) (files []shell.Word, known bool) {
 
 func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) bool {
 	name, args := call.Program(), call.Args[1:]
-	if among(name, readers) || (len(args) == 1 && among(args[0].Text, "--version --help")) {
+	if inList(name, readOnlyPrograms) || (len(args) == 1 && inList(args[0].Text, "--version --help")) {
 		return true
 	} else if flags, listed := writingFlags[name]; listed {
 		return !shell.Has(options, flags)
@@ -72,30 +72,30 @@ func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) b
 		git, ok := parseGit(call)
 		return ok && git.onlyReads()
 	case "gh", "glab", "tea":
-		return forgeReads(args)
+		return forgeOnlyReads(args)
 	case "find":
-		return findReads(args)
+		return findOnlyReads(args)
 	case "sed":
-		return scriptReads(args, "-e --expression", "-i -I --in-place -f --file", sedWrites)
+		return scriptOnlyReads(args, "-e --expression", "-i -I --in-place -f --file", sedWrites)
 	case "awk", "gawk", "mawk":
-		return scriptReads(args, "-e --source", "-i --include -f --file", awkWrites)
+		return scriptOnlyReads(args, "-e --source", "-i --include -f --file", awkWrites)
 	}
-	return len(operands) > 0 && among(operands[0].Text, readingVerbs[name])
+	return len(operands) > 0 && inList(operands[0].Text, readOnlySubcommands[name])
 }
 
-func forgeReads(args []shell.Word) bool {
+func forgeOnlyReads(args []shell.Word) bool {
 	options, operands := shell.AllOptions(args, "-R --repo -X --method")
 	if len(operands) > 0 && operands[0].Text == "api" {
 		method, given := shell.Find(options, "-X --method")
 		return strings.EqualFold(method.Text, "GET") || (!given && !shell.Has(options, "-f -F --field --raw-field --input"))
 	}
-	return len(operands) > 1 && (operands[0].Text == "search" || among(operands[1].Text, readingVerbs["forge"]))
+	return len(operands) > 1 && (operands[0].Text == "search" || inList(operands[1].Text, readOnlySubcommands["forge"]))
 }
 
-func findReads(args []shell.Word) bool {
+func findOnlyReads(args []shell.Word) bool {
 	for i, arg := range args {
-		runsReader := i+1 < len(args) && among(args[i+1].Text, readers)
-		if among(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") || (among(arg.Text, "-exec -execdir -ok -okdir") && !runsReader) {
+		runsReader := i+1 < len(args) && inList(args[i+1].Text, readOnlyPrograms)
+		if inList(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") || (inList(arg.Text, "-exec -execdir -ok -okdir") && !runsReader) {
 			return false
 		}
 	}
@@ -109,11 +109,11 @@ const (
 	awkWrites = `\bprintf?\b[^;}\n]*[>|]|\bsystem\s*\(|\|\s*getline`
 )
 
-func scriptReads(args []shell.Word, scriptFlags, unsafeFlags, writing string) bool {
+func scriptOnlyReads(args []shell.Word, scriptFlags, unsafeFlags, writing string) bool {
 	options, operands := shell.AllOptions(args, scriptFlags+" -F -v")
 	var scripts []shell.Word
 	for _, option := range options {
-		if among(option.Name, scriptFlags) {
+		if inList(option.Name, scriptFlags) {
 			scripts = append(scripts, option.Value)
 		}
 	}
@@ -123,8 +123,8 @@ func scriptReads(args []shell.Word, scriptFlags, unsafeFlags, writing string) bo
 	return !shell.Has(options, unsafeFlags) && !slices.ContainsFunc(shell.Texts(scripts), regexp.MustCompile(writing).MatchString)
 }
 
-// among reports whether a word is in a list that has spaces between its words.
-func among(word, list string) bool {
+// inList reports whether a word is in a list that has spaces between its words.
+func inList(word, list string) bool {
 	for listed := range strings.FieldsSeq(list) {
 		if listed == word {
 			return true

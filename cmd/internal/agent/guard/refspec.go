@@ -13,8 +13,8 @@ import (
 const (
 	head       = "HEAD"
 	branchRefs = "refs/heads/"
-	// matching is the refspec for each branch that both sides have.
-	matching = ":"
+	// matchingRefspec is the refspec for each branch that both sides have.
+	matchingRefspec = ":"
 )
 
 // pushFacts is all that decides where a push goes.
@@ -54,7 +54,7 @@ func (f pushFacts) branchAfter(git gitCall) string {
 	options, operands := shell.AllOptions(git.args, creating)
 	target, creates := shell.Find(options, creating)
 	switch {
-	case git.verb == "branch":
+	case git.subcommand == "branch":
 		if !shell.Has(options, "-m -M --move") || len(operands) == 0 || (len(operands) > 1 && operands[0].Text != f.current) {
 			return f.current
 		}
@@ -67,7 +67,7 @@ func (f pushFacts) branchAfter(git gitCall) string {
 	default:
 		target = operands[0]
 		isBranch := f.known.Local[target.Text] != "" || f.known.Origin[target.Text] != ""
-		if git.verb == "checkout" && !isBranch && !target.Partial && target.Text != "-" { // most likely a path
+		if git.subcommand == "checkout" && !isBranch && !target.Partial && target.Text != "-" { // most likely a path
 			return f.current
 		}
 	}
@@ -98,7 +98,7 @@ func (f pushFacts) destinations(args []shell.Word) (branches []string) {
 		refspecs = f.defaultRefspecs()
 	}
 	for _, refspec := range refspecs {
-		branches = append(branches, f.written(strings.TrimPrefix(refspec, "+"))...)
+		branches = append(branches, f.branchesWritten(strings.TrimPrefix(refspec, "+"))...)
 	}
 	slices.Sort(branches)
 	return slices.Compact(branches)
@@ -123,17 +123,17 @@ func (f pushFacts) defaultRefspecs() (refspecs []string) {
 	case len(refspecs) > 0 || mode == "nothing":
 		return refspecs
 	case mode == "matching":
-		return []string{matching}
+		return []string{matchingRefspec}
 	case mode == "upstream" || mode == "tracking":
 		return []string{head + ":" + cmp.Or(f.setting("branch."+f.current+".merge"), head)}
 	}
 	return []string{head}
 }
 
-// written returns the branches that one refspec writes.
-func (f pushFacts) written(refspec string) []string {
-	if refspec == matching {
-		return slices.DeleteFunc(f.written(branchRefs+"*"), func(branch string) bool { return f.known.Origin[branch] == "" })
+// branchesWritten returns the branches that one refspec writes.
+func (f pushFacts) branchesWritten(refspec string) []string {
+	if refspec == matchingRefspec {
+		return slices.DeleteFunc(f.branchesWritten(branchRefs+"*"), func(branch string) bool { return f.known.Origin[branch] == "" })
 	}
 	source, destination, _ := strings.Cut(refspec, ":")
 	branch := strings.TrimPrefix(strings.TrimPrefix(cmp.Or(destination, source), branchRefs), "heads/")

@@ -26,9 +26,9 @@ const (
 // Deny stops a step. To let one pass, write nothing: an explicit yes would skip the user's own permission prompt.
 func (h Harness) Deny(out io.Writer, reason string) error {
 	if h.Answer == PermissionAnswer {
-		return permission(out, deny, reason)
+		return writePermission(out, deny, reason)
 	}
-	return encode(out, struct {
+	return writeJSON(out, struct {
 		Decision decision `json:"decision"`
 		Reason   string   `json:"reason"`
 	}{block, reason})
@@ -39,21 +39,21 @@ func (h Harness) Ask(out io.Writer, reason string) error {
 	if !h.CanAsk {
 		return nil
 	}
-	return permission(out, ask, reason)
+	return writePermission(out, ask, reason)
 }
 
-func permission(out io.Writer, decided decision, reason string) error {
+func writePermission(out io.Writer, decided decision, reason string) error {
 	type output struct {
 		Event    string   `json:"hookEventName"`
 		Decision decision `json:"permissionDecision"`
 		Reason   string   `json:"permissionDecisionReason"`
 	}
-	return encode(out, struct {
+	return writeJSON(out, struct {
 		Output output `json:"hookSpecificOutput"`
 	}{output{"PreToolUse", decided, reason}})
 }
 
-func encode[T any](out io.Writer, answer T) error {
+func writeJSON[T any](out io.Writer, answer T) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(answer)

@@ -52,14 +52,14 @@ func (c *commandLine) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// uses reports whether the event is about one of those tools, by any harness's name for it.
+// usesTool reports whether the event is about one of those tools, by any harness's name for it.
 // An event that names no tool is taken to be about the kind that its hook is for.
-func (e Event) uses(tools func(Harness) []string) bool {
+func (e Event) usesTool(tools func(Harness) []string) bool {
 	return e.ToolName == "" || slices.Contains(Collect(tools), e.ToolName)
 }
 
 // IsEdit reports whether the event is about a tool that edits files.
-func (e Event) IsEdit() bool { return e.uses(func(h Harness) []string { return h.Tools.Edit }) }
+func (e Event) IsEdit() bool { return e.usesTool(func(h Harness) []string { return h.Tools.Edit }) }
 
 // Dir is the absolute folder in which the step starts.
 func (e Event) Dir() string {
@@ -78,7 +78,7 @@ func (e Event) Dir() string {
 
 // Command is the command line of a shell tool, or "".
 func (e Event) Command() string {
-	if !e.uses(func(h Harness) []string { return h.Tools.Shell }) {
+	if !e.usesTool(func(h Harness) []string { return h.Tools.Shell }) {
 		return ""
 	}
 	return string(e.Input.Command)
@@ -86,7 +86,7 @@ func (e Event) Command() string {
 
 // Skill is the name of the skill that a skill tool loads, without its plugin, or "".
 func (e Event) Skill() string {
-	if !e.uses(func(h Harness) []string { return h.Tools.Skill }) {
+	if !e.usesTool(func(h Harness) []string { return h.Tools.Skill }) {
 		return ""
 	}
 	name := strings.TrimSpace(cmp.Or(e.Input.Skill, e.Input.SkillName, e.Input.Name))

@@ -29,7 +29,7 @@ func TestPaths(t *testing.T) {
 func TestUnreadableEventsNameTheCause(t *testing.T) {
 	for input, want := range map[string]string{
 		"\n": "is empty", `{"cwd":"/`: "not valid JSON", `[1]`: "not a JSON object", strings.Repeat("[", 1<<20): "not valid JSON",
-		`{"content":"` + strings.Repeat("x", MaxEvent): "larger than 64 MiB",
+		`{"content":"` + strings.Repeat("x", MaxEventSize): "larger than 64 MiB",
 	} {
 		if _, err := decode[Event](strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", input, err, want)

@@ -11,8 +11,8 @@ import (
 	"fr/state/safefs"
 )
 
-// MaxEvent is the size limit of an event, which holds the whole content of a file that is written.
-const MaxEvent = 64 << 20
+// MaxEventSize is the size limit of an event, which holds the whole content of a file that is written.
+const MaxEventSize = 64 << 20
 
 // Read decodes one JSON object into the struct T. It does not wait for the
 // input to end, nor for longer than patience. A field of another type than T's is left zero.
@@ -38,7 +38,7 @@ func Read[T any](ctx context.Context, in io.Reader, patience time.Duration) (T, 
 }
 
 func decode[T any](in io.Reader) (event T, err error) {
-	limited := &io.LimitedReader{R: in, N: MaxEvent}
+	limited := &io.LimitedReader{R: in, N: MaxEventSize}
 	err = json.NewDecoder(safefs.DecodeStream(limited)).Decode(&event)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
@@ -47,7 +47,7 @@ func decode[T any](in io.Reader) (event T, err error) {
 	case isMismatch:
 		return event, errors.New("the event is not a JSON object")
 	case limited.N == 0:
-		return event, fmt.Errorf("the event is larger than %d MiB", MaxEvent>>20)
+		return event, fmt.Errorf("the event is larger than %d MiB", MaxEventSize>>20)
 	case errors.Is(err, io.EOF):
 		return event, errors.New("the event is empty")
 	}

@@ -43,8 +43,8 @@ func (t Scope) Advise(ctx context.Context, notes *ui.Reporter, p *repo.Project, 
 	if plan.KeptStatusLine {
 		notes.Noticef("your status line stays; `fr statusline --format ansi` prints rows to add to it")
 	}
-	if plan.LaxJSON != "" {
-		notes.Warnf("%s has comments or trailing commas; if the harness takes only plain JSON, it runs no hook until they are gone", plan.LaxJSON)
+	if plan.NonStandardJSON != "" {
+		notes.Warnf("%s has comments or trailing commas; if the harness takes only plain JSON, it runs no hook until they are gone", plan.NonStandardJSON)
 	}
 	if _, err := runner.Find("fr"); err != nil {
 		notes.Warnf("the hooks call fr by name, and it is not on PATH; until it is, nothing is guarded")

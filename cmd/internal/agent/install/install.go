@@ -17,8 +17,8 @@ import (
 	"fr/state/safefs"
 )
 
-// maxFile is the limit for a harness's settings.
-const maxFile = 1 << 20
+// maxFileSize is the limit for a harness's settings.
+const maxFileSize = 1 << 20
 
 // Action is what happens to a file.
 type Action string
@@ -45,34 +45,34 @@ type Plan struct {
 	Changes []Change
 	// KeptStatusLine means that one was set already.
 	KeptStatusLine bool
-	// LaxJSON is the settings file if it has comments or trailing commas, which a harness may not read.
-	LaxJSON string
+	// NonStandardJSON is the settings file if it has comments or trailing commas, which a harness may not read.
+	NonStandardJSON string
 
 	// roots are the outermost folders that an install makes.
 	roots []string
 }
 
-// optIn is the least that makes a repository fr-enabled.
-var optIn = ownFile{text: "# This file turns on fr's guards for coding agents. `fr init` adds a profile to it.\nprofiles:\n", comment: "# %s"}
+// optInFile is the least that makes a repository fr-enabled.
+var optInFile = managedFile{text: "# This file turns on fr's guards for coding agents. `fr init` adds a profile to it.\nprofiles:\n", comment: "# %s"}
 
 // Install plans to register all that the harness can use.
 func (t Scope) Install() (Plan, error) {
 	var plan Plan
-	files, err := t.files()
+	files, err := t.managedFiles()
 	if err != nil {
 		return plan, err
 	}
 	if t.Project != "" && !hasProfilesFile(t.Project) {
-		files[filepath.Join(t.Project, profile.SettingsFile)] = optIn
+		files[filepath.Join(t.Project, profile.SettingsFile)] = optInFile
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		file := files[path]
-		author, err := file.authorshipAt(path)
+		author, err := file.stateAt(path)
 		if err != nil {
 			return plan, err
 		}
-		if action, due := map[authorship]Action{absent: Create, outdated: Update, theirs: Keep}[author]; due {
-			plan.Changes = append(plan.Changes, Change{action, path, file.stamped(file.text), file.executable})
+		if action, due := map[fileState]Action{absent: Create, outdated: Update, foreign: Keep}[author]; due {
+			plan.Changes = append(plan.Changes, Change{action, path, file.withDigest(file.text), file.executable})
 		}
 	}
 	err = t.editSettings(&plan, func(s settings) error {
@@ -83,7 +83,7 @@ func (t Scope) Install() (Plan, error) {
 		}
 		document, isJSON := s.(*jsonSettings)
 		if isJSON && !document.root.IsStandard() {
-			plan.LaxJSON = document.path
+			plan.NonStandardJSON = document.path
 		}
 		if isJSON && t.Harness.StatusLine {
 			plan.KeptStatusLine = t.inheritsStatusLine() || !document.setStatusLine()
@@ -100,7 +100,7 @@ func (t Scope) Uninstall() (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	files, err := t.files()
+	files, err := t.managedFiles()
 	if err != nil {
 		return plan, err
 	}
@@ -108,16 +108,16 @@ func (t Scope) Uninstall() (Plan, error) {
 		return h.Name != t.Harness.Name && Scope{h, t.Project}.Installed()
 	})
 	if path := filepath.Join(t.Project, profile.SettingsFile); t.Project != "" && !othersNeedOptIn {
-		if author, _ := optIn.authorshipAt(path); author != theirs {
-			files[path] = optIn
+		if author, _ := optInFile.stateAt(path); author != foreign {
+			files[path] = optInFile
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		author, err := files[path].authorshipAt(path)
+		author, err := files[path].stateAt(path)
 		if err != nil {
 			return plan, err
 		}
-		if action, due := map[authorship]Action{current: Remove, outdated: Remove, theirs: Keep}[author]; due {
+		if action, due := map[fileState]Action{current: Remove, outdated: Remove, foreign: Keep}[author]; due {
 			plan.Changes = append(plan.Changes, Change{Action: action, Path: path})
 		}
 	}
@@ -126,7 +126,7 @@ func (t Scope) Uninstall() (Plan, error) {
 
 // Installed reports whether the target calls the edit gate, directly or through its script.
 func (t Scope) Installed() bool {
-	text, _ := textfile.Read(t.hooksFile(), maxFile) // a harness can't use one that is unreadable either
+	text, _ := textfile.Read(t.hooksFile(), maxFileSize) // a harness can't use one that is unreadable either
 	return strings.Contains(text, string(agent.EditGate)) || strings.Contains(text, "fr-isolation-required")
 }
 
@@ -147,7 +147,7 @@ func hasProfilesFile(checkout string) bool {
 // inheritsStatusLine reports whether a project's status line would hide the user's own.
 func (t Scope) inheritsStatusLine() bool {
 	path := Scope{Harness: t.Harness}.hooksFile()
-	text, err := textfile.Read(path, maxFile)
+	text, err := textfile.Read(path, maxFileSize)
 	if err != nil || t.Project == "" {
 		return false
 	}

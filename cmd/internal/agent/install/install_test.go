@@ -15,7 +15,7 @@ import (
 	"fr/integration/testrepo"
 )
 
-func userTarget(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
+func userScope(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"} {
@@ -25,7 +25,7 @@ func userTarget(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
 }
 
 func withSettings(t *testing.T, h harness.Harness, text string) Scope {
-	target, _ := userTarget(t, h)
+	target, _ := userScope(t, h)
 	testrepo.Dir("/").Write(t, target.hooksFile(), text)
 	return target
 }
@@ -138,7 +138,7 @@ func TestEmptySettingsTakeTheHooks(t *testing.T) {
 }
 
 func TestUninstallLeavesNoTrailingComma(t *testing.T) {
-	target := withSettings(t, harness.Claude, `{"a": 1 , "statusLine": {"command": "`+statusCommand+`"}}`)
+	target := withSettings(t, harness.Claude, `{"a": 1 , "statusLine": {"command": "`+statusLineCommand+`"}}`)
 	if text := applyToSettings(t, target, target.Uninstall); text != `{"a": 1 }` {
 		t.Errorf("got %s", text)
 	}
@@ -159,8 +159,8 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 	for name, samples := range map[harness.Name]map[string]string{
 		"claude": {
 			"{\n\"a\": 1\n\"b\": 2}": "line 3", "[]": "expected an object", "{\n\"hooks\": []}": `line 2: "hooks" must be an object`,
-			`{"hooks": {"SessionEnd": "x"}}`: "must be a list", strings.Repeat(" ", maxFile+1): "larger than the limit",
-			strings.Repeat("[", maxFile): "nested more than",
+			`{"hooks": {"SessionEnd": "x"}}`: "must be a list", strings.Repeat(" ", maxFileSize+1): "larger than the limit",
+			strings.Repeat("[", maxFileSize): "nested more than",
 		},
 		"hermes": {
 			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined", "a: 1\nhooks: [x]": "line 2: expected `key: value` pairs",
@@ -178,7 +178,7 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 
 func TestUninstallLeavesNothingBehind(t *testing.T) {
 	for _, h := range harness.All {
-		target, home := userTarget(t, h)
+		target, home := userScope(t, h)
 		apply(t, target.Install)
 		if again := apply(t, target.Install); !target.Installed() || len(again) > 0 {
 			t.Errorf("%s: installed is %v, and a second install changes %v", h.Name, target.Installed(), again)
@@ -191,9 +191,9 @@ func TestUninstallLeavesNothingBehind(t *testing.T) {
 }
 
 func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
-	target, home := userTarget(t, harness.Codex)
+	target, home := userScope(t, harness.Codex)
 	skill := func(name string) string { return filepath.Join(".agents/skills", name, "SKILL.md") }
-	older := ownFile{comment: "<!-- %s -->"}.stamped("from an earlier release\n")
+	older := managedFile{comment: "<!-- %s -->"}.withDigest("from an earlier release\n")
 	home.Write(t, skill("fr-init"), "my own\n")
 	home.Write(t, skill("fr-gate"), "edited "+older)
 	theirs := home.Contents(t)

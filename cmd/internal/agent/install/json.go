@@ -36,29 +36,29 @@ func parseJSON(path, text string) (*jsonSettings, error) {
 	s := &jsonSettings{path: path, text: text, root: root}
 	object, ok := root.Value.(*hujson.Object)
 	if !ok {
-		return nil, s.mistake(&root, "expected an object of settings")
+		return nil, s.invalidAt(&root, "expected an object of settings")
 	}
 	s.style = edit.StyleOf(object)
 	return s, nil
 }
 
-func (s *jsonSettings) mistake(at *hujson.Value, cause string) error {
+func (s *jsonSettings) invalidAt(at *hujson.Value, cause string) error {
 	return textfile.Invalid(s.path, textfile.LineAt(s.text, at.StartOffset), "%s", cause)
 }
 
 func (s *jsonSettings) register(r registration) error {
 	hooks := s.style.Ensure(&s.root, 0, hooksKey, &hujson.Object{})
 	if hooks.Value.Kind() != '{' {
-		return s.mistake(hooks, `"hooks" must be an object`)
+		return s.invalidAt(hooks, `"hooks" must be an object`)
 	}
 	groups := s.style.Ensure(hooks, 1, r.event, &hujson.Array{})
 	list, ok := groups.Value.(*hujson.Array)
 	if !ok {
-		return s.mistake(groups, strconv.Quote(r.event)+" must be a list")
+		return s.invalidAt(groups, strconv.Quote(r.event)+" must be a list")
 	}
 	for _, group := range list.Elements {
 		for entry := range group.All() {
-			if runs(entry, r.command) && slices.Contains([]string{r.matcher, "", "*"}, textOf(&group, "matcher")) {
+			if hasCommand(entry, r.command) && slices.Contains([]string{r.matcher, "", "*"}, stringMember(&group, "matcher")) {
 				return nil
 			}
 		}
@@ -80,11 +80,11 @@ func (s *jsonSettings) register(r registration) error {
 // setStatusLine reports false when another one is set.
 func (s *jsonSettings) setStatusLine() bool {
 	if set := edit.Member(&s.root, statusLineKey); set != nil && set.Value.Kind() != 'n' {
-		return runs(set, statusCommand)
+		return hasCommand(set, statusLineCommand)
 	}
 	line := s.style.Ensure(&s.root, 0, statusLineKey, &hujson.Object{})
 	s.style.Ensure(line, 1, "type", hujson.String("command"))
-	s.style.Ensure(line, 1, "command", hujson.String(statusCommand))
+	s.style.Ensure(line, 1, "command", hujson.String(statusLineCommand))
 	s.changed = true
 	return true
 }
@@ -95,7 +95,7 @@ func (s *jsonSettings) unregister(registrations []registration) error {
 	for _, r := range registrations {
 		emptied := edit.RemoveElements(edit.Member(hooks, r.event), func(group *hujson.Value) bool {
 			return edit.RemoveElements(edit.Member(group, hooksKey), func(entry *hujson.Value) bool {
-				ours := runs(entry, r.command) && textOf(group, "matcher") == r.matcher
+				ours := hasCommand(entry, r.command) && stringMember(group, "matcher") == r.matcher
 				s.changed = s.changed || ours
 				return ours
 			})
@@ -104,7 +104,7 @@ func (s *jsonSettings) unregister(registrations []registration) error {
 			edit.RemoveMember(&s.root, hooksKey)
 		}
 	}
-	if runs(edit.Member(&s.root, statusLineKey), statusCommand) {
+	if hasCommand(edit.Member(&s.root, statusLineKey), statusLineCommand) {
 		edit.RemoveMember(&s.root, statusLineKey)
 		s.changed = true
 	}
@@ -119,10 +119,12 @@ func (s *jsonSettings) result() (string, bool) {
 	return text, s.changed
 }
 
-func runs(entry *hujson.Value, command string) bool { return textOf(entry, "command") == command }
+func hasCommand(entry *hujson.Value, command string) bool {
+	return stringMember(entry, "command") == command
+}
 
-// textOf returns a member that is a string, or "".
-func textOf(object *hujson.Value, key string) string {
+// stringMember returns a member that is a string, or "".
+func stringMember(object *hujson.Value, key string) string {
 	if literal, ok := cmp.Or(edit.Member(object, key), &hujson.Value{}).Value.(hujson.Literal); ok && literal.Kind() == '"' {
 		return literal.String()
 	}

@@ -15,7 +15,7 @@ import (
 //go:embed files
 var embedded embed.FS
 
-const statusCommand = "fr statusline --format claude"
+const statusLineCommand = "fr statusline --format claude"
 
 // registration has a harness call a hook.
 type registration struct {
@@ -83,10 +83,10 @@ func (t Scope) skillsRoot() string {
 	return t.dir()
 }
 
-// files are those that fr writes whole, by their paths.
-func (t Scope) files() (map[string]ownFile, error) {
+// managedFiles are those that fr writes whole, by their paths.
+func (t Scope) managedFiles() (map[string]managedFile, error) {
 	skills := filepath.Join(t.skillsRoot(), "skills")
-	files := map[string]ownFile{}
+	files := map[string]managedFile{}
 	names, err := fs.Glob(embedded, "files/skills/*.md")
 	if err != nil {
 		return nil, err
@@ -96,16 +96,16 @@ func (t Scope) files() (map[string]ownFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[filepath.Join(skills, strings.TrimSuffix(filepath.Base(name), ".md"), "SKILL.md")] = ownFile{text: string(text), comment: "<!-- %s -->"}
+		files[filepath.Join(skills, strings.TrimSuffix(filepath.Base(name), ".md"), "SKILL.md")] = managedFile{text: string(text), comment: "<!-- %s -->"}
 	}
 	if t.Harness.HookScripts {
 		for name, args := range scripts {
-			files[filepath.Join(t.dir(), name)] = ownFile{text: "#!/bin/sh\nexec fr " + args + " \"$@\"\n", comment: "# %s", executable: true}
+			files[filepath.Join(t.dir(), name)] = managedFile{text: "#!/bin/sh\nexec fr " + args + " \"$@\"\n", comment: "# %s", executable: true}
 		}
 	}
 	if t.Harness.HooksFormat == harness.PluginHooks {
 		text, err := embedded.ReadFile("files/" + string(t.Harness.Name) + ".js")
-		files[t.hooksFile()] = ownFile{text: string(text), comment: "// %s"}
+		files[t.hooksFile()] = managedFile{text: string(text), comment: "// %s"}
 		return files, err
 	}
 	return files, nil

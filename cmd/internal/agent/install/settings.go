@@ -25,7 +25,7 @@ func (t Scope) editSettings(plan *Plan, apply func(settings) error) error {
 		return nil
 	}
 	change := Change{Action: Update, Path: t.hooksFile()}
-	text, err := textfile.Read(change.Path, maxFile)
+	text, err := textfile.Read(change.Path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		change.Action = Create
 	} else if err != nil {

@@ -22,8 +22,8 @@ type Kind int
 // The kinds.
 const (
 	OutsideGit Kind = iota
-	// Clone is a repository's main checkout.
-	Clone
+	// BaseCheckout is a repository's main checkout.
+	BaseCheckout
 	// Workspace has a valid marker.
 	Workspace
 	// Unmarked is a workspace that has lost its marker.
@@ -56,7 +56,7 @@ func Of(home state.Home, path string) Location {
 			repo, isTop = &gitops.Repo{CommonDir: locator.GitCommonDir, Here: gitops.Checkout{Dir: dir, GitDir: locator.GitDir}}, true
 		}
 		if isTop {
-			s.Kind, s.Repos = Clone, append(s.Repos, repo)
+			s.Kind, s.Repos = BaseCheckout, append(s.Repos, repo)
 			marker, err := state.ReadMarker(dir)
 			switch {
 			case err == nil && marker.ValidIn(state.Place{Toplevel: dir, Linked: repo.InLinkedWorktree(), InContainer: state.InContainer()}):
@@ -85,15 +85,15 @@ func linkedKind(home state.Home, dir string) Kind {
 	return Foreign
 }
 
-// Top is the checkout that Kind describes. There is none outside git.
-func (s Location) Top() *gitops.Repo { return s.Repos[len(s.Repos)-1] }
+// Outermost is the checkout that Kind describes. There is none outside git.
+func (s Location) Outermost() *gitops.Repo { return s.Repos[len(s.Repos)-1] }
 
 // IsWorkspace reports whether it is one, marked or not.
 func (s Location) IsWorkspace() bool { return s.Kind == Workspace || s.Kind == Unmarked }
 
-// Enabled reports whether a repository has opted in to fr's guards, in the
+// RepoOptedIn reports whether a repository has opted in to fr's guards, in the
 // checkout from which it was found or in its main one.
-func Enabled(repo *gitops.Repo) bool {
+func RepoOptedIn(repo *gitops.Repo) bool {
 	hasMain := repo.InLinkedWorktree() && filepath.Base(repo.CommonDir) == ".git"
 	return OptedIn(repo.Here.Dir) || (hasMain && OptedIn(filepath.Dir(repo.CommonDir)))
 }

@@ -8,14 +8,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-func (w *walker) simple(command *syntax.CallExpr, input *Word, s *scope) outcome {
+func (w *walker) simpleCommand(command *syntax.CallExpr, input *Word, s *scope) outcome {
 	args := make([]Word, len(command.Args))
 	for i, arg := range command.Args {
 		args[i] = w.word(arg, s)
 	}
 	prefixed := w.assign(command.Assigns, s)
 	if len(args) == 0 {
-		return regardless(prefixed)
+		return anyStatus(prefixed)
 	}
 	if body, defined := w.functions[args[0].Text]; defined {
 		delete(w.functions, args[0].Text) // a recursive call is not followed
@@ -29,7 +29,7 @@ func (w *walker) simple(command *syntax.CallExpr, input *Word, s *scope) outcome
 		return result
 	}
 	w.program(args, input, prefixed)
-	return regardless(s)
+	return anyStatus(s)
 }
 
 // builtin follows the commands that change the shell itself.
@@ -47,18 +47,18 @@ func (w *walker) builtin(args []Word, s *scope) (result outcome, isBuiltin bool)
 		return result, true
 	case Word{Text: "popd"}:
 		if s.pushed == nil {
-			return regardless(s), true
+			return anyStatus(s), true
 		}
-		back := s.at(s.pushed.places)
+		back := s.movedTo(s.pushed.dirs)
 		back.pushed = s.pushed.pushed
-		return regardless(back), true
+		return anyStatus(back), true
 	case Word{Text: "exit"}:
 		return outcome{}, true
 	case Word{Text: "read"}, Word{Text: "unset"}:
 		for _, variable := range operands {
-			s = s.with(variable.Text, unknown)
+			s = s.withVariable(variable.Text, unknown)
 		}
-		return regardless(s), true
+		return anyStatus(s), true
 	case Word{Text: "eval"}:
 		if !slices.ContainsFunc(args, isPartial) {
 			return w.script(strings.Join(Texts(args[1:]), " "), s), true
@@ -75,20 +75,20 @@ func (w *walker) changeDir(operands []Word, s *scope) outcome {
 	}
 	if target == (Word{Text: "-"}) {
 		if len(s.previous) > 0 {
-			return outcome{succeeded: s.at(s.previous)}
+			return outcome{succeeded: s.movedTo(s.previous)}
 		}
 		target = unknown
 	}
-	moved := s.entering(target)
-	if target.Partial || slices.ContainsFunc(moved.places, w.missing) {
+	moved := s.cd(target)
+	if target.Partial || slices.ContainsFunc(moved.dirs, w.isMissing) {
 		return outcome{moved, s}
 	}
 	return outcome{succeeded: moved}
 }
 
-func (w *walker) missing(p place) bool {
-	info, err := os.Stat(p.dir)
-	return !w.made[p.dir] && (err != nil || !info.IsDir())
+func (w *walker) isMissing(p workDir) bool {
+	info, err := os.Stat(p.path)
+	return !w.createdDirs[p.path] && (err != nil || !info.IsDir())
 }
 
 func isPartial(word Word) bool { return word.Partial }

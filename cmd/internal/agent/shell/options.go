@@ -54,7 +54,7 @@ func leadingOptions(args []Word, valued []string) (options []Option, rest []Word
 		if args = args[1:]; arg.Text == "--" {
 			return options, args, true
 		}
-		found, wantsNext := split(arg, valued)
+		found, wantsNext := splitOption(arg, valued)
 		if wantsNext && len(args) > 0 {
 			found[len(found)-1].Value, args = args[0], args[1:]
 		}
@@ -63,8 +63,8 @@ func leadingOptions(args []Word, valued []string) (options []Option, rest []Word
 	return options, args, false
 }
 
-// split takes one argument apart: --name, --name=value, or a cluster such as -xvf or -Cdir.
-func split(arg Word, valued []string) (options []Option, wantsNext bool) {
+// splitOption takes one argument apart: --name, --name=value, or a cluster such as -xvf or -Cdir.
+func splitOption(arg Word, valued []string) (options []Option, wantsNext bool) {
 	if strings.HasPrefix(arg.Text, "--") {
 		name, value, attached := strings.Cut(arg.Text, "=")
 		return []Option{{name, Word{value, arg.Partial}}}, !attached && slices.Contains(valued, name)

@@ -7,27 +7,27 @@ import (
 
 // wrapper is a program whose job is to start the one that its arguments name.
 type wrapper struct {
-	// valued are the flags that take a value, and chdir those among them that name a folder to run in.
-	valued, chdir string
+	// valueFlags are the flags that take a value, and chdir those among them that name a folder to run in.
+	valueFlags, chdirFlags string
 	// operands counts the arguments of its own that follow the flags.
 	operands int
 }
 
 var wrappers = map[string]wrapper{
-	"env":     {valued: "-u --unset -C --chdir", chdir: "-C --chdir"},
-	"exec":    {valued: "-a"},
-	"nice":    {valued: "-n --adjustment"},
+	"env":     {valueFlags: "-u --unset -C --chdir", chdirFlags: "-C --chdir"},
+	"exec":    {valueFlags: "-a"},
+	"nice":    {valueFlags: "-n --adjustment"},
 	"nohup":   {},
 	"setsid":  {},
-	"stdbuf":  {valued: "-i -o -e"},
-	"sudo":    {valued: "-u --user -g --group -p -D --chdir", chdir: "-D --chdir"},
-	"time":    {valued: "-f --format"},
-	"timeout": {valued: "-s --signal -k --kill-after", operands: 1},
-	"xargs":   {valued: "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter"},
+	"stdbuf":  {valueFlags: "-i -o -e"},
+	"sudo":    {valueFlags: "-u --user -g --group -p -D --chdir", chdirFlags: "-D --chdir"},
+	"time":    {valueFlags: "-f --format"},
+	"timeout": {valueFlags: "-s --signal -k --kill-after", operands: 1},
+	"xargs":   {valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter"},
 }
 
-// GitValued are git's own flags that take a value, before its subcommand.
-const GitValued = "-C -c --git-dir --work-tree --namespace --config-env"
+// GitValueFlags are git's own flags that take a value, before its subcommand.
+const GitValueFlags = "-C -c --git-dir --work-tree --namespace --config-env"
 
 // program notes a call, looking through wrappers and inner shells.
 func (w *walker) program(args []Word, input *Word, s *scope) {
@@ -58,17 +58,17 @@ func (w *walker) program(args []Word, input *Word, s *scope) {
 		s = gitScope(args[1:], s)
 	case name == "make":
 		options, _ := AllOptions(args[1:], "-C --directory -f --file -I -o -W")
-		s = s.enteringEach(options, "-C --directory")
+		s = s.cdForEach(options, "-C --directory")
 	case name == "go":
 		options, _ := Options(args[1:], "-C")
-		s = s.enteringEach(options, "-C")
+		s = s.cdForEach(options, "-C")
 	case name == "mkdir":
 		_, dirs := AllOptions(args[1:], "-m --mode")
 		for _, dir := range dirs {
-			w.made[s.places[0].enter(dir).dir] = true
+			w.createdDirs[s.dirs[0].cd(dir).path] = true
 		}
 	}
-	w.note(call, s)
+	w.record(call, s)
 }
 
 func isShell(name string) bool {
@@ -76,13 +76,13 @@ func isShell(name string) bool {
 }
 
 func (outer wrapper) unwrap(args []Word, s *scope) ([]Word, *scope) {
-	options, rest := Options(args, outer.valued)
+	options, rest := Options(args, outer.valueFlags)
 	rest = rest[min(outer.operands, len(rest)):]
 	for len(rest) > 0 && strings.Contains(rest[0].Text, "=") {
 		name, value, _ := strings.Cut(rest[0].Text, "=")
-		s, rest = s.with(name, Word{value, rest[0].Partial}), rest[1:]
+		s, rest = s.withVariable(name, Word{value, rest[0].Partial}), rest[1:]
 	}
-	return rest, s.enteringEach(options, outer.chdir)
+	return rest, s.cdForEach(options, outer.chdirFlags)
 }
 
 // scriptOf returns what a shell is told to run, or nil when that is in a file or on an unknown stdin.
@@ -99,24 +99,24 @@ func scriptOf(args []Word, input *Word) *Word {
 
 // gitScope is where git acts, which is not always where it starts.
 func gitScope(args []Word, s *scope) *scope {
-	options, _ := Options(args, GitValued)
-	s = s.enteringEach(options, "-C")
+	options, _ := Options(args, GitValueFlags)
+	s = s.cdForEach(options, "-C")
 	for _, pointer := range [][2]string{{"--work-tree", "GIT_WORK_TREE"}, {"--git-dir", "GIT_DIR"}} {
 		dir, given := Find(options, pointer[0])
 		if !given {
 			dir, given = s.variables[pointer[1]]
 		}
 		if given {
-			return s.entering(dir)
+			return s.cd(dir)
 		}
 	}
 	return s
 }
 
-func (s *scope) enteringEach(options []Option, names string) *scope {
+func (s *scope) cdForEach(options []Option, names string) *scope {
 	for _, option := range options {
 		if slices.Contains(strings.Fields(names), option.Name) {
-			s = s.entering(option.Value)
+			s = s.cd(option.Value)
 		}
 	}
 	return s

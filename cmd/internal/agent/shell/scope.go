@@ -8,55 +8,55 @@ import (
 )
 
 const (
-	// maxPlaces and maxVariables keep the cost of each step small. Further ones are not followed.
-	maxPlaces    = 8
+	// maxDirs and maxVariables keep the cost of each step small. Further ones are not followed.
+	maxDirs      = 8
 	maxVariables = 256
 )
 
-// place is a folder that the shell may be in.
-type place struct {
-	dir    string
-	adrift bool
+// workDir is a folder that the shell may be in.
+type workDir struct {
+	path      string
+	uncertain bool
 }
 
-// enter returns the place that a change of folder leads to.
-func (p place) enter(target Word) place {
+// cd returns the place that a change of folder leads to.
+func (p workDir) cd(target Word) workDir {
 	switch {
 	case target.Partial && filepath.IsAbs(target.Text):
-		return place{dir: filepath.Dir(target.Text), adrift: true}
+		return workDir{path: filepath.Dir(target.Text), uncertain: true}
 	case target.Partial:
-		return place{dir: filepath.Join(p.dir, filepath.Dir(target.Text)), adrift: true}
+		return workDir{path: filepath.Join(p.path, filepath.Dir(target.Text)), uncertain: true}
 	case filepath.IsAbs(target.Text):
-		return place{dir: filepath.Clean(target.Text)}
+		return workDir{path: filepath.Clean(target.Text)}
 	}
-	return place{dir: filepath.Join(p.dir, target.Text), adrift: p.adrift}
+	return workDir{path: filepath.Join(p.path, target.Text), uncertain: p.uncertain}
 }
 
 // scope is what is known of the shell at one point. It is never changed, only
 // copied; nil stands for a point that can't be reached.
 type scope struct {
-	places []place
+	dirs []workDir
 	// previous is where `cd -` leads, and pushed where `popd` does.
-	previous  []place
+	previous  []workDir
 	pushed    *scope
 	variables map[string]Word
 }
 
-func (s *scope) at(places []place) *scope {
+func (s *scope) movedTo(places []workDir) *scope {
 	moved := *s
-	moved.places, moved.previous = places, s.places
+	moved.dirs, moved.previous = places, s.dirs
 	return &moved
 }
 
-func (s *scope) entering(target Word) *scope {
-	var places []place
-	for _, from := range s.places {
-		places = union(places, from.enter(target))
+func (s *scope) cd(target Word) *scope {
+	var places []workDir
+	for _, from := range s.dirs {
+		places = union(places, from.cd(target))
 	}
-	return s.at(places)
+	return s.movedTo(places)
 }
 
-func (s *scope) with(name string, value Word) *scope {
+func (s *scope) withVariable(name string, value Word) *scope {
 	if _, set := s.variables[name]; !set && len(s.variables) == maxVariables {
 		return s
 	}
@@ -70,14 +70,14 @@ func (s *scope) with(name string, value Word) *scope {
 // variable falls back on fr's own environment, which is the harness's, as the shell's is.
 func (s *scope) variable(name string) Word {
 	if name == "PWD" || name == "OLDPWD" {
-		places := s.places
+		places := s.dirs
 		if name == "OLDPWD" {
 			places = s.previous
 		}
-		if len(places) != 1 || places[0].adrift {
+		if len(places) != 1 || places[0].uncertain {
 			return unknown
 		}
-		return Word{Text: places[0].dir}
+		return Word{Text: places[0].path}
 	}
 	if value, set := s.variables[name]; set {
 		return value
@@ -86,15 +86,15 @@ func (s *scope) variable(name string) Word {
 	return Word{Text: value, Partial: !set}
 }
 
-// either is the scope where two paths through a script meet.
-func either(a, b *scope) *scope {
+// merge is the scope where two paths through a script meet.
+func merge(a, b *scope) *scope {
 	if a == nil || a == b {
 		return b
 	} else if b == nil {
 		return a
 	}
 	merged := *a
-	merged.places, merged.previous = union(a.places, b.places...), union(a.previous, b.previous...)
+	merged.dirs, merged.previous = union(a.dirs, b.dirs...), union(a.previous, b.previous...)
 	merged.variables = map[string]Word{}
 	maps.Copy(merged.variables, b.variables)
 	for name, value := range a.variables {
@@ -106,9 +106,9 @@ func either(a, b *scope) *scope {
 	return &merged
 }
 
-func union(places []place, more ...place) []place {
+func union(places []workDir, more ...workDir) []workDir {
 	for _, p := range more {
-		if len(places) < maxPlaces && !slices.Contains(places, p) {
+		if len(places) < maxDirs && !slices.Contains(places, p) {
 			places = append(slices.Clip(places), p)
 		}
 	}
@@ -118,6 +118,6 @@ func union(places []place, more ...place) []place {
 // outcome is the scope after a command, for each way in which it can end.
 type outcome struct{ succeeded, failed *scope }
 
-func regardless(s *scope) outcome { return outcome{s, s} }
+func anyStatus(s *scope) outcome { return outcome{s, s} }
 
-func (o outcome) after() *scope { return either(o.succeeded, o.failed) }
+func (o outcome) after() *scope { return merge(o.succeeded, o.failed) }

@@ -39,8 +39,8 @@ type Call struct {
 	Output Word
 	// Dir is absolute, with its links unresolved. A call that may run in several folders is listed for each.
 	Dir string
-	// Adrift means that the command went from Dir to some folder that can't be known yet.
-	Adrift bool
+	// DirUncertain means that the command went from Dir to some folder that can't be known yet.
+	DirUncertain bool
 }
 
 // Program is the name of the program without its folder, or "" when that is unknown.
@@ -60,35 +60,35 @@ func Texts(words []Word) []string {
 	return texts
 }
 
-// Oracle foretells what a call prints inside $(...), or through a pipe to a shell. A folder that it names is taken to exist by then.
-type Oracle func(Call) (output string, known bool)
+// Predictor foretells what a call prints inside $(...), or through a pipe to a shell. A folder that it names is taken to exist by then.
+type Predictor func(Call) (output string, known bool)
 
 // Calls lists the calls of a script that starts in the absolute folder dir, in their order.
-func Calls(script, dir string, oracle Oracle) ([]Call, error) {
+func Calls(script, dir string, oracle Predictor) ([]Call, error) {
 	if len(script) > MaxScript {
 		return nil, fmt.Errorf("it is longer than %d KiB", MaxScript>>10)
 	}
 	w := newWalker(oracle)
-	w.script(script, &scope{places: []place{{dir: dir}}})
+	w.script(script, &scope{dirs: []workDir{{path: dir}}})
 	return w.calls, w.err
 }
 
 // CallsOf is Calls for a command that is given as words.
-func CallsOf(args []Word, dir string, oracle Oracle) ([]Call, error) {
+func CallsOf(args []Word, dir string, oracle Predictor) ([]Call, error) {
 	w := newWalker(oracle)
-	w.program(args, nil, &scope{places: []place{{dir: dir}}})
+	w.program(args, nil, &scope{dirs: []workDir{{path: dir}}})
 	return w.calls, w.err
 }
 
 func parse(script string) (*syntax.File, error) {
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(shallowReader{strings.NewReader(script)}, "")
+	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(depthLimitReader{strings.NewReader(script)}, "")
 }
 
-// shallowReader stops a parser that has recursed too far. The parser has no
+// depthLimitReader stops a parser that has recursed too far. The parser has no
 // limit of its own, and a stack overflow can't be recovered from.
-type shallowReader struct{ io.Reader }
+type depthLimitReader struct{ io.Reader }
 
-func (r shallowReader) Read(buffer []byte) (int, error) {
+func (r depthLimitReader) Read(buffer []byte) (int, error) {
 	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
 		return 0, errTooComplex
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func noOracle(Call) (string, bool) { return "", false }
+func predictNothing(Call) (string, bool) { return "", false }
 
 // describe writes each call as "DIR: WORD|WORD", with ? for what is unknown.
 func describe(calls []Call) string {
@@ -21,7 +21,7 @@ func describe(calls []Call) string {
 		for _, word := range words {
 			texts = append(texts, word.Text+mark[word.Partial])
 		}
-		lines = append(lines, call.Dir+mark[call.Adrift]+": "+strings.Join(texts, "|"))
+		lines = append(lines, call.Dir+mark[call.DirUncertain]+": "+strings.Join(texts, "|"))
 	}
 	return strings.Join(lines, "; ")
 }
@@ -59,7 +59,7 @@ func TestCalls(t *testing.T) {
 		`[[ $(a) ]]; (( $(b) )); x=($(c)); : ${y/$(d)}`: `/: a; /: b; /: c; /: d; /: :|?`,
 		`case $(a) in x) cd /usr;; esac; b`:             `/: a; /: b; /usr: b`,
 	} {
-		if calls, err := Calls(script, "/", noOracle); err != nil || describe(calls) != want {
+		if calls, err := Calls(script, "/", predictNothing); err != nil || describe(calls) != want {
 			t.Errorf("%s\n got %s (%v)\nwant %s", script, describe(calls), err, want)
 		}
 	}
@@ -79,7 +79,7 @@ func TestOutsizeScriptsEndWithAnError(t *testing.T) {
 		"doubling":   doubling + "; f8",
 		"recursive":  `x='eval "$x"'; eval "$x"`,
 	} {
-		if _, err := Calls(script, "/", noOracle); err == nil {
+		if _, err := Calls(script, "/", predictNothing); err == nil {
 			t.Errorf("the %s script gave no error", name)
 		}
 	}
@@ -103,13 +103,13 @@ func FuzzCalls(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		calls, err := Calls(script, "/", noOracle)
+		calls, err := Calls(script, "/", predictNothing)
 		for _, call := range calls {
 			if !filepath.IsAbs(call.Dir) {
 				t.Fatalf("%v runs in the relative folder %q", call.Args, call.Dir)
 			}
 		}
-		inner, innerErr := CallsOf([]Word{{Text: "bash"}, {Text: "-c"}, {Text: "--"}, {Text: script}}, "/", noOracle)
+		inner, innerErr := CallsOf([]Word{{Text: "bash"}, {Text: "-c"}, {Text: "--"}, {Text: script}}, "/", predictNothing)
 		if err == nil && innerErr == nil && describe(inner) != describe(calls) {
 			t.Fatalf("alone: %s\nunder bash -c: %s", describe(calls), describe(inner))
 		}

@@ -10,19 +10,19 @@ import (
 
 // walker follows every path through a script, and notes the calls on the way.
 type walker struct {
-	oracle Oracle
-	calls  []Call
-	err    error
+	predict Predictor
+	calls   []Call
+	err     error
 
 	// steps counts statements; parsed and expanded count bytes.
 	steps, parsed, expanded int
 	functions               map[string]*syntax.Stmt
-	// made has the folders that will exist by the time the script enters them.
-	made map[string]bool
+	// createdDirs has the folders that will exist by the time the script enters them.
+	createdDirs map[string]bool
 }
 
-func newWalker(oracle Oracle) *walker {
-	return &walker{oracle: oracle, functions: map[string]*syntax.Stmt{}, made: map[string]bool{}}
+func newWalker(oracle Predictor) *walker {
+	return &walker{predict: oracle, functions: map[string]*syntax.Stmt{}, createdDirs: map[string]bool{}}
 }
 
 func (w *walker) script(text string, s *scope) outcome {
@@ -33,23 +33,23 @@ func (w *walker) script(text string, s *scope) outcome {
 	file, err := parse(text)
 	if err != nil {
 		w.err = cmp.Or(w.err, err)
-		return regardless(s)
+		return anyStatus(s)
 	}
 	return w.list(file.Stmts, s)
 }
 
 func (w *walker) list(stmts []*syntax.Stmt, s *scope) outcome {
-	result := regardless(s)
+	result := anyStatus(s)
 	for _, stmt := range stmts {
 		result = w.stmt(stmt, result.after())
 	}
 	return result
 }
 
-func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome { return w.fedStmt(stmt, nil, s) }
+func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome { return w.stmtWithInput(stmt, nil, s) }
 
-// fedStmt is stmt for one that may get known text through a pipe.
-func (w *walker) fedStmt(stmt *syntax.Stmt, piped *Word, s *scope) outcome {
+// stmtWithInput is stmt for one that may get known text through a pipe.
+func (w *walker) stmtWithInput(stmt *syntax.Stmt, piped *Word, s *scope) outcome {
 	if w.steps++; w.steps > maxSteps {
 		w.err = errTooComplex
 		return outcome{}
@@ -60,7 +60,7 @@ func (w *walker) fedStmt(stmt *syntax.Stmt, piped *Word, s *scope) outcome {
 	result := w.command(stmt.Cmd, input, s)
 	switch {
 	case stmt.Background || stmt.Coprocess:
-		return regardless(s)
+		return anyStatus(s)
 	case stmt.Negated:
 		return outcome{result.failed, result.succeeded}
 	}
@@ -73,7 +73,7 @@ func (w *walker) redirect(redirects []*syntax.Redirect, input *Word, s *scope) *
 		target := w.word(redirect.Word, s)
 		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			input = new(w.document(redirect, s))
+			input = new(w.hereDoc(redirect, s))
 		case syntax.WordHdoc:
 			input = &target
 		case syntax.RdrIn, syntax.DplIn:
@@ -82,7 +82,7 @@ func (w *walker) redirect(redirects []*syntax.Redirect, input *Word, s *scope) *
 			}
 		default:
 			if isDescriptor := redirect.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""; !isDescriptor {
-				w.note(Call{Output: target}, s)
+				w.record(Call{Output: target}, s)
 			}
 		}
 	}
@@ -93,7 +93,7 @@ func (w *walker) command(command syntax.Command, input *Word, s *scope) outcome 
 	switch command := command.(type) {
 	case nil:
 	case *syntax.CallExpr:
-		return w.simple(command, input, s)
+		return w.simpleCommand(command, input, s)
 	case *syntax.BinaryCmd:
 		return w.binary(command, s)
 	case *syntax.Block:
@@ -101,25 +101,25 @@ func (w *walker) command(command syntax.Command, input *Word, s *scope) outcome 
 	case *syntax.Subshell:
 		w.list(command.Stmts, s)
 	case *syntax.IfClause:
-		return w.branch(command, s)
+		return w.ifClause(command, s)
 	case *syntax.WhileClause:
 		tested := w.list(command.Cond, s).after()
-		return regardless(either(tested, w.list(command.Do, tested).after()))
+		return anyStatus(merge(tested, w.list(command.Do, tested).after()))
 	case *syntax.ForClause:
 		w.substitutions(command.Loop, s)
 		if loop, ok := command.Loop.(*syntax.WordIter); ok {
-			s = s.with(loop.Name.Value, unknown)
+			s = s.withVariable(loop.Name.Value, unknown)
 		}
-		return regardless(either(s, w.list(command.Do, s).after()))
+		return anyStatus(merge(s, w.list(command.Do, s).after()))
 	case *syntax.CaseClause:
 		w.substitutions(command.Word, s)
 		after := s
 		for _, item := range command.Items {
-			after = either(after, w.list(item.Stmts, s).after())
+			after = merge(after, w.list(item.Stmts, s).after())
 		}
-		return regardless(after)
+		return anyStatus(after)
 	case *syntax.DeclClause:
-		return regardless(w.assign(command.Args, s))
+		return anyStatus(w.assign(command.Args, s))
 	case *syntax.FuncDecl:
 		if command.Name != nil {
 			w.functions[command.Name.Value] = command.Body
@@ -131,7 +131,7 @@ func (w *walker) command(command syntax.Command, input *Word, s *scope) outcome 
 	default:
 		w.substitutions(command, s)
 	}
-	return regardless(s)
+	return anyStatus(s)
 }
 
 func (w *walker) binary(command *syntax.BinaryCmd, s *scope) outcome {
@@ -140,13 +140,13 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) outcome {
 	switch command.Op {
 	case syntax.AndStmt:
 		right := w.stmt(command.Y, left.succeeded)
-		return outcome{right.succeeded, either(left.failed, right.failed)}
+		return outcome{right.succeeded, merge(left.failed, right.failed)}
 	case syntax.OrStmt:
 		right := w.stmt(command.Y, left.failed)
-		return outcome{either(left.succeeded, right.succeeded), right.failed}
+		return outcome{merge(left.succeeded, right.succeeded), right.failed}
 	default: // each side of a pipe is a subshell
-		w.fedStmt(command.Y, w.pipedScript(command.Y, before), s)
-		return regardless(s)
+		w.stmtWithInput(command.Y, w.pipedScript(command.Y, before), s)
+		return anyStatus(s)
 	}
 }
 
@@ -160,14 +160,14 @@ func (w *walker) pipedScript(reader *syntax.Stmt, before int) *Word {
 	return nil
 }
 
-func (w *walker) branch(clause *syntax.IfClause, s *scope) outcome {
+func (w *walker) ifClause(clause *syntax.IfClause, s *scope) outcome {
 	if clause == nil {
-		return regardless(s)
+		return anyStatus(s)
 	} else if len(clause.Cond) == 0 { // an else
 		return w.list(clause.Then, s)
 	}
 	tested := w.list(clause.Cond, s)
-	return regardless(either(w.list(clause.Then, tested.succeeded).after(), w.branch(clause.Else, tested.failed).after()))
+	return anyStatus(merge(w.list(clause.Then, tested.succeeded).after(), w.ifClause(clause.Else, tested.failed).after()))
 }
 
 // substitutions follows the commands inside a node whose own value is of no interest.
@@ -188,18 +188,18 @@ func (w *walker) assign(assignments []*syntax.Assign, s *scope) *scope {
 			w.substitutions(assignment, s)
 		case assignment.Append || assignment.Array != nil || assignment.Index != nil:
 			w.substitutions(assignment, s)
-			s = s.with(assignment.Name.Value, unknown)
+			s = s.withVariable(assignment.Name.Value, unknown)
 		default:
-			s = s.with(assignment.Name.Value, w.value(assignment.Value, s))
+			s = s.withVariable(assignment.Name.Value, w.value(assignment.Value, s))
 		}
 	}
 	return s
 }
 
-// note lists a call for each folder that the shell may be in.
-func (w *walker) note(call Call, s *scope) {
-	for _, p := range s.places {
-		call.Dir, call.Adrift = p.dir, p.adrift
+// record lists a call for each folder that the shell may be in.
+func (w *walker) record(call Call, s *scope) {
+	for _, p := range s.dirs {
+		call.Dir, call.DirUncertain = p.path, p.uncertain
 		w.calls = append(w.calls, call)
 	}
 }

@@ -15,29 +15,29 @@ var unknown = Word{Partial: true}
 type quoting int
 
 const (
-	bare quoting = iota
-	// assigned is bare, but not split at spaces.
-	assigned
+	unquoted quoting = iota
+	// inAssignment is bare, but not split at spaces.
+	inAssignment
 	doubleQuoted
-	inDocument
+	inHereDoc
 )
 
 // The expand package is no help here: it has no notion of a value that is unknown.
-func (w *walker) word(word *syntax.Word, s *scope) Word { return w.expand(word, bare, s) }
+func (w *walker) word(word *syntax.Word, s *scope) Word { return w.expand(word, unquoted, s) }
 
 func (w *walker) value(word *syntax.Word, s *scope) Word {
-	value := w.expand(word, assigned, s)
+	value := w.expand(word, inAssignment, s)
 	if len(value.Text) > maxValue {
 		return unknown
 	}
 	return value
 }
 
-func (w *walker) document(redirect *syntax.Redirect, s *scope) Word {
+func (w *walker) hereDoc(redirect *syntax.Redirect, s *scope) Word {
 	if delimiter := redirect.Word.Lit(); redirect.Hdoc != nil && (delimiter == "" || strings.Contains(delimiter, `\`)) {
 		return Word{Text: redirect.Hdoc.Lit()} // a quoted delimiter turns expansion off
 	}
-	return w.expand(redirect.Hdoc, inDocument, s)
+	return w.expand(redirect.Hdoc, inHereDoc, s)
 }
 
 func (w *walker) expand(word *syntax.Word, where quoting, s *scope) Word {
@@ -45,7 +45,7 @@ func (w *walker) expand(word *syntax.Word, where quoting, s *scope) Word {
 		return Word{}
 	}
 	joined := w.join(word.Parts, where, s)
-	if first, isLiteral := word.Parts[0].(*syntax.Lit); !isLiteral || !strings.HasPrefix(first.Value, "~") || where == inDocument {
+	if first, isLiteral := word.Parts[0].(*syntax.Lit); !isLiteral || !strings.HasPrefix(first.Value, "~") || where == inHereDoc {
 		return joined
 	}
 	home := s.variable("HOME")
@@ -82,7 +82,7 @@ func (w *walker) part(part syntax.WordPart, where quoting, s *scope) Word {
 	case *syntax.ParamExp:
 		value = w.parameter(part, s)
 	case *syntax.CmdSubst:
-		value = w.output(part, s)
+		value = w.commandOutput(part, s)
 	case *syntax.ProcSubst:
 		w.list(part.Stmts, s)
 		return Word{Text: "/dev/fd/", Partial: true}
@@ -90,7 +90,7 @@ func (w *walker) part(part syntax.WordPart, where quoting, s *scope) Word {
 		w.substitutions(part, s)
 		return unknown
 	}
-	splits := where == bare && strings.ContainsAny(value.Text, " \t\n")
+	splits := where == unquoted && strings.ContainsAny(value.Text, " \t\n")
 	if w.expanded += len(value.Text); splits || w.expanded > MaxScript {
 		return unknown
 	}
@@ -113,8 +113,8 @@ func (w *walker) parameter(p *syntax.ParamExp, s *scope) Word {
 	return value
 }
 
-// output follows a $(...).
-func (w *walker) output(substitution *syntax.CmdSubst, s *scope) Word {
+// commandOutput follows a $(...).
+func (w *walker) commandOutput(substitution *syntax.CmdSubst, s *scope) Word {
 	before := len(w.calls)
 	w.list(substitution.Stmts, s)
 	return w.printedSince(before)
@@ -123,27 +123,27 @@ func (w *walker) output(substitution *syntax.CmdSubst, s *scope) Word {
 // printedSince asks the oracle what the calls from that index on print, if they are a single program.
 func (w *walker) printedSince(before int) Word {
 	var programs []Call
-	for _, call := range w.calls[before:min(len(w.calls), before+maxPlaces)] {
+	for _, call := range w.calls[before:min(len(w.calls), before+maxDirs)] {
 		if len(call.Args) > 0 {
 			programs = append(programs, call)
 		}
 	}
-	if len(programs) != 1 || programs[0].Adrift {
+	if len(programs) != 1 || programs[0].DirUncertain {
 		return unknown
 	}
 	text, known := programs[0].Dir, true
 	if programs[0].Program() != "pwd" {
-		text, known = w.oracle(programs[0])
+		text, known = w.predict(programs[0])
 	}
 	if !known {
 		return unknown
 	}
-	w.made[text] = true
+	w.createdDirs[text] = true
 	return Word{Text: text}
 }
 
 func unescape(literal string, where quoting) string {
-	escapable := map[quoting]string{doubleQuoted: "$`\"\\", inDocument: "$`\\"}[where]
+	escapable := map[quoting]string{doubleQuoted: "$`\"\\", inHereDoc: "$`\\"}[where]
 	var text strings.Builder
 	for i := 0; i < len(literal); i++ {
 		if literal[i] == '\\' && i+1 < len(literal) && (escapable == "" || strings.IndexByte(escapable, literal[i+1]) >= 0) {

@@ -30,8 +30,8 @@ const (
 )
 
 const (
-	// slotWidth is the room that a status bar has for OneLine.
-	slotWidth = 40
+	// oneLineWidth is the room that a status bar has for OneLine.
+	oneLineWidth = 40
 
 	green, purple, reset = "\x1b[32m", "\x1b[35m", "\x1b[0m"
 	noBranch             = "no branch"
@@ -74,7 +74,7 @@ func Of(ctx context.Context, home state.Home, input Input) Status {
 	}
 	checkout := s.Repos[0].Here
 	if s.IsWorkspace() {
-		checkout = s.Top().Here
+		checkout = s.Outermost().Here
 		status.worktree = checkout.Dir
 	}
 	status.branch, _ = checkout.QuickBranch(ctx)
@@ -98,9 +98,9 @@ func (s Status) Lines(format Format) []string {
 	case ANSI:
 		return []string{branchRow, worktreeRow}
 	case OneLine:
-		return []string{ansi.Truncate(short, slotWidth, "…")}
+		return []string{ansi.Truncate(short, oneLineWidth, "…")}
 	case Claude:
-		return []string{s.modelRow(), branchRow + " | " + ui.Printable(underHome(s.dir)), worktreeRow}
+		return []string{s.modelRow(), branchRow + " | " + ui.Printable(abbreviateHome(s.dir)), worktreeRow}
 	default:
 		return []string{verdict, branchRow, worktreeRow}
 	}
@@ -114,7 +114,7 @@ func (s Status) modelRow() string {
 	return row
 }
 
-func underHome(dir string) string {
+func abbreviateHome(dir string) string {
 	if rest, inHome := safefs.Within(os.Getenv("HOME"), dir); inHome {
 		return strings.TrimSuffix("~/"+rest, "/.")
 	}
