@@ -16,14 +16,16 @@ import (
 )
 
 const (
-	// unbindTimeout stays within the 1.5 s that Claude Code gives a session's end.
+	// unbindTimeout is below the 1.5 s that Claude Code allows for the hooks at the end of a session.
 	unbindTimeout = time.Second
-	resumeReason  = "resume"
+	// resumeReason is the reason that Claude Code gives when a session ends because the user resumes one.
+	resumeReason = "resume"
 )
 
-// isolationSkills are those whose work belongs in a workspace.
+// isolationSkills are the skills whose work belongs in a workspace.
 var isolationSkills = []string{"fr-goal", "fr-brainstorming", "fr-execute", "fr-isolation"}
 
+// armSentinel gives the session a sentinel for its base checkout when the agent loads one of isolationSkills.
 func (c Call) armSentinel(ctx context.Context, event harness.Event) error {
 	skill := event.Skill()
 	if len(c.Harness.Tools.Skill) == 0 && skill == "" {
@@ -34,13 +36,13 @@ func (c Call) armSentinel(ctx context.Context, event harness.Event) error {
 	} else if err := session.CheckID(event.SessionID); err != nil {
 		return err
 	}
-	s := location.Of(c.Home, safefs.Destination(event.Dir(), "."))
-	if s.Kind == location.OutsideGit {
+	loc := location.Of(c.Home, safefs.Destination(event.Dir(), "."))
+	if loc.Kind == location.OutsideGit {
 		return nil
 	}
-	repo := s.Outermost()
-	if s.Kind == location.BaseCheckout { // the ones further out may be no project, but a home folder kept in git
-		repo = s.Repos[max(0, slices.IndexFunc(s.Repos, location.RepoOptedIn))]
+	repo := loc.Outermost()
+	if loc.Kind == location.BaseCheckout { // an outer repository may be no project at all, but a home folder kept in git
+		repo = loc.Repos[max(0, slices.IndexFunc(loc.Repos, location.RepoOptedIn))]
 	}
 	base := repo.Here.Dir
 	if repo.InLinkedWorktree() {
@@ -52,7 +54,8 @@ func (c Call) armSentinel(ctx context.Context, event harness.Event) error {
 	return session.Arm(ctx, c.Home, event.SessionID, base, skill)
 }
 
-// skillReadWithShell is for a harness that has no tool for skills: its agent reads their files with the shell.
+// skillReadWithShell returns the isolation skill whose SKILL.md the event's command reads, or "". That is how an agent
+// loads a skill in a harness that has no skill tool.
 func (c Call) skillReadWithShell(ctx context.Context, event harness.Event) string {
 	calls, _ := guard.Guard{Operator: c.Operator, Dir: event.Dir()}.Calls(ctx, event.Command())
 	for _, call := range calls {
@@ -68,12 +71,14 @@ func (c Call) skillReadWithShell(ctx context.Context, event harness.Event) strin
 	return ""
 }
 
-// bindSession goes by what the command left behind, not by how it says it ended.
+// bindSession runs after a shell command. It binds the session to each workspace that the command used with `up` or
+// `exec`, and may remove the sentinel after a `down`. It checks whether the workspace exists, and ignores the command's
+// exit status.
 func (c Call) bindSession(ctx context.Context, g guard.Guard, event harness.Event) (failure error) {
 	if event.AgentID != "" { // a subagent has its parent's session id
 		return nil
 	}
-	calls, _ := g.Calls(ctx, event.Command()) // what did parse may have run
+	calls, _ := g.Calls(ctx, event.Command()) // even if part of the command can't be parsed, the rest may have run
 	for _, call := range calls {
 		fr, ok := guard.ParseFr(call)
 		if !ok || !fr.HasEffect() || !slices.Contains([]guard.Verb{guard.Up, guard.Exec, guard.Down}, fr.Verb) {
@@ -92,6 +97,7 @@ func (c Call) bindSession(ctx context.Context, g guard.Guard, event harness.Even
 	return failure
 }
 
+// unbindSession removes the binding and the sentinel of a session that has ended.
 func (c Call) unbindSession(ctx context.Context, event harness.Event) error {
 	if event.Reason == resumeReason {
 		return nil
@@ -101,14 +107,14 @@ func (c Call) unbindSession(ctx context.Context, event harness.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, unbindTimeout)
 	defer cancel()
 	commonDir := ""
-	if s := location.Of(c.Home, safefs.Destination(event.Dir(), ".")); s.Kind != location.OutsideGit {
-		commonDir = s.Outermost().CommonDir
+	if loc := location.Of(c.Home, safefs.Destination(event.Dir(), ".")); loc.Kind != location.OutsideGit {
+		commonDir = loc.Outermost().CommonDir
 	}
 	_, err := session.Detach(ctx, c.Home, commonDir, event.SessionID)
 	return errors.Join(err, session.Disarm(c.Home, event.SessionID))
 }
 
-// session is the zero value when the event has no usable id.
+// session returns the event's session, or the zero value if the event has no valid session id.
 func (c Call) session(event harness.Event) session.Session {
 	if session.CheckID(event.SessionID) != nil {
 		return session.Session{}

@@ -13,7 +13,7 @@ import (
 	"fr/cmd/internal/repo"
 )
 
-// eventTimeout ends the wait for an event before any harness gives up on the hook.
+// eventTimeout is how long a hook waits for its event, so that a guard can still answer before its harness gives up.
 const eventTimeout = 5 * time.Second
 
 // Hook is the name of one of fr's hooks.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/agent/harness"
@@ -17,13 +19,14 @@ import (
 	"fr/state/safefs"
 )
 
-// plainBranchPrefix starts the branch of a plain worktree, as it does when Claude Code makes one itself.
+// plainBranchPrefix starts the name of a plain worktree's branch. Claude Code uses the same prefix for its own worktrees.
 const plainBranchPrefix = "worktree-"
 
-// createPlain makes a worktree that fr keeps no record of, at the HEAD of the checkout that asks for it.
+// createPlain makes a plain worktree, which is one that fr keeps no record of, and returns its folder. A new branch starts
+// at the HEAD of the checkout in which the hook runs.
 func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (string, error) {
 	branchName := plainBranchPrefix + event.Name
-	if err := branch.CheckName(ctx, branchName); err != nil { // that also keeps the name within its folder
+	if err := branch.CheckName(ctx, branchName); err != nil { // this also rejects a name that would lead out of PlainDir
 		return "", err
 	}
 	root, err := p.Root(ctx)
@@ -36,7 +39,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		return "", err
 	}
 	defer lock.Release()
-	if gitops.Registrar(dir) == p.Git.CommonDir {
+	if gitops.Registrar(dir) == p.Git.CommonDir { // the worktree exists already
 		return dir, nil
 	}
 	err = p.Store.WithGitLock(ctx, func() error {
@@ -49,12 +52,13 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		return "", err
 	}
 	if err := p.WorktreeAt(dir).AddPlain(ctx, branchName); err != nil {
-		_ = deleteUnusedBranch(ctx, p, branchName) // the first failure is the one to tell
+		_ = deleteUnusedBranch(ctx, p, branchName) // the first error is the one to report
 		return "", err
 	}
 	return dir, nil
 }
 
+// ensureBranch creates a branch at HEAD, unless it exists.
 func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 	if tip, err := p.Git.BranchTip(ctx, branch); err != nil || tip != "" {
 		return err
@@ -68,13 +72,14 @@ func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 	return p.Git.CreateBranch(ctx, branch, head, "HEAD")
 }
 
+// removePlain removes a plain worktree unless that would lose work, and then its branch if it was never used.
 func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
 	lock, err := p.Store.LockPlainWorktrees(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if present, err := safefs.Exists(checkout.Dir); !present { // the hook may be registered twice
+	if present, err := safefs.Exists(checkout.Dir); !present { // a hook that is registered twice runs twice
 		return err
 	}
 	branch, err := checkout.Branch(ctx)
@@ -90,12 +95,12 @@ func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout)
 	return deleteUnusedBranch(ctx, p, branch)
 }
 
-// checkNothingToLose returns why a plain worktree must stay. Its ignored files are no reason.
+// checkNothingToLose returns an error if a plain worktree must be kept. Ignored files are not a reason to keep it.
 func checkNothingToLose(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
-	// git itself would not remove such a worktree either.
-	for _, sign := range []struct{ file, reason string }{{"locked", "it is locked"}, {"modules", "it has submodules"}} {
-		if present, err := safefs.Exists(filepath.Join(checkout.GitDir, sign.file)); present || err != nil {
-			return cmp.Or(err, fmt.Errorf("%s stays, because %s", checkout.Dir, sign.reason))
+	// `git worktree remove` refuses in these two cases too.
+	for _, blocker := range []struct{ file, reason string }{{"locked", "it is locked"}, {"modules", "it has submodules"}} {
+		if present, err := safefs.Exists(filepath.Join(checkout.GitDir, blocker.file)); present || err != nil {
+			return cmp.Or(err, fmt.Errorf("%s stays, because %s", checkout.Dir, blocker.reason))
 		}
 	}
 	loss, err := rescue.Assess(ctx, p.Git, checkout, rescue.Options{})
@@ -110,38 +115,27 @@ func checkNothingToLose(ctx context.Context, p *repo.Project, checkout gitops.Ch
 	return nil
 }
 
-// deleteUnusedBranch deletes a branch that never moved and that another one contains. Each subagent would leave one behind.
+// deleteUnusedBranch deletes a branch that has not moved since it was created, is not checked out, and is contained in
+// another branch. Otherwise each subagent would leave a branch behind.
 func deleteUnusedBranch(ctx context.Context, p *repo.Project, branch string) error {
-	lock, err := p.Store.LockGit(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	moves, err := p.Git.Reflog(ctx, branch)
-	if err != nil || len(moves) != 1 || moves[0].Message != gitops.CreatedFrom+"HEAD" {
-		return err
-	}
-	worktrees, err := p.Git.Worktrees(ctx)
-	if err != nil {
-		return err
-	}
-	for _, worktree := range worktrees {
-		if worktree.Branch == branch {
-			return nil
+	return p.Store.WithGitLock(ctx, func() error {
+		reflog, err := p.Git.Reflog(ctx, branch)
+		if err != nil || len(reflog) != 1 || reflog[0].Message != gitops.CreatedFrom+"HEAD" {
+			return err
 		}
-	}
-	known, err := p.Git.Branches(ctx)
-	if err != nil {
-		return err
-	}
-	var others []gitops.OID
-	for name, tip := range known.Local {
-		if name != branch {
-			others = append(others, tip)
+		worktrees, err := p.Git.Worktrees(ctx)
+		if err != nil || slices.ContainsFunc(worktrees, func(w gitops.Worktree) bool { return w.Branch == branch }) {
+			return err
 		}
-	}
-	if own, err := p.Git.Store().Unheld(ctx, []gitops.OID{moves[0].To}, others, false); err != nil || len(own) > 0 {
-		return err
-	}
-	return p.Git.DeleteBranch(ctx, branch, moves[0].To)
+		branches, err := p.Git.Branches(ctx)
+		if err != nil {
+			return err
+		}
+		delete(branches.Local, branch)
+		tip, otherTips := reflog[0].To, slices.Collect(maps.Values(branches.Local))
+		if unique, err := p.Git.Store().Unheld(ctx, []gitops.OID{tip}, otherTips, false); err != nil || len(unique) > 0 {
+			return err
+		}
+		return p.Git.DeleteBranch(ctx, branch, tip)
+	})
 }

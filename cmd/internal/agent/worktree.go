@@ -21,9 +21,12 @@ import (
 
 const (
 	workspaceBranchPrefix = "wt/"
-	subagentNamePrefix    = "agent-"
+	// subagentNamePrefix starts the name of a worktree that Claude Code requests for a subagent.
+	subagentNamePrefix = "agent-"
 )
 
+// createWorktree makes the worktree that the harness asks for, and prints its folder. It is a workspace, except for a
+// subagent or in a repository that has not opted in, which get a plain worktree.
 func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 	if event.Name == "" {
 		return refusal.New(refusal.Usage, "the event names no worktree").Then("register this hook for WorktreeCreate only")
@@ -44,7 +47,10 @@ func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 }
 
 func (c Call) createWorkspace(ctx context.Context, p *repo.Project, event harness.Event) (string, error) {
-	w, err := workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: workspaceBranchPrefix + event.Name}, Session: c.session(event)})
+	w, err := workspace.Up(ctx, p, workspace.Request{
+		Request: branch.Request{Branch: workspaceBranchPrefix + event.Name},
+		Session: c.session(event),
+	})
 	if err != nil {
 		return "", err
 	}
@@ -52,21 +58,22 @@ func (c Call) createWorkspace(ctx context.Context, p *repo.Project, event harnes
 	return w.Record.Worktree, nil
 }
 
+// removeWorktree removes a plain worktree, or runs `down` for a workspace. It refuses any other worktree.
 func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	if event.WorktreePath == "" {
 		return errors.New("the event names no worktree_path")
 	}
 	dir := safefs.Destination(event.Dir(), event.WorktreePath)
-	s := location.Of(c.Home, dir)
-	if s.Kind == location.OutsideGit || s.Outermost().Here.Dir != dir { // it is gone already, or no worktree
+	loc := location.Of(c.Home, dir)
+	if loc.Kind == location.OutsideGit || loc.Outermost().Here.Dir != dir { // it is already gone, or is not the top of a checkout
 		return nil
 	}
-	p := c.ProjectAt(s.Outermost().CommonDir)
-	if s.Kind == location.Plain {
-		return removePlain(ctx, p, s.Outermost().Here)
+	p := c.ProjectAt(loc.Outermost().CommonDir)
+	if loc.Kind == location.Plain {
+		return removePlain(ctx, p, loc.Outermost().Here)
 	}
-	w, err := workspace.ForBranch(p, s.Branch)
-	if !s.IsWorkspace() || workspace.IsAbsent(err) || (err == nil && w.Record.Worktree != dir) {
+	w, err := workspace.ForBranch(p, loc.Branch)
+	if !loc.IsWorkspace() || workspace.IsAbsent(err) || (err == nil && w.Record.Worktree != dir) {
 		return fmt.Errorf("%s is neither a workspace nor in %s, so fr leaves it alone", dir, location.PlainDir)
 	} else if err != nil {
 		return err

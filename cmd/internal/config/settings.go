@@ -1,5 +1,5 @@
-// Package config reads the operator's own choices: settings, and which repositories
-// to trust. They are stored where no container can write.
+// Package config reads the operator's settings and the list of trusted repositories. Both are stored in the fr home, where
+// no container can write.
 package config
 
 import (
@@ -22,13 +22,14 @@ const maxSettingsSize = 1 << 20
 // GitMount is how a container sees the repository's git folder.
 type GitMount string
 
-// Through a private view, which is the default, or as it is and writable.
+// With PrivateMount, the default, a container gets a git folder of its own. With PlainMount, the repository's real git
+// folder is mounted writable.
 const (
 	PrivateMount GitMount = "private"
 	PlainMount   GitMount = "plain"
 )
 
-// Forward is something of the operator's that a profile could hand to a container.
+// Forward is a kind of credential or state on the host that a profile could expose to a container.
 type Forward string
 
 // The forwards that need the operator's consent.
@@ -36,17 +37,17 @@ const (
 	SSHAgent   Forward = "ssh-agent"
 	SSHKeys    Forward = "ssh-keys"
 	ForgeLogin Forward = "forge-login"
-	// HostState is the base repository's git folder, and fr's own folders.
+	// HostState is the repository's git folder and the fr home.
 	HostState Forward = "host-state"
 )
 
-// ContainerAccess is the settings that can differ between repositories.
+// ContainerAccess is the settings for what a container may reach. They can differ between repositories.
 type ContainerAccess struct {
 	GitMount      GitMount  `yaml:"git_mount"`
 	AllowForwards []Forward `yaml:"allow_forwards"`
 }
 
-// Settings is the whole file. The zero value stands for a missing one.
+// Settings is the content of config.yaml. The zero value is what a missing file means.
 type Settings struct {
 	Autonomy string          `yaml:"autonomy"`
 	Defaults ContainerAccess `yaml:",inline"`
@@ -54,15 +55,13 @@ type Settings struct {
 	Repositories map[string]ContainerAccess `yaml:"repositories"`
 }
 
-// SettingsPath is where the file is.
+// SettingsPath returns the path of config.yaml.
 func SettingsPath(home state.Home) string { return filepath.Join(home.Config, "config.yaml") }
 
-// LoadSettings reads the file.
+// LoadSettings reads config.yaml. A missing file is treated as an empty one.
 func LoadSettings(home state.Home) (Settings, error) {
 	text, err := textfile.Read(SettingsPath(home), maxSettingsSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Settings{}, nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Settings{}, err
 	}
 	settings, err := textfile.YAML[Settings](SettingsPath(home), text, textfile.KnownKeys)
@@ -70,28 +69,30 @@ func LoadSettings(home state.Home) (Settings, error) {
 	return settings, err
 }
 
-// For returns the settings of the repository whose real path is root.
+// For returns the settings for the repository whose real path is root. Its own git_mount replaces the default, and its
+// allow_forwards add to the default ones.
 func (s Settings) For(root string) ContainerAccess {
 	result := s.Defaults
-	for folder, own := range s.Repositories {
+	for folder, override := range s.Repositories {
 		if folder = safefs.ExpandHome(folder); filepath.IsAbs(folder) && safefs.RealPath(folder) == root {
-			result.GitMount = cmp.Or(own.GitMount, result.GitMount)
-			result.AllowForwards = slices.Concat(result.AllowForwards, own.AllowForwards)
+			result.GitMount = cmp.Or(override.GitMount, result.GitMount)
+			result.AllowForwards = slices.Concat(result.AllowForwards, override.AllowForwards)
 		}
 	}
 	return result
 }
 
-// UnmarshalYAML rejects an unknown word.
+// UnmarshalYAML rejects an unknown value.
 func (m *GitMount) UnmarshalYAML(node *yaml.Node) error {
 	return oneOf(node, m, PrivateMount, PlainMount)
 }
 
-// UnmarshalYAML rejects an unknown word.
+// UnmarshalYAML rejects an unknown value.
 func (f *Forward) UnmarshalYAML(node *yaml.Node) error {
 	return oneOf(node, f, SSHAgent, SSHKeys, ForgeLogin, HostState)
 }
 
+// oneOf stores a node's value, in lower case, in target. It returns an error unless the value is one of choices.
 func oneOf[T ~string](node *yaml.Node, target *T, choices ...T) error {
 	*target = T(strings.ToLower(strings.TrimSpace(node.Value)))
 	if slices.Contains(choices, *target) {

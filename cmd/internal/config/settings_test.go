@@ -62,7 +62,9 @@ func FuzzLoad(f *testing.F) {
 		all, err := load(t, text)
 		if err != nil && !strings.Contains(err.Error(), "config.yaml: ") {
 			t.Errorf("the error names no file: %v", err)
-		} else if mount := all.For("/").GitMount; err == nil && !slices.Contains([]config.GitMount{"", config.PrivateMount, config.PlainMount}, mount) {
+		}
+		mount := all.For("/").GitMount
+		if err == nil && !slices.Contains([]config.GitMount{"", config.PrivateMount, config.PlainMount}, mount) {
 			t.Errorf("accepted the mount %q", mount)
 		}
 	})

@@ -28,9 +28,9 @@ type trustFile struct {
 
 func trustFilePath(home state.Home) string { return filepath.Join(home.Config, "trust.json") }
 
-// TrustPath returns the path under which a repository is trusted. Its worktrees
-// share it, but not a folder whose .git merely points there. Finding it starts
-// no filter, hook or file monitor.
+// TrustPath returns the path under which a repository is trusted. The repository's worktrees share that path. A folder
+// whose .git file points to the repository, but which the repository does not list as a worktree, gets its own path.
+// TrustPath runs no git filter, hook or file monitor.
 func TrustPath(ctx context.Context, repo *gitops.Repo) (string, error) {
 	if repo.InLinkedWorktree() && repo.Here.Dir != "" {
 		linked, err := repo.LinkedWorktrees()
@@ -48,7 +48,8 @@ func TrustPath(ctx context.Context, repo *gitops.Repo) (string, error) {
 // TrustAsker asks the operator whether to trust a path. It is nil when nobody is there to answer.
 type TrustAsker func(path string) (bool, error)
 
-// RequireTrust returns nil for a trusted repository. About another it asks, and remembers a yes.
+// RequireTrust returns nil if a repository is trusted. Otherwise it asks the operator, and either stores the trust or
+// returns a refusal.
 func RequireTrust(ctx context.Context, home state.Home, repo *gitops.Repo, ask TrustAsker) error {
 	path, err := TrustPath(ctx, repo)
 	if err != nil {
@@ -57,7 +58,7 @@ func RequireTrust(ctx context.Context, home state.Home, repo *gitops.Repo, ask T
 	return RequireTrustedPath(ctx, home, path, ask)
 }
 
-// RequireTrustedPath is Require for a path from Subject.
+// RequireTrustedPath is RequireTrust for a path that TrustPath returned.
 func RequireTrustedPath(ctx context.Context, home state.Home, path string, ask TrustAsker) error {
 	grants, err := ListTrusted(home)
 	if err != nil || isTrusted(grants, path) {
@@ -75,7 +76,7 @@ func RequireTrustedPath(ctx context.Context, home state.Home, path string, ask T
 		Then("if you trust it, run `fr trust` in %s (an agent must ask the operator)", runner.Quote(path))
 }
 
-// ListTrusted returns the trusted repositories, by path.
+// ListTrusted returns the trusted repositories, sorted by path. The slice is never nil.
 func ListTrusted(home state.Home) ([]Grant, error) {
 	stored, err := state.ReadDocument[trustFile](trustFilePath(home))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -97,7 +98,7 @@ func isTrusted(grants []Grant, path string) bool {
 	return slices.ContainsFunc(grants, func(g Grant) bool { return g.Path == path })
 }
 
-// Trust trusts a path from Subject, and reports whether that is new.
+// Trust adds a path that TrustPath returned to the trusted repositories. It reports false if the path was there already.
 func Trust(ctx context.Context, home state.Home, path string) (bool, error) {
 	return updateGrants(ctx, home, func(grants []Grant) []Grant {
 		if isTrusted(grants, path) {
@@ -107,13 +108,15 @@ func Trust(ctx context.Context, home state.Home, path string) (bool, error) {
 	})
 }
 
-// RevokeTrust undoes Add, and reports whether the path was trusted.
+// RevokeTrust removes a path from the trusted repositories, and reports whether it was there.
 func RevokeTrust(ctx context.Context, home state.Home, path string) (bool, error) {
 	return updateGrants(ctx, home, func(grants []Grant) []Grant {
 		return slices.DeleteFunc(grants, func(g Grant) bool { return g.Path == path })
 	})
 }
 
+// updateGrants applies change to the stored grants, under a lock. It writes them and reports true only if their number
+// changed.
 func updateGrants(ctx context.Context, home state.Home, change func([]Grant) []Grant) (bool, error) {
 	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "trust"), nil)
 	if err != nil {
@@ -125,7 +128,8 @@ func updateGrants(ctx context.Context, home state.Home, change func([]Grant) []G
 		return false, err
 	}
 	before := len(grants)
-	if grants = change(grants); len(grants) == before {
+	grants = change(grants)
+	if len(grants) == before {
 		return false, nil
 	}
 	return true, state.WriteDocument(trustFilePath(home), trustFile{Repositories: grants}, 0o600)

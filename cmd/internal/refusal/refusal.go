@@ -1,5 +1,4 @@
-// Package refusal is the error that tells a user what fr would not do, why,
-// and what to do next.
+// Package refusal defines the error that tells a user what fr would not do, why, and what to do next.
 package refusal
 
 import (
@@ -13,11 +12,11 @@ import (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
-	// Details are reasons, paths or candidates, one a line.
+	// Details are reasons, paths or candidates. Each is printed on its own line.
 	Details []string `json:"details,omitempty"`
-	// Output is a failed tool's own account, verbatim.
+	// Output is the output of a tool that failed, verbatim.
 	Output string `json:"output,omitempty"`
-	// Next is the step that gets the user further.
+	// Next is what the user should do next.
 	Next string `json:"next,omitempty"`
 
 	cause error
@@ -34,7 +33,7 @@ func (e *Error) Listing(details ...string) *Error {
 	return e
 }
 
-// Because adds the error behind the refusal, which is shown verbatim.
+// Because adds the error that caused the refusal. Its text is shown verbatim.
 func (e *Error) Because(cause error) *Error {
 	e.cause, e.Output = cause, cause.Error()
 	return e

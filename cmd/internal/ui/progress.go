@@ -15,55 +15,55 @@ import (
 
 const (
 	redrawEvery = 100 * time.Millisecond
-	// maxHeldBack bounds the log that is kept to be shown on failure.
+	// maxHeldBack limits how many bytes of the log are kept to be shown on failure.
 	maxHeldBack = 8 << 20
-	// maxLine is where output that never ends its line is broken.
+	// maxLine is the length at which output without a newline is treated as a complete line.
 	maxLine = 1 << 20
-	// maxLineWidth cuts short the echo of a docker command, which runs to pages.
+	// maxLineWidth is where a streamed line is truncated. The echo of a docker command can be pages long.
 	maxLineWidth = 200
 )
 
-// Verbosity is how much of a tool's log reaches a pipe while all goes well.
+// Verbosity is how much of a tool's log is printed while it works, when stderr is not a terminal.
 type Verbosity int
 
-// Every line as it comes, or none.
+// Lines prints each line as it arrives. Quiet prints nothing unless the work fails.
 const (
 	Lines Verbosity = iota
 	Quiet
 )
 
-// Progress shows a tool's log as it works: on a terminal as one moving line,
-// in a pipe as plain lines. Whatever it held back is shown if the work fails.
+// Progress shows a tool's log while it works: on a terminal as one line that is redrawn, and otherwise as plain lines. If
+// the work fails, it prints the lines that it held back or truncated.
 type Progress struct {
 	// Copy, if it is set before the first write, gets the whole log with the secrets masked.
 	Copy io.Writer
 
 	reporter *Reporter
 	mask     *strings.Replacer
-	streams  bool
+	streams  bool // whether lines are printed as they arrive
 	verbose  bool
 	done     chan struct{}
 	spinner  conc.WaitGroup
 
 	mu       sync.Mutex
-	partial  []byte
-	heldBack []byte
-	dropped  bool
-	latest   string
+	partial  []byte // the last line, until it is complete
+	heldBack []byte // the lines to print on failure
+	dropped  bool   // whether the start of heldBack was discarded
+	latest   string // the line that the spinner shows
 }
 
-// Progress announces long work. Write its log to the result, then call Finish.
-// Each of hidden is masked wherever it occurs within a line.
-func (r *Reporter) Progress(title string, volume Verbosity, hidden []string) *Progress {
+// Progress prints the title of a long task. Write the task's log to the result, then call Finish. Each of secrets is
+// masked wherever it occurs within a line.
+func (r *Reporter) Progress(title string, verbosity Verbosity, secrets []string) *Progress {
 	r.Noticef("%s", title)
 	var masks []string
-	for _, text := range hidden {
+	for _, text := range secrets {
 		masks = append(masks, text, "********")
 	}
 	p := &Progress{
 		reporter: r,
 		mask:     strings.NewReplacer(masks...),
-		streams:  r.logger.GetLevel() == log.DebugLevel || (volume == Lines && r.out.width == 0),
+		streams:  r.logger.GetLevel() == log.DebugLevel || (verbosity == Lines && r.out.width == 0),
 		verbose:  r.logger.GetLevel() == log.DebugLevel,
 		done:     make(chan struct{}),
 	}
@@ -73,7 +73,7 @@ func (r *Reporter) Progress(title string, volume Verbosity, hidden []string) *Pr
 	return p
 }
 
-// Write holds a line back until its end, because a write may stop in the middle of a secret.
+// Write buffers each line until it is complete, because a write may end in the middle of a secret.
 func (p *Progress) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -85,14 +85,14 @@ func (p *Progress) Write(data []byte) (int, error) {
 	return len(data), p.emit(end)
 }
 
-// Flush passes on a last line that has no end.
+// Flush processes a last line that does not end with a newline.
 func (p *Progress) Flush() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.emit(len(p.partial))
 }
 
-// emit masks and passes on the first n bytes of what was written.
+// emit masks the first n buffered bytes, shows them, and writes them to Copy. The caller holds mu.
 func (p *Progress) emit(n int) error {
 	text := p.mask.Replace(string(p.partial[:n]))
 	p.partial = p.partial[n:]
@@ -114,7 +114,8 @@ func (p *Progress) show(line string) {
 		if !p.verbose {
 			shown = ansi.Truncate(line, maxLineWidth, "…")
 		}
-		if p.reporter.Verbatim(shown + "\n"); shown == line {
+		p.reporter.Verbatim(shown + "\n")
+		if shown == line {
 			return
 		}
 	}
@@ -140,7 +141,7 @@ func (p *Progress) Finish(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.dropped {
-		p.reporter.Noticef("the log is long, and this is its end; --verbose shows all of it")
+		p.reporter.Noticef("the log is long, so only its end is shown; --verbose shows all of it")
 	}
 	if p.streams && len(p.heldBack) > 0 {
 		p.reporter.Noticef("the lines that were cut short, in full:")

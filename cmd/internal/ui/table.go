@@ -11,93 +11,102 @@ import (
 	"golang.org/x/term"
 )
 
-const columnGap = 2
+const (
+	columnGap = 2
+	// maxNarrowWidth is the width up to which a column always stays in the grid.
+	maxNarrowWidth = 16
+)
 
+// column is the layout of one column on a terminal.
 type column struct {
 	title string
-	cells []string
 	width int
+	// isKey means that the column identifies the row, and so always stays in the grid.
+	isKey bool
+	// below means that the column's values are printed on lines of their own, below each row.
+	below bool
 }
 
-// Table prints rows that fit the terminal. It never cuts a value short, since the reader may have to type it. In a
-// pipe it has no header, and tabs between the values.
+// Table prints rows so that they fit the terminal. It never truncates a value, because the reader may have to type it.
+// If to is not a terminal, it prints no header and separates the values with tabs. Each row has a value for each title.
 func Table(to *os.File, header []string, rows [][]string) error {
-	columns := make([]column, len(header))
-	for i, title := range header {
-		columns[i] = column{title: title, width: len(title)}
-		for _, row := range rows {
-			cell := Printable(row[i])
-			columns[i].cells, columns[i].width = append(columns[i].cells, cell), max(columns[i].width, text.DisplayWidth(cell))
+	printable := make([][]string, len(rows))
+	for r, row := range rows {
+		for i := range header {
+			printable[r] = append(printable[r], Printable(row[i]))
 		}
 	}
 	var out strings.Builder
 	if width, _, err := term.GetSize(int(to.Fd())); err == nil {
-		writeFitted(&out, columns, cmp.Or(width, 80))
+		writeFitted(&out, header, printable, cmp.Or(width, defaultWidth))
 	} else {
-		for i := range rows {
-			var cells []string
-			for _, c := range columns {
-				cells = append(cells, c.cells[i])
-			}
-			out.WriteString(strings.Join(cells, "\t") + "\n")
+		for _, row := range printable {
+			out.WriteString(strings.Join(row, "\t") + "\n")
 		}
 	}
 	_, err := io.WriteString(to, out.String())
 	return err
 }
 
-func writeFitted(out *strings.Builder, columns []column, width int) {
-	grid, below := fit(columns, width)
-	writeRow(out, grid, func(c column) string { return c.title })
-	for i := range columns[0].cells {
-		writeRow(out, grid, func(c column) string { return c.cells[i] })
-		for _, c := range below {
-			if cell := c.cells[i]; cell != "" && cell != "-" {
-				writeBelow(out, strings.ToLower(c.title), cell, width)
+func writeFitted(out *strings.Builder, header []string, rows [][]string, width int) {
+	columns := fit(header, rows, width)
+	writeRow(out, columns, header)
+	for _, row := range rows {
+		writeRow(out, columns, row)
+		for i, c := range columns {
+			if c.below && row[i] != "" && row[i] != "-" {
+				writeBelow(out, strings.ToLower(c.title), row[i], width)
 			}
 		}
 	}
 }
 
-// fit takes wide columns out of the grid, widest first, to be shown below each
-// row. If that is not enough, it narrows the columns that name the row.
-func fit(columns []column, width int) (grid, below []column) {
-	const narrow = 16
-	grid = slices.Clone(columns)
+// fit lays out the columns for a terminal's width. While the grid is too wide, it moves wide columns below the rows,
+// widest first. If that is not enough, it narrows the key columns, though not below the width of their titles.
+func fit(header []string, rows [][]string, width int) (columns []*column) {
 	excess := -columnGap - width
-	for _, c := range grid {
+	for i, title := range header {
+		c := &column{title: title, width: len(title), isKey: i == 0 || title == "BRANCH"}
+		for _, row := range rows {
+			c.width = max(c.width, text.DisplayWidth(row[i]))
+		}
+		columns = append(columns, c)
 		excess += c.width + columnGap
 	}
-	names := func(c column) bool { return c.title == columns[0].title || c.title == "BRANCH" }
-	widestFirst := slices.SortedStableFunc(slices.Values(columns), func(a, b column) int { return b.width - a.width })
-	at := func(c column) int { return slices.IndexFunc(grid, func(g column) bool { return g.title == c.title }) }
+	widestFirst := slices.SortedStableFunc(slices.Values(columns), func(a, b *column) int { return b.width - a.width })
 	for _, c := range widestFirst {
-		if i := at(c); excess > 0 && c.width > narrow && !names(c) {
-			grid, excess = slices.Delete(grid, i, i+1), excess-c.width-columnGap
+		if excess > 0 && c.width > maxNarrowWidth && !c.isKey {
+			c.below = true
+			excess -= c.width + columnGap
 		}
 	}
 	for _, c := range widestFirst {
-		if room := max(c.width-excess, len(c.title)); excess > 0 && names(c) {
-			grid[at(c)].width, excess = room, excess-(c.width-room)
+		if excess > 0 && c.isKey {
+			cut := min(excess, c.width-len(c.title))
+			c.width -= cut
+			excess -= cut
 		}
 	}
-	return grid, slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return at(c) >= 0 })
+	return columns
 }
 
-// writeRow goes on in the next line after a value that is wider than its column.
-func writeRow(out *strings.Builder, grid []column, value func(column) string) {
+// writeRow prints the values that are in the grid. After a value that is wider than its column, the row continues on the next line.
+func writeRow(out *strings.Builder, columns []*column, row []string) {
 	line, start := "", 0
-	for _, c := range grid {
+	for i, c := range columns {
+		if c.below {
+			continue
+		}
 		if line != "" && text.DisplayWidth(line)+columnGap > start {
 			out.WriteString(line + "\n")
 			line = ""
 		}
-		line, start = text.PadRight(start, line)+value(c), start+c.width+columnGap
+		line, start = text.PadRight(start, line)+row[i], start+c.width+columnGap
 	}
 	out.WriteString(strings.TrimRight(line, " ") + "\n")
 }
 
-// writeBelow breaks lines only at spaces, so that a path or a port stays whole.
+// writeBelow prints a labelled value below its row. It breaks lines only at spaces, so that a path or a port stays whole.
 func writeBelow(out *strings.Builder, label, value string, width int) {
 	line := "  " + label + ":"
 	indent := len(line)

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// ShortList shortens a list for a message.
+// ShortList joins names for a message. It lists the first five, and counts the rest.
 func ShortList(names []string) string {
 	const most = 5
 	if len(names) > most {
@@ -14,7 +14,7 @@ func ShortList(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// Count is a number with a noun whose plural ends in s.
+// Count returns a number and a noun, as in "1 file" or "2 files". The noun's plural must be formed with an s.
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -22,11 +22,11 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// OneLine is an error for a place that has no room for a tool's whole output.
+// OneLine returns an error's text on one line, with its middle cut out if it is long, as a tool's output can be.
 func OneLine(err error) string {
 	const most = 300
 	text := strings.Join(strings.Fields(err.Error()), " ")
-	if len(text) > most { // the end has the cause
+	if len(text) > most { // keep more of the end, which usually names the cause
 		return strings.ToValidUTF8(text[:most/3]+" … "+text[len(text)-most*2/3:], "")
 	}
 	return text

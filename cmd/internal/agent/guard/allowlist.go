@@ -18,35 +18,36 @@ const maxAllowlist = 256 << 10
 
 var allowFiles = []string{".fr-isolation-allow", ".fr/isolation-allow"}
 
-// allowlisted reports whether a checkout's allowlist has a name. A mistake in
-// one line leaves the others in force, and is returned if none matches.
-func allowlisted(top, name string) (allowed bool, mistake error) {
+// allowlisted reports whether an allowlist in the checkout at top matches a file's relative name. An invalid line or an
+// unreadable file does not disable the rest. The first such error is returned if nothing matches.
+func allowlisted(top, name string) (allowed bool, firstErr error) {
 	for _, file := range allowFiles {
 		path := filepath.Join(top, file)
 		text, err := textfile.Read(path, maxAllowlist)
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			mistake = cmp.Or(mistake, err)
+			firstErr = cmp.Or(firstErr, err)
 		}
 		for i, line := range strings.Split(text, "\n") {
 			matched, valid := lineMatches(line, name)
 			if matched {
 				return true, nil
-			} else if !valid && mistake == nil {
-				mistake = textfile.Invalid(path, i+1, "%q is not a shell pattern", strings.TrimSpace(line))
+			} else if !valid && firstErr == nil {
+				firstErr = textfile.Invalid(path, i+1, "%q is not a shell pattern", strings.TrimSpace(line))
 			}
 		}
 	}
-	return false, mistake
+	return false, firstErr
 }
 
+// lineMatches reports whether one line of an allowlist matches a name, and whether the line is a valid pattern.
 func lineMatches(line, name string) (matched, valid bool) {
 	line, _, _ = strings.Cut(strings.ReplaceAll(" "+line, "\t#", " #"), " #")
-	// People write these as they would in .gitignore.
+	// Accept the leading and trailing slashes that people write in .gitignore.
 	line = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(line), "./"), "/")
 	if strings.HasSuffix(line, "/") {
 		line += "*"
 	}
-	if line == "" || line == name { // as it stands, a name such as app/[id].ts is no pattern for itself
+	if line == "" || line == name { // compare literally first, because as a pattern app/[id].ts does not match itself
 		return line != "", true
 	}
 	expression, err := pattern.Regexp(line, pattern.EntireString)

@@ -7,31 +7,30 @@ import (
 
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/agent/shell"
-	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
 
-// maxExcerpt is how much of a command a verdict repeats.
+// maxExcerpt is how many bytes of a command a verdict quotes.
 const maxExcerpt = 120
 
-// Bash keeps a session that has a sentinel out of its base clone, and has the
-// operator asked about the commands that are theirs.
+// Bash judges a command line. If the session has a sentinel, it denies commands that may change the base checkout. In any
+// session, it has the harness ask about the fr commands that need the operator's consent.
 func (g Guard) Bash(ctx context.Context, command string) Verdict {
 	sentinel, err := session.Armed(ctx, g.Home, g.Session)
 	if err != nil {
 		g.Log.Warnf("ignoring the session's sentinel: %v", err)
 	}
-	calls, unreadable := g.Calls(ctx, command)
+	calls, parseErr := g.Calls(ctx, command)
 	if sentinel != nil {
 		base := baseCheckout{home: g.Home, sentinel: *sentinel, cache: map[string]bool{}}
 		if i := slices.IndexFunc(calls, base.mayBeChangedBy); i >= 0 {
 			return base.denial(calls[i])
-		} else if unreadable != nil && base.contains(g.Dir, ".") {
-			return denial("this session works in isolation, and fr can't tell whether this command stays out of the base clone: %s. Correct it, or split it up.",
-				sanitize(unreadable.Error()))
+		} else if parseErr != nil && base.contains(g.Dir, ".") {
+			return denial("this session works in isolation, and fr can't tell whether this command changes the base checkout: %s. "+
+				"Correct the command, or split it up.", sanitize(parseErr.Error()))
 		}
 	}
 	for _, call := range g.withNestedCalls(ctx, calls, "fr") {
@@ -46,31 +45,32 @@ func (g Guard) Bash(ctx context.Context, command string) Verdict {
 type baseCheckout struct {
 	home     state.Home
 	sentinel session.Sentinel
-	// cache remembers the answers of holds.
+	// cache has the results of contains.
 	cache map[string]bool
 }
 
-// contains reports whether a path, as seen from dir, is part of the clone.
+// contains reports whether a path, relative to dir, is in the base checkout and not in a worktree inside it.
 func (b baseCheckout) contains(dir, path string) bool {
 	key := dir + "\x00" + path
-	held, known := b.cache[key]
+	contained, known := b.cache[key]
 	if !known {
 		resolved := safefs.Destination(dir, path)
 		_, inside := safefs.Within(b.sentinel.RepoRoot, resolved)
-		_, inWorktrees := safefs.Within(b.home.Worktrees(), resolved) // the clone may be the home folder
-		held = inside && !inWorktrees && location.Of(b.home, resolved).Kind == location.BaseCheckout
-		b.cache[key] = held
+		_, inWorktrees := safefs.Within(b.home.Worktrees(), resolved) // the base checkout may be the home folder
+		contained = inside && !inWorktrees && location.Of(b.home, resolved).Kind == location.BaseCheckout
+		b.cache[key] = contained
 	}
-	return held
+	return contained
 }
 
+// mayBeChangedBy reports whether a call runs in the base checkout and may write to it.
 func (b baseCheckout) mayBeChangedBy(call shell.Call) bool {
 	if !b.contains(call.Dir, ".") {
 		return false
 	}
 	files, known := filesWritten(call)
 	return !known || slices.ContainsFunc(files, func(file shell.Word) bool {
-		// The links under /dev lead to this process's streams, not to the command's.
+		// Paths such as /dev/stdout would resolve to fr's own streams here, not to the command's.
 		return !strings.HasPrefix(file.Text, "/dev/") && b.contains(call.Dir, file.Text)
 	})
 }
@@ -85,13 +85,16 @@ func (b baseCheckout) denial(call shell.Call) Verdict {
 	if call.DirUncertain {
 		where = "follows a change to a folder that fr can't work out, and so may happen"
 	}
-	next := "Make a workspace with `fr isolation up --branch BRANCH`, then use `fr isolation exec -- COMMAND`. Commands that only read are allowed here."
+	next := "Make a workspace with `fr isolation up --branch BRANCH`, then use `fr isolation exec -- COMMAND`. " +
+		"Commands that only read are allowed here."
 	if live := b.sentinel.Live(b.home); len(live) > 0 {
-		next = "Build and test with `fr isolation exec -- COMMAND`; for git and the forge's client use `cd " + runner.Quote(live[len(live)-1]) + " && COMMAND`."
+		next = "Build and test with `fr isolation exec -- COMMAND`; " +
+			"for git and the forge's client use `cd " + runner.Quote(live[len(live)-1]) + " && COMMAND`."
 	}
-	return denial("this session works in isolation, but %s %s in the base clone %s. %s", what, where, b.sentinel.RepoRoot, next)
+	return denial("this session works in isolation, but %s %s in the base checkout %s. %s", what, where, b.sentinel.RepoRoot, next)
 }
 
+// excerpt shortens words for a message. It marks what is unknown or cut off with "...".
 func excerpt(words ...shell.Word) string {
 	texts := shell.Texts(words)
 	for i, word := range words {
@@ -105,6 +108,3 @@ func excerpt(words ...shell.Word) string {
 	}
 	return sanitize(text)
 }
-
-// sanitize keeps the agent's own text from passing for a remedy.
-func sanitize(text string) string { return ui.Printable(strings.ReplaceAll(text, "`", "'")) }

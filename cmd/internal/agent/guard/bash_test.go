@@ -140,7 +140,7 @@ const operatorCommands = `
 	bash -c "fr isolation down '--force'"
 	fr isolation exec -- fr trust`
 
-func TestShellForms(t *testing.T) {
+func TestVerdictsOnCommands(t *testing.T) {
 	f := newFixture(t)
 	f.base.Sh(t, `git worktree add -q .claude/worktrees/agent-1; ln -s "$WT" link-to-worktree; ln -s "$BASE" "$WT/link-to-base"`)
 	unarmed := f.Guard
@@ -160,7 +160,7 @@ func TestShellForms(t *testing.T) {
 	}
 }
 
-func TestRemediesPassBeforeThereIsAWorkspace(t *testing.T) {
+func TestSuggestedCommandsPassBeforeThereIsAWorkspace(t *testing.T) {
 	f := newFixture(t)
 	f.Session = "fresh"
 	testrepo.Must(t, session.Arm(t.Context(), f.Home, f.Session, string(f.base), "fr-goal"))
@@ -178,9 +178,11 @@ func TestAnUnreadableCommandIsDeniedOnlyInTheBase(t *testing.T) {
 	}
 }
 
-// FuzzGuards holds that no command panics a guard, and that nothing is denied for where it runs outside the base.
+// FuzzGuards checks that no command makes a guard panic, and that no command is denied when it runs outside the base
+// checkout.
 func FuzzGuards(f *testing.F) {
-	for _, command := range (fixture{}).commands(passingCommands + deniedCommands + operatorCommands + "\ngit checkout -b x; git push -u origin +a:b tag 'refs/*:*'") {
+	const push = "\ngit checkout -b x; git push -u origin +a:b tag 'refs/*:*'"
+	for _, command := range (fixture{}).commands(passingCommands + deniedCommands + operatorCommands + push) {
 		f.Add(command)
 	}
 	home := state.Home{Cache: f.TempDir()}
@@ -200,7 +202,7 @@ func FuzzGuards(f *testing.F) {
 				}
 			}
 			if reason := base.denial(call).Reason; base.mayBeChangedBy(call) || strings.Count(reason, "`") != 4 {
-				t.Fatalf("denied outside the base, or with a stray remedy: %s", reason)
+				t.Fatalf("denied outside the base, or with a stray suggestion: %s", reason)
 			}
 		}
 	})

@@ -13,17 +13,18 @@ import (
 	"fr/state/safefs"
 )
 
-// UnreadableEdit is the verdict on an edit of which fr can't tell the file.
+// UnreadableEdit is the verdict on an edit whose event does not tell fr which file it changes.
 func UnreadableEdit(cause error) Verdict {
 	if baseEditsAllowed() {
 		return Verdict{}
 	}
-	return denial("the edit is stopped because its event can't be read: %s. Try it again; if that fails too, tell the operator.", sanitize(cause.Error()))
+	return denial("the edit is denied because its hook event can't be read: %s. Try it again; if that fails too, tell the operator.",
+		sanitize(cause.Error()))
 }
 
 func baseEditsAllowed() bool { return os.Getenv("FR_BASE_OK") == "1" }
 
-// Edit keeps edits out of the base clone of an fr-enabled repository.
+// Edit judges an edit of the files at paths. In a repository that has opted in, it denies edits outside a workspace.
 func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
 	if baseEditsAllowed() {
 		return Verdict{}
@@ -37,51 +38,56 @@ func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
 }
 
 func (g Guard) judgePath(ctx context.Context, path string) Verdict {
-	switch s := location.Of(g.Home, path); s.Kind {
+	switch loc := location.Of(g.Home, path); loc.Kind {
 	case location.Workspace:
-		return judgeWorkspaceEdit(ctx, s)
+		return judgeWorkspaceEdit(ctx, loc)
 	case location.Unmarked:
-		return denial("the workspace at %s has lost its marker. Put it back with `%s`.", s.Outermost().Here.Dir,
-			runner.Join("fr", "isolation", "up", "--branch", s.Branch, "--repo", s.Outermost().Here.Dir))
+		return denial("the workspace at %s has lost its marker. Restore it with `%s`.", loc.Outermost().Here.Dir,
+			runner.Join("fr", "isolation", "up", "--branch", loc.Branch, "--repo", loc.Outermost().Here.Dir))
 	case location.BaseCheckout, location.Foreign:
-		return judgeEditOutsideWorkspace(ctx, s, path)
+		return judgeEditOutsideWorkspace(ctx, loc, path)
 	default:
 		return Verdict{}
 	}
 }
 
-func judgeWorkspaceEdit(ctx context.Context, s location.Location) Verdict {
-	checkout := s.Outermost().Here
+// judgeWorkspaceEdit denies an edit in a workspace whose checked-out branch is not the one it was made for.
+func judgeWorkspaceEdit(ctx context.Context, loc location.Location) Verdict {
+	checkout := loc.Outermost().Here
 	branch, err := checkout.QuickBranch(ctx)
-	if mismatch := err == nil && branch != "" && s.Branch != "" && branch != s.Branch; !mismatch {
+	if err != nil || branch == "" || loc.Branch == "" || branch == loc.Branch {
 		return Verdict{}
 	}
-	return denial("the workspace at %s is for the branch %s, but has %s checked out. Go back with `%s`; another branch needs a workspace of its own.",
-		checkout.Dir, sanitize(s.Branch), sanitize(branch), runner.Join("git", "-C", checkout.Dir, "switch", s.Branch))
+	return denial("the workspace at %s is for the branch %s, but has %s checked out. "+
+		"Go back with `%s`; another branch needs a workspace of its own.",
+		checkout.Dir, sanitize(loc.Branch), sanitize(branch), runner.Join("git", "-C", checkout.Dir, "switch", loc.Branch))
 }
 
-func judgeEditOutsideWorkspace(ctx context.Context, s location.Location, path string) Verdict {
-	nearest := slices.IndexFunc(s.Repos, location.RepoOptedIn)
+// judgeEditOutsideWorkspace denies an edit in a checkout that has opted in, unless the file is allowlisted or ignored.
+func judgeEditOutsideWorkspace(ctx context.Context, loc location.Location, path string) Verdict {
+	nearest := slices.IndexFunc(loc.Repos, location.RepoOptedIn)
 	if nearest < 0 {
 		return Verdict{}
 	}
-	repo := s.Repos[nearest]
+	repo := loc.Repos[nearest]
 	name, _ := safefs.Within(repo.Here.Dir, path)
-	allowed, mistake := allowlisted(repo.Here.Dir, name)
+	allowed, allowlistErr := allowlisted(repo.Here.Dir, name)
 	if allowed {
 		return Verdict{}
 	}
-	ignored, err := ignoredIn(ctx, s.Repos[:nearest+1], path)
+	ignored, err := ignoredIn(ctx, loc.Repos[:nearest+1], path)
 	if ignored {
 		return Verdict{}
 	}
-	place := "the base clone " + repo.Here.Dir
+	place := "the base checkout " + repo.Here.Dir
 	if repo.InLinkedWorktree() {
-		place = repo.Here.Dir + ", a worktree that is no fr workspace"
+		place = repo.Here.Dir + ", a worktree that is not an fr workspace"
 	}
-	verdict := denial("%s is in %s. Run `fr isolation up --branch BRANCH`, which also finds an existing workspace, and edit the file in the worktree that it prints. "+
-		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.", sanitize(name), place, allowFiles[0])
-	for _, problem := range []error{mistake, err} {
+	verdict := denial("%s is in %s. Run `fr isolation up --branch BRANCH`, which also finds an existing workspace, "+
+		"and edit the file in the worktree that it prints. "+
+		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.",
+		sanitize(name), place, allowFiles[0])
+	for _, problem := range []error{allowlistErr, err} {
 		if problem != nil {
 			verdict.Reason += " Also tell the operator: " + sanitize(ui.OneLine(problem))
 		}
@@ -89,7 +95,8 @@ func judgeEditOutsideWorkspace(ctx context.Context, s location.Location, path st
 	return verdict
 }
 
-// ignoredIn asks each checkout about its own part of a path, since git won't look into a submodule.
+// ignoredIn reports whether any of the nested checkouts, innermost first, ignores a path. git does not look into a
+// submodule, so each outer checkout is asked about the folder of the one inside it.
 func ignoredIn(ctx context.Context, repos []*gitops.Repo, path string) (bool, error) {
 	for _, repo := range repos {
 		name, err := filepath.Rel(repo.Here.Dir, path)

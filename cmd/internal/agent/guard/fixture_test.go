@@ -15,8 +15,8 @@ import (
 	"fr/integration/testrepo"
 )
 
-// fixture is a session whose sentinel is armed in an fr-enabled clone, where it has the workspace feat.
-// Commands can name the two as $BASE and $WT.
+// fixture is a session with a sentinel, in a base checkout that has opted in, and bound to the workspace of the branch
+// feat. Commands can use $BASE for the base checkout and $WT for the worktree.
 type fixture struct {
 	Guard
 	base, worktree testrepo.Dir
@@ -32,14 +32,17 @@ func newFixture(t *testing.T) fixture {
 	testrepo.Must(t, session.Arm(t.Context(), operator.Home, "s", string(base), "fr-isolation"))
 	p, err := operator.Open(t.Context(), string(base))
 	testrepo.Must(t, err)
-	w, err := workspace.Up(t.Context(), p, workspace.Request{Request: branch.Request{Branch: "feat"}, Session: session.Session{ID: "s", Harness: "claude"}})
+	w, err := workspace.Up(t.Context(), p, workspace.Request{
+		Request: branch.Request{Branch: "feat"}, Session: session.Session{ID: "s", Harness: "claude"},
+	})
 	testrepo.Must(t, err)
 	t.Setenv("BASE", string(base))
 	t.Setenv("WT", w.Record.Worktree)
 	return fixture{Guard{Operator: operator, Session: "s", Dir: string(base)}, base, testrepo.Dir(w.Record.Worktree)}
 }
 
-// commands splits a table that has a command on each line, in which \n is a line break and @WT the worktree from home.
+// commands splits a table that has a command on each line. In a command, \n is a line break, and @WT is the path of the
+// worktree relative to HOME.
 func (f fixture) commands(table string) (commands []string) {
 	replacer := strings.NewReplacer(`\n`, "\n", "@WT", strings.TrimPrefix(string(f.worktree), os.Getenv("HOME")+"/"))
 	for line := range strings.Lines(strings.TrimSpace(table)) {
@@ -48,16 +51,16 @@ func (f fixture) commands(table string) (commands []string) {
 	return commands
 }
 
-// checkSuggestions holds a denial to offering only commands that pass.
+// checkSuggestions checks that a denial suggests at least one command, and that the guard allows each one.
 func (f fixture) checkSuggestions(t *testing.T, denied Verdict) {
 	t.Helper()
-	remedies := regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(denied.Reason, -1)
-	if len(remedies) == 0 {
-		t.Errorf("no remedy in: %s", denied.Reason)
+	suggestions := regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(denied.Reason, -1)
+	if len(suggestions) == 0 {
+		t.Errorf("no suggestion in: %s", denied.Reason)
 	}
-	for _, remedy := range remedies {
-		if verdict := f.Bash(t.Context(), remedy[1]); verdict.Action != Pass {
-			t.Errorf("the remedy %q does not pass: %s", remedy[1], verdict.Reason)
+	for _, suggestion := range suggestions {
+		if verdict := f.Bash(t.Context(), suggestion[1]); verdict.Action != Pass {
+			t.Errorf("the suggestion %q does not pass: %s", suggestion[1], verdict.Reason)
 		}
 	}
 }

@@ -12,13 +12,13 @@ import (
 	"fr/state/safefs"
 )
 
-// frValueFlags are fr's flags whose value could be taken for a flag, or for the start of a command.
+// frValueFlags are the flags of fr that take a value which could be mistaken for a flag or for the start of a command.
 const frValueFlags = "--branch --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
 	"--note --purpose --format --jq --id --isolation --autonomy --timeout --setup-command --baseline-command"
 
 var errUnknownWorkspace = errors.New("the workspace is known only once the command runs")
 
-// Verb is one of fr's commands, with its group.
+// Verb is one of fr's commands, including its group, as in "isolation up".
 type Verb string
 
 // The verbs that the hooks tell apart.
@@ -36,25 +36,25 @@ const (
 // FrCall is a call of fr in an agent's command.
 type FrCall struct {
 	Verb Verb
-	// Command is what exec is to run.
+	// Command is the command that `isolation exec` or `recovery run` is given to run.
 	Command []shell.Word
 
 	call    shell.Call
 	options []shell.Option
 }
 
-// ParseFr reports false for a call of any other program.
+// ParseFr parses a call of fr. It reports false for a call of any other program.
 func ParseFr(call shell.Call) (FrCall, bool) {
 	if call.Program() != "fr" {
 		return FrCall{}, false
 	}
-	fr := FrCall{call: call}
-	var rest []shell.Word
-	if fr.options, rest = shell.Options(call.Args[1:], frValueFlags); len(rest) == 0 {
+	options, rest := shell.Options(call.Args[1:], frValueFlags)
+	fr := FrCall{call: call, options: options}
+	if len(rest) == 0 {
 		return fr, true
 	}
 	fr.Verb = Verb(rest[0].Text)
-	options, rest := shell.Options(rest[1:], frValueFlags)
+	options, rest = shell.Options(rest[1:], frValueFlags)
 	fr.options = append(fr.options, options...)
 	if len(rest) > 0 && (fr.Verb == "isolation" || fr.Verb == "recovery") {
 		fr.Verb, rest = fr.Verb+" "+Verb(rest[0].Text), rest[1:]
@@ -68,19 +68,19 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 	return fr, true
 }
 
-// Has reports whether one of the flags, which have spaces between them, was given.
+// Has reports whether one of the space-separated flags was given.
 func (f FrCall) Has(flags string) bool { return shell.Has(f.options, flags) }
 
-// HasEffect is false for a call that only prints what it would do.
+// HasEffect reports false for a call that only prints help or does a dry run.
 func (f FrCall) HasEffect() bool { return !f.isSwitchedOn("--help -h") && !f.isSwitchedOn("--dry-run") }
 
-// isSwitchedOn is Has for a switch, which can be given as --flag=false.
+// isSwitchedOn reports whether a boolean flag is known to be on. Has is not enough, because of --flag=false.
 func (f FrCall) isSwitchedOn(flags string) bool {
 	value, given := shell.Find(f.options, flags)
 	return given && !value.Partial && slices.Contains([]string{"", "true", "1", "yes"}, strings.ToLower(value.Text))
 }
 
-// Workspace returns the one that the call would select.
+// Workspace returns the workspace that the call would select.
 func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID string) (workspace.Workspace, error) {
 	branch, _ := shell.Find(f.options, "--branch")
 	dir, _ := shell.Find(f.options, "--repo --worktree")
@@ -94,23 +94,24 @@ func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID
 	return workspace.Select(p, branch.Text, sessionID)
 }
 
-// reasonToAsk says why the call is the operator's to approve, or "".
+// reasonToAsk returns why the call needs the operator's consent, or "" if it does not.
 func (f FrCall) reasonToAsk() string {
 	switch {
 	case !f.HasEffect():
 	case f.Verb == Down && f.Has("--force"):
-		return "down --force removes a workspace although its work has not landed"
+		return "down --force removes a workspace even if its work has not landed"
 	case f.Verb == trust && !f.isSwitchedOn("--list"):
 		return "trust decides whether a repository's own code may run on the host"
 	case f.Verb == recoveryMerge:
 		return "recovery merge writes to your own checkout"
 	case f.Has("--yes"):
-		return "--yes gives a consent that only you can give"
+		return "--yes confirms something that only you may confirm"
 	}
 	return ""
 }
 
-// withNestedCalls adds, after each `exec` or `recovery run` that runs a program, the calls that it makes.
+// withNestedCalls returns calls, with each `isolation exec` and `recovery run` followed by the calls of the command that
+// it runs. It expands only the commands that call program.
 func (g Guard) withNestedCalls(ctx context.Context, calls []shell.Call, program string) (all []shell.Call) {
 	for _, call := range calls {
 		all = append(all, call)
@@ -118,9 +119,9 @@ func (g Guard) withNestedCalls(ctx context.Context, calls []shell.Call, program 
 		if !ok || (fr.Verb != Exec && fr.Verb != recoveryRun) {
 			continue
 		}
-		// Finding the worktree may take a process, and few commands are worth it.
-		unplaced, _ := shell.CallsOf(fr.Command, "/", g.predictor(ctx))
-		if !slices.ContainsFunc(unplaced, func(c shell.Call) bool { return c.Program() == program }) {
+		// Finding the worktree may start a process, so first check whether the command calls program at all.
+		preview, _ := shell.CallsOf(fr.Command, "/", g.predictor(ctx))
+		if !slices.ContainsFunc(preview, func(c shell.Call) bool { return c.Program() == program }) {
 			continue
 		}
 		dir := call.Dir
@@ -131,8 +132,8 @@ func (g Guard) withNestedCalls(ctx context.Context, calls []shell.Call, program 
 			}
 			dir = w.Record.Worktree
 		}
-		bridged, _ := shell.CallsOf(fr.Command, dir, g.predictor(ctx)) // what did parse is judged
-		all = append(all, bridged...)
+		nested, _ := shell.CallsOf(fr.Command, dir, g.predictor(ctx)) // judge the part that could be parsed
+		all = append(all, nested...)
 	}
 	return all
 }

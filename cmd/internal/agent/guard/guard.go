@@ -1,5 +1,5 @@
-// Package guard judges an agent's edits and commands before they happen. It
-// keeps an honest agent on track, and is no security boundary.
+// Package guard decides whether to allow an agent's edits and commands before they happen. It prevents a well-meaning
+// agent's mistakes, and is not a security boundary.
 package guard
 
 import (
@@ -8,17 +8,19 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
 	"fr/state/safefs"
 )
 
 // Action is what the harness should do with a step.
 type Action int
 
-// Pass leaves the step to the harness's own permission rules.
+// The actions. Pass leaves the step to the harness's own permission rules.
 const (
 	Pass Action = iota
 	Ask
@@ -28,7 +30,7 @@ const (
 // Verdict is a guard's answer. The zero value passes.
 type Verdict struct {
 	Action Action
-	// Reason has in backquotes only commands that the agent may run.
+	// Reason is shown to the agent or the operator. Only commands that the agent may run are put in backquotes.
 	Reason string
 }
 
@@ -37,10 +39,14 @@ func denial(format string, args ...any) Verdict {
 	return Verdict{Action: Deny, Reason: "fr: " + fmt.Sprintf(format, args...)}
 }
 
+// sanitize prepares text from outside fr for a Reason. It replaces backquotes, so that the text can't be mistaken for a
+// command that fr suggests.
+func sanitize(text string) string { return ui.Printable(strings.ReplaceAll(text, "`", "'")) }
+
 // Guard judges the steps of one session.
 type Guard struct {
 	repo.Operator
-	// Session may be "", and Dir is the absolute folder in which the step starts.
+	// Session is the session id, or "". Dir is the absolute folder in which the step starts.
 	Session, Dir string
 }
 
@@ -49,11 +55,13 @@ func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) 
 	return shell.Calls(command, g.Dir, g.predictor(ctx))
 }
 
+// locate returns the location of an absolute folder, after resolving its links.
 func (g Guard) locate(dir string) location.Location {
 	return location.Of(g.Home, safefs.Destination("/", dir))
 }
 
-// predictor knows the substitutions with which agents name a folder or a branch, and the script that fr prints.
+// predictor predicts the output of the commands that agents use to name a folder or a branch, and of `fr pickup`, which
+// prints a script.
 func (g Guard) predictor(ctx context.Context) shell.Predictor {
 	return func(call shell.Call) (string, bool) {
 		if call.Program() == "mktemp" {
@@ -61,36 +69,38 @@ func (g Guard) predictor(ctx context.Context) shell.Predictor {
 		}
 		fr, isFr := ParseFr(call)
 		if isFr && fr.Verb == pickup && !fr.Has("--format --jq") {
-			return "fr", true // each of its lines is a call of fr, and none is the operator's
+			return "fr", true // each line of the script calls fr, and none needs the operator's consent
 		} else if isFr && (fr.Verb == printPath || fr.Has("--print-path")) {
 			if w, err := fr.Workspace(ctx, g.Operator, g.Session); err == nil {
 				return w.Record.Worktree, true
 			}
 			return filepath.Join(g.Home.Worktrees(), "not yet made"), fr.Verb == Up
 		}
-		git, ok := parseGit(call)
-		switch words := shell.Texts(git.args); {
-		case !ok:
+		git, isGit := parseGit(call)
+		words := shell.Texts(git.args)
+		switch {
+		case !isGit:
 		case git.subcommand == "rev-parse" && slices.Equal(words, []string{"--show-toplevel"}):
-			if s := g.locate(call.Dir); s.Kind != location.OutsideGit {
-				return s.Repos[0].Here.Dir, true
+			if loc := g.locate(call.Dir); loc.Kind != location.OutsideGit {
+				return loc.Repos[0].Here.Dir, true
 			}
 		case git.subcommand == "branch" && slices.Equal(words, []string{"--show-current"}),
 			git.subcommand == "rev-parse" && slices.Equal(words, []string{"--abbrev-ref", head}),
 			git.subcommand == "symbolic-ref" && slices.Equal(words, []string{"--short", head}):
-			return head, true // as good as the name, and still right after a switch
+			return head, true // HEAD works in place of the branch's name, and stays correct after a switch
 		}
 		return "", false
 	}
 }
 
-// gitCall is a call of git.
+// gitCall is a call of git, split into the options before the subcommand, the subcommand, and its arguments.
 type gitCall struct {
 	globals    []shell.Option
 	subcommand string
 	args       []shell.Word
 }
 
+// parseGit reports false for any other program, and when the subcommand is not known until the command runs.
 func parseGit(call shell.Call) (gitCall, bool) {
 	if call.Program() != "git" {
 		return gitCall{}, false

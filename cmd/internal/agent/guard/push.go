@@ -18,7 +18,7 @@ import (
 // pushTimeout is how long an agent is kept waiting for the forge.
 const pushTimeout = 8 * time.Second
 
-// Push stops a push to a branch whose PR is merged or closed. Whatever is unknown passes.
+// Push denies a push to a branch whose PR is merged or closed. If it can't find that out, it allows the push.
 func (g Guard) Push(ctx context.Context, command string) Verdict {
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
@@ -33,16 +33,17 @@ func (g Guard) Push(ctx context.Context, command string) Verdict {
 	return Verdict{}
 }
 
-// push is a `git push` in a guarded checkout.
+// push is a `git push` that the guard checks.
 type push struct {
 	gitCall
 	repo *gitops.Repo
-	// before are the calls, earlier in the same command, that may leave another branch checked out.
+	// before are the earlier calls in the same command line that may have changed the current branch.
 	before []gitCall
 }
 
+// pushes lists the pushes in a command line that the guard checks.
 func (g Guard) pushes(ctx context.Context, command string) (found []push) {
-	calls, _ := g.Calls(ctx, command) // what did parse is judged
+	calls, _ := g.Calls(ctx, command) // judge the part that could be parsed
 	earlier := map[string][]gitCall{}
 	for _, call := range g.withNestedCalls(ctx, calls, "git") {
 		git, ok := parseGit(call)
@@ -53,24 +54,25 @@ func (g Guard) pushes(ctx context.Context, command string) (found []push) {
 		if repo == nil {
 			continue
 		}
-		if top := repo.Here.Dir; git.subcommand == "push" {
-			found = append(found, push{gitCall: git, repo: repo, before: earlier[top]})
+		if git.subcommand == "push" {
+			found = append(found, push{gitCall: git, repo: repo, before: earlier[repo.Here.Dir]})
 		} else {
-			earlier[top] = append(earlier[top], git)
+			earlier[repo.Here.Dir] = append(earlier[repo.Here.Dir], git)
 		}
 	}
 	return found
 }
 
-// repoToCheck returns nil where pushes are not fr's business.
+// repoToCheck returns the repository in which a git call runs, or nil if its pushes are not checked. They are checked in a
+// workspace, in a repository that has opted in, and in any repository if the session has a sentinel.
 func (g Guard) repoToCheck(ctx context.Context, call shell.Call) *gitops.Repo {
-	s := g.locate(call.Dir)
-	if s.Kind == location.OutsideGit {
+	loc := g.locate(call.Dir)
+	if loc.Kind == location.OutsideGit {
 		return nil
 	}
-	repo := s.Repos[0]
-	if s.IsWorkspace() {
-		if repo != s.Outermost() { // a container may have written a nested repository's settings
+	repo := loc.Repos[0]
+	if loc.IsWorkspace() {
+		if repo != loc.Outermost() { // don't run git in a nested repository, whose settings a container may have written
 			return nil
 		}
 		return repo
@@ -87,13 +89,13 @@ func (g Guard) judgePush(ctx context.Context, push push) (Verdict, error) {
 		return Verdict{}, err
 	}
 	p := g.ProjectAt(push.repo.CommonDir)
-	view := upstream.Of(ctx, p, branches...)
+	origin := upstream.Of(ctx, p, branches...)
 	for _, branch := range branches {
 		record, err := p.Store.Find(branch)
 		if err != nil {
 			record = state.Record{Branch: branch}
 		}
-		pr, err := view.PR(ctx, record)
+		pr, err := origin.PR(ctx, record)
 		if err != nil {
 			return Verdict{}, err
 		} else if pr != nil && pr.State != forge.Open {

@@ -9,7 +9,8 @@ import (
 
 func TestTheBranchesThatACommandPushes(t *testing.T) {
 	f := newFixture(t)
-	f.base.Sh(t, `git remote add origin /origin.git; git remote add fork /fork.git; git branch old; git update-ref refs/remotes/origin/old old
+	f.base.Sh(t, `git remote add origin /origin.git; git remote add fork /fork.git; git branch old
+		git update-ref refs/remotes/origin/old old
 		git update-ref refs/remotes/origin/main main~; git config branch.feat.merge refs/heads/theirs`)
 	t.Setenv("UNGUARDED", string(testrepo.New(t)))
 	f.Session = ""

@@ -9,13 +9,14 @@ import (
 	"fr/cmd/internal/agent/shell"
 )
 
-// readOnlyPrograms write nothing, whatever their arguments.
-const readOnlyPrograms = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo egrep expand expr
-	false fgrep file fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od paste pgrep printenv printf ps pwd
-	readlink realpath return rev seq set sha1sum sha256sum sha512sum shasum shift shopt sleep stat strings tac tail test tr true type
-	ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep`
+// readOnlyPrograms write no files, whatever their arguments are.
+const readOnlyPrograms = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo
+	egrep expand expr false fgrep file fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od
+	paste pgrep printenv printf ps pwd readlink realpath return rev seq set sha1sum sha256sum sha512sum shasum shift shopt sleep
+	stat strings tac tail test tr true type ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep`
 
-// writingFlags are the flags with which a program that otherwise reads would write, or start another.
+// writingFlags lists programs that only read, except with these flags, which make them write a file or run another
+// program.
 var writingFlags = map[string]string{
 	"base64": "-o --output",
 	"fd":     "-x -X --exec --exec-batch",
@@ -25,29 +26,30 @@ var writingFlags = map[string]string{
 	"yq":     "-i --inplace --in-place -s --split-exp",
 }
 
-// readOnlySubcommands are the subcommands that only read. For a forge's client they follow a noun, as in `gh pr view`.
+// readOnlySubcommands lists, by program, the subcommands that only read.
 var readOnlySubcommands = map[string]string{
 	"docker": "images info inspect logs ps version",
 	"go":     "doc version",
-	"forge":  "checks diff list ls status view watch",
+	"forge":  "checks diff list ls status view watch", // for gh, glab and tea, where they follow a noun, as in `gh pr view`
 }
 
-// filesWritten returns the files that a call writes. It reports false when they could be any.
+// filesWritten returns the files that a call writes. It reports false if the call could write any file.
 func filesWritten(call shell.Call) (files []shell.Word, known bool) {
 	if len(call.Args) == 0 {
 		return []shell.Word{call.Output}, true
 	}
 	name, args := call.Program(), call.Args[1:]
-	if isLocalScript := name != call.Args[0].Text && !filepath.IsAbs(call.Args[0].Text); name == "fr" || name == "" || isLocalScript {
+	isLocalScript := name != call.Args[0].Text && !filepath.IsAbs(call.Args[0].Text) // ./ls is not ls
+	if name == "fr" || name == "" || isLocalScript {
 		return nil, name == "fr"
 	}
 	options, operands := shell.AllOptions(args, "")
 	switch name {
 	case "tee", "mkdir", "touch":
 		_, operands = shell.AllOptions(args, map[string]string{"mkdir": "-m --mode", "touch": "-d --date -r --reference -t"}[name])
-		return operands, len(operands) > 0 // without any, xargs may supply them
+		return operands, len(operands) > 0 // if there are no operands, xargs may be adding them
 	case "mktemp":
-		if shell.Has(options, "-t") { // the template is then for the temporary folder
+		if shell.Has(options, "-t") { // with -t, the template is relative to the temporary folder
 			operands = nil
 		}
 		return operands, !shell.Has(options, "-p --tmpdir")
@@ -58,6 +60,7 @@ func filesWritten(call shell.Call) (files []shell.Word, known bool) {
 	return nil, onlyReads(call, options, operands)
 }
 
+// onlyReads reports whether a call is known to write no files.
 func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) bool {
 	name, args := call.Program(), call.Args[1:]
 	if inList(name, readOnlyPrograms) || (len(args) == 1 && inList(args[0].Text, "--version --help")) {
@@ -102,33 +105,23 @@ func findOnlyReads(args []shell.Word) bool {
 	return true
 }
 
-// These find the w and e commands of sed, and awk's ways to a file or a program.
-// They are compiled when needed, since every start of fr would pay otherwise.
+// sedWrites matches sed's w and e commands. awkWrites matches the ways in which awk writes a file or runs a program. They
+// are compiled on use, to keep fr's start-up fast.
 const (
 	sedWrites = `(^|[;{}\n$/0-9])\s*[gpiI]*[wWe](\s|$)`
 	awkWrites = `\bprintf?\b[^;}\n]*[>|]|\bsystem\s*\(|\|\s*getline`
 )
 
+// scriptOnlyReads reports whether a call of sed or awk has none of unsafeFlags, and no script that matches the regular
+// expression writing. The scripts are the values of scriptFlags, or else the first operand.
 func scriptOnlyReads(args []shell.Word, scriptFlags, unsafeFlags, writing string) bool {
 	options, operands := shell.AllOptions(args, scriptFlags+" -F -v")
-	var scripts []shell.Word
-	for _, option := range options {
-		if inList(option.Name, scriptFlags) {
-			scripts = append(scripts, option.Value)
-		}
-	}
+	scripts := shell.Values(options, scriptFlags)
 	if len(scripts) == 0 {
 		scripts = operands[:min(1, len(operands))]
 	}
 	return !shell.Has(options, unsafeFlags) && !slices.ContainsFunc(shell.Texts(scripts), regexp.MustCompile(writing).MatchString)
 }
 
-// inList reports whether a word is in a list that has spaces between its words.
-func inList(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}
+// inList reports whether a word is in a space-separated list.
+func inList(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

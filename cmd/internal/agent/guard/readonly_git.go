@@ -7,7 +7,7 @@ const readOnlyGitCommands = `annotate blame cat-file check-attr check-ignore che
 	diff-index diff-tree for-each-ref grep help log ls-files ls-remote ls-tree merge-base name-rev range-diff rev-list rev-parse
 	shortlog show show-branch show-ref status var verify-commit verify-tag version whatchanged`
 
-// readOnlyGitActions are the subcommands that only read when one of these words follows them.
+// readOnlyGitActions lists the subcommands that only read when one of these words follows them, as in `git stash list`.
 var readOnlyGitActions = map[string]string{
 	"notes":     "list show",
 	"remote":    "get-url show",
@@ -27,7 +27,8 @@ func (g gitCall) onlyReads() bool {
 		return true
 	case "branch", "tag":
 		lists := len(operands) == 0 || shell.Has(options, "-l --list --contains --no-contains --merged --no-merged --points-at")
-		return lists && !shell.Has(options, "-d -D --delete -m -M --move -c -C --copy -u --set-upstream-to --unset-upstream --edit-description")
+		return lists &&
+			!shell.Has(options, "-d -D --delete -m -M --move -c -C --copy -u --set-upstream-to --unset-upstream --edit-description")
 	case "config":
 		return inList(first, "get list") || shell.Has(options, "-l --list --get --get-all --get-regexp --get-urlmatch") ||
 			(len(operands) == 1 && first != "edit" && !shell.Has(options, "--unset --unset-all --remove-section -e --edit"))

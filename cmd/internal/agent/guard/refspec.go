@@ -13,19 +13,19 @@ import (
 const (
 	head       = "HEAD"
 	branchRefs = "refs/heads/"
-	// matchingRefspec is the refspec for each branch that both sides have.
+	// matchingRefspec pushes each branch that exists both locally and on the remote.
 	matchingRefspec = ":"
 )
 
-// pushFacts is all that decides where a push goes.
+// pushFacts is the state of a repository that decides which branches a push writes.
 type pushFacts struct {
-	// current is "" on a detached HEAD.
+	// current is the current branch, or "" on a detached HEAD.
 	current  string
 	settings []gitops.Setting
 	known    gitops.Branches
 }
 
-// branches returns those of origin's that the push would write.
+// branches returns the branches on origin that the push would write.
 func (p push) branches(ctx context.Context) (_ []string, err error) {
 	var facts pushFacts
 	if facts.current, err = p.repo.Here.QuickBranch(ctx); err != nil {
@@ -37,10 +37,9 @@ func (p push) branches(ctx context.Context) (_ []string, err error) {
 	if facts.known, err = p.repo.Branches(ctx); err != nil {
 		return nil, err
 	}
-	for _, option := range p.globals {
-		if key, value, _ := strings.Cut(option.Value.Text, "="); option.Name == "-c" {
-			facts.settings = append(facts.settings, gitops.Setting{Key: strings.ToLower(key), Value: value})
-		}
+	for _, setting := range shell.Values(p.globals, "-c") {
+		key, value, _ := strings.Cut(setting.Text, "=")
+		facts.settings = append(facts.settings, gitops.Setting{Key: strings.ToLower(key), Value: value})
 	}
 	for _, earlier := range p.before {
 		facts.current = facts.branchAfter(earlier)
@@ -48,35 +47,37 @@ func (p push) branches(ctx context.Context) (_ []string, err error) {
 	return facts.destinations(p.args), nil
 }
 
-// branchAfter is the branch that a switch, checkout or rename leaves, or "" when there is none or it is unknown.
+// branchAfter returns the current branch after a `git switch`, `git checkout` or `git branch`. It returns "" if HEAD is
+// then detached or the branch is unknown.
 func (f pushFacts) branchAfter(git gitCall) string {
 	const creating = "-b -B -c -C --create --force-create --orphan"
 	options, operands := shell.AllOptions(git.args, creating)
-	target, creates := shell.Find(options, creating)
+	next, creates := shell.Find(options, creating)
 	switch {
 	case git.subcommand == "branch":
 		if !shell.Has(options, "-m -M --move") || len(operands) == 0 || (len(operands) > 1 && operands[0].Text != f.current) {
 			return f.current
 		}
-		target = operands[len(operands)-1]
+		next = operands[len(operands)-1]
 	case creates:
 	case shell.Has(options, "--detach -d"):
 		return ""
 	case len(operands) != 1 || slices.Contains(git.args, shell.Word{Text: "--"}):
 		return f.current
 	default:
-		target = operands[0]
-		isBranch := f.known.Local[target.Text] != "" || f.known.Origin[target.Text] != ""
-		if git.subcommand == "checkout" && !isBranch && !target.Partial && target.Text != "-" { // most likely a path
+		next = operands[0]
+		isBranch := f.known.Local[next.Text] != "" || f.known.Origin[next.Text] != ""
+		if git.subcommand == "checkout" && !isBranch && !next.Partial && next.Text != "-" { // most likely a path
 			return f.current
 		}
 	}
-	if target.Partial || target.Text == "-" {
+	if next.Partial || next.Text == "-" {
 		return ""
 	}
-	return target.Text
+	return next.Text
 }
 
+// destinations returns the branches on origin that `git push` writes with these arguments, sorted.
 func (f pushFacts) destinations(args []shell.Word) (branches []string) {
 	options, operands := shell.AllOptions(args, "-o --push-option --repo --receive-pack --exec --recurse-submodules")
 	remote, _ := shell.Find(options, "--repo")
@@ -88,7 +89,8 @@ func (f pushFacts) destinations(args []shell.Word) (branches []string) {
 	}
 	var refspecs []string
 	for i, operand := range operands {
-		if isTag := i > 0 && operands[i-1].Text == "tag"; !operand.Partial && !isTag && operand.Text != "tag" {
+		isTag := operand.Text == "tag" || (i > 0 && operands[i-1].Text == "tag") // as in `git push origin tag v1`
+		if !operand.Partial && !isTag {
 			refspecs = append(refspecs, operand.Text)
 		}
 	}
@@ -106,6 +108,7 @@ func (f pushFacts) destinations(args []shell.Word) (branches []string) {
 
 func (f pushFacts) setting(key string) string { return gitops.Value(f.settings, key) }
 
+// isOrigin reports whether a push goes to origin. remote is the push's argument, which may be a name, a URL or empty.
 func (f pushFacts) isOrigin(remote shell.Word) bool {
 	name := cmp.Or(remote.Text, f.setting("branch."+f.current+".pushremote"), f.setting("remote.pushdefault"),
 		f.setting("branch."+f.current+".remote"), "origin")
@@ -113,6 +116,7 @@ func (f pushFacts) isOrigin(remote shell.Word) bool {
 	return !remote.Partial && (name == "origin" || url == f.setting("remote.origin.url"))
 }
 
+// defaultRefspecs returns what git pushes when the command line has no refspec.
 func (f pushFacts) defaultRefspecs() (refspecs []string) {
 	for _, setting := range f.settings {
 		if setting.Key == "remote.origin.push" {
@@ -133,7 +137,7 @@ func (f pushFacts) defaultRefspecs() (refspecs []string) {
 // branchesWritten returns the branches that one refspec writes.
 func (f pushFacts) branchesWritten(refspec string) []string {
 	if refspec == matchingRefspec {
-		return slices.DeleteFunc(f.branchesWritten(branchRefs+"*"), func(branch string) bool { return f.known.Origin[branch] == "" })
+		return slices.DeleteFunc(f.changedAmong("*", "*"), func(branch string) bool { return f.known.Origin[branch] == "" })
 	}
 	source, destination, _ := strings.Cut(refspec, ":")
 	branch := strings.TrimPrefix(strings.TrimPrefix(cmp.Or(destination, source), branchRefs), "heads/")
@@ -149,7 +153,8 @@ func (f pushFacts) branchesWritten(refspec string) []string {
 	return []string{branch}
 }
 
-// changedAmong expands a refspec with a *. It leaves out the branches that origin has as they are, which git does not send.
+// changedAmong expands a refspec that has a *. It leaves out the branches that are up to date on origin, because git does
+// not push them.
 func (f pushFacts) changedAmong(source, destination string) (branches []string) {
 	prefix, suffix, _ := strings.Cut(source, "*")
 	for local, tip := range f.known.Local {

@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// AnswerFormat is the shape of JSON by which a hook stops a step.
+// AnswerFormat is the kind of JSON that a hook prints to deny a step.
 type AnswerFormat int
 
 const (
@@ -23,7 +23,8 @@ const (
 	block decision = "block"
 )
 
-// Deny stops a step. To let one pass, write nothing: an explicit yes would skip the user's own permission prompt.
+// Deny writes the answer that stops a step. To allow a step, write nothing: an explicit "allow" would skip the harness's
+// own permission prompt.
 func (h Harness) Deny(out io.Writer, reason string) error {
 	if h.Answer == PermissionAnswer {
 		return writePermission(out, deny, reason)
@@ -34,7 +35,8 @@ func (h Harness) Deny(out io.Writer, reason string) error {
 	}{block, reason})
 }
 
-// Ask has the operator decide on a step. A harness that can't ask lets it pass.
+// Ask writes the answer that makes the harness ask the operator about a step. If the harness can't ask, it writes nothing,
+// which allows the step.
 func (h Harness) Ask(out io.Writer, reason string) error {
 	if !h.CanAsk {
 		return nil

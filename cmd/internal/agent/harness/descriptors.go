@@ -3,7 +3,7 @@ package harness
 // All lists the harnesses that fr knows.
 var All = []Harness{Claude, Codex, Hermes, OpenCode}
 
-// Default is the harness whose protocol a hook speaks unless it is told otherwise.
+// Default is the harness that a hook assumes when --harness is not given.
 var Default = Claude
 
 // Claude is Claude Code.
@@ -51,7 +51,7 @@ var Codex = Harness{
 var Hermes = Harness{
 	Name:  "hermes",
 	Tools: Tools{Edit: []string{"write_file", "patch"}, Shell: []string{"terminal"}, Skill: []string{"skill_view"}},
-	// Its on_session_end comes after each turn, and so is not the session's end.
+	// Hermes fires on_session_end after each turn, so that event does not mark the end of the session.
 	Events:       Events{BeforeTool: "pre_tool_call", AfterTool: "post_tool_call", SessionEnd: "on_session_finalize"},
 	Answer:       BlockAnswer,
 	HomeVariable: "HERMES_HOME",
@@ -60,10 +60,12 @@ var Hermes = Harness{
 	HooksFormat:  YAMLHooks,
 }
 
-// OpenCode loads each file in its plugin folder, so fr registers no events with it.
+// OpenCode is the OpenCode agent. It loads every file in its plugin folder, so fr has no events to register.
 var OpenCode = Harness{
-	Name:        "opencode",
-	Tools:       Tools{Edit: []string{"edit", "write", "multiedit", "patch", "apply_patch"}, Shell: []string{"bash"}, Skill: []string{"skill"}},
+	Name: "opencode",
+	Tools: Tools{
+		Edit: []string{"edit", "write", "multiedit", "patch", "apply_patch"}, Shell: []string{"bash"}, Skill: []string{"skill"},
+	},
 	Answer:      BlockAnswer,
 	HooksFile:   "plugins/fr.js",
 	HooksFormat: PluginHooks,

@@ -11,22 +11,22 @@ import (
 	"fr/state/safefs"
 )
 
-// Event is what fr reads of a hook's input. All harnesses share the envelope.
+// Event is the part of a hook's input that fr reads. All harnesses use the same top-level fields.
 type Event struct {
 	SessionID string `json:"session_id"`
-	// AgentID is set when the step is a subagent's.
+	// AgentID is set when a subagent takes the step.
 	AgentID  string    `json:"agent_id"`
 	Cwd      string    `json:"cwd"`
 	ToolName string    `json:"tool_name"`
 	Input    toolInput `json:"tool_input"`
 	// Reason is why a session ended.
 	Reason string `json:"reason"`
-	// Name is that of a worktree to make, and WorktreePath the folder of one to remove.
+	// Name is the name of a worktree to create. WorktreePath is the folder of a worktree to remove.
 	Name         string `json:"name"`
 	WorktreePath string `json:"worktree_path"`
 }
 
-// toolInput has each harness's spelling of each argument.
+// toolInput is a tool's arguments. It has a field for each name that some harness gives to an argument.
 type toolInput struct {
 	FilePath     string      `json:"file_path"`
 	FilePathJS   string      `json:"filePath"`
@@ -41,7 +41,7 @@ type toolInput struct {
 	Name         string      `json:"name"`
 }
 
-// commandLine arrives as a string or as a list of words.
+// commandLine is a command that arrives either as a string or as a list of words. Any other JSON value leaves it empty.
 type commandLine string
 
 func (c *commandLine) UnmarshalJSON(data []byte) error {
@@ -52,8 +52,8 @@ func (c *commandLine) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// usesTool reports whether the event is about one of those tools, by any harness's name for it.
-// An event that names no tool is taken to be about the kind that its hook is for.
+// usesTool reports whether the event's tool is in the given list of any harness. An event that names no tool matches every
+// list, because the hook was registered for the right tools.
 func (e Event) usesTool(tools func(Harness) []string) bool {
 	return e.ToolName == "" || slices.Contains(Collect(tools), e.ToolName)
 }
@@ -84,7 +84,7 @@ func (e Event) Command() string {
 	return string(e.Input.Command)
 }
 
-// Skill is the name of the skill that a skill tool loads, without its plugin, or "".
+// Skill is the name of the skill that a skill tool loads, without its plugin prefix, or "".
 func (e Event) Skill() string {
 	if !e.usesTool(func(h Harness) []string { return h.Tools.Skill }) {
 		return ""
@@ -103,7 +103,7 @@ func (e Event) Paths() []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
-// patchedFiles reads the headers of a patch in the "*** Begin Patch" format.
+// patchedFiles returns the files named in the headers of a patch in the "*** Begin Patch" format.
 func patchedFiles(patch string) (paths []string) {
 	for line := range strings.Lines(patch) {
 		header, isHeader := strings.CutPrefix(line, "***")

@@ -14,10 +14,12 @@ func TestPaths(t *testing.T) {
 		`{"file_path":"a","edits":[{}],"name":{"odd":1}}`: {"a"},
 		`{"notebook_path":"a"}`:                           {"a"},
 		`{"filePath":"a","path":["b"]}`:                   {"a"},
-		`{"command":"*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: c\n+*** Add File: no\n *** Add File: no\n*** Delete File: d\n*** End Patch"}`: {"a b", "c", "d"},
-		`{"command":["apply_patch","*** Begin Patch\n*** Add File: a\n+x\n*** End Patch"]}`:                                                                {"a"},
-		`{"patch":"*** Move File: a -> b"}`: {"a", "b"},
-		`"text"`:                            nil,
+		`{"command":"*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: c\n` +
+			`+*** Add File: no\n *** Add File: no\n*** Delete File: d\n*** End Patch"}`: {"a b", "c", "d"},
+
+		`{"command":["apply_patch","*** Begin Patch\n*** Add File: a\n+x\n*** End Patch"]}`: {"a"},
+		`{"patch":"*** Move File: a -> b"}`:                                                 {"a", "b"},
+		`"text"`:                                                                            nil,
 	} {
 		event, err := decode[Event](strings.NewReader("\ufeff" + `{"tool_input":` + input + `,"later":true}`))
 		if got := event.Paths(); err != nil || !slices.Equal(got, want) {
@@ -44,7 +46,7 @@ func TestReadDoesNotWaitForStdinToClose(t *testing.T) {
 	if event, err := Read[Event](t.Context(), in, time.Minute); err != nil || event.SessionID != "s" {
 		t.Errorf("got %+v, %v", event, err)
 	}
-	if _, err := Read[Event](t.Context(), in, time.Millisecond); err == nil || !strings.Contains(err.Error(), "no whole event") {
+	if _, err := Read[Event](t.Context(), in, time.Millisecond); err == nil || !strings.Contains(err.Error(), "no complete event") {
 		t.Errorf("a silent stdin gave %v", err)
 	}
 }

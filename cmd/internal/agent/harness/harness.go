@@ -1,5 +1,5 @@
-// Package harness describes the programs in which coding agents run, and speaks their hook protocols.
-// All that fr knows of one harness is in its descriptor, in descriptors.go.
+// Package harness describes the programs in which coding agents run, and implements their hook protocols. Everything that
+// fr knows about a harness is in its descriptor, in descriptors.go.
 package harness
 
 import (
@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// Name is what the user calls a harness.
+// Name is a harness's name on fr's command line.
 type Name string
 
 // Harness describes a program in which a coding agent runs.
@@ -18,44 +18,47 @@ type Harness struct {
 	Tools  Tools
 	Events Events
 	Answer AnswerFormat
-	// CanAsk means that a hook can have it ask the operator about a step.
+	// CanAsk means that a hook can make the harness ask the operator about a step.
 	CanAsk bool
 
-	// HomeVariable names the variable that moves the user's folder. Without one, that folder is under XDG_CONFIG_HOME.
+	// HomeVariable is the environment variable that overrides the user's configuration folder, ~/.<name>. If it is "",
+	// that folder is under XDG_CONFIG_HOME instead.
 	HomeVariable string
-	// UserOnly means that it reads no configuration from a project.
+	// UserOnly means that the harness reads no configuration from a project.
 	UserOnly bool
-	// HooksFile is where hooks are registered, within its folder.
+	// HooksFile is the file in which hooks are registered, relative to Dir.
 	HooksFile   string
 	HooksFormat HooksFormat
-	// SkillsParent is the folder, in a project or in HOME, that holds skills/. The default is its own folder.
+	// SkillsParent is the folder that contains skills/, relative to the project or to HOME. If it is "", Dir is used.
 	SkillsParent string
-	// StatusLine means that its settings can name a command for the status line.
+	// StatusLine means that the harness's settings can name a command that prints the status line.
 	StatusLine bool
-	// HookScripts means that it also gets a script for each hook, for settings that name hooks as files.
+	// HookScripts means that fr also installs a script for each hook, for settings that refer to hooks by file.
 	HookScripts bool
 
-	// SessionVariable holds the session's id in the environment of the agent's commands.
+	// SessionVariable is the environment variable in which the agent's commands find the session id.
 	SessionVariable string
-	// CloudVariable is "true" when it runs on a machine of its vendor's, which has no container engine.
+	// CloudVariable is the environment variable that is "true" on the vendor's cloud machines, which have no engine.
 	CloudVariable string
 
 	// ConfigFolders and InstructionFiles, at the top of a checkout, configure the agent.
 	ConfigFolders, InstructionFiles []string
-	// StatePaths are its logins, memory, logs and caches, in a checkout or in HOME. fr never copies them.
+	// StatePaths are the harness's logins, memory, logs and caches, relative to a checkout or to HOME. fr never copies
+	// them.
 	StatePaths []string
-	// AccountFiles are those in the user's folder that run code or grant rights, and that it does not rewrite by itself.
+	// AccountFiles are the files in the user's configuration folder that run code or grant rights. Files that the harness
+	// rewrites by itself are left out.
 	AccountFiles []string
 }
 
-// Tools is what a harness calls its tools of each kind.
+// Tools lists the names of a harness's tools, by kind.
 type Tools struct {
 	Edit, Shell []string
 	// Skill is empty if the agent loads a skill by reading its file with the shell.
 	Skill []string
 }
 
-// Events is what a harness calls the moments at which it runs hooks. A field is "" where it has none.
+// Events has a harness's names for the events at which it runs hooks. A field is "" if the harness has no such event.
 type Events struct{ BeforeTool, AfterTool, SessionEnd, WorktreeCreate, WorktreeRemove string }
 
 // HooksFormat is the kind of file in which a harness finds its hooks.
@@ -65,11 +68,11 @@ const (
 	// JSONHooks and YAMLHooks are entries in a settings file.
 	JSONHooks HooksFormat = iota
 	YAMLHooks
-	// PluginHooks is a file of code that fr writes whole.
+	// PluginHooks is a plugin's source file, all of which fr writes.
 	PluginHooks
 )
 
-// Named returns the harness of a name that Names lists.
+// Named returns the harness with a name. It panics unless Names lists the name.
 func Named(name Name) Harness {
 	return All[slices.IndexFunc(All, func(h Harness) bool { return h.Name == name })]
 }
@@ -77,7 +80,7 @@ func Named(name Name) Harness {
 // Names lists the names of all harnesses.
 func Names() []string { return Collect(func(h Harness) []string { return []string{string(h.Name)} }) }
 
-// Collect joins one list of each harness.
+// Collect calls list for each harness and concatenates the results.
 func Collect(list func(Harness) []string) (all []string) {
 	for _, h := range All {
 		all = append(all, list(h)...)
@@ -85,7 +88,8 @@ func Collect(list func(Harness) []string) (all []string) {
 	return all
 }
 
-// Dir is the harness's folder for the checkout at project, or for the user if that is "".
+// Dir returns the harness's configuration folder in the checkout at project. It returns the user's if project is "" or the
+// harness is UserOnly.
 func (h Harness) Dir(project string) string {
 	name, home := string(h.Name), os.Getenv("HOME")
 	switch {
@@ -97,7 +101,7 @@ func (h Harness) Dir(project string) string {
 	return cmp.Or(os.Getenv(h.HomeVariable), filepath.Join(home, "."+name))
 }
 
-// InCloud reports whether fr runs under a harness on its vendor's machine.
+// InCloud reports whether fr is running on a cloud machine of a harness's vendor.
 func InCloud() bool {
 	return slices.ContainsFunc(All, func(h Harness) bool { return os.Getenv(h.CloudVariable) == "true" })
 }

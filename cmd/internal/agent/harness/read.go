@@ -11,12 +11,13 @@ import (
 	"fr/state/safefs"
 )
 
-// MaxEventSize is the size limit of an event, which holds the whole content of a file that is written.
+// MaxEventSize is the size limit of an event. It is large because an event contains the whole text of a file being
+// written.
 const MaxEventSize = 64 << 20
 
-// Read decodes one JSON object into the struct T. It does not wait for the
-// input to end, nor for longer than patience. A field of another type than T's is left zero.
-func Read[T any](ctx context.Context, in io.Reader, patience time.Duration) (T, error) {
+// Read decodes one JSON object into the struct T. It returns as soon as the object is complete, without waiting for the
+// input to end, and fails after timeout. A field whose JSON value has the wrong type is left zero.
+func Read[T any](ctx context.Context, in io.Reader, timeout time.Duration) (T, error) {
 	type result struct {
 		event T
 		err   error
@@ -30,8 +31,8 @@ func Read[T any](ctx context.Context, in io.Reader, patience time.Duration) (T, 
 	select {
 	case r := <-done:
 		return r.event, r.err
-	case <-time.After(patience):
-		return none, fmt.Errorf("no whole event arrived on stdin within %s", patience)
+	case <-time.After(timeout):
+		return none, fmt.Errorf("no complete event arrived on stdin within %s", timeout)
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}

@@ -14,17 +14,17 @@ import (
 	"fr/runner"
 )
 
-// InProject returns the target for a repository's own configuration. p is nil outside any repository.
+// InProject returns the scope of a repository's own configuration. p is nil outside any repository.
 func InProject(ctx context.Context, h harness.Harness, p *repo.Project) (Scope, error) {
 	checkout, err := configuredCheckout(ctx, p)
 	if err != nil {
 		return Scope{}, err
 	} else if checkout == "" {
-		return Scope{}, refusal.New(refusal.NoRepository, "--project needs a checkout, and this folder is in none").
+		return Scope{}, refusal.New(refusal.NoRepository, "--project needs a checkout, and this folder is not in one").
 			Then("change to the repository, name it with --repo, or use --user")
 	}
 	if h.UserOnly {
-		p.Log.Noticef("%s reads no project settings, so its hooks and skills are the user's, for all repositories", h.Name)
+		p.Log.Noticef("%s reads no project settings, so fr uses your user settings, which apply to all repositories", h.Name)
 	}
 	return Scope{Harness: h, Project: checkout}, nil
 }
@@ -38,28 +38,30 @@ func configuredCheckout(ctx context.Context, p *repo.Project) (string, error) {
 	return cmp.Or(base, p.Git.Here.Dir), err
 }
 
-// Advise says what the user must still do after an install for the guards to work. p may be nil.
-func (t Scope) Advise(ctx context.Context, notes *ui.Reporter, p *repo.Project, plan Plan, dryRun bool) {
+// Advise prints what the user must still do after an install for the guards to work. p may be nil.
+func (sc Scope) Advise(ctx context.Context, log *ui.Reporter, p *repo.Project, plan Plan, dryRun bool) {
 	if plan.KeptStatusLine {
-		notes.Noticef("your status line stays; `fr statusline --format ansi` prints rows to add to it")
+		log.Noticef("your status line stays; to add fr's rows to it, call `fr statusline --format ansi` from it")
 	}
 	if plan.NonStandardJSON != "" {
-		notes.Warnf("%s has comments or trailing commas; if the harness takes only plain JSON, it runs no hook until they are gone", plan.NonStandardJSON)
+		log.Warnf("%s has comments or trailing commas; if the harness reads only standard JSON, no hook runs until you remove them",
+			plan.NonStandardJSON)
 	}
 	if _, err := runner.Find("fr"); err != nil {
-		notes.Warnf("the hooks call fr by name, and it is not on PATH; until it is, nothing is guarded")
+		log.Warnf("fr is not on PATH, so the hooks can't run and nothing is guarded; add fr's folder to PATH")
 	}
-	if t.Project == "" {
+	if sc.Project == "" {
 		if checkout, _ := configuredCheckout(ctx, p); checkout != "" && !location.OptedIn(checkout) {
-			notes.Warnf("this repository is unguarded, as it has not opted in; run `fr init` or `fr agent install %s --project`", t.Harness.Name)
+			log.Warnf("this repository is unguarded, as it has not opted in; run `fr init` or `fr agent install %s --project`",
+				sc.Harness.Name)
 		}
 		return
 	}
 	if !dryRun && len(plan.Changes) > 0 {
-		notes.Noticef("commit the repository's new files and push them to its default branch, so that new workspaces have them too")
+		log.Noticef("commit the repository's new files and push them to its default branch, so that new workspaces have them too")
 	}
-	if lacksProfile(ctx, t.Project) {
-		notes.Warnf("the agent's workspaces need a profile, and this repository has none; run `fr init`")
+	if lacksProfile(ctx, sc.Project) {
+		log.Warnf("the agent's workspaces need a profile, and this repository has none; run `fr init`")
 	}
 }
 

@@ -1,14 +1,11 @@
-// Package install registers fr's hooks, status line and skills with a harness, and takes them out again.
+// Package install adds fr's hooks, status line and skills to a harness's configuration, and removes them again.
 package install
 
 import (
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"fr/cmd/internal/agent"
 	"fr/cmd/internal/agent/harness"
@@ -17,66 +14,24 @@ import (
 	"fr/state/safefs"
 )
 
-// maxFileSize is the limit for a harness's settings.
+// maxFileSize is the size limit of the files that an install reads.
 const maxFileSize = 1 << 20
 
-// Action is what happens to a file.
-type Action string
-
-// Keep is for a file that stands where one of fr's would, and is someone else's.
-const (
-	Create Action = "create"
-	Update Action = "update"
-	Remove Action = "remove"
-	Keep   Action = "keep"
-)
-
-// Change is one step of a plan.
-type Change struct {
-	Action Action `json:"action"`
-	Path   string `json:"path"`
-
-	content    string
-	executable bool
+// optInFile is the smallest profiles file, which opts a repository in to fr's guards.
+var optInFile = managedFile{
+	text:    "# This file turns on fr's guards for coding agents. `fr init` adds a profile to it.\nprofiles:\n",
+	comment: "# %s",
 }
 
-// Plan is worked out whole before anything is written, so a refusal changes nothing.
-type Plan struct {
-	Changes []Change
-	// KeptStatusLine means that one was set already.
-	KeptStatusLine bool
-	// NonStandardJSON is the settings file if it has comments or trailing commas, which a harness may not read.
-	NonStandardJSON string
-
-	// roots are the outermost folders that an install makes.
-	roots []string
-}
-
-// optInFile is the least that makes a repository fr-enabled.
-var optInFile = managedFile{text: "# This file turns on fr's guards for coding agents. `fr init` adds a profile to it.\nprofiles:\n", comment: "# %s"}
-
-// Install plans to register all that the harness can use.
-func (t Scope) Install() (Plan, error) {
+// Install returns the plan that adds every hook and file that the harness can use.
+func (sc Scope) Install() (Plan, error) {
 	var plan Plan
-	files, err := t.managedFiles()
-	if err != nil {
+	addOptIn := sc.Project != "" && !hasProfilesFile(sc.Project)
+	if err := sc.planFiles(&plan, addOptIn, map[fileState]Action{absent: Create, outdated: Update, foreign: Keep}); err != nil {
 		return plan, err
 	}
-	if t.Project != "" && !hasProfilesFile(t.Project) {
-		files[filepath.Join(t.Project, profile.SettingsFile)] = optInFile
-	}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		file := files[path]
-		author, err := file.stateAt(path)
-		if err != nil {
-			return plan, err
-		}
-		if action, due := map[fileState]Action{absent: Create, outdated: Update, foreign: Keep}[author]; due {
-			plan.Changes = append(plan.Changes, Change{action, path, file.withDigest(file.text), file.executable})
-		}
-	}
-	err = t.editSettings(&plan, func(s settings) error {
-		for _, r := range registrations(t.Harness) {
+	err := sc.planSettings(&plan, func(s settings) error {
+		for _, r := range registrations(sc.Harness) {
 			if err := s.register(r); err != nil {
 				return err
 			}
@@ -85,58 +40,70 @@ func (t Scope) Install() (Plan, error) {
 		if isJSON && !document.root.IsStandard() {
 			plan.NonStandardJSON = document.path
 		}
-		if isJSON && t.Harness.StatusLine {
-			plan.KeptStatusLine = t.inheritsStatusLine() || !document.setStatusLine()
+		if isJSON && sc.Harness.StatusLine {
+			plan.KeptStatusLine = sc.inheritsStatusLine() || !document.setStatusLine()
 		}
 		return nil
 	})
 	return plan, err
 }
 
-// Uninstall plans to remove what Install added, unless it was edited since.
-func (t Scope) Uninstall() (Plan, error) {
-	plan := Plan{roots: []string{t.dir(), t.skillsRoot(), filepath.Join(t.Project, profile.Dir)}}
-	err := t.editSettings(&plan, func(s settings) error { return s.unregister(registrations(t.Harness)) })
-	if err != nil {
-		return plan, err
+// Uninstall returns the plan that removes what Install added, except for files that were edited since.
+func (sc Scope) Uninstall() (Plan, error) {
+	plan := Plan{roots: []string{sc.dir(), sc.skillsRoot(), filepath.Join(sc.Project, profile.Dir)}}
+	err := sc.planSettings(&plan, func(s settings) error { return s.unregister(registrations(sc.Harness)) })
+	if err == nil {
+		err = sc.planFiles(&plan, sc.canRemoveOptIn(), map[fileState]Action{current: Remove, outdated: Remove, foreign: Keep})
 	}
-	files, err := t.managedFiles()
-	if err != nil {
-		return plan, err
-	}
-	othersNeedOptIn := slices.ContainsFunc(harness.All, func(h harness.Harness) bool {
-		return h.Name != t.Harness.Name && Scope{h, t.Project}.Installed()
-	})
-	if path := filepath.Join(t.Project, profile.SettingsFile); t.Project != "" && !othersNeedOptIn {
-		if author, _ := optInFile.stateAt(path); author != foreign {
-			files[path] = optInFile
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		author, err := files[path].stateAt(path)
-		if err != nil {
-			return plan, err
-		}
-		if action, due := map[fileState]Action{current: Remove, outdated: Remove, foreign: Keep}[author]; due {
-			plan.Changes = append(plan.Changes, Change{Action: action, Path: path})
-		}
-	}
-	return plan, nil
+	return plan, err
 }
 
-// Installed reports whether the target calls the edit gate, directly or through its script.
-func (t Scope) Installed() bool {
-	text, _ := textfile.Read(t.hooksFile(), maxFileSize) // a harness can't use one that is unreadable either
+// canRemoveOptIn reports whether no other harness needs the project's profiles file, and nobody else wrote or edited it.
+func (sc Scope) canRemoveOptIn() bool {
+	usesOptIn := func(h harness.Harness) bool { return h.Name != sc.Harness.Name && Scope{h, sc.Project}.Installed() }
+	if sc.Project == "" || slices.ContainsFunc(harness.All, usesOptIn) {
+		return false
+	}
+	state, _ := optInFile.stateAt(sc.optInPath()) // an unreadable file counts as foreign
+	return state != foreign
+}
+
+// planFiles adds a change for each managed file whose state has an action. withOptIn includes optInFile among the files.
+func (sc Scope) planFiles(plan *Plan, withOptIn bool, actions map[fileState]Action) error {
+	files, err := sc.managedFiles()
+	if err != nil {
+		return err
+	}
+	if withOptIn {
+		files[sc.optInPath()] = optInFile
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		file := files[path]
+		state, err := file.stateAt(path)
+		if err != nil {
+			return err
+		}
+		if action := actions[state]; action != "" {
+			plan.Changes = append(plan.Changes, Change{action, path, file.withDigest(file.text), file.executable})
+		}
+	}
+	return nil
+}
+
+// Installed reports whether the scope's configuration calls the edit-gate hook, directly or through its script.
+func (sc Scope) Installed() bool {
+	text, _ := textfile.Read(sc.hooksFile(), maxFileSize) // if fr can't read the file, the harness can't use it either
 	return strings.Contains(text, string(agent.EditGate)) || strings.Contains(text, "fr-isolation-required")
 }
 
-// InstalledFor lists the harnesses that call fr in a checkout, through its settings or the user's.
+// InstalledFor lists the harnesses that call fr in a checkout, through the project's settings or the user's.
 func InstalledFor(checkout string) []harness.Harness {
 	return slices.DeleteFunc(slices.Clone(harness.All), func(h harness.Harness) bool {
 		return !Scope{h, checkout}.Installed() && !Scope{Harness: h}.Installed()
 	})
 }
 
+// hasProfilesFile also reports true when it can't tell, so that no existing file is replaced.
 func hasProfilesFile(checkout string) bool {
 	return slices.ContainsFunc([]string{profile.SettingsFile, profile.OtherSettingsFile}, func(name string) bool {
 		present, err := safefs.Exists(filepath.Join(checkout, name))
@@ -144,65 +111,13 @@ func hasProfilesFile(checkout string) bool {
 	})
 }
 
-// inheritsStatusLine reports whether a project's status line would hide the user's own.
-func (t Scope) inheritsStatusLine() bool {
-	path := Scope{Harness: t.Harness}.hooksFile()
+// inheritsStatusLine reports whether the scope is a project in which fr's status line would override the user's own.
+func (sc Scope) inheritsStatusLine() bool {
+	path := Scope{Harness: sc.Harness}.hooksFile()
 	text, err := textfile.Read(path, maxFileSize)
-	if err != nil || t.Project == "" {
+	if err != nil || sc.Project == "" {
 		return false
 	}
 	user, err := parseJSON(path, text)
-	return err == nil && !user.setStatusLine()
-}
-
-// Apply carries out the plan. Each file is replaced atomically, and running it again finishes a plan that was cut short.
-func (p Plan) Apply() error {
-	for _, change := range p.Changes {
-		var err error
-		switch change.Action {
-		case Create, Update:
-			err = change.write()
-		case Remove:
-			err = p.remove(change.Path)
-		case Keep:
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// write goes through a link, as to a repository of dotfiles, and keeps the file's mode.
-func (c Change) write() error {
-	path, err := filepath.Abs(c.Path)
-	if err != nil {
-		return err
-	}
-	path, mode := safefs.Destination("/", path), fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	} else if c.executable {
-		mode = 0o755
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return safefs.WriteFile(path, []byte(c.content), mode)
-}
-
-// remove also takes the folders that it leaves empty.
-func (p Plan) remove(path string) error {
-	if err := safefs.RemoveFile(path); err != nil {
-		return err
-	}
-	for _, root := range p.roots {
-		for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
-			_, inside := safefs.Within(root, dir)
-			if removed := inside && syscall.Rmdir(dir) == nil; !removed {
-				break
-			}
-		}
-	}
-	return nil
+	return err == nil && !user.setStatusLine() // this changes only the parsed copy
 }

@@ -25,9 +25,9 @@ func userScope(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
 }
 
 func withSettings(t *testing.T, h harness.Harness, text string) Scope {
-	target, _ := userScope(t, h)
-	testrepo.Dir("/").Write(t, target.hooksFile(), text)
-	return target
+	scope, _ := userScope(t, h)
+	testrepo.Dir("/").Write(t, scope.hooksFile(), text)
+	return scope
 }
 
 func apply(t *testing.T, plan func() (Plan, error)) []Change {
@@ -38,17 +38,17 @@ func apply(t *testing.T, plan func() (Plan, error)) []Change {
 	return planned.Changes
 }
 
-// applyToSettings leaves out the other files, which take most of the time.
-func applyToSettings(t *testing.T, target Scope, plan func() (Plan, error)) (text string) {
+// applyToSettings applies only the change to the settings file, because writing the other files takes most of the time.
+func applyToSettings(t *testing.T, scope Scope, plan func() (Plan, error)) (text string) {
 	t.Helper()
 	planned, err := plan()
 	testrepo.Must(t, err)
 	for _, change := range planned.Changes {
-		if change.Path == target.hooksFile() {
+		if change.Path == scope.hooksFile() {
 			testrepo.Must(t, Plan{Changes: []Change{change}}.Apply())
 		}
 	}
-	data, _ := os.ReadFile(target.hooksFile())
+	data, _ := os.ReadFile(scope.hooksFile())
 	return string(data)
 }
 
@@ -84,7 +84,8 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 			"\ufeff{\r\n\t\"env\": {\"A\": \"1\"},\r\n\t\"statusLine\": {\"command\": \"mine\"}\r\n}\r\n",
 			"// top\n{\n    \"a\": 1, // why\n    /* end */\n}\n",
 			"{\n  // nothing yet\n}\n",
-			"{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"mine\"}]} // mine\n    ],\n    \"Stop\": []\n  },\n  \"z\": 1\n}",
+			"{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"mine\"}]} // mine\n" +
+				"    ],\n    \"Stop\": []\n  },\n  \"z\": 1\n}",
 		},
 		"codex": {`{"hooks": {"Stop": []}}`},
 		"hermes": {
@@ -102,34 +103,35 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 	} {
 		h := harness.Named(name)
 		for _, sample := range samples {
-			target := withSettings(t, h, sample)
-			installed := applyToSettings(t, target, target.Install)
+			scope := withSettings(t, h, sample)
+			installed := applyToSettings(t, scope, scope.Install)
 			found := commands(t, h, installed)
-			if want := 3 + strings.Count(strings.Join(found, " "), "mine"); len(found) != want || !strings.HasPrefix(found[want-1], "fr hook push-guard") {
+			want := 3 + strings.Count(strings.Join(found, " "), "mine")
+			if len(found) != want || !strings.HasPrefix(found[want-1], "fr hook push-guard") {
 				t.Errorf("%q became\n%s", sample, installed)
 			}
 			if json.Valid([]byte(sample)) && !json.Valid([]byte(installed)) {
 				t.Errorf("%q is no longer strict JSON:\n%s", sample, installed)
 			}
-			if again := applyToSettings(t, target, target.Install); again != installed {
+			if again := applyToSettings(t, scope, scope.Install); again != installed {
 				t.Errorf("a second install of %q gave\n%s", sample, again)
 			}
-			if restored := applyToSettings(t, target, target.Uninstall); restored != sample {
+			if restored := applyToSettings(t, scope, scope.Uninstall); restored != sample {
 				t.Errorf("%q came back as %q", sample, restored)
 			}
 		}
 	}
 }
 
-func TestEmptySettingsTakeTheHooks(t *testing.T) {
+func TestHooksAreAddedToEmptySettings(t *testing.T) {
 	for name, samples := range map[harness.Name][]string{
 		"claude": {"", " \n", "// soon", `{"hooks":null}`, `{"hooks":1,"hooks":{"PreToolUse":[]}}`},
 		"hermes": {"", "hooks: {} # none\nb: 1", "hooks:\n", "hooks:\n  pre_tool_call: []\n", "---\n"},
 	} {
 		h := harness.Named(name)
 		for _, sample := range samples {
-			target := withSettings(t, h, sample)
-			installed := applyToSettings(t, target, target.Install)
+			scope := withSettings(t, h, sample)
+			installed := applyToSettings(t, scope, scope.Install)
 			if len(commands(t, h, strings.Replace(installed, `"hooks":1,`, "", 1))) != 3 {
 				t.Errorf("%q became\n%s", sample, installed)
 			}
@@ -138,19 +140,19 @@ func TestEmptySettingsTakeTheHooks(t *testing.T) {
 }
 
 func TestUninstallLeavesNoTrailingComma(t *testing.T) {
-	target := withSettings(t, harness.Claude, `{"a": 1 , "statusLine": {"command": "`+statusLineCommand+`"}}`)
-	if text := applyToSettings(t, target, target.Uninstall); text != `{"a": 1 }` {
+	scope := withSettings(t, harness.Claude, `{"a": 1 , "statusLine": {"command": "`+statusLineCommand+`"}}`)
+	if text := applyToSettings(t, scope, scope.Uninstall); text != `{"a": 1 }` {
 		t.Errorf("got %s", text)
 	}
 }
 
 func TestAUsersNarrowerHookIsNeitherEnoughNorRemoved(t *testing.T) {
 	const theirs = `{"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "fr hook edit-gate"}]}]}}`
-	target := withSettings(t, harness.Claude, theirs)
-	if text := applyToSettings(t, target, target.Install); !strings.Contains(text, "NotebookEdit") {
+	scope := withSettings(t, harness.Claude, theirs)
+	if text := applyToSettings(t, scope, scope.Install); !strings.Contains(text, "NotebookEdit") {
 		t.Errorf("other edits are unguarded in %s", text)
 	}
-	if text := applyToSettings(t, target, target.Uninstall); text != theirs {
+	if text := applyToSettings(t, scope, scope.Uninstall); text != theirs {
 		t.Errorf("uninstall left %s", text)
 	}
 }
@@ -163,7 +165,8 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 			strings.Repeat("[", maxFileSize): "nested more than",
 		},
 		"hermes": {
-			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined", "a: 1\nhooks: [x]": "line 2: expected `key: value` pairs",
+			"a: 1\n\tb: 2": "line 2", "- a": "key: value", "a: 1\na: 2": "already defined",
+			"a: 1\nhooks: [x]":            "line 2: expected `key: value` pairs",
 			"hooks:\n  post_tool_call: x": "line 2: post_tool_call must be a list", "x: &x {hooks: {a: []}}\n<<: *x": "anchor",
 			"a: 1\n---\nb: 2": "second document",
 		},
@@ -178,12 +181,12 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 
 func TestUninstallLeavesNothingBehind(t *testing.T) {
 	for _, h := range harness.All {
-		target, home := userScope(t, h)
-		apply(t, target.Install)
-		if again := apply(t, target.Install); !target.Installed() || len(again) > 0 {
-			t.Errorf("%s: installed is %v, and a second install changes %v", h.Name, target.Installed(), again)
+		scope, home := userScope(t, h)
+		apply(t, scope.Install)
+		if again := apply(t, scope.Install); !scope.Installed() || len(again) > 0 {
+			t.Errorf("%s: installed is %v, and a second install changes %v", h.Name, scope.Installed(), again)
 		}
-		apply(t, target.Uninstall)
+		apply(t, scope.Uninstall)
 		if left := home.Contents(t); len(left) > 0 {
 			t.Errorf("%s: left %v", h.Name, left)
 		}
@@ -191,7 +194,7 @@ func TestUninstallLeavesNothingBehind(t *testing.T) {
 }
 
 func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
-	target, home := userScope(t, harness.Codex)
+	scope, home := userScope(t, harness.Codex)
 	skill := func(name string) string { return filepath.Join(".agents/skills", name, "SKILL.md") }
 	older := managedFile{comment: "<!-- %s -->"}.withDigest("from an earlier release\n")
 	home.Write(t, skill("fr-init"), "my own\n")
@@ -199,11 +202,11 @@ func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
 	theirs := home.Contents(t)
 	home.Write(t, skill("fr-isolation"), strings.ReplaceAll(older, "\n", "\r\n"))
 
-	apply(t, target.Install)
+	apply(t, scope.Install)
 	if text := home.Contents(t)[skill("fr-isolation")]; !strings.Contains(text, "name: fr-isolation") {
 		t.Errorf("the earlier release's skill is now %q", text)
 	}
-	apply(t, target.Uninstall)
+	apply(t, scope.Uninstall)
 	if left := home.Contents(t); !maps.Equal(left, theirs) {
 		t.Errorf("left %v, want %v", left, theirs)
 	}

@@ -26,7 +26,7 @@ type jsonSettings struct {
 }
 
 func parseJSON(path, text string) (*jsonSettings, error) {
-	if _, err := textfile.ParseJSONC(path, text+"\n{}"); err == nil { // the file has only comments, if anything
+	if _, err := textfile.ParseJSONC(path, text+"\n{}"); err == nil { // the file is empty or has only comments
 		text = strings.TrimLeft(strings.TrimSpace(text)+"\n{}\n", "\n")
 	}
 	root, err := textfile.ParseJSONC(path, text)
@@ -63,21 +63,21 @@ func (s *jsonSettings) register(r registration) error {
 			}
 		}
 	}
-	type entry struct {
+	type hook struct {
 		Type    string `json:"type"`
 		Command string `json:"command"`
 		Timeout int    `json:"timeout"`
 	}
 	group, err := edit.JSONValue(s.style, 3, struct {
-		Matcher string  `json:"matcher,omitempty"`
-		Hooks   []entry `json:"hooks"`
-	}{r.matcher, []entry{{"command", r.command, r.timeout}}})
+		Matcher string `json:"matcher,omitempty"`
+		Hooks   []hook `json:"hooks"`
+	}{r.matcher, []hook{{"command", r.command, r.timeout}}})
 	s.style.AppendElement(list, 2, group)
 	s.changed = true
 	return err
 }
 
-// setStatusLine reports false when another one is set.
+// setStatusLine sets fr's status line. If a different one is set, it changes nothing and reports false.
 func (s *jsonSettings) setStatusLine() bool {
 	if set := edit.Member(&s.root, statusLineKey); set != nil && set.Value.Kind() != 'n' {
 		return hasCommand(set, statusLineCommand)
@@ -89,7 +89,7 @@ func (s *jsonSettings) setStatusLine() bool {
 	return true
 }
 
-// unregister also removes each group, list and object that it leaves empty.
+// unregister removes fr's hooks and status line, and each group, list and object that this leaves empty.
 func (s *jsonSettings) unregister(registrations []registration) error {
 	hooks := edit.Member(&s.root, hooksKey)
 	for _, r := range registrations {
@@ -123,7 +123,7 @@ func hasCommand(entry *hujson.Value, command string) bool {
 	return stringMember(entry, "command") == command
 }
 
-// stringMember returns a member that is a string, or "".
+// stringMember returns an object's member if it is a string, or else "".
 func stringMember(object *hujson.Value, key string) string {
 	if literal, ok := cmp.Or(edit.Member(object, key), &hujson.Value{}).Value.(hujson.Literal); ok && literal.Kind() == '"' {
 		return literal.String()

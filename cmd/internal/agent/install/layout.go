@@ -10,6 +10,7 @@ import (
 
 	"fr/cmd/internal/agent"
 	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/profile"
 )
 
 //go:embed files
@@ -17,14 +18,15 @@ var embedded embed.FS
 
 const statusLineCommand = "fr statusline --format claude"
 
-// registration has a harness call a hook.
+// registration is an entry in a harness's settings that runs one of fr's hooks at an event.
 type registration struct {
 	event, matcher, command string
 	// timeout is in seconds.
 	timeout int
 }
 
-// registrations name fr without its folder, since a project's settings serve other machines too.
+// registrations lists the entries for a harness. Their commands find fr on PATH, because a project's settings are shared
+// with other machines.
 func registrations(h harness.Harness) (all []registration) {
 	add := func(event string, hook agent.Hook, timeout int, tools []string) {
 		command := "fr hook " + string(hook)
@@ -36,7 +38,7 @@ func registrations(h harness.Harness) (all []registration) {
 		}
 	}
 	on, shell, skill := h.Events, h.Tools.Shell, h.Tools.Skill
-	if skill == nil {
+	if skill == nil { // the agent reads a skill's file with the shell
 		skill = shell
 	}
 	add(on.BeforeTool, agent.EditGate, 10, h.Tools.Edit)
@@ -50,7 +52,8 @@ func registrations(h harness.Harness) (all []registration) {
 	return all
 }
 
-// scripts are for settings that name the hooks as files.
+// scripts maps the path of each script to the arguments with which it runs fr. They are for settings that refer to hooks
+// by file.
 var scripts = map[string]string{
 	"hooks/fr-isolation-required":      "hook " + string(agent.EditGate),
 	"hooks/fr-merged-pr-push-guard.sh": "hook " + string(agent.PushGuard),
@@ -69,23 +72,25 @@ type Scope struct {
 	Project string
 }
 
-// dir is the harness's own folder.
-func (t Scope) dir() string { return t.Harness.Dir(t.Project) }
+// dir is the harness's configuration folder.
+func (sc Scope) dir() string { return sc.Harness.Dir(sc.Project) }
 
 // hooksFile is where the hooks are registered.
-func (t Scope) hooksFile() string { return filepath.Join(t.dir(), t.Harness.HooksFile) }
+func (sc Scope) hooksFile() string { return filepath.Join(sc.dir(), sc.Harness.HooksFile) }
 
-// skillsRoot holds the folder of skills.
-func (t Scope) skillsRoot() string {
-	if t.Harness.SkillsParent != "" {
-		return filepath.Join(cmp.Or(t.Project, os.Getenv("HOME")), t.Harness.SkillsParent)
+// optInPath is where optInFile is written in a project.
+func (sc Scope) optInPath() string { return filepath.Join(sc.Project, profile.SettingsFile) }
+
+// skillsRoot is the folder that contains skills/.
+func (sc Scope) skillsRoot() string {
+	if sc.Harness.SkillsParent != "" {
+		return filepath.Join(cmp.Or(sc.Project, os.Getenv("HOME")), sc.Harness.SkillsParent)
 	}
-	return t.dir()
+	return sc.dir()
 }
 
-// managedFiles are those that fr writes whole, by their paths.
-func (t Scope) managedFiles() (map[string]managedFile, error) {
-	skills := filepath.Join(t.skillsRoot(), "skills")
+// managedFiles returns the skills, scripts and plugin that the harness gets, by path.
+func (sc Scope) managedFiles() (map[string]managedFile, error) {
 	files := map[string]managedFile{}
 	names, err := fs.Glob(embedded, "files/skills/*.md")
 	if err != nil {
@@ -96,16 +101,19 @@ func (t Scope) managedFiles() (map[string]managedFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[filepath.Join(skills, strings.TrimSuffix(filepath.Base(name), ".md"), "SKILL.md")] = managedFile{text: string(text), comment: "<!-- %s -->"}
+		skill := strings.TrimSuffix(filepath.Base(name), ".md")
+		files[filepath.Join(sc.skillsRoot(), "skills", skill, "SKILL.md")] = managedFile{text: string(text), comment: "<!-- %s -->"}
 	}
-	if t.Harness.HookScripts {
+	if sc.Harness.HookScripts {
 		for name, args := range scripts {
-			files[filepath.Join(t.dir(), name)] = managedFile{text: "#!/bin/sh\nexec fr " + args + " \"$@\"\n", comment: "# %s", executable: true}
+			files[filepath.Join(sc.dir(), name)] = managedFile{
+				text: "#!/bin/sh\nexec fr " + args + " \"$@\"\n", comment: "# %s", executable: true,
+			}
 		}
 	}
-	if t.Harness.HooksFormat == harness.PluginHooks {
-		text, err := embedded.ReadFile("files/" + string(t.Harness.Name) + ".js")
-		files[t.hooksFile()] = managedFile{text: string(text), comment: "// %s"}
+	if sc.Harness.HooksFormat == harness.PluginHooks {
+		text, err := embedded.ReadFile("files/" + string(sc.Harness.Name) + ".js")
+		files[sc.hooksFile()] = managedFile{text: string(text), comment: "// %s"}
 		return files, err
 	}
 	return files, nil

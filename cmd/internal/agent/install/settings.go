@@ -10,7 +10,7 @@ import (
 	"fr/cmd/internal/textfile/edit"
 )
 
-// settings is a harness's settings file, of which all but fr's entries is kept as it was typed.
+// settings is a harness's parsed settings file. Editing it changes only fr's entries, and keeps the rest as it was typed.
 type settings interface {
 	// register adds a hook, unless its event runs that command already.
 	register(registration) error
@@ -19,12 +19,12 @@ type settings interface {
 	result() (text string, changed bool)
 }
 
-// editSettings adds to a plan whatever change an edit makes.
-func (t Scope) editSettings(plan *Plan, apply func(settings) error) error {
-	if t.Harness.HooksFormat == harness.PluginHooks {
+// planSettings calls apply on the parsed settings file, and adds the resulting change, if there is one, to the plan.
+func (sc Scope) planSettings(plan *Plan, apply func(settings) error) error {
+	if sc.Harness.HooksFormat == harness.PluginHooks {
 		return nil
 	}
-	change := Change{Action: Update, Path: t.hooksFile()}
+	change := Change{Action: Update, Path: sc.hooksFile()}
 	text, err := textfile.Read(change.Path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		change.Action = Create
@@ -32,7 +32,7 @@ func (t Scope) editSettings(plan *Plan, apply func(settings) error) error {
 		return err
 	}
 	var document settings
-	if t.Harness.HooksFormat == harness.YAMLHooks {
+	if sc.Harness.HooksFormat == harness.YAMLHooks {
 		document, err = parseYAML(change.Path, text)
 	} else {
 		document, err = parseJSON(change.Path, text)
@@ -48,7 +48,7 @@ func (t Scope) editSettings(plan *Plan, apply func(settings) error) error {
 	}
 	if info, err := os.Lstat(change.Path); text == "" && err == nil && info.Mode().IsRegular() {
 		change.Action = Remove
-	} else if text == "" { // the link is the user's, and what it leads to must still parse
+	} else if text == "" { // keep the user's symbolic link, and leave valid settings in its target
 		text = "{}\n"
 	}
 	change.content = edit.LikeFile(change.Path, text)

@@ -12,7 +12,7 @@ import (
 // yamlSettings is a settings file in the format harness.YAMLHooks.
 type yamlSettings struct {
 	path, original, text string
-	// hooks has each event's entries in the original.
+	// hooks maps each event to its list of entries in the original text.
 	hooks map[string]yaml.Node
 }
 
@@ -28,14 +28,11 @@ func parseYAML(path, text string) (*yamlSettings, error) {
 }
 
 func (s *yamlSettings) register(r registration) (err error) {
-	var entries []*yaml.Node
-	if list, present := s.hooks[r.event]; present && list.ShortTag() != "!!null" {
-		if list.Kind != yaml.SequenceNode {
-			return textfile.Invalid(s.path, list.Line, "%s must be a list, written in place", r.event)
-		}
-		entries = list.Content
+	list, present := s.hooks[r.event]
+	if present && list.ShortTag() != "!!null" && list.Kind != yaml.SequenceNode {
+		return textfile.Invalid(s.path, list.Line, "%s must be a list, written out here rather than as a YAML alias", r.event)
 	}
-	if !slices.ContainsFunc(entries, r.isEntry) {
+	if !slices.ContainsFunc(list.Content, r.isEntry) {
 		s.text, err = edit.YAML(s.path, s.text, func(top edit.Mapping) {
 			top.Child(hooksKey).Append(r.event, yamlHook{r.command, r.matcher, r.timeout})
 		})

@@ -1,11 +1,12 @@
-// Package location tells what kind of checkout a path lies in. It runs before each
-// of an agent's steps, so it starts no process and lists no workspaces.
+// Package location finds out what kind of checkout contains a path. It runs before each of an agent's steps and must be
+// fast, so it starts no process and does not list workspaces.
 package location
 
 import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/recovery"
@@ -13,21 +14,23 @@ import (
 	"fr/state"
 )
 
-// PlainDir holds, within a base clone, the worktrees that are no workspaces.
+// PlainDir is the folder, relative to the base checkout, for plain worktrees: those that fr makes for a harness without
+// making them workspaces.
 const PlainDir = ".claude/worktrees"
 
-// Kind is what sort of checkout holds a path.
+// Kind is the kind of checkout that contains a path.
 type Kind int
 
 // The kinds.
 const (
 	OutsideGit Kind = iota
-	// BaseCheckout is a repository's main checkout.
+	// BaseCheckout is a checkout that is not a linked worktree.
 	BaseCheckout
-	// Workspace has a valid marker.
+	// Workspace is a workspace's worktree with a valid marker.
 	Workspace
-	// Unmarked is a workspace that has lost its marker.
+	// Unmarked is a workspace's worktree whose marker is missing or invalid.
 	Unmarked
+	// Recovery is the worktree of a recovery.
 	Recovery
 	// Plain is a worktree in PlainDir.
 	Plain
@@ -35,70 +38,72 @@ const (
 	Foreign
 )
 
-// Location is the surroundings of a path.
+// Location describes the checkouts that contain a path.
 type Location struct {
 	Kind Kind
-	// Repos has each checkout around the path, from the innermost, such as a
-	// submodule, to the one that Kind describes.
+	// Repos lists the checkouts that contain the path, from the innermost, such as a submodule, outwards. The last is the
+	// one that Kind describes.
 	Repos []*gitops.Repo
-	// Branch is the one that a workspace is for. An external one may have none.
+	// Branch is the branch that a workspace was made for. It may be "" in external mode.
 	Branch string
 }
 
-// Of finds the site of a real path, which need not exist.
+// Of returns the location of a path. The path must have its links resolved, and need not exist.
 func Of(home state.Home, path string) Location {
-	var s Location
+	var loc Location
 	locator, inWorkspace := home.Enclosing(path)
 	for dir := path; ; dir = filepath.Dir(dir) {
 		repo, isTop := gitops.RootedAt(dir)
-		known := inWorkspace && dir == locator.Worktree
-		if known { // its .git is a container's to rewrite
-			repo, isTop = &gitops.Repo{CommonDir: locator.GitCommonDir, Here: gitops.Checkout{Dir: dir, GitDir: locator.GitDir}}, true
+		recorded := inWorkspace && dir == locator.Worktree
+		if recorded { // a container can rewrite the worktree's .git file, so use the git folders that fr recorded
+			repo = &gitops.Repo{CommonDir: locator.GitCommonDir, Here: gitops.Checkout{Dir: dir, GitDir: locator.GitDir}}
 		}
-		if isTop {
-			s.Kind, s.Repos = BaseCheckout, append(s.Repos, repo)
+		if isTop || recorded {
+			loc.Kind, loc.Repos = BaseCheckout, append(loc.Repos, repo)
 			marker, err := state.ReadMarker(dir)
 			switch {
-			case err == nil && marker.ValidIn(state.Place{Toplevel: dir, Linked: repo.InLinkedWorktree(), InContainer: state.InContainer()}):
-				return Location{Kind: Workspace, Repos: s.Repos, Branch: marker.Branch}
-			case known:
-				return Location{Kind: Unmarked, Repos: s.Repos, Branch: locator.Branch}
+			case err == nil && marker.ValidIn(state.Place{
+				Toplevel: dir, Linked: repo.InLinkedWorktree(), InContainer: state.InContainer(),
+			}):
+				return Location{Kind: Workspace, Repos: loc.Repos, Branch: marker.Branch}
+			case recorded:
+				return Location{Kind: Unmarked, Repos: loc.Repos, Branch: locator.Branch}
 			case repo.InLinkedWorktree() && !inWorkspace:
-				return Location{Kind: linkedKind(home, dir), Repos: s.Repos}
+				return Location{Kind: linkedKind(home, dir), Repos: loc.Repos}
 			}
 		}
 		if dir == filepath.Dir(dir) {
-			return s
+			return loc
 		}
 	}
 }
 
+// linkedKind returns the kind of a linked worktree that is not a workspace.
 func linkedKind(home state.Home, dir string) Kind {
 	if _, found := recovery.Enclosing(home, dir); found {
 		return Recovery
 	}
-	for parent := filepath.Dir(dir); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
-		if parent == filepath.Join(filepath.Dir(filepath.Dir(parent)), PlainDir) {
-			return Plain
-		}
+	if strings.Contains(dir, "/"+PlainDir+"/") {
+		return Plain
 	}
 	return Foreign
 }
 
-// Outermost is the checkout that Kind describes. There is none outside git.
-func (s Location) Outermost() *gitops.Repo { return s.Repos[len(s.Repos)-1] }
+// Outermost returns the checkout that Kind describes. It must not be called when Kind is OutsideGit.
+func (loc Location) Outermost() *gitops.Repo { return loc.Repos[len(loc.Repos)-1] }
 
-// IsWorkspace reports whether it is one, marked or not.
-func (s Location) IsWorkspace() bool { return s.Kind == Workspace || s.Kind == Unmarked }
+// IsWorkspace reports whether the path is in a workspace, with or without a valid marker.
+func (loc Location) IsWorkspace() bool { return loc.Kind == Workspace || loc.Kind == Unmarked }
 
-// RepoOptedIn reports whether a repository has opted in to fr's guards, in the
-// checkout from which it was found or in its main one.
+// RepoOptedIn reports whether a repository has opted in to fr's guards, either in the checkout from which it was opened or
+// in its base checkout.
 func RepoOptedIn(repo *gitops.Repo) bool {
-	hasMain := repo.InLinkedWorktree() && filepath.Base(repo.CommonDir) == ".git"
-	return OptedIn(repo.Here.Dir) || (hasMain && OptedIn(filepath.Dir(repo.CommonDir)))
+	hasBase := repo.InLinkedWorktree() && filepath.Base(repo.CommonDir) == ".git"
+	return OptedIn(repo.Here.Dir) || (hasBase && OptedIn(filepath.Dir(repo.CommonDir)))
 }
 
-// OptedIn reports whether a checkout has a profiles file, a folder of plans or a named profile.
+// OptedIn reports whether a checkout opts in to fr's guards, which it does by having a profiles file, a folder of plans or
+// a named profile.
 func OptedIn(dir string) bool {
 	has := func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))

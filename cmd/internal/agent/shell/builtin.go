@@ -8,14 +8,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// simpleCommand follows a command that consists of assignments and words: a function call, a builtin or a program.
 func (w *walker) simpleCommand(command *syntax.CallExpr, input *Word, s *scope) outcome {
 	args := make([]Word, len(command.Args))
 	for i, arg := range command.Args {
 		args[i] = w.word(arg, s)
 	}
-	prefixed := w.assign(command.Assigns, s)
+	withAssignments := w.assign(command.Assigns, s)
 	if len(args) == 0 {
-		return anyStatus(prefixed)
+		return anyStatus(withAssignments)
 	}
 	if body, defined := w.functions[args[0].Text]; defined {
 		delete(w.functions, args[0].Text) // a recursive call is not followed
@@ -28,14 +29,14 @@ func (w *walker) simpleCommand(command *syntax.CallExpr, input *Word, s *scope) 
 	if result, isBuiltin := w.builtin(args, s); isBuiltin {
 		return result
 	}
-	w.program(args, input, prefixed)
+	w.program(args, input, withAssignments)
 	return anyStatus(s)
 }
 
-// builtin follows the commands that change the shell itself.
+// builtin follows the builtins that change the state of the shell. It reports false for any other command.
 func (w *walker) builtin(args []Word, s *scope) (result outcome, isBuiltin bool) {
 	_, operands := Options(args[1:], "")
-	switch name := args[0]; name {
+	switch args[0] {
 	case Word{Text: "cd"}:
 		return w.changeDir(operands, s), true
 	case Word{Text: "pushd"}:
@@ -67,28 +68,30 @@ func (w *walker) builtin(args []Word, s *scope) (result outcome, isBuiltin bool)
 	return outcome{}, false
 }
 
-// changeDir takes a cd to succeed if its folder is there. Otherwise what follows may run in either.
+// changeDir follows a cd. It assumes that the cd succeeds if the folder exists. Otherwise the cd may fail, and later
+// commands may run in the old folder or the new one.
 func (w *walker) changeDir(operands []Word, s *scope) outcome {
-	target := s.variable("HOME")
+	dir := s.variable("HOME")
 	if len(operands) > 0 {
-		target = operands[0]
+		dir = operands[0]
 	}
-	if target == (Word{Text: "-"}) {
+	if dir == (Word{Text: "-"}) {
 		if len(s.previous) > 0 {
 			return outcome{succeeded: s.movedTo(s.previous)}
 		}
-		target = unknown
+		dir = unknown
 	}
-	moved := s.cd(target)
-	if target.Partial || slices.ContainsFunc(moved.dirs, w.isMissing) {
+	moved := s.cd(dir)
+	if dir.Partial || slices.ContainsFunc(moved.dirs, w.isMissing) {
 		return outcome{moved, s}
 	}
 	return outcome{succeeded: moved}
 }
 
-func (w *walker) isMissing(p workDir) bool {
-	info, err := os.Stat(p.path)
-	return !w.createdDirs[p.path] && (err != nil || !info.IsDir())
+// isMissing reports whether a folder neither exists nor is created earlier in the script.
+func (w *walker) isMissing(dir workDir) bool {
+	info, err := os.Stat(dir.path)
+	return !w.createdDirs[dir.path] && (err != nil || !info.IsDir())
 }
 
 func isPartial(word Word) bool { return word.Partial }

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// wrapper is a program whose job is to start the one that its arguments name.
+// wrapper describes a program, such as env or sudo, that runs the command given in its arguments.
 type wrapper struct {
-	// valueFlags are the flags that take a value, and chdir those among them that name a folder to run in.
+	// valueFlags are the flags that take a value. chdirFlags are those among them whose value is the folder to run in.
 	valueFlags, chdirFlags string
-	// operands counts the arguments of its own that follow the flags.
+	// operands is the number of arguments between the flags and the command, such as timeout's duration.
 	operands int
 }
 
@@ -26,13 +26,13 @@ var wrappers = map[string]wrapper{
 	"xargs":   {valueFlags: "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter"},
 }
 
-// GitValueFlags are git's own flags that take a value, before its subcommand.
+// GitValueFlags are the flags before git's subcommand that take a value.
 const GitValueFlags = "-C -c --git-dir --work-tree --namespace --config-env"
 
-// program notes a call, looking through wrappers and inner shells.
+// program records the call of a program. For a wrapper or an inner shell, it records the commands that they run instead.
+// input is the text on stdin, or nil if that is unknown.
 func (w *walker) program(args []Word, input *Word, s *scope) {
-	if w.steps++; w.steps > maxSteps {
-		w.err = errTooComplex
+	if !w.step() {
 		return
 	}
 	call := Call{Args: args}
@@ -46,13 +46,13 @@ func (w *walker) program(args []Word, input *Word, s *scope) {
 	switch {
 	case isShell(name):
 		if script := scriptOf(args[1:], input); script != nil {
+			earlierErr := w.err
+			w.script(script.Text, s)
 			if !script.Partial {
-				w.script(script.Text, s)
 				return
 			}
-			known := w.err
-			w.script(script.Text, s)
-			w.err = known // the start of a script need not parse, and the call stands for the rest
+			// Only the start of the script is known, and that need not parse. The shell's own call is recorded for the rest.
+			w.err = earlierErr
 		}
 	case name == "git":
 		s = gitScope(args[1:], s)
@@ -75,6 +75,7 @@ func isShell(name string) bool {
 	return slices.Contains([]string{"bash", "sh", "zsh", "dash", "ksh"}, name)
 }
 
+// unwrap returns the command that the wrapper runs, and the scope in which it runs.
 func (outer wrapper) unwrap(args []Word, s *scope) ([]Word, *scope) {
 	options, rest := Options(args, outer.valueFlags)
 	rest = rest[min(outer.operands, len(rest)):]
@@ -85,7 +86,7 @@ func (outer wrapper) unwrap(args []Word, s *scope) ([]Word, *scope) {
 	return rest, s.cdForEach(options, outer.chdirFlags)
 }
 
-// scriptOf returns what a shell is told to run, or nil when that is in a file or on an unknown stdin.
+// scriptOf returns the script that a shell with these arguments runs, or nil if it comes from a file or an unknown stdin.
 func scriptOf(args []Word, input *Word) *Word {
 	options, operands := Options(args, "-o -O")
 	switch {
@@ -97,14 +98,14 @@ func scriptOf(args []Word, input *Word) *Word {
 	return nil
 }
 
-// gitScope is where git acts, which is not always where it starts.
+// gitScope returns the scope in which git acts, after -C, --work-tree, --git-dir and their environment variables.
 func gitScope(args []Word, s *scope) *scope {
 	options, _ := Options(args, GitValueFlags)
 	s = s.cdForEach(options, "-C")
-	for _, pointer := range [][2]string{{"--work-tree", "GIT_WORK_TREE"}, {"--git-dir", "GIT_DIR"}} {
-		dir, given := Find(options, pointer[0])
+	for _, override := range []struct{ flag, variable string }{{"--work-tree", "GIT_WORK_TREE"}, {"--git-dir", "GIT_DIR"}} {
+		dir, given := Find(options, override.flag)
 		if !given {
-			dir, given = s.variables[pointer[1]]
+			dir, given = s.variables[override.variable]
 		}
 		if given {
 			return s.cd(dir)
@@ -113,11 +114,10 @@ func gitScope(args []Word, s *scope) *scope {
 	return s
 }
 
+// cdForEach changes to the folder given by each option that has one of the space-separated names, in order.
 func (s *scope) cdForEach(options []Option, names string) *scope {
-	for _, option := range options {
-		if slices.Contains(strings.Fields(names), option.Name) {
-			s = s.cd(option.Value)
-		}
+	for _, dir := range Values(options, names) {
+		s = s.cd(dir)
 	}
 	return s
 }

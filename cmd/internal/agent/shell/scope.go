@@ -8,52 +8,55 @@ import (
 )
 
 const (
-	// maxDirs and maxVariables keep the cost of each step small. Further ones are not followed.
+	// maxDirs and maxVariables keep the cost of each step small. Folders and variables beyond these limits are not
+	// tracked.
 	maxDirs      = 8
 	maxVariables = 256
 )
 
 // workDir is a folder that the shell may be in.
 type workDir struct {
-	path      string
+	path string
+	// uncertain means that the shell changed to a folder whose name is not fully known. path is the part that is known.
 	uncertain bool
 }
 
-// cd returns the place that a change of folder leads to.
-func (p workDir) cd(target Word) workDir {
+// cd returns the working folder after a cd from d.
+func (d workDir) cd(to Word) workDir {
 	switch {
-	case target.Partial && filepath.IsAbs(target.Text):
-		return workDir{path: filepath.Dir(target.Text), uncertain: true}
-	case target.Partial:
-		return workDir{path: filepath.Join(p.path, filepath.Dir(target.Text)), uncertain: true}
-	case filepath.IsAbs(target.Text):
-		return workDir{path: filepath.Clean(target.Text)}
+	case to.Partial && filepath.IsAbs(to.Text):
+		return workDir{path: filepath.Dir(to.Text), uncertain: true}
+	case to.Partial:
+		return workDir{path: filepath.Join(d.path, filepath.Dir(to.Text)), uncertain: true}
+	case filepath.IsAbs(to.Text):
+		return workDir{path: filepath.Clean(to.Text)}
 	}
-	return workDir{path: filepath.Join(p.path, target.Text), uncertain: p.uncertain}
+	return workDir{path: filepath.Join(d.path, to.Text), uncertain: d.uncertain}
 }
 
-// scope is what is known of the shell at one point. It is never changed, only
-// copied; nil stands for a point that can't be reached.
+// scope is what is known about the shell at one point in a script. A scope is never modified, only copied. A nil scope
+// means that the point can't be reached.
 type scope struct {
-	dirs []workDir
-	// previous is where `cd -` leads, and pushed where `popd` does.
-	previous  []workDir
-	pushed    *scope
+	// dirs are the folders that the shell may be in, and previous are those that `cd -` may return to.
+	dirs, previous []workDir
+	// pushed is the scope that `popd` returns to.
+	pushed *scope
+	// variables are those that the script has set. The map is never nil.
 	variables map[string]Word
 }
 
-func (s *scope) movedTo(places []workDir) *scope {
+func (s *scope) movedTo(dirs []workDir) *scope {
 	moved := *s
-	moved.dirs, moved.previous = places, s.dirs
+	moved.dirs, moved.previous = dirs, s.dirs
 	return &moved
 }
 
-func (s *scope) cd(target Word) *scope {
-	var places []workDir
+func (s *scope) cd(to Word) *scope {
+	var dirs []workDir
 	for _, from := range s.dirs {
-		places = union(places, from.cd(target))
+		dirs = union(dirs, from.cd(to))
 	}
-	return s.movedTo(places)
+	return s.movedTo(dirs)
 }
 
 func (s *scope) withVariable(name string, value Word) *scope {
@@ -61,23 +64,23 @@ func (s *scope) withVariable(name string, value Word) *scope {
 		return s
 	}
 	changed := *s
-	changed.variables = map[string]Word{}
-	maps.Copy(changed.variables, s.variables)
+	changed.variables = maps.Clone(s.variables)
 	changed.variables[name] = value
 	return &changed
 }
 
-// variable falls back on fr's own environment, which is the harness's, as the shell's is.
+// variable returns a variable's value. For one that the script has not set, it uses fr's own environment, because fr and
+// the shell both inherit theirs from the harness.
 func (s *scope) variable(name string) Word {
 	if name == "PWD" || name == "OLDPWD" {
-		places := s.dirs
+		dirs := s.dirs
 		if name == "OLDPWD" {
-			places = s.previous
+			dirs = s.previous
 		}
-		if len(places) != 1 || places[0].uncertain {
+		if len(dirs) != 1 || dirs[0].uncertain {
 			return unknown
 		}
-		return Word{Text: places[0].path}
+		return Word{Text: dirs[0].path}
 	}
 	if value, set := s.variables[name]; set {
 		return value
@@ -86,7 +89,7 @@ func (s *scope) variable(name string) Word {
 	return Word{Text: value, Partial: !set}
 }
 
-// merge is the scope where two paths through a script meet.
+// merge returns the scope at a point that the script can reach from either a or b.
 func merge(a, b *scope) *scope {
 	if a == nil || a == b {
 		return b
@@ -95,8 +98,7 @@ func merge(a, b *scope) *scope {
 	}
 	merged := *a
 	merged.dirs, merged.previous = union(a.dirs, b.dirs...), union(a.previous, b.previous...)
-	merged.variables = map[string]Word{}
-	maps.Copy(merged.variables, b.variables)
+	merged.variables = maps.Clone(b.variables)
 	for name, value := range a.variables {
 		if other, set := b.variables[name]; set && other != value {
 			value = unknown
@@ -106,18 +108,20 @@ func merge(a, b *scope) *scope {
 	return &merged
 }
 
-func union(places []workDir, more ...workDir) []workDir {
-	for _, p := range more {
-		if len(places) < maxDirs && !slices.Contains(places, p) {
-			places = append(slices.Clip(places), p)
+func union(dirs []workDir, more ...workDir) []workDir {
+	for _, d := range more {
+		if len(dirs) < maxDirs && !slices.Contains(dirs, d) {
+			dirs = append(slices.Clip(dirs), d)
 		}
 	}
-	return places
+	return dirs
 }
 
-// outcome is the scope after a command, for each way in which it can end.
+// outcome is the scope after a command if it succeeds, and the scope if it fails.
 type outcome struct{ succeeded, failed *scope }
 
+// anyStatus is the outcome of a command that leaves the same scope whether it succeeds or fails.
 func anyStatus(s *scope) outcome { return outcome{s, s} }
 
+// after returns the scope for a next command that runs whatever the exit status was.
 func (o outcome) after() *scope { return merge(o.succeeded, o.failed) }

@@ -8,17 +8,15 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 const (
-	// MaxScript is the longest command line that is read.
+	// MaxScript is the length in bytes of the longest command line that is analysed.
 	MaxScript = 1 << 20
-	// maxSteps bounds the statements that are followed, those of functions and inner scripts included.
+	// maxSteps limits the number of statements and calls that are followed, including those in functions and inner
+	// scripts.
 	maxSteps = 20_000
-	// maxFrames allows for a few hundred levels of nesting.
+	// maxFrames limits the parser's stack depth. It allows a few hundred levels of nesting.
 	maxFrames = 5_000
 )
 
@@ -27,19 +25,19 @@ var errTooComplex = errors.New("it is too long or too deeply nested")
 // Word is an argument after expansion.
 type Word struct {
 	Text string
-	// Partial means that Text is only its start, and the rest is known once the command runs.
+	// Partial means that Text is only the start of the word. The rest can't be known until the command runs.
 	Partial bool
 }
 
 // Call is one program that may be started, or one redirection to a file.
 type Call struct {
-	// Args has no wrapper such as env or sudo. A redirection has none at all.
+	// Args is the program and its arguments, without wrappers such as env or sudo. It is empty for a redirection.
 	Args []Word
 	// Output is the file that a redirection writes.
 	Output Word
 	// Dir is absolute, with its links unresolved. A call that may run in several folders is listed for each.
 	Dir string
-	// DirUncertain means that the command went from Dir to some folder that can't be known yet.
+	// DirUncertain means that the script changed from Dir to a folder that can't be known until it runs.
 	DirUncertain bool
 }
 
@@ -60,32 +58,30 @@ func Texts(words []Word) []string {
 	return texts
 }
 
-// Predictor foretells what a call prints inside $(...), or through a pipe to a shell. A folder that it names is taken to exist by then.
+// Predictor returns what a call would print inside $(...) or into a pipe to a shell, if it knows. If the output is a
+// folder, the rest of the script is followed as if that folder exists.
 type Predictor func(Call) (output string, known bool)
 
-// Calls lists the calls of a script that starts in the absolute folder dir, in their order.
-func Calls(script, dir string, oracle Predictor) ([]Call, error) {
+// Calls lists, in order, the calls of a script that starts in the absolute folder dir. With an error, it still returns
+// the calls that it found.
+func Calls(script, dir string, predict Predictor) ([]Call, error) {
 	if len(script) > MaxScript {
 		return nil, fmt.Errorf("it is longer than %d KiB", MaxScript>>10)
 	}
-	w := newWalker(oracle)
-	w.script(script, &scope{dirs: []workDir{{path: dir}}})
+	w, s := start(dir, predict)
+	w.script(script, s)
 	return w.calls, w.err
 }
 
 // CallsOf is Calls for a command that is given as words.
-func CallsOf(args []Word, dir string, oracle Predictor) ([]Call, error) {
-	w := newWalker(oracle)
-	w.program(args, nil, &scope{dirs: []workDir{{path: dir}}})
+func CallsOf(args []Word, dir string, predict Predictor) ([]Call, error) {
+	w, s := start(dir, predict)
+	w.program(args, nil, s)
 	return w.calls, w.err
 }
 
-func parse(script string) (*syntax.File, error) {
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(depthLimitReader{strings.NewReader(script)}, "")
-}
-
-// depthLimitReader stops a parser that has recursed too far. The parser has no
-// limit of its own, and a stack overflow can't be recovered from.
+// depthLimitReader fails when the parser that reads from it has recursed too deeply. The parser has no limit of its own,
+// and Go can't recover from a stack overflow.
 type depthLimitReader struct{ io.Reader }
 
 func (r depthLimitReader) Read(buffer []byte) (int, error) {

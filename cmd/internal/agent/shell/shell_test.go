@@ -91,15 +91,20 @@ func TestOptions(t *testing.T) {
 		args = append(args, Word{Text: text})
 	}
 	options, operands := AllOptions(args, "-C --to")
-	want := []Option{{"-a", Word{}}, {"-b", Word{}}, {"-C", Word{Text: "x"}}, {"-C", Word{Text: "y"}}, {"--to", Word{Text: "z"}}, {"--to", Word{Text: "w"}}}
+	want := []Option{
+		{"-a", Word{}}, {"-b", Word{}}, {"-C", Word{Text: "x"}}, {"-C", Word{Text: "y"}},
+		{"--to", Word{Text: "z"}}, {"--to", Word{Text: "w"}},
+	}
 	if !slices.Equal(options, want) || !slices.Equal(Texts(operands), []string{"one", "two", "-c"}) {
 		t.Errorf("got %v and %v", options, operands)
 	}
 }
 
-// FuzzCalls holds that no script panics, and that quoting one for an inner shell changes nothing.
+// FuzzCalls checks that no script panics, and that quoting one for an inner shell changes nothing.
 func FuzzCalls(f *testing.F) {
-	for _, seed := range []string{`cd ~/x && a | b >c`, "sh <<E\n$(a)\nE", `f(){ pushd "${x:-y}"; }; f; popd`, `env -C`, `git -C`, `x= y=(a) eval ''`} {
+	for _, seed := range []string{
+		`cd ~/x && a | b >c`, "sh <<E\n$(a)\nE", `f(){ pushd "${x:-y}"; }; f; popd`, `env -C`, `git -C`, `x= y=(a) eval ''`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {

@@ -8,29 +8,41 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// walker follows every path through a script, and notes the calls on the way.
+// walker follows every path through a script, and records the calls that it finds.
 type walker struct {
 	predict Predictor
 	calls   []Call
 	err     error
 
-	// steps counts statements; parsed and expanded count bytes.
+	// steps counts statements and calls. parsed and expanded count bytes. Each has a limit.
 	steps, parsed, expanded int
 	functions               map[string]*syntax.Stmt
-	// createdDirs has the folders that will exist by the time the script enters them.
+	// createdDirs are the folders that the script creates, and that it can therefore enter later.
 	createdDirs map[string]bool
 }
 
-func newWalker(oracle Predictor) *walker {
-	return &walker{predict: oracle, functions: map[string]*syntax.Stmt{}, createdDirs: map[string]bool{}}
+// start returns a new walker, and the scope of a shell that starts in dir.
+func start(dir string, predict Predictor) (*walker, *scope) {
+	return &walker{predict: predict, functions: map[string]*syntax.Stmt{}, createdDirs: map[string]bool{}},
+		&scope{dirs: []workDir{{path: dir}}, variables: map[string]Word{}}
+}
+
+// step counts one step. Beyond maxSteps, it sets the walker's error and reports false.
+func (w *walker) step() bool {
+	w.steps++
+	if w.steps > maxSteps {
+		w.err = errTooComplex
+	}
+	return w.steps <= maxSteps
 }
 
 func (w *walker) script(text string, s *scope) outcome {
-	if w.parsed += len(text); w.parsed > 4*MaxScript {
+	w.parsed += len(text)
+	if w.parsed > 4*MaxScript {
 		w.err = errTooComplex
 		return outcome{}
 	}
-	file, err := parse(text)
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(depthLimitReader{strings.NewReader(text)}, "")
 	if err != nil {
 		w.err = cmp.Or(w.err, err)
 		return anyStatus(s)
@@ -48,12 +60,9 @@ func (w *walker) list(stmts []*syntax.Stmt, s *scope) outcome {
 
 func (w *walker) stmt(stmt *syntax.Stmt, s *scope) outcome { return w.stmtWithInput(stmt, nil, s) }
 
-// stmtWithInput is stmt for one that may get known text through a pipe.
+// stmtWithInput follows a statement. piped is the text that it reads from a pipe, or nil if that is unknown.
 func (w *walker) stmtWithInput(stmt *syntax.Stmt, piped *Word, s *scope) outcome {
-	if w.steps++; w.steps > maxSteps {
-		w.err = errTooComplex
-		return outcome{}
-	} else if s == nil {
+	if !w.step() || s == nil {
 		return outcome{}
 	}
 	input := w.redirect(stmt.Redirs, piped, s)
@@ -67,22 +76,23 @@ func (w *walker) stmtWithInput(stmt *syntax.Stmt, piped *Word, s *scope) outcome
 	return result
 }
 
-// redirect notes the files that are written, and returns the text on stdin, if the script gives it.
+// redirect records the files that a statement's redirections write. It returns the text on the statement's stdin, or nil
+// if that is unknown.
 func (w *walker) redirect(redirects []*syntax.Redirect, input *Word, s *scope) *Word {
 	for _, redirect := range redirects {
-		target := w.word(redirect.Word, s)
+		operand := w.word(redirect.Word, s)
 		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			input = new(w.hereDoc(redirect, s))
 		case syntax.WordHdoc:
-			input = &target
+			input = &operand
 		case syntax.RdrIn, syntax.DplIn:
 			if redirect.N == nil || redirect.N.Value == "0" {
 				input = nil
 			}
 		default:
-			if isDescriptor := redirect.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""; !isDescriptor {
-				w.record(Call{Output: target}, s)
+			if isDescriptor := redirect.Op == syntax.DplOut && strings.Trim(operand.Text, "0123456789-") == ""; !isDescriptor {
+				w.record(Call{Output: operand}, s)
 			}
 		}
 	}
@@ -150,9 +160,11 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) outcome {
 	}
 }
 
-// pipedScript is what the calls since before print for a reader that is a shell, or nil when that is unknown.
+// pipedScript returns the script that the left side of a pipe sends to reader. The left side is the calls from index
+// before on. It returns nil if reader is not a shell or the script is unknown.
 func (w *walker) pipedScript(reader *syntax.Stmt, before int) *Word {
-	if call, simple := reader.Cmd.(*syntax.CallExpr); !simple || len(call.Args) == 0 || !isShell(filepath.Base(call.Args[0].Lit())) {
+	call, simple := reader.Cmd.(*syntax.CallExpr)
+	if !simple || len(call.Args) == 0 || !isShell(filepath.Base(call.Args[0].Lit())) {
 		return nil
 	} else if script := w.printedSince(before); !script.Partial {
 		return &script
@@ -170,7 +182,7 @@ func (w *walker) ifClause(clause *syntax.IfClause, s *scope) outcome {
 	return anyStatus(merge(w.list(clause.Then, tested.succeeded).after(), w.ifClause(clause.Else, tested.failed).after()))
 }
 
-// substitutions follows the commands inside a node whose own value is of no interest.
+// substitutions follows the commands nested in a node, for a node whose own value is not needed.
 func (w *walker) substitutions(node syntax.Node, s *scope) {
 	syntax.Walk(node, func(inner syntax.Node) bool {
 		stmt, isStmt := inner.(*syntax.Stmt)
@@ -196,10 +208,10 @@ func (w *walker) assign(assignments []*syntax.Assign, s *scope) *scope {
 	return s
 }
 
-// record lists a call for each folder that the shell may be in.
+// record adds a call once for each folder that the shell may be in.
 func (w *walker) record(call Call, s *scope) {
-	for _, p := range s.dirs {
-		call.Dir, call.DirUncertain = p.path, p.uncertain
+	for _, dir := range s.dirs {
+		call.Dir, call.DirUncertain = dir.path, dir.uncertain
 		w.calls = append(w.calls, call)
 	}
 }

@@ -6,25 +6,27 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxValue keeps a script from doubling a variable until memory runs out. It is longer than any path.
+// maxValue limits a variable's length, so that a script can't double it until memory runs out. It is longer than any path.
 const maxValue = 8 << 10
 
 var unknown = Word{Partial: true}
 
-// quoting is where in a word a part stands.
+// quoting is the context in which a part of a word is expanded.
 type quoting int
 
 const (
 	unquoted quoting = iota
-	// inAssignment is bare, but not split at spaces.
+	// inAssignment is like unquoted, but the result is not split at spaces.
 	inAssignment
 	doubleQuoted
 	inHereDoc
 )
 
-// The expand package is no help here: it has no notion of a value that is unknown.
+// word expands an argument. mvdan.cc/sh's expand package can't be used for this, because it can't represent an unknown
+// value.
 func (w *walker) word(word *syntax.Word, s *scope) Word { return w.expand(word, unquoted, s) }
 
+// value expands the right side of an assignment.
 func (w *walker) value(word *syntax.Word, s *scope) Word {
 	value := w.expand(word, inAssignment, s)
 	if len(value.Text) > maxValue {
@@ -40,6 +42,7 @@ func (w *walker) hereDoc(redirect *syntax.Redirect, s *scope) Word {
 	return w.expand(redirect.Hdoc, inHereDoc, s)
 }
 
+// expand expands the parts of a word, and a leading tilde.
 func (w *walker) expand(word *syntax.Word, where quoting, s *scope) Word {
 	if word == nil {
 		return Word{}
@@ -55,11 +58,14 @@ func (w *walker) expand(word *syntax.Word, where quoting, s *scope) Word {
 	return unknown
 }
 
+// join concatenates the expanded parts up to the first one that is not fully known. It still expands the later parts, to
+// record the commands in them.
 func (w *walker) join(parts []syntax.WordPart, where quoting, s *scope) Word {
 	var text strings.Builder
 	partial := false
 	for _, part := range parts {
-		if expanded := w.part(part, where, s); !partial {
+		expanded := w.part(part, where, s)
+		if !partial {
 			text.WriteString(expanded.Text)
 			partial = expanded.Partial
 		}
@@ -91,13 +97,14 @@ func (w *walker) part(part syntax.WordPart, where quoting, s *scope) Word {
 		return unknown
 	}
 	splits := where == unquoted && strings.ContainsAny(value.Text, " \t\n")
-	if w.expanded += len(value.Text); splits || w.expanded > MaxScript {
+	w.expanded += len(value.Text)
+	if splits || w.expanded > MaxScript {
 		return unknown
 	}
 	return value
 }
 
-// parameter knows $NAME, ${NAME} and ${NAME:-default}.
+// parameter expands $NAME, ${NAME} and ${NAME:-default}. Every other form is unknown.
 func (w *walker) parameter(p *syntax.ParamExp, s *scope) Word {
 	plain := p.Param != nil && !p.Excl && !p.Length && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Names == 0
 	if !plain || (p.Exp != nil && p.Exp.Op != syntax.DefaultUnsetOrNull) {
@@ -105,22 +112,24 @@ func (w *walker) parameter(p *syntax.ParamExp, s *scope) Word {
 		return unknown
 	}
 	value := s.variable(p.Param.Value)
-	if _, scripted := s.variables[p.Param.Value]; p.Exp != nil && value.Text == "" {
-		if fallback := w.value(p.Exp.Word, s); !scripted || !value.Partial {
+	if p.Exp != nil && value.Text == "" {
+		fallback := w.value(p.Exp.Word, s)
+		// A variable that the script set to an unknown value may not be empty.
+		if _, setByScript := s.variables[p.Param.Value]; !setByScript || !value.Partial {
 			return fallback
 		}
 	}
 	return value
 }
 
-// commandOutput follows a $(...).
+// commandOutput follows a $(...), and returns what it prints.
 func (w *walker) commandOutput(substitution *syntax.CmdSubst, s *scope) Word {
 	before := len(w.calls)
 	w.list(substitution.Stmts, s)
 	return w.printedSince(before)
 }
 
-// printedSince asks the oracle what the calls from that index on print, if they are a single program.
+// printedSince predicts what the calls from index before on print. That is unknown unless they are a single program.
 func (w *walker) printedSince(before int) Word {
 	var programs []Call
 	for _, call := range w.calls[before:min(len(w.calls), before+maxDirs)] {

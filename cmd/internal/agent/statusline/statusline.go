@@ -1,4 +1,4 @@
-// Package statusline says which branch a session is on, and whether it is isolated.
+// Package statusline renders a harness's status line: which branch a session is on, and whether it is in a workspace.
 package statusline
 
 import (
@@ -30,14 +30,14 @@ const (
 )
 
 const (
-	// oneLineWidth is the room that a status bar has for OneLine.
+	// oneLineWidth is the number of columns to which the OneLine format is cut.
 	oneLineWidth = 40
 
 	green, purple, reset = "\x1b[32m", "\x1b[35m", "\x1b[0m"
 	noBranch             = "no branch"
 )
 
-// Input is what a harness tells its status line.
+// Input is the JSON that a harness sends to its status line command.
 type Input struct {
 	SessionID string `json:"session_id"`
 	Cwd       string `json:"cwd"`
@@ -52,15 +52,16 @@ type Input struct {
 	} `json:"context_window"`
 }
 
-// Status is what there is to show.
+// Status is the facts that a status line shows.
 type Status struct {
 	input Input
 	dir   string
-	// branch is "" when there is none, and worktree when the session is not isolated.
+	// branch is "" when none is checked out. worktree is "" when the session is not in a workspace.
 	branch, worktree string
 }
 
-// Of looks at the session's binding, and else at its folder. What it can't find out is shown as absent.
+// Of returns the status of the workspace that the session is bound to, or else of the session's folder. It never fails:
+// whatever it can't find out is shown as absent.
 func Of(ctx context.Context, home state.Home, input Input) Status {
 	status := Status{input: input}
 	status.dir, _ = filepath.Abs(cmp.Or(input.Workspace.CurrentDir, input.Cwd, "."))
@@ -68,13 +69,13 @@ func Of(ctx context.Context, home state.Home, input Input) Status {
 		status.branch, status.worktree = record.Branch, record.Worktree
 		return status
 	}
-	s := location.Of(home, safefs.Destination("/", status.dir))
-	if s.Kind == location.OutsideGit {
+	loc := location.Of(home, safefs.Destination("/", status.dir))
+	if loc.Kind == location.OutsideGit {
 		return status
 	}
-	checkout := s.Repos[0].Here
-	if s.IsWorkspace() {
-		checkout = s.Outermost().Here
+	checkout := loc.Repos[0].Here
+	if loc.IsWorkspace() {
+		checkout = loc.Outermost().Here
 		status.worktree = checkout.Dir
 	}
 	status.branch, _ = checkout.QuickBranch(ctx)
@@ -84,12 +85,12 @@ func Of(ctx context.Context, home state.Home, input Input) Status {
 // Lines returns the status in a format.
 func (s Status) Lines(format Format) []string {
 	branch := cmp.Or(ui.Printable(s.branch), noBranch)
-	verdict, color, short, branchRow, worktreeRow := "none", purple, branch, noBranch, "no fr-isolation"
+	isolation, color, short, branchRow, worktreeRow := "none", purple, branch, noBranch, "no fr-isolation"
 	if s.branch != "" {
 		branchRow = "branch: " + branch
 	}
 	if s.worktree != "" {
-		verdict, color, short, worktreeRow = "fr", green, "fr:"+branch, "worktree: "+ui.Printable(s.worktree)
+		isolation, color, short, worktreeRow = "fr", green, "fr:"+branch, "worktree: "+ui.Printable(s.worktree)
 	}
 	if format == ANSI || (format == Claude && os.Getenv("NO_COLOR") == "") {
 		branchRow, worktreeRow = color+branchRow+reset, color+worktreeRow+reset
@@ -102,7 +103,7 @@ func (s Status) Lines(format Format) []string {
 	case Claude:
 		return []string{s.modelRow(), branchRow + " | " + ui.Printable(abbreviateHome(s.dir)), worktreeRow}
 	default:
-		return []string{verdict, branchRow, worktreeRow}
+		return []string{isolation, branchRow, worktreeRow}
 	}
 }
 

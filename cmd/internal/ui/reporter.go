@@ -1,7 +1,8 @@
-// Package ui writes notices, warnings and progress to stderr.
+// Package ui writes notices, warnings and progress to stderr, and lays out tables.
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -17,7 +18,10 @@ import (
 	"golang.org/x/term"
 )
 
-// Reporter is safe for concurrent use.
+// defaultWidth is assumed for a terminal that was never given a size.
+const defaultWidth = 80
+
+// Reporter prints fr's messages. It is safe for concurrent use.
 type Reporter struct {
 	out    *screen
 	logger *log.Logger
@@ -25,8 +29,8 @@ type Reporter struct {
 
 // New returns a reporter on out. With verbose it also prints traces.
 func New(out io.Writer, verbose bool) *Reporter {
-	// The logger must not see a terminal: it would query it, and wait seconds on
-	// one that never answers.
+	// The logger gets a wrapper rather than the terminal itself. Given a terminal, it would send it a query, and wait for
+	// seconds if no answer came.
 	display := &screen{out: out, width: terminalWidth(out)}
 	logger := log.New(display)
 	logger.SetColorProfile(termenv.Ascii)
@@ -67,7 +71,7 @@ func (r *Reporter) Detailf(format string, args ...any) {
 	r.Verbatim("  " + printableLine(format, args))
 }
 
-// Verbatim prints a tool's own words, ending the line if the tool did not.
+// Verbatim prints a tool's output unchanged, and adds a final newline if it has none.
 func (r *Reporter) Verbatim(text string) {
 	if text != "" {
 		_, _ = io.WriteString(r.out, strings.TrimSuffix(text, "\n")+"\n")
@@ -76,8 +80,8 @@ func (r *Reporter) Verbatim(text string) {
 
 func printableLine(format string, args []any) string { return Printable(fmt.Sprintf(format, args...)) }
 
-// Printable spells out the characters with which a name could break a line or
-// steer a terminal.
+// Printable escapes the characters that could break a line or control a terminal: control characters, bidirectional
+// controls and invalid UTF-8.
 func Printable(text string) string {
 	var result strings.Builder
 	for len(text) > 0 {
@@ -92,7 +96,7 @@ func Printable(text string) string {
 	return result.String()
 }
 
-// screen is stderr, with room for one status line that other output replaces.
+// screen wraps stderr. It can show one temporary status line, which it erases before any other output.
 type screen struct {
 	out io.Writer
 	// width is zero unless out is a terminal that can redraw a line.
@@ -115,6 +119,7 @@ func (s *screen) setStatus(text string) {
 	s.draw(text)
 }
 
+// draw replaces the status line, or erases it if status is "". The caller holds mu.
 func (s *screen) draw(status string) {
 	if s.hasStatus || status != "" {
 		_, _ = io.WriteString(s.out, "\r\x1b[K"+status)
@@ -122,6 +127,7 @@ func (s *screen) draw(status string) {
 	s.hasStatus = status != ""
 }
 
+// terminalWidth returns 0 unless out is a terminal that can redraw a line.
 func terminalWidth(out io.Writer) int {
 	file, ok := out.(*os.File)
 	if !ok || os.Getenv("TERM") == "dumb" {
@@ -131,8 +137,5 @@ func terminalWidth(out io.Writer) int {
 	if err != nil {
 		return 0
 	}
-	if width == 0 { // a terminal that was never given a size
-		return 80
-	}
-	return width
+	return cmp.Or(width, defaultWidth)
 }

@@ -11,8 +11,8 @@ import (
 	"fr/state"
 )
 
-// managedFile is a file that fr writes whole. Its last line has a digest of the
-// rest, by which any release can tell that nobody has changed it since.
+// managedFile is a file whose whole content fr writes. Its last line is a comment with a digest of the rest, from which
+// any release of fr can tell whether someone has edited it.
 type managedFile struct {
 	text string
 	// comment is the format of a comment in the file's language.
@@ -20,26 +20,28 @@ type managedFile struct {
 	executable bool
 }
 
+// withDigest appends the digest line to text.
 func (f managedFile) withDigest(text string) string {
 	return text + fmt.Sprintf(f.comment, "fr agent install "+state.Digest(text)[:12]) + "\n"
 }
 
-// fileState is whose file is at a path.
+// fileState is how the file at a path compares with a managedFile.
 type fileState int
 
 const (
 	absent fileState = iota
 	current
-	// outdated is another release's.
+	// outdated is a file that another release of fr wrote, and that nobody has edited.
 	outdated
-	// foreign was written or edited by someone else.
+	// foreign is a file that someone else wrote or edited.
 	foreign
 )
 
 func (f managedFile) stateAt(path string) (fileState, error) {
 	text, err := textfile.Read(path, maxFileSize)
 	_, notText := errors.AsType[*refusal.Error](err)
-	switch body := text[:strings.LastIndexByte(strings.TrimSuffix(text, "\n"), '\n')+1]; {
+	body := text[:strings.LastIndexByte(strings.TrimSuffix(text, "\n"), '\n')+1] // all but the last line
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return absent, nil
 	case err != nil && !notText:
