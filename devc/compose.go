@@ -13,23 +13,23 @@ import (
 	"fr/runner"
 )
 
-// ComposeProjectLabel is the label by which Compose marks what a project made.
+// ComposeProjectLabel names the Compose project that a container, network or volume belongs to.
 const ComposeProjectLabel = "com.docker.compose.project"
 
 // ComposeServiceLabel names the service that a container runs.
 const ComposeServiceLabel = "com.docker.compose.service"
 
-// ComposeDependsLabel lists what that service depends on, as service:condition:restart, with commas between.
+// ComposeDependsLabel lists the dependencies of a container's service, as comma-separated service:condition:restart
+// entries.
 const ComposeDependsLabel = "com.docker.compose.depends_on"
 
 // Compose is an installed Docker Compose.
 type Compose struct {
 	Version string
-	command []string
+	argv    []string
 }
 
-// FindCompose looks for the plugin and then for the separate program, as the
-// devcontainer CLI does.
+// FindCompose looks for the Compose plugin and then for the standalone program, as the devcontainer CLI does.
 func (e Engine) FindCompose(ctx context.Context) (Compose, error) {
 	var err error
 	for _, command := range [][]string{{e.Program(), "compose"}, {e.standaloneCompose()}} {
@@ -38,7 +38,7 @@ func (e Engine) FindCompose(ctx context.Context) (Compose, error) {
 			Name: command[0], Args: append(command[1:], "version", "--short"), Dir: "/", Timeout: queryTimeout,
 		})
 		if err == nil {
-			return Compose{Version: strings.TrimSpace(string(out.Stdout)), command: command}, nil
+			return Compose{Version: strings.TrimSpace(string(out.Stdout)), argv: command}, nil
 		}
 	}
 	return Compose{}, err
@@ -46,8 +46,8 @@ func (e Engine) FindCompose(ctx context.Context) (Compose, error) {
 
 func (e Engine) standaloneCompose() string { return e.Program() + "-compose" }
 
-// Stack is a project as Compose understands it from all of its files: in the
-// long forms, with absolute paths, and with variables filled in.
+// Stack is a Compose project as `compose config` prints it: merged from all of its files, in the long syntax, with
+// absolute paths and interpolated variables.
 type Stack struct {
 	Services, Volumes, Networks, Secrets, Configs map[string]Object
 	whole                                         Object
@@ -61,11 +61,11 @@ type ServicePort struct {
 	Published string `json:"published,omitempty"`
 }
 
-// Resolve reads a project's files, with dir as the working folder. Only the
-// services that COMPOSE_PROFILES leaves out keep their "profiles".
+// Resolve reads a project's files, with dir as the working folder. A service keeps its "profiles" key only if
+// COMPOSE_PROFILES does not activate it.
 func (c Compose) Resolve(ctx context.Context, dir, project string, files []string) (Stack, error) {
 	ask := func(args ...string) (runner.Output, error) {
-		command := c.on(dir, project, files, args...)
+		command := c.projectCommand(dir, project, files, args...)
 		command.Timeout = queryTimeout
 		return runner.Capture(ctx, command)
 	}
@@ -81,15 +81,14 @@ func (c Compose) Resolve(ctx context.Context, dir, project string, files []strin
 	section := func(key string) map[string]Object {
 		entries := map[string]Object{}
 		for name, entry := range Get[map[string]Object](whole, key) {
-			if entries[name] = entry; entry == nil {
-				entries[name] = Object{}
-			}
+			entries[name] = entry.Clone() // an entry may be null
 		}
 		return entries
 	}
 	services := section("services")
 	if slices.ContainsFunc(slices.Collect(maps.Values(services)), isOptional) {
-		// That variable may be in a .env file, which Compose won't find beside the written stack.
+		// COMPOSE_PROFILES may be set in a .env file, which Compose won't find next to the file that Write makes. So
+		// ask now which services are active, and make those unconditional.
 		if out, err = ask("config", "--services"); err != nil {
 			return Stack{}, err
 		}
@@ -105,8 +104,8 @@ func (c Compose) Resolve(ctx context.Context, dir, project string, files []strin
 
 func isOptional(service Object) bool { return service["profiles"] != nil }
 
-// Started returns the services that run for a devcontainer: its own and the
-// chosen ones, or else all that are in an active profile, with what they depend on.
+// Started returns the services that run for a devcontainer: main, the chosen services, and their dependencies. If none
+// are chosen, every service in an active Compose profile runs.
 func (s Stack) Started(main string, chosen []string) map[string]bool {
 	started := map[string]bool{}
 	var start func(name string)
@@ -131,7 +130,7 @@ func Replicas(service Object) int {
 	return max(Get[int](service, "scale"), Get[int](Get[Object](service, "deploy"), "replicas"))
 }
 
-// Write saves the stack as one compose file. It may hold values from env-files.
+// Write saves the stack as one Compose file. Only the owner can read it, because it may hold values from env-files.
 func (s Stack) Write(path string) error {
 	Set(s.whole, "services", s.Services)
 	Set(s.whole, "volumes", s.Volumes)
@@ -149,25 +148,23 @@ func (c Compose) Build(ctx context.Context, file, project, service string, noCac
 	if noCache {
 		args = append(args, "--no-cache")
 	}
-	return runner.Stream(ctx, c.on("/", project, []string{file}, append(args, "--", service)...), log, log)
+	return runner.Stream(ctx, c.projectCommand("/", project, []string{file}, append(args, "--", service)...), log, log)
 }
 
-func (c Compose) on(dir, project string, files []string, args ...string) runner.Command {
-	flags := slices.Clone(c.command[1:])
+func (c Compose) projectCommand(dir, project string, files []string, args ...string) runner.Command {
+	flags := slices.Clone(c.argv[1:])
 	for _, file := range files {
 		flags = append(flags, "--file", file)
 	}
 	flags = append(flags, "--project-name", project)
 	// A file that reads ${PWD} means the project's folder, not wherever fr was started.
-	return runner.Command{Name: c.command[0], Args: append(flags, args...), Dir: dir, Env: runner.Inherited().With("PWD=" + dir)}
+	return runner.Command{Name: c.argv[0], Args: append(flags, args...), Dir: dir, Env: runner.Inherited().With("PWD=" + dir)}
 }
 
 // AddLabels adds to the labels of a service, a build, a volume or a network.
 func AddLabels(o Object, labels []Label) {
-	all := Get[map[string]string](o, "labels")
-	if all == nil {
-		all = map[string]string{}
-	}
+	all := map[string]string{}
+	maps.Copy(all, Get[map[string]string](o, "labels"))
 	for _, label := range labels {
 		all[label.Key] = label.Value
 	}

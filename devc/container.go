@@ -11,7 +11,7 @@ import (
 // State is a container's state, in Docker's words.
 type State string
 
-// The states that callers tell apart.
+// The states that callers distinguish.
 const (
 	Created    State = "created"
 	Running    State = "running"
@@ -20,7 +20,7 @@ const (
 	Exited     State = "exited"
 )
 
-// Container is one line of a listing.
+// Container is one entry in the result of Engine.Containers.
 type Container struct {
 	ID    string
 	State State
@@ -59,13 +59,14 @@ type Details struct {
 	Mounts []struct{ Source, Destination string }
 }
 
-// Health is the verdict of a container's health check.
+// Health is the status of a container's health check.
 type Health string
 
-// Starting means that there is no verdict yet.
+// Starting means that the health check has no result yet.
 const Starting Health = "starting"
 
-// Metadata returns the settings that an image and its features bring along, in order.
+// Metadata returns the entries of the devcontainer.metadata label, in order. They hold the settings of the image and
+// its features.
 func (d Details) Metadata() ([]Object, error) {
 	label := strings.TrimSpace(d.Config.Labels["devcontainer.metadata"])
 	if !strings.HasPrefix(label, "[") {
@@ -101,7 +102,7 @@ func (e Engine) Kill(ctx context.Context, ids ...string) error {
 	return e.applyTo(ctx, ids, "stop", "-t", "0")
 }
 
-// Unpause lets paused containers go on.
+// Unpause resumes paused containers.
 func (e Engine) Unpause(ctx context.Context, ids ...string) error {
 	return e.applyTo(ctx, ids, "unpause")
 }
@@ -120,7 +121,7 @@ func (e Engine) RemoveContainers(ctx context.Context, ids ...string) error {
 	return e.applyTo(ctx, ids, "rm", "--force", "--volumes")
 }
 
-// Usage is a running container's use of resources, as `docker stats` words it.
+// Usage is a running container's use of resources, as `docker stats` formats it.
 type Usage struct {
 	ID            string `json:"ID"`
 	CPU           string `json:"CPUPerc"`
@@ -136,8 +137,7 @@ func (e Engine) Stats(ctx context.Context, ids ...string) ([]Usage, error) {
 	return query[Usage](ctx, e, append([]string{"stats", "--no-stream", "--no-trunc", "--format", "{{json .}}"}, ids...)...)
 }
 
-// AsRoot runs a shell script as root, with the given mounts and no network, in
-// a container that lasts no longer.
+// AsRoot runs a shell script as root in a temporary container that has the given mounts and no network.
 func (e Engine) AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
 	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--entrypoint=/bin/sh"}
 	for _, mount := range mounts {

@@ -23,13 +23,13 @@ var dockerScript []byte
 //go:embed scripts/compose.sh
 var composeScript []byte
 
-// CLI is a way to start the devcontainer CLI.
+// CLI holds the settings with which the devcontainer CLI is run.
 type CLI struct {
 	// Engine is the engine that the CLI drives.
 	Engine Engine
 	// Scratch is a private folder for the files that a run needs.
 	Scratch string
-	// ImageLabels go on each image that it builds.
+	// ImageLabels are added to each image that the CLI builds.
 	ImageLabels []Label
 	Env         runner.Environ
 	Log         io.Writer
@@ -48,16 +48,19 @@ func (c CLI) Build(ctx context.Context, workspaceFolder, config, name string, no
 	return err
 }
 
-// featureImage is this run's name for the image that carries features into a build.
+// featureImage returns a name, unique to this run, for the temporary image through which the CLI copies features into a
+// build. See scripts/docker.sh.
 func (c CLI) featureImage() string {
 	return fmt.Sprintf("fr-features-%.6x", sha256.Sum256([]byte(c.Scratch)))
 }
 
-// run returns the id of the container, for the commands that name one.
+// run runs a subcommand of the CLI, with the scripts docker.sh and compose.sh in place of the real programs. It returns
+// the container's id if the subcommand reports one.
 func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...string) (string, error) {
-	script, compose, composeLog := filepath.Join(c.Scratch, "docker"), filepath.Join(c.Scratch, "docker-compose"), filepath.Join(c.Scratch, "compose.log")
+	script, compose := filepath.Join(c.Scratch, "docker"), filepath.Join(c.Scratch, "docker-compose")
+	composeLog := filepath.Join(c.Scratch, "compose.log")
 	if err := errors.Join(os.WriteFile(script, dockerScript, 0o700), os.WriteFile(compose, composeScript, 0o700)); err != nil {
-		return "", err
+		return "", fmt.Errorf("write the wrapper scripts for the devcontainer CLI: %w", err)
 	}
 	var buildOptions []string
 	for _, label := range c.ImageLabels {
@@ -69,22 +72,26 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 		Name: "devcontainer", Dir: workspaceFolder,
 		Env: c.Env.With("FR_ENGINE_CLIENT="+c.Engine.Program(), "FR_ENGINE_COMPOSE="+c.Engine.standaloneCompose(),
 			"FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
-		Args: append([]string{verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose}, args...),
+		Args: append([]string{
+			verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose,
+		}, args...),
 	}, &stdout, log)
-	_ = log.flush() // only the log would be short
-	if said, _ := os.ReadFile(composeLog); err != nil {
-		_, _ = c.Log.Write(said)
+	_ = log.flush() // a failure only cuts the log short
+	if err != nil {
+		composeOutput, _ := os.ReadFile(composeLog) // it exists only if `compose up` ran
+		_, _ = c.Log.Write(composeOutput)
 	}
 
 	var result struct{ ContainerID, Message, Description string }
 	lines := bytes.Split(bytes.TrimSpace(stdout.Bytes()), []byte("\n"))
 	unreadable := json.Unmarshal(lines[len(lines)-1], &result)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
-		// The generated flags would only bury the cause; --verbose shows them.
+		// The generated flags would make the error hard to read. --verbose shows them.
 		failure.Command.Args = []string{verb, "--workspace-folder", workspaceFolder}
-		if failure.Output = result.Description; unreadable != nil {
+		failure.Output = result.Description
+		if unreadable != nil {
 			failure.Output = stdout.String()
-		} else if verb == "build" { // otherwise its message is in the log already
+		} else if verb == "build" { // the other subcommands have already logged their message
 			failure.Output = result.Message
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// queryTimeout is for questions, which a healthy engine answers at once.
+	// queryTimeout is for queries, which a healthy engine answers at once.
 	queryTimeout = 20 * time.Second
 	// changeTimeout is for stopping and removing, which can take a while.
 	changeTimeout = 5 * time.Minute
@@ -29,10 +29,10 @@ type Engine struct {
 // Docker is the default engine.
 var Docker = Engine{Client: "docker"}
 
-// Program is the engine's client.
+// Program returns the name or path of the engine's client.
 func (e Engine) Program() string { return cmp.Or(e.Client, Docker.Client) }
 
-// command runs in the root folder, because fr's current one may have been deleted.
+// command returns a call of the client. It runs in the root folder, because fr's working folder may have been deleted.
 func (e Engine) command(timeout time.Duration, args ...string) runner.Command {
 	return runner.Command{Name: e.Program(), Args: args, Dir: "/", Timeout: timeout}
 }
@@ -55,12 +55,12 @@ func (e Engine) run(ctx context.Context, timeout time.Duration, args ...string) 
 	return string(out.Stdout), err
 }
 
-// applyTo runs a command on a list of things, unless there are none.
-func (e Engine) applyTo(ctx context.Context, things []string, args ...string) error {
-	if len(things) == 0 {
+// applyTo runs a command with the names appended to args. It does nothing if there are no names.
+func (e Engine) applyTo(ctx context.Context, names []string, args ...string) error {
+	if len(names) == 0 {
 		return nil
 	}
-	_, err := e.run(ctx, changeTimeout, append(args, things...)...)
+	_, err := e.run(ctx, changeTimeout, append(args, names...)...)
 	return err
 }
 

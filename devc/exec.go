@@ -13,35 +13,36 @@ import (
 	"fr/runner"
 )
 
-// ErrNotRunning means that Docker turned a command down, before any of it ran,
-// because the container is stopped, paused or gone.
+// ErrNotRunning means that Docker rejected a command, before any of it ran, because the container is stopped, paused or
+// gone.
 var ErrNotRunning = errors.New("the container is not running")
 
-// notRunningSigns are the engine's words for that.
-var notRunningSigns = []string{"is not running", "is paused", "is restarting", "No such container", "on running containers"}
+// notRunningMessages are the parts of the engine's error messages that mean ErrNotRunning.
+var notRunningMessages = []string{"is not running", "is paused", "is restarting", "No such container", "on running containers"}
 
-// Exec runs a command in a container as if it ran here, in one `docker exec`.
+// Exec runs a command in a container with one `docker exec`. Streams, signals and the exit code behave as they would
+// for a local command.
 type Exec struct {
 	Login
 	Dir  string
 	Args []string
-	// Env is NAME=value entries that may show in a process listing. Private is
-	// those that may not; they win over Env. Unset is names to remove.
+	// Env holds NAME=value entries that may appear in a process listing. Private holds entries that must not, and
+	// overrides Env. Unset names variables to remove.
 	Env, Private, Unset   []string
 	Stdin, Stdout, Stderr *os.File
-	// Supervised has the command and its children end when the context does.
+	// Supervised ends the command and its children when the context ends.
 	Supervised bool
 }
 
 // Run returns the command's exit code. While it runs, the signals that would
 // end fr go to the command and its children instead.
 func (e Exec) Run(ctx context.Context) (int, error) {
-	// If fr died of a closed stderr, the command would keep running.
+	// Catch SIGPIPE: if fr died of a closed stderr, the command would keep running in the container.
 	closedPipe := make(chan os.Signal, 1)
 	signal.Notify(closedPipe, syscall.SIGPIPE)
 	defer signal.Stop(closedPipe)
 
-	streams, err := arrange(e.Stdin, e.Stdout, e.Stderr)
+	streams, err := newStreams(e.Stdin, e.Stdout, e.Stderr)
 	if err != nil {
 		return 0, err
 	}
@@ -49,14 +50,14 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	token := "fr-exec-" + rand.Text()
 	watch := newStartWatch(token, e.Stderr)
 	finished := make(chan struct{})
-	go streams.relay(watch.started, finished)
+	go streams.relayInput(watch.started, finished)
 
 	command, uncancelled := e.command(token, streams), context.WithoutCancel(ctx)
 	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal}
 	exit, err := runner.Foreground{
 		Command: command, Stdout: e.Stdout, Stderr: watch, EndsWithContext: e.Supervised,
 		Signals: append(runner.NotIgnored(syscall.SIGHUP), syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT),
-		Relay:   func(sig syscall.Signal, client *runner.Process) { relay.pass(uncancelled, sig, client) },
+		Relay:   func(sig syscall.Signal, client *runner.Process) { relay.forward(uncancelled, sig, client) },
 	}.Run(ctx)
 	close(finished)
 
@@ -69,14 +70,13 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	case relay.last != 0 && !relay.delivered:
 		return 128 + int(relay.last), nil
 	case exit.Signal != 0 && relay.last == 0:
-		// The client is gone, as when a reader closes the pipe, and Docker would
-		// leave the command running.
+		// The client was killed, for example because a reader closed the pipe. Docker would leave the command running.
 		relay.deliver(uncancelled, orphanSignal(exit.Signal), finished)
 	case errors.Is(err, syscall.EPIPE):
 	case err != nil:
 		return 0, err
 	}
-	return outcome(command, exit, watch, streams.terminal)
+	return exitCodeOf(command, exit, watch, streams.terminal)
 }
 
 // Capture runs a short command without input, and returns its stdout.
@@ -90,6 +90,7 @@ func (e Exec) Capture(ctx context.Context) (string, error) {
 	return string(out.Stdout), err
 }
 
+// orphanSignal returns the signal for a command whose client was killed by a signal.
 func orphanSignal(clientDiedOf syscall.Signal) syscall.Signal {
 	if clientDiedOf == syscall.SIGPIPE {
 		return syscall.SIGPIPE
@@ -97,22 +98,21 @@ func orphanSignal(clientDiedOf syscall.Signal) syscall.Signal {
 	return syscall.SIGHUP
 }
 
-// outcome tells the command's exit code from a failure of Docker's. Whatever
-// is on stderr before the command announces itself is Docker's own, and with a
-// terminal all of it is.
-func outcome(command runner.Command, exit runner.Exit, watch *startWatch, terminal bool) (int, error) {
+// exitCodeOf distinguishes the command's exit code from a failure of Docker. Anything on stderr before the launcher's
+// start line comes from Docker. With a terminal there is no start line, and all of stderr comes from Docker.
+func exitCodeOf(command runner.Command, exit runner.Exit, watch *startWatch, terminal bool) (int, error) {
 	if watch.hasStarted() || exit.Signal != 0 {
 		return exit.Code, nil
 	}
-	complaint := string(watch.early)
-	if exit.Code == 1 && slices.ContainsFunc(notRunningSigns, func(sign string) bool { return strings.Contains(complaint, sign) }) {
+	stderr := string(watch.buffered)
+	if exit.Code == 1 && slices.ContainsFunc(notRunningMessages, func(message string) bool { return strings.Contains(stderr, message) }) {
 		return 0, ErrNotRunning
 	}
-	if terminal && (exit.Code != 1 || complaint == "") {
+	if terminal && (exit.Code != 1 || stderr == "") {
 		watch.flush()
 		return exit.Code, nil
 	}
-	// The launcher and the variables would only bury the cause.
+	// The launcher script and the variables would make the error hard to read.
 	command.Args = []string{"exec", "..."}
-	return 0, &runner.Failure{Command: command, ExitCode: exit.Code, Output: complaint}
+	return 0, &runner.Failure{Command: command, ExitCode: exit.Code, Output: stderr}
 }

@@ -10,8 +10,8 @@ import (
 
 var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// command is the `docker exec` of a shell that prepares the way and then
-// becomes the command, so that no extra process stands in the container.
+// command returns the `docker exec` of the launcher: a shell script that reports its process id under token, sets the
+// folder and the variables, and then execs the command, so that no extra process stays in the container.
 func (e Exec) command(token string, streams *streams) runner.Command {
 	args := []string{"exec", "--user", e.User, "--workdir", "/"}
 	if streams.stdin != nil {
@@ -23,8 +23,8 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 		args = append(args, "--tty", "--detach-keys", "ctrl-@,ctrl-^,ctrl-_,ctrl-]")
 		steps = append(steps, fmt.Sprintf(`{ true >/dev/shm/%[1]s-$$ || true >/tmp/%[1]s-$$; } 2>/dev/null`, token))
 	} else {
-		// The note is for a client that dies of the first output, before the line has
-		// reached it. It is needed so briefly that 64 names, used in turn, are enough.
+		// The start line goes to stderr and to a file. signal.sh reads the file if the client dies of a broken pipe
+		// before the line arrives. The file is needed so briefly that 64 names, used in turn, are enough.
 		steps = append(steps, fmt.Sprintf(`{ echo %[1]s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null; echo %[1]s $$ >&2`, token))
 	}
 	if streams.merged {
@@ -43,8 +43,8 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 			oddNames = append(oddNames, entry)
 		}
 	}
-	// A private value travels under a neutral name, since under its own it could
-	// steer the docker client, as DOCKER_HOST would.
+	// A private entry is passed under a neutral name, because under its own name it could affect the docker client, as
+	// DOCKER_HOST would.
 	env := runner.Inherited()
 	for i, entry := range e.Private {
 		carrier := fmt.Sprintf("FR_PRIVATE_%d", i)

@@ -16,13 +16,13 @@ import (
 var signalScript string
 
 const (
-	// startPatience is how long a signal waits for a command that is still starting.
-	startPatience = 5 * time.Second
+	// startTimeout is how long a signal waits for a command that is still starting.
+	startTimeout = 5 * time.Second
 	// notStartedYet is signal.sh's exit code for such a command.
 	notStartedYet = 3
 )
 
-// signalRelay carries signals into the container, which `docker exec` does not.
+// signalRelay forwards signals to a command in a container, which `docker exec` does not do.
 type signalRelay struct {
 	login    Login
 	token    string
@@ -33,12 +33,13 @@ type signalRelay struct {
 	delivered bool
 }
 
-// pass relays a signal that fr received. If it can't be delivered, pass kills the
-// client, so that an engine that hangs can't keep fr waiting.
-func (r *signalRelay) pass(ctx context.Context, sig syscall.Signal, client *runner.Process) {
+// forward sends the command a signal that fr received. If that fails, it kills the client, so that an engine that hangs
+// can't keep fr waiting.
+func (r *signalRelay) forward(ctx context.Context, sig syscall.Signal, client *runner.Process) {
 	select {
 	case <-client.Ended():
-		// With a terminal the client shares fr's group, and may have died of this signal. Without one, the command is over.
+		// With a terminal, the client is in fr's process group and may have died of this signal, leaving the command
+		// running. Without a terminal, the client ends only after the command.
 		if !r.terminal {
 			return
 		}
@@ -52,19 +53,19 @@ func (r *signalRelay) pass(ctx context.Context, sig syscall.Signal, client *runn
 
 // deliver sends a signal to the command and its children, and reports whether that worked.
 func (r *signalRelay) deliver(ctx context.Context, sig syscall.Signal, clientEnded <-chan struct{}) bool {
-	deadline := time.Now().Add(startPatience)
+	deadline := time.Now().Add(startTimeout)
 	if !r.terminal {
 		select {
 		case <-r.watch.started:
 		case <-clientEnded:
-		case <-time.After(startPatience):
+		case <-time.After(startTimeout):
 		}
-		// A broken pipe shows that there was output, even if the announcement was overtaken.
+		// A broken pipe proves that the command wrote output, even if the start line has not arrived.
 		if !r.watch.hasStarted() && sig != syscall.SIGPIPE {
 			return false
 		}
 	}
-	// By name, because the numbers differ between macOS and the container.
+	// The signal is passed by name, because the numbers differ between macOS and the container.
 	name := strings.TrimPrefix(unix.SignalName(sig), "SIG")
 	for {
 		_, err := r.login.Script(ctx, signalScript, name, r.watch.pid, r.token)

@@ -13,26 +13,26 @@ import (
 type streams struct {
 	// terminal gives the command a terminal, which joins its stdout and stderr.
 	terminal bool
-	// merged means that stdout and stderr lead to the same place.
+	// merged means that stdout and stderr are the same file.
 	merged bool
 	// stdin is nil when the command gets no input.
 	stdin *os.File
 
-	// Without a terminal of its own, docker runs outside fr's session, to be
-	// safe from ctrl-c. It then gets the keyboard through fr, which job control
-	// can still stop.
+	// If stdin is a terminal but the command gets none, docker runs outside fr's session, so that ctrl-c does not kill
+	// it. fr then copies keyboard to the pipe toDocker, which keeps job control working.
 	keyboard, toDocker *os.File
-	restore            func()
+	// restore resets the terminal's mode.
+	restore func()
 }
 
-func arrange(stdin, stdout, stderr *os.File) (*streams, error) {
+func newStreams(stdin, stdout, stderr *os.File) (*streams, error) {
 	s := &streams{stdin: stdin, merged: sameFile(stdout, stderr), restore: func() {}}
 	switch {
 	case isNull(stdin):
-		s.stdin = nil // the command gets the same, and Docker has one stream less to set up
+		s.stdin = nil // the command still reads /dev/null, and Docker sets up one stream less
 	case !isTerminal(stdin):
 	case inBackground(stdin):
-		s.stdin = nil // docker reads at once, which would stop a job that never wanted input
+		s.stdin = nil // docker reads at once, which would suspend a background job that needs no input
 	case isTerminal(stdout) && isTerminal(stderr):
 		s.terminal = true
 		// Docker restores the terminal itself, unless it is killed.
@@ -48,8 +48,8 @@ func arrange(stdin, stdout, stderr *os.File) (*streams, error) {
 	return s, nil
 }
 
-// relay passes typed input on, once there is a command to take it.
-func (s *streams) relay(started, finished <-chan struct{}) {
+// relayInput copies keyboard input to docker once the command has started.
+func (s *streams) relayInput(started, finished <-chan struct{}) {
 	if s.keyboard == nil {
 		return
 	}
@@ -87,12 +87,12 @@ func sameFile(a, b *os.File) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// startWatch is docker's stderr. It holds everything back until the line by
-// which the command announces its process, and passes on all but that line.
+// startWatch is the writer for docker's stderr. It buffers everything until it sees the start line, in which the
+// launcher prints the token and its process id. It then passes on everything except that line.
 type startWatch struct {
-	token []byte
-	out   io.Writer
-	early []byte
+	token    []byte
+	out      io.Writer
+	buffered []byte
 	// pid is set before started closes.
 	pid     string
 	started chan struct{}
@@ -115,11 +115,11 @@ func (w *startWatch) Write(data []byte) (int, error) {
 	if w.hasStarted() {
 		return w.out.Write(data)
 	}
-	w.early = append(w.early, data...)
-	before, rest, _ := bytes.Cut(w.early, w.token)
+	w.buffered = append(w.buffered, data...)
+	before, rest, _ := bytes.Cut(w.buffered, w.token)
 	if pid, after, complete := bytes.Cut(rest, []byte("\n")); complete {
 		w.pid = string(pid)
-		w.early = bytes.Join([][]byte{before, after}, nil)
+		w.buffered = bytes.Join([][]byte{before, after}, nil)
 		close(w.started)
 		w.flush()
 	}
@@ -127,8 +127,8 @@ func (w *startWatch) Write(data []byte) (int, error) {
 }
 
 func (w *startWatch) flush() {
-	if len(w.early) > 0 {
-		_, _ = w.out.Write(w.early) // a closed stderr fails the next write as well
+	if len(w.buffered) > 0 {
+		_, _ = w.out.Write(w.buffered) // a closed stderr fails the next write as well
 	}
-	w.early = nil
+	w.buffered = nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,8 +12,7 @@ import (
 	"strings"
 )
 
-// ContainerSecretsArg stands, among a configuration's runArgs, for an env-file
-// with Lifecycle.ContainerSecrets.
+// ContainerSecretsArg is the entry of runArgs that passes Lifecycle.ContainerSecrets to the container as an env-file.
 const ContainerSecretsArg = "--env-file=/dev/fd/9"
 
 // Lifecycle is a configuration whose container the CLI creates, and whose
@@ -20,12 +20,13 @@ const ContainerSecretsArg = "--env-file=/dev/fd/9"
 type Lifecycle struct {
 	CLI
 	WorkspaceFolder string
-	// Config is the profile's file, which only lends its name; Override is the one that is read.
+	// Config is the path of the profile's devcontainer.json. The CLI uses only that path, and reads the configuration
+	// from Override.
 	Config, Override string
-	// ID finds the container again. Its value must not hold "=", on which the CLI hangs.
+	// ID is the label by which the CLI finds the container. Its value must not contain "=", on which the CLI hangs.
 	ID             Label
 	ComposeProject string
-	// NoCommands spares the CLI a login shell, which it would start for none.
+	// NoCommands says that there are no lifecycle commands, so the CLI need not start a login shell for them.
 	NoCommands bool
 	// Secrets reach the lifecycle commands, and ContainerSecrets the container's
 	// own environment. Neither appears on a command line or on disk.
@@ -48,7 +49,7 @@ func anyHas(layers []Object, keys ...string) bool {
 
 // Create makes and starts the container, and returns its id. Its images must be built already.
 func (l Lifecycle) Create(ctx context.Context) (string, error) {
-	args := []string{"--buildkit", "never"} // spares the search for it
+	args := []string{"--buildkit", "never"} // nothing is left to build, so skip the check for BuildKit
 	if l.NoCommands {
 		args = append(args, "--skip-post-create")
 	}
@@ -69,6 +70,7 @@ func (l Lifecycle) Started(ctx context.Context, id string) error {
 func (l Lifecycle) run(ctx context.Context, verb string, args ...string) (string, error) {
 	l.Env = l.Env.With("FR_LIFECYCLE_SECRETS="+envFile(l.Secrets), "FR_CONTAINER_SECRETS="+envFile(l.ContainerSecrets),
 		"COMPOSE_PROJECT_NAME="+l.ComposeProject)
+	// The CLI would put the values on docker's command line, so it gets placeholders, which scripts/docker.sh replaces.
 	placeholders := map[string]string{}
 	for name, value := range l.Secrets {
 		placeholders[name] = "fr-secret-on-a-line"
@@ -83,7 +85,7 @@ func (l Lifecycle) run(ctx context.Context, verb string, args ...string) (string
 		err = os.WriteFile(secrets, encoded, 0o600)
 	}
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("write the secrets file for the devcontainer CLI: %w", err)
 	}
 	return l.CLI.run(ctx, verb, l.WorkspaceFolder, append(args, "--config", l.Config, "--override-config", l.Override,
 		"--id-label", l.ID.String(), "--secrets-file", secrets, "--mount-workspace-git-root=false")...)

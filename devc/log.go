@@ -7,14 +7,13 @@ import (
 )
 
 var (
-	ownStackFrame = regexp.MustCompile(`^    at .*devContainersSpecCLI\.js:`)
-	stackEcho     = regexp.MustCompile(`^\[[^]]*\] name: fr-`)
+	cliStackFrame = regexp.MustCompile(`^    at .*devContainersSpecCLI\.js:`)
+	composeEcho   = regexp.MustCompile(`^\[[^]]*\] name: fr-`)
 	yamlLine      = regexp.MustCompile(`^(\s|[a-z][\w-]*:)`)
 )
 
-// cliLog passes on the CLI's log without what would bury the cause of a failure:
-// the CLI's own stack frames, and its echo of the compose file. That echo also
-// holds the values of the services' env-files.
+// cliLog filters the devcontainer CLI's log. It drops the CLI's own stack frames and its echo of the Compose file,
+// which would hide the cause of a failure. The echo also contains the values from the services' env-files.
 type cliLog struct {
 	out     io.Writer
 	partial []byte
@@ -37,8 +36,8 @@ func (l *cliLog) Write(data []byte) (int, error) {
 func (l *cliLog) flush() error {
 	line := l.partial
 	l.partial = l.partial[:0]
-	l.inEcho = stackEcho.Match(line) || (l.inEcho && yamlLine.Match(line))
-	if l.inEcho || ownStackFrame.Match(line) {
+	l.inEcho = composeEcho.Match(line) || (l.inEcho && yamlLine.Match(line))
+	if l.inEcho || cliStackFrame.Match(line) {
 		return nil
 	}
 	_, err := l.out.Write(line)

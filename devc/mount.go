@@ -23,7 +23,7 @@ func ParseMount(text string) (Mount, error) {
 	return csv.NewReader(strings.NewReader(text)).Read()
 }
 
-// String is the --mount value, with commas and quotes in paths kept as text.
+// String returns the --mount value. It quotes fields, so that a comma or a quote in a path can't start another field.
 func (m Mount) String() string {
 	var line strings.Builder
 	_ = csv.NewWriter(&line).WriteAll([][]string{m}) // a Builder can't fail
@@ -59,6 +59,7 @@ func (m Mount) Source() string { return m.field("source", "src") }
 // Target is the path in the container.
 func (m Mount) Target() string { return m.field("target", "dst", "destination") }
 
+// field returns the value of the last field that has one of the spellings as its key, as Docker does.
 func (m Mount) field(spellings ...string) string {
 	for _, field := range slices.Backward(m) {
 		if key, value, _ := strings.Cut(field, "="); slices.Contains(spellings, strings.ToLower(key)) {

@@ -1,9 +1,12 @@
 package devc
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+)
 
-// Object is a JSON object of which fr reads and changes a few members, and
-// passes on the rest as they are.
+// Object is a JSON object whose members stay undecoded, so that fr can read and change a few and pass on the rest
+// unchanged.
 type Object map[string]json.RawMessage
 
 // Get returns a member, or the zero value when it is missing or of another type.
@@ -20,9 +23,16 @@ func Get[T any](o Object, key string) T {
 func Set[T any](o Object, key string, value T) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
-		panic(err) // only a type that JSON can't hold, which is a bug
+		panic(err) // only a type that JSON can't represent fails, and that is a bug in the caller
 	}
 	o[key] = encoded
+}
+
+// Clone returns a copy that is never nil, so that Set can be used on it.
+func (o Object) Clone() Object {
+	clone := Object{}
+	maps.Copy(clone, o)
+	return clone
 }
 
 // Delete removes members.

@@ -2,7 +2,6 @@ package devc
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,7 +9,7 @@ import (
 // Flag is the long name of an option of `docker run`.
 type Flag string
 
-// The options that fr has to understand. Other stands for any other word.
+// The options that fr has to understand. Other is the Flag of every other argument.
 const (
 	Other       Flag = ""
 	EnvFlag     Flag = "--env"
@@ -22,10 +21,16 @@ const (
 	VolumeFlag  Flag = "--volume"
 )
 
-var (
-	longFlags  = []Flag{EnvFlag, EnvFileFlag, MountFlag, NameFlag, NetworkFlag, PublishFlag, VolumeFlag}
-	otherNames = map[string]Flag{"-e": EnvFlag, "-p": PublishFlag, "-v": VolumeFlag, "--net": NetworkFlag}
-)
+// flagsByName holds each of Docker's spellings of those options.
+var flagsByName = map[string]Flag{
+	"--env": EnvFlag, "-e": EnvFlag,
+	"--env-file": EnvFileFlag,
+	"--mount":    MountFlag,
+	"--name":     NameFlag,
+	"--network":  NetworkFlag, "--net": NetworkFlag,
+	"--publish": PublishFlag, "-p": PublishFlag,
+	"--volume": VolumeFlag, "-v": VolumeFlag,
+}
 
 // Option is a flag with its value, or any other word as Value.
 type Option struct {
@@ -46,13 +51,10 @@ func ParseOptions(args []string) []Option {
 	var options []Option
 	for i := 0; i < len(args); i++ {
 		name, value, joined := strings.Cut(args[i], "=")
-		if len(name) > 2 && otherNames[name[:2]] != Other { // as in -p8080:80
+		if len(name) > 2 && flagsByName[name[:2]] != Other { // as in -p8080:80
 			name, value, joined = name[:2], args[i][2:], true
 		}
-		flag := otherNames[name]
-		if slices.Contains(longFlags, Flag(name)) {
-			flag = Flag(name)
-		}
+		flag := flagsByName[name]
 		switch {
 		case flag == Other || (!joined && i+1 == len(args)):
 			flag, value = Other, args[i]
@@ -79,7 +81,7 @@ func (p Port) String() string {
 	return strings.Trim(fmt.Sprintf("%s:%d/%s", p.Service, p.Number, p.Protocol), ":/")
 }
 
-// maxPortRange keeps a slip from asking for thousands of ports.
+// maxPortRange keeps a typing mistake from requesting thousands of ports.
 const maxPortRange = 200
 
 // ParsePorts returns the container's side of a --publish value.

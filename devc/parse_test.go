@@ -107,7 +107,10 @@ func TestRemoteMergesTheImageWithTheProfile(t *testing.T) {
 	for _, c := range []struct{ imageUser, metadata, profileUser, want string }{
 		{"", "", "", `root  map[B:"profile"]`},
 		{"app", `{"userEnvProbe": "none"}`, "", `app none map[B:"profile"]`},
-		{"app", `[{"remoteUser": "a", "remoteEnv": {"A": "1", "B": "2"}}, {"remoteUser": "b", "remoteEnv": {"A": null}}]`, "", `b  map[A:null B:"profile"]`},
+		{
+			"app", `[{"remoteUser": "a", "remoteEnv": {"A": "1", "B": "2"}}, {"remoteUser": "b", "remoteEnv": {"A": null}}]`,
+			"", `b  map[A:null B:"profile"]`,
+		},
 		{"app", `[{"remoteUser": "a"}]`, "dev", `dev  map[B:"profile"]`},
 		{"", "[{", "", "  map[]"},
 	} {

@@ -1,6 +1,7 @@
 package devc
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -41,20 +42,16 @@ func (d Details) Remote(configured Remote) (Remote, error) {
 	if err != nil {
 		return Remote{}, err
 	}
-	var layers []Remote
+	layers := []Remote{{User: d.Config.User}}
 	for _, layer := range metadata {
 		layers = append(layers, Remote{
 			User: Get[string](layer, "remoteUser"), Probe: Get[Probe](layer, "userEnvProbe"), Env: Get[Object](layer, "remoteEnv"),
 		})
 	}
 	merged := Remote{User: "root", Env: Object{}}
-	for _, layer := range append(append([]Remote{{User: d.Config.User}}, layers...), configured) {
-		if layer.User != "" {
-			merged.User = layer.User
-		}
-		if layer.Probe != "" {
-			merged.Probe = layer.Probe
-		}
+	for _, layer := range append(layers, configured) {
+		merged.User = cmp.Or(layer.User, merged.User)
+		merged.Probe = cmp.Or(layer.Probe, merged.Probe)
 		maps.Copy(merged.Env, layer.Env)
 	}
 	return merged, nil
@@ -66,7 +63,7 @@ type Login struct {
 	Engine          Engine
 }
 
-// Script runs a short shell script and returns its stdout.
+// Script runs a short shell script in the container and returns its stdout.
 func (l Login) Script(ctx context.Context, script string, args ...string) (string, error) {
 	out, err := runner.Capture(ctx, runner.Command{
 		Name: l.Engine.Program(), Dir: "/", Timeout: scriptTimeout, Stdin: strings.NewReader("{\n" + script + "\n} </dev/null\n"),
@@ -82,7 +79,8 @@ func (l Login) ShellEnv(ctx context.Context, probe Probe) (map[string]string, er
 	if !wanted {
 		return env, nil
 	}
-	// Start-up files may print anything, and may end with a failure.
+	// The shell's start-up files may print anything and may fail, so the environment is printed between two random
+	// markers.
 	fence := rand.Text()
 	out, err := l.Script(ctx, probeScript, fence, flags)
 	parts := strings.Split(out, fence)

@@ -20,7 +20,7 @@ type Image struct {
 // Named reports whether the image has a name.
 func (i Image) Named() bool { return i.Repository != "<none>" }
 
-// Reference is what to remove to be rid of this name, or of the image if it has none.
+// Reference returns the argument for RemoveImages: the image's name, or its id if it has no name.
 func (i Image) Reference() string {
 	if i.Named() {
 		return i.Repository + ":" + i.Tag
@@ -43,7 +43,7 @@ func (e Engine) images(ctx context.Context, filter string) ([]Image, error) {
 		`{"ID":"{{.ID}}","Repository":"{{.Repository}}","Tag":"{{.Tag}}"}`)
 }
 
-// InspectImage returns nil when the engine has no image of that name.
+// InspectImage returns an image's details, or nil if the engine has no image of that name.
 func (e Engine) InspectImage(ctx context.Context, name string) (*Details, error) {
 	found, err := query[Details](ctx, e, "image", "inspect", "--format", "{{json .}}", "--", name)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && strings.Contains(strings.ToLower(failure.Output), "no such image") {

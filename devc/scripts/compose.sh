@@ -1,6 +1,6 @@
 #!/bin/sh
 # The devcontainer CLI runs this in place of Compose. When `up` fails, the CLI
-# drops what Compose said, so this keeps it.
+# discards Compose's error output, so this script saves it to a file.
 case " $* " in
 *" up -d "*) exec 2>"$FR_COMPOSE_LOG" ;;
 esac

@@ -9,8 +9,9 @@ case "$1 ${2-}" in
 "buildx build") shift 2 && eval "set -- buildx build $FR_BUILD_OPTIONS \"\$@\"" ;;
 esac
 
-# Without BuildKit, the CLI passes features through an image that has one name
-# in all builds. Two builds at once would install each other's.
+# Without BuildKit, the CLI passes features through an image that has the same
+# name in every build. Concurrent builds would install each other's features, so
+# each build gets a name of its own.
 common_name=dev_container_feature_content_temp
 
 left=$#

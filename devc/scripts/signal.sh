@@ -1,5 +1,6 @@
-# Sends signal $1 to the command whose process is $2, and to its children. With
-# no $2, the process is the one that left a note named after $3, or holding it.
+# Sends signal $1 to the command whose process is $2, and to its children. If $2
+# is empty, the process id comes from a file that the launcher wrote, which has the
+# token $3 in its name or its content. Exit code 3 means that there is no such file yet.
 signal=$1 leader=$2
 if [ -z "$leader" ]; then
 	for note in /dev/shm/"$3"-* /tmp/"$3"-*; do

@@ -1,7 +1,6 @@
-// Package container runs a worktree's devcontainer: it creates, resumes, stops
-// and removes it, and runs commands in it.
+// Package container runs a worktree's devcontainer: it creates, resumes, stops and removes it, and runs commands in it.
 //
-// Whatever changes a container expects the caller to hold the workspace's lock.
+// The caller must hold the workspace's lock while it calls a method that changes a container.
 package container
 
 import (
@@ -30,7 +29,7 @@ const (
 	roleKey      = "fr.role"
 )
 
-// role tells the container that commands run in from its compose siblings.
+// role distinguishes the primary container, in which commands run, from its siblings in a Compose project.
 type role string
 
 const (
@@ -44,21 +43,22 @@ type Container struct {
 	Worktree worktree.Worktree
 	// Branch is "" for a detached worktree.
 	Branch string
-	// Profile is the name of the profile that it is made from.
+	// Profile is the name of the profile that the container is created from.
 	Profile string
 }
 
-func (c Container) id() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Worktree.ID()} }
+// idLabel is the label by which fr and the devcontainer CLI find the workspace's containers.
+func (c Container) idLabel() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Worktree.ID()} }
 
 // GitDir is the container's git folder.
 func (c Container) GitDir() gitdir.Folder {
 	return gitdir.Folder{Runtime: c.Worktree.Runtime(), Repo: c.Project.Git, Branch: c.Branch}
 }
 
-// labels say whose a container is, and what part it plays.
+// labels returns the labels that identify a container's workspace and its role there.
 func (c Container) labels(r role) []devc.Label {
 	return []devc.Label{
-		c.id(),
+		c.idLabel(),
 		{Key: homeKey, Value: c.Project.Home.Cache},
 		{Key: worktreeKey, Value: c.Worktree.Dir},
 		{Key: branchKey, Value: c.Branch},
@@ -67,13 +67,13 @@ func (c Container) labels(r role) []devc.Label {
 	}
 }
 
-// command is the fr command that applies a verb to this workspace.
-func (c Container) command(verb string) string {
+// commandLine returns the `fr isolation` command that applies verb to this workspace, for use in messages.
+func (c Container) commandLine(verb string) string {
 	return runner.Join("fr", "isolation", verb, "--branch", c.Branch)
 }
 
-// scratch returns an empty private folder, and the function that removes it.
-func (c Container) scratch(name string) (string, func(), error) {
+// scratchDir returns an empty private folder, and a function that removes it.
+func (c Container) scratchDir(name string) (string, func(), error) {
 	dir := c.Worktree.Runtime().File("scratch-" + name)
 	return dir, func() { _ = os.RemoveAll(dir) }, errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700))
 }
@@ -81,7 +81,7 @@ func (c Container) scratch(name string) (string, func(), error) {
 // Group is a workspace's containers, newest first.
 type Group []devc.Container
 
-// Primary is the container that commands run in.
+// Primary returns the container in which commands run, and reports whether it exists.
 func (g Group) Primary() (devc.Container, bool) {
 	i := slices.IndexFunc(g, func(member devc.Container) bool { return role(member.Labels[roleKey]) == primary })
 	if i < 0 {
@@ -90,13 +90,13 @@ func (g Group) Primary() (devc.Container, bool) {
 	return g[i], true
 }
 
-// Owner describes the workspace that a group was made for.
+// Owner describes the workspace that the group was created for. The group must not be empty.
 func (g Group) Owner() state.Locator {
 	labels := g[0].Labels
 	return state.Locator{GitCommonDir: labels[repoKey], Worktree: labels[worktreeKey], Branch: labels[branchKey]}
 }
 
-// ids lists the containers that are in one of the states; with none, all.
+// ids returns the ids of the containers that are in one of the states, or of all containers if no state is given.
 func (g Group) ids(states ...devc.State) []string {
 	var ids []string
 	for _, member := range g {
@@ -107,9 +107,15 @@ func (g Group) ids(states ...devc.State) []string {
 	return ids
 }
 
-var listedKeys = []string{workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel}
+// activeIDs returns the ids of the containers that a stop would affect.
+func (g Group) activeIDs() []string { return g.ids(devc.Running, devc.Paused, devc.Restarting) }
 
-// Inventory returns, in one call, all containers of an fr home by workspace id.
+// listedKeys are the labels that are read when containers are listed.
+var listedKeys = []string{
+	workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel,
+}
+
+// Inventory returns all containers of an fr home, by workspace id. It calls the engine once.
 func Inventory(ctx context.Context, operator repo.Operator) (map[string]Group, error) {
 	all, err := operator.Engine.Containers(ctx, devc.Label{Key: homeKey, Value: operator.Home.Cache}, listedKeys...)
 	groups := map[string]Group{}
@@ -118,27 +124,29 @@ func Inventory(ctx context.Context, operator repo.Operator) (map[string]Group, e
 			groups[id] = append(groups[id], member)
 		}
 	}
-	return groups, unreachable(err)
+	return groups, explainEngineError(err)
 }
 
 // Group lists the workspace's containers.
 func (c Container) Group(ctx context.Context) (Group, error) {
-	group, err := c.Project.Engine.Containers(ctx, c.id(), listedKeys...)
-	return group, unreachable(err)
+	group, err := c.Project.Engine.Containers(ctx, c.idLabel(), listedKeys...)
+	return group, explainEngineError(err)
 }
 
-// Available checks for the tools that a new container needs.
+// Available checks that the engine answers and that the devcontainer CLI is installed.
 func Available(ctx context.Context, engine devc.Engine) error {
 	if _, err := engine.Version(ctx); err != nil {
-		return unreachable(err)
+		return explainEngineError(err)
 	}
 	_, err := runner.Find("devcontainer")
 	return err
 }
 
-func unreachable(err error) error {
+// explainEngineError turns a query that the engine rejected or did not answer in time into a refusal. It returns any
+// other error unchanged.
+func explainEngineError(err error) error {
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && (failure.Cause == nil || errors.Is(err, runner.ErrTimeout)) {
-		failure.Command.Args = failure.Command.Args[:1] // the rest is a long template
+		failure.Command.Args = failure.Command.Args[:1] // the other arguments are mostly a long --format template
 		return refusal.New(refusal.NoEngine, "Docker does not answer").Because(err).
 			Then("start Docker, or point DOCKER_HOST at an engine; `fr doctor` checks the set-up")
 	}

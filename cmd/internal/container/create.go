@@ -23,11 +23,11 @@ import (
 	"fr/state/safefs"
 )
 
-// Options is how to make a container.
+// Options controls how a container is created.
 type Options struct {
-	// NoCache builds its images from nothing.
+	// NoCache builds the images again, without Docker's build cache.
 	NoCache bool
-	// Yes approves a profile that reaches the host in new ways.
+	// Yes approves any new access to the host that the profile asks for.
 	Yes bool
 	// Offline forbids asking origin which version of the profile is approved.
 	Offline bool
@@ -35,7 +35,8 @@ type Options struct {
 	Retry string
 }
 
-func (c Container) profile(ctx context.Context) (profile.Profile, error) {
+// resolveProfile reads the profile from the worktree, or from the base checkout if the branch lacks it.
+func (c Container) resolveProfile(ctx context.Context) (profile.Profile, error) {
 	base, err := c.Project.Base(ctx)
 	if err != nil {
 		return profile.Profile{}, err
@@ -43,42 +44,45 @@ func (c Container) profile(ctx context.Context) (profile.Profile, error) {
 	return profile.Resolve(ctx, profile.InFolder(c.Worktree.Dir), profile.InFolder(base), c.Profile)
 }
 
+// digestOf hashes a profile's devcontainer.json, so that Ensure can detect a later change.
 func digestOf(p profile.Profile) string {
-	text, _ := json.Marshal(p.Config.Members) // they were JSON a moment ago
+	text, _ := json.Marshal(p.Config.Members) // can't fail: the members were parsed from JSON
 	return state.Digest(string(text))
 }
 
-// create replaces old, which may be empty. Up to the point where the new image
-// is ready, a failure leaves old to be resumed.
+// create replaces the containers in old, which may be empty, with new ones. It removes them only once the new image is
+// ready, so they can still be resumed after an earlier failure.
 func (c Container) create(ctx context.Context, old Group, options Options) error {
-	approval := approval.Approval{Project: c.Project, Profile: c.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
-	p, err := c.newPlan(ctx, approval)
+	consent := approval.Approval{Project: c.Project, Profile: c.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
+	p, err := c.newPlan(ctx, consent)
 	if err != nil {
 		return err
 	}
-	if len(old.ids(devc.Running, devc.Paused, devc.Restarting)) > 0 {
-		m, err := c.loadState()
-		if err == nil {
-			_, err = c.halt(ctx, &m, old, false)
-		}
-		// While it ran, the container could still change what was just approved.
-		if approval.Yes = false; err == nil {
-			p, err = c.newPlan(ctx, approval)
-		}
+	if len(old.activeIDs()) > 0 {
+		saved, err := c.loadState()
 		if err != nil {
+			return err
+		}
+		if _, err := c.stopGroup(ctx, &saved, old, false); err != nil {
+			return err
+		}
+		// Until it stopped, the container could edit the profile that was just approved.
+		// So read the profile again, and don't let --yes approve such an edit.
+		strict := consent
+		strict.Yes = false
+		if p, err = c.newPlan(ctx, strict); err != nil {
 			return err
 		}
 	}
 	var discard func()
-	if p.scratch, discard, err = c.scratch("create"); err != nil {
+	if p.scratch, discard, err = c.scratchDir("create"); err != nil {
 		return err
 	}
 	defer discard()
-	approval.Yes = options.Yes
-	if err := p.prepare(ctx, approval, options.NoCache); err != nil {
+	if err := p.prepare(ctx, consent, options.NoCache); err != nil {
 		return err
 	}
-	if err := errors.Join(c.saveState(&p.state, creating), p.freeze()); err != nil {
+	if err := errors.Join(c.saveState(&p.state, creating), p.writeOverride()); err != nil {
 		return err
 	}
 	if err := c.Project.Engine.RemoveContainers(ctx, old.ids()...); err != nil {
@@ -87,13 +91,13 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	return p.launch(ctx)
 }
 
-// newPlan reads the profile, and has it approved.
+// newPlan reads the profile, and checks that its access to the host is allowed and approved.
 func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*plan, error) {
-	found, err := c.profile(ctx)
+	found, err := c.resolveProfile(ctx)
 	if err != nil {
 		return nil, err
 	}
-	operator, err := config.LoadSettings(c.Project.Home)
+	settings, err := config.LoadSettings(c.Project.Home)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +105,10 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{Container: c, profile: found, access: operator.For(root), reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members)}
+	p := &plan{
+		Container: c, profile: found, access: settings.For(root),
+		reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members),
+	}
 	p.state = containerState{
 		Config: found.Path(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
 		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{},
@@ -110,22 +117,23 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return nil, err
 	}
-	return p, consent.Settings(ctx, p.reach)
+	return p, consent.CheckProfile(ctx, p.reach)
 }
 
-// prepare does all that can fail without touching the old container.
-func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache bool) error {
+// prepare does every step that does not touch the old container: it sets up secrets and git, runs initializeCommand,
+// builds and checks the images, leases ports, and renders the configuration.
+func (p *plan) prepare(ctx context.Context, consent approval.Approval, noCache bool) error {
 	if p.profile.FromBase {
 		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
-	p.place()
+	p.chooseRoot()
 	if err := p.provideSecrets(ctx); err != nil {
 		return err
 	}
 	if err := p.mountGit(ctx); err != nil {
 		return err
 	}
-	if err := p.initialize(ctx, approval); err != nil {
+	if err := p.initialize(ctx, consent); err != nil {
 		return err
 	}
 	format, err := p.chooseFormat(ctx)
@@ -151,11 +159,11 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 	if err != nil {
 		return err
 	}
-	if err := p.vetImage(ctx, builder, name, approval); err != nil {
+	if err := p.checkImage(ctx, builder, name, consent); err != nil {
 		return err
 	}
 	p.state.Image, p.state.SharedImages = name, builder.Used
-	leases, err := p.lease(ctx)
+	leases, err := p.leasePorts(ctx)
 	if err != nil {
 		return err
 	}
@@ -163,9 +171,10 @@ func (p *plan) prepare(ctx context.Context, approval approval.Approval, noCache 
 	return format.render(all, name)
 }
 
-// vetImage holds what the image and its features ask for to the same rules as the profile.
-func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string, consent approval.Approval) error {
-	details, err := builder.Present(ctx, name, p.pullOptions...)
+// checkImage applies the profile's rules on host access to the settings in the image's metadata, which include those of
+// its features.
+func (p *plan) checkImage(ctx context.Context, builder *image.Builder, name string, consent approval.Approval) error {
+	details, err := builder.PullIfMissing(ctx, name, p.pullOptions...)
 	if err != nil {
 		return err
 	}
@@ -179,7 +188,7 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 		p.exposure.Privileged = p.exposure.Privileged || devc.Get[bool](layer, "privileged")
 		for _, mount := range devc.Get[[]profile.Mount](layer, "mounts") {
 			if expanded := devc.Mount(p.vars.ExpandAll(mount.Mount)); expanded.IsBind() {
-				err = cmp.Or(err, p.expose(expanded.Source()))
+				err = cmp.Or(err, p.exposePath(expanded.Source()))
 			}
 		}
 	}
@@ -192,38 +201,41 @@ func (p *plan) vetImage(ctx context.Context, builder *image.Builder, name string
 	for _, warning := range warnings {
 		p.Project.Log.Warnf("%s", warning)
 	}
-	return consent.Image(ctx, p.reach, reach)
+	return consent.CheckImage(ctx, p.reach, reach)
 }
 
-// freeze stores the configuration that this container will always be started with.
-func (p *plan) freeze() error {
+// writeOverride stores the configuration that the devcontainer CLI gets at every start of this container. It leaves out
+// the keys that fr handles itself.
+func (p *plan) writeOverride() error {
 	p.override.Delete("initializeCommand", "appPort", "forwardPorts")
 	devc.Set(p.override, "workspaceFolder", p.state.Folder)
 	text, err := json.MarshalIndent(p.override, "", "  ")
 	return errors.Join(err, safefs.WriteFile(p.Worktree.Runtime().File(overrideFile), text, 0o600))
 }
 
+// launch has the devcontainer CLI create and start the container, and then saves the container state.
 func (p *plan) launch(ctx context.Context) error {
-	baked, err := secrets.Load(p.bakedFiles...)
+	containerSecrets, err := secrets.Load(p.containerEnvFiles...)
 	if err != nil {
 		return err
 	}
-	p.state.Baked = slices.Sorted(maps.Keys(baked))
+	p.state.ContainerSecrets = slices.Sorted(maps.Keys(containerSecrets))
 	var id string
-	err = p.lifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.Lines, func(l devc.Lifecycle) (err error) {
-		l.ContainerSecrets, l.NoCommands = baked, p.noCommands
+	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.Lines, func(l devc.Lifecycle) (err error) {
+		l.ContainerSecrets, l.NoCommands = containerSecrets, p.noCommands
 		id, err = l.Create(ctx)
 		return err
 	})
 	if err != nil {
 		return errors.Join(err, p.saveState(&p.state, creating))
 	}
-	if err := p.probe(ctx, &p.state, id); err != nil {
+	if err := p.probeEnv(ctx, &p.state, id); err != nil {
 		return err
 	}
 	if user, _, _ := strings.Cut(p.state.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
 		if _, err := p.login(p.state).Script(ctx, `test -w "$1"`, p.state.Root); err != nil {
-			p.Project.Log.Warnf("%s can't write the worktree, which is root's; run fr as an ordinary user, or set \"remoteUser\": \"root\"", user)
+			p.Project.Log.Warnf("%s can't write to the worktree, because root owns it; "+
+				`run fr as an ordinary user, or set "remoteUser": "root"`, user)
 		}
 	}
 	return p.saveState(&p.state, ready)

@@ -13,18 +13,20 @@ import (
 	"fr/runner"
 )
 
-// template is a value with gaps for what must not be stored.
+// template is a variable's value as it is stored. Secrets and the host's variables must not be stored, so the template
+// only names them.
 type template []piece
 
-// piece is one of: a text, a variable of the host's with Text as its default, or a secret.
+// piece is one part of a template: literal text, a host variable with Text as its default, or a secret.
 type piece struct {
 	Text   string `json:"text,omitempty"`
 	Host   string `json:"host,omitempty"`
 	Secret string `json:"secret,omitempty"`
 }
 
-// fill returns the value, and whether it is fit for a command line.
-func (t template) fill(values secrets.Values) (value string, public bool) {
+// expand returns the template's value. public reports that it contains no secret and no host variable, and so may
+// appear on a command line.
+func (t template) expand(values secrets.Values) (value string, public bool) {
 	public = true
 	for _, p := range t {
 		switch {
@@ -39,14 +41,14 @@ func (t template) fill(values secrets.Values) (value string, public bool) {
 	return value, public
 }
 
-// scrub leaves gaps for the secrets in a text. A short one counts only as the
-// whole text, since it occurs in other values by chance.
-func scrub(text string, values secrets.Values) template {
+// redact turns text into a template in which each secret is replaced by its name. A secret of 4 to 7 bytes is replaced
+// only if it is the whole text, and a shorter one never, because short strings occur in other values by chance.
+func redact(text string, values secrets.Values) template {
 	const distinctive = 8
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if secret := values[name]; len(secret) >= distinctive || (len(secret) >= distinctive/2 && secret == text) {
 			if before, after, found := strings.Cut(text, secret); found {
-				return slices.Concat(scrub(before, values), template{{Secret: name}}, scrub(after, values))
+				return slices.Concat(redact(before, values), template{{Secret: name}}, redact(after, values))
 			}
 		}
 	}
@@ -56,38 +58,40 @@ func scrub(text string, values secrets.Values) template {
 	return template{{Text: text}}
 }
 
-// probe learns the user and environment that `devcontainer exec` would use.
-func (c Container) probe(ctx context.Context, m *containerState, id string) error {
+// probeEnv finds the user and the environment that `devcontainer exec` would use, and sets them in saved.
+func (c Container) probeEnv(ctx context.Context, saved *containerState, id string) error {
 	details, err := c.Project.Engine.Inspect(ctx, id)
 	if err != nil {
 		return err
 	}
-	remote, err := details.Remote(m.Remote)
+	remote, err := details.Remote(saved.Remote)
 	if err != nil {
 		return err
 	}
-	values, err := m.secrets()
+	values, err := saved.secrets()
 	if err != nil {
 		return err
 	}
-	vars, own := c.variables(m.Folder), runner.Environ(details.Config.Env)
-	m.ContainerID, m.User, m.Env, m.Unset = id, vars.Expand(remote.User), map[string]template{}, nil
+	vars, own := c.variables(saved.Folder), runner.Environ(details.Config.Env)
+	saved.ContainerID, saved.User, saved.Env, saved.Unset = id, vars.Expand(remote.User), map[string]template{}, nil
 
-	shell, err := c.login(*m).ShellEnv(ctx, remote.Probe)
+	shell, err := c.login(*saved).ShellEnv(ctx, remote.Probe)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		c.Project.Log.Warnf("commands will lack what the login shell of %s sets up; mend it, then use `exec --refresh-env`", m.User)
+		c.Project.Log.Warnf("the login shell of %s failed, so commands will lack the variables that it sets; "+
+			"fix its start-up files, then use `exec --refresh-env`", saved.User)
 		c.Project.Log.Verbatim(err.Error())
 	}
-	// A value that the container was made with may have changed in the file since.
+	// A secret may have changed in its file since the container was created, so redact the value that the container
+	// has.
 	known := maps.Clone(values)
-	for _, name := range m.Baked {
+	for _, name := range saved.ContainerSecrets {
 		known[name] = own.Get(name)
 	}
 	for name, value := range shell {
 		if !slices.Contains(own, name+"="+value) {
-			m.Env[name] = scrub(value, known)
+			saved.Env[name] = redact(value, known)
 		}
 	}
 	for name, raw := range remote.Env {
@@ -96,25 +100,27 @@ func (c Container) probe(ctx context.Context, m *containerState, id string) erro
 			text = new(string(raw))
 		}
 		if text == nil {
-			m.Unset = append(m.Unset, name)
-			delete(m.Env, name)
+			saved.Unset = append(saved.Unset, name)
+			delete(saved.Env, name)
 			continue
 		}
-		m.Env[name] = remoteValue(*text, vars, own, known)
+		saved.Env[name] = remoteEnvTemplate(*text, vars, own, known)
 	}
 	return nil
 }
 
-func remoteValue(text string, vars profile.Variables, own runner.Environ, values secrets.Values) template {
+// remoteEnvTemplate turns a value of remoteEnv into a template. It expands the folder variables, and
+// ${containerEnv:NAME} from own, the container's environment. Host variables are left to be expanded for each command.
+func remoteEnvTemplate(text string, vars profile.Variables, own runner.Environ, values secrets.Values) template {
 	value := template{}
-	add := func(text string) { value = append(value, scrub(text, values)...) }
+	add := func(text string) { value = append(value, redact(text, values)...) }
 	profile.Scan(vars.ExpandFolders(text), add, func(ref profile.Reference, raw string) {
 		switch {
 		case ref.FromHost():
 			value = append(value, piece{Host: ref.Name, Text: ref.Default})
 		case ref.Kind != "containerEnv":
 			add(raw)
-		case len(own.Without(ref.Name)) == len(own):
+		case !isSet(own, ref.Name):
 			add(ref.Default)
 		default:
 			add(own.Get(ref.Name))
@@ -123,20 +129,20 @@ func remoteValue(text string, vars profile.Variables, own runner.Environ, values
 	return value
 }
 
-func (c Container) login(m containerState) devc.Login {
-	return devc.Login{Engine: c.Project.Engine, Container: m.ContainerID, User: m.User}
+func (c Container) login(saved containerState) devc.Login {
+	return devc.Login{Engine: c.Project.Engine, Container: saved.ContainerID, User: saved.User}
 }
 
-// environment fills in a command's variables. From weakest to strongest they
-// are the shell's, remoteEnv, the secrets, and extra.
-func (m containerState) environment(exec *devc.Exec, extra []string) error {
-	values, err := m.secrets()
+// setEnv sets the variables of a command. From lowest to highest precedence, they come from the login shell, remoteEnv,
+// the secrets, and extra. A secret that was removed from its file is unset, although the container still has it.
+func (s containerState) setEnv(exec *devc.Exec, extra []string) error {
+	values, err := s.secrets()
 	if err != nil {
 		return err
 	}
 	var private runner.Environ
-	for _, name := range slices.Sorted(maps.Keys(m.Env)) {
-		if value, public := m.Env[name].fill(values); public {
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if value, public := s.Env[name].expand(values); public {
 			exec.Env = append(exec.Env, name+"="+value)
 		} else {
 			private = append(private, name+"="+value)
@@ -153,13 +159,18 @@ func (m containerState) environment(exec *devc.Exec, extra []string) error {
 		}
 	}
 	exec.Private = private
-	exec.Unset = slices.DeleteFunc(slices.Concat(m.Unset, m.Baked), func(name string) bool {
-		_, set := m.Env[name]
-		return set || len(private.Without(name)) < len(private)
+	exec.Unset = slices.DeleteFunc(slices.Concat(s.Unset, s.ContainerSecrets), func(name string) bool {
+		_, set := s.Env[name]
+		return set || isSet(private, name)
 	})
 	return nil
 }
 
+// isSet reports whether env has the variable, even with an empty value.
+func isSet(env runner.Environ, name string) bool { return len(env.Without(name)) < len(env) }
+
 func (c Container) variables(containerFolder string) profile.Variables {
-	return profile.Variables{LocalFolder: c.Worktree.Dir, ContainerFolder: containerFolder, DevcontainerID: devc.DevcontainerID(c.id())}
+	return profile.Variables{
+		LocalFolder: c.Worktree.Dir, ContainerFolder: containerFolder, DevcontainerID: devc.DevcontainerID(c.idLabel()),
+	}
 }

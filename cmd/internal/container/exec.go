@@ -17,38 +17,40 @@ type Command struct {
 	Args []string
 	// Dir is relative to the worktree, or an absolute path in the container.
 	Dir string
-	// Env is further NAME=value entries.
+	// Env holds additional NAME=value entries.
 	Env []string
 	// RefreshEnv asks the login shell for its environment again first.
 	RefreshEnv            bool
 	Stdin, Stdout, Stderr *os.File
-	// Supervised has the command and its children end when the context does.
+	// Supervised ends the command and its children when the context ends.
 	Supervised bool
 }
 
-// Exec runs a command and returns its exit code. It resumes the container if
-// need be, and only then takes the workspace's lock, through lock.
+// Exec runs a command and returns its exit code. If the container must first be resumed or probed, Exec calls lock to
+// take the workspace's lock for that step. Otherwise it takes no lock.
 func (c Container) Exec(ctx context.Context, command Command, lock func() (release func(), err error)) (int, error) {
-	m, err := c.loadState()
+	saved, err := c.loadState()
 	if err != nil {
 		return 0, err
 	}
-	if m.Phase == ready && !command.RefreshEnv {
-		if code, err := c.run(ctx, m, command); !errors.Is(err, devc.ErrNotRunning) {
+	if saved.Phase == ready && !command.RefreshEnv {
+		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
 			return code, err
 		}
 	}
-	// Twice, since the engine finishes a stop even after the fr that asked for it was killed.
+	// Try twice: the engine completes a stop even if the fr that requested it was killed, so the container may stop
+	// just after it was seen running.
 	for range 2 {
 		release, err := lock()
 		if err != nil {
 			return 0, err
 		}
-		m, err = c.wake(ctx, command.RefreshEnv)
-		if release(); err != nil {
+		saved, err = c.ensureRunning(ctx, command.RefreshEnv)
+		release()
+		if err != nil {
 			return 0, err
 		}
-		if code, err := c.run(ctx, m, command); !errors.Is(err, devc.ErrNotRunning) {
+		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
 			return code, err
 		}
 	}
@@ -57,21 +59,21 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 
 func (c Container) stoppedAtStart() error {
 	return refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Branch).
-		Then("run the command again; if it keeps stopping, run `%s`", c.command("rebuild"))
+		Then("run the command again; if it keeps stopping, run `%s`", c.commandLine("rebuild"))
 }
 
-func (c Container) run(ctx context.Context, m containerState, command Command) (int, error) {
+func (c Container) run(ctx context.Context, saved containerState, command Command) (int, error) {
 	exec := devc.Exec{
-		Login: c.login(m), Dir: command.Dir, Args: command.Args,
+		Login: c.login(saved), Dir: command.Dir, Args: command.Args,
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
 	}
 	if !path.IsAbs(exec.Dir) {
-		exec.Dir = path.Join(m.Root, filepath.ToSlash(exec.Dir))
+		exec.Dir = path.Join(saved.Root, filepath.ToSlash(exec.Dir))
 	}
-	if err := m.environment(&exec, command.Env); err != nil {
+	if err := saved.setEnv(&exec, command.Env); err != nil {
 		return 0, err
 	}
-	if !m.PlainGit {
+	if !saved.PlainGit {
 		stale := func(err error) { c.Project.Log.Warnf("git in the container may see old branches: %v", err) }
 		if err := c.GitDir().Refresh(ctx); err != nil {
 			stale(err)
@@ -80,42 +82,45 @@ func (c Container) run(ctx context.Context, m containerState, command Command) (
 		}
 	}
 	code, err := exec.Run(ctx)
-	// Not tried again, since Docker may have read the command's input and written to its output.
-	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, m) {
+	// This failure is not retried, because Docker may already have read the command's input and written to its output.
+	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, saved) {
 		return 0, c.stoppedAtStart()
 	}
 	return code, err
 }
 
-func (c Container) isStopping(ctx context.Context, m containerState) bool {
-	if now, err := c.loadState(); err == nil && now.Phase != m.Phase {
+// isStopping reports whether another fr has changed the container's phase since saved was loaded, or the container has
+// stopped.
+func (c Container) isStopping(ctx context.Context, saved containerState) bool {
+	if now, err := c.loadState(); err == nil && now.Phase != saved.Phase {
 		return true
 	}
-	details, err := c.Project.Engine.Inspect(ctx, m.ContainerID)
+	details, err := c.Project.Engine.Inspect(ctx, saved.ContainerID)
 	return err == nil && !details.State.Running
 }
 
 // Masks returns the texts to hide in a log of a command's output.
 func (c Container) Masks() ([]string, error) {
-	m, err := c.loadState()
+	saved, err := c.loadState()
 	if err != nil {
 		return nil, err
 	}
-	values, err := m.secrets()
+	values, err := saved.secrets()
 	return values.Masks(), err
 }
 
-// Script runs a short shell script as a command would run, in a container that is running.
+// Script runs a short shell script with the same user and environment as a command, and returns its stdout. It does not
+// resume a stopped container.
 func (c Container) Script(ctx context.Context, script string, args ...string) (string, error) {
-	m, err := c.loadState()
+	saved, err := c.loadState()
 	if err != nil {
 		return "", err
 	}
-	if m.ContainerID == "" {
+	if saved.ContainerID == "" {
 		return "", devc.ErrNotRunning
 	}
-	exec := devc.Exec{Login: c.login(m), Dir: m.Root, Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)}
-	if err := m.environment(&exec, nil); err != nil {
+	exec := devc.Exec{Login: c.login(saved), Dir: saved.Root, Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)}
+	if err := saved.setEnv(&exec, nil); err != nil {
 		return "", err
 	}
 	return exec.Capture(ctx)

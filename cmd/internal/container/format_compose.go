@@ -14,12 +14,12 @@ import (
 	"fr/devc"
 )
 
-// composeFormat is the format of a Compose profile. Compose resolves the profile's files
-// into one, which fr changes so that no two workspaces share a name or a port.
+// composeFormat is the format of a Compose profile. Compose merges the profile's files into one, which fr edits so that
+// no two workspaces share a name or a port.
 type composeFormat struct {
 	*plan
 	project image.Project
-	// starts is the services that Compose will start.
+	// starts holds the services that Compose will start.
 	starts map[string]bool
 }
 
@@ -46,7 +46,8 @@ func (f *composeFormat) read() (all specs, wanted []devc.Port, err error) {
 	config, names := f.profile.Config, slices.Sorted(maps.Keys(f.services()))
 	for _, port := range append(config.Ports, devc.Port{Service: config.Service}) {
 		if port.Service != "" && f.services()[port.Service] == nil {
-			return nil, nil, refusal.New(refusal.BadProfile, "profile %s names the service %q, and its compose files have only:", f.profile.Name, port.Service).
+			return nil, nil, refusal.New(refusal.BadProfile,
+				"profile %s names the service %q, but its compose files define only:", f.profile.Name, port.Service).
 				Listing(names...).Then("correct %s", f.state.Config)
 		}
 	}
@@ -62,10 +63,11 @@ func (f *composeFormat) read() (all specs, wanted []devc.Port, err error) {
 		}
 		all = append(all, s)
 	}
-	return all, wanted, f.readShared()
+	return all, wanted, f.readTopLevel()
 }
 
-// readService also takes out of the service what only one workspace could have.
+// readService returns a service's spec. It removes the service's host ports and container name, which two workspaces
+// can't share.
 func (f *composeFormat) readService(name string) (s *spec, err error) {
 	service := f.services()[name]
 	s = &spec{
@@ -74,7 +76,8 @@ func (f *composeFormat) readService(name string) (s *spec, err error) {
 		setsGitConfig: devc.Get[devc.Object](service, "environment")[gitConfigCount] != nil,
 	}
 	if fixed := devc.Get[string](service, "container_name"); fixed != "" {
-		f.Project.Log.Noticef("service %s gets a name of its own, since %s could be only one workspace's; the other services still reach it by that", name, fixed)
+		f.Project.Log.Noticef("service %s does not get the container name %s, because two workspaces can't share a name; "+
+			"the other services can still use it as a host name", name, fixed)
 		addAlias(service, fixed)
 	}
 	service.Delete("ports", "container_name")
@@ -83,13 +86,13 @@ func (f *composeFormat) readService(name string) (s *spec, err error) {
 	}
 	if name == f.profile.Config.Service {
 		s.role = primary
-		s.listedMounts, err = f.ownMounts(f.listedMounts())
+		s.listedMounts, err = f.adaptMounts(f.profile.Config.Mounts...)
 		s.mounts = append(s.mounts, s.listedMounts...)
 	}
 	return s, err
 }
 
-// readVolumes points a service's bind mounts at the worktree, and returns all its mounts.
+// readVolumes adapts a service's bind mounts to the worktree, and returns all of its mounts.
 func (f *composeFormat) readVolumes(service devc.Object) (mountSet, error) {
 	var kept []devc.Object
 	var mounts mountSet
@@ -97,7 +100,7 @@ func (f *composeFormat) readVolumes(service devc.Object) (mountSet, error) {
 		source, target := devc.Get[string](volume, "source"), devc.Get[string](volume, "target")
 		mount := devc.Mount{"target=" + target}
 		if devc.Get[string](volume, "type") == "bind" {
-			source, target, keep, err := f.rebind(source, target)
+			source, target, keep, err := f.adaptBind(source, target)
 			if err != nil {
 				return nil, err
 			} else if !keep {
@@ -113,8 +116,9 @@ func (f *composeFormat) readVolumes(service devc.Object) (mountSet, error) {
 	return mounts, nil
 }
 
-// readShared gives each volume and network that is not external a name of this project's, and notes the host files that the project uses.
-func (f *composeFormat) readShared() error {
+// readTopLevel handles the top-level sections of the Compose file. It gives each volume and network that is not
+// external a name within this project, and adds the host paths that the sections use to the exposure.
+func (f *composeFormat) readTopLevel() error {
 	resolved := f.project.Stack
 	for _, section := range []map[string]devc.Object{resolved.Volumes, resolved.Networks} {
 		for key, definition := range section {
@@ -122,15 +126,15 @@ func (f *composeFormat) readShared() error {
 				devc.Set(definition, "name", f.project.Name+"_"+key)
 			}
 			if device := devc.Get[map[string]string](definition, "driver_opts")["device"]; filepath.IsAbs(device) {
-				if err := f.expose(device); err != nil {
+				if err := f.exposePath(device); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	for _, definition := range slices.Concat(slices.Collect(maps.Values(resolved.Secrets)), slices.Collect(maps.Values(resolved.Configs))) {
+	for _, definition := range slices.AppendSeq(slices.Collect(maps.Values(resolved.Secrets)), maps.Values(resolved.Configs)) {
 		if file := devc.Get[string](definition, "file"); file != "" {
-			if err := f.expose(file); err != nil {
+			if err := f.exposePath(file); err != nil {
 				return err
 			}
 		}
@@ -138,14 +142,12 @@ func (f *composeFormat) readShared() error {
 	return nil
 }
 
+// addAlias makes a service reachable under another name on each of its networks.
 func addAlias(service devc.Object, alias string) {
 	networks := devc.Get[map[string]devc.Object](service, "networks")
 	for name, network := range networks {
-		if network == nil {
-			network = devc.Object{}
-		}
-		devc.Set(network, "aliases", append(devc.Get[[]string](network, "aliases"), alias))
-		networks[name] = network
+		networks[name] = network.Clone()
+		devc.Set(networks[name], "aliases", append(devc.Get[[]string](network, "aliases"), alias))
 	}
 	if networks != nil {
 		devc.Set(service, "networks", networks)
@@ -183,7 +185,8 @@ func (f *composeFormat) render(all specs, primaryImage string) error {
 
 func (f *composeFormat) renderService(s *spec) {
 	service := f.services()[s.service]
-	// Compose gets the listed mounts too, because the devcontainer CLI would make a read-only one writable.
+	// The mounts from devcontainer.json go into the Compose file too, because the devcontainer CLI would make a
+	// read-only mount writable.
 	volumes := devc.Get[[]devc.Object](service, "volumes")
 	for _, mount := range slices.Concat(s.listedMounts, s.addedMounts) {
 		volumes = slices.DeleteFunc(volumes, func(volume devc.Object) bool { return devc.Get[string](volume, "target") == mount.Target() })
@@ -192,8 +195,7 @@ func (f *composeFormat) renderService(s *spec) {
 	setList(service, "volumes", volumes)
 	devc.AddLabels(service, s.labels)
 	if len(s.env) > 0 {
-		environment := devc.Object{}
-		maps.Copy(environment, devc.Get[devc.Object](service, "environment"))
+		environment := devc.Get[devc.Object](service, "environment").Clone()
 		for _, entry := range s.env {
 			name, value, _ := strings.Cut(entry, "=")
 			devc.Set(environment, name, value)
@@ -209,7 +211,7 @@ func (f *composeFormat) renderService(s *spec) {
 	setList(service, "ports", published)
 }
 
-// setList leaves the key out for an empty list, since Compose refuses a null.
+// setList sets a key to a list, or removes the key if the list is empty, because Compose rejects null.
 func setList[T any](service devc.Object, key string, list []T) {
 	service.Delete(key)
 	if len(list) > 0 {

@@ -12,20 +12,21 @@ import (
 	"fr/state"
 )
 
-// nameVolumes names a sibling's anonymous volumes, its image's included. A
-// database's files then outlast a rebuild, as they do when Compose recreates a service.
+// nameVolumes names a sibling's anonymous volumes, including those that its image declares. A database's files then
+// survive a rebuild, as they do when Compose recreates a service.
 func (f *composeFormat) nameVolumes(ctx context.Context, builder *image.Builder, name string) error {
 	service := f.services()[name]
-	if devc.Replicas(service) > 1 || service["volumes_from"] != nil { // those would come to share, or to hide, a volume
+	// Replicas would end up sharing the named volume, and it could hide a volume from volumes_from.
+	if devc.Replicas(service) > 1 || service["volumes_from"] != nil {
 		return nil
 	}
 	from := devc.Get[string](service, "image")
 	if devc.Get[string](service, "pull_policy") == "never" {
-		if found, err := f.Project.Engine.InspectImage(ctx, from); found == nil { // Compose will say that it is missing
+		if found, err := f.Project.Engine.InspectImage(ctx, from); found == nil { // Compose reports a missing image
 			return err
 		}
 	}
-	details, err := builder.Present(ctx, from, pullOptionsOf(service)...)
+	details, err := builder.PullIfMissing(ctx, from, pullOptionsOf(service)...)
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func pullOptionsOf(service devc.Object) []string {
 	return nil
 }
 
-// volumeOf writes a mount in Compose's long form.
+// volumeOf converts a mount to Compose's long syntax. It defines a named volume that the project lacks.
 func (f *composeFormat) volumeOf(mount devc.Mount) devc.Object {
 	volume := devc.Object{}
 	devc.Set(volume, "type", mount.Type())

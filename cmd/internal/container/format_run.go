@@ -9,6 +9,7 @@ import (
 
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/container/ports"
+	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/devc"
 )
@@ -16,21 +17,20 @@ import (
 // runFormat is the format of a profile with an image or a Dockerfile: one container, described by arguments of `docker run`.
 type runFormat struct {
 	*plan
-	// runArgs is those of the profile's that are passed on.
+	// runArgs holds the profile's runArgs that are passed on to Docker.
 	runArgs []string
-	// volumeBinds is the bind mounts that stay among runArgs, as -v.
-	volumeBinds mountSet
-	published   []devc.Port
+	// published holds the ports that runArgs publish.
+	published []devc.Port
 }
 
 func (f *runFormat) read() (_ specs, _ []devc.Port, err error) {
 	config := f.profile.Config
 	s := &spec{role: primary, starts: true}
-	listed := f.listedMounts()
+	listed := config.Mounts
 	if config.WorkspaceMount != nil {
-		listed = slices.Insert(listed, 0, config.WorkspaceMount.Mount)
+		listed = append([]profile.Mount{*config.WorkspaceMount}, listed...)
 	}
-	if s.listedMounts, err = f.ownMounts(listed); err != nil {
+	if s.listedMounts, err = f.adaptMounts(listed...); err != nil {
 		return nil, nil, err
 	}
 	for _, option := range devc.ParseOptions(config.RunArgs) {
@@ -38,16 +38,17 @@ func (f *runFormat) read() (_ specs, _ []devc.Port, err error) {
 			return nil, nil, err
 		}
 	}
-	s.mounts = slices.Concat(s.listedMounts, f.volumeBinds)
+	s.mounts = slices.Concat(s.listedMounts, s.mounts) // readOption added the -v mounts
 	return specs{s}, append(f.published, config.Ports...), nil
 }
 
-// readOption notes one of the profile's runArgs in the spec, and passes it on unless fr replaces it.
+// readOption applies one of the profile's runArgs to the spec, and passes it on to Docker unless fr replaces it.
 func (f *runFormat) readOption(s *spec, option devc.Option) error {
 	value := f.vars.Expand(option.Value)
 	switch option.Flag {
 	case devc.NameFlag:
-		f.Project.Log.Noticef("the container is named %s, since %s could be only one workspace's", f.composeProject(), value)
+		f.Project.Log.Noticef("the container is named %s instead of %s, because two workspaces can't share a name",
+			f.composeProject(), value)
 		return nil
 	case devc.PublishFlag:
 		published, err := devc.ParsePorts(value)
@@ -71,19 +72,19 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 		}
 		f.exposeFile(value)
 	case devc.MountFlag:
-		if mount, _ := devc.ParseMount(option.Value); mount != nil { // a broken one is passed on for Docker to report
-			mounts, err := f.ownMounts([]devc.Mount{mount})
+		if mount, _ := devc.ParseMount(option.Value); mount != nil { // a malformed mount is passed on, and Docker reports it
+			mounts, err := f.adaptMounts(profile.Mount{Mount: mount})
 			s.listedMounts = append(s.listedMounts, mounts...)
 			return err
 		}
 	case devc.VolumeFlag:
 		if parts := strings.SplitN(value, ":", 3); len(parts) > 1 && strings.ContainsAny(parts[0], "/.") {
-			source, target, keep, err := f.rebind(parts[0], parts[1])
+			source, target, keep, err := f.adaptBind(parts[0], parts[1])
 			if !keep || err != nil {
 				return err
 			}
 			option.Value = strings.Join(append([]string{source, target}, parts[2:]...), ":")
-			f.volumeBinds = append(f.volumeBinds, devc.Bind(source, target))
+			s.mounts = append(s.mounts, devc.Bind(source, target))
 		}
 	case devc.Other:
 		if value == "--rm" || value == "--rm=true" {
@@ -116,7 +117,8 @@ func (f *runFormat) render(all specs, primaryImage string) error {
 		args = append(args, "--env="+entry)
 	}
 	for _, lease := range s.leases {
-		args = append(args, strings.TrimSuffix(fmt.Sprintf("--publish=%s:%d:%d/%s", ports.Address, lease.Host, lease.Number, lease.Protocol), "/"))
+		publish := fmt.Sprintf("--publish=%s:%d:%d/%s", ports.Address, lease.Host, lease.Number, lease.Protocol)
+		args = append(args, strings.TrimSuffix(publish, "/")) // the protocol is "" for TCP
 	}
 	// The profile's own mounts stay in "mounts", where they replace an image's mounts of the same target.
 	mounts := []string{}

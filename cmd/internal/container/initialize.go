@@ -16,9 +16,9 @@ import (
 	"fr/runner"
 )
 
-// initialize runs the profile's initializeCommand on the host. fr does so
-// itself, because the command must come before the build, and must not run
-// again at a resume, when a container may have rewritten the script.
+// initialize runs the profile's initializeCommand on the host. fr does not leave this to the devcontainer CLI, because
+// the command must run before the build, and must not run again at a resume, when a container may have rewritten the
+// script.
 func (p *plan) initialize(ctx context.Context, consent approval.Approval) error {
 	const key = "initializeCommand"
 	steps := devc.Get[devc.Object](p.override, key)
@@ -28,7 +28,7 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	if len(steps) == 0 {
 		return nil
 	}
-	// In the checkout whose version of the script was approved.
+	// Run in the checkout that the profile came from, because its version of the script is the approved one.
 	vars := p.vars
 	vars.LocalFolder = p.profile.Source.Root
 	progress := p.Project.Log.Progress("running "+key+" on the host", ui.Lines, nil)
@@ -37,9 +37,10 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 		if args := argvOf(steps[name]); len(args) > 0 {
 			args = vars.ExpandAll(args)
 			running.Go(func() error {
-				err := runner.Stream(ctx, runner.Command{Name: args[0], Args: args[1:], Dir: vars.LocalFolder, Env: gitops.Environ()}, progress, progress)
+				command := runner.Command{Name: args[0], Args: args[1:], Dir: vars.LocalFolder, Env: gitops.Environ()}
+				err := runner.Stream(ctx, command, progress, progress)
 				if failure, ok := errors.AsType[*runner.Failure](err); ok {
-					failure.Command.Args = argvOf(steps[name])[1:] // without the host's values
+					failure.Command.Args = argvOf(steps[name])[1:] // unexpanded, to keep the values of host variables out of the error
 				}
 				return err
 			})
@@ -50,16 +51,16 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	// Even a run that failed may have written files that the profile names.
 	left := approval.Survey(ctx, p.profile)
 	p.exposure.Variables = slices.Concat(p.exposure.Variables, left.Variables)
-	return errors.Join(err, consent.Initialized(left))
+	return errors.Join(err, consent.ApproveInitialized(left))
 }
 
-// argvOf reads a command that is a line for the shell or a list of arguments.
+// argvOf returns the arguments of a lifecycle command, which is either a shell command line or a list of arguments.
 func argvOf(command json.RawMessage) []string {
 	var line string
 	if json.Unmarshal(command, &line) == nil && line != "" {
 		return []string{"/bin/sh", "-c", line}
 	}
 	var args []string
-	_ = json.Unmarshal(command, &args) // anything else is no command
+	_ = json.Unmarshal(command, &args) // a value of any other type runs nothing
 	return args
 }

@@ -3,7 +3,6 @@ package container
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 
@@ -16,34 +15,36 @@ import (
 	"fr/state/safefs"
 )
 
-// Ensure leaves the workspace with a running container, and makes one if it has none that is whole.
+// Ensure leaves the workspace with a running container. It creates one if there is none, or if the last creation did
+// not finish.
 func (c Container) Ensure(ctx context.Context, options Options) error {
-	m, group, err := c.look(ctx)
+	saved, group, err := c.stateAndGroup(ctx)
 	if err != nil {
 		return err
 	}
 	main, exists := group.Primary()
-	if !exists || m.Phase == missing || m.Phase == creating {
-		return c.hintIfEnded(ctx, c.create(ctx, group, options))
+	if !exists || saved.Phase == missing || saved.Phase == creating {
+		return c.warnIfExited(ctx, c.create(ctx, group, options))
 	}
-	if current, err := c.profile(ctx); err != nil || digestOf(current) != m.Digest {
-		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Profile, c.command("rebuild"))
+	if current, err := c.resolveProfile(ctx); err != nil || digestOf(current) != saved.Digest {
+		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Profile, c.commandLine("rebuild"))
 	}
-	if main.State == devc.Running && m.Phase == ready {
-		// Not started unasked, since one may be a job that has done its work, such as seeding a database.
+	if main.State == devc.Running && saved.Phase == ready {
+		// A stopped service is only reported, because it may have done a one-time task, such as seeding a database.
 		for _, member := range group {
 			if member.State != devc.Running && !group.isJob(member) {
-				c.Project.Log.Noticef("service %s is not running; `%s` starts it", member.Labels[devc.ComposeServiceLabel], c.command("restart"))
+				c.Project.Log.Noticef("service %s is not running; `%s` starts it",
+					member.Labels[devc.ComposeServiceLabel], c.commandLine("restart"))
 			}
 		}
 		return nil
 	}
-	if m.Phase == starting { // its start commands run again only after a stop
-		if group, err = c.halt(ctx, &m, group, false); err != nil {
+	if saved.Phase == starting { // the start commands did not finish, and they run again only after a stop
+		if group, err = c.stopGroup(ctx, &saved, group, false); err != nil {
 			return err
 		}
 	}
-	return c.resume(ctx, &m, group, ui.Lines)
+	return c.resume(ctx, &saved, group, ui.Lines)
 }
 
 // Rebuild replaces the container with one from the profile as it is now.
@@ -52,18 +53,19 @@ func (c Container) Rebuild(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	return c.hintIfEnded(ctx, c.create(ctx, group, options))
+	return c.warnIfExited(ctx, c.create(ctx, group, options))
 }
 
-// hintIfEnded passes on the outcome of create. Docker says of a new container
-// whose command ended only that it is not running.
-func (c Container) hintIfEnded(ctx context.Context, failure error) error {
+// warnIfExited returns failure, the result of create, unchanged. It prints a hint if the new container's command
+// exited, because Docker only says that the container is not running.
+func (c Container) warnIfExited(ctx context.Context, failure error) error {
 	if _, failed := errors.AsType[*runner.Failure](failure); !failed {
 		return failure
 	}
-	m, group, err := c.look(ctx)
-	if main, _ := group.Primary(); err == nil && m.Phase == creating && main.State == devc.Exited {
-		c.Project.Log.Warnf("the container has ended, and `docker logs %.12s` may say why; it needs a command that keeps running, or \"overrideCommand\": true", main.ID)
+	saved, group, err := c.stateAndGroup(ctx)
+	if main, _ := group.Primary(); err == nil && saved.Phase == creating && main.State == devc.Exited {
+		c.Project.Log.Warnf("the container has exited, and `docker logs %.12s` may say why; "+
+			`it needs a command that keeps running, or "overrideCommand": true`, main.ID)
 	}
 	return failure
 }
@@ -71,47 +73,48 @@ func (c Container) hintIfEnded(ctx context.Context, failure error) error {
 // Restart stops and starts the containers, keeping what is installed in them.
 // With force they are killed instead of asked to stop.
 func (c Container) Restart(ctx context.Context, force bool) error {
-	m, group, err := c.look(ctx)
+	saved, group, err := c.stateAndGroup(ctx)
 	if err != nil {
 		return err
 	}
-	if _, exists := group.Primary(); !exists || m.Phase == missing {
-		return c.absent()
+	if _, exists := group.Primary(); !exists || saved.Phase == missing {
+		return c.noContainer()
 	}
-	if group, err = c.halt(ctx, &m, group, force); err != nil {
+	if group, err = c.stopGroup(ctx, &saved, group, force); err != nil {
 		return err
 	}
-	return c.resume(ctx, &m, group, ui.Lines)
+	return c.resume(ctx, &saved, group, ui.Lines)
 }
 
 // Stop stops the containers, and reports whether any was running.
 func (c Container) Stop(ctx context.Context) (bool, error) {
-	m, group, err := c.look(ctx)
-	if err != nil || len(group.ids(devc.Running, devc.Paused, devc.Restarting)) == 0 {
+	saved, group, err := c.stateAndGroup(ctx)
+	if err != nil || len(group.activeIDs()) == 0 {
 		return false, err
 	}
-	_, err = c.halt(ctx, &m, group, false)
+	_, err = c.stopGroup(ctx, &saved, group, false)
 	return true, err
 }
 
-func (c Container) look(ctx context.Context) (containerState, Group, error) {
-	m, err := c.loadState()
+func (c Container) stateAndGroup(ctx context.Context) (containerState, Group, error) {
+	saved, err := c.loadState()
 	if err != nil {
-		return m, nil, err
+		return saved, nil, err
 	}
 	group, err := c.Group(ctx)
-	return m, group, err
+	return saved, group, err
 }
 
-func (c Container) absent() error {
+func (c Container) noContainer() error {
 	return refusal.New(refusal.NoContainer, "the workspace of %s has no container", c.Branch).
-		Then("run `%s`; the worktree is kept", c.command("rebuild"))
+		Then("run `%s`; the worktree is kept", c.commandLine("rebuild"))
 }
 
-// halt returns the group as it is afterwards.
-func (c Container) halt(ctx context.Context, m *containerState, group Group, force bool) (Group, error) {
-	if m.Phase == ready || m.Phase == starting {
-		if err := c.saveState(m, stopped); err != nil {
+// stopGroup stops the containers, or kills them if force is set. It returns a copy of the group in which all have
+// exited.
+func (c Container) stopGroup(ctx context.Context, saved *containerState, group Group, force bool) (Group, error) {
+	if saved.Phase == ready || saved.Phase == starting {
+		if err := c.saveState(saved, stopped); err != nil {
 			return nil, err
 		}
 	}
@@ -122,102 +125,109 @@ func (c Container) halt(ctx context.Context, m *containerState, group Group, for
 	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil {
 		return nil, err
 	}
-	err := stop(ctx, group.ids(devc.Running, devc.Paused, devc.Restarting)...)
-	halted := slices.Clone(group)
-	for i := range halted {
-		halted[i].State = devc.Exited
+	err := stop(ctx, group.activeIDs()...)
+	exited := slices.Clone(group)
+	for i := range exited {
+		exited[i].State = devc.Exited
 	}
-	return halted, err
+	return exited, err
 }
 
-// wake readies the container for a command.
-func (c Container) wake(ctx context.Context, refreshEnv bool) (containerState, error) {
-	m, group, err := c.look(ctx)
+// ensureRunning resumes the container if necessary, and returns the up-to-date container state. It never creates a
+// container.
+func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containerState, error) {
+	saved, group, err := c.stateAndGroup(ctx)
 	if err != nil {
-		return m, err
+		return saved, err
 	}
 	main, exists := group.Primary()
 	switch {
-	case !exists || m.Phase == missing:
-		return m, c.absent()
+	case !exists || saved.Phase == missing:
+		return saved, c.noContainer()
 	case main.State != devc.Running:
 		c.Project.Log.Noticef("resuming the container of %s", c.Branch)
-		err = c.resume(ctx, &m, group, ui.Quiet)
-	case m.Phase == stopped: // someone else started it, or fr was killed while it stopped
-		err = c.resume(ctx, &m, group, ui.Quiet)
-	case refreshEnv || m.ContainerID != main.ID:
-		err = errors.Join(c.probe(ctx, &m, main.ID), c.saveState(&m, m.Phase))
+		err = c.resume(ctx, &saved, group, ui.Quiet)
+	case saved.Phase == stopped: // someone else started it, or fr was killed while it stopped
+		err = c.resume(ctx, &saved, group, ui.Quiet)
+	case refreshEnv || saved.ContainerID != main.ID:
+		err = errors.Join(c.probeEnv(ctx, &saved, main.ID), c.saveState(&saved, saved.Phase))
 	}
-	if remedy := map[phase]string{creating: "rebuild", starting: "restart"}[m.Phase]; err == nil && remedy != "" {
-		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.command(remedy))
+	if remedy := map[phase]string{creating: "rebuild", starting: "restart"}[saved.Phase]; err == nil && remedy != "" {
+		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.commandLine(remedy))
 	}
-	return m, err
+	return saved, err
 }
 
-// resume starts the containers as they were made, and runs the start commands.
-func (c Container) resume(ctx context.Context, m *containerState, group Group, volume ui.Verbosity) error {
+// resume starts the existing containers, and runs the start commands. It refuses if a mount source has been replaced by
+// a link.
+func (c Container) resume(ctx context.Context, saved *containerState, group Group, verbosity ui.Verbosity) error {
 	main, _ := group.Primary()
-	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && m.Phase == ready) {
+	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && saved.Phase == ready) {
 		return err
 	}
-	for _, source := range slices.Sorted(maps.Keys(m.Binds)) {
-		if now := safefs.RealPath(source); now != m.Binds[source] {
+	for _, source := range slices.Sorted(maps.Keys(saved.Binds)) {
+		if now := safefs.RealPath(source); now != saved.Binds[source] {
 			return plantedLink(source, now)
 		}
 	}
-	whole := m.Phase != creating
-	if whole {
-		if err := c.saveState(m, starting); err != nil {
+	// If the creation did not finish, the phase stays at creating, so that the next Ensure replaces the container.
+	created := saved.Phase != creating
+	if created {
+		if err := c.saveState(saved, starting); err != nil {
 			return err
 		}
 	}
-	if !m.PlainGit {
+	if !saved.PlainGit {
 		if err := c.GitDir().Refresh(ctx); err != nil {
 			return err
 		}
 	}
-	if err := start(ctx, c.Project.Engine, group); err != nil {
+	if err := startGroup(ctx, c.Project.Engine, group); err != nil {
 		return err
 	}
 	var failure error
-	if whole && !m.NoStartCommands {
-		failure = c.lifecycle(*m, "running the container's start commands", volume, func(l devc.Lifecycle) error { return l.Started(ctx, main.ID) })
+	if created && !saved.NoStartCommands {
+		failure = c.runLifecycle(*saved, "running the container's start commands", verbosity, func(l devc.Lifecycle) error {
+			return l.Started(ctx, main.ID)
+		})
 	}
-	if err := c.probe(ctx, m, main.ID); err != nil {
+	if err := c.probeEnv(ctx, saved, main.ID); err != nil {
 		return errors.Join(failure, err)
 	}
-	if failure != nil || !whole {
-		return errors.Join(failure, c.saveState(m, m.Phase))
+	if failure != nil || !created {
+		return errors.Join(failure, c.saveState(saved, saved.Phase))
 	}
-	return c.saveState(m, ready)
+	return c.saveState(saved, ready)
 }
 
-// lifecycle runs the devcontainer CLI on the frozen configuration, and shows its progress.
-func (c Container) lifecycle(m containerState, title string, volume ui.Verbosity, run func(devc.Lifecycle) error) error {
-	values, err := m.secrets()
+// runLifecycle calls run with the devcontainer CLI set up for the stored configuration, and shows its progress.
+func (c Container) runLifecycle(saved containerState, title string, verbosity ui.Verbosity, run func(devc.Lifecycle) error) error {
+	values, err := saved.secrets()
 	if err != nil {
 		return err
 	}
-	scratch, discard, err := c.scratch("lifecycle")
+	scratch, discard, err := c.scratchDir("lifecycle")
 	if err != nil {
 		return err
 	}
 	defer discard()
-	progress := c.Project.Log.Progress(title, volume, values.Masks())
+	progress := c.Project.Log.Progress(title, verbosity, values.Masks())
 	err = run(devc.Lifecycle{
-		CLI:             c.cli(scratch, progress),
-		WorkspaceFolder: c.Worktree.Dir, Config: m.Config, Override: c.Worktree.Runtime().File(overrideFile),
-		ID: c.id(), ComposeProject: c.composeProject(), Secrets: values,
+		CLI: devc.CLI{
+			Engine: c.Project.Engine, Scratch: scratch, Env: gitops.Environ(), Log: progress,
+			ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()),
+		},
+		WorkspaceFolder: c.Worktree.Dir, Config: saved.Config, Override: c.Worktree.Runtime().File(overrideFile),
+		ID: c.idLabel(), ComposeProject: c.composeProject(), Secrets: values,
 	})
 	progress.Finish(err)
 	return err
 }
 
-func (c Container) cli(scratch string, log io.Writer) devc.CLI {
-	return devc.CLI{Engine: c.Project.Engine, Scratch: scratch, ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()), Env: gitops.Environ(), Log: log}
-}
-
+// plantedLink is the refusal for a mount source that resolves to an unexpected place, as it does after a container
+// replaces it with a link.
 func plantedLink(path, target string) error {
-	return refusal.New(refusal.Tampered, "%s is mounted into the container, and now leads out of the workspace, to %s", path, target).
+	return refusal.New(refusal.Tampered, "%s is mounted into the container, but a link redirects it out of the workspace, to %s",
+		path, target).
 		Then("remove that link, then run the command again")
 }

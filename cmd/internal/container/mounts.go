@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/profile"
 	"fr/devc"
 	"fr/state/safefs"
 )
 
-// pin notes where a path within a folder that the container can write leads,
-// since Docker follows a link there each time it starts the container.
-func (p *plan) pin(writable, source string) error {
+// pinBind saves the real path of a mount source inside a folder that the container can write, and refuses a source that
+// is a link out of that folder. resume checks the path again, because Docker follows links at every start.
+func (p *plan) pinBind(writable, source string) error {
 	resolved := safefs.RealPath(source)
 	if _, inside := safefs.Within(writable, resolved); !inside {
 		return plantedLink(source, resolved)
@@ -21,13 +22,14 @@ func (p *plan) pin(writable, source string) error {
 	return nil
 }
 
-// expose notes a host path that the container will see.
-func (p *plan) expose(source string) error {
+// exposePath registers a host path that will be mounted. A path in the worktree is pinned. Any other is added to the
+// exposure, unless it is one of the container's own files of secrets.
+func (p *plan) exposePath(source string) error {
 	if !filepath.IsAbs(source) {
 		source = filepath.Join(p.Worktree.Dir, source)
 	}
 	if _, inside := safefs.Within(p.Worktree.Dir, source); inside {
-		return p.pin(p.Worktree.Dir, source)
+		return p.pinBind(p.Worktree.Dir, source)
 	}
 	if !slices.Contains(p.state.SecretFiles, safefs.RealPath(source)) {
 		p.exposure.Paths = append(p.exposure.Paths, source)
@@ -35,16 +37,17 @@ func (p *plan) expose(source string) error {
 	return nil
 }
 
-// exposeFile notes a host file whose content the container will get once.
+// exposeFile adds a file outside the worktree to the exposure. It is for a file that Docker reads once, at creation,
+// and so needs no pin.
 func (p *plan) exposeFile(file string) {
 	if _, inside := safefs.Within(p.Worktree.Dir, safefs.RealPath(file)); !inside {
 		p.exposure.Paths = append(p.exposure.Paths, file)
 	}
 }
 
-// rebind makes one of the profile's bind mounts fit a worktree. keep is false
-// for one that fr's own mounts replace.
-func (p *plan) rebind(source, target string) (newSource, newTarget string, keep bool, err error) {
+// adaptBind adapts one of the profile's bind mounts to the worktree. keep is false for a mount of the git folder, which
+// fr replaces with its own mounts.
+func (p *plan) adaptBind(source, target string) (newSource, newTarget string, keep bool, err error) {
 	worktree, from := p.Worktree.Dir, p.profile.Source.Root
 	source = filepath.Clean(source)
 	if safefs.RealPath(source) == p.Project.Git.CommonDir && safefs.RealPath(target) == p.Project.Git.CommonDir {
@@ -53,21 +56,22 @@ func (p *plan) rebind(source, target string) (newSource, newTarget string, keep 
 	if inner, inside := safefs.Within(from, source); inside && p.profile.Config.ComposeFiles != nil {
 		source = filepath.Join(worktree, inner)
 	} else if source == filepath.Dir(worktree) || source == filepath.Dir(from) {
-		// The usual `../..:/workspaces` would show every other worktree.
+		// Mounting the parent folder, as in the usual `../..:/workspaces`, would expose every other worktree.
 		name := filepath.Base(worktree)
 		if rest, inside := safefs.Within(target, p.state.Folder); inside && rest != "." {
 			name, _, _ = strings.Cut(rest, "/")
 		}
 		source, target = worktree, path.Join(target, name)
 	}
-	return source, target, true, p.expose(source)
+	return source, target, true, p.exposePath(source)
 }
 
-// mountSet is one container's mounts, as far as they are the host's.
+// mountSet is the mounts of one container. Only bind mounts are sure to have a source.
 type mountSet []devc.Mount
 
-// mountsToAdd returns what to add to the profile's own mounts: the worktree if
-// none of them has it, and in any case a read-only .git file wherever it shows.
+// mountsToAdd returns the mounts that fr adds to the profile's own. The primary container gets the git mounts, and the
+// worktree unless the profile mounts it. Unless the git mount is plain, every container gets a read-only .git file
+// wherever it has the worktree. For the primary container, mountsToAdd also sets the final Root and Folder.
 func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 	var added mountSet
 	var roots []string
@@ -78,13 +82,15 @@ func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 	}
 	if r == primary {
 		if len(roots) == 0 {
-			if slices.ContainsFunc(own, func(mount devc.Mount) bool { return path.Clean(mount.Target()) == p.state.Root }) || p.state.Root == "/" {
+			usesRoot := func(mount devc.Mount) bool { return path.Clean(mount.Target()) == p.state.Root }
+			if slices.ContainsFunc(own, usesRoot) || p.state.Root == "/" {
 				p.state.Root = "/workspaces/fr-" + p.Worktree.ID()
 			}
 			roots, added = []string{p.state.Root}, mountSet{devc.Bind(p.Worktree.Dir, p.state.Root)}
 		}
 		holdsFolder := func(root string) bool { _, inside := safefs.Within(root, p.state.Folder); return inside }
-		if p.state.Root = roots[max(0, slices.IndexFunc(roots, holdsFolder))]; p.profile.Config.WorkspaceFolder == "" {
+		p.state.Root = roots[max(0, slices.IndexFunc(roots, holdsFolder))]
+		if p.profile.Config.WorkspaceFolder == "" {
 			p.state.Folder = p.state.Root
 		}
 		added = append(added, p.gitMounts...)
@@ -99,12 +105,13 @@ func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 	return added
 }
 
-// ownMounts returns the mounts of the profile's devcontainer.json, made to fit.
-func (p *plan) ownMounts(listed []devc.Mount) (mountSet, error) {
+// adaptMounts expands the variables in mounts from devcontainer.json, and adapts the bind mounts to the worktree.
+func (p *plan) adaptMounts(listed ...profile.Mount) (mountSet, error) {
 	var mounts mountSet
-	for _, mount := range listed {
-		if mount = p.vars.ExpandAll(mount); mount.IsBind() {
-			source, target, keep, err := p.rebind(mount.Source(), mount.Target())
+	for _, entry := range listed {
+		mount := devc.Mount(p.vars.ExpandAll(entry.Mount))
+		if mount.IsBind() {
+			source, target, keep, err := p.adaptBind(mount.Source(), mount.Target())
 			if err != nil {
 				return nil, err
 			} else if !keep {
@@ -117,12 +124,4 @@ func (p *plan) ownMounts(listed []devc.Mount) (mountSet, error) {
 		}
 	}
 	return mounts, nil
-}
-
-func (p *plan) listedMounts() []devc.Mount {
-	var listed []devc.Mount
-	for _, mount := range p.profile.Config.Mounts {
-		listed = append(listed, mount.Mount)
-	}
-	return listed
 }

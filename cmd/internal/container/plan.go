@@ -15,27 +15,32 @@ import (
 	"fr/devc"
 )
 
-// plan is a container in the making.
+// plan collects everything that is needed to create a container.
 type plan struct {
 	Container
 	profile profile.Profile
-	reach   approval.Reach
-	access  config.ContainerAccess
-	vars    profile.Variables
+	// reach is what the profile asks of the host, and access is what the operator's settings allow.
+	reach  approval.Reach
+	access config.ContainerAccess
+	vars   profile.Variables
+	// scratch is a private folder that is removed once the container exists.
 	scratch string
 
-	// override is the profile with fr's additions.
+	// override is the profile's devcontainer.json with fr's changes.
 	override devc.Object
 	state    containerState
+	// exposure is the host paths, variables and privileges that the containers would get.
 	exposure approval.Exposure
 	// gitMounts and gitEnv make git work in the primary container.
 	gitMounts []devc.Mount
 	gitEnv    []string
 	secrets   secrets.Folder
-	// bakedFiles is the env-files that the profile itself gives the container.
-	bakedFiles  []string
+	// containerEnvFiles are the files of secrets that the profile passes with --env-file. Their values become part of
+	// the container's own environment.
+	containerEnvFiles []string
+	// pullOptions are the `docker pull` options for the primary container's image.
 	pullOptions []string
-	// ports are those that the profile asks for and that can be published.
+	// ports are the requested ports that can be published.
 	ports []devc.Port
 	// noCommands means that neither the profile nor its image has a lifecycle command.
 	noCommands bool
@@ -45,7 +50,8 @@ func (p *plan) host() approval.Host {
 	return approval.Host{Home: p.Project.Home, GitCommonDir: p.Project.Git.CommonDir, Allowed: p.access.AllowForwards}
 }
 
-// composeProject is also the start of the names of the workspace's networks and volumes.
+// composeProject returns the name of the workspace's Compose project. It is also the name of a single container, and
+// the prefix of the names of the workspace's networks and volumes.
 func (c Container) composeProject() string {
 	unsafeInName := regexp.MustCompile(`[^a-z0-9]+`)
 	const longest = 24
@@ -53,8 +59,9 @@ func (c Container) composeProject() string {
 	return strings.TrimRight("fr-"+strings.TrimLeft(name[:min(len(name), longest)], "-"), "-") + "-" + c.Worktree.ID()
 }
 
-// place chooses where the container has the worktree, unless one of the profile's mounts says.
-func (p *plan) place() {
+// chooseRoot picks the path of the worktree in the container. mountsToAdd changes it if the profile mounts the worktree
+// itself.
+func (p *plan) chooseRoot() {
 	p.state.Root = "/workspaces/" + filepath.Base(p.Worktree.Dir)
 	p.state.Folder = p.state.Root
 	if folder := p.variables("").Expand(p.profile.Config.WorkspaceFolder); path.IsAbs(folder) {
@@ -68,8 +75,8 @@ func (p *plan) place() {
 	p.vars = p.variables(p.state.Folder)
 }
 
-// lease gets a host port for each port that is to be published.
-func (p *plan) lease(ctx context.Context) ([]ports.Lease, error) {
+// leasePorts leases a host port for each port that is to be published, and prints its address.
+func (p *plan) leasePorts(ctx context.Context) ([]ports.Lease, error) {
 	leases, err := ports.Take(ctx, p.Project.Home, p.Worktree.Runtime(), p.ports)
 	for _, lease := range leases {
 		p.Project.Log.Noticef("port %s is at %s:%d", lease.Port, ports.Address, lease.Host)

@@ -12,7 +12,8 @@ import (
 	"fr/state/safefs"
 )
 
-// provideSecrets makes the profile's env-file, and says what it lacks.
+// provideSecrets creates the profile's env-file if it is missing. It warns about secrets that have no value, and about
+// files that other users can read.
 func (p *plan) provideSecrets(ctx context.Context) error {
 	owner, err := p.Project.SecretsOwner(ctx)
 	if err != nil {
@@ -39,25 +40,27 @@ func (p *plan) provideSecrets(ctx context.Context) error {
 	return nil
 }
 
-// adoptEnvFile takes over an env-file that lies among this repository's
-// secrets, and reports whether it does. Docker would keep its quotes, and fill
-// a bare name from the host.
+// adoptEnvFile reports whether an --env-file is in this repository's secrets folder, and if so, registers it to be read
+// by fr instead of Docker. Docker would keep the quotes in it, and would take the value of a bare name from the host.
 func (p *plan) adoptEnvFile(file string) (bool, error) {
 	name, inside := safefs.Within(p.Project.Home.Secrets(), safefs.RealPath(file))
 	folder, base := filepath.Split(name)
 	own := filepath.Base(string(p.secrets))
-	// A shared profile can't know of the hash in the folder's name, nor the worktree's name.
-	if folder = filepath.Clean(folder); !inside || (folder != own && folder != filepath.Base(p.Worktree.Dir) && !hashedFrom(own, folder)) {
+	folder = filepath.Clean(folder)
+	// A committed profile can't know the hash in the folder's name, so it may leave the hash out. It may also name
+	// the folder with ${localWorkspaceFolderBasename}, which expands to the worktree's name.
+	if !inside || (folder != own && folder != filepath.Base(p.Worktree.Dir) && !isHashedName(own, folder)) {
 		return false, nil
 	}
 	file = filepath.Join(string(p.secrets), base)
-	p.bakedFiles = append(p.bakedFiles, file)
+	p.containerEnvFiles = append(p.containerEnvFiles, file)
 	if !slices.Contains(p.state.SecretFiles, file) {
 		p.state.SecretFiles = slices.Insert(p.state.SecretFiles, len(p.state.SecretFiles)-1, file)
 	}
 	return true, secrets.Ensure(file, nil)
 }
 
-func hashedFrom(hashed, name string) bool {
+// isHashedName reports whether hashed is name followed by a hash, as state.WithHash makes it.
+func isHashedName(hashed, name string) bool {
 	return strings.HasPrefix(hashed, name+"-") && len(hashed) == len(state.WithHash(name, ""))
 }

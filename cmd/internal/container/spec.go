@@ -9,8 +9,8 @@ import (
 	"fr/devc"
 )
 
-// spec describes one container, however the profile wrote it down. A format reads the first
-// part from the profile, specify adds the second by fr's rules, and the format renders the result.
+// spec describes one container, independently of the profile's format. A format fills in the first group of fields from
+// the profile, specify and publish fill in the second by fr's rules, and the format renders the result.
 type spec struct {
 	// service is the Compose service, or "" for a single container.
 	service string
@@ -23,9 +23,9 @@ type spec struct {
 	privileged bool
 	// setsGitConfig means that the container has git settings of its own in its environment.
 	setsGitConfig bool
-	// mounts is all of the profile's mounts, pointed at the worktree.
+	// mounts holds all of the profile's mounts, adapted to the worktree.
 	mounts mountSet
-	// listedMounts is those among them that devcontainer.json lists, rather than -v or a Compose file.
+	// listedMounts holds the mounts that come from devcontainer.json, except for -v in runArgs.
 	listedMounts mountSet
 
 	addedMounts mountSet
@@ -35,14 +35,14 @@ type spec struct {
 	leases []ports.Lease
 }
 
-// specs is the containers of one workspace.
+// specs describes all containers of one workspace.
 type specs []*spec
 
-// format is a way to write containers down: as arguments of `docker run`, or as a Compose project.
+// format is a way to describe containers: as arguments of `docker run`, or as a Compose project.
 type format interface {
 	// read returns what the profile asks for: its containers, and the ports to reach from the host.
 	read() (specs, []devc.Port, error)
-	// build readies all images, and returns that of the primary container.
+	// build builds or pulls the images, and returns the name of the primary container's.
 	build(ctx context.Context, builder *image.Builder) (string, error)
 	// render writes the specs into the configuration that the devcontainer CLI gets.
 	render(all specs, primaryImage string) error
@@ -86,6 +86,7 @@ func (p *plan) requestPort(all specs, port devc.Port) {
 		port.Service = ""
 	}
 	switch owner := all.networkOwner(s); {
+	// A service that does not start, or has no network of the workspace's, can't publish a port.
 	case !s.starts || owner == nil:
 	case owner.replicas > 1:
 		p.Project.Log.Warnf("port %s is not forwarded, since its service has several containers", port)
@@ -94,7 +95,7 @@ func (p *plan) requestPort(all specs, port devc.Port) {
 	}
 }
 
-// publish gives each lease to the container that must publish it.
+// publish assigns each lease to the container that must publish it, which is the owner of the service's network.
 func (all specs) publish(leases []ports.Lease) {
 	for _, lease := range leases {
 		owner := all.networkOwner(all.find(lease.Service))
@@ -102,7 +103,7 @@ func (all specs) publish(leases []ports.Lease) {
 	}
 }
 
-// find returns a service's spec, or nil. "" stands for the primary container.
+// find returns a service's spec, or nil if there is none. The service "" means the primary container.
 func (all specs) find(service string) *spec {
 	for _, s := range all {
 		if s.service == service || (service == "" && s.role == primary) {
@@ -112,8 +113,8 @@ func (all specs) find(service string) *spec {
 	return nil
 }
 
-// networkOwner returns the container whose network s uses. It is nil if that
-// is none of the workspace's, since Docker then can't publish a port.
+// networkOwner returns the container whose network s uses. It returns nil if s uses the host's network, no network, or
+// that of a container outside the workspace. Docker can't publish a port in those cases.
 func (all specs) networkOwner(s *spec) *spec {
 	if other, shared := strings.CutPrefix(s.network, "service:"); shared {
 		return all.find(other)

@@ -10,12 +10,12 @@ import (
 	"fr/devc"
 )
 
-// healthPatience bounds the wait for a sibling's first health verdict.
-const healthPatience = 2 * time.Minute
+// healthTimeout limits the wait for the first result of a container's health check.
+const healthTimeout = 2 * time.Minute
 
-// start goes in the order in which Compose made the containers, which is that of
-// their dependencies. It lets each job end, and each health check come to a verdict.
-func start(ctx context.Context, engine devc.Engine, group Group) error {
+// startGroup starts containers in the order in which Compose created them, which is the order of their dependencies.
+// Before it starts the next one, it waits for a job to exit, or for the first result of a health check.
+func startGroup(ctx context.Context, engine devc.Engine, group Group) error {
 	for i, member := range slices.Backward(group) {
 		if member.State == devc.Running || member.State == devc.Paused {
 			continue
@@ -33,7 +33,7 @@ func start(ctx context.Context, engine devc.Engine, group Group) error {
 	return nil
 }
 
-// isJob reports whether another service waits for this one to end, as for a migration.
+// isJob reports whether another service waits for member to exit successfully, as it would for a database migration.
 func (g Group) isJob(member devc.Container) bool {
 	awaited := "," + member.Labels[devc.ComposeServiceLabel] + ":service_completed_successfully"
 	return slices.ContainsFunc(g, func(other devc.Container) bool {
@@ -44,14 +44,15 @@ func (g Group) isJob(member devc.Container) bool {
 func awaitJob(ctx context.Context, engine devc.Engine, job devc.Container) error {
 	code, err := engine.Wait(ctx, job.ID)
 	if err == nil && code != 0 {
-		return refusal.New(refusal.ToolFailed, "service %s exited with %d, and another depends on it", job.Labels[devc.ComposeServiceLabel], code).
-			Then("see `docker logs %.12s`, mend the cause, and run the command again", job.ID)
+		return refusal.New(refusal.ToolFailed, "service %s exited with %d, and another service depends on it",
+			job.Labels[devc.ComposeServiceLabel], code).
+			Then("read `docker logs %.12s`, fix the error that the service reports, and run the command again", job.ID)
 	}
 	return err
 }
 
 func awaitHealth(ctx context.Context, engine devc.Engine, member devc.Container) error {
-	for deadline := time.Now().Add(healthPatience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(healthTimeout); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		details, err := engine.Inspect(ctx, member.ID)
 		if err != nil {
 			return err

@@ -10,11 +10,11 @@ import (
 	"fr/state/safefs"
 )
 
-// phase is how far a container got, as fr last left it.
+// phase is the last step in a container's life that fr saved.
 type phase string
 
 const (
-	// missing means that nothing is remembered.
+	// missing means that no container state is saved.
 	missing phase = ""
 	// creating and starting remain when a lifecycle command fails or fr is killed.
 	creating phase = "creating"
@@ -23,57 +23,64 @@ const (
 	ready    phase = "ready"
 )
 
-// containerState is what was settled when the container was made. A command needs nothing
-// else to run in it, and a resume reads nothing from the worktree.
+// containerState is what fr saves when it creates or starts a container. It holds all that is needed to run a command
+// there, and to resume the container without reading the worktree.
 type containerState struct {
 	Phase phase `json:"phase"`
-	// ContainerID is "" until the container has been looked into.
+	// ContainerID is "" until probeEnv has run.
 	ContainerID string `json:"container_id"`
 	User        string `json:"user"`
-	// Root is where the container has the worktree, and Folder its workspaceFolder.
+	// Root is the path of the worktree in the container, and Folder is the workspaceFolder.
 	Root   string `json:"root"`
 	Folder string `json:"folder"`
-	// Env is what commands get beyond the container's own variables.
+	// Env holds the variables that commands get in addition to the container's own. Unset names the variables that
+	// remoteEnv sets to null.
 	Env   map[string]template `json:"env"`
 	Unset []string            `json:"unset"`
 
-	// SecretFiles are read anew for each command. Baked is the names whose values
-	// the container itself was given.
-	SecretFiles []string `json:"secret_files"`
-	Baked       []string `json:"baked"`
+	// SecretFiles are read again for each command. ContainerSecrets names the secrets that are in the container's own
+	// environment, with the values they had at its creation.
+	SecretFiles      []string `json:"secret_files"`
+	ContainerSecrets []string `json:"baked"`
 
-	// Config is the profile's file, and Digest stands for its content then.
+	// Config is the path of the profile's devcontainer.json, and Digest is its hash when the container was created.
 	Config string      `json:"config"`
 	Digest string      `json:"digest"`
 	Remote devc.Remote `json:"remote"`
-	// Binds maps each mounted path that a container could replace to where it led.
+	// Binds maps each mount source that a container could replace with a link to its real path at creation.
 	Binds        map[string]string `json:"binds"`
 	Image        string            `json:"image"`
 	PlainGit     bool              `json:"plain_git"`
 	SharedImages []string          `json:"shared_images"`
-	// NoStartCommands lets a resume do without the devcontainer CLI.
+	// NoStartCommands lets a resume skip the devcontainer CLI.
 	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }
 
-// overrideFile, in the runtime folder, is the frozen configuration.
-const overrideFile = "devcontainer.json"
+// These files are in the runtime folder.
+const (
+	// overrideFile holds the configuration that the container was created with.
+	overrideFile = "devcontainer.json"
+	// stateFile holds the containerState.
+	stateFile = "container.json"
+)
 
 func (c Container) loadState() (containerState, error) {
-	m, err := state.ReadDocument[containerState](c.Worktree.Runtime().File("container.json"))
+	saved, err := state.ReadDocument[containerState](c.Worktree.Runtime().File(stateFile))
 	if _, damaged := errors.AsType[*state.CorruptError](err); damaged || errors.Is(err, fs.ErrNotExist) {
-		return containerState{}, nil // the container is disposable
+		return containerState{}, nil // the phase is then missing, so Ensure creates a new container
 	}
-	return m, err
+	return saved, err
 }
 
-func (c Container) saveState(m *containerState, p phase) error {
-	m.Phase = p
-	return state.WriteDocument(c.Worktree.Runtime().File("container.json"), *m, 0o600)
+func (c Container) saveState(saved *containerState, p phase) error {
+	saved.Phase = p
+	return state.WriteDocument(c.Worktree.Runtime().File(stateFile), *saved, 0o600)
 }
 
-// Forget has the next Ensure make a new container, as one whose worktree was made anew needs.
+// Forget deletes the container state, so that the next Ensure creates a new container. That is necessary after the
+// worktree has been recreated.
 func (c Container) Forget() error {
-	return safefs.RemoveFile(c.Worktree.Runtime().File("container.json"))
+	return safefs.RemoveFile(c.Worktree.Runtime().File(stateFile))
 }
 
-func (m containerState) secrets() (secrets.Values, error) { return secrets.Load(m.SecretFiles...) }
+func (s containerState) secrets() (secrets.Values, error) { return secrets.Load(s.SecretFiles...) }

@@ -18,7 +18,7 @@ import (
 type Approval struct {
 	Project *repo.Project
 	Profile string
-	// Yes is the operator's consent to whatever differs.
+	// Yes means that the operator approves any difference from the approved versions.
 	Yes bool
 	// Offline forbids asking origin for its default branch.
 	Offline bool
@@ -26,53 +26,60 @@ type Approval struct {
 	Retry string
 }
 
-// subject is where a setting comes from, as messages name it.
+// subject says where a setting comes from. Its values appear in messages, and are hashed into the names of approval
+// files.
 type subject string
 
 const (
-	ownSettings   subject = "branch's version"
-	imageSettings subject = "image"
+	profileSettings subject = "branch's version"
+	imageSettings   subject = "image"
 )
 
-// Settings passes a profile's reach if it is that of an approved version.
-func (a Approval) Settings(ctx context.Context, reach Reach) error {
-	return a.judge(ctx, ownSettings, reach, func(approved Reach) bool { return slices.Equal(approved.Lines, reach.Lines) })
+// CheckProfile refuses a profile's reach unless the operator has approved it, or it equals that of the profile in the
+// base checkout or on origin's default branch.
+func (a Approval) CheckProfile(ctx context.Context, reach Reach) error {
+	return a.check(ctx, profileSettings, reach, func(approved Reach) bool { return slices.Equal(approved.Lines, reach.Lines) })
 }
 
-// Image passes what a profile's image brings along, if an approved version of
-// the profile has the same image and features.
-func (a Approval) Image(ctx context.Context, ofProfile, ofImage Reach) error {
-	return a.judge(ctx, imageSettings, ofImage, func(approved Reach) bool { return slices.Equal(approved.ingredients, ofProfile.ingredients) })
+// CheckImage refuses the reach of an image's metadata unless the operator has approved it, or the profile in the base
+// checkout or on origin's default branch has the same image and features.
+func (a Approval) CheckImage(ctx context.Context, ofProfile, ofImage Reach) error {
+	return a.check(ctx, imageSettings, ofImage, func(approved Reach) bool {
+		return slices.Equal(approved.imageInputs, ofProfile.imageInputs)
+	})
 }
 
-// Initialized passes the reach that an approved initializeCommand has left behind,
-// since what it wrote is its own doing. No container may have run in the meantime.
-func (a Approval) Initialized(reach Reach) error {
-	return remember(a.record(ownSettings, reach), reach)
+// ApproveInitialized approves the reach that a profile has after its approved initializeCommand ran, because that
+// command made any changes. No container may have run since the profile was checked.
+func (a Approval) ApproveInitialized(reach Reach) error {
+	return saveApproval(a.approvalFile(profileSettings, reach), reach)
 }
 
-// record is the file whose presence approves a reach.
-func (a Approval) record(subject subject, reach Reach) string {
-	return filepath.Join(a.Project.Home.Config, "approved", digestOf(append([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines...)))
+// approvalFile returns the path of the file whose existence marks a reach as approved.
+func (a Approval) approvalFile(subject subject, reach Reach) string {
+	return filepath.Join(a.Project.Home.Config, "approved",
+		digestOf(append([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines...)))
 }
 
-func (a Approval) judge(ctx context.Context, subject subject, reach Reach, covers func(approved Reach) bool) error {
-	kept := a.record(subject, reach)
-	if known, _ := safefs.Exists(kept); known || (subject == imageSettings && len(reach.Lines) == 0) {
+// check accepts a reach that has an approval file, or for which covers accepts the base checkout's or origin's version
+// of the profile. Otherwise it needs Yes, and lists the differences from the first of those versions that exists.
+func (a Approval) check(ctx context.Context, subject subject, reach Reach, covers func(approved Reach) bool) error {
+	file := a.approvalFile(subject, reach)
+	if known, _ := safefs.Exists(file); known || (subject == imageSettings && len(reach.Lines) == 0) {
 		return nil
 	}
 	var nearest *Reach
-	for _, version := range []func(context.Context) profile.Source{a.base, a.upstream} {
+	for _, version := range []func(context.Context) profile.Source{a.baseVersion, a.originVersion} {
 		source := version(ctx)
 		found, err := profile.Resolve(ctx, source, profile.Source{}, a.Profile)
 		if err != nil { // a version that is missing or broken approves nothing
 			continue
 		}
-		approved := surveyWithout(ctx, found, a.leftBehind(ctx, source, reach.source))
+		approved := surveyWithout(ctx, found, a.untrackedInBase(ctx, source, reach.source))
 		if covers(approved) {
-			return remember(kept, reach)
+			return saveApproval(file, reach)
 		}
-		if nearest == nil && subject == ownSettings {
+		if nearest == nil && subject == profileSettings {
 			nearest = &approved
 		}
 	}
@@ -86,20 +93,22 @@ func (a Approval) judge(ctx context.Context, subject subject, reach Reach, cover
 	case len(changes) == 0:
 		return nil
 	case !a.Yes:
-		return refusal.New(refusal.Unapproved, "the %s of profile %s reaches the host in ways that nobody has approved:", subject, a.Profile).
-			Listing(changes...).Then("ask the operator to read these lines and, if they agree, to run: %s --yes", a.Retry)
+		return refusal.New(refusal.Unapproved, "the %s of profile %s reaches the host in ways that nobody has approved:",
+			subject, a.Profile).Listing(changes...).
+			Then("ask the operator to read these lines and, if they agree, to run: %s --yes", a.Retry)
 	}
 	a.Project.Log.Noticef("approved for profile %s:", a.Profile)
 	for _, change := range changes {
 		a.Project.Log.Detailf("%s", change)
 	}
-	return safefs.Touch(kept)
+	return safefs.Touch(file)
 }
 
-// leftBehind says which files only the base checkout has because git does not
-// track them, such as the operator's .env. To lack one is no change to a profile.
-func (a Approval) leftBehind(ctx context.Context, base, judged profile.Source) func(name string) bool {
-	if base.Root == "" || judged.Root == "" {
+// untrackedInBase returns a function that reports whether a file is untracked in the base checkout and missing from the
+// checked one, as the operator's .env is. The lack of such a file does not count as a change to the profile. It returns
+// nil if either source is a commit.
+func (a Approval) untrackedInBase(ctx context.Context, base, checked profile.Source) func(name string) bool {
+	if base.Root == "" || checked.Root == "" {
 		return nil
 	}
 	has := func(source profile.Source, name string) bool {
@@ -110,7 +119,7 @@ func (a Approval) leftBehind(ctx context.Context, base, judged profile.Source) f
 		return gitops.Checkout{Dir: base.Root, GitDir: a.Project.Git.CommonDir}.List(ctx)
 	})
 	return func(name string) bool {
-		if !has(base, name) || has(judged, name) {
+		if !has(base, name) || has(checked, name) {
 			return false
 		}
 		files, err := listing()
@@ -121,22 +130,23 @@ func (a Approval) leftBehind(ctx context.Context, base, judged profile.Source) f
 	}
 }
 
-// remember lets a workspace be rebuilt after the approving version has moved on.
-func remember(kept string, reach Reach) error {
-	if len(reach.Lines) == 0 { // or a later restriction could be dropped unasked
+// saveApproval creates the approval file, so that a workspace can still be rebuilt after the approved version of the
+// profile has changed.
+func saveApproval(file string, reach Reach) error {
+	if len(reach.Lines) == 0 { // approving an empty reach would let a branch remove a restriction that is added later
 		return nil
 	}
-	return safefs.Touch(kept)
+	return safefs.Touch(file)
 }
 
-func (a Approval) base(ctx context.Context) profile.Source {
+func (a Approval) baseVersion(ctx context.Context) profile.Source {
 	base, _ := a.Project.Base(ctx)
 	return profile.InFolder(base)
 }
 
-// upstream takes the default branch's commit from origin's own answer, never
-// from a ref, which a container could have moved.
-func (a Approval) upstream(ctx context.Context) profile.Source {
+// originVersion returns the files of origin's default branch, or an empty source if they are unavailable. It asks
+// origin for the commit, because a container could have moved a local ref.
+func (a Approval) originVersion(ctx context.Context) profile.Source {
 	remote, err := a.Project.Remote(ctx)
 	if a.Offline || err != nil || remote == nil {
 		return profile.Source{}
@@ -151,6 +161,7 @@ func (a Approval) upstream(ctx context.Context) profile.Source {
 	return profile.InCommit(a.Project.Git, answer.Tips[answer.Default])
 }
 
+// difference lists the removed lines after "- ", and then the added lines after "+ ".
 func difference(old, current []string) []string {
 	var changes []string
 	for _, line := range old {

@@ -23,7 +23,7 @@ const (
 	stackFile   = "compose.yaml"
 )
 
-// files maps names to contents. "-> TARGET" stands for a link, and gone for no file.
+// files maps names to contents. The content "-> TARGET" makes a link, and gone removes the file.
 type files map[string]string
 
 const gone = "(gone)"
@@ -97,7 +97,7 @@ func checkouts(t *testing.T, tracked files) (approval Approval, base, worktree s
 	return Approval{Project: opened, Profile: profile.Plain}, base, worktree
 }
 
-// expectRefusal wants a refusal that mentions shown, or none if that is "".
+// expectRefusal expects a refusal that contains shown, or no error if shown is "".
 func expectRefusal(t *testing.T, err error, code refusal.Code, shown string) {
 	t.Helper()
 	refused, _ := errors.AsType[*refusal.Error](err)
@@ -116,57 +116,87 @@ func TestWhatNeedsApproval(t *testing.T) {
 		tracked, untracked, changed files
 		shown                       string
 	}{
-		"contained settings": {tracked: image(""), changed: image(`"postCreateCommand": "x", "containerEnv": {"A": "b"}, "privileged": false`)},
-		"another layout":     {tracked: image(`"runArgs": ["--init"]`), changed: image("// why\n\"runArgs\": [ \"--\\u0069nit\", ]")},
-		"editor settings":    {tracked: image(""), changed: image(`"customizations": {"a": "${env:A}"}`)},
-		"host command":       {tracked: image(""), changed: initializing(`"true"`), shown: "+ initializeCommand"},
-		"mount":              {tracked: image(""), changed: image(`"mounts": ["source=/a,target=/a,type=bind"]`), shown: "+ mounts"},
-		"workspace mount":    {tracked: image(""), changed: image(`"workspaceMount": "source=/a,target=/a,type=bind"`), shown: "+ workspaceMount"},
+		"contained settings": {
+			tracked: image(""), changed: image(`"postCreateCommand": "x", "containerEnv": {"A": "b"}, "privileged": false`),
+		},
+		"another layout":  {tracked: image(`"runArgs": ["--init"]`), changed: image("// why\n\"runArgs\": [ \"--\\u0069nit\", ]")},
+		"editor settings": {tracked: image(""), changed: image(`"customizations": {"a": "${env:A}"}`)},
+		"host command":    {tracked: image(""), changed: initializing(`"true"`), shown: "+ initializeCommand"},
+		"mount":           {tracked: image(""), changed: image(`"mounts": ["source=/a,target=/a,type=bind"]`), shown: "+ mounts"},
+		"workspace mount": {
+			tracked: image(""), changed: image(`"workspaceMount": "source=/a,target=/a,type=bind"`), shown: "+ workspaceMount",
+		},
 		"privilege":          {tracked: image(""), changed: image(`"privileged": true`), shown: "+ privileged"},
 		"restriction lifted": {tracked: image(`"runArgs": ["--network=none"]`), changed: image(""), shown: "- runArgs"},
 
-		"variable":                   {tracked: image(""), changed: image(`"remoteEnv": {"A": "${localEnv:B}"}`), shown: "+ remoteEnv.A"},
-		"variable after an open one": {tracked: image(""), changed: image(`"remoteEnv": {"A": "${", "B": "${localEnv:B}"}`), shown: "+ remoteEnv.B"},
-		"variable under an odd name": {tracked: image(""), changed: image(`"remoteEnv": {"customizations": "${env:B}"}`), shown: "+ remoteEnv.customizations"},
-		"variable in an env-file":    {tracked: image(`"runArgs": ["--env-file", ".env"]`), changed: files{".env": "A=\"\nB\n\"\n"}, shown: "takes $B"},
+		"variable": {tracked: image(""), changed: image(`"remoteEnv": {"A": "${localEnv:B}"}`), shown: "+ remoteEnv.A"},
+		"variable after an open one": {
+			tracked: image(""), changed: image(`"remoteEnv": {"A": "${", "B": "${localEnv:B}"}`), shown: "+ remoteEnv.B",
+		},
+		"variable under an odd name": {
+			tracked: image(""), changed: image(`"remoteEnv": {"customizations": "${env:B}"}`), shown: "+ remoteEnv.customizations",
+		},
+		"variable in an env-file": {
+			tracked: image(`"runArgs": ["--env-file", ".env"]`), changed: files{".env": "A=\"\nB\n\"\n"}, shown: "takes $B",
+		},
 
-		"script":                  {tracked: initializing(`"sh tools/init.sh"`), changed: script, shown: "uses tools/init.sh"},
-		"script removed":          {tracked: initializing(`"sh tools/init.sh"`), changed: files{"tools/init.sh": gone}, shown: "- initializeCommand uses"},
-		"script in the workspace": {tracked: initializing(`{"a": "\"${localWorkspaceFolder}\"/tools/init.sh"}`), changed: script, shown: "uses tools/init.sh"},
-		"script under $PWD":       {tracked: initializing(`"sh $PWD/tools/init.sh"`), changed: script, shown: "uses tools/init.sh"},
-		"script after cd":         {tracked: initializing(`["bash", "-c", "cd tools && ./init.sh"]`), changed: script, shown: "uses tools/init.sh"},
+		"script": {tracked: initializing(`"sh tools/init.sh"`), changed: script, shown: "uses tools/init.sh"},
+		"script removed": {
+			tracked: initializing(`"sh tools/init.sh"`), changed: files{"tools/init.sh": gone}, shown: "- initializeCommand uses",
+		},
+		"script in the workspace": {
+			tracked: initializing(`{"a": "\"${localWorkspaceFolder}\"/tools/init.sh"}`), changed: script, shown: "uses tools/init.sh",
+		},
+		"script under $PWD": {tracked: initializing(`"sh $PWD/tools/init.sh"`), changed: script, shown: "uses tools/init.sh"},
+		"script after cd": {
+			tracked: initializing(`["bash", "-c", "cd tools && ./init.sh"]`), changed: script, shown: "uses tools/init.sh",
+		},
 		"script with a space":     {tracked: initializing(`["sh", "my init"]`), changed: files{"my init": "x"}, shown: "uses my init"},
 		"script in a broken line": {tracked: initializing(`"sh tools/init.sh\n)"`), changed: script, shown: "uses tools/init.sh"},
 		"script in an operand":    {tracked: initializing(`"touch $(sh tools/init.sh)"`), changed: script, shown: "uses tools/init.sh"},
 
-		"copy":                 {tracked: initializing(`"cp -n .env.example .env"`), untracked: files{".env": "A=3\n"}, changed: dotenv},
-		"copy as a list":       {tracked: initializing(`["cp", "-n", ".env.example", ".env"]`), changed: dotenv},
-		"copy if missing":      {tracked: initializing(`{"a": "if [ ! -f .env ]; then cp .env.example .env; fi"}`), changed: dotenv},
-		"redirection":          {tracked: initializing(`"echo A=$(id -u) >.env"`), changed: dotenv},
-		"copy's source":        {tracked: initializing(`"cp -n .env.example .env"`), changed: files{".env.example": "B"}, shown: "uses .env.example"},
-		"copy that is run":     {tracked: initializing(`"cp -n .env.example .env; . ./.env"`), changed: dotenv, shown: "uses .env,"},
-		"copy through a link":  {tracked: initializing(`"cp .env.example .env"`), changed: files{".env": "-> .."}, shown: ".env lies outside"},
-		"touch through a link": {tracked: initializing(`"touch .env"`), changed: files{".env": "-> ../missing"}, shown: ".env lies outside"},
-		"operator's own file":  {tracked: initializing(`"sh tools/init.sh .env"`), untracked: dotenv},
+		"copy":            {tracked: initializing(`"cp -n .env.example .env"`), untracked: files{".env": "A=3\n"}, changed: dotenv},
+		"copy as a list":  {tracked: initializing(`["cp", "-n", ".env.example", ".env"]`), changed: dotenv},
+		"copy if missing": {tracked: initializing(`{"a": "if [ ! -f .env ]; then cp .env.example .env; fi"}`), changed: dotenv},
+		"redirection":     {tracked: initializing(`"echo A=$(id -u) >.env"`), changed: dotenv},
+		"copy's source": {
+			tracked: initializing(`"cp -n .env.example .env"`), changed: files{".env.example": "B"}, shown: "uses .env.example",
+		},
+		"copy that is run": {tracked: initializing(`"cp -n .env.example .env; . ./.env"`), changed: dotenv, shown: "uses .env,"},
+		"copy through a link": {
+			tracked: initializing(`"cp .env.example .env"`), changed: files{".env": "-> .."}, shown: ".env lies outside",
+		},
+		"touch through a link": {
+			tracked: initializing(`"touch .env"`), changed: files{".env": "-> ../missing"}, shown: ".env lies outside",
+		},
+		"operator's own file": {tracked: initializing(`"sh tools/init.sh .env"`), untracked: dotenv},
 
-		"Dockerfile":               {tracked: dockerfile(""), changed: files{"Dockerfile": "FROM other\n"}},
-		"build options":            {tracked: dockerfile(""), changed: dockerfile(`"options": ["--network=host"]`), shown: "+ build.options"},
+		"Dockerfile": {tracked: dockerfile(""), changed: files{"Dockerfile": "FROM other\n"}},
+		"build options": {
+			tracked: dockerfile(""), changed: dockerfile(`"options": ["--network=host"]`), shown: "+ build.options",
+		},
 		"context in the workspace": {tracked: dockerfile(""), changed: dockerfile(`"context": "${localWorkspaceFolder}"`)},
 		"context above":            {tracked: dockerfile(""), changed: dockerfile(`"context": ".."`), shown: "lies outside"},
-		"context by a variable":    {tracked: dockerfile(""), changed: dockerfile(`"context": "${localWorkspaceFolder}/.."`), shown: "lies outside"},
-		"feature":                  {tracked: image(`"features": {"./b": {}}`), changed: feature(`{"capAdd": ["NET_ADMIN"]}`), shown: "capAdd"},
+		"context by a variable": {
+			tracked: dockerfile(""), changed: dockerfile(`"context": "${localWorkspaceFolder}/.."`), shown: "lies outside",
+		},
+		"feature": {
+			tracked: image(`"features": {"./b": {}}`), changed: feature(`{"capAdd": ["NET_ADMIN"]}`), shown: "capAdd",
+		},
 		"feature's dependency": {
 			tracked: image(`"features": {"./a": {}}`).and("a/devcontainer-feature.json", `{"dependsOn": {"./a": {}, "./b": {}}}`),
 			changed: feature(`{"privileged": true}`), shown: "privileged",
 		},
 
-		"contained service":    {tracked: stack(""), changed: stack(`ports: ["80:80"], environment: {A: $$b}`)},
-		"volume":               {tracked: stack(""), changed: stack(`volumes: ["/a:/a"]`), shown: "app.volumes"},
-		"unknown key":          {tracked: stack(""), changed: stack(`novelty: 1`), shown: "app.novelty"},
-		"bare name":            {tracked: stack(""), changed: stack(`environment: [B]`), shown: "takes $B"},
-		"context in the home":  {tracked: stack(""), changed: stack(`build: ~/notes`), shown: "~/notes lies outside"},
-		"broken compose file":  {tracked: stack(""), changed: files{stackFile: "{"}, shown: "could not be examined"},
-		"extended file":        {tracked: stack(`extends: {file: b.yaml, service: b}`), changed: files{"b.yaml": "services: {b: {pid: host}}"}, shown: "b.pid"},
+		"contained service":   {tracked: stack(""), changed: stack(`ports: ["80:80"], environment: {A: $$b}`)},
+		"volume":              {tracked: stack(""), changed: stack(`volumes: ["/a:/a"]`), shown: "app.volumes"},
+		"unknown key":         {tracked: stack(""), changed: stack(`novelty: 1`), shown: "app.novelty"},
+		"bare name":           {tracked: stack(""), changed: stack(`environment: [B]`), shown: "takes $B"},
+		"context in the home": {tracked: stack(""), changed: stack(`build: ~/notes`), shown: "~/notes lies outside"},
+		"broken compose file": {tracked: stack(""), changed: files{stackFile: "{"}, shown: "could not be examined"},
+		"extended file": {
+			tracked: stack(`extends: {file: b.yaml, service: b}`), changed: files{"b.yaml": "services: {b: {pid: host}}"}, shown: "b.pid",
+		},
 		"env-file's values":    {tracked: stack(`env_file: .env`), changed: files{".env": "# $B\nexport A=2\n"}},
 		"exported bare name":   {tracked: stack(`env_file: .env`), changed: files{".env": "export B\n"}, shown: "takes $B"},
 		"name after a value":   {tracked: stack(`env_file: .env`), changed: files{".env": `A="x" B`}, shown: "takes $B"},
@@ -176,7 +206,9 @@ func TestWhatNeedsApproval(t *testing.T) {
 		".env fills a port":    {tracked: stack(`ports: ["${A}:80"]`), changed: dotenv},
 		".env fills a volume":  {tracked: stack(`volumes: ["${A}:/a"]`), changed: dotenv, shown: ".env fills in"},
 		".env of the operator": {tracked: stack(`volumes: ["${A:-.}:/a"]`), untracked: dotenv},
-		".env removed":         {tracked: stack(`volumes: ["${A}/b:/a"]`).and(".env", "A=."), changed: files{".env": gone}, shown: "- .env fills in"},
+		".env removed": {
+			tracked: stack(`volumes: ["${A}/b:/a"]`).and(".env", "A=."), changed: files{".env": gone}, shown: "- .env fills in",
+		},
 		".env of an include": {
 			tracked: stack("").and(stackFile, "include: [{path: b.yaml, env_file: b.env}]"), changed: files{"b.env": "A=/"}, shown: "b.env fills in",
 		},
@@ -185,7 +217,7 @@ func TestWhatNeedsApproval(t *testing.T) {
 			approval, base, worktree := checkouts(t, c.tracked)
 			c.untracked.writeTo(t, base)
 			c.changed.writeTo(t, worktree)
-			expectRefusal(t, approval.Settings(t.Context(), surveyOf(t, worktree)), refusal.Unapproved, c.shown)
+			expectRefusal(t, approval.CheckProfile(t.Context(), surveyOf(t, worktree)), refusal.Unapproved, c.shown)
 		})
 	}
 }
@@ -194,10 +226,10 @@ func TestConsentCoversOneVersion(t *testing.T) {
 	approval, _, worktree := checkouts(t, image(""))
 	image(`"capAdd": ["A"]`).writeTo(t, worktree)
 	for _, approval.Yes = range []bool{true, false} {
-		expectRefusal(t, approval.Settings(t.Context(), surveyOf(t, worktree)), refusal.Unapproved, "")
+		expectRefusal(t, approval.CheckProfile(t.Context(), surveyOf(t, worktree)), refusal.Unapproved, "")
 	}
 	image(`"capAdd": ["B"]`).writeTo(t, worktree)
-	expectRefusal(t, approval.Settings(t.Context(), surveyOf(t, worktree)), refusal.Unapproved, "+ capAdd")
+	expectRefusal(t, approval.CheckProfile(t.Context(), surveyOf(t, worktree)), refusal.Unapproved, "+ capAdd")
 }
 
 func FuzzSurvey(f *testing.F) {
@@ -206,8 +238,9 @@ func FuzzSurvey(f *testing.F) {
 	f.Fuzz(func(t *testing.T, command, compose, env string) {
 		root := t.TempDir()
 		files{
-			profileFile: `{"dockerComposeFile": ["compose.yaml", "last.yaml"], "service": "app", "initializeCommand": ` + string(encode(command)) + `}`,
-			stackFile:   "\n" + compose, ".env": "\n" + env, "last.yaml": "services: {app: {pid: host}}",
+			profileFile: `{"dockerComposeFile": ["compose.yaml", "last.yaml"], "service": "app", ` +
+				`"initializeCommand": ` + string(encode(command)) + `}`,
+			stackFile: "\n" + compose, ".env": "\n" + env, "last.yaml": "services: {app: {pid: host}}",
 		}.writeTo(t, root)
 		first, second := strings.Join(surveyOf(t, root).Lines, "\n"), strings.Join(surveyOf(t, root).Lines, "\n")
 		if first != second { // an approval would not last

@@ -17,9 +17,8 @@ import (
 	"fr/devc"
 )
 
-// The keys of a compose file that stay within its containers. Any other counts
-// as reaching the host, so a key that Compose gains later does too. fr replaces
-// ports, names and image tags with its own.
+// These keys of a Compose file affect only its containers. Every other key counts as access to the host, so a key that
+// Compose adds later needs approval too. Ports, names and image tags are safe because fr replaces them.
 var (
 	containedService = strings.Fields(`image command entrypoint environment working_dir user depends_on healthcheck labels
 		restart tty stdin_open init expose ports hostname container_name networks links profiles platform pull_policy shm_size tmpfs
@@ -29,7 +28,7 @@ var (
 	interpolation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$|\$\{?([A-Za-z_]\w*)`) })
 )
 
-// interpolated lists the variables that Compose would fill into a text.
+// interpolated lists the variables that Compose would interpolate into a text.
 func interpolated(text string) []string {
 	var names []string
 	for _, match := range interpolation().FindAllStringSubmatch(text, -1) {
@@ -40,14 +39,14 @@ func interpolated(text string) []string {
 	return names
 }
 
-// compose surveys a compose file whose paths start at dir.
+// compose surveys a Compose file whose paths are relative to dir.
 func (s *survey) compose(ctx context.Context, file, dir string) {
 	if s.seen[file] {
 		return
 	}
 	s.seen[file] = true
 	text := s.read(ctx, file)
-	variables, steered := len(s.Variables), s.steered
+	variablesBefore, interpolationsBefore := len(s.Variables), s.hostInterpolations
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var tree any
 		var document devc.Object
@@ -59,19 +58,20 @@ func (s *survey) compose(ctx context.Context, file, dir string) {
 		}
 		s.composeDocument(ctx, file+": ", dir, document)
 	}
-	if len(s.Variables) > variables {
-		s.dotenv(ctx, path.Join(dir, ".env"), s.steered > steered)
+	if len(s.Variables) > variablesBefore {
+		s.dotenv(ctx, path.Join(dir, ".env"), s.hostInterpolations > interpolationsBefore)
 	}
 }
 
-// dotenv surveys a file from which Compose fills in variables. Its values count
-// only if they steer something that reaches the host.
-func (s *survey) dotenv(ctx context.Context, file string, steers bool) {
+// dotenv surveys a file from which Compose interpolates variables. Its content needs approval only if affectsHost is
+// set, which means that a setting with access to the host uses a variable.
+func (s *survey) dotenv(ctx context.Context, file string, affectsHost bool) {
 	if _, found := s.source.Digest(ctx, file); !found {
 		return
 	}
-	if s.envFile(ctx, file); steers {
-		s.content(ctx, file, file+" fills in variables")
+	s.envFile(ctx, file)
+	if affectsHost {
+		s.addDigest(ctx, file, file+" fills in variables")
 	}
 }
 
@@ -84,23 +84,23 @@ func (s *survey) composeDocument(ctx context.Context, prefix, dir string, docume
 				s.service(ctx, prefix+name+".", dir, service)
 			}
 		case key == "include":
-			s.reaching(prefix+key, value)
+			s.addHostSetting(prefix+key, value)
 			for _, file := range pathsIn(value, "path") {
-				s.compose(ctx, beside(dir, file), path.Dir(beside(dir, file)))
+				s.compose(ctx, composePath(dir, file), path.Dir(composePath(dir, file)))
 			}
 			for _, entry := range devc.Get[[]json.RawMessage](document, key) {
 				if entry[0] == '{' {
 					for _, file := range pathsIn(entry, "env_file") {
-						s.dotenv(ctx, beside(dir, file), true)
+						s.dotenv(ctx, composePath(dir, file), true)
 					}
 				}
 			}
 		default:
 			for name, definition := range devc.Get[devc.Object](document, key) {
-				s.reaching(prefix+key+"."+name, definition)
+				s.addHostSetting(prefix+key+"."+name, definition)
 				var source struct{ File, Environment string }
 				if json.Unmarshal(definition, &source) == nil && source.File != "" {
-					s.staysInside(beside(dir, source.File))
+					s.checkInside(composePath(dir, source.File))
 				} else if source.Environment != "" {
 					s.Variables = append(s.Variables, source.Environment)
 				}
@@ -110,68 +110,72 @@ func (s *survey) composeDocument(ctx context.Context, prefix, dir string, docume
 }
 
 func (s *survey) service(ctx context.Context, prefix, dir string, service devc.Object) {
-	s.members(prefix, service, containedService)
-	s.bareNames(prefix+"environment", service["environment"])
+	s.addComposeMembers(prefix, service, containedService)
+	s.addBareNames(prefix+"environment", service["environment"])
 	for _, file := range pathsIn(service["env_file"], "path") {
-		s.envFile(ctx, beside(dir, file))
+		s.envFile(ctx, composePath(dir, file))
 	}
 	if file := devc.Get[string](devc.Get[devc.Object](service, "extends"), "file"); file != "" {
-		s.compose(ctx, beside(dir, file), path.Dir(beside(dir, file)))
+		s.compose(ctx, composePath(dir, file), path.Dir(composePath(dir, file)))
 	}
-	s.ingredients = append(s.ingredients, prefix+string(service["image"])+string(service["build"]))
-	slices.Sort(s.ingredients)
-	if service["build"] == nil {
-		return
+	s.imageInputs = append(s.imageInputs, prefix+string(service["image"])+string(service["build"]))
+	if service["build"] != nil {
+		s.serviceBuild(ctx, prefix, dir, service)
 	}
+	slices.Sort(s.imageInputs) // services are visited in random order
+}
+
+func (s *survey) serviceBuild(ctx context.Context, prefix, dir string, service devc.Object) {
 	build := devc.Get[devc.Object](service, "build")
-	s.members(prefix+"build.", build, containedBuild)
-	s.bareNames(prefix+"build.args", build["args"])
+	s.addComposeMembers(prefix+"build.", build, containedBuild)
+	s.addBareNames(prefix+"build.args", build["args"])
 	if build["ssh"] != nil {
 		s.Variables = append(s.Variables, agentVariable)
 	}
-	folder := beside(dir, cmp.Or(devc.Get[string](service, "build"), devc.Get[string](build, "context")))
-	s.staysInside(folder)
-	s.ingredients = append(s.ingredients, s.read(ctx, beside(folder, cmp.Or(devc.Get[string](build, "dockerfile"), "Dockerfile"))))
-	slices.Sort(s.ingredients)
+	folder := composePath(dir, cmp.Or(devc.Get[string](service, "build"), devc.Get[string](build, "context")))
+	s.checkInside(folder)
+	s.imageInputs = append(s.imageInputs, s.read(ctx, composePath(folder, cmp.Or(devc.Get[string](build, "dockerfile"), "Dockerfile"))))
 }
 
-// members notes those that are not contained, and those that are interpolated.
-func (s *survey) members(prefix string, members devc.Object, contained []string) {
+// addComposeMembers adds the members whose keys are not in contained, and the members that use a variable.
+func (s *survey) addComposeMembers(prefix string, members devc.Object, contained []string) {
 	for key, value := range members {
 		switch {
 		case strings.HasPrefix(key, "x-"):
 		case !slices.Contains(contained, key):
-			s.reaching(prefix+key, value)
+			s.addHostSetting(prefix+key, value)
 		case len(interpolated(string(value))) == 0:
-		case key == "image" || key == "build": // an image brings settings along
-			s.reaching(prefix+key, value)
+		case key == "image" || key == "build": // the variable could select an image whose metadata asks for privileges
+			s.addHostSetting(prefix+key, value)
 		default:
-			s.filledIn(prefix+key, value)
+			s.addInterpolated(prefix+key, value)
 		}
 	}
 }
 
-func (s *survey) reaching(name string, value json.RawMessage) {
-	s.steered += len(interpolated(string(value)))
-	s.filledIn(name, value)
+// addHostSetting adds a setting that gives access to the host.
+func (s *survey) addHostSetting(name string, value json.RawMessage) {
+	s.hostInterpolations += len(interpolated(string(value)))
+	s.addInterpolated(name, value)
 }
 
-func (s *survey) filledIn(name string, value json.RawMessage) {
+// addInterpolated adds a setting, and the host variables that it uses.
+func (s *survey) addInterpolated(name string, value json.RawMessage) {
 	s.Variables = append(s.Variables, interpolated(string(value))...)
-	s.each(name, value, true)
+	s.addUnlessEmpty(name, value, true)
 }
 
-// bareNames notes the variables that are listed without a value, and so get the host's.
-func (s *survey) bareNames(name string, value json.RawMessage) {
+// addBareNames adds the variables that are listed without a value, and so get their value from the host.
+func (s *survey) addBareNames(name string, value json.RawMessage) {
 	var list []string
 	var table devc.Object
-	_, _ = json.Unmarshal(value, &list), json.Unmarshal(value, &table) // it is one or the other
+	_, _ = json.Unmarshal(value, &list), json.Unmarshal(value, &table) // the value is either a list or a map
 	for variable, given := range table {
 		if string(given) == "null" {
 			list = append(list, variable)
 		}
 	}
-	s.takes(name, list)
+	s.addHostVariables(name, list)
 }
 
 // pathsIn reads a path, an object that has one under key, or a list of either.
@@ -194,9 +198,9 @@ func pathsIn(value json.RawMessage, key string) []string {
 	return paths
 }
 
-// beside turns a path that a compose file names into one within the source,
-// where ${PWD} is. A variable with a default is taken to have it.
-func beside(dir, name string) string {
+// composePath turns a path in a Compose file into one relative to the profile's source, which is also what ${PWD}
+// means. It assumes that a variable with a default has that value.
+func composePath(dir, name string) string {
 	projectFolder := regexp.MustCompile(`^\$(PWD|\{PWD\})(/|$)`)
 	withDefault := regexp.MustCompile(`\$\{\w+:?-([^${}]*)\}`)
 	name = withDefault.ReplaceAllString(name, "$1")

@@ -9,32 +9,33 @@ import (
 	"strings"
 )
 
-func (s *survey) overlooks(name string) bool { return s.overlooked != nil && s.overlooked(name) }
+func (s *survey) skips(name string) bool { return s.skip != nil && s.skip(name) }
 
-// content notes a file that counts as a whole, if there is one.
-func (s *survey) content(ctx context.Context, name, role string) {
-	if s.overlooks(name) {
+// addDigest adds a line with the digest of a file, if it exists, so that any change to its content needs approval.
+func (s *survey) addDigest(ctx context.Context, name, role string) {
+	if s.skips(name) {
 		return
 	}
-	s.staysInside(name)
+	s.checkInside(name)
 	if digest, found := s.source.Digest(ctx, name); found {
 		s.Lines = append(s.Lines, role+", with content "+digest[:16])
 	}
 }
 
+// read returns the text of a file, or "" if it is outside the checkout or can't be read.
 func (s *survey) read(ctx context.Context, name string) string {
-	if !s.staysInside(name) {
+	if !s.checkInside(name) {
 		return ""
 	}
 	text, err := s.source.Read(ctx, name)
-	if err != nil { // a tool might read what fr can't
-		s.content(ctx, name, name+" could not be examined")
+	if err != nil { // Docker might be able to read a file that fr can't
+		s.addDigest(ctx, name, name+" could not be examined")
 	}
 	return text
 }
 
-// staysInside notes a path that leads out of the checkout, or may.
-func (s *survey) staysInside(name string) bool {
+// checkInside reports whether a path is sure to stay inside the checkout. If not, it adds a line that says so.
+func (s *survey) checkInside(name string) bool {
 	outside := s.source.Outside(path.Clean(name))
 	if strings.HasPrefix(name, "~") || strings.Contains(name, "$") {
 		outside = name
@@ -47,7 +48,8 @@ func (s *survey) staysInside(name string) bool {
 	return outside == ""
 }
 
-// danglingLink returns the missing target of a link on a path, which a write would create.
+// danglingLink returns the missing target of a link anywhere along a path, or "". A write to the path would create that
+// target.
 func (s *survey) danglingLink(name string) string {
 	for ; s.source.Root != "" && name != "."; name = path.Dir(name) {
 		file := filepath.Join(s.source.Root, name)
@@ -60,17 +62,18 @@ func (s *survey) danglingLink(name string) string {
 	return ""
 }
 
-// envFile notes the variables that an env-file would take from the host.
+// envFile adds the variables that an env-file would take from the host.
 func (s *survey) envFile(ctx context.Context, name string) {
 	// envStatement matches a comment, a bare name or an assignment as Compose reads
 	// them: a quoted value may span lines, and another statement may follow it.
-	envStatement := regexp.MustCompile(`(?s)#[^\n]*|(?:export\s+)?([^\s=:]+)[ \t]*([=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\n]*))?`)
-	if strings.HasPrefix(name, "/") || strings.Contains(name, "$") || s.overlooks(name) { // the operator's, not the branch's
+	envStatement := regexp.MustCompile(`(?s)#[^\n]*|(?:export\s+)?([^\s=:]+)[ \t]*` +
+		`([=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\n]*))?`)
+	if strings.HasPrefix(name, "/") || strings.Contains(name, "$") || s.skips(name) { // the branch does not control these files
 		return
 	}
 	text := s.read(ctx, name)
 	var imported []string
-	for line := range strings.Lines(text) { // Docker knows no quotes
+	for line := range strings.Lines(text) { // Docker reads line by line, and ignores quotes
 		imported = append(imported, strings.TrimSpace(line))
 	}
 	for _, match := range envStatement.FindAllStringSubmatch(text, -1) {
@@ -79,11 +82,11 @@ func (s *survey) envFile(ctx context.Context, name string) {
 		}
 		imported = append(imported, interpolated(match[2])...)
 	}
-	s.takes(name, imported)
+	s.addHostVariables(name, imported)
 }
 
-// takes notes those of the words that are names of variables, as taken from the host.
-func (s *survey) takes(name string, words []string) {
+// addHostVariables adds each word that is a valid variable name as a variable that name takes from the host.
+func (s *survey) addHostVariables(name string, words []string) {
 	shellName := regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	for _, variable := range words {
 		if shellName.MatchString(variable) {

@@ -15,7 +15,7 @@ import (
 
 const agentVariable = "SSH_AUTH_SOCK"
 
-// IsForgeToken reports whether a variable is one from which a forge's client takes its token.
+// IsForgeToken reports whether a forge's client reads its token from the named variable.
 func IsForgeToken(name string) bool {
 	client, isToken := strings.CutSuffix(name, "_TOKEN")
 	return isToken && slices.Contains([]string{
@@ -23,34 +23,35 @@ func IsForgeToken(name string) bool {
 	}, client)
 }
 
-// LoginFiles is where, under a home folder, forge logins are kept.
+// LoginFiles lists where forge logins are stored, relative to a user's home folder.
 var LoginFiles = []string{
 	".config/gh", ".config/glab-cli", ".config/tea", ".git-credentials", ".config/git/credentials", ".netrc",
 	"Library/Application Support/glab-cli", "Library/Application Support/tea",
 }
 
-// Exposure is what of the host's a container would get.
+// Exposure is what a container would get from the host.
 type Exposure struct {
-	// Paths is the host's files and folders, and Variables the names of its variables.
+	// Paths are files and folders on the host, and Variables are the names of host variables.
 	Paths, Variables []string
 	Privileged       bool
 }
 
-// Host is what must be kept from it.
+// Host describes the credentials and state that a container must not get, and the exceptions that the operator allows.
 type Host struct {
 	Home         state.Home
 	GitCommonDir string
 	Allowed      []config.Forward
 }
 
-type guarded struct {
+// protectedPath is a host path that may be mounted only if the operator allows its forward.
+type protectedPath struct {
 	forward config.Forward
 	path    string
 }
 
-func (h Host) guardedPaths() []guarded {
+func (h Host) protectedPaths() []protectedPath {
 	home := os.Getenv("HOME")
-	paths := []guarded{
+	paths := []protectedPath{
 		{config.SSHKeys, filepath.Join(home, ".ssh")},
 		{config.SSHAgent, os.Getenv(agentVariable)},
 		{config.SSHAgent, "/run/host-services/ssh-auth.sock"}, // Docker Desktop's
@@ -62,16 +63,16 @@ func (h Host) guardedPaths() []guarded {
 		{config.HostState, h.Home.Secrets()},
 	}
 	for _, name := range LoginFiles {
-		paths = append(paths, guarded{config.ForgeLogin, filepath.Join(home, name)})
+		paths = append(paths, protectedPath{config.ForgeLogin, filepath.Join(home, name)})
 		if rest, ok := strings.CutPrefix(name, ".config/"); ok {
-			paths = append(paths, guarded{config.ForgeLogin, filepath.Join(os.Getenv("XDG_CONFIG_HOME"), rest)})
+			paths = append(paths, protectedPath{config.ForgeLogin, filepath.Join(os.Getenv("XDG_CONFIG_HOME"), rest)})
 		}
 	}
-	return slices.DeleteFunc(paths, func(g guarded) bool { return !filepath.IsAbs(g.path) })
+	return slices.DeleteFunc(paths, func(g protectedPath) bool { return !filepath.IsAbs(g.path) })
 }
 
-// Check refuses an exposure that holds a forward the operator has not allowed.
-// Otherwise it returns warnings of what amounts to root on the host.
+// Check refuses an exposure that includes credentials or host state, unless the operator allows that forward. Otherwise
+// it returns a warning for each thing that amounts to root access on the host.
 func (h Host) Check(e Exposure) (warnings []string, err error) {
 	var findings, needed []string
 	found := func(forward config.Forward, what string) {
@@ -87,7 +88,7 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 		}
 	}
 	for _, path := range e.Paths {
-		for _, g := range h.guardedPaths() {
+		for _, g := range h.protectedPaths() {
 			if overlap(path, g.path) {
 				found(g.forward, path)
 			}
@@ -104,12 +105,13 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 	}
 	slices.Sort(findings)
 	slices.Sort(needed)
-	return nil, refusal.New(refusal.Forwarded, "the profile would hand the container what is the operator's alone:").Listing(slices.Compact(findings)...).
-		Then("take that out of the profile, and push with `fr isolation push`; or ask the operator to add `allow_forwards: [%s]` to %s",
+	return nil, refusal.New(refusal.Forwarded, "the profile would give the container these credentials or private files of the host:").
+		Listing(slices.Compact(findings)...).
+		Then("remove them from the profile, and push with `fr isolation push`; or ask the operator to add `allow_forwards: [%s]` to %s",
 			strings.Join(slices.Compact(needed), ", "), config.SettingsPath(h.Home))
 }
 
-// overlap reports whether one of two absolute paths holds the other.
+// overlap reports whether a and b are absolute paths of which one contains the other.
 func overlap(a, b string) bool {
 	if !filepath.IsAbs(a) || !filepath.IsAbs(b) {
 		return false

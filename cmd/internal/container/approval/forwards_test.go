@@ -11,8 +11,8 @@ import (
 	"fr/state/safefs"
 )
 
-// madeUpHost has all of its paths in a folder of the test's.
-func madeUpHost(t *testing.T) (host Host, in func(name string) Exposure) {
+// fakeHost returns a Host whose paths are all in a temporary folder, and a function that exposes a path in that folder.
+func fakeHost(t *testing.T) (host Host, in func(name string) Exposure) {
 	t.Helper()
 	root := safefs.RealPath(t.TempDir())
 	for variable, name := range map[string]string{
@@ -26,8 +26,8 @@ func madeUpHost(t *testing.T) (host Host, in func(name string) Exposure) {
 	return host, func(name string) Exposure { return Exposure{Paths: []string{filepath.Join(root, name)}} }
 }
 
-func TestWhatIsRefused(t *testing.T) {
-	host, in := madeUpHost(t)
+func TestCheckRefusesCredentialsUnlessAllowed(t *testing.T) {
+	host, in := fakeHost(t)
 	asked := func(tree files) Exposure {
 		root := t.TempDir()
 		tree.writeTo(t, root)
@@ -67,8 +67,8 @@ func TestWhatIsRefused(t *testing.T) {
 	}
 }
 
-func TestWhatWarns(t *testing.T) {
-	host, in := madeUpHost(t)
+func TestCheckWarnsOfRootAccess(t *testing.T) {
+	host, in := fakeHost(t)
 	for _, c := range []struct {
 		exposure Exposure
 		warning  string

@@ -1,12 +1,12 @@
-// Package approval judges what a profile asks of the host. A profile lies in
-// the worktree, where a container can rewrite it, so nothing that reaches the
-// host takes effect unless the operator has approved it.
+// Package approval checks what a profile asks of the host. A profile is in the worktree, where a container can rewrite
+// it, so no setting that affects the host takes effect unless the operator has approved it.
 package approval
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,18 +16,20 @@ import (
 	"fr/state"
 )
 
-// Reach is the parts of a profile that act on the host or take from it.
+// Reach is a profile's access to the host: the settings that run something there, mount or read something from it, or
+// give the container privileges.
 type Reach struct {
-	// Lines has one for each such part, sorted, in a form fit to show and to compare.
+	// Lines describes each such setting, in sorted order. The lines are shown, compared, and hashed into the names of
+	// approval files, so a change to their wording invalidates existing approvals.
 	Lines []string
-	// Variables is the names of the host's variables that it hands on.
+	// Variables names the host variables that the profile passes to a container or a build.
 	Variables []string
-	// ingredients is what decides the settings that its image brings along.
-	ingredients []string
+	// imageInputs holds the settings and files that determine the metadata of the profile's image.
+	imageInputs []string
 	source      profile.Source
 }
 
-// The keys that reach the host, whatever their value.
+// These keys of a devcontainer.json give access to the host, whatever their value.
 var (
 	privilegeKeys = []string{"mounts", "privileged", "capAdd", "securityOpt"}
 	profileKeys   = append([]string{"initializeCommand", "workspaceMount", "runArgs"}, privilegeKeys...)
@@ -37,26 +39,26 @@ var (
 type survey struct {
 	Reach
 	seen map[string]bool
-	// overlooked, if set, says which files to take as absent.
-	overlooked func(name string) bool
-	// steered counts the compose settings whose reach depends on a variable.
-	steered int
+	// skip, if set, reports which files to treat as missing.
+	skip func(name string) bool
+	// hostInterpolations counts the variables used in Compose settings that give access to the host.
+	hostInterpolations int
 }
 
-// Survey reads a profile and the files that it names. One that can't be read is
-// left out: the tool that needs it reports that better.
+// Survey returns the reach of a profile and of the files that it names. A file that can't be read is not an error,
+// because the tool that needs the file reports that better.
 func Survey(ctx context.Context, p profile.Profile) Reach { return surveyWithout(ctx, p, nil) }
 
-func surveyWithout(ctx context.Context, p profile.Profile, overlooked func(name string) bool) Reach {
-	s := survey{Reach: Reach{source: p.Source}, seen: map[string]bool{}, overlooked: overlooked}
+func surveyWithout(ctx context.Context, p profile.Profile, skip func(name string) bool) Reach {
+	s := survey{Reach: Reach{source: p.Source}, seen: map[string]bool{}, skip: skip}
 	config := p.Config
-	s.object("", config.Members, profileKeys)
+	s.addMembers("", config.Members, profileKeys)
 	build := devc.Get[devc.Object](config.Members, "build")
-	s.object("build.", build, []string{"options"})
-	if slices.ContainsFunc(devc.Get[[]string](build, "options"), func(option string) bool { return strings.HasPrefix(option+"=", "--ssh=") }) {
+	s.addMembers("build.", build, []string{"options"})
+	if slices.ContainsFunc(devc.Get[[]string](build, "options"), isSSHOption) {
 		s.Variables = append(s.Variables, agentVariable)
 	}
-	s.scripts(ctx, config.Members["initializeCommand"])
+	s.initializeCommand(ctx, config.Members["initializeCommand"])
 	for _, option := range devc.ParseOptions(config.RunArgs) {
 		if option.Flag == devc.EnvFileFlag {
 			s.envFile(ctx, inWorkspace(option.Value))
@@ -65,19 +67,21 @@ func surveyWithout(ctx context.Context, p profile.Profile, overlooked func(name 
 		}
 	}
 
-	s.ingredients = append(s.ingredients, config.Image, string(compact(config.Members["features"])), string(compact(config.Members["build"])))
+	s.imageInputs = append(s.imageInputs, config.Image,
+		string(canonical(config.Members["features"])), string(canonical(config.Members["build"])))
 	if config.Build.Dockerfile != "" {
-		dockerfile := locate(p, config.Build.Dockerfile)
-		s.ingredients = append(s.ingredients, s.read(ctx, dockerfile))
-		s.staysInside(locate(p, cmp.Or(config.Build.Context, path.Dir(config.Build.Dockerfile))))
+		s.imageInputs = append(s.imageInputs, s.read(ctx, profilePath(p, config.Build.Dockerfile)))
+		s.checkInside(profilePath(p, cmp.Or(config.Build.Context, path.Dir(config.Build.Dockerfile))))
 	}
 	s.features(ctx, p, config.LocalFeatures())
 	for _, file := range config.ComposeFiles {
-		// Compose resolves the paths in all of them from the first.
-		s.compose(ctx, locate(p, file), path.Dir(locate(p, config.ComposeFiles[0])))
+		// Compose resolves the paths in every file relative to the first file.
+		s.compose(ctx, profilePath(p, file), path.Dir(profilePath(p, config.ComposeFiles[0])))
 	}
 	return s.sorted()
 }
+
+func isSSHOption(option string) bool { return strings.HasPrefix(option+"=", "--ssh=") }
 
 // features surveys local features, and the local ones that they depend on.
 func (s *survey) features(ctx context.Context, p profile.Profile, folders []string) {
@@ -89,17 +93,17 @@ func (s *survey) features(ctx context.Context, p profile.Profile, folders []stri
 		s.seen[file] = true
 		text := s.read(ctx, file)
 		feature := profile.LooseObject(text)
-		s.ingredients = append(s.ingredients, text)
-		s.object(file+": ", feature, privilegeKeys)
+		s.imageInputs = append(s.imageInputs, text)
+		s.addMembers(file+": ", feature, privilegeKeys)
 		s.features(ctx, p, profile.Config{Features: devc.Get[devc.Object](feature, "dependsOn")}.LocalFeatures())
 	}
 }
 
-// OfImage is the reach of the settings that an image and its features bring along.
+// OfImage returns the reach of an image's metadata, which includes the settings of its features.
 func OfImage(metadata []devc.Object) Reach {
 	var s survey
 	for _, layer := range metadata {
-		s.object(cmp.Or(devc.Get[string](layer, "id"), "image")+": ", layer, privilegeKeys)
+		s.addMembers(cmp.Or(devc.Get[string](layer, "id"), "image")+": ", layer, privilegeKeys)
 	}
 	return s.sorted()
 }
@@ -114,36 +118,38 @@ func (s *survey) add(name string, value json.RawMessage) {
 	s.Lines = append(s.Lines, name+" = "+string(value))
 }
 
-// object notes the members that have one of the keys, or that name a host variable.
-func (s *survey) object(prefix string, members devc.Object, keys []string) {
+// addMembers adds the members of a JSON object that have one of the keys, or that use a host variable.
+func (s *survey) addMembers(prefix string, members devc.Object, keys []string) {
 	for key, value := range members {
 		listed := slices.Contains(keys, key)
 		if listed {
-			s.each(prefix+key, compact(value), key == "mounts")
+			s.addUnlessEmpty(prefix+key, canonical(value), key == "mounts")
 		}
-		if key == "initializeCommand" || key == "customizations" { // neither is handed to the container
+		if key == "initializeCommand" || key == "customizations" { // neither is passed to the container
 			continue
 		}
 		var tree any
-		_ = json.Unmarshal(value, &tree) // it was JSON a moment ago
-		if s.Variables = append(s.Variables, hostVariables(tree)...); !listed {
-			s.dependent(prefix+key, tree)
+		_ = json.Unmarshal(value, &tree) // can't fail: the value was parsed from JSON
+		s.Variables = append(s.Variables, hostVariables(tree)...)
+		if !listed {
+			s.addVariableUses(prefix+key, tree)
 		}
 	}
 }
 
-// dependent notes the innermost members that name a host variable.
-func (s *survey) dependent(name string, tree any) {
+// addVariableUses adds the innermost members that use a host variable.
+func (s *survey) addVariableUses(name string, tree any) {
 	if members, ok := tree.(map[string]any); ok {
 		for key, value := range members {
-			s.dependent(name+"."+key, value)
+			s.addVariableUses(name+"."+key, value)
 		}
 	} else if len(hostVariables(tree)) > 0 {
 		s.add(name, encode(tree))
 	}
 }
 
-// hostVariables looks at each string alone, as the tools that fill them in do.
+// hostVariables returns the host variables that a JSON value uses. It scans each string separately, as the tools that
+// expand them do.
 func hostVariables(tree any) (names []string) {
 	switch tree := tree.(type) {
 	case string:
@@ -157,15 +163,14 @@ func hostVariables(tree any) (names []string) {
 			names = append(names, hostVariables(item)...)
 		}
 	case map[string]any:
-		for _, value := range tree {
-			names = append(names, hostVariables(value)...)
-		}
+		return hostVariables(slices.Collect(maps.Values(tree)))
 	}
 	return names
 }
 
-// each notes a value that asks for something; with split, a line for each item of a list.
-func (s *survey) each(name string, value json.RawMessage, split bool) {
+// addUnlessEmpty adds a line for a value, unless it is null, false or empty. With split, it adds a line for each item
+// of a list.
+func (s *survey) addUnlessEmpty(name string, value json.RawMessage, split bool) {
 	var items []json.RawMessage
 	if !split || json.Unmarshal(value, &items) != nil {
 		items = []json.RawMessage{value}
@@ -179,9 +184,9 @@ func (s *survey) each(name string, value json.RawMessage, split bool) {
 
 func inWorkspace(name string) string { return strings.TrimPrefix(name, "${localWorkspaceFolder}/") }
 
-// locate turns a path that the profile names into one within its source. One that
-// holds another variable is left as it is, and counts as outside.
-func locate(p profile.Profile, name string) string {
+// profilePath turns a path in devcontainer.json into one relative to the profile's source. A path with a variable other
+// than a leading ${localWorkspaceFolder} is returned unchanged, and checkInside treats it as outside.
+func profilePath(p profile.Profile, name string) string {
 	switch rest, atWorkspace := strings.CutPrefix(name+"/", "${localWorkspaceFolder}/"); {
 	case strings.Contains(rest, "$"):
 		return name
@@ -193,8 +198,8 @@ func locate(p profile.Profile, name string) string {
 
 func digestOf(texts []string) string { return state.Digest(strings.Join(texts, "\x00")) }
 
-// compact gives equal values one spelling, whatever their layout, order and escapes.
-func compact(value json.RawMessage) json.RawMessage {
+// canonical re-encodes JSON, so that equal values have equal text whatever their layout, key order and escapes.
+func canonical(value json.RawMessage) json.RawMessage {
 	var tree any
 	if json.Unmarshal(value, &tree) != nil {
 		return value

@@ -15,37 +15,39 @@ import (
 	"fr/devc"
 )
 
-// scripts notes the files that a host command names: the content of those that
-// it may read or run, and for all of them, a link that leads elsewhere.
-func (s *survey) scripts(ctx context.Context, command json.RawMessage) {
+// initializeCommand surveys the files that the command names. It adds the digest of each file that the command may read
+// or run, and checks every named file for a link out of the checkout.
+func (s *survey) initializeCommand(ctx context.Context, command json.RawMessage) {
 	var steps devc.Object
 	if json.Unmarshal(command, &steps) != nil {
 		steps = devc.Object{"": command}
 	}
 	for _, step := range steps {
-		named := mentions{folders: []string{"."}}
+		named := commandPaths{folders: []string{"."}}
 		var line string
 		var args []string
 		if json.Unmarshal(step, &line) == nil {
-			named.line(withPlaces(line))
+			named.addLine(substituteVariables(line))
 		} else if json.Unmarshal(step, &args) == nil {
 			for i := range args {
-				args[i] = withPlaces(args[i])
+				args[i] = substituteVariables(args[i])
 			}
-			named.call(args)
+			named.addCall(args)
 		}
 		for _, name := range named.paths(named.unread) {
-			_ = s.overlooks(name) || s.staysInside(name)
+			if !s.skips(name) {
+				s.checkInside(name)
+			}
 		}
 		for _, name := range named.paths(named.read) {
-			s.content(ctx, name, "initializeCommand uses "+name)
+			s.addDigest(ctx, name, "initializeCommand uses "+name)
 		}
 	}
 }
 
-// withPlaces puts the folder that the command starts in for the workspace, and
-// a path outside it for a variable of the host's.
-func withPlaces(text string) string {
+// substituteVariables replaces ${localWorkspaceFolder} with ".", where the command starts, and each host variable with
+// "/", which is outside the checkout.
+func substituteVariables(text string) string {
 	var result strings.Builder
 	profile.Scan(text, func(piece string) { result.WriteString(piece) }, func(ref profile.Reference, raw string) {
 		if ref.Kind == "localWorkspaceFolder" {
@@ -58,19 +60,20 @@ func withPlaces(text string) string {
 	return result.String()
 }
 
-// mentions is the words of a command that may be paths.
-type mentions struct {
-	// unread is those that it only makes, or only looks for. Their content must
-	// not count, or a profile would be unapproved by its own first run.
+// commandPaths collects the words of a shell command that may be paths.
+type commandPaths struct {
+	// read holds the paths that the command may read or run. unread holds those that it only creates or tests for.
+	// Their content must not need approval, or a profile's first run would invalidate its own approval.
 	read, unread []string
-	// folders is where it may be when it uses them.
+	// folders holds the working folders that the command may be in when it uses a path.
 	folders []string
 }
 
-func (m *mentions) line(text string) {
+// addLine adds the paths in a shell command line. If the line can't be parsed, every word counts as read.
+func (c *commandPaths) addLine(text string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		m.reads(text)
+		c.addRead(text)
 		return
 	}
 	taken := map[*syntax.Word]bool{}
@@ -85,63 +88,64 @@ func (m *mentions) line(text string) {
 			for _, word := range node.Args {
 				args = append(args, take(word))
 			}
-			m.call(args)
+			c.addCall(args)
 		case *syntax.Redirect:
 			if node.Op == syntax.RdrOut || node.Op == syntax.AppOut {
-				m.unread = append(m.unread, take(node.Word))
+				c.unread = append(c.unread, take(node.Word))
 			}
 		case *syntax.Word:
 			if !taken[node] {
-				m.reads(unquoted(node.Parts))
+				c.addRead(unquoted(node.Parts))
 			}
 		}
 		return true
 	})
 }
 
-func (m *mentions) call(args []string) {
+// addCall adds the paths in the arguments of one simple command.
+func (c *commandPaths) addCall(args []string) {
 	shellFlag := regexp.MustCompile(`^-[a-z]*c$`)
-	// plainCopy matches the options that leave cp's last operand its destination.
+	// plainCopy matches the operands of cp, and the options with which its last operand is still the destination.
 	plainCopy := regexp.MustCompile(`^([^-].*|-[afnpuv]+|--|--no-clobber|--update(=\w+)?)$`)
 	if len(args) < 2 {
-		m.reads(args...)
+		c.addRead(args...)
 		return
 	}
 	last := args[len(args)-1]
 	switch args[0] {
 	case "touch", "mkdir", "test", "[":
-		m.unread = append(m.unread, args[1:]...)
+		c.unread = append(c.unread, args[1:]...)
 		return
 	case "cd", "pushd":
-		m.folders = append(m.folders, last, path.Join(m.folders[len(m.folders)-1], last))
+		c.folders = append(c.folders, last, path.Join(c.folders[len(c.folders)-1], last))
 	case "cp":
 		if !slices.ContainsFunc(args, func(arg string) bool { return !plainCopy.MatchString(arg) }) {
-			args, m.unread = args[:len(args)-1], append(m.unread, last)
+			args, c.unread = args[:len(args)-1], append(c.unread, last)
 			for _, source := range args[1:] { // the destination may be a folder
-				m.unread = append(m.unread, path.Join(last, path.Base(source)))
+				c.unread = append(c.unread, path.Join(last, path.Base(source)))
 			}
 		}
 	case "sh", "bash", "/bin/sh", "/bin/bash":
 		if len(args) == 3 && shellFlag.MatchString(args[1]) {
-			m.line(last)
+			c.addLine(last)
 			return
 		}
 	}
-	m.reads(args...)
+	c.addRead(args...)
 }
 
-// reads takes each word whole, and also in pieces, as of --file=NAME.
-func (m *mentions) reads(words ...string) {
+// addRead adds each word as a path that is read, and also its path-like parts, such as NAME in --file=NAME.
+func (c *commandPaths) addRead(words ...string) {
 	pathWord := regexp.MustCompile(`[\pL\pN_./+@-]+`)
 	for _, word := range words {
-		m.read = append(append(m.read, word), pathWord.FindAllString(word, -1)...)
+		c.read = append(append(c.read, word), pathWord.FindAllString(word, -1)...)
 	}
 }
 
-// paths returns what the words could stand for within the checkout.
-func (m *mentions) paths(words []string) []string {
+// paths returns every path within the checkout that the words could refer to.
+func (c *commandPaths) paths(words []string) []string {
 	var names []string
-	for _, folder := range m.folders {
+	for _, folder := range c.folders {
 		for _, word := range words {
 			if name := path.Join(folder, word); !path.IsAbs(word) && filepath.IsLocal(name) && !strings.ContainsAny(name, "~$\n") {
 				names = append(names, name)
@@ -152,8 +156,8 @@ func (m *mentions) paths(words []string) []string {
 	return slices.Compact(names)
 }
 
-// unquoted is a word as the program gets it. What only the shell can work out
-// is taken for the current folder, which $PWD and $(pwd) are.
+// unquoted returns a word as the program would receive it. $HOME becomes "/", which is outside the checkout. Any other
+// expansion becomes ".", which is right for $PWD and $(pwd).
 func unquoted(parts []syntax.WordPart) string {
 	var text strings.Builder
 	for _, part := range parts {

@@ -8,8 +8,8 @@ import (
 	"fr/gitops"
 )
 
-func TestHarmless(t *testing.T) {
-	got := harmless([]gitops.Setting{
+func TestSafeSettings(t *testing.T) {
+	got := safeSettings([]gitops.Setting{
 		{Key: "user.name", Value: "Ada"},
 		{Key: "diff.tool", Value: "personal"},
 		{Key: "core.hookspath", Value: "/host/hooks", Local: true},
@@ -31,7 +31,8 @@ func TestHarmless(t *testing.T) {
 
 func FuzzSharedRefs(f *testing.F) {
 	const packed = "# pack-refs with: peeled sorted \n1 refs/heads/own\n2 refs/heads/z\n3 refs/stash\n^4\n5 refs/tags/v1\n^6\n"
-	if got := sharedRefs(packed, "refs/heads/own", "f"); got != "# pack-refs with: peeled sorted \nf refs/heads/own\n2 refs/heads/z\n5 refs/tags/v1\n^6\n" {
+	const want = "# pack-refs with: peeled sorted \nf refs/heads/own\n2 refs/heads/z\n5 refs/tags/v1\n^6\n"
+	if got := sharedRefs(packed, "refs/heads/own", "f"); got != want {
 		f.Errorf("got %q", got)
 	}
 	f.Add(packed)

@@ -7,6 +7,7 @@ package gitdir
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,96 +22,101 @@ import (
 type Folder struct {
 	Runtime state.Runtime
 	Repo    *gitops.Repo
-	// Branch is the workspace's.
+	// Branch is the workspace's branch.
 	Branch string
 }
 
-// Dir is mounted at the path of the real git folder. The container can write
-// it, so fr touches it only through an os.Root.
-func (v Folder) Dir() string { return v.Runtime.File("git") }
+// Dir returns the host folder that is mounted at the path of the real git folder. The container can write it, so fr
+// accesses it only through an os.Root.
+func (f Folder) Dir() string { return f.Runtime.File("git") }
 
-// fixed holds what the container sees but can't write.
-func (v Folder) fixed(name string) string { return filepath.Join(v.Runtime.File("git-fixed"), name) }
+// readOnlyPath returns the host path of a file that the container can read but not write.
+func (f Folder) readOnlyPath(name string) string {
+	return filepath.Join(f.Runtime.File("git-fixed"), name)
+}
 
-func (v Folder) real(name string) string { return filepath.Join(v.Repo.CommonDir, name) }
+// realPath returns the path of a file in the real git folder.
+func (f Folder) realPath(name string) string { return filepath.Join(f.Repo.CommonDir, name) }
 
-// The folders of the real git folder that a container sees.
+// The parts of the real git folder that are mounted into a container.
 var (
 	sharedFolders = []string{"objects", "refs/heads", "refs/tags", "logs/refs/heads"}
-	// objects/info names other folders to mount, and refs/remotes is what origin said.
+	// objects/info names other folders for fr to mount, and refs/remotes holds what was fetched from origin.
 	readOnlyFolders = []string{"objects/info", "refs/remotes"}
-	// These tell git on the host where the worktree's repository is, and not to prune it.
+	// These files link the worktree to its repository for git on the host, and keep git from pruning it.
 	readOnlyLinkFiles = []string{"commondir", "gitdir", "locked"}
 )
 
-// Prepare makes the view, keeping what a container left in it, and returns its mounts.
-func (v Folder) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mount, error) {
-	own, _ := safefs.Within(v.Repo.CommonDir, checkout.GitDir)
+// Prepare creates or updates the container's git folder, keeping what an earlier container left in it, and returns its
+// mounts.
+func (f Folder) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mount, error) {
+	own, _ := safefs.Within(f.Repo.CommonDir, checkout.GitDir)
 	shared := append([]string{own}, sharedFolders...)
-	if UsesLFS(v.Repo, checkout) {
+	if UsesLFS(f.Repo, checkout) {
 		shared = append(shared, "lfs")
 	}
-	if err := errors.Join(os.MkdirAll(v.Dir(), 0o755), os.MkdirAll(v.fixed(""), 0o755)); err != nil {
+	if err := errors.Join(os.MkdirAll(f.Dir(), 0o755), os.MkdirAll(f.readOnlyPath(""), 0o755)); err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(v.Dir())
+	root, err := os.OpenRoot(f.Dir())
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
 
-	mounts := []devc.Mount{devc.Bind(v.Dir(), v.Repo.CommonDir), devc.Bind(v.fixed(""), v.real(fixedName)).ReadOnly()}
+	mounts := []devc.Mount{devc.Bind(f.Dir(), f.Repo.CommonDir), devc.Bind(f.readOnlyPath(""), f.realPath(readOnlyName)).ReadOnly()}
 	// Docker would make a missing mount point itself, as root.
-	err = root.MkdirAll(fixedName, 0o755)
+	err = root.MkdirAll(readOnlyName, 0o755)
 	for i, name := range append(shared, readOnlyFolders...) {
-		mount := devc.Bind(v.real(name), v.real(name))
+		mount := devc.Bind(f.realPath(name), f.realPath(name))
 		if i >= len(shared) {
 			mount = mount.ReadOnly()
 		}
-		mounts, err = append(mounts, mount), errors.Join(err, os.MkdirAll(v.real(name), 0o777), root.MkdirAll(name, 0o755))
+		mounts, err = append(mounts, mount), errors.Join(err, os.MkdirAll(f.realPath(name), 0o777), root.MkdirAll(name, 0o755))
 	}
 	for _, name := range readOnlyLinkFiles {
 		if path := filepath.Join(checkout.GitDir, name); exists(path) {
 			mounts = append(mounts, devc.Bind(path, path).ReadOnly())
 		}
 	}
-	// Git writes packed refs to this name first. While it is taken, a `git gc` in
-	// the container can't move the shared loose refs into a private file.
+	// Git writes packed refs to this name first. Mounting a folder there stops `git gc` in the container from moving
+	// the shared loose refs into a private file.
 	const packing = "packed-refs.new"
-	mounts = append(mounts, devc.Bind(v.fixed(""), v.real(packing)).ReadOnly())
+	mounts = append(mounts, devc.Bind(f.readOnlyPath(""), f.realPath(packing)).ReadOnly())
 	worktreeConfig := filepath.Join(checkout.GitDir, "config.worktree")
-	mounts = append(mounts, devc.Bind(v.fixed("config.worktree"), worktreeConfig).ReadOnly())
+	mounts = append(mounts, devc.Bind(f.readOnlyPath("config.worktree"), worktreeConfig).ReadOnly())
 
-	err = errors.Join(err, root.MkdirAll(packing, 0o755), v.copyWorktreeConfig(ctx, worktreeConfig), v.writeFormat(ctx, root),
-		safefs.RemoveFile(v.stampFile()))
+	err = errors.Join(err, root.MkdirAll(packing, 0o755), f.copyWorktreeConfig(ctx, worktreeConfig), f.writeFormat(ctx, root),
+		safefs.RemoveFile(f.stampFile()))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("prepare the container's git folder: %w", err)
 	}
-	return append(mounts, Borrowed(v.Repo)...), v.Refresh(ctx)
+	return append(mounts, alternateMounts(f.Repo)...), f.Refresh(ctx)
 }
 
 // Writable lists the folders in which a container may leave files, besides the worktree's own.
-func (v Folder) Writable() []string {
-	dirs := []string{v.Dir(), v.real("lfs")}
+func (f Folder) Writable() []string {
+	dirs := []string{f.Dir(), f.realPath("lfs")}
 	for _, name := range sharedFolders {
-		dirs = append(dirs, v.real(name))
+		dirs = append(dirs, f.realPath(name))
 	}
 	return dirs
 }
 
-// Plain is the mounts for the real git folder as it is.
-func Plain(repo *gitops.Repo) []devc.Mount {
-	return append([]devc.Mount{devc.Bind(repo.CommonDir, repo.CommonDir)}, Borrowed(repo)...)
+// PlainMounts returns the mounts that share the whole real git folder, for `git_mount: plain`.
+func PlainMounts(repo *gitops.Repo) []devc.Mount {
+	return append([]devc.Mount{devc.Bind(repo.CommonDir, repo.CommonDir)}, alternateMounts(repo)...)
 }
 
-// Borrowed is the mounts for the other repositories whose objects this one uses.
-func Borrowed(repo *gitops.Repo) []devc.Mount {
-	const deepest = 5 // as in git
+// alternateMounts returns read-only mounts for the object folders that this repository borrows from through
+// objects/info/alternates.
+func alternateMounts(repo *gitops.Repo) []devc.Mount {
+	const deepest = 5 // git's own limit
 	var mounts []devc.Mount
 	seen := map[string]bool{}
 	var follow func(objects string, depth int)
 	follow = func(objects string, depth int) {
-		listing, _ := os.ReadFile(filepath.Join(objects, "info", "alternates")) // most have none
+		listing, _ := os.ReadFile(filepath.Join(objects, "info", "alternates")) // most repositories have no such file
 		for line := range strings.Lines(string(listing)) {
 			dir := strings.TrimSpace(line)
 			if dir == "" || dir[0] == '#' {

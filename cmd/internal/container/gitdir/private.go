@@ -10,11 +10,10 @@ import (
 	"fr/gitops"
 )
 
-// PrivateTips returns the commits that only the view refers to: the container's
-// stash, its refs outside the shared folders, and the worktrees that it added.
-// The host's git does not know that they are wanted.
-func (v Folder) PrivateTips() ([]gitops.Tip, error) {
-	root, err := os.OpenRoot(v.Dir())
+// PrivateTips returns the commits that only the container's git folder refers to: the container's stash, its refs
+// outside the shared folders, and the HEADs of worktrees that it added. Git on the host does not see these refs.
+func (f Folder) PrivateTips() ([]gitops.Tip, error) {
+	root, err := os.OpenRoot(f.Dir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

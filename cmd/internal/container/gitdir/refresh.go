@@ -18,62 +18,62 @@ import (
 	"fr/state/safefs"
 )
 
-// watchEvery is far less than `git gc` takes after it has packed the refs.
+// watchEvery is much shorter than the time for which `git gc` keeps running after it has packed the refs.
 const watchEvery = 10 * time.Millisecond
 
-// copied is a part of the view that follows the real git folder.
-type copied struct {
+// copiedPart is a part of the container's git folder that is copied from the real one and kept up to date.
+type copiedPart struct {
 	// stamp changes whenever the original does.
 	stamp func() string
 	copy  func(context.Context, *os.Root) error
 }
 
-func (v Folder) parts() []copied {
-	file := func(name string) copied {
-		return copied{
-			stamp: func() string { return stampOf(v.real(name)) },
-			copy:  func(_ context.Context, root *os.Root) error { return v.copyFile(root, name) },
+func (f Folder) parts() []copiedPart {
+	file := func(name string) copiedPart {
+		return copiedPart{
+			stamp: func() string { return stampOf(f.realPath(name)) },
+			copy:  func(_ context.Context, root *os.Root) error { return f.copyFile(root, name) },
 		}
 	}
-	return []copied{
-		{v.refsStamp, v.copyRefs}, {v.configStamp, v.copyConfig},
+	return []copiedPart{
+		{f.refsStamp, f.copyRefs}, {f.configStamp, f.copyConfig},
 		file("HEAD"), file("shallow"), file("info/attributes"),
 	}
 }
 
-func (v Folder) stampFile() string { return v.Runtime.File("git-stamp") }
+func (f Folder) stampFile() string { return f.Runtime.File("git-stamp") }
 
-// Refresh brings the copies up to date. When they are, it costs a few system calls.
-func (v Folder) Refresh(ctx context.Context) error {
-	if old, _ := os.ReadFile(v.stampFile()); string(old) == strings.Join(v.stamps(), "\n") {
+// Refresh brings the copied parts up to date. If they already are, it costs only a few system calls.
+func (f Folder) Refresh(ctx context.Context) error {
+	if old, _ := os.ReadFile(f.stampFile()); string(old) == strings.Join(f.stamps(), "\n") {
 		return nil
 	}
-	lock, err := state.Acquire(ctx, v.Runtime.File("git-lock"), nil)
+	lock, err := state.Acquire(ctx, f.Runtime.File("git-lock"), nil)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	root, err := os.OpenRoot(v.Dir())
+	root, err := os.OpenRoot(f.Dir())
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	// Stamps are taken before copies, so that a change in between is seen next time.
-	stamps := v.stamps()
-	text, _ := os.ReadFile(v.stampFile())
+	stamps := f.stamps()
+	text, _ := os.ReadFile(f.stampFile())
 	old := strings.Split(string(text), "\n")
-	for i, part := range v.parts() {
+	for i, part := range f.parts() {
 		if len(old) != len(stamps) || old[i] != stamps[i] {
 			if err := part.copy(ctx, root); err != nil {
-				return fmt.Errorf("update the container's view of %s: %w", v.Repo.CommonDir, err)
+				return fmt.Errorf("update the container's copy of %s: %w", f.Repo.CommonDir, err)
 			}
 		}
 	}
-	return os.WriteFile(v.stampFile(), []byte(strings.Join(stamps, "\n")), 0o600)
+	return os.WriteFile(f.stampFile(), []byte(strings.Join(stamps, "\n")), 0o600)
 }
 
-// Watch keeps the refs up to date until stop is called. It tells failed of the first failure.
-func (v Folder) Watch(ctx context.Context, failed func(error)) (stop func()) {
+// Watch keeps the refs up to date until stop is called. If a refresh fails, it calls failed and stops watching.
+func (f Folder) Watch(ctx context.Context, failed func(error)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher conc.WaitGroup
 	watcher.Go(func() {
@@ -83,8 +83,8 @@ func (v Folder) Watch(ctx context.Context, failed func(error)) (stop func()) {
 			select {
 			case <-ctx.Done():
 			case <-ticker.C:
-				if now := v.refsStamp(); now != seen {
-					if err := v.Refresh(ctx); err != nil && ctx.Err() == nil {
+				if now := f.refsStamp(); now != seen {
+					if err := f.Refresh(ctx); err != nil && ctx.Err() == nil {
 						failed(err)
 						return
 					}
@@ -96,18 +96,19 @@ func (v Folder) Watch(ctx context.Context, failed func(error)) (stop func()) {
 	return func() {
 		cancel()
 		watcher.Wait()
-		_ = v.Refresh(context.WithoutCancel(ctx)) // the next command reports a failure
+		_ = f.Refresh(context.WithoutCancel(ctx)) // the next command reports a failure
 	}
 }
 
-func (v Folder) stamps() []string {
+func (f Folder) stamps() []string {
 	var stamps []string
-	for _, part := range v.parts() {
+	for _, part := range f.parts() {
 		stamps = append(stamps, part.stamp())
 	}
 	return stamps
 }
 
+// stampOf returns a text that changes when the file's modification time, size or mode does.
 func stampOf(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -116,18 +117,18 @@ func stampOf(path string) string {
 	return fmt.Sprintf("%x.%x.%x", info.ModTime().UnixNano(), info.Size(), uint32(info.Mode()))
 }
 
-// sourcesFile says from where the settings last had the hooks and the ignore rules copied.
-func (v Folder) sourcesFile() string { return v.Runtime.File("git-sources") }
+// sourcesFile stores the paths from which the hooks and the ignore rules were last copied.
+func (f Folder) sourcesFile() string { return f.Runtime.File("git-sources") }
 
 func personalFile(name string) string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), safefs.ExpandHome("~/.config")), "git", name)
 }
 
-func (v Folder) configStamp() string {
-	sources, _ := os.ReadFile(v.sourcesFile()) // the first copy writes it
+func (f Folder) configStamp() string {
+	sources, _ := os.ReadFile(f.sourcesFile()) // the first copy writes it
 	hooks, excludes, _ := strings.Cut(string(sources), "\x00")
-	hooks, excludes = cmp.Or(hooks, v.real("hooks")), cmp.Or(excludes, personalFile("ignore"))
-	paths := []string{v.real("config"), v.real("info/exclude"), safefs.ExpandHome("~/.gitconfig"), personalFile("config"), excludes}
+	hooks, excludes = cmp.Or(hooks, f.realPath("hooks")), cmp.Or(excludes, personalFile("ignore"))
+	paths := []string{f.realPath("config"), f.realPath("info/exclude"), safefs.ExpandHome("~/.gitconfig"), personalFile("config"), excludes}
 	var stamp string
 	for _, path := range append(paths, hooksIn(hooks)...) {
 		stamp += stampOf(path) + " "
@@ -136,7 +137,7 @@ func (v Folder) configStamp() string {
 }
 
 func hooksIn(dir string) []string {
-	entries, _ := os.ReadDir(dir) // there need be none
+	entries, _ := os.ReadDir(dir) // the folder may be missing
 	var paths []string
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), ".sample") {
@@ -146,10 +147,11 @@ func hooksIn(dir string) []string {
 	return paths
 }
 
-// copyHooks copies, because tools that install hooks must be able to write
-// there, and follows links, whose targets the container does not have.
-func (v Folder) copyHooks(root *os.Root, dir string) error {
-	list := v.Runtime.File("git-hooks")
+// copyHooks copies the hooks in dir, and removes earlier copies whose original is gone. Hooks are copied instead of
+// mounted, because tools that install hooks must be able to write there. Links are followed, because the container does
+// not have their targets.
+func (f Folder) copyHooks(root *os.Root, dir string) error {
+	list := f.Runtime.File("git-hooks")
 	earlier, _ := os.ReadFile(list)
 	err := root.MkdirAll("hooks", 0o755)
 	var names []string
@@ -169,21 +171,22 @@ func (v Folder) copyHooks(root *os.Root, dir string) error {
 	current := "\x00" + strings.Join(names, "\x00") + "\x00"
 	for name := range strings.SplitSeq(string(earlier), "\x00") {
 		if name != "" && !strings.Contains(current, "\x00"+name+"\x00") {
-			_ = root.Remove(name) // the container may have done so
+			_ = root.Remove(name) // the container may have removed it already
 		}
 	}
 	return errors.Join(err, os.WriteFile(list, []byte(current), 0o600))
 }
 
-// copyExcludes adds the operator's own ignore rules, so that `git add -A` adds the same on both sides.
-func (v Folder) copyExcludes(root *os.Root, file string) error {
+// copyExcludes copies info/exclude together with the operator's personal ignore rules, so that `git add -A` adds the
+// same files in the container as on the host.
+func (f Folder) copyExcludes(root *os.Root, file string) error {
 	personal, _ := os.ReadFile(file)
-	own, _ := os.ReadFile(v.real("info/exclude"))
+	own, _ := os.ReadFile(f.realPath("info/exclude"))
 	return replace(root, "info/exclude", append(append(personal, '\n'), own...), 0o644)
 }
 
-func (v Folder) copyFile(root *os.Root, name string) error {
-	data, err := os.ReadFile(v.real(name))
+func (f Folder) copyFile(root *os.Root, name string) error {
+	data, err := os.ReadFile(f.realPath(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return root.RemoveAll(name)
 	} else if err != nil {
@@ -192,7 +195,7 @@ func (v Folder) copyFile(root *os.Root, name string) error {
 	return replace(root, name, data, 0o644)
 }
 
-// replace writes a file of the view atomically, and never through a link.
+// replace writes a file in the container's git folder atomically, and never through a link.
 func replace(root *os.Root, name string, data []byte, mode fs.FileMode) error {
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err

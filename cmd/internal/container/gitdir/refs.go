@@ -12,16 +12,17 @@ import (
 	"fr/gitops"
 )
 
-func (v Folder) looseBranch() string { return v.real(gitops.LocalRef(v.Branch)) }
+func (f Folder) looseBranch() string { return f.realPath(gitops.LocalRef(f.Branch)) }
 
-func (v Folder) refsStamp() string {
-	return fmt.Sprint(stampOf(v.real("packed-refs")), exists(v.looseBranch()))
+func (f Folder) refsStamp() string {
+	return fmt.Sprint(stampOf(f.realPath("packed-refs")), exists(f.looseBranch()))
 }
 
-func (v Folder) copyRefs(ctx context.Context, root *os.Root) error {
+// copyRefs rewrites the container's packed-refs from the real one. See sharedRefs for the tripwire.
+func (f Folder) copyRefs(ctx context.Context, root *os.Root) error {
 	var tripwire string
-	if exists(v.looseBranch()) {
-		settings, err := v.Repo.Settings(ctx)
+	if exists(f.looseBranch()) {
+		settings, err := f.Repo.Settings(ctx)
 		if err != nil {
 			return err
 		}
@@ -31,19 +32,19 @@ func (v Folder) copyRefs(ctx context.Context, root *os.Root) error {
 		}
 		tripwire = strings.Repeat("f", digits)
 	}
-	packed, err := os.ReadFile(v.real("packed-refs"))
+	packed, err := os.ReadFile(f.realPath("packed-refs"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return replace(root, "packed-refs", []byte(sharedRefs(string(packed), gitops.LocalRef(v.Branch), tripwire)), 0o644)
+	return replace(root, "packed-refs", []byte(sharedRefs(string(packed), gitops.LocalRef(f.Branch), tripwire)), 0o644)
 }
 
-// sharedRefs keeps the packed branches, tags and remote branches.
+// sharedRefs filters the text of packed-refs down to branches, tags and remote-tracking branches.
 //
-// With a tripwire, the own branch is packed as that object, which does not
-// exist. The loose ref hides it. Should the host pack that ref away before the
-// copy is renewed, git in the container stops with an error, where an outdated
-// tip would let it commit onto the wrong parent.
+// A tripwire is the id of an object that does not exist. If one is given, it becomes the packed value of own, the
+// workspace's branch. The loose ref normally hides that value. If the host packs the loose ref before this copy is
+// refreshed, git in the container fails with an error. With an outdated tip, it would instead commit onto the wrong
+// parent.
 func sharedRefs(packed, own, tripwire string) string {
 	type entry struct{ name, lines string }
 	header := "# pack-refs with: sorted \n"
@@ -54,11 +55,12 @@ func sharedRefs(packed, own, tripwire string) string {
 		switch {
 		case line[0] == '#':
 			header = line
-		case line[0] == '^' && kept: // what the tag before it points at
+		case line[0] == '^' && kept: // the peeled value of the tag on the previous line
 			entries[len(entries)-1].lines += line
 		default:
 			kept = (name != own || tripwire == "") &&
-				(strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") || strings.HasPrefix(name, "refs/remotes/"))
+				(strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") ||
+					strings.HasPrefix(name, "refs/remotes/"))
 			if kept {
 				entries = append(entries, entry{name, line})
 			}

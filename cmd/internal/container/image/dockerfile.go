@@ -9,8 +9,9 @@ import (
 	"strings"
 )
 
-// readDockerfile finds the images that a build takes from, and the patterns of the
-// files that it copies. In any doubt an image keeps its $, and the pattern is ".".
+// readDockerfile returns the images that a build uses, and the patterns of the files that it copies from the context.
+// An image name that can't be resolved keeps a "$". If the copied files can't be determined, the pattern is ".", the
+// whole context.
 func readDockerfile(text string, args map[string]string) (bases, sources []string) {
 	plainSource := regexp.MustCompile(`^[\w./*?@+-]+$`)
 	continuation := regexp.MustCompile(`\\[ \t\r]*\n`)
@@ -61,6 +62,7 @@ func readDockerfile(text string, args map[string]string) (bases, sources []strin
 	return bases, sources
 }
 
+// expand substitutes build arguments in a word. An argument without a value or a default becomes "$".
 func expand(word string, values map[string]string) string {
 	return os.Expand(strings.Trim(word, `"'`), func(reference string) string {
 		name, fallback, _ := strings.Cut(reference, ":-")

@@ -16,7 +16,7 @@ import (
 	"fr/state/safefs"
 )
 
-// An image's labels pass to its containers, so they have keys of their own.
+// Containers inherit the labels of their image, so these keys differ from those of the container labels.
 const (
 	homeKey      = "fr.image.home"
 	workspaceKey = "fr.image.workspace"
@@ -30,13 +30,16 @@ func OwnLabels(home state.Home, workspaceID string) []devc.Label {
 	return []devc.Label{HomeLabel(home), {Key: workspaceKey, Value: workspaceID}}
 }
 
+// buildFunc builds an image with the given name and labels.
+type buildFunc func(name string, labels []devc.Label, log io.Writer) error
+
 // Store is the images that one fr home has in one engine.
 type Store struct {
 	Engine devc.Engine
 	Home   state.Home
 }
 
-// Builder builds for one workspace.
+// Builder builds the images of one workspace.
 type Builder struct {
 	Store
 	WorkspaceID string
@@ -44,22 +47,23 @@ type Builder struct {
 	// Scratch is a private folder.
 	Scratch string
 	Env     runner.Environ
-	// NoCache builds again, from nothing.
+	// NoCache builds images again even if they exist, without Docker's build cache.
 	NoCache bool
-	// Masks is the texts to hide in logs.
+	// Masks holds the texts to hide in logs.
 	Masks []string
 
-	// Used is the shared images that were asked for so far.
+	// Used collects the tags of the shared images that were requested.
 	Used []string
 }
 
-// Present returns the details of an image, which it pulls if need be.
-func (b *Builder) Present(ctx context.Context, name string, pullOptions ...string) (devc.Details, error) {
+// PullIfMissing returns the details of an image, after pulling it if the engine does not have it.
+func (b *Builder) PullIfMissing(ctx context.Context, name string, pullOptions ...string) (devc.Details, error) {
 	details, err := b.Engine.InspectImage(ctx, name)
 	if err == nil && details == nil {
 		progress := b.Log.Progress("pulling "+name, ui.Lines, nil)
 		err = b.Engine.Pull(ctx, name, progress, pullOptions...)
-		if progress.Finish(err); err == nil {
+		progress.Finish(err)
+		if err == nil {
 			details, err = b.Engine.InspectImage(ctx, name)
 		}
 	}
@@ -72,14 +76,15 @@ func (b *Builder) Present(ctx context.Context, name string, pullOptions ...strin
 	return *details, nil
 }
 
-// provide returns the name of the image with those inputs, and calls build unless it exists.
-func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build func(name string, labels []devc.Label, log io.Writer) error) (string, error) {
-	tag := in.key()
+// buildIfMissing returns the name of the image with the given inputs, and calls build unless the image exists. An image
+// whose inputs are incomplete belongs to this workspace alone, and is always built.
+func (b *Builder) buildIfMissing(ctx context.Context, subject string, in *inputs, build buildFunc) (string, error) {
+	tag := in.tag()
 	name, labels := sharedRepository(b.Home)+":"+tag, []devc.Label{HomeLabel(b.Home)}
-	if in.unknown {
+	if in.incomplete {
 		name, labels = ownRepository(b.WorkspaceID)+":"+tag, OwnLabels(b.Home, b.WorkspaceID)
 	} else {
-		// Workspaces that come up together wait for one build.
+		// The lock makes workspaces that start at the same time share one build.
 		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Log.Noticef("waiting for another fr to build %s", subject) })
 		if err != nil {
 			return "", err
@@ -99,7 +104,7 @@ func (b *Builder) provide(ctx context.Context, subject string, in *inputs, build
 	return name, err
 }
 
-// MarkUsed restarts the week for which shared images are kept.
+// MarkUsed saves the current time as the last use of shared images, which restarts their retention period.
 func MarkUsed(home state.Home, tags ...string) error {
 	var err error
 	for _, tag := range tags {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,18 +18,20 @@ import (
 	"fr/state/safefs"
 )
 
-// BuildKeys is the members of a devcontainer.json that are spent once its image is built.
+// BuildKeys are the keys of a devcontainer.json that are no longer needed once its image is built.
 var BuildKeys = []string{"image", "build", "dockerFile", "context", "features", "overrideFeatureInstallOrder"}
 
-// ForProfile returns the image of a profile: its Dockerfile or else from, with
-// its features. user is who the container runs as, if the profile does not say.
+// ForProfile returns the name of a profile's image, and builds it if necessary. The image is the profile's Dockerfile,
+// or else the image named from, plus the profile's features. user is the container's user if the profile sets no
+// containerUser.
 func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profile.Variables, from, user string) (string, error) {
 	config := p.Config
 	hasDockerfile := config.Build.Dockerfile != "" && config.ComposeFiles == nil
 	if !hasDockerfile && len(config.Features) == 0 {
 		return from, nil
 	}
-	// Only what the build needs, since the CLI stores the rest in the image.
+	// The recipe holds only the keys that the build needs, because the CLI would store any others in the image's
+	// metadata.
 	recipe := config.Members.Only("features", "overrideFeatureInstallOrder", "containerUser", "remoteUser")
 	if user != "" && recipe["containerUser"] == nil {
 		devc.Set(recipe, "containerUser", user)
@@ -40,8 +42,8 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 		err = b.addDockerfile(ctx, p, vars, recipe, in)
 	} else {
 		var base devc.Details
-		base, err = b.Present(ctx, from)
-		in.text(base.ID)
+		base, err = b.PullIfMissing(ctx, from)
+		in.addText(base.ID)
 		devc.Set(recipe, "image", from)
 	}
 	if err != nil {
@@ -51,34 +53,32 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 	if err != nil {
 		return "", err
 	}
-	in.text(p.File, vars.Expand(string(settings)))
-	in.tree(p.Source.Root, p.Path(lockfileOf(p)))
-	if len(config.LocalFeatures()) > 0 { // they may depend on others there
-		in.tree(p.Source.Root, filepath.Join(p.Source.Root, profile.Dir))
+	in.addText(p.File, vars.Expand(string(settings)))
+	in.addTree(p.Source.Root, p.Path(lockfileOf(p)))
+	if len(config.LocalFeatures()) > 0 { // they may depend on other features in that folder
+		in.addTree(p.Source.Root, filepath.Join(p.Source.Root, profile.Dir))
 	}
 
-	return b.provide(ctx, "the image of profile "+p.Name, in, func(name string, labels []devc.Label, log io.Writer) error {
+	return b.buildIfMissing(ctx, "the image of profile "+p.Name, in, func(name string, labels []devc.Label, log io.Writer) error {
 		stage, err := b.stage(p, recipe)
 		if err != nil {
-			return err
+			return fmt.Errorf("stage the build of profile %s: %w", p.Name, err)
 		}
 		cli := devc.CLI{Engine: b.Engine, Scratch: b.Scratch, ImageLabels: labels, Env: b.Env, Log: log}
 		if err := cli.Build(ctx, stage, filepath.Join(stage, p.File), name, b.NoCache); err != nil {
 			return err
 		}
-		// The CLI also gives the image a name after the folder.
+		// The CLI also tags the image with a name derived from the staging folder.
 		extra, err := b.Engine.ImagesNamed(ctx, "vsc-"+filepath.Base(stage)+"-*")
 		return errors.Join(err, b.Engine.RemoveImages(ctx, references(extra)...))
 	})
 }
 
+// addDockerfile adds the profile's build settings to the recipe, with absolute paths, and hashes them into in.
 func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars profile.Variables, recipe devc.Object, in *inputs) error {
-	build := maps.Clone(devc.Get[devc.Object](p.Config.Members, "build"))
-	if build == nil {
-		build = devc.Object{}
-	}
+	build := devc.Get[devc.Object](p.Config.Members, "build").Clone()
 	build.Delete("dockerfile", "context")
-	// The build runs in a staging folder, which ${localWorkspaceFolder} must not come to mean.
+	// Expand the folder variables here, because the CLI would expand ${localWorkspaceFolder} to the staging folder.
 	if args := devc.Get[map[string]string](build, "args"); args != nil {
 		for name, value := range args {
 			args[name] = vars.ExpandFolders(value)
@@ -87,13 +87,14 @@ func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars pro
 	}
 	if options := devc.Get[[]string](build, "options"); len(options) > 0 {
 		devc.Set(build, "options", vars.ExpandAll(options))
-		in.unknown = strings.Contains(string(build["options"]), "--build-context") || strings.Contains(string(build["options"]), "--secret")
+		in.incomplete = strings.Contains(string(build["options"]), "--build-context") ||
+			strings.Contains(string(build["options"]), "--secret")
 	}
 	settings, err := json.Marshal(build)
 	if err != nil {
 		return err
 	}
-	in.text(vars.Expand(string(settings)))
+	in.addText(vars.Expand(string(settings)))
 	vars.LocalFolder = p.Source.Root
 	file := p.Path(vars.Expand(p.Config.Build.Dockerfile))
 	folder := p.Path(cmp.Or(vars.Expand(p.Config.Build.Context), filepath.Dir(file)))
@@ -104,11 +105,12 @@ func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars pro
 	for name, value := range args {
 		args[name] = vars.Expand(value)
 	}
-	return in.dockerfile(ctx, b.Engine, file, folder, args)
+	return in.addDockerfile(ctx, b.Engine, file, folder, args)
 }
 
-// stage lays the recipe out as a workspace of its own. `devcontainer build`
-// takes no override, and so a lockfile that it writes lands here too.
+// stage writes the recipe to a staging folder for the CLI to build from, and returns that folder. This is necessary
+// because `devcontainer build` has no --override-config. It also keeps a lockfile that the CLI writes out of the
+// worktree.
 func (b *Builder) stage(p profile.Profile, recipe devc.Object) (string, error) {
 	stage := filepath.Join(b.Scratch, "fr"+b.WorkspaceID)
 	if len(p.Config.LocalFeatures()) > 0 {
@@ -119,7 +121,7 @@ func (b *Builder) stage(p profile.Profile, recipe devc.Object) (string, error) {
 	if err := os.MkdirAll(stage, 0o700); err != nil {
 		return "", err
 	}
-	// The copy may hold links, which nothing may be written through.
+	// The copied features may contain links, and os.Root keeps a write from following one out of the folder.
 	root, err := os.OpenRoot(stage)
 	if err != nil {
 		return "", err
@@ -127,7 +129,8 @@ func (b *Builder) stage(p profile.Profile, recipe devc.Object) (string, error) {
 	defer root.Close()
 	text, err := json.Marshal(recipe)
 	lockfile := p.Beside(lockfileOf(p))
-	err = errors.Join(err, root.MkdirAll(path.Dir(p.File), 0o700), root.RemoveAll(p.File), root.RemoveAll(lockfile), root.WriteFile(p.File, text, 0o600))
+	err = errors.Join(err, root.MkdirAll(path.Dir(p.File), 0o700), root.RemoveAll(p.File), root.RemoveAll(lockfile),
+		root.WriteFile(p.File, text, 0o600))
 	if err != nil {
 		return "", err
 	}

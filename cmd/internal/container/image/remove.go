@@ -11,22 +11,23 @@ import (
 	"fr/state/safefs"
 )
 
-// keptFor is how long a shared image outlives its last use.
-const keptFor = 7 * 24 * time.Hour
+// retention is how long a shared image is kept after its last use.
+const retention = 7 * 24 * time.Hour
 
 // Own lists the images that were built for one workspace alone.
 func (s Store) Own(ctx context.Context, workspaceID string) ([]devc.Image, error) {
 	images, err := s.Engine.Images(ctx, devc.Label{Key: workspaceKey, Value: workspaceID})
-	return slices.DeleteFunc(images, isUsers), err
+	return slices.DeleteFunc(images, namedByUser), err
 }
 
-// isUsers reports a name that the user gave to an image of fr's, or to one built on it.
-func isUsers(image devc.Image) bool {
+// namedByUser reports whether an image's name comes from the user, who tagged one of fr's images or built another on
+// top of it.
+func namedByUser(image devc.Image) bool {
 	return image.Named() && !strings.HasPrefix(image.Repository, "fr-own-") && !strings.HasPrefix(image.Repository, "fr-shared-") &&
 		(!strings.HasPrefix(image.Repository, "vsc-") || !strings.HasSuffix(image.Repository, "-uid"))
 }
 
-// Remove removes images by name, so that one that has another name too stays.
+// Remove removes images by name, so an image that also has another name is kept.
 func (s Store) Remove(ctx context.Context, images []devc.Image) error {
 	return s.Engine.RemoveImages(ctx, references(images)...)
 }
@@ -39,17 +40,17 @@ func references(images []devc.Image) []string {
 	return names
 }
 
-// Unused lists this home's images that no container uses and no workspace
-// needs. exists tells whether the workspace with that id is still there.
+// Unused lists this fr home's images that no container uses and no workspace needs. exists reports whether the
+// workspace with that id still exists.
 func (s Store) Unused(ctx context.Context, now time.Time, exists func(id string) bool) ([]devc.Image, error) {
 	images, err := s.Engine.Images(ctx, HomeLabel(s.Home))
 	if err != nil {
 		return nil, err
 	}
 	var unused []devc.Image
-	for _, image := range slices.DeleteFunc(images, isUsers) {
+	for _, image := range slices.DeleteFunc(images, namedByUser) {
 		if image.Repository == sharedRepository(s.Home) {
-			if now.Sub(safefs.ModTime(stampPath(s.Home, image.Tag))) < keptFor {
+			if s.usedRecently(image, now) {
 				continue
 			}
 		} else if needed, err := s.neededByOwner(ctx, image, exists); err != nil {
@@ -66,6 +67,11 @@ func (s Store) Unused(ctx context.Context, now time.Time, exists func(id string)
 	return unused, nil
 }
 
+func (s Store) usedRecently(image devc.Image, now time.Time) bool {
+	return now.Sub(safefs.ModTime(stampPath(s.Home, image.Tag))) < retention
+}
+
+// neededByOwner reports whether an image outside the shared repository must be kept. If that is unknown, it must.
 func (s Store) neededByOwner(ctx context.Context, image devc.Image, exists func(id string) bool) (bool, error) {
 	details, err := s.Engine.InspectImage(ctx, image.ID)
 	if err != nil || details == nil {
@@ -74,8 +80,8 @@ func (s Store) neededByOwner(ctx context.Context, image devc.Image, exists func(
 	if owner := details.Config.Labels[workspaceKey]; owner != "" {
 		return exists(owner), nil
 	}
-	// Without an owner, only an earlier version of a shared image is fr's: one
-	// with a name was built on a shared image by someone else.
+	// An image with no workspace label and no name is an earlier version of a shared image. If it has a name, someone
+	// else built it on top of a shared image.
 	return image.Named(), nil
 }
 
@@ -89,7 +95,7 @@ func (s Store) Expire(ctx context.Context, image devc.Image, now time.Time) erro
 		return err
 	}
 	defer lock.Release()
-	if now.Sub(safefs.ModTime(stampPath(s.Home, image.Tag))) < keptFor {
+	if s.usedRecently(image, now) {
 		return nil
 	}
 	if err := s.Engine.RemoveImages(ctx, image.Reference()); err != nil {

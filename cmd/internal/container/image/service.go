@@ -21,8 +21,8 @@ type Project struct {
 	Stack   devc.Stack
 }
 
-// ForServices builds the images that the started services need. A service that
-// names the image of another's `build` gets this workspace's, not the user's own of that name.
+// ForServices builds the images that the started services need. A service whose `image` is the result of another
+// service's `build` gets the image built for this workspace, not the user's image of that name.
 func (b *Builder) ForServices(ctx context.Context, project Project, started map[string]bool) error {
 	services := project.Stack.Services
 	borrowers := map[string][]devc.Object{}
@@ -38,7 +38,7 @@ func (b *Builder) ForServices(ctx context.Context, project Project, started map[
 			continue
 		}
 		if !started[name] && borrowers[image] == nil {
-			b.leave(service, name)
+			b.deferBuild(service, name)
 			continue
 		}
 		if err := b.forService(ctx, project, name); err != nil {
@@ -55,7 +55,7 @@ func imageOf(service devc.Object) string {
 	return strings.TrimSuffix(devc.Get[string](service, "image"), ":latest")
 }
 
-// forService builds a service that has a `build`, and leaves it with only an `image`.
+// forService builds a service's image, and replaces the service's `build` with that `image`.
 func (b *Builder) forService(ctx context.Context, project Project, name string) error {
 	service := project.Stack.Services[name]
 	build := devc.Get[devc.Object](service, "build")
@@ -66,20 +66,20 @@ func (b *Builder) forService(ctx context.Context, project Project, name string) 
 	if err != nil {
 		return err
 	}
-	in.text(string(settings), devc.Get[string](service, "platform"))
-	in.unknown = len(build.Only("additional_contexts", "secrets", "ssh", "dockerfile_inline")) > 0
+	in.addText(string(settings), devc.Get[string](service, "platform"))
+	in.incomplete = len(build.Only("additional_contexts", "secrets", "ssh", "dockerfile_inline")) > 0
 	folder, file := devc.Get[string](build, "context"), cmp.Or(devc.Get[string](build, "dockerfile"), "Dockerfile")
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(folder, file)
 	}
-	if err := in.dockerfile(ctx, b.Engine, file, folder, devc.Get[map[string]string](build, "args")); err != nil {
+	if err := in.addDockerfile(ctx, b.Engine, file, folder, devc.Get[map[string]string](build, "args")); err != nil {
 		return err
 	}
-	if in.unknown {
-		in.text(name)
+	if in.incomplete {
+		in.addText(name)
 	}
-	built, err := b.provide(ctx, "the image of service "+name, in, func(image string, labels []devc.Label, log io.Writer) error {
-		claim(service, image, labels)
+	built, err := b.buildIfMissing(ctx, "the image of service "+name, in, func(image string, labels []devc.Label, log io.Writer) error {
+		setBuildImage(service, image, labels)
 		file := filepath.Join(b.Scratch, "build.json")
 		defer func() { _ = os.Remove(file) }()
 		if err := project.Stack.Write(file); err != nil {
@@ -91,15 +91,17 @@ func (b *Builder) forService(ctx context.Context, project Project, name string) 
 	return err
 }
 
-// leave makes a service that Compose may build by itself this workspace's own.
-func (b *Builder) leave(service devc.Object, name string) {
+// deferBuild handles a service that is not started, but that Compose may build later. It names and labels the image as
+// belonging to this workspace.
+func (b *Builder) deferBuild(service devc.Object, name string) {
 	in := newInputs()
-	in.text(name)
-	claim(service, ownRepository(b.WorkspaceID)+":"+in.key(), OwnLabels(b.Home, b.WorkspaceID))
+	in.addText(name)
+	setBuildImage(service, ownRepository(b.WorkspaceID)+":"+in.tag(), OwnLabels(b.Home, b.WorkspaceID))
 }
 
-// claim has a service's build result in that image alone, never in a tag of the user's.
-func claim(service devc.Object, image string, labels []devc.Label) {
+// setBuildImage makes a service's build produce only the given image, so that it never overwrites one of the user's
+// tags.
+func setBuildImage(service devc.Object, image string, labels []devc.Label) {
 	build := devc.Get[devc.Object](service, "build")
 	build.Delete("tags")
 	devc.AddLabels(build, labels)
@@ -107,7 +109,7 @@ func claim(service devc.Object, image string, labels []devc.Label) {
 	devc.Set(service, "image", image)
 }
 
-// Use has a service run an image that is already here.
+// Use makes a service run an image that the engine already has, without a build or a pull.
 func Use(service devc.Object, image string) {
 	service.Delete("build", "pull_policy")
 	devc.Set(service, "image", image)

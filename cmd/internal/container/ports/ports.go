@@ -1,8 +1,9 @@
-// Package ports leases host ports to workspaces. A lease lies in its
-// workspace's runtime folder, and so ends when the workspace does.
+// Package ports leases host ports to workspaces. A lease is stored in its workspace's runtime folder, so it ends when
+// the workspace is removed.
 package ports
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,13 +21,13 @@ import (
 // Address is where leased ports listen.
 const Address = "127.0.0.1"
 
-// The range lies below the ports that systems hand to outgoing connections.
+// Leases come from a range below the ephemeral ports, which systems use for outgoing connections.
 const (
-	lowest = 20000
-	count  = 10000
+	firstPort = 20000
+	portCount = 10000
 )
 
-// Lease is a host port that stands for a container's. In host mode the two are one.
+// Lease is a host port that is forwarded to a container's port. In host mode the two numbers are equal.
 type Lease struct {
 	devc.Port
 	Host int `json:"host"`
@@ -45,7 +46,7 @@ func Held(runtime state.Runtime) ([]Lease, error) {
 	return held.Leases, err
 }
 
-// ForHost returns the one port of a workspace that has no container.
+// ForHost returns the single port of a workspace that has no container, and leases it if necessary.
 func ForHost(ctx context.Context, home state.Home, runtime state.Runtime) (int, error) {
 	leases, err := Held(runtime)
 	if err != nil || len(leases) == 0 {
@@ -56,8 +57,8 @@ func ForHost(ctx context.Context, home state.Home, runtime state.Runtime) (int, 
 	return leases[0].Host, nil
 }
 
-// Take makes a workspace's leases those for wanted. A port that it had keeps its host
-// port, unless someone else listens there; its own containers must have stopped.
+// Take replaces a workspace's leases with one for each wanted port. A port that already had a lease keeps its host
+// port, unless another process listens there. The workspace's own containers must therefore be stopped.
 func Take(ctx context.Context, home state.Home, runtime state.Runtime, wanted []devc.Port) ([]Lease, error) {
 	held, _ := Held(runtime) // damaged leases are replaced
 	if len(wanted)+len(held) == 0 {
@@ -68,7 +69,7 @@ func Take(ctx context.Context, home state.Home, runtime state.Runtime, wanted []
 		return nil, err
 	}
 	defer lock.Release()
-	taken, err := leased(home)
+	taken, err := leasedPorts(home)
 	if err != nil {
 		return nil, err
 	}
@@ -82,23 +83,23 @@ func Take(ctx context.Context, home state.Home, runtime state.Runtime, wanted []
 			leases = append(leases, held[i])
 			continue
 		}
-		host, err := pick(runtime, port, taken)
+		host, err := pickPort(runtime, port, taken)
 		if err != nil {
 			return nil, err
 		}
-		if taken[host] = true; port.Number == 0 {
-			port.Number = host
-		}
+		taken[host] = true
+		port.Number = cmp.Or(port.Number, host) // ForHost asks for port 0
 		leases = append(leases, Lease{Port: port, Host: host})
 	}
 	return leases, state.WriteDocument(runtime.File("ports.json"), document{Leases: leases}, 0o600)
 }
 
-func leased(home state.Home) (map[int]bool, error) {
+// leasedPorts returns the host ports that any workspace of the fr home has leased.
+func leasedPorts(home state.Home) (map[int]bool, error) {
 	runtimes, err := home.Runtimes()
 	taken := map[int]bool{}
 	for _, runtime := range runtimes {
-		held, _ := Held(runtime) // the probe still protects one that is in use
+		held, _ := Held(runtime) // if the leases are damaged, canBind still detects a port that is in use
 		for _, lease := range held {
 			taken[lease.Host] = true
 		}
@@ -106,31 +107,34 @@ func leased(home state.Home) (map[int]bool, error) {
 	return taken, err
 }
 
-// pick starts at a place of the workspace's own, so that a branch tends to get
-// the same port again, and fr homes that share a machine seldom meet.
-func pick(runtime state.Runtime, port devc.Port, taken map[int]bool) (int, error) {
-	start := int(crc32.ChecksumIEEE([]byte(runtime.ID())) % count)
-	for i := range count {
-		if host := lowest + (start+i)%count; !taken[host] && free(host, port.Protocol, false) {
+// pickPort returns a free host port. The search starts at a hash of the workspace's id, so that a branch tends to get
+// the same port again, and fr homes on one machine seldom collide.
+func pickPort(runtime state.Runtime, port devc.Port, taken map[int]bool) (int, error) {
+	start := int(crc32.ChecksumIEEE([]byte(runtime.ID())) % portCount)
+	for i := range portCount {
+		if host := firstPort + (start+i)%portCount; !taken[host] && canBind(host, port.Protocol, false) {
 			return host, nil
 		}
 	}
-	return 0, fmt.Errorf("no port from %d to %d is free on %s", lowest, lowest+count-1, Address)
+	return 0, fmt.Errorf("no port from %d to %d is free on %s", firstPort, firstPort+portCount-1, Address)
 }
 
-// stillFree allows for the closing connections of a container that just stopped, and for Docker being slow to let go.
+// stillFree reports whether a leased port can be used again. It ignores the closing connections of a container that
+// just stopped, and gives Docker two seconds to release the port.
 func stillFree(lease Lease) bool {
-	for deadline := time.Now().Add(2 * time.Second); !free(lease.Host, lease.Protocol, lease.Protocol != "udp"); time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(2 * time.Second)
+	for !canBind(lease.Host, lease.Protocol, lease.Protocol != "udp") {
 		if time.Now().After(deadline) {
 			return false
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 	return true
 }
 
-// free binds the port without listening. Without reuse, which net.Listen always
-// asks for, a listener on all interfaces counts on macOS too.
-func free(port int, protocol string, reuse bool) bool {
+// canBind reports whether the port can be bound, without listening on it. reuse sets SO_REUSEADDR. net.Listen always
+// sets that option, and on macOS it hides a listener on all interfaces.
+func canBind(port int, protocol string, reuse bool) bool {
 	kind := syscall.SOCK_STREAM
 	if protocol == "udp" {
 		kind = syscall.SOCK_DGRAM
