@@ -210,7 +210,8 @@ func TestWhatNeedsApproval(t *testing.T) {
 			tracked: stack(`volumes: ["${A}/b:/a"]`).and(".env", "A=."), changed: files{".env": gone}, shown: "- .env fills in",
 		},
 		".env of an include": {
-			tracked: stack("").and(stackFile, "include: [{path: b.yaml, env_file: b.env}]"), changed: files{"b.env": "A=/"}, shown: "b.env fills in",
+			tracked: stack("").and(stackFile, "include: [{path: b.yaml, env_file: b.env}]"),
+			changed: files{"b.env": "A=/"}, shown: "b.env fills in",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
