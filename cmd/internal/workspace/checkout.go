@@ -13,12 +13,13 @@ import (
 	"fr/state/safefs"
 )
 
-// lockReason keeps someone else's `git worktree prune` from unregistering a worktree.
+// lockReason is the reason of the `git worktree lock` on each workspace. The lock keeps `git worktree prune` from
+// unregistering the worktree, and its reason identifies the worktree as fr's.
 const lockReason = "fr workspace: remove it with `fr isolation down`"
 
-// checkOut makes the branch, if the plan calls for that, and its worktree.
+// checkOut creates the branch if the plan says so, adds its worktree and checks out the files.
 func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
-	if err := errors.Join(w.locate(gitops.Checkout{}), w.Runtime().Touch()); err != nil {
+	if err := errors.Join(w.writeLocator(gitops.Checkout{}), w.Runtime().Touch()); err != nil {
 		return err
 	}
 	createBranch := func() error { return branch.Create(ctx, w.Project.Git, w.Record.Branch, plan) }
@@ -37,8 +38,8 @@ func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 	return checkout.Populate(ctx)
 }
 
-// mend brings back whatever is missing of a recorded workspace's checkout.
-func (w *Workspace) mend(ctx context.Context, request Request) error {
+// repair recreates whatever is missing from the checkout of a workspace that has a record.
+func (w *Workspace) repair(ctx context.Context, request Request) error {
 	p := w.Project
 	checkout, err := p.Checkout(ctx, w.Record)
 	if err != nil {
@@ -52,11 +53,11 @@ func (w *Workspace) mend(ctx context.Context, request Request) error {
 		return refusal.New(refusal.NoWorktree, "git no longer knows the worktree at %s, which still holds files", checkout.Dir).
 			Then("move that folder aside, run `%s` again, and copy back what you need", w.CommandLine("up"))
 	case !vacant && !w.Record.Pending:
-		return errors.Join(checkout.Relink(), w.mark(ctx, checkout))
+		return errors.Join(checkout.Relink(), w.writeLocatorAndMarker(ctx, checkout))
 	case !w.Record.Pending:
 		p.Log.Noticef("the worktree of %s was deleted; making it again", w.Record.Branch)
-		// A container has the deleted folder mounted, not the new one.
-		if err := errors.Join(w.update(ctx, func(r *state.Record) { r.Pending = true }), w.container().Forget()); err != nil {
+		// The existing container has the deleted folder mounted and would not see the new one, so it must be replaced.
+		if err := errors.Join(w.updateRecord(ctx, func(r *state.Record) { r.Pending = true }), w.container().Forget()); err != nil {
 			return err
 		}
 	}
@@ -68,34 +69,36 @@ func (w *Workspace) mend(ctx context.Context, request Request) error {
 	if err != nil {
 		return err
 	}
-	return w.complete(ctx)
+	return w.finishCheckout(ctx)
 }
 
+// checkOutAgain adds the worktree of a workspace that has a record, but that git no longer knows.
 func (w *Workspace) checkOutAgain(ctx context.Context, request Request) error {
-	plan, err := w.plan(ctx, request)
+	plan, err := w.planBranch(ctx, request)
 	if err != nil {
 		return err
 	}
-	if _, err := w.claimBranch(ctx, request, plan); err != nil {
+	if _, err := w.checkBranchFree(ctx, request, plan); err != nil {
 		return err
 	}
 	if plan.Kind != branch.Reused {
-		if err := w.update(ctx, func(r *state.Record) { r.BaseSHA = string(plan.Commit) }); err != nil {
+		if err := w.updateRecord(ctx, func(r *state.Record) { r.BaseSHA = string(plan.Commit) }); err != nil {
 			return err
 		}
 	}
-	w.announce(plan)
+	w.reportBase(plan)
 	return w.checkOut(ctx, plan)
 }
 
-// complete adds to a new checkout what git does not, and records it as whole.
-func (w *Workspace) complete(ctx context.Context) error {
+// finishCheckout adds what `git worktree add` does not: the marker, submodules, preserved files and included ignored
+// files. Then it clears the record's Pending flag.
+func (w *Workspace) finishCheckout(ctx context.Context) error {
 	p := w.Project
 	checkout, err := p.Checkout(ctx, w.Record)
 	if err != nil {
 		return err
 	}
-	if err := w.mark(ctx, checkout); err != nil {
+	if err := w.writeLocatorAndMarker(ctx, checkout); err != nil {
 		return err
 	}
 	if err := w.addSubmodules(ctx, checkout); err != nil {
@@ -107,22 +110,24 @@ func (w *Workspace) complete(ctx context.Context) error {
 	if err := w.addIncluded(ctx, checkout); err != nil {
 		return err
 	}
-	return w.update(ctx, func(r *state.Record) { r.Pending = false })
+	return w.updateRecord(ctx, func(r *state.Record) { r.Pending = false })
 }
 
-// mark writes the two files by which a checkout is known as this workspace's.
-func (w *Workspace) mark(ctx context.Context, checkout gitops.Checkout) error {
+// writeLocatorAndMarker writes the two files that identify a checkout as this workspace's: the locator in the runtime
+// folder, and the marker in the checkout itself.
+func (w *Workspace) writeLocatorAndMarker(ctx context.Context, checkout gitops.Checkout) error {
 	marker := state.NewMarker(checkout.Dir, w.Record.Branch, w.Record.Mode(), w.Record.CreatedAt)
-	return errors.Join(w.locate(checkout), writeMarker(ctx, w.Project, marker))
+	return errors.Join(w.writeLocator(checkout), writeMarker(ctx, w.Project, marker))
 }
 
-func (w *Workspace) locate(checkout gitops.Checkout) error {
+func (w *Workspace) writeLocator(checkout gitops.Checkout) error {
 	return w.Runtime().SetLocator(state.Locator{
 		GitCommonDir: w.Project.Git.CommonDir, GitDir: checkout.GitDir, Worktree: w.Record.Worktree, Branch: w.Record.Branch,
 	})
 }
 
-func (w *Workspace) update(ctx context.Context, change func(*state.Record)) error {
+// updateRecord changes the stored record, and on success w.Record too.
+func (w *Workspace) updateRecord(ctx context.Context, change func(*state.Record)) error {
 	record, err := w.Project.Store.Update(ctx, w.Record.Branch, change)
 	if err == nil {
 		w.Record = record

@@ -11,6 +11,7 @@ import (
 	"fr/state/safefs"
 )
 
+// create makes a workspace for a branch that has no record.
 func (w *Workspace) create(ctx context.Context, request Request) error {
 	chosen, err := ModeForNew(w.Project)
 	if err != nil {
@@ -22,15 +23,17 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 	return w.inMode(chosen).create(ctx, request)
 }
 
-// createWorktree makes the record and the worktree of a new workspace, or leaves nothing behind.
-// chooseProfile is called last before anything is written.
-func (w *Workspace) createWorktree(ctx context.Context, request Request, m state.Mode, chooseProfile func(branch.Plan) (string, error)) error {
+// createWorktree makes the record and the worktree of a new workspace, and undoes both if the checkout fails. It calls
+// chooseProfile after every other check, and before it writes anything.
+func (w *Workspace) createWorktree(
+	ctx context.Context, request Request, m state.Mode, chooseProfile func(branch.Plan) (string, error),
+) error {
 	p := w.Project
-	plan, err := w.plan(ctx, request)
+	plan, err := w.planBranch(ctx, request)
 	if err != nil {
 		return err
 	}
-	leftover, err := w.claimBranch(ctx, request, plan)
+	leftover, err := w.checkBranchFree(ctx, request, plan)
 	if err != nil {
 		return err
 	}
@@ -38,22 +41,23 @@ func (w *Workspace) createWorktree(ctx context.Context, request Request, m state
 	if draft.Profile, err = chooseProfile(plan); err != nil {
 		return err
 	}
-	if err := w.record(ctx, request, draft); err != nil {
+	if err := w.createRecord(ctx, request, draft); err != nil {
 		return err
 	}
 	if leftover != "" {
 		p.Log.Noticef("taking back the worktree at %s, which had lost its record", leftover)
-		return w.mend(ctx, request)
+		return w.repair(ctx, request)
 	}
-	w.announce(plan)
+	w.reportBase(plan)
 	hadFolder, _ := safefs.Exists(w.Record.Worktree)
 	if err := w.checkOut(ctx, plan); err != nil {
 		return errors.Join(err, w.rollBack(context.WithoutCancel(ctx), plan, hadFolder))
 	}
-	return w.complete(ctx)
+	return w.finishCheckout(ctx)
 }
 
-func (w *Workspace) plan(ctx context.Context, request Request) (branch.Plan, error) {
+// planBranch decides whether the branch is reused or created, and at which commit.
+func (w *Workspace) planBranch(ctx context.Context, request Request) (branch.Plan, error) {
 	origin, err := w.Project.Origin(ctx)
 	if err != nil {
 		return branch.Plan{}, err
@@ -61,26 +65,27 @@ func (w *Workspace) plan(ctx context.Context, request Request) (branch.Plan, err
 	return branch.Resolve(ctx, w.Project.Git, origin, request.Request, w.Project.Log)
 }
 
-func (w *Workspace) announce(plan branch.Plan) {
+func (w *Workspace) reportBase(plan branch.Plan) {
 	w.Project.Log.Noticef("base of %s: %s at %s", w.Record.Branch, plan.From, plan.Commit.Short())
 }
 
-// record stores a draft, giving it a folder if it has none.
-func (w *Workspace) record(ctx context.Context, request Request, draft state.Record) (err error) {
+// createRecord stores draft as the workspace's record. It chooses a folder for the worktree if draft has none.
+func (w *Workspace) createRecord(ctx context.Context, request Request, draft state.Record) (err error) {
 	if draft.RepoRoot, err = w.Project.Root(ctx); err != nil {
 		return err
 	}
 	draft.CreatedAt = state.Now()
 	w.Record, err = w.Project.Store.Create(ctx, request.Branch, func(slug string, others []state.Record) (_ state.Record, err error) {
 		if draft.Worktree == "" {
-			draft.Worktree, err = w.place(ctx, request, slug, others)
+			draft.Worktree, err = w.chooseFolder(ctx, request, draft.RepoRoot, slug, others)
 		}
 		return draft, err
 	})
 	return err
 }
 
-// rollBack takes back a workspace whose checkout was never finished. keepFolder is for one that the user made.
+// rollBack undoes the creation of a workspace whose checkout failed. With keepFolder it leaves an empty folder in place
+// of the worktree, because the folder existed before.
 func (w *Workspace) rollBack(ctx context.Context, plan branch.Plan, keepFolder bool) error {
 	p, dir := w.Project, w.Record.Worktree
 	owned, err := w.Worktree().IsOwned()
@@ -93,7 +98,7 @@ func (w *Workspace) rollBack(ctx context.Context, plan branch.Plan, keepFolder b
 	if keepFolder {
 		err = os.MkdirAll(dir, 0o777)
 	} else if filepath.Dir(filepath.Dir(dir)) == p.Home.Worktrees() {
-		_ = os.Remove(filepath.Dir(dir)) // only if empty
+		_ = os.Remove(filepath.Dir(dir)) // this removes the repository's folder of worktrees only if it is empty
 	}
 	undo := func() error { return branch.Undo(ctx, p.Git, w.Record.Branch, plan) }
 	if err := errors.Join(err, p.Store.WithGitLock(ctx, undo)); err != nil {

@@ -14,8 +14,8 @@ import (
 	"fr/state/safefs"
 )
 
-// Command is a command to run in a workspace. Its Dir is as the user gave it:
-// relative to the worktree, absolute, or "" for the counterpart of the current folder.
+// Command is a command to run in a workspace. Its Dir is as the user gave it: relative to the worktree, absolute, or
+// "". An empty Dir means the current folder if that is inside the worktree, and otherwise the worktree's root.
 type Command = container.Command
 
 // Exec runs a command and returns its exit code. Without a container, the
@@ -23,10 +23,11 @@ type Command = container.Command
 func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
 	for _, entry := range command.Env {
 		if name, _, assigns := strings.Cut(entry, "="); !assigns || name == "" {
-			return 0, refusal.New(refusal.Usage, "--env %s is not of the form NAME=value", name).Then("give the value too; none is taken from the host")
+			return 0, refusal.New(refusal.Usage, "--env %s is not of the form NAME=value", name).
+				Then("give the value too; fr does not copy it from the host's environment")
 		}
 	}
-	hold, err := w.hold(ctx)
+	hold, err := w.acquireHold(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -38,12 +39,13 @@ func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
 	}
 	command.Dir = w.workdir(command.Dir)
 	code, err := w.mode().exec(ctx, command, hold)
-	_ = w.Runtime().Touch() // only the idle time would be off
+	_ = w.Runtime().Touch() // a failure only makes the workspace look idle for longer
 	return code, err
 }
 
-// hold marks the workspace as running a command. It waits out a teardown, which may yet be refused.
-func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
+// acquireHold marks the workspace as running a command, which keeps down and gc from removing it. If a removal or an up
+// is in progress, it waits for the workspace's lock and tries again, because the removal may be refused.
+func (w *Workspace) acquireHold(ctx context.Context) (*state.Hold, error) {
 	if err := w.CheckOwner(); err != nil {
 		return nil, err
 	}
@@ -52,8 +54,8 @@ func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
 		if hold != nil {
 			hold.Release()
 		}
-		_, err = w.locked(ctx, func(now Workspace) (_ Outcome, err error) {
-			*w = now
+		_, err = w.locked(ctx, func(current Workspace) (_ Outcome, err error) {
+			*w = current
 			hold, err = w.Runtime().Use()
 			return "", err
 		})
@@ -68,7 +70,8 @@ func (w *Workspace) hold(ctx context.Context) (*state.Hold, error) {
 	return hold, nil
 }
 
-// workdir returns a path relative to the worktree wherever it lies in it.
+// workdir resolves a Command's Dir. A folder inside the worktree is made relative to it; any other is returned
+// unchanged.
 func (w Workspace) workdir(dir string) string {
 	switch {
 	case dir == "":
@@ -85,7 +88,7 @@ func (w Workspace) workdir(dir string) string {
 	return dir
 }
 
-// Shell is the command for an interactive shell in the workspace.
+// Shell returns the command for an interactive shell in the workspace.
 func (w Workspace) Shell() []string { return w.mode().shell() }
 
 // SecretsToMask returns the texts to hide in a log of a command's output.

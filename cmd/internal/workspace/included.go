@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,9 +11,9 @@ import (
 	"fr/gitops"
 )
 
-// addIncluded copies the ignored files that the base checkout names for its worktrees.
+// addIncluded copies into a new checkout the ignored files that the base checkout lists in its ignored.IncludeFile.
 func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) error {
-	notes := w.Project.Log
+	log := w.Project.Log
 	base, err := w.Project.Base(ctx)
 	if err != nil || base == "" {
 		return err
@@ -23,19 +24,19 @@ func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) e
 	}
 	result, err := ignored.Copy(ctx, base, checkout.Dir, names)
 	if err != nil {
-		return err
+		return fmt.Errorf("copy the files that %s lists: %w", ignored.IncludeFile, err)
 	}
 	if len(result.Copied) > 0 {
-		notes.Noticef("copied from the base checkout, as %s asks: %s", ignored.IncludeFile, ui.ShortList(result.Copied))
+		log.Noticef("copied from the base checkout, as listed in %s: %s", ignored.IncludeFile, ui.ShortList(result.Copied))
 	}
 	if len(result.Excluded) > 0 {
-		notes.Noticef("not copied, since agents' logins and state never are: %s", ui.ShortList(result.Excluded))
+		log.Noticef("not copied, because fr never copies an agent's logins or state: %s", ui.ShortList(result.Excluded))
 	}
 	for _, name := range slices.Sorted(maps.Keys(result.Failed)) {
-		notes.Warnf("%s was not copied: %v", name, result.Failed[name])
+		log.Warnf("%s was not copied: %v", name, result.Failed[name])
 	}
 	if exposed := ignored.Exposed(ctx, checkout, result.Copied); len(exposed) > 0 {
-		notes.Warnf("this branch does not ignore %s; take care not to commit them", ui.ShortList(exposed))
+		log.Warnf("this branch does not ignore %s; take care not to commit them", ui.ShortList(exposed))
 	}
 	return nil
 }

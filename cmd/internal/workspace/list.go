@@ -17,7 +17,7 @@ func List(p *repo.Project) ([]Workspace, error) {
 	return workspaces, err
 }
 
-// ListAll lists the workspaces of all repositories. here, which may be nil, is among them.
+// ListAll lists the workspaces of all known repositories. That includes here, the current repository, unless it is nil.
 func ListAll(operator repo.Operator, here *repo.Project) ([]Workspace, error) {
 	projects, err := operator.KnownProjects(here)
 	if err != nil {

@@ -11,25 +11,26 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
-// mode is all that a workspace does differently according to where it runs its commands.
-// The caller holds the workspace's lock, except for the methods that run commands or only look.
+// mode holds every operation that depends on where a workspace runs its commands. The caller holds the workspace's
+// lock, except for the methods that run commands or change nothing.
 type mode interface {
-	// create makes the record and the checkout of a new workspace, or leaves nothing behind.
+	// create makes the record and the checkout of a new workspace. If the checkout fails, it undoes both.
 	create(ctx context.Context, request Request) error
-	// reopen repairs whatever is missing of the checkout of a workspace that has a record.
+	// reopen repairs the checkout of a workspace that already has a record.
 	reopen(ctx context.Context, request Request) error
-	// provision readies a finished checkout for commands.
+	// provision sets up what commands need besides the checkout, such as the container.
 	provision(ctx context.Context, options container.Options) error
 
-	// exec runs a command on fr's own streams.
+	// exec runs a command with fr's own stdin, stdout and stderr.
 	exec(ctx context.Context, command Command, hold *state.Hold) (int, error)
 	// supervise runs a command without input, and ends it when ctx ends.
 	supervise(ctx context.Context, args []string, out io.Writer) (int, error)
 	// shell returns the command for an interactive shell.
 	shell() []string
-	// secretsToMask returns the secrets that fr gives to commands.
+	// secretsToMask returns the secret values that fr passes to commands.
 	secretsToMask() ([]string, error)
 
 	// inspect adds the state of the containers to a status.
@@ -43,8 +44,9 @@ type mode interface {
 	freeze(ctx context.Context) (bool, error)
 	// collectWork returns the commits that only the containers refer to.
 	collectWork() ([]gitops.Tip, error)
+	// removeContainers removes the containers, with the networks and volumes that only they use.
 	removeContainers(ctx context.Context) error
-	// removeCheckout removes what fr added to the disk, once the work is saved.
+	// removeCheckout removes the files that fr created. The caller has already saved any work in them.
 	removeCheckout(ctx context.Context) error
 }
 
@@ -53,18 +55,38 @@ func (w *Workspace) mode() mode { return w.inMode(w.Record.Mode()) }
 func (w *Workspace) inMode(m state.Mode) mode {
 	switch m {
 	case state.ModeHost:
-		return hostMode{w}
+		return hostMode{ownedWorktree{w}}
 	case state.ModeExternal:
-		return externalMode{hostMode{w}}
+		return externalMode{hostMode{ownedWorktree{w}}}
 	default:
-		return containerMode{w}
+		return containerMode{ownedWorktree{w}}
 	}
 }
 
-// ModeVariable selects the mode of a new workspace.
+// ownedWorktree implements the methods that are the same in every mode in which fr creates the worktree.
+type ownedWorktree struct{ *Workspace }
+
+func (m ownedWorktree) reopen(ctx context.Context, request Request) error {
+	if request.Base != "" && !m.Record.Pending {
+		m.Project.Log.Warnf("--base had no effect: the branch %s exists, and is used as it is", m.Record.Branch)
+	}
+	return m.repair(ctx, request)
+}
+
+func (m ownedWorktree) removeCheckout(ctx context.Context) error {
+	if err := m.Worktree().Remove(ctx); err != nil {
+		return err
+	}
+	if present, _ := safefs.Exists(m.Record.Worktree); present {
+		m.Project.Log.Warnf("%s is not a worktree of this repository, so it is left as it is", m.Record.Worktree)
+	}
+	return nil
+}
+
+// ModeVariable is the environment variable that selects the mode of a new workspace.
 const ModeVariable = "FR_ISOLATION_TARGET"
 
-// ModeForNew is the mode that a new workspace gets. p may be nil.
+// ModeForNew returns the mode that a new workspace would get. p is nil outside a repository.
 func ModeForNew(p *repo.Project) (state.Mode, error) {
 	if p != nil {
 		if _, marked := externalMarker(p); marked {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -20,10 +21,11 @@ import (
 )
 
 // containerMode runs commands in the profile's devcontainer.
-type containerMode struct{ *Workspace }
+type containerMode struct{ ownedWorktree }
 
 func (m containerMode) create(ctx context.Context, request Request) error {
 	p := m.Project
+	// Check for the container tools in the background, while the branch is being resolved.
 	var toolsErr error
 	var checking conc.WaitGroup
 	checking.Go(func() { toolsErr = container.Available(ctx, p.Engine) })
@@ -39,12 +41,8 @@ func (m containerMode) create(ctx context.Context, request Request) error {
 	})
 }
 
-func (m containerMode) reopen(ctx context.Context, request Request) error {
-	return m.reopenWorktree(ctx, request)
-}
-
 func (m containerMode) provision(ctx context.Context, options container.Options) error {
-	return m.explain(m.container().Ensure(ctx, options))
+	return m.explainStartFailure(m.container().Ensure(ctx, options))
 }
 
 func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold) (int, error) {
@@ -60,7 +58,7 @@ func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold)
 func (m containerMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
 	output, input, err := os.Pipe()
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("create a pipe for the command's output: %w", err)
 	}
 	var copying conc.WaitGroup
 	var copyErr error
@@ -74,7 +72,7 @@ func (m containerMode) supervise(ctx context.Context, args []string, out io.Writ
 	return code, errors.Join(err, copyErr)
 }
 
-// shell starts the user's login shell, or else bash or sh.
+// shell returns a command that starts the container user's login shell, or else bash or sh.
 func (containerMode) shell() []string {
 	const script = `shell=$(awk -F: -v id="$(id -u)" '$3 == id { print $7; exit }' /etc/passwd 2>/dev/null)
 case $shell in */nologin | */false) shell= ;; esac
@@ -97,13 +95,13 @@ func (m containerMode) inspect(status *Status, inventory func() (map[string]cont
 		return
 	}
 	group := groups[m.Record.ID()]
-	main, exists := group.Primary()
+	primary, exists := group.Primary()
 	status.Container, status.Services = ContainerAbsent, map[string]ContainerStatus{}
 	if exists {
-		status.Container, status.containerID = stateOf(main), main.ID
+		status.Container, status.containerID = stateOf(primary), primary.ID
 	}
 	for _, member := range group {
-		if member.ID != main.ID {
+		if member.ID != primary.ID {
 			status.Services[member.Labels[devc.ComposeServiceLabel]] = stateOf(member)
 		}
 	}
@@ -113,7 +111,7 @@ func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error)
 	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
-	return Restarted, m.explain(m.container().Restart(ctx, force))
+	return Restarted, m.explainStartFailure(m.container().Restart(ctx, force))
 }
 
 func (m containerMode) stop(ctx context.Context) (Outcome, error) {
@@ -130,7 +128,7 @@ func (m containerMode) rebuild(ctx context.Context, options container.Options) (
 	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
-	return Rebuilt, m.explain(m.container().Rebuild(ctx, options))
+	return Rebuilt, m.explainStartFailure(m.container().Rebuild(ctx, options))
 }
 
 func (m containerMode) freeze(ctx context.Context) (bool, error) {
@@ -143,14 +141,16 @@ func (m containerMode) collectWork() ([]gitops.Tip, error) {
 
 func (m containerMode) removeContainers(ctx context.Context) error { return m.container().Remove(ctx) }
 
-func (m containerMode) removeCheckout(ctx context.Context) error { return m.removeWorktree(ctx) }
-
-// explain adds the way on to a tool's failure.
-func (m containerMode) explain(err error) error {
+// explainStartFailure turns a tool's failure to start the container into a refusal with a next step. It returns any
+// other error, including nil, unchanged.
+func (m containerMode) explainStartFailure(err error) error {
 	_, refused := errors.AsType[*refusal.Error](err)
 	if _, failed := errors.AsType[*runner.Failure](err); refused || !failed {
 		return err
 	}
-	return refusal.New(refusal.ToolFailed, "the container of %s did not come up; its worktree is kept at %s", m.Record.Branch, m.Record.Worktree).
-		Because(err).Then("mend the cause, then run `%s`; or give up with `%s`", m.CommandLine("rebuild"), m.CommandLine("down"))
+	return refusal.New(refusal.ToolFailed,
+		"the container of %s did not come up; its worktree is kept at %s", m.Record.Branch, m.Record.Worktree).
+		Because(err).
+		Then("check that the engine is running and fix any error in the profile, then run `%s`; or remove the workspace with `%s`",
+			m.CommandLine("rebuild"), m.CommandLine("down"))
 }

@@ -17,73 +17,75 @@ import (
 // externalMode runs commands in place, in a container that someone else prepared.
 type externalMode struct{ hostMode }
 
+// create is the same as reopen, because the checkout always exists already.
 func (m externalMode) create(ctx context.Context, request Request) error {
-	return m.enter(ctx, request)
-}
-
-func (m externalMode) reopen(ctx context.Context, request Request) error {
-	return m.enter(ctx, request)
+	return m.reopen(ctx, request)
 }
 
 func (externalMode) provision(context.Context, container.Options) error { return nil }
 
 func (m externalMode) exec(ctx context.Context, command Command, hold *state.Hold) (int, error) {
-	if err := m.checkExternal(); err != nil {
+	if err := m.checkMarker(); err != nil {
 		return 0, err
 	}
-	return m.replace(ctx, command, hold)
+	return m.replaceProcess(ctx, command, hold)
 }
 
 func (m externalMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
-	if err := m.checkExternal(); err != nil {
+	if err := m.checkMarker(); err != nil {
 		return 0, err
 	}
 	return SuperviseIn(ctx, m.Record.Worktree, args, out)
 }
 
 func (m externalMode) restart(context.Context, bool) (Outcome, error) {
-	return "", m.notOurs("restart")
+	return "", m.refuseContainerVerb("restart")
 }
 
-func (m externalMode) stop(context.Context) (Outcome, error) { return "", m.notOurs("stop") }
+func (m externalMode) stop(context.Context) (Outcome, error) {
+	return "", m.refuseContainerVerb("stop")
+}
 
 func (m externalMode) rebuild(context.Context, container.Options) (Outcome, error) {
-	return "", m.notOurs("rebuild")
+	return "", m.refuseContainerVerb("rebuild")
 }
 
-// removeCheckout leaves the checkout, which is not fr's. It removes the leases, and takes the branch out of the marker.
+// removeCheckout keeps the checkout, because fr did not create it. It only releases the leases and clears the marker's
+// branch.
 func (m externalMode) removeCheckout(ctx context.Context) error {
 	err := m.Evidence().ReleaseAll(ctx)
-	marker, unreadable := state.ReadMarker(m.Record.Worktree)
-	if unreadable == nil && marker.Branch == m.Record.Branch && safefs.RealPath(marker.Toplevel) == m.Record.Worktree {
+	marker, readErr := state.ReadMarker(m.Record.Worktree)
+	if readErr == nil && marker.Branch == m.Record.Branch && safefs.RealPath(marker.Toplevel) == m.Record.Worktree {
 		marker.Branch = ""
 		err = errors.Join(err, marker.Write())
 	}
 	return err
 }
 
-func (m externalMode) notOurs(verb string) error {
-	return refusal.New(refusal.WrongMode, "the workspace of %s is external: fr did not make its container, and can't %s it", m.Record.Branch, verb).
+func (m externalMode) refuseContainerVerb(verb string) error {
+	return refusal.New(refusal.WrongMode,
+		"the workspace of %s is external: fr did not make its container, and can't %s it", m.Record.Branch, verb).
 		Then("ask whoever runs the container")
 }
 
-// checkExternal keeps a checkout that has left its container from passing for isolated.
-func (m externalMode) checkExternal() error {
-	marker, err := state.ReadMarker(m.Record.Worktree)
-	place := state.Place{Toplevel: m.Record.Worktree, Linked: m.Project.Git.InLinkedWorktree(), InContainer: state.InContainer()}
-	if err == nil && marker.Mode == state.ModeExternal && marker.ValidIn(place) {
+// checkMarker refuses a checkout without a valid external marker, so that one that was copied out of its container is
+// not treated as isolated.
+func (m externalMode) checkMarker() error {
+	if _, valid := readExternalMarker(m.Project, m.Record.Worktree); valid {
 		return nil
 	}
-	return refusal.New(refusal.WrongMode, "the workspace of %s is external, but %s has no valid marker here", m.Record.Branch, m.Record.Worktree).
+	return refusal.New(refusal.WrongMode,
+		"the workspace of %s is external, but %s has no valid marker here", m.Record.Branch, m.Record.Worktree).
 		Then("run `fr isolation mark-external` in its container, or forget it with `%s`", m.CommandLine("down"))
 }
 
-// enter switches the marked checkout to the branch, and makes that its one workspace.
-func (m externalMode) enter(ctx context.Context, request Request) error {
+// reopen switches the marked checkout to the requested branch, and makes that branch the checkout's only workspace. It
+// creates the record if there is none.
+func (m externalMode) reopen(ctx context.Context, request Request) error {
 	p := m.Project
 	checkout, recorded := p.Git.Here, m.Record.Branch != ""
 	if recorded {
-		err := m.checkExternal()
+		err := m.checkMarker()
 		if err == nil {
 			checkout, err = p.Checkout(ctx, m.Record)
 		}
@@ -93,7 +95,7 @@ func (m externalMode) enter(ctx context.Context, request Request) error {
 	} else if request.Path != "" && request.Path != checkout.Dir {
 		return refusal.New(refusal.BadPath, "an external workspace is the checkout at %s itself", checkout.Dir).Then("leave out --path")
 	}
-	plan, err := m.plan(ctx, request)
+	plan, err := m.planBranch(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -101,36 +103,36 @@ func (m externalMode) enter(ctx context.Context, request Request) error {
 		return err
 	}
 	if !recorded {
-		draft := state.Record{Target: state.ModeExternal, Profile: state.ProfileExternal, Worktree: checkout.Dir, BaseSHA: string(plan.Commit)}
-		if err := m.record(ctx, request, draft); err != nil {
+		draft := state.Record{
+			Target: state.ModeExternal, Profile: state.ProfileExternal, Worktree: checkout.Dir, BaseSHA: string(plan.Commit),
+		}
+		if err := m.createRecord(ctx, request, draft); err != nil {
 			return err
 		}
-		m.announce(plan)
+		m.reportBase(plan)
 	}
-	if err := m.dropPredecessors(ctx); err != nil {
+	if err := m.forgetPreviousBranches(ctx); err != nil {
 		return err
 	}
-	return m.mark(ctx, checkout)
+	return m.writeLocatorAndMarker(ctx, checkout)
 }
 
+// switchTo creates the branch if the plan says so, and checks it out. If either step fails, it undoes the creation.
 func (m externalMode) switchTo(ctx context.Context, checkout gitops.Checkout, branchName string, plan branch.Plan) error {
-	repo := m.Project.Git
-	lock, err := m.Project.Store.LockGit(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if err = branch.Create(ctx, repo, branchName, plan); err == nil {
-		err = checkout.Switch(ctx, branchName)
-	}
-	if err != nil {
-		return errors.Join(err, branch.Undo(context.WithoutCancel(ctx), repo, branchName, plan))
-	}
-	return nil
+	return m.Project.Store.WithGitLock(ctx, func() error {
+		err := branch.Create(ctx, m.Project.Git, branchName, plan)
+		if err == nil {
+			err = checkout.Switch(ctx, branchName)
+		}
+		if err != nil {
+			return errors.Join(err, branch.Undo(context.WithoutCancel(ctx), m.Project.Git, branchName, plan))
+		}
+		return nil
+	})
 }
 
-// dropPredecessors forgets the branches that the checkout was on before.
-func (m externalMode) dropPredecessors(ctx context.Context) error {
+// forgetPreviousBranches removes the records and session bindings of the branches that the checkout was on before.
+func (m externalMode) forgetPreviousBranches(ctx context.Context) error {
 	listing, err := m.Project.Store.List()
 	for _, other := range listing.Records {
 		if !other.Mode().OwnsWorktree() && other.Worktree == m.Record.Worktree && other.Branch != m.Record.Branch {

@@ -18,14 +18,10 @@ import (
 )
 
 // hostMode runs commands on the host, in the worktree.
-type hostMode struct{ *Workspace }
+type hostMode struct{ ownedWorktree }
 
 func (m hostMode) create(ctx context.Context, request Request) error {
 	return m.createWorktree(ctx, request, state.ModeHost, func(branch.Plan) (string, error) { return state.ProfileHost, nil })
-}
-
-func (m hostMode) reopen(ctx context.Context, request Request) error {
-	return m.reopenWorktree(ctx, request)
 }
 
 func (m hostMode) provision(ctx context.Context, _ container.Options) error {
@@ -39,10 +35,11 @@ func (m hostMode) exec(ctx context.Context, command Command, hold *state.Hold) (
 		return 0, err
 	}
 	command.Env = append([]string{"FR_PORT=" + strconv.Itoa(port)}, command.Env...)
-	return m.replace(ctx, command, hold)
+	return m.replaceProcess(ctx, command, hold)
 }
 
-func (m hostMode) replace(ctx context.Context, command Command, hold *state.Hold) (int, error) {
+// replaceProcess replaces fr's process with the command, which inherits the hold. It returns only if that fails.
+func (m hostMode) replaceProcess(ctx context.Context, command Command, hold *state.Hold) (int, error) {
 	dir := command.Dir
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(m.Record.Worktree, dir)
@@ -53,7 +50,12 @@ func (m hostMode) replace(ctx context.Context, command Command, hold *state.Hold
 	if err := hold.KeepAcrossExec(); err != nil {
 		return 0, err
 	}
-	return 0, runner.Replace(ctx, runner.Command{Name: command.Args[0], Args: command.Args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(command.Env...)})
+	return 0, runner.Replace(ctx, localCommand(dir, command.Args, command.Env))
+}
+
+// localCommand describes a command that runs directly in dir, not through the engine. env holds extra NAME=value entries.
+func localCommand(dir string, args, env []string) runner.Command {
+	return runner.Command{Name: args[0], Args: args[1:], Dir: dir, Env: gitops.Environ().With("PWD=" + dir).With(env...)}
 }
 
 func (m hostMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
@@ -92,5 +94,3 @@ func (hostMode) freeze(context.Context) (bool, error) { return false, nil }
 func (hostMode) collectWork() ([]gitops.Tip, error) { return nil, nil }
 
 func (hostMode) removeContainers(context.Context) error { return nil }
-
-func (m hostMode) removeCheckout(ctx context.Context) error { return m.removeWorktree(ctx) }

@@ -13,7 +13,7 @@ import (
 	"fr/runner"
 )
 
-// PushCheck previews a push, and says which of the operator's identities a container holds.
+// PushCheck says where a push would go, and which of the operator's credentials are present in the container.
 type PushCheck struct {
 	Branch  string   `json:"branch"`
 	Remotes []Remote `json:"remotes"`
@@ -38,14 +38,16 @@ type Finding struct {
 	Detail  string `json:"detail"`
 }
 
-// searchScript prints names only, never a value. Its arguments are login files, relative to the home folder.
-const searchScript = `
+// credentialsScript looks for credentials in a container. It prints only their names, never their values. Its arguments
+// are the paths of login files, relative to the home folder.
+const credentialsScript = `
 if [ -S "${SSH_AUTH_SOCK-}" ]; then echo "agent SSH_AUTH_SOCK leads to the socket $SSH_AUTH_SOCK"
 elif [ -n "${SSH_AUTH_SOCK-}" ]; then echo "no-agent SSH_AUTH_SOCK is set, and leads to no socket"
 else echo "no-agent SSH_AUTH_SOCK is not set"; fi
 for name; do [ -e "$HOME/$name" ] && echo "file $HOME/$name"; done
 for key in "$HOME"/.ssh/*; do [ -f "$key" ] && grep -qs 'PRIVATE KEY' "$key" && echo "file $key"; done
-awk 'BEGIN { for (name in ENVIRON) if (ENVIRON[name] != "") print "variable " name }' 2>/dev/null || env | sed -n 's/^\([A-Z_]*\)=..*/variable \1/p'
+awk 'BEGIN { for (name in ENVIRON) if (ENVIRON[name] != "") print "variable " name }' 2>/dev/null ||
+	env | sed -n 's/^\([A-Z_]*\)=..*/variable \1/p'
 exit 0`
 
 func (w Workspace) pushCheck(ctx context.Context, container ContainerStatus) *PushCheck {
@@ -69,17 +71,18 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerStatus) *Pu
 	case ContainerNone:
 		check.SSHAgent = Finding{Present: new(false), Detail: "there is no container: commands have this environment's identity"}
 	case ContainerStatus(devc.Running):
-		w.search(ctx, check)
+		w.findCredentials(ctx, check)
 	default:
 		check.SSHAgent.Detail = "not checked: the container is " + string(container)
 	}
 	return check
 }
 
-func (w Workspace) search(ctx context.Context, check *PushCheck) {
-	found, err := w.container().Script(ctx, searchScript, approval.LoginFiles...)
+// findCredentials runs credentialsScript in the running container, and adds the results to check.
+func (w Workspace) findCredentials(ctx context.Context, check *PushCheck) {
+	found, err := w.container().Script(ctx, credentialsScript, approval.LoginFiles...)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
-		failure.Command.Args = failure.Command.Args[:1] // the rest is the script
+		failure.Command.Args = failure.Command.Args[:1] // keep the long script out of the error message
 	}
 	if err != nil {
 		check.SSHAgent.Detail = "not checked: " + ui.OneLine(err)

@@ -8,7 +8,8 @@ import (
 	"fr/state/safefs"
 )
 
-// These are the steps of a removal, in their order. The caller holds the workspace's lock, and decides whether the work is safe.
+// Freeze, CollectWork, RemoveContainers and Remove are the steps of a removal, in the order in which they are called.
+// The caller holds the workspace's lock, and is responsible for checking and saving the work.
 
 // Freeze kills the workspace's containers, so that nothing writes to the worktree and all of it can be read.
 // It reports false if the mode has no containers.
@@ -17,7 +18,7 @@ func (w Workspace) Freeze(ctx context.Context) (bool, error) { return w.mode().f
 // CollectWork returns the commits that only the workspace's containers refer to, such as their stash.
 func (w Workspace) CollectWork() ([]gitops.Tip, error) { return w.mode().collectWork() }
 
-// RemoveContainers removes the containers, and all that the engine holds for them alone.
+// RemoveContainers removes the containers, and everything in the engine that only they use.
 func (w Workspace) RemoveContainers(ctx context.Context) error { return w.mode().removeContainers(ctx) }
 
 // Remove removes the checkout, and then forgets the workspace. It saves nothing.
@@ -28,6 +29,7 @@ func (w Workspace) Remove(ctx context.Context) error {
 	return w.forget(ctx)
 }
 
+// forget removes the workspace's session bindings, its record and its runtime folder, in that order.
 func (w Workspace) forget(ctx context.Context) error {
 	p := w.Project
 	if err := session.Forget(ctx, p.Home, w.Record); err != nil {
@@ -37,22 +39,12 @@ func (w Workspace) forget(ctx context.Context) error {
 		return err
 	}
 	if err := safefs.RemoveTree(string(w.Runtime())); err != nil {
-		p.Log.Warnf("left for gc: %v", err)
+		p.Log.Warnf("the runtime folder was not removed; gc will try again: %v", err)
 	}
 	return nil
 }
 
-func (w Workspace) removeWorktree(ctx context.Context) error {
-	if err := w.Worktree().Remove(ctx); err != nil {
-		return err
-	}
-	if present, _ := safefs.Exists(w.Record.Worktree); present {
-		w.Project.Log.Warnf("%s is not a worktree of this repository, so it is left as it is", w.Record.Worktree)
-	}
-	return nil
-}
-
-// CheckMounted returns an error if a worktree that is missing or empty may only be on a disk that is not mounted.
+// CheckMounted returns an error if the worktree may be missing or empty only because its disk is not mounted.
 func (w Workspace) CheckMounted() error {
 	if w.Record.Pending { // the folder may never have been made
 		return nil
@@ -60,7 +52,8 @@ func (w Workspace) CheckMounted() error {
 	return w.Worktree().CheckMounted(w.Record.CreatedAt.Time())
 }
 
-// IsDeleted reports whether the worktree's folder is gone for good. An error means that this is unknown.
+// IsDeleted reports whether the worktree's folder was deleted. An error means that this is unknown, as when its disk
+// may be unmounted.
 func (w Workspace) IsDeleted() (bool, error) {
 	if present, err := safefs.Exists(w.Record.Worktree); present || err != nil {
 		return false, err

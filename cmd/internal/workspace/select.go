@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -27,14 +28,14 @@ func ForBranch(p *repo.Project, branch string) (Workspace, error) {
 // IsAbsent reports whether an error says that there is no such workspace.
 func IsAbsent(err error) bool { return refusal.Is(err, refusal.NoWorkspace) }
 
-// Select returns the workspace of a branch. Without one, it is the workspace
-// that holds the current folder, else the session's, else the only one.
+// Select returns the workspace of branch. If branch is "", it returns the first of these that exists: the workspace
+// that contains the current folder, the one that the session is bound to, and the repository's only workspace.
 // sessionID is "" for the calling session.
 func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 	if branch != "" {
 		return ForBranch(p, branch)
 	}
-	cwd, _ := repo.RealDir(".") // --repo still works from a folder that is gone
+	cwd, _ := repo.RealDir(".") // the error is ignored so that --repo works when the current folder was deleted
 	for _, dir := range slices.Compact([]string{p.Dir, cwd}) {
 		if locator, found := p.Home.Enclosing(dir); found && locator.GitCommonDir == p.Git.CommonDir {
 			return ForBranch(p, locator.Branch)
@@ -44,29 +45,30 @@ func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 	if err != nil {
 		return Workspace{}, err
 	}
-	if sessionID == "" {
-		sessionID = session.Current().ID
-	}
-	record, err := choose(listing, []string{p.Dir, cwd}, sessionID)
+	record, err := choose(listing, []string{p.Dir, cwd}, cmp.Or(sessionID, session.Current().ID))
 	return Workspace{Project: p, Record: record}, err
 }
 
+// choose applies the order of preference that Select describes. dirs are real paths.
 func choose(listing state.Listing, dirs []string, sessionID string) (state.Record, error) {
 	for _, dir := range dirs {
-		if record, found := RecordAround(listing.Records, dir); found {
-			return record, nil
+		for _, record := range listing.Records {
+			if _, inside := safefs.Within(record.Worktree, dir); inside {
+				return record, nil
+			}
 		}
 	}
 	if i := slices.IndexFunc(listing.Records, func(r state.Record) bool { return r.Holds(sessionID) }); i >= 0 {
 		return listing.Records[i], nil
 	}
 	switch {
-	case len(listing.Unreadable) > 0: // it may be the one that is meant
+	case len(listing.Unreadable) > 0: // the unreadable record may be the workspace that the user means
 		return state.Record{}, listing.Unreadable[0]
 	case len(listing.Records) == 1:
 		return listing.Records[0], nil
 	case len(listing.Records) == 0:
-		return state.Record{}, refusal.New(refusal.NoWorkspace, "this repository has no workspace").Then("run `fr isolation up --branch BRANCH`")
+		return state.Record{}, refusal.New(refusal.NoWorkspace, "this repository has no workspace").
+			Then("run `fr isolation up --branch BRANCH`")
 	}
 	refused := refusal.New(refusal.Ambiguous, "this repository has %d workspaces:", len(listing.Records))
 	for _, record := range listing.Records {
@@ -75,21 +77,12 @@ func choose(listing state.Listing, dirs []string, sessionID string) (state.Recor
 	return state.Record{}, refused.Then("name one with --branch, or run the command inside its worktree")
 }
 
-// RecordAround returns the record whose worktree is or holds a real path.
-func RecordAround(records []state.Record, path string) (state.Record, bool) {
-	for _, record := range records {
-		if _, inside := safefs.Within(record.Worktree, path); inside {
-			return record, true
-		}
-	}
-	return state.Record{}, false
-}
-
-// AtFolder returns the workspace, of any repository, whose worktree is at a path that the user typed. here may be nil.
+// AtFolder returns the workspace, of any repository, whose worktree is at a path that the user typed. here is the
+// current repository, or nil outside one.
 func AtFolder(operator repo.Operator, here *repo.Project, typed string) (Workspace, error) {
 	path, err := filepath.Abs(typed)
 	if err != nil || typed == "" {
-		return Workspace{}, refusal.New(refusal.BadPath, "--worktree %q names no folder", typed).Then("give an absolute path")
+		return Workspace{}, refusal.New(refusal.BadPath, "--worktree %q is not a usable path", typed).Then("give an absolute path")
 	}
 	path = safefs.RealPath(path)
 	all, err := ListAll(operator, here)

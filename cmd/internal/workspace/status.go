@@ -34,27 +34,28 @@ type Status struct {
 	Worktree       string          `json:"worktree"`
 	WorktreeExists bool            `json:"worktree_exists"`
 	Container      ContainerStatus `json:"container"`
-	// Services has the states of a compose profile's other containers.
+	// Services maps each sibling's Compose service name to its state.
 	Services map[string]ContainerStatus `json:"services,omitempty"`
-	// Dirty is nil when git could not tell.
+	// Dirty is nil when git could not read the worktree.
 	Dirty    *bool           `json:"dirty"`
 	PR       *PRStatus       `json:"pr"`
 	Sessions []state.Session `json:"sessions"`
 	Ports    []ports.Lease   `json:"ports"`
 	LastUsed time.Time       `json:"last_used,omitzero"`
-	// Ahead and Behind compare the branch with origin's default one, as last fetched.
+	// Ahead and Behind compare the branch with origin's default branch, as last fetched.
 	Ahead     *int       `json:"ahead,omitempty"`
 	Behind    *int       `json:"behind,omitempty"`
 	Stats     *Stats     `json:"stats,omitempty"`
 	PushCheck *PushCheck `json:"push_check,omitempty"`
 
+	workspace   Workspace
 	containerID string
 }
 
-// ContainerStatus is one of Docker's states, or one of these.
+// ContainerStatus is one of Docker's container states, or one of the constants below.
 type ContainerStatus string
 
-// The states that are fr's own words.
+// The states that fr reports in addition to Docker's.
 const (
 	ContainerStopped ContainerStatus = "stopped"
 	ContainerAbsent  ContainerStatus = "not running"
@@ -81,41 +82,46 @@ type Stats struct {
 	MemoryPercent string `json:"mem_perc"`
 }
 
-// Extras are the parts of a status that cost more, and are left out unless asked for.
+// Extras selects the parts of a status that are slow to gather, and so are left out by default.
 type Extras struct{ Divergence, Stats, PushCheck bool }
 
-// Statuses describes workspaces, with one call to Docker in all and one lookup for each repository.
+// Statuses returns the status of each workspace. It lists the engine's containers once, and asks the forge once for
+// each repository.
 func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Status, error) {
 	rows := make([]Status, len(workspaces))
 	if len(workspaces) == 0 {
 		return rows, nil
 	}
 	if extras.Stats && !slices.ContainsFunc(workspaces, Workspace.hasContainer) {
-		return nil, refusal.New(refusal.WrongMode, "--stats needs a container of fr's, and the %s mode has none", workspaces[0].Record.Mode()).Then("leave out --stats")
+		return nil, refusal.New(refusal.WrongMode, "--stats needs a container that fr manages, and the %s mode has none",
+			workspaces[0].Record.Mode()).Then("leave out --stats")
 	}
-	byProject := map[*repo.Project][]int{}
+	byProject := map[*repo.Project][]*Status{}
 	for i, w := range workspaces {
-		rows[i], byProject[w.Project] = w.recorded(), append(byProject[w.Project], i)
+		rows[i] = w.recordedStatus()
+		byProject[w.Project] = append(byProject[w.Project], &rows[i])
 	}
-	var asking conc.WaitGroup
-	var dockerErr error
-	asking.Go(func() { dockerErr = addContainers(ctx, workspaces, rows, extras) })
-	asking.Go(func() {
-		iter.Iterator[Status]{MaxGoroutines: 2 * runtime.NumCPU()}.ForEachIdx(rows, func(i int, row *Status) { row.Dirty = workspaces[i].dirty(ctx) })
+	// Each goroutine sets different fields of the rows.
+	var gathering conc.WaitGroup
+	var engineErr error
+	gathering.Go(func() { engineErr = addContainers(ctx, workspaces[0].Project.Operator, rows, extras) })
+	gathering.Go(func() {
+		iter.Iterator[Status]{MaxGoroutines: 2 * runtime.NumCPU()}.ForEach(rows, func(row *Status) { row.Dirty = row.workspace.dirty(ctx) })
 	})
-	for p, members := range byProject {
-		asking.Go(func() { addUpstream(ctx, p, workspaces, rows, members, extras) })
+	for p, projectRows := range byProject {
+		gathering.Go(func() { addUpstream(ctx, p, projectRows, extras) })
 	}
-	asking.Wait()
+	gathering.Wait()
 	if extras.PushCheck {
-		iter.ForEachIdx(rows, func(i int, row *Status) { row.PushCheck = workspaces[i].pushCheck(ctx, row.Container) })
+		iter.ForEach(rows, func(row *Status) { row.PushCheck = row.workspace.pushCheck(ctx, row.Container) })
 	}
-	return rows, cmp.Or(context.Cause(ctx), dockerErr)
+	return rows, cmp.Or(context.Cause(ctx), engineErr)
 }
 
 func (w Workspace) hasContainer() bool { return w.Record.Mode().HasContainer() }
 
-func (w Workspace) recorded() Status {
+// recordedStatus returns the parts of a status that can be read without running any tool.
+func (w Workspace) recordedStatus() Status {
 	r := w.Record
 	exists, _ := safefs.Exists(r.Worktree)
 	leases, err := ports.Held(w.Runtime())
@@ -125,9 +131,11 @@ func (w Workspace) recorded() Status {
 	return Status{
 		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Mode: r.Mode(), Worktree: r.Worktree, WorktreeExists: exists,
 		Sessions: r.Sessions, Ports: append([]ports.Lease{}, leases...), LastUsed: w.LastUse().UTC().Truncate(time.Second),
+		workspace: w,
 	}
 }
 
+// dirty reports whether the worktree has uncommitted changes. It warns and returns nil if that is unknown.
 func (w Workspace) dirty(ctx context.Context) *bool {
 	if w.CheckReady() != nil {
 		return new(false)
@@ -148,14 +156,15 @@ func (w Workspace) dirty(ctx context.Context) *bool {
 	return new(len(changes) > 0)
 }
 
-// addContainers fails only when statistics were asked for and can't be had.
-func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, extras Extras) error {
+// addContainers adds the state of the containers to each row. It fails only if statistics were requested and can't be
+// read.
+func addContainers(ctx context.Context, operator repo.Operator, rows []Status, extras Extras) error {
 	inventory := sync.OnceValues(func() (map[string]container.Group, error) {
-		return container.Inventory(ctx, workspaces[0].Project.Operator)
+		return container.Inventory(ctx, operator)
 	})
 	running := map[string]*Status{}
-	for i, w := range workspaces {
-		w.mode().inspect(&rows[i], inventory)
+	for i := range rows {
+		rows[i].workspace.mode().inspect(&rows[i], inventory)
 		if rows[i].Container == ContainerStatus(devc.Running) {
 			running[rows[i].containerID] = &rows[i]
 		}
@@ -163,7 +172,7 @@ func addContainers(ctx context.Context, workspaces []Workspace, rows []Status, e
 	if !extras.Stats {
 		return nil
 	}
-	usages, err := workspaces[0].Project.Engine.Stats(ctx, slices.Collect(maps.Keys(running))...)
+	usages, err := operator.Engine.Stats(ctx, slices.Collect(maps.Keys(running))...)
 	for _, usage := range usages {
 		if row := running[usage.ID]; row != nil {
 			row.Stats = &Stats{CPU: usage.CPU, Memory: usage.Memory, MemoryPercent: usage.MemoryPercent}
@@ -179,39 +188,41 @@ func stateOf(c devc.Container) ContainerStatus {
 	return ContainerStatus(c.State)
 }
 
-// addUpstream fills in the rows of one repository, which members lists.
-func addUpstream(ctx context.Context, p *repo.Project, workspaces []Workspace, rows []Status, members []int, extras Extras) {
+// addUpstream adds the PR and, if requested, the divergence to the rows of one repository.
+func addUpstream(ctx context.Context, p *repo.Project, rows []*Status, extras Extras) {
 	var branches []string
-	for _, i := range members {
-		branches = append(branches, rows[i].Branch)
+	for _, row := range rows {
+		branches = append(branches, row.Branch)
 	}
-	view := upstream.Of(ctx, p, branches...)
+	lookup := upstream.Of(ctx, p, branches...)
 	var warning sync.Once
-	iter.ForEach(members, func(i *int) {
-		row := &rows[*i]
-		switch pr, err := view.PR(ctx, workspaces[*i].Record); {
+	iter.ForEachIdx(rows, func(i int, _ **Status) {
+		row := rows[i]
+		switch pr, err := lookup.PR(ctx, row.workspace.Record); {
 		case err != nil:
 			row.PR = &PRStatus{State: PRUnknown}
 			warning.Do(func() { p.Log.Warnf("the PRs of %s are unknown: %s", repo.Name(row.Repo), ui.OneLine(err)) })
 		case pr != nil:
-			if row.PR = (&PRStatus{Number: pr.Number, State: pr.State, URL: pr.URL}); pr.State == forge.Merged {
+			row.PR = &PRStatus{Number: pr.Number, State: pr.State, URL: pr.URL}
+			if pr.State == forge.Merged {
 				row.PR.MergedAt = new(pr.EndedAt.UTC())
 			}
 		}
 		if extras.Divergence {
-			row.Ahead, row.Behind = divergence(ctx, p.Git, view, row.Branch)
+			row.Ahead, row.Behind = divergence(ctx, p.Git, lookup, row.Branch)
 		}
 	})
 }
 
-// divergence is nil when there is nothing to compare, or git can't.
-func divergence(ctx context.Context, repo *gitops.Repo, view *upstream.Lookup, branchName string) (ahead, behind *int) {
-	known, err := view.Branches()
-	_, trunk := known.DefaultAmong(known.Origin)
-	if err != nil || known.Local[branchName] == "" || trunk == "" {
+// divergence counts the commits by which a branch is ahead of and behind origin's default branch. Both counts are nil
+// if either branch is missing or git fails.
+func divergence(ctx context.Context, repo *gitops.Repo, lookup *upstream.Lookup, branchName string) (ahead, behind *int) {
+	known, err := lookup.Branches()
+	_, defaultBranch := known.DefaultAmong(known.Origin)
+	if err != nil || known.Local[branchName] == "" || defaultBranch == "" {
 		return nil, nil
 	}
-	ours, theirs, err := repo.Divergence(ctx, known.Local[branchName], trunk)
+	ours, theirs, err := repo.Divergence(ctx, known.Local[branchName], defaultBranch)
 	if err != nil {
 		return nil, nil
 	}

@@ -14,17 +14,17 @@ import (
 	"fr/state/safefs"
 )
 
-// superproject is a checkout with submodules, and its counterpart in the base checkout.
+// superproject is a checkout that may have submodules, together with its counterpart in the base checkout.
 type superproject struct {
 	checkout gitops.Checkout
-	// url is what relative submodule URLs start from.
+	// url is the URL that relative submodule URLs are resolved against.
 	url string
-	// baseDir and baseGitDir may not exist.
+	// baseDir and baseGitDir are the counterpart's folder and git folder. They may not exist.
 	baseDir, baseGitDir string
 }
 
-// addSubmodules gives each submodule a repository of its own, inside its folder:
-// a link to a git folder elsewhere would not hold in a container.
+// addSubmodules checks out each submodule as a repository with its own .git folder. Git's usual link to a git folder
+// outside the worktree would be broken in a container.
 func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout) error {
 	if present, err := safefs.Exists(filepath.Join(checkout.Dir, ".gitmodules")); !present {
 		return err
@@ -39,12 +39,13 @@ func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout)
 	} else if origin != nil {
 		top.url = origin.URL
 	}
-	w.fill(ctx, top)
+	w.addSubmodulesOf(ctx, top)
 	return context.Cause(ctx)
 }
 
-// fill only warns of a submodule that can't be had, since the rest is of use without it.
-func (w *Workspace) fill(ctx context.Context, super superproject) {
+// addSubmodulesOf checks out the submodules of super, recursively. A submodule that fails causes only a warning,
+// because the rest of the workspace is usable without it.
+func (w *Workspace) addSubmodulesOf(ctx context.Context, super superproject) {
 	modules, err := super.checkout.Submodules(ctx)
 	if err != nil {
 		w.Project.Log.Warnf("the submodules of %s were left empty: %s", super.checkout.Dir, ui.OneLine(err))
@@ -55,25 +56,31 @@ func (w *Workspace) fill(ctx context.Context, super superproject) {
 			w.Project.Log.Warnf("submodule %s was left empty:", module.Path)
 			w.Project.Log.Verbatim(err.Error())
 		} else if inner.checkout.Dir != "" {
-			w.fill(ctx, inner)
+			w.addSubmodulesOf(ctx, inner)
 		}
 	}
 }
 
+// addSubmodule checks out one submodule, from the base checkout's copy if that has the commit, and otherwise from its
+// URL. It returns the zero superproject if the submodule's folder already has files.
 func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module gitops.Submodule) (superproject, error) {
 	dir := filepath.Join(super.checkout.Dir, module.Path)
 	if !filepath.IsLocal(module.Name) || safefs.RealPath(dir) != dir {
-		return superproject{}, errors.New("its name or path leads out of the checkout")
+		return superproject{}, errors.New("its name or path points outside the checkout")
 	}
 	if vacant, err := safefs.IsVacant(dir); err != nil || !vacant {
 		return superproject{}, err
 	}
-	inner := superproject{baseDir: filepath.Join(super.baseDir, module.Path), baseGitDir: filepath.Join(super.baseGitDir, "modules", module.Name)}
+	inner := superproject{
+		baseDir:    filepath.Join(super.baseDir, module.Path),
+		baseGitDir: filepath.Join(super.baseGitDir, "modules", module.Name),
+	}
 	if info, err := os.Stat(filepath.Join(inner.baseDir, ".git")); err == nil && info.IsDir() {
 		inner.baseGitDir = filepath.Join(inner.baseDir, ".git")
 	}
-	chosen, _ := gitops.SettingsIn(ctx, filepath.Join(super.baseGitDir, "config")) // the operator's own URL, if any
-	inner.url = resolveURL(super.url, cmp.Or(gitops.Value(chosen, "submodule."+module.Name+".url"), module.URL))
+	// A URL in the base checkout's git config overrides the one in .gitmodules.
+	baseSettings, _ := gitops.SettingsIn(ctx, filepath.Join(super.baseGitDir, "config"))
+	inner.url = resolveURL(super.url, cmp.Or(gitops.Value(baseSettings, "submodule."+module.Name+".url"), module.URL))
 
 	err := os.MkdirAll(dir, 0o777)
 	if err == nil {
@@ -84,7 +91,7 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 		err = inner.checkout.FetchModule(ctx, inner.url, module.Commit, w.Project.AtTerminal)
 	}
 	if err == nil {
-		err = inner.checkout.Settle(ctx, gitops.WithoutCredentials(inner.url), w.identity(ctx), module.Commit)
+		err = inner.checkout.Settle(ctx, gitops.WithoutCredentials(inner.url), w.committerSettings(ctx), module.Commit)
 	}
 	if err != nil {
 		return superproject{}, errors.Join(err, os.RemoveAll(dir), os.Mkdir(dir, 0o777))
@@ -92,13 +99,14 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 	return inner, nil
 }
 
-// identity is who commits, which a container can't read from the operator's own settings.
-func (w *Workspace) identity(ctx context.Context) []gitops.Setting {
-	all, _ := w.Project.Git.Settings(ctx) // git then says that it lacks a name
+// committerSettings returns user.name and user.email. They are copied into each submodule, because a container can't
+// read the operator's git config.
+func (w *Workspace) committerSettings(ctx context.Context) []gitops.Setting {
+	all, _ := w.Project.Git.Settings(ctx) // if this fails, git itself reports the missing name at the first commit
 	return slices.DeleteFunc(slices.Clone(all), func(s gitops.Setting) bool { return s.Key != "user.name" && s.Key != "user.email" })
 }
 
-// resolveURL follows git: each ../ takes the last part off the superproject's URL.
+// resolveURL resolves a submodule's URL as git does: each ../ removes the last component of the superproject's URL.
 func resolveURL(super, relative string) string {
 	if !strings.HasPrefix(relative, "./") && !strings.HasPrefix(relative, "../") {
 		return relative

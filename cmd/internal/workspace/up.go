@@ -12,21 +12,22 @@ import (
 	"fr/cmd/internal/workspace/session"
 )
 
-// Request is the workspace that the user wants.
+// Request describes the workspace that Up is to create or repair.
 type Request struct {
 	branch.Request
-	// Profile and Path are "" for the usual ones.
+	// Profile and Path are "" for the defaults.
 	Profile, Path string
 	// Session is bound to the workspace, unless it is the zero value.
 	Session session.Session
-	// Yes approves a profile that reaches the host in new ways.
+	// Yes approves, without asking, a profile that gives the container more access to the host than was approved
+	// before.
 	Yes bool
 }
 
-// Up leaves a branch with a workspace that is ready for commands. It makes
-// whatever is missing, so running it again mends one that was cut short.
+// Up ensures that a branch has a workspace that is ready for commands. It creates only what is missing, so running it
+// again finishes an Up that was interrupted.
 func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error) {
-	if err := request.check(ctx); err != nil {
+	if err := request.normalize(ctx); err != nil {
 		return Workspace{}, err
 	}
 	lock, err := Lock(ctx, p, request.Branch)
@@ -51,46 +52,41 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	return w, errors.Join(err, w.Runtime().Touch())
 }
 
-func (r *Request) check(ctx context.Context) error {
+// normalize validates the request, and makes its Path absolute.
+func (r *Request) normalize(ctx context.Context) (err error) {
 	if r.Session != (session.Session{}) {
 		if err := session.CheckID(r.Session.ID); err != nil {
 			return err
 		}
 	}
 	if r.Path != "" {
-		path, err := absolute(r.Path)
-		if err != nil {
+		if r.Path, err = realAbsPath(r.Path); err != nil {
 			return err
 		}
-		r.Path = path
 	}
 	return branch.CheckName(ctx, r.Branch)
 }
 
-// reopen checks a workspace that has a record, and mends its checkout.
+// reopen checks that an existing workspace matches the request, and repairs its checkout.
 func (w *Workspace) reopen(ctx context.Context, request Request) error {
 	if err := w.CheckOwner(); err != nil {
 		return err
 	}
 	if w.Record.Mode().HasContainer() && request.Profile != "" && request.Profile != w.Record.Profile {
-		return refusal.New(refusal.Mismatch, "the workspace of %s uses profile %s, not %s", w.Record.Branch, w.Record.Profile, request.Profile).
-			Then("leave out --profile; to change it, finish the work, then run `%s` and `%s`", w.CommandLine("down"), w.CommandLine("up", "--profile", request.Profile))
+		return refusal.New(refusal.Mismatch,
+			"the workspace of %s uses profile %s, not %s", w.Record.Branch, w.Record.Profile, request.Profile).
+			Then("leave out --profile; to change it, finish the work, then run `%s` and `%s`",
+				w.CommandLine("down"), w.CommandLine("up", "--profile", request.Profile))
 	}
 	if request.Path != "" && request.Path != w.Record.Worktree {
-		return refusal.New(refusal.Mismatch, "the workspace of %s is at %s, not %s", w.Record.Branch, w.Record.Worktree, request.Path).Then("leave out --path")
+		return refusal.New(refusal.Mismatch, "the workspace of %s is at %s, not %s", w.Record.Branch, w.Record.Worktree, request.Path).
+			Then("leave out --path")
 	}
 	return w.mode().reopen(ctx, request)
 }
 
-// reopenWorktree is reopen for a worktree that fr made.
-func (w *Workspace) reopenWorktree(ctx context.Context, request Request) error {
-	if request.Base != "" && !w.Record.Pending {
-		w.Project.Log.Warnf("--base had no effect: the branch %s exists, and is used as it is", w.Record.Branch)
-	}
-	return w.mend(ctx, request)
-}
-
-func (w *Workspace) bind(ctx context.Context, s session.Session) error {
+// bind binds the session, if there is one, to the workspace. It also tells the user of other sessions that are bound to it.
+func (w *Workspace) bind(ctx context.Context, s session.Session) (err error) {
 	for _, other := range w.Record.Sessions {
 		if other.ID != s.ID {
 			w.Project.Log.Noticef("another session already holds this workspace: %s (%s)", other.ID, other.Harness)
@@ -99,9 +95,6 @@ func (w *Workspace) bind(ctx context.Context, s session.Session) error {
 	if s.ID == "" {
 		return nil
 	}
-	record, err := session.Bind(ctx, w.Project.Home, w.Project.Git.CommonDir, w.Record.Branch, s)
-	if err == nil {
-		w.Record = record
-	}
+	w.Record, err = session.Bind(ctx, w.Project.Home, w.Project.Git.CommonDir, w.Record.Branch, s)
 	return err
 }

@@ -1,5 +1,6 @@
-// Package workspace brings workspaces up, finds them, runs commands in them and
-// reports on them. What differs between the modes is in a file for each.
+// Package workspace creates and finds workspaces, runs commands in them and reports their status. A workspace is a
+// branch's record, its worktree and, depending on the mode, its container. Each mode is implemented in its own
+// mode_*.go file.
 package workspace
 
 import (
@@ -24,33 +25,33 @@ type Workspace struct {
 	Record  state.Record
 }
 
-// Worktree is the workspace's worktree. In external mode it is not fr's.
+// Worktree returns the workspace's worktree. In external mode, fr did not create it and does not own it.
 func (w Workspace) Worktree() worktree.Worktree { return w.Project.WorktreeAt(w.Record.Worktree) }
 
-// Evidence is where the workspace's evidence and leases are kept.
+// Evidence returns the store of the workspace's evidence and leases.
 func (w Workspace) Evidence() evidence.Store {
 	return evidence.OfWorkspace(w.Record.Worktree, w.Runtime())
 }
 
-// container is the workspace's devcontainer, if its mode has one.
+// container returns the workspace's devcontainer. It exists only in devcontainer mode.
 func (w Workspace) container() container.Container {
 	return container.Container{Project: w.Project, Worktree: w.Worktree(), Branch: w.Record.Branch, Profile: w.Record.Profile}
 }
 
-// Runtime is what fr keeps for the workspace on this machine.
+// Runtime returns the workspace's runtime folder, which holds what fr stores about it on this host only.
 func (w Workspace) Runtime() state.Runtime { return w.Project.Home.Runtime(w.Record) }
 
-// CommandLine is the fr command that applies a verb to this workspace.
+// CommandLine returns the shell-quoted `fr isolation` command that applies verb to this workspace, for use in messages.
 func (w Workspace) CommandLine(verb string, flags ...string) string {
 	return runner.Join(append([]string{"fr", "isolation", verb, "--branch", w.Record.Branch}, flags...)...)
 }
 
-// Lock waits until nothing else changes a branch's workspace.
+// Lock takes the lock of a branch's workspace, and waits if another fr command holds it.
 func Lock(ctx context.Context, p *repo.Project, branch string) (*state.Lock, error) {
 	return p.Store.LockWorkspace(ctx, branch, func() { p.Log.Noticef("waiting for another fr command on %s", branch) })
 }
 
-// locked runs a change on the workspace as it is once the lock is held.
+// locked takes the workspace's lock, reads its record again, and calls change with the up-to-date workspace.
 func (w Workspace) locked(ctx context.Context, change func(Workspace) (Outcome, error)) (Outcome, error) {
 	lock, err := Lock(ctx, w.Project, w.Record.Branch)
 	if err != nil {
@@ -66,18 +67,19 @@ func (w Workspace) locked(ctx context.Context, change func(Workspace) (Outcome, 
 	return change(w)
 }
 
-// CheckOwner refuses a workspace of another fr home, as under sudo. Its container,
-// its running commands and its ports can't be seen from this one.
+// CheckOwner refuses a workspace that was created from another fr home, for example under sudo. This home can't see
+// that workspace's container, running commands or ports.
 func (w Workspace) CheckOwner() error {
 	other := w.Record.Home
 	if other == "" || other == w.Project.Home.Cache {
 		return nil
 	}
-	if exists, err := safefs.Exists(other); (!exists && err == nil) || safefs.RealPath(other) == w.Project.Home.Cache { // it has moved
+	// The recorded home counts as this one if it no longer exists or is a link to this one: the home was moved.
+	if exists, err := safefs.Exists(other); (!exists && err == nil) || safefs.RealPath(other) == w.Project.Home.Cache {
 		return nil
 	}
 	return refusal.New(refusal.Mismatch, "the workspace of %s belongs to another fr home, %s", w.Record.Branch, other).
-		Then("run the command with the HOME that made it")
+		Then("run the command as the user, and with the HOME, that created the workspace")
 }
 
 // CheckReady refuses a workspace whose checkout is missing or unfinished.

@@ -24,31 +24,32 @@ type Move struct {
 	To   string `json:"to"`
 }
 
-// Archive moves a merged branch's records into the archive, in the worktree of its
-// close-out workspace. It runs no git there, and leaves the commit to the workspace.
+// Archive moves a merged branch's records into the archive folder, in the workspace of the archive branch that Pickup
+// names. It runs no git command in that worktree: the caller commits the result from inside the workspace.
 func Archive(ctx context.Context, p *repo.Project, name string) ([]Move, error) {
-	w, err := findWork(ctx, p, name)
+	w, err := findArchiveWork(ctx, p, name)
 	if err != nil || len(w.records) == 0 {
 		return []Move{}, err
 	} else if !w.landed {
-		return nil, refusal.New(refusal.NotFinished, "the records of %s are not on origin/%s yet", name, w.trunk.Name).
-			Then("get the branch merged; `%s` tells when it is", runner.Join("fr", "isolation", "verify-merge", "--branch", name))
+		return nil, refusal.New(refusal.NotFinished, "the records of %s are not on origin/%s yet", name, w.defaultBranch.Name).
+			Then("get the branch merged; `%s` checks that it is",
+				runner.Join("fr", "isolation", "verify-merge", "--branch", name))
 	}
-	lock, err := workspace.Lock(ctx, p, w.chore)
+	lock, err := workspace.Lock(ctx, p, w.archiveBranch)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Release()
-	chore, err := workspace.ForBranch(p, w.chore)
+	archiveWorkspace, err := workspace.ForBranch(p, w.archiveBranch)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(chore.CheckReady(), chore.Runtime().Touch()); err != nil {
+	if err := cmp.Or(archiveWorkspace.CheckReady(), archiveWorkspace.Runtime().Touch()); err != nil {
 		return nil, err
 	}
-	folder, err := snapshot.Open(chore.Record.Worktree, gitops.SHA1)
+	folder, err := snapshot.Open(archiveWorkspace.Record.Worktree, gitops.SHA1)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("open the worktree of %s: %w", w.archiveBranch, err)
 	}
 	defer folder.Close()
 	folder.Durable = true
@@ -61,7 +62,8 @@ func moveAll(folder *snapshot.Folder, records []string) ([]Move, error) {
 	for _, record := range records {
 		to, err := destination(folder, record, taken)
 		if errors.Is(err, snapshot.ErrBlocked) {
-			return nil, refusal.New(refusal.Tampered, "%s can't be archived", record).Because(err).Then("remove that link or file, then run the command again")
+			return nil, refusal.New(refusal.Tampered, "%s can't be archived", record).
+				Because(err).Then("remove that link or file, then run the command again")
 		} else if err != nil {
 			return nil, err
 		}
@@ -71,24 +73,25 @@ func moveAll(folder *snapshot.Folder, records []string) ([]Move, error) {
 	}
 	for _, move := range moves {
 		if err := move.perform(folder); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("move %s to %s: %w", move.From, move.To, err)
 		}
 	}
 	return moves, nil
 }
 
-// destination is "" for a record that has moved already. Where the archive has
-// another file of its name, it gets a number.
+// destination returns the path in the archive for a record, or "" if the record was moved already. If the archive has a
+// different file of that name, or an earlier move has taken the name, a number is added to it.
 func destination(folder *snapshot.Folder, record string, taken map[string]bool) (string, error) {
 	source, exists, err := entryAt(folder, record)
 	if err != nil || !exists {
 		return "", err
 	} else if !source.Exists() {
-		return "", refusal.New(refusal.BadPath, "%s is no longer a file", folder.Path(record)).Then("restore it with git, then run the command again")
+		return "", refusal.New(refusal.BadPath, "%s is no longer a file", folder.Path(record)).
+			Then("restore it with git, then run the command again")
 	}
 	plain := archiveFolder + strings.TrimPrefix(record, recordsFolder)
 	for to, number := plain, 2; ; number++ {
-		// The same content there is a move that was cut short.
+		// A file with the same content is the copy that an interrupted move made, so its name is reused.
 		if present, exists, err := entryAt(folder, to); err != nil || (!taken[to] && (!exists || present == source)) {
 			return to, err
 		}
@@ -96,7 +99,7 @@ func destination(folder *snapshot.Folder, record string, taken map[string]bool) 
 	}
 }
 
-// entryAt gives the zero entry for anything but a file or link.
+// entryAt returns the mode and hash of a file or symbolic link. For anything else that exists, the entry is zero.
 func entryAt(folder *snapshot.Folder, name string) (entry gitops.Entry, exists bool, err error) {
 	if _, err := folder.Lstat(name); errors.Is(err, fs.ErrNotExist) {
 		return entry, false, nil
@@ -110,7 +113,7 @@ func entryAt(folder *snapshot.Folder, name string) (entry gitops.Entry, exists b
 	return entry, true, err
 }
 
-// perform removes the record only once its copy is on disk.
+// perform copies the record, and removes the original only after the copy is on disk.
 func (m Move) perform(folder *snapshot.Folder) error {
 	if _, err := folder.Stream(m.From, func(content snapshot.Content) error { return folder.Put(m.To, content) }); err != nil {
 		return err
@@ -118,7 +121,7 @@ func (m Move) perform(folder *snapshot.Folder) error {
 	if err := folder.Remove(m.From); err != nil {
 		return err
 	}
-	// Like git, leave no empty folder. One with anything in it can't be removed.
+	// Remove the folders that are now empty, as git does. Remove fails at the first folder that is not empty.
 	for dir := path.Dir(m.From); strings.HasPrefix(dir, recordsFolder) && folder.Remove(dir) == nil; {
 		dir = path.Dir(dir)
 	}

@@ -26,9 +26,15 @@ func TestMoveAll(t *testing.T) {
 		// after is "" when the move is refused.
 		after string
 	}{
-		"plain":                {"true", "./implemented/p/a.md:a\n./implemented/q/b.md:b"},
-		"cut short":            {"mkdir -p implemented/p implemented/q; mv p/a.md implemented/p; cp q/b.md implemented/q", "./implemented/p/a.md:a\n./implemented/q/b.md:b"},
-		"name taken":           {"mkdir -p implemented/p; echo old >implemented/p/a.md", "./implemented/p/a-2.md:a\n./implemented/p/a.md:old\n./implemented/q/b.md:b"},
+		"plain": {"true", "./implemented/p/a.md:a\n./implemented/q/b.md:b"},
+		"interrupted": {
+			"mkdir -p implemented/p implemented/q; mv p/a.md implemented/p; cp q/b.md implemented/q",
+			"./implemented/p/a.md:a\n./implemented/q/b.md:b",
+		},
+		"name taken": {
+			"mkdir -p implemented/p; echo old >implemented/p/a.md",
+			"./implemented/p/a-2.md:a\n./implemented/p/a.md:old\n./implemented/q/b.md:b",
+		},
 		"link in the archive":  {"mkdir implemented out; ln -s ../out implemented/q", ""},
 		"link above a record":  {"mv q out; ln -s out q", ""},
 		"a record is a folder": {"rm q/b.md; mkdir q/b.md", ""},

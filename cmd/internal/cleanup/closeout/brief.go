@@ -11,7 +11,7 @@ import (
 	"fr/state"
 )
 
-// Brief is the steps that close a branch out, in order.
+// Brief lists the steps that close a branch out, in order.
 type Brief struct {
 	Branch string `json:"branch"`
 	// Records are the files that are left to archive.
@@ -19,13 +19,13 @@ type Brief struct {
 	Steps   []Step   `json:"steps"`
 }
 
-// Step is some lines for a POSIX shell.
+// Step is one step of a brief. Its commands are lines for a POSIX shell.
 type Step struct {
 	Purpose  string   `json:"purpose"`
 	Commands []string `json:"commands"`
 }
 
-// Script is the brief as a shell script.
+// Script returns the brief as a shell script.
 func (b Brief) Script() string {
 	var script strings.Builder
 	comment := func(text string) { script.WriteString("# " + ui.Printable(text) + "\n") }
@@ -38,68 +38,71 @@ func (b Brief) Script() string {
 	return script.String()
 }
 
-// outline is everything that a brief depends on.
-type outline struct {
-	branch, trunk string
-	// repo is "" when the current folder will do.
+// briefFacts is everything that a brief depends on.
+type briefFacts struct {
+	branch, defaultBranch string
+	// repo is the value for --repo, or "" if the commands can rely on the current folder.
 	repo    string
 	records []string
 
-	// chore is the branch that archives the records; committed means that it has done so.
-	chore     string
-	committed bool
-	// host and profile are what its workspace needs beyond the defaults.
+	// archiveBranch is the branch on which the records are archived. committed means that it already has that commit.
+	archiveBranch string
+	committed     bool
+	// host and profile are the mode and the profile that `up` needs for archiveBranch, where the defaults would not
+	// work.
 	host     bool
 	profile  string
 	hasForge bool
 }
 
-func (o outline) brief() Brief {
-	steps := []Step{{"Check that all of it is on origin/" + o.trunk + ".", []string{o.fr("isolation verify-merge", o.branch)}}}
+func (f briefFacts) brief() Brief {
+	steps := []Step{{"Check that all of it is on origin/" + f.defaultBranch + ".", []string{f.fr("isolation verify-merge", f.branch)}}}
 	last := "It has no records left to archive. Remove its workspace; the branch stays."
-	if len(o.records) > 0 {
-		steps, last = append(steps, o.archive(), o.publish()), "Remove its workspace; the branch stays. gc removes that of "+o.chore+" after its merge."
+	if len(f.records) > 0 {
+		steps = append(steps, f.archive(), f.publish())
+		last = "Remove its workspace; the branch stays. gc removes that of " + f.archiveBranch + " after its merge."
 	}
-	steps = append(steps, Step{last, []string{o.fr("isolation down", o.branch)}})
-	return Brief{Branch: o.branch, Records: append([]string{}, o.records...), Steps: steps}
+	steps = append(steps, Step{last, []string{f.fr("isolation down", f.branch)}})
+	return Brief{Branch: f.branch, Records: append([]string{}, f.records...), Steps: steps}
 }
 
-func (o outline) archive() Step {
-	up := o.fr("isolation up", o.chore)
-	if o.host {
+func (f briefFacts) archive() Step {
+	up := f.fr("isolation up", f.archiveBranch)
+	if f.host {
 		up = fmt.Sprintf("%s=%s %s", workspace.ModeVariable, state.ModeHost, up)
-	} else if o.profile != "" {
-		up = o.fr("isolation up", o.chore, "--profile", o.profile)
+	} else if f.profile != "" {
+		up = f.fr("isolation up", f.archiveBranch, "--profile", f.profile)
 	}
-	if o.committed {
-		return Step{"Its records are archived on " + o.chore + " already.", []string{up}}
+	if f.committed {
+		return Step{"Its records are archived on " + f.archiveBranch + " already.", []string{up}}
 	}
 	// exec passes stdin on, and would swallow the rest of a script that is piped to a shell.
 	git := func(args ...string) string {
-		return o.fr("isolation exec", o.chore, slices.Concat([]string{"--", "git"}, args)...) + " </dev/null"
+		return f.fr("isolation exec", f.archiveBranch, slices.Concat([]string{"--", "git"}, args)...) + " </dev/null"
 	}
-	return Step{"Archive its records: " + ui.ShortList(o.records), []string{
+	return Step{"Archive its records: " + ui.ShortList(f.records), []string{
 		up,
-		o.fr("archive", o.branch),
+		f.fr("archive", f.branch),
 		git("add", "--force", "--", ":/"+archiveFolder),
-		git("commit", "--message", o.title(), "--", ":/"+recordsFolder),
+		git("commit", "--message", f.title(), "--", ":/"+recordsFolder),
 	}}
 }
 
-func (o outline) publish() Step {
-	push := o.fr("isolation push", o.chore)
-	if !o.hasForge {
-		return Step{"Push that. origin has no PRs, so merge " + o.chore + " your own way.", []string{push}}
+func (f briefFacts) publish() Step {
+	push := f.fr("isolation push", f.archiveBranch)
+	if !f.hasForge {
+		return Step{"Push that. origin has no PRs, so merge " + f.archiveBranch + " your own way.", []string{push}}
 	}
-	return Step{"Push that, and open its PR.", []string{push, o.fr("isolation pr", o.chore, "--title", o.title())}}
+	return Step{"Push that, and open its PR.", []string{push, f.fr("isolation pr", f.archiveBranch, "--title", f.title())}}
 }
 
-func (o outline) title() string { return "Archive the records of " + o.branch }
+func (f briefFacts) title() string { return "Archive the records of " + f.branch }
 
-func (o outline) fr(command, branch string, more ...string) string {
+// fr returns the shell-quoted line that runs an fr command for a branch.
+func (f briefFacts) fr(command, branch string, more ...string) string {
 	args := []string{"--branch", branch}
-	if o.repo != "" {
-		args = append(args, "--repo", o.repo)
+	if f.repo != "" {
+		args = append(args, "--repo", f.repo)
 	}
 	return "fr " + command + " " + runner.Join(append(args, more...)...)
 }

@@ -12,15 +12,17 @@ import (
 	"fr/cmd/internal/workspace"
 )
 
-// Pickup returns the commands that close a branch out. It changes nothing but
-// what a fetch does. elsewhere means that they will run outside the repository.
+// Pickup returns the commands that close a branch out. It fetches from origin, and changes nothing else. elsewhere
+// means that the commands will be run from outside the repository.
 func Pickup(ctx context.Context, p *repo.Project, name string, elsewhere bool) (Brief, error) {
-	w, err := findWork(ctx, p, name)
+	w, err := findArchiveWork(ctx, p, name)
 	if err != nil {
 		return Brief{}, err
 	}
-	plan := outline{branch: name, trunk: w.trunk.Name, records: w.paths(), chore: w.chore, committed: w.committed}
-	// A worktree may be removed while they run, and the current folder with it.
+	plan := briefFacts{
+		branch: name, defaultBranch: w.defaultBranch.Name, records: w.paths(), archiveBranch: w.archiveBranch, committed: w.committed,
+	}
+	// The commands may remove a linked worktree, so they can't rely on a current folder that is inside one.
 	if elsewhere || p.Git.InLinkedWorktree() {
 		if plan.repo, err = p.Root(ctx); err != nil {
 			return Brief{}, err
@@ -29,17 +31,17 @@ func Pickup(ctx context.Context, p *repo.Project, name string, elsewhere bool) (
 	if len(w.records) > 0 {
 		server, err := p.Forge(ctx) // this reads files, and contacts nobody
 		plan.hasForge = server != nil || err != nil
-		if plan.host, plan.profile, err = choreMode(ctx, p, w); err != nil {
+		if plan.host, plan.profile, err = archiveUpOptions(ctx, p, w); err != nil {
 			return Brief{}, err
 		}
 	}
 	return plan.brief(), nil
 }
 
-// choreMode says what `up` must be told for the close-out workspace to come up
-// in any shell: that it is a host worktree, or which profile it has.
-func choreMode(ctx context.Context, p *repo.Project, w work) (host bool, profileName string, err error) {
-	if _, err := p.Store.Find(w.chore); !errors.Is(err, fs.ErrNotExist) { // its record decides
+// archiveUpOptions returns what `up` needs in order to create the archive branch's workspace from any shell: host mode,
+// a profile's name, or neither.
+func archiveUpOptions(ctx context.Context, p *repo.Project, w archiveWork) (host bool, profileName string, err error) {
+	if _, err := p.Store.Find(w.archiveBranch); !errors.Is(err, fs.ErrNotExist) { // an existing workspace keeps its mode and profile
 		return false, "", err
 	}
 	mode, err := workspace.ModeForNew(p)
@@ -59,13 +61,13 @@ func choreMode(ctx context.Context, p *repo.Project, w work) (host bool, profile
 	if err != nil {
 		return false, "", err
 	}
-	trunk, base := profile.InCommit(p.Git, w.trunk.Tip), profile.InFolder(baseDir)
-	_, err = profile.Resolve(ctx, trunk, base, "")
+	_, err = profile.Resolve(ctx, profile.InCommit(p.Git, w.defaultBranch.Tip), profile.InFolder(baseDir), "")
+	// When Resolve can't choose a profile, its refusal lists the ones that exist.
 	refused, ok := errors.AsType[*refusal.Error](err)
 	switch {
 	case !ok || (refused.Code != refusal.NoProfile && refused.Code != refusal.AmbiguousProfile):
 		return false, "", err
-	case len(refused.Details) == 0: // without any profile, the branch itself can only have had a host worktree
+	case len(refused.Details) == 0: // there are no profiles, so the merged branch must have used host mode too
 		return true, "", nil
 	case slices.Contains(refused.Details, record.Profile):
 		return false, record.Profile, nil

@@ -20,56 +20,57 @@ const (
 	archiveFolder = recordsFolder + "implemented/"
 )
 
-// isRecord reports whether a path lies in docs/superpowers/<kind>/, and is not archived.
+// isRecord reports whether a path is in docs/superpowers/<kind>/, and is not archived.
 func isRecord(path string) bool {
 	rest, inside := strings.CutPrefix(path, recordsFolder)
 	return inside && strings.Contains(rest, "/") && !strings.HasPrefix(path, archiveFolder)
 }
 
-// work is what is left to archive for a branch.
-type work struct {
+// archiveWork is what is left to archive for a branch.
+type archiveWork struct {
 	finishedBranch
-	// records are the files that the branch added, and that are or will be on the trunk.
+	// records are the files that the branch added, and that are on the default branch or will be after the merge.
 	records map[string]gitops.Entry
-	// landed means that no record is still on its way there.
+	// landed means that every record is on the default branch already.
 	landed bool
-	// chore is the branch that archives them; committed means that it has done so.
-	chore     string
-	committed bool
+	// archiveBranch is the branch on which the records are archived. committed means that it already has that commit.
+	archiveBranch string
+	committed     bool
 }
 
-// findWork uses git alone, and asks no forge.
-func findWork(ctx context.Context, p *repo.Project, name string) (w work, err error) {
+// findArchiveWork fetches a branch and finds the records that it has left to archive. It uses only git, not the forge.
+func findArchiveWork(ctx context.Context, p *repo.Project, name string) (w archiveWork, err error) {
 	if err := branch.CheckName(ctx, name); err != nil {
 		return w, err
 	}
 	if w.finishedBranch, err = fetchBranch(ctx, p, name, ""); err != nil {
 		return w, err
-	} else if name == w.trunk.Name {
-		return w, refusal.New(refusal.BadBranch, "%s is the default branch, which is never closed out", name).Then("name the branch that was merged into it")
+	} else if name == w.defaultBranch.Name {
+		return w, refusal.New(refusal.BadBranch, "%s is the default branch, which is never closed out", name).
+			Then("name the branch that was merged into it")
 	}
 	if err := w.findRecords(ctx, p.Git); err != nil || len(w.records) == 0 {
 		return w, err
 	}
-	return w, w.nameChore(ctx, p.Git)
+	return w, w.chooseArchiveBranch(ctx, p.Git)
 }
 
-func (w *work) findRecords(ctx context.Context, repo *gitops.Repo) error {
+func (w *archiveWork) findRecords(ctx context.Context, repo *gitops.Repo) error {
 	w.records, w.landed = map[string]gitops.Entry{}, true
-	onTrunk, err := repo.Store().Tree(ctx, w.trunk.Tip)
+	onDefault, err := repo.Store().Tree(ctx, w.defaultBranch.Tip)
 	if err != nil {
 		return err
 	}
-	for _, h := range w.heads() {
-		question := w.trunk.Question(h.tip, nil)
-		added, err := landed.Added(ctx, repo, h.local, question)
+	for _, c := range w.copies() {
+		question := w.defaultBranch.Question(c.tip, nil)
+		added, err := landed.Added(ctx, repo, c.local, question)
 		if err != nil {
 			return err
 		}
 		if added = slices.DeleteFunc(added, func(path string) bool { return !isRecord(path) }); len(added) == 0 {
 			continue
 		}
-		atTip, err := repo.Store().Tree(ctx, h.tip)
+		atTip, err := repo.Store().Tree(ctx, c.tip)
 		if err != nil {
 			return err
 		}
@@ -79,10 +80,10 @@ func (w *work) findRecords(ctx context.Context, repo *gitops.Repo) error {
 		}
 		for _, path := range added {
 			switch {
-			case !atTip[path].Exists():
-			case onTrunk[path].Exists():
-				w.records[path] = onTrunk[path]
-			case slices.Contains(answer.Missing, path): // otherwise the trunk had it, and has moved or dropped it
+			case !atTip[path].Exists(): // the branch itself deleted it again
+			case onDefault[path].Exists():
+				w.records[path] = onDefault[path]
+			case slices.Contains(answer.Missing, path): // otherwise it landed, and was then moved or deleted on the default branch
 				w.records[path], w.landed = atTip[path], false
 			}
 		}
@@ -90,22 +91,24 @@ func (w *work) findRecords(ctx context.Context, repo *gitops.Repo) error {
 	return nil
 }
 
-// nameChore passes over a name that is in git's way, or that an earlier close-out has used.
-func (w *work) nameChore(ctx context.Context, repo *gitops.Repo) error {
+// chooseArchiveBranch names the branch on which the records are archived. It skips a name that conflicts with an
+// existing ref, or that an earlier close-out used for other records.
+func (w *archiveWork) chooseArchiveBranch(ctx context.Context, repo *gitops.Repo) error {
 	known, err := repo.Branches(ctx)
 	if err != nil {
 		return err
 	}
 	prefix := "chore/closeout-"
-	if known.Local["chore"] != "" {
+	if known.Local["chore"] != "" { // git can't have both the branch chore and branches under chore/
 		prefix = "chore-closeout-"
 	}
 	for attempt := 1; ; attempt++ {
-		if w.chore = prefix + w.name; attempt > 1 {
-			w.chore = fmt.Sprintf("%s%d-%s", prefix, attempt, w.name)
+		w.archiveBranch = prefix + w.name
+		if attempt > 1 {
+			w.archiveBranch = fmt.Sprintf("%s%d-%s", prefix, attempt, w.name)
 		}
-		tip := cmp.Or(known.Local[w.chore], known.Origin[w.chore])
-		if tip == "" && branch.CheckFree(w.chore, known) == nil {
+		tip := cmp.Or(known.Local[w.archiveBranch], known.Origin[w.archiveBranch])
+		if tip == "" && branch.CheckFree(w.archiveBranch, known) == nil {
 			return nil
 		} else if tip == "" {
 			continue
@@ -121,8 +124,8 @@ func (w *work) nameChore(ctx context.Context, repo *gitops.Repo) error {
 	}
 }
 
-// countIn counts the records that a tree has in their place, and those that it has archived.
-func (w *work) countIn(tree map[string]gitops.Entry) (waiting, archived int) {
+// countIn counts the records that a tree still has at their original path, and those that it has in the archive.
+func (w *archiveWork) countIn(tree map[string]gitops.Entry) (waiting, archived int) {
 	inArchive := map[gitops.OID]bool{}
 	for path, entry := range tree {
 		if strings.HasPrefix(path, archiveFolder) {
@@ -139,4 +142,4 @@ func (w *work) countIn(tree map[string]gitops.Entry) (waiting, archived int) {
 	return waiting, archived
 }
 
-func (w *work) paths() []string { return slices.Sorted(maps.Keys(w.records)) }
+func (w *archiveWork) paths() []string { return slices.Sorted(maps.Keys(w.records)) }

@@ -9,10 +9,10 @@ import (
 	"fr/forge"
 )
 
-// Verdict says whether a branch is merged for good.
+// Verdict says whether all of a branch is merged, and has not been reverted.
 type Verdict struct {
 	Branch string `json:"branch"`
-	// DefaultBranch is "" when origin could not name it.
+	// DefaultBranch is "" if origin did not report one.
 	DefaultBranch string `json:"default_branch"`
 	Verified      bool   `json:"verified"`
 	// Landed is the evidence for each copy of the branch that has landed.
@@ -29,7 +29,7 @@ type Evidence struct {
 	How    landed.Method `json:"how"`
 }
 
-// Cause is the stable name of a reason for a verdict of no.
+// Cause is the stable name of a reason why a branch is not verified.
 type Cause string
 
 // The causes.
@@ -44,7 +44,7 @@ const (
 	Reverted     Cause = "reverted"
 )
 
-// Reason is a cause, in words.
+// Reason is one reason why a branch is not verified, with the next step to take.
 type Reason struct {
 	Cause  Cause    `json:"cause"`
 	Detail string   `json:"detail"`
@@ -54,36 +54,36 @@ type Reason struct {
 
 // facts is everything that a verdict depends on.
 type facts struct {
-	branch, trunk string
-	// obstacle is why there was nothing to examine.
-	obstacle *refusal.Error
-	copies   []examined
-	pr       *forge.PR
-	prErr    error
+	branch, defaultBranch string
+	// fetchRefusal says why the branch could not be fetched. If it is set, there are no copies.
+	fetchRefusal *refusal.Error
+	copies       []checkedCopy
+	pr           *forge.PR
+	prErr        error
 }
 
-// examined is what became of one copy of the branch.
-type examined struct {
-	head
+// checkedCopy is one copy of the branch, with whether it has landed and which of its paths were reverted since.
+type checkedCopy struct {
+	branchCopy
 	answer   landed.Answer
 	reverted []string
 	err      error
 }
 
 func judge(f facts) Verdict {
-	v := Verdict{Branch: f.branch, DefaultBranch: f.trunk, Landed: []Evidence{}, Reasons: []Reason{}}
+	v := Verdict{Branch: f.branch, DefaultBranch: f.defaultBranch, Landed: []Evidence{}, Reasons: []Reason{}}
 	add := func(cause Cause, paths []string, next, format string, args ...any) {
 		v.Reasons = append(v.Reasons, Reason{Cause: cause, Detail: fmt.Sprintf(format, args...), Paths: paths, Next: next})
 	}
-	if f.obstacle != nil {
-		add(causeOf(f.obstacle.Code), nil, f.obstacle.Next, "%s", ui.OneLine(f.obstacle))
+	if f.fetchRefusal != nil {
+		add(causeOf(f.fetchRefusal.Code), nil, f.fetchRefusal.Next, "%s", ui.OneLine(f.fetchRefusal))
 	}
 	if f.pr != nil {
 		v.PR = f.pr.URL
 	}
 	switch {
 	case f.prErr != nil:
-		add(PRUnknown, nil, "`fr doctor` checks the forge login", "the state of its PR is unknown: %s", ui.OneLine(f.prErr))
+		add(PRUnknown, nil, "run `fr doctor` to check the forge login", "the state of its PR is unknown: %s", ui.OneLine(f.prErr))
 	case f.pr == nil || f.pr.State == forge.Merged:
 	case f.pr.State == forge.Open:
 		add(PROpen, nil, "merge the PR", "its PR is still open: %s", f.pr.URL)
@@ -93,13 +93,14 @@ func judge(f facts) Verdict {
 	for _, c := range f.copies {
 		switch {
 		case c.err != nil:
-			add(Unverifiable, nil, "mend what kept the check from running", "%s can't be checked: %s", c.label, ui.OneLine(c.err))
+			add(Unverifiable, nil, "check the repository with `git fsck`, then run the command again",
+				"%s can't be checked: %s", c.label, ui.OneLine(c.err))
 		case !c.answer.Landed:
 			add(NotLanded, c.answer.Missing, "get those changes merged; after a merged PR, that takes a new branch",
-				"%s has changes that origin/%s lacks: %s", c.label, f.trunk, ui.ShortList(c.answer.Missing))
+				"%s has changes that origin/%s lacks: %s", c.label, f.defaultBranch, ui.ShortList(c.answer.Missing))
 		case len(c.reverted) > 0:
 			add(Reverted, c.reverted, "find out why, and land the changes again from a new branch",
-				"%s was merged, then reverted on origin/%s: %s", c.label, f.trunk, ui.ShortList(c.reverted))
+				"%s was merged, then reverted on origin/%s: %s", c.label, f.defaultBranch, ui.ShortList(c.reverted))
 		default:
 			v.Landed = append(v.Landed, Evidence{Ref: c.label, Commit: string(c.tip), How: c.answer.How})
 		}

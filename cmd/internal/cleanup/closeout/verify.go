@@ -16,24 +16,24 @@ import (
 	"fr/state"
 )
 
-// Verify tells whether a branch is merged for good into origin's branch trunk,
-// which is "" for the default one. What can't be found out is a verdict of no.
-func Verify(ctx context.Context, p *repo.Project, name, trunk string) (Verdict, error) {
-	if err := cmp.Or(branch.CheckName(ctx, name), branch.CheckName(ctx, cmp.Or(trunk, name))); err != nil {
+// Verify reports whether a branch is merged into defaultBranch on origin, and has not been reverted. defaultBranch is
+// "" for origin's own default. If origin, the forge or the landed check gives no answer, the branch is not verified.
+func Verify(ctx context.Context, p *repo.Project, name, defaultBranch string) (Verdict, error) {
+	if err := cmp.Or(branch.CheckName(ctx, name), branch.CheckName(ctx, cmp.Or(defaultBranch, name))); err != nil {
 		return Verdict{}, err
 	}
-	f, err := gather(ctx, p, name, trunk)
-	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupted question is not a verdict
+	f, err := gather(ctx, p, name, defaultBranch)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupted check must not be reported as "not merged"
 		return Verdict{}, err
 	}
 	return judge(f), nil
 }
 
-func gather(ctx context.Context, p *repo.Project, name, trunk string) (facts, error) {
-	b, err := fetchBranch(ctx, p, name, trunk)
-	f := facts{branch: name, trunk: cmp.Or(b.trunk.Name, trunk)}
+func gather(ctx context.Context, p *repo.Project, name, defaultBranch string) (facts, error) {
+	b, err := fetchBranch(ctx, p, name, defaultBranch)
+	f := facts{branch: name, defaultBranch: cmp.Or(b.defaultBranch.Name, defaultBranch)}
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		f.obstacle = refused
+		f.fetchRefusal = refused
 		return f, nil
 	} else if err != nil {
 		return f, err
@@ -45,14 +45,14 @@ func gather(ctx context.Context, p *repo.Project, name, trunk string) (facts, er
 		return f, err
 	}
 	f.pr, f.prErr = upstream.Of(ctx, p, name).PR(ctx, record)
-	heads, err := foremost(ctx, p.Git, b.heads())
+	copies, err := dropAncestor(ctx, p.Git, b.copies())
 	if err != nil {
 		return f, err
 	}
-	for _, h := range heads {
-		f.copies = append(f.copies, examine(ctx, p, h, b.trunk, f.pr))
+	for _, c := range copies {
+		f.copies = append(f.copies, checkCopy(ctx, p, c, b.defaultBranch, f.pr))
 	}
-	if len(heads) == 1 && heads[0].local != "" && f.pr == nil {
+	if len(copies) == 1 && copies[0].local != "" && f.pr == nil {
 		start, err := landed.Start(ctx, p.Git, name)
 		if err != nil {
 			return f, err
@@ -63,22 +63,22 @@ func gather(ctx context.Context, p *repo.Project, name, trunk string) (facts, er
 	return f, nil
 }
 
-// foremost drops a copy that is only behind the other. Its drafts, which the
-// other may have rewritten since, need not have landed.
-func foremost(ctx context.Context, repo *gitops.Repo, heads []head) ([]head, error) {
-	if len(heads) < 2 {
-		return heads, nil
+// dropAncestor leaves out a copy that is an ancestor of the other. The newer copy may have rewritten the older one's
+// changes, so those need not have landed.
+func dropAncestor(ctx context.Context, repo *gitops.Repo, copies []branchCopy) ([]branchCopy, error) {
+	if len(copies) < 2 {
+		return copies, nil
 	}
-	for i, h := range heads {
-		if ahead, err := repo.Descends(ctx, h.tip, heads[1-i].tip); ahead || err != nil {
-			return []head{h}, err
+	for i, c := range copies {
+		if ahead, err := repo.Descends(ctx, c.tip, copies[1-i].tip); ahead || err != nil {
+			return []branchCopy{c}, err
 		}
 	}
-	return heads, nil
+	return copies, nil
 }
 
-func examine(ctx context.Context, p *repo.Project, h head, trunk upstream.DefaultBranch, pr *forge.PR) examined {
-	question, result := trunk.Question(h.tip, pr), examined{head: h}
+func checkCopy(ctx context.Context, p *repo.Project, c branchCopy, defaultBranch upstream.DefaultBranch, pr *forge.PR) checkedCopy {
+	question, result := defaultBranch.Question(c.tip, pr), checkedCopy{branchCopy: c}
 	if result.answer, result.err = landed.Check(ctx, p.Git, question); result.answer.Landed {
 		result.reverted, result.err = landed.Reverted(ctx, p.Git, question)
 	}

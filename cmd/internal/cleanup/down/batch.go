@@ -16,10 +16,10 @@ import (
 	"fr/state"
 )
 
-// Action is what a plan calls for, or what was done.
+// Action is what is planned for a workspace, or what was done to it.
 type Action string
 
-// A plan says TearDown or Keep. A workspace that was then torn down is Removed.
+// A planned action is TearDown or Keep. TearDown becomes Removed when the removal is carried out.
 const (
 	TearDown Action = "tear down"
 	Keep     Action = "keep"
@@ -37,7 +37,7 @@ type Row struct {
 	Sessions []state.Session `json:"sessions"`
 }
 
-// Row is the plan as a result.
+// Row converts the plan to a result row.
 func (p Plan) Row() Row {
 	record := p.Workspace.Record
 	row := Row{
@@ -50,11 +50,11 @@ func (p Plan) Row() Row {
 	return row
 }
 
-// Watcher is told of each step of a batch as it happens.
+// Watcher is notified of each step of a batch as it happens.
 type Watcher interface {
 	Planned(Plan) error
 	Removed(branch string) error
-	// Failed gets each failure but the last, which the batch returns.
+	// Failed receives every failure except the last, which Batch.Run returns.
 	Failed(error)
 }
 
@@ -62,16 +62,16 @@ type Watcher interface {
 type Batch struct {
 	repo.Operator
 	Options Options
-	// All skips the workspaces that must stay, where otherwise such a workspace is refused.
+	// All skips each workspace that has a reason to be kept. Without All, such a workspace causes a refusal.
 	All    bool
 	DryRun bool
-	// Yes lets All remove workspaces that are bound to other sessions than SessionID.
+	// Yes lets All remove workspaces that are bound to sessions other than SessionID.
 	Yes       bool
 	SessionID string
-	// Choose returns at least one workspace, all of one repository.
+	// Choose returns the workspaces to remove: at least one, and all of the same repository.
 	Choose  func() ([]workspace.Workspace, error)
 	Watcher Watcher
-	// Finally is called with one of the workspaces once removals were tried, whatever their outcome.
+	// Finally is called with one of the workspaces after the removals were attempted, even if they failed.
 	Finally func(context.Context, workspace.Workspace)
 }
 
@@ -79,11 +79,11 @@ type Batch struct {
 func Candidates(p *repo.Project) ([]workspace.Workspace, error) {
 	all, err := workspace.List(p)
 	all = slices.DeleteFunc(all, func(w workspace.Workspace) bool {
-		foreign := w.CheckOwner()
-		if foreign != nil {
-			p.Log.Noticef("keeping one: %v", foreign)
+		ownerErr := w.CheckOwner()
+		if ownerErr != nil {
+			p.Log.Noticef("skipping a workspace: %v", ownerErr)
 		}
-		return foreign != nil
+		return ownerErr != nil
 	})
 	if err == nil && len(all) == 0 {
 		err = refusal.New(refusal.NoWorkspace, "this repository has no workspace")
@@ -111,11 +111,11 @@ func (b Batch) Run(ctx context.Context) ([]Row, error) {
 }
 
 func (b Batch) planAndRemove(ctx context.Context, workspaces []workspace.Workspace) (rows []Row, err error) {
-	branches := each(workspaces, func(w workspace.Workspace) string { return w.Record.Branch })
-	view := upstream.Of(ctx, workspaces[0].Project, branches...)
-	if !b.All && !b.DryRun { // the removal itself applies the guards
+	branches := mapSlice(workspaces, func(w workspace.Workspace) string { return w.Record.Branch })
+	lookup := upstream.Of(ctx, workspaces[0].Project, branches...)
+	if !b.All && !b.DryRun { // no preview is needed, because Down makes the same checks
 		rows = []Row{Plan{Workspace: workspaces[0]}.Row()}
-	} else if rows, err = b.preview(ctx, workspaces, view); err != nil || b.DryRun {
+	} else if rows, err = b.preview(ctx, workspaces, lookup); err != nil || b.DryRun {
 		return rows, err
 	}
 	if b.All && !b.Yes {
@@ -124,18 +124,17 @@ func (b Batch) planAndRemove(ctx context.Context, workspaces []workspace.Workspa
 		}
 	}
 	defer b.Finally(ctx, workspaces[0])
-	return rows, b.remove(ctx, workspaces, view, rows)
+	return rows, b.remove(ctx, workspaces, lookup, rows)
 }
 
-// preview plans each removal. Without All, it refuses as the removal would.
-func (b Batch) preview(ctx context.Context, workspaces []workspace.Workspace, view *upstream.Lookup) ([]Row, error) {
-	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (Plan, error) { return Preview(ctx, *w, view, b.Options) })
+// preview plans each removal. Without All, it returns the refusal that the removal would give.
+func (b Batch) preview(ctx context.Context, workspaces []workspace.Workspace, lookup *upstream.Lookup) ([]Row, error) {
+	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (Plan, error) { return Preview(ctx, *w, lookup, b.Options) })
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]Row, len(plans))
-	for i, plan := range plans {
-		rows[i] = plan.Row()
+	rows := mapSlice(plans, Plan.Row)
+	for _, plan := range plans {
 		err = cmp.Or(err, b.Watcher.Planned(plan))
 	}
 	if !b.All && rows[0].Action == Keep {
@@ -157,18 +156,19 @@ func checkConsent(rows []Row, caller string) error {
 	if len(others) == 0 {
 		return nil
 	}
-	return refusal.New(refusal.NeedsConsent, "nothing was removed, because other sessions hold workspaces that would go:").Listing(others...).
+	return refusal.New(refusal.NeedsConsent, "nothing was removed, because other sessions are bound to workspaces that would be removed:").
+		Listing(others...).
 		Then("remove your own with `fr isolation down --branch BRANCH`, or ask the operator to add --yes")
 }
 
-// remove continues after a failure.
-func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, view *upstream.Lookup, rows []Row) (failure error) {
+// remove removes each workspace whose row says TearDown. It continues after a failure, and returns the last one.
+func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, lookup *upstream.Lookup, rows []Row) (failure error) {
 	for i, w := range workspaces {
 		if rows[i].Action != TearDown || ctx.Err() != nil {
 			continue
 		}
 		rows[i].Action = Removed
-		existed, err := Down(ctx, w, view, b.Options)
+		existed, err := Down(ctx, w, lookup, b.Options)
 		if err == nil && !existed {
 			b.Log.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
 		} else if err == nil {

@@ -1,5 +1,5 @@
-// Package down is the one way in which a workspace is removed: it guards the
-// removal, saves what would be lost, and forgets only what is verified gone.
+// Package down is the only code that removes a workspace. It checks for reasons to keep the workspace, saves the work
+// that would be lost, and removes the record only after everything else is known to be gone.
 package down
 
 import (
@@ -16,30 +16,31 @@ import (
 	"fr/state"
 )
 
-// Options is how to remove a workspace.
+// Options controls how a workspace is removed.
 type Options struct {
-	// Force skips the guards, but neither the rescue nor the verification.
+	// Force ignores every reason to keep the workspace. The work is still rescued, and the removal is still verified.
 	Force bool
 	// NoPreserve, with Force, saves nothing.
 	NoPreserve bool
-	// Unattended makes a reason to keep the workspace out of what would be a warning.
+	// Unattended turns warnings into reasons to keep the workspace, because nobody is there to read them.
 	Unattended bool
 }
 
-// Plan is what the guards say of a workspace. It may go if there are no Reasons.
+// Plan is the decision about one workspace. The workspace may be removed if there are no Reasons.
 type Plan struct {
 	Workspace workspace.Workspace
 	Reasons   []Reason
-	// Runs are the active runs that the removal would end.
+	// Runs are the active superpowers runs that the removal would end.
 	Runs []superpowers.Run
-	// Loses describes what goes with the worktree, and is rescued unless NoPreserve is set.
+	// Loses lists the files and commits that would be deleted with the worktree. They are rescued unless NoPreserve is
+	// set.
 	Loses []string
 }
 
-// Preview judges a workspace and changes nothing. view must cover its branch.
-func Preview(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) (Plan, error) {
-	options.NoPreserve = false // it is then that the loss matters most
-	r, err := newRemoval(ctx, w, view, options)
+// Preview returns the plan for a workspace, and changes nothing. lookup must include the workspace's branch.
+func Preview(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) (Plan, error) {
+	options.NoPreserve = false // always find what would be lost, which matters most when it will not be rescued
+	r, err := newRemoval(ctx, w, lookup, options)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -53,10 +54,11 @@ func Preview(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, 
 func (r *removal) plan() Plan {
 	plan := Plan{Workspace: r.Workspace}
 	if !r.options.Force {
-		plan.Reasons = judge(r.facts, r.options.Unattended)
+		plan.Reasons = reasonsToKeep(r.facts, r.options.Unattended)
 	}
-	if !r.hollow {
-		plan.Runs, _ = superpowers.ActiveRuns(r.Record.Worktree, r.branch) // they inform; no guard rests on them
+	if !r.noCheckout {
+		// The runs are only shown to the user and never keep a workspace, so an error can be ignored.
+		plan.Runs, _ = superpowers.ActiveRuns(r.Record.Worktree, r.branch)
 	}
 	plan.Loses = slices.Concat(paths(r.loss.Changes), tips(r.loss.Commits), r.loss.Ignored)
 	for _, nested := range r.loss.Nested {
@@ -66,7 +68,7 @@ func (r *removal) plan() Plan {
 }
 
 // Down removes a workspace, and reports false if it was gone already.
-func Down(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) (bool, error) {
+func Down(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) (bool, error) {
 	lock, err := workspace.Lock(ctx, w.Project, w.Record.Branch)
 	if err != nil {
 		return false, err
@@ -77,38 +79,43 @@ func Down(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, opt
 	} else if err != nil {
 		return false, err
 	}
-	return true, DownLocked(ctx, w, view, options)
+	return true, DownLocked(ctx, w, lookup, options)
 }
 
-// DownLocked is Down for a caller that holds the workspace's lock, and read the record under it.
-func DownLocked(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) error {
-	r, err := newRemoval(ctx, w, view, options)
+// DownLocked is Down for a caller that already holds the workspace's lock, and read the record while holding it.
+func DownLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) error {
+	r, err := newRemoval(ctx, w, lookup, options)
 	if err != nil {
 		return err
 	}
-	hold, err := w.Runtime().Exclude()
-	if r.running = errors.Is(err, state.ErrInUse); err == nil {
+	hold, err := w.Runtime().Exclude() // no command can start while this is held
+	r.running = errors.Is(err, state.ErrInUse)
+	if err == nil {
 		defer hold.Release()
 	} else if !r.running {
 		return err
 	}
 
 	r.gather(ctx)
-	if err := r.check(ctx); err != nil {
+	if err := r.checkRemovable(ctx); err != nil {
 		return err
 	}
 	if err := r.removeContainers(ctx); err != nil {
-		return r.incomplete(err)
+		return r.explainIncomplete(err)
 	}
 	r.warn()
 	if err := r.save(ctx); err != nil {
-		return refusal.New(refusal.NotRemoved, "the worktree of %s stays, because what it holds could not be saved", r.branch).
-			Because(err).Then("mend the cause, then run `%s` again. Failing that, copy what you need, and ask the operator for --force --no-preserve", w.CommandLine("down"))
+		return refusal.New(refusal.NotRemoved, "the worktree of %s was not removed, because its work could not be saved", r.branch).
+			Because(err).
+			Then("check the free disk space and the permissions of the worktree and of fr's home, then run `%s` again. "+
+				"If it still fails, copy what you need, and ask the operator for --force --no-preserve", w.CommandLine("down"))
 	}
-	return r.incomplete(r.Remove(ctx))
+	return r.explainIncomplete(r.Remove(ctx))
 }
 
-func (r *removal) check(ctx context.Context) error {
+// checkRemovable refuses if the gathered facts give a reason to keep the workspace. It also fails if ctx has ended,
+// because the facts may then be incomplete.
+func (r *removal) checkRemovable(ctx context.Context) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -118,41 +125,48 @@ func (r *removal) check(ctx context.Context) error {
 	return nil
 }
 
-// removeContainers looks at the worktree again once nothing can write to it and all of it can be read.
+// removeContainers kills the containers, repeats the checks, and only then removes the containers. The checks are
+// repeated because the containers can no longer write to the worktree, and all the files that they created are
+// readable.
 func (r *removal) removeContainers(ctx context.Context) error {
 	if hasContainers, err := r.Freeze(ctx); err != nil || !hasContainers {
 		return err
 	}
 	r.gather(ctx)
-	if err := r.check(ctx); err != nil {
+	if err := r.checkRemovable(ctx); err != nil {
 		return err
 	}
 	if err := r.RemoveContainers(ctx); err != nil {
 		return err
 	}
-	r.assess(ctx) // Docker takes seconds, in which the host may write; that is rescued too
+	// Removing containers takes seconds. Look again, so that anything that the host wrote meanwhile is rescued too.
+	r.inspectWorktree(ctx)
 	return nil
 }
 
+// warn tells the user of the facts that matter, but that are not reasons to keep the workspace.
 func (r *removal) warn() {
-	notes := r.Project.Log
+	log := r.Project.Log
 	if r.prErr != nil {
-		notes.Warnf("whether %s has an open PR is unknown; it is clean and has landed, so it goes: %s", r.branch, ui.OneLine(r.prErr))
+		log.Warnf("whether %s has an open PR is unknown; removing it anyway, because it is clean and has landed: %s",
+			r.branch, ui.OneLine(r.prErr))
 	}
-	if r.landed == nowhereToLand {
-		notes.Noticef("there is no origin to check against; the commits stay on the branch %s", r.branch)
+	if r.landed == landedNoOrigin {
+		log.Noticef("there is no origin to check against; the commits stay on the branch %s", r.branch)
 	}
 	for _, run := range r.plan().Runs {
-		notes.Warnf("this ends %s", describeRun(run))
+		log.Warnf("this ends %s", describeRun(run))
 	}
 }
 
-// incomplete says that a failure left the record, and what to do.
-func (r *removal) incomplete(err error) error {
+// explainIncomplete turns a failure during the removal into a refusal that says how to finish it. It returns nil, a
+// refusal or the error for a missing tool unchanged.
+func (r *removal) explainIncomplete(err error) error {
 	_, toolMissing := errors.AsType[*runner.NotFoundError](err)
 	if _, refused := errors.AsType[*refusal.Error](err); refused || toolMissing || err == nil {
 		return err
 	}
-	return refusal.New(refusal.NotRemoved, "the workspace of %s is not wholly removed, so its record stays", r.branch).
-		Because(err).Then("mend the cause, then run `%s` again", r.CommandLine("down"))
+	return refusal.New(refusal.NotRemoved, "the workspace of %s was only partly removed, so its record is kept", r.branch).
+		Because(err).Then("check that the engine is running and that you may delete the worktree's files, then run `%s` again",
+		r.CommandLine("down"))
 }

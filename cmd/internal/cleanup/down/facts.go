@@ -17,21 +17,21 @@ import (
 	"fr/state/safefs"
 )
 
-// removal is one workspace on its way out.
+// removal holds the state of one workspace's removal, or of its preview.
 type removal struct {
 	workspace.Workspace
 	options  Options
-	view     *upstream.Lookup
+	lookup   *upstream.Lookup
 	checkout gitops.Checkout
-	// owned means that the folder is provably one that fr made.
+	// owned means that fr can prove that it created the folder.
 	owned bool
-	// tip is the commit of the branch that the facts are about.
+	// tip is the branch's commit when checkLanded last ran.
 	tip gitops.OID
 	facts
 }
 
-func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, options Options) (*removal, error) {
-	r := &removal{Workspace: w, options: options, view: view, facts: facts{branch: w.Record.Branch, hollow: true}}
+func newRemoval(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) (*removal, error) {
+	r := &removal{Workspace: w, options: options, lookup: lookup, facts: facts{branch: w.Record.Branch, noCheckout: true}}
 	if !w.Record.Mode().OwnsWorktree() {
 		return r, nil
 	}
@@ -47,32 +47,34 @@ func newRemoval(ctx context.Context, w workspace.Workspace, view *upstream.Looku
 		return nil, err
 	}
 	if vacant {
-		r.unmounted = w.CheckMounted()
+		r.mountErr = w.CheckMounted()
 	}
 	if r.owned, err = w.Worktree().IsOwned(); err != nil {
 		return nil, err
 	}
-	r.hollow = vacant || w.Record.Pending || !r.owned
+	r.noCheckout = vacant || w.Record.Pending || !r.owned
 	return r, nil
 }
 
-// gather asks origin and the forge, which Force does without. It looks at the
-// worktree last, or it would miss what is written while they take their time.
+// gather collects the facts. It asks origin and the forge first, unless Force is set. It inspects the worktree last, so
+// that it does not miss files that are written during those slow calls.
 func (r *removal) gather(ctx context.Context) {
-	if !r.hollow && !r.options.Force {
+	if !r.noCheckout && !r.options.Force {
 		var fetching conc.WaitGroup
-		fetching.Go(func() { _, _ = r.view.DefaultBranch() })
-		r.pr, r.prErr = r.view.PR(ctx, r.Record)
+		fetching.Go(func() { _, _ = r.lookup.DefaultBranch() }) // the lookup keeps the result for checkLanded
+		r.pr, r.prErr = r.lookup.PR(ctx, r.Record)
 		fetching.Wait()
 		r.checkLanded(ctx)
 	}
-	r.assess(ctx)
+	r.inspectWorktree(ctx)
 }
 
+// checkLanded finds out whether the branch has landed. If the branch has not moved since the last call, it keeps that
+// call's answer.
 func (r *removal) checkLanded(ctx context.Context) {
-	trunk, err := r.view.DefaultBranch()
+	defaultBranch, err := r.lookup.DefaultBranch()
 	if errors.Is(err, upstream.ErrNoOrigin) {
-		r.landed = nowhereToLand
+		r.landed = landedNoOrigin
 		return
 	}
 	var tip gitops.OID
@@ -87,9 +89,9 @@ func (r *removal) checkLanded(ctx context.Context) {
 	}
 	var answer landed.Answer
 	if err == nil {
-		answer, err = landed.Check(ctx, r.Project.Git, trunk.Question(tip, r.pr))
+		answer, err = landed.Check(ctx, r.Project.Git, defaultBranch.Question(tip, r.pr))
 	}
-	r.tip, r.trunk, r.missing, r.landingErr = tip, trunk.Name, answer.Missing, err
+	r.tip, r.defaultBranch, r.missing, r.landedErr = tip, defaultBranch.Name, answer.Missing, err
 	switch {
 	case err != nil:
 		r.landed = landedUnknown
@@ -100,17 +102,18 @@ func (r *removal) checkLanded(ctx context.Context) {
 	}
 }
 
-// assess finds what would go with the worktree.
-func (r *removal) assess(ctx context.Context) {
+// inspectWorktree finds what would be lost with the worktree, and which branch it has checked out.
+func (r *removal) inspectWorktree(ctx context.Context) {
 	if r.owned && !r.options.NoPreserve {
 		r.loss, r.lossErr = r.findLoss(ctx, r.checkout)
 	}
-	if r.lossErr == nil && !r.hollow && r.checkout.GitDir != "" {
+	if r.lossErr == nil && !r.noCheckout && r.checkout.GitDir != "" {
 		r.checkedOut, r.lossErr = r.checkout.Branch(ctx)
 	}
 }
 
-// findLoss takes a checkout without a Dir for its commits alone, and one without a GitDir for its files alone.
+// findLoss finds what would be lost with a checkout. If checkout has no Dir, it looks only for commits; if it has no
+// GitDir, it looks only for files.
 func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescue.Loss, error) {
 	base, err := r.Project.Base(ctx)
 	if err != nil {
@@ -124,8 +127,10 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	disposable := func(name string) bool {
 		return name == state.MarkerName || generated(name) || ignored.Unchanged(base, checkout.Dir, name)
 	}
-	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{ExtraTips: private, OnlyHistory: checkout.Dir == "", Disposable: disposable})
-	if r.Record.Pending { // those files were never written
+	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{
+		ExtraTips: private, OnlyHistory: checkout.Dir == "", Disposable: disposable,
+	})
+	if r.Record.Pending { // in an unfinished checkout, the files that look deleted were never written
 		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })
 	}
 	return loss, err

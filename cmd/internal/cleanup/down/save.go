@@ -10,19 +10,19 @@ import (
 	"fr/gitops"
 )
 
-// save keeps what would go with the worktree, and says so.
+// save preserves the superpowers files, rescues everything else that would be lost with the worktree, and reports both.
 func (r *removal) save(ctx context.Context) error {
 	if !r.owned || r.options.NoPreserve {
 		return nil
 	}
 	p := r.Project
 	if r.lossErr != nil {
-		r.assess(ctx) // the failure may have been a passing one
+		r.inspectWorktree(ctx) // try again, in case the failure was temporary
 	}
 	if r.lossErr != nil {
-		return r.saveUnread(ctx)
+		return r.saveUnreadable(ctx)
 	}
-	if !r.hollow && r.checkout.GitDir != "" {
+	if !r.noCheckout && r.checkout.GitDir != "" {
 		preserved, err := superpowers.Save(ctx, p.Git, r.checkout, r.Record, r.options.Force)
 		if err != nil {
 			return err
@@ -37,14 +37,14 @@ func (r *removal) save(ctx context.Context) error {
 	return r.rescue(ctx, r.loss)
 }
 
-// saveUnread is for a worktree that git can't read, as with a damaged index. Its
-// commits and its files are then found apart, and make a rescue each.
-func (r *removal) saveUnread(ctx context.Context) error {
+// saveUnreadable saves a worktree that git can't read, for example because its index is damaged. It makes two rescues:
+// one of the commits, and one of all the files.
+func (r *removal) saveUnreadable(ctx context.Context) error {
 	r.Project.Log.Warnf("git can't read the worktree, so all of its files are rescued: %s", ui.OneLine(r.lossErr))
 	for _, part := range []gitops.Checkout{{GitDir: r.checkout.GitDir}, {Dir: r.checkout.Dir}} {
 		loss, err := r.findLoss(ctx, part)
 		if part.Dir != "" {
-			loss.Commits = nil // the container's stash is in the first part
+			loss.Commits = nil // the first rescue already has the container's commits
 		}
 		if err == nil {
 			err = r.rescue(ctx, loss)
@@ -56,9 +56,12 @@ func (r *removal) saveUnread(ctx context.Context) error {
 	return nil
 }
 
+// rescue saves a loss, and reports what was saved and what was left out.
 func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 	p := r.Project
-	saved, err := rescue.Save(ctx, p.Home, p.Git, rescue.Source{RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch}, loss)
+	saved, err := rescue.Save(ctx, p.Home, p.Git, rescue.Source{
+		RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch,
+	}, loss)
 	if err != nil {
 		return err
 	}

@@ -8,38 +8,38 @@ import (
 )
 
 const (
-	// sessionGrace is how long a bound session keeps a workspace after its last use.
+	// sessionGrace is how long after its last use a workspace is kept if a session is bound to it.
 	sessionGrace = 24 * time.Hour
-	// detachedGrace is how long any use keeps a workspace from a sweep that nobody asked for.
+	// detachedGrace is how long after its last use any workspace is safe from a background sweep.
 	detachedGrace = 15 * time.Minute
 )
 
-// facts is what a verdict on a workspace with a worktree depends on.
+// facts is everything that the verdict on a workspace depends on, if its worktree exists.
 type facts struct {
-	// unknown is why the forge, origin, git or the engine gave no answer.
-	unknown error
-	pr      *forge.PR
+	// lookupErr is the failure of a query to the forge, origin or git. If it is set, the other facts are incomplete.
+	lookupErr error
+	pr        *forge.PR
 
-	noOrigin, onTrunk, ownWork, landed bool
+	noOrigin, onDefaultBranch, ownWork, landed bool
 
 	bound bool
 	idle  time.Duration
 }
 
-// decide returns the verdict, and why the workspace stays; "" if it may go.
+// decide returns the verdict on a workspace and the reason to keep it. keep is "" if it may be removed.
 func decide(f facts) (verdict Verdict, keep string) {
 	verdict = NoPR
-	if f.pr != nil && f.pr.State == forge.Merged && f.ownWork && !f.onTrunk {
+	if f.pr != nil && f.pr.State == forge.Merged && f.ownWork && !f.onDefaultBranch {
 		verdict = Merged
 	}
 	switch {
 	case f.pr != nil && f.pr.State == forge.Open:
 		return Open, f.pr.URL
-	case f.unknown != nil:
-		return Unverifiable, ui.OneLine(f.unknown)
+	case f.lookupErr != nil:
+		return Unverifiable, ui.OneLine(f.lookupErr)
 	case f.noOrigin:
 		return verdict, "there is no origin to land on"
-	case f.onTrunk:
+	case f.onDefaultBranch:
 		return verdict, "it is on the default branch"
 	case !f.ownWork:
 		return verdict, "it has no commits of its own"

@@ -13,7 +13,7 @@ func TestDecide(t *testing.T) {
 	for name, c := range map[string]struct {
 		facts
 		verdict Verdict
-		goes    bool
+		removed bool
 	}{
 		"merged":                    {facts{pr: merged, ownWork: true, landed: true}, Merged, true},
 		"landed without a PR":       {facts{ownWork: true, landed: true}, MergedByContent, true},
@@ -22,13 +22,13 @@ func TestDecide(t *testing.T) {
 		"merged, then more commits": {facts{pr: merged, ownWork: true}, Merged, false},
 		"fresh":                     {facts{landed: true}, NoPR, false},
 		"fresh on a merged branch":  {facts{pr: merged, landed: true}, NoPR, false},
-		"the default branch":        {facts{pr: merged, onTrunk: true, ownWork: true, landed: true}, NoPR, false},
+		"the default branch":        {facts{pr: merged, onDefaultBranch: true, ownWork: true, landed: true}, NoPR, false},
 		"no origin":                 {facts{noOrigin: true}, NoPR, false},
-		"unknown":                   {facts{unknown: errors.New("down"), ownWork: true, landed: true}, Unverifiable, false},
-		"bound and lately used":     {facts{ownWork: true, landed: true, bound: true, idle: 23 * time.Hour}, MergedByContent, false},
-		"bound and left":            {facts{ownWork: true, landed: true, bound: true, idle: 25 * time.Hour}, MergedByContent, true},
+		"unknown":                   {facts{lookupErr: errors.New("down"), ownWork: true, landed: true}, Unverifiable, false},
+		"bound and recently used":   {facts{ownWork: true, landed: true, bound: true, idle: 23 * time.Hour}, MergedByContent, false},
+		"bound and long idle":       {facts{ownWork: true, landed: true, bound: true, idle: 25 * time.Hour}, MergedByContent, true},
 	} {
-		if verdict, keep := decide(c.facts); verdict != c.verdict || (keep == "") != c.goes {
+		if verdict, keep := decide(c.facts); verdict != c.verdict || (keep == "") != c.removed {
 			t.Errorf("%s: got %s, kept because %q", name, verdict, keep)
 		}
 	}

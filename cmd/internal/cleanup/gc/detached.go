@@ -2,6 +2,7 @@ package gc
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -12,41 +13,41 @@ import (
 	"fr/cmd/internal/workspace"
 	"fr/gitops"
 	"fr/runner"
-	"fr/state"
 )
 
-// logLimit is the size at which the log makes way for a new one. One old log is kept.
+// logLimit is the size above which the log is rotated. One old log is kept.
 const logLimit = 256 << 10
 
-func lockPath(home state.Home) string { return filepath.Join(home.Cache, "locks", "gc") }
-
-// StartAfter follows an up or a down with a sweep that outlives this process.
-// It starts none if FR_NO_AUTO_GC says so, or if the workspace's checkout is someone else's.
+// StartAfter starts a background sweep that outlives this process. It is called after an up or a down of w. It does
+// nothing if FR_NO_AUTO_GC has a value other than 0, or if fr does not own w's worktree.
 func StartAfter(ctx context.Context, w workspace.Workspace) {
 	if off := os.Getenv("FR_NO_AUTO_GC"); (off != "" && off != "0") || !w.Record.Mode().OwnsWorktree() {
 		return
 	}
 	self, err := os.Executable()
 	if err == nil {
-		err = runner.Detach(ctx, runner.Command{Name: self, Args: []string{"isolation", "gc", "--detached"}, Dir: "/", Env: gitops.Environ()})
+		err = runner.Detach(ctx, runner.Command{
+			Name: self, Args: []string{"isolation", "gc", "--detached"}, Dir: "/", Env: gitops.Environ(),
+		})
 	}
 	if err != nil {
 		w.Project.Log.Warnf("gc did not start: %v", err)
 	}
 }
 
-// RunDetached is the sweep that StartAfter starts. It has a low priority, and logs only what it changed or failed at.
+// RunDetached runs the sweep that StartAfter starts. It has a low priority, and writes each row that was not skipped to
+// gc.log.
 func RunDetached(ctx context.Context, operator repo.Operator) error {
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 10) // the sweep works without it
 	path := filepath.Join(operator.Home.Cache, "gc.log")
 	if info, err := os.Stat(path); err == nil && info.Size() > logLimit {
 		if err := os.Rename(path, path+".1"); err != nil {
-			return err
+			return fmt.Errorf("rotate gc's log: %w", err)
 		}
 	}
 	log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return err
+		return fmt.Errorf("open gc's log: %w", err)
 	}
 	defer log.Close()
 	operator.Log = ui.New(log, false)

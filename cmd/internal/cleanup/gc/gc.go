@@ -1,9 +1,10 @@
-// Package gc reconciles what one fr home owns: it reaps workspaces whose work has
-// landed, and removes what is left of those that are gone.
+// Package gc cleans up what one fr home owns. It removes ("reaps") the workspaces whose work has landed, and the
+// leftovers of workspaces that no longer exist: containers, images, folders and session files.
 package gc
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 	"fr/state"
 )
 
-// Verdict is what something was found to be.
+// Verdict is how a sweep classified a workspace or a leftover.
 type Verdict string
 
 // The verdicts on workspaces, then on leftovers.
@@ -32,7 +33,7 @@ const (
 	StaleSession    Verdict = "stale-session"
 )
 
-// Action is what was done about it.
+// Action is what a sweep did with a workspace or a leftover.
 type Action string
 
 // The actions of a real run, then of a dry one.
@@ -56,26 +57,28 @@ type Row struct {
 	Detail   string  `json:"detail"`
 }
 
-// Sweep is one pass.
+// Sweep is one run of gc.
 type Sweep struct {
 	Operator repo.Operator
 	// Here is the repository that fr was run in, or nil.
 	Here *repo.Project
-	// OnlyHere leaves other repositories, and what belongs to none, alone.
+	// OnlyHere limits the sweep to Here. It skips other repositories, and leftovers that belong to no repository.
 	OnlyHere bool
 	DryRun   bool
-	// Detached means that nobody asked for this sweep, and an agent may be at work.
+	// Detached marks a background sweep. It is more cautious, because nobody asked for it and an agent may be working.
 	Detached bool
 
 	now       time.Time
 	inventory func() (map[string]container.Group, error)
 	// recorded has the id of each workspace that has a record.
 	recorded map[string]bool
-	// doubtful has each repository with a record that can't be read.
-	doubtful map[string]bool
+	// hasUnreadable has the git folder of each repository with a record that can't be read. That record may own what
+	// looks like a leftover.
+	hasUnreadable map[string]bool
 }
 
-// Run sweeps, after any other sweep on this machine has ended. A detached one gives way instead.
+// Run waits for any other sweep of this fr home to end, and then sweeps. A detached sweep does not wait: it returns no
+// rows instead.
 func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 	mode, err := workspace.ModeForNew(s.Here)
 	if err != nil {
@@ -88,7 +91,7 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 		}
 		defer lock.Release()
 	}
-	s.now, s.recorded, s.doubtful = time.Now(), map[string]bool{}, map[string]bool{}
+	s.now, s.recorded, s.hasUnreadable = time.Now(), map[string]bool{}, map[string]bool{}
 	s.inventory = sync.OnceValues(func() (map[string]container.Group, error) { return container.Inventory(ctx, s.Operator) })
 	projects := []*repo.Project{s.Here}
 	if !s.OnlyHere {
@@ -96,21 +99,22 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 			return nil, err
 		}
 	}
-	if !mode.OwnsWorktree() { // the container's owner decides what goes
+	if !mode.OwnsWorktree() { // in an external container, cleaning up is left to the container's owner
 		s.DryRun = true
 	}
 	rows := []Row{}
 	for _, p := range projects {
-		rows = append(rows, s.repository(ctx, p)...)
+		rows = append(rows, s.sweepRepository(ctx, p)...)
 	}
 	if mode.OwnsWorktree() {
-		rows = append(rows, s.leftovers(ctx, mode.HasContainer())...)
+		rows = append(rows, s.sweepLeftovers(ctx, mode.HasContainer())...)
 	}
 	return rows, context.Cause(ctx)
 }
 
+// lock takes the gc lock. For a detached sweep, it returns nil if another sweep holds the lock.
 func (s Sweep) lock(ctx context.Context) (*state.Lock, error) {
-	path := lockPath(s.Operator.Home)
+	path := filepath.Join(s.Operator.Home.Cache, "locks", "gc")
 	if s.Detached {
 		return state.TryAcquire(path)
 	}
@@ -118,13 +122,15 @@ func (s Sweep) lock(ctx context.Context) (*state.Lock, error) {
 }
 
 func (s Sweep) skip(row Row, detail string) Row {
-	if row.Action, row.Detail = Skipped, detail; s.DryRun {
+	row.Action, row.Detail = Skipped, detail
+	if s.DryRun {
 		row.Action = WouldSkip
 	}
 	return row
 }
 
-// act removes something, unless this is a dry run. done is Reaped or Removed.
+// act calls remove, unless this is a dry run, and returns row with the outcome. done is the action for success: Reaped
+// or Removed.
 func (s Sweep) act(row Row, done Action, remove func() error) Row {
 	if s.DryRun {
 		row.Action = map[Action]Action{Reaped: WouldReap, Removed: WouldRemove}[done]

@@ -22,19 +22,20 @@ import (
 	"fr/state/safefs"
 )
 
-// leftovers sweeps what no record leads to.
-func (s Sweep) leftovers(ctx context.Context, withDocker bool) []Row {
+// sweepLeftovers cleans up what belongs to no record. It must run after sweepRepository, which fills in s.recorded.
+func (s Sweep) sweepLeftovers(ctx context.Context, withEngine bool) []Row {
 	var rows []Row
-	if _, missing := runner.Find(s.Operator.Engine.Program()); withDocker && missing == nil {
-		rows = s.docker(ctx)
+	if _, err := runner.Find(s.Operator.Engine.Program()); withEngine && err == nil {
+		rows = s.sweepEngine(ctx)
 	}
-	steps := []func(context.Context) ([]Row, error){s.folders, s.sessions}
+	steps := []func(context.Context) ([]Row, error){s.sweepFolders, s.sweepSessions}
 	if !s.OnlyHere {
-		steps = append(steps, s.sentinels, s.runtimes, s.expired)
+		steps = append(steps, s.sweepSentinels, s.sweepRuntimes, s.sweepExpired)
 	}
 	for _, step := range steps {
 		found, err := step(ctx)
-		if rows = append(rows, found...); err != nil {
+		rows = append(rows, found...)
+		if err != nil {
 			rows = append(rows, warning(err))
 		}
 	}
@@ -45,27 +46,31 @@ func warning(err error) Row {
 	return Row{Verdict: Unverifiable, Action: Warned, Detail: ui.OneLine(err)}
 }
 
-func (s Sweep) covers(gitCommonDir string) bool {
-	return !s.doubtful[gitCommonDir] && (!s.OnlyHere || gitCommonDir == s.Here.Git.CommonDir)
+// inScope reports whether the sweep may clean up a repository's leftovers.
+func (s Sweep) inScope(gitCommonDir string) bool {
+	return !s.hasUnreadable[gitCommonDir] && (!s.OnlyHere || gitCommonDir == s.Here.Git.CommonDir)
 }
 
-// abandoned reports whether a workspace certainly has neither a folder nor a record.
-func (s Sweep) abandoned(owner state.Locator) bool {
+// isAbandoned reports whether a workspace is in scope and certainly has neither a folder nor a record.
+func (s Sweep) isAbandoned(owner state.Locator) bool {
 	present, err := safefs.Exists(owner.Worktree)
 	gone := !present && err == nil && s.Operator.ProjectAt(owner.GitCommonDir).WorktreeAt(owner.Worktree).CheckMounted(time.Time{}) == nil
 	record, err := state.StoreIn(owner.GitCommonDir).Find(owner.Branch)
-	return gone && s.covers(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
+	return gone && s.inScope(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
 }
 
-func (s Sweep) docker(ctx context.Context) []Row {
+// sweepEngine removes the containers of abandoned workspaces, and the images that no workspace needs.
+func (s Sweep) sweepEngine(ctx context.Context) []Row {
 	groups, err := s.inventory()
 	if err != nil {
 		return []Row{warning(err)}
 	}
 	var rows []Row
 	for _, id := range slices.Sorted(maps.Keys(groups)) {
-		if owner := groups[id].Owner(); !s.recorded[id] && s.abandoned(owner) {
-			row := Row{Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record"}
+		if owner := groups[id].Owner(); !s.recorded[id] && s.isAbandoned(owner) {
+			row := Row{
+				Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record",
+			}
 			p := s.Operator.ProjectAt(owner.GitCommonDir)
 			orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch}
 			rows = append(rows, s.act(row, Reaped, func() error { return orphan.Remove(ctx) }))
@@ -90,8 +95,9 @@ func (s Sweep) docker(ctx context.Context) []Row {
 	return rows
 }
 
-// folders removes empty repository folders, and names the worktrees that have no record.
-func (s Sweep) folders(context.Context) ([]Row, error) {
+// sweepFolders cleans up the folder of worktrees in fr's home. It removes empty repository folders and finishes
+// interrupted deletions. It only warns of a worktree that has no record.
+func (s Sweep) sweepFolders(context.Context) ([]Row, error) {
 	folders, err := s.Operator.Home.WorktreeFolders()
 	var rows []Row
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
@@ -100,7 +106,7 @@ func (s Sweep) folders(context.Context) ([]Row, error) {
 		}
 		for _, path := range folders[folder] {
 			if id, isTrash := worktree.TrashOf(path); isTrash {
-				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // its work was saved before it got that name
+				if !s.DryRun && !s.OnlyHere && !s.recorded[id] { // a worktree is renamed to trash only after its work is saved
 					err = errors.Join(err, safefs.RemoveTree(path))
 				}
 				continue
@@ -109,19 +115,21 @@ func (s Sweep) folders(context.Context) ([]Row, error) {
 			if err != nil || !info.IsDir() || s.recorded[state.WorktreeID(path)] {
 				continue
 			}
-			if _, recorded := s.Operator.Home.Enclosing(path); !recorded && s.covers(gitops.Registrar(path)) {
-				rows = append(rows, Row{Worktree: path, Verdict: NoState, Action: Warned, Detail: "no record names this folder, so it is left as it is"})
+			if _, recorded := s.Operator.Home.Enclosing(path); !recorded && s.inScope(gitops.Registrar(path)) {
+				rows = append(rows, Row{
+					Worktree: path, Verdict: NoState, Action: Warned, Detail: "no record names this folder, so it is left as it is",
+				})
 			}
 		}
 	}
 	return rows, err
 }
 
-func (s Sweep) sessions(ctx context.Context) ([]Row, error) {
+func (s Sweep) sweepSessions(ctx context.Context) ([]Row, error) {
 	stale, err := session.Stale(s.Operator.Home)
 	var rows []Row
 	for _, entry := range stale {
-		if s.covers(entry.CommonDir()) {
+		if s.inScope(entry.CommonDir()) {
 			row := Row{Worktree: entry.Worktree, Branch: entry.Branch, Verdict: StaleSession, Detail: "session " + entry.ID}
 			rows = append(rows, s.act(row, Removed, func() error { return session.Prune(ctx, s.Operator.Home, entry.ID) }))
 		}
@@ -129,7 +137,7 @@ func (s Sweep) sessions(ctx context.Context) ([]Row, error) {
 	return rows, err
 }
 
-func (s Sweep) sentinels(ctx context.Context) ([]Row, error) {
+func (s Sweep) sweepSentinels(ctx context.Context) ([]Row, error) {
 	ids, err := session.StaleSentinels(s.Operator.Home, s.now)
 	var rows []Row
 	for _, id := range ids {
@@ -139,7 +147,8 @@ func (s Sweep) sentinels(ctx context.Context) ([]Row, error) {
 	return rows, err
 }
 
-func (s Sweep) expired(ctx context.Context) ([]Row, error) {
+// sweepExpired removes the rescues and recoveries that have expired. It reports them as notices, not as rows.
+func (s Sweep) sweepExpired(ctx context.Context) ([]Row, error) {
 	rescues, err := rescue.Expire(s.Operator.Home, s.now, s.DryRun)
 	for _, expired := range rescues {
 		s.Operator.Log.Noticef("rescue %s of %s has expired", expired.ID, expired.Branch)

@@ -13,30 +13,32 @@ import (
 	"fr/state/safefs"
 )
 
-// namelessGrace is how long a runtime folder that names no workspace is kept after its last use.
-const namelessGrace = 24 * time.Hour
+// noLocatorGrace is how long a runtime folder without a readable locator is kept after its last use.
+const noLocatorGrace = 24 * time.Hour
 
-// runtimes frees the ports and files of workspaces that are gone. They are fr's own bookkeeping, and get no row.
-func (s Sweep) runtimes(context.Context) ([]Row, error) {
+// sweepRuntimes removes the runtime folders of workspaces that are gone, which also frees their ports. These folders
+// are internal to fr, so it returns no rows.
+func (s Sweep) sweepRuntimes(context.Context) ([]Row, error) {
 	runtimes, err := s.Operator.Home.Runtimes()
 	for _, runtime := range runtimes {
 		if s.DryRun || s.recorded[runtime.ID()] || s.now.Sub(safefs.ModTime(string(runtime))) < detachedGrace {
 			continue
 		}
-		owner, unknown := runtime.Locator()
-		_, damaged := errors.AsType[*state.CorruptError](unknown)
-		nameless := damaged || errors.Is(unknown, fs.ErrNotExist)
-		if (unknown == nil && s.abandoned(owner)) || (nameless && s.unclaimed(runtime)) {
+		owner, locatorErr := runtime.Locator()
+		_, damaged := errors.AsType[*state.CorruptError](locatorErr)
+		noLocator := damaged || errors.Is(locatorErr, fs.ErrNotExist)
+		if (locatorErr == nil && s.isAbandoned(owner)) || (noLocator && s.isUnneeded(runtime)) {
 			err = errors.Join(err, safefs.RemoveTree(string(runtime)))
 		}
 	}
 	return nil, err
 }
 
-// unclaimed reports whether nothing can need a folder that has no locator and no
-// record. A removal that was cut short leaves such a one, and each recovery has one.
-func (s Sweep) unclaimed(runtime state.Runtime) bool {
-	if len(s.doubtful) > 0 || s.now.Sub(safefs.ModTime(string(runtime))) < namelessGrace || s.now.Sub(runtime.LastUse()) < namelessGrace {
+// isUnneeded reports whether a runtime folder with no locator and no record is certainly unused. An interrupted removal
+// leaves such a folder behind, but the runtime folder of a recovery looks the same and must be kept.
+func (s Sweep) isUnneeded(runtime state.Runtime) bool {
+	if len(s.hasUnreadable) > 0 || s.now.Sub(safefs.ModTime(string(runtime))) < noLocatorGrace ||
+		s.now.Sub(runtime.LastUse()) < noLocatorGrace {
 		return false
 	}
 	if busy, err := runtime.InUse(); busy || err != nil {

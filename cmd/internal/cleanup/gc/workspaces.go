@@ -20,33 +20,34 @@ import (
 	"fr/state"
 )
 
-// repository sweeps the workspaces of one repository.
-func (s Sweep) repository(ctx context.Context, p *repo.Project) []Row {
+// sweepRepository sweeps the workspaces of one repository.
+func (s Sweep) sweepRepository(ctx context.Context, p *repo.Project) []Row {
 	listing, err := p.Store.List()
 	var rows []Row
 	for _, unreadable := range slices.DeleteFunc(append(listing.Unreadable, err), func(err error) bool { return err == nil }) {
-		s.doubtful[p.Git.CommonDir] = true
-		rows = append(rows, Row{Verdict: Unverifiable, Action: Warned, Detail: ui.OneLine(unreadable)})
+		s.hasUnreadable[p.Git.CommonDir] = true
+		rows = append(rows, warning(unreadable))
 	}
 	var due []state.Record
 	for _, record := range listing.Records {
 		s.recorded[record.ID()] = true
-		if !s.fresh(workspace.Workspace{Project: p, Record: record}) {
+		if !s.recentlyUsed(workspace.Workspace{Project: p, Record: record}) {
 			due = append(due, record)
 		}
 	}
-	view := upstream.OfRecords(ctx, p, due...)
+	lookup := upstream.OfRecords(ctx, p, due...)
 	return append(rows, iter.Map(due, func(record *state.Record) Row {
-		return s.workspace(ctx, workspace.Workspace{Project: p, Record: *record}, view)
+		return s.sweepWorkspace(ctx, workspace.Workspace{Project: p, Record: *record}, lookup)
 	})...)
 }
 
-// fresh reports whether a detached sweep must leave a workspace alone, without even asking about it.
-func (s Sweep) fresh(w workspace.Workspace) bool {
+// recentlyUsed reports whether this is a detached sweep and the workspace was used within detachedGrace. Such a
+// workspace is skipped without asking origin or the forge about it.
+func (s Sweep) recentlyUsed(w workspace.Workspace) bool {
 	return s.Detached && time.Since(w.LastUse()) < detachedGrace
 }
 
-func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstream.Lookup) Row {
+func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup) Row {
 	row := Row{Worktree: w.Record.Worktree, Branch: w.Record.Branch, Verdict: Unverifiable}
 	if !w.Record.Mode().OwnsWorktree() {
 		row.Verdict = External
@@ -69,58 +70,60 @@ func (s Sweep) workspace(ctx context.Context, w workspace.Workspace, view *upstr
 		return s.skip(row, "its worktree is not finished")
 	default:
 		var keep string
-		if row.Verdict, keep = decide(s.gather(ctx, w, view)); keep != "" {
+		if row.Verdict, keep = decide(s.gather(ctx, w, lookup)); keep != "" {
 			return s.skip(row, keep)
 		}
 	}
-	return s.reap(ctx, w, view, row)
+	return s.reap(ctx, w, lookup, row)
 }
 
-func (s Sweep) gather(ctx context.Context, w workspace.Workspace, view *upstream.Lookup) facts {
+// gather collects the facts about a workspace. It stops as soon as it finds one that keeps the workspace.
+func (s Sweep) gather(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup) facts {
 	f := facts{bound: len(w.Record.Sessions) > 0, idle: s.now.Sub(w.LastUse())}
-	if f.pr, f.unknown = view.PR(ctx, w.Record); f.unknown != nil || (f.pr != nil && f.pr.State == forge.Open) {
+	f.pr, f.lookupErr = lookup.PR(ctx, w.Record)
+	if f.lookupErr != nil || (f.pr != nil && f.pr.State == forge.Open) {
 		return f
 	}
-	trunk, err := view.DefaultBranch()
-	if f.noOrigin = errors.Is(err, upstream.ErrNoOrigin); f.noOrigin {
+	defaultBranch, err := lookup.DefaultBranch()
+	f.noOrigin = errors.Is(err, upstream.ErrNoOrigin)
+	if f.noOrigin {
 		return f
 	}
-	known, knownErr := view.Branches()
+	known, knownErr := lookup.Branches()
 	tip := known.Local[w.Record.Branch]
-	if f.unknown, f.onTrunk = errors.Join(err, knownErr), trunk.Name == w.Record.Branch; f.unknown != nil || f.onTrunk {
+	f.lookupErr, f.onDefaultBranch = errors.Join(err, knownErr), defaultBranch.Name == w.Record.Branch
+	if f.lookupErr != nil || f.onDefaultBranch {
 		return f
 	}
 	if tip == "" {
-		f.unknown = errors.New("its branch was renamed or deleted")
+		f.lookupErr = errors.New("its branch was renamed or deleted")
 		return f
 	}
-	question := trunk.Question(tip, f.pr)
+	question := defaultBranch.Question(tip, f.pr)
 	// A PR that was merged in the workspace's lifetime shows that the branch had work, whoever made it.
-	if f.ownWork = f.pr != nil && f.pr.State == forge.Merged && !f.pr.EndedAt.Before(w.Record.CreatedAt.Time()); !f.ownWork {
-		f.ownWork, f.unknown = landed.HasOwnWork(ctx, w.Project.Git, w.Record.Branch, gitops.OID(w.Record.BaseSHA), question)
+	f.ownWork = f.pr != nil && f.pr.State == forge.Merged && !f.pr.EndedAt.Before(w.Record.CreatedAt.Time())
+	if !f.ownWork {
+		f.ownWork, f.lookupErr = landed.HasOwnWork(ctx, w.Project.Git, w.Record.Branch, gitops.OID(w.Record.BaseSHA), question)
 	}
-	if f.ownWork && f.unknown == nil {
+	if f.ownWork && f.lookupErr == nil {
 		var answer landed.Answer
-		answer, f.unknown = landed.Check(ctx, w.Project.Git, question)
+		answer, f.lookupErr = landed.Check(ctx, w.Project.Git, question)
 		f.landed = answer.Landed
 	}
 	return f
 }
 
-// reap is an unforced down, of the very workspace that was judged.
-func (s Sweep) reap(ctx context.Context, w workspace.Workspace, view *upstream.Lookup, row Row) Row {
+// reap removes a workspace as an unforced, unattended down does. It skips the workspace if it was used or changed after
+// the sweep began, because the verdict may no longer be true.
+func (s Sweep) reap(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, row Row) Row {
 	options := down.Options{Unattended: true}
-	plan, err := down.Preview(ctx, w, view, options)
+	plan, err := down.Preview(ctx, w, lookup, options)
 	if err != nil {
 		row.Verdict = Unverifiable
 		return s.skip(row, ui.OneLine(err))
 	}
 	if len(plan.Reasons) > 0 {
-		details := make([]string, len(plan.Reasons))
-		for i, reason := range plan.Reasons {
-			details[i] = reason.Detail
-		}
-		return s.skip(row, strings.Join(details, "; "))
+		return s.skip(row, strings.Join(plan.ReasonDetails(), "; "))
 	}
 	if !s.DryRun {
 		lock, err := w.Project.Store.TryLockWorkspace(w.Record.Branch)
@@ -128,11 +131,12 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, view *upstream.L
 			return s.skip(row, "another fr command is changing it")
 		}
 		defer lock.Release()
-		now, err := workspace.ForBranch(w.Project, w.Record.Branch)
-		if err != nil || now.Record.Pending != w.Record.Pending || len(now.Record.Sessions) != len(w.Record.Sessions) || now.LastUse().After(s.now) {
+		current, err := workspace.ForBranch(w.Project, w.Record.Branch)
+		if err != nil || current.Record.Pending != w.Record.Pending || len(current.Record.Sessions) != len(w.Record.Sessions) ||
+			current.LastUse().After(s.now) {
 			return s.skip(row, "it was used or changed during the sweep")
 		}
-		w = now
+		w = current
 	}
-	return s.act(row, Reaped, func() error { return down.DownLocked(ctx, w, view, options) })
+	return s.act(row, Reaped, func() error { return down.DownLocked(ctx, w, lookup, options) })
 }

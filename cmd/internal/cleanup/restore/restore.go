@@ -1,4 +1,5 @@
-// Package restore chooses a rescue and the place to bring it back to.
+// Package restore implements `rescue list` and `rescue restore`: it finds a rescue, and chooses the folder to restore
+// it into.
 package restore
 
 import (
@@ -24,7 +25,7 @@ func List(operator repo.Operator, here *repo.Project) ([]rescue.Rescue, error) {
 	}
 	rescues := []rescue.Rescue{}
 	for _, saved := range listing.Rescues {
-		// A repository that is no longer at its place may have moved here.
+		// A rescue whose repository is missing is listed too, because here may be that repository after a move.
 		if here == nil || here.Git.CommonDir == saved.GitCommonDir || saved.Repo() == nil {
 			rescues = append(rescues, saved)
 		}
@@ -32,11 +33,11 @@ func List(operator repo.Operator, here *repo.Project) ([]rescue.Rescue, error) {
 	return rescues, err
 }
 
-// Request names a rescue, and where it is to go.
+// Request names a rescue, and the folder to restore it into.
 type Request struct {
-	// ID is the rescue's id, or a unique start of it. If it is nil, the newest rescue of Branch is meant.
+	// ID is the rescue's id, or a unique prefix of it. If it is nil, the newest rescue of Branch is restored.
 	ID *string
-	// Branch is "" for that of the workspace around Dir.
+	// Branch is "" for the branch of the workspace that contains Dir.
 	Branch string
 	// Dir is a folder of the repository.
 	Dir string
@@ -51,7 +52,7 @@ type Result struct {
 	Restored rescue.Restored
 }
 
-// Run brings a rescue back.
+// Run restores the requested rescue.
 func Run(ctx context.Context, operator repo.Operator, request Request) (Result, error) {
 	saved, err := find(ctx, operator, request)
 	if err != nil {
@@ -61,7 +62,7 @@ func Run(ctx context.Context, operator repo.Operator, request Request) (Result, 
 	if request.To != "" {
 		into, err = checkoutAt(ctx, operator, request.To)
 	} else {
-		into, err = originalPlace(ctx, operator, saved)
+		into, err = originalCheckout(ctx, operator, saved)
 	}
 	if err != nil {
 		return Result{}, err
@@ -84,13 +85,15 @@ func find(ctx context.Context, operator repo.Operator, request Request) (rescue.
 	here, _ := p.Home.Enclosing(p.Dir)
 	name := cmp.Or(request.Branch, here.Branch)
 	if name == "" {
-		return rescue.Rescue{}, refusal.New(refusal.Usage, "no rescue is named").Then("give --branch, or an id from `fr isolation rescue list`")
+		return rescue.Rescue{}, refusal.New(refusal.Usage, "can't tell which rescue to restore").
+			Then("give --branch, or an id from `fr isolation rescue list`")
 	}
 	return listing.Newest(p.Git, name)
 }
 
-// originalPlace returns the checkout that a rescue came from, and brings its workspace up if need be.
-func originalPlace(ctx context.Context, operator repo.Operator, saved rescue.Rescue) (gitops.Checkout, error) {
+// originalCheckout returns the checkout that a rescue came from. If the branch no longer has a workspace, it creates
+// one.
+func originalCheckout(ctx context.Context, operator repo.Operator, saved rescue.Rescue) (gitops.Checkout, error) {
 	if saved.Branch == "" {
 		dir, err := repo.RealDir(saved.Worktree)
 		if err != nil {
@@ -101,7 +104,8 @@ func originalPlace(ctx context.Context, operator repo.Operator, saved rescue.Res
 	}
 	p, err := operator.Open(ctx, saved.RepoRoot)
 	if err != nil || p.Git.CommonDir != saved.GitCommonDir {
-		return gitops.Checkout{}, refusal.New(refusal.NoRepository, "the repository of rescue %s is no longer at %s", saved.ID, saved.RepoRoot).
+		return gitops.Checkout{}, refusal.New(refusal.NoRepository,
+			"the repository of rescue %s is no longer at %s", saved.ID, saved.RepoRoot).
 			Then("name a folder: fr isolation rescue restore %s --to DIR", saved.ID)
 	}
 	w, err := workspace.ForBranch(p, saved.Branch)
@@ -118,10 +122,12 @@ func originalPlace(ctx context.Context, operator repo.Operator, saved rescue.Res
 	return p.Checkout(ctx, w.Record)
 }
 
-// checkoutAt makes a folder if need be. The result has a GitDir only for the top of a checkout.
+// checkoutAt returns the checkout for --to, and creates the folder if it is missing. The result has a GitDir only if
+// dir is the root of a checkout other than a recovery's.
 func checkoutAt(ctx context.Context, operator repo.Operator, dir string) (gitops.Checkout, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return gitops.Checkout{}, refusal.New(refusal.BadPath, "%s can't be a folder", dir).Because(err).Then("name another with --to")
+		return gitops.Checkout{}, refusal.New(refusal.BadPath, "can't create the folder %s", dir).
+			Because(err).Then("name another folder with --to")
 	}
 	dir, err := repo.RealDir(dir)
 	if _, inRecovery := recovery.Enclosing(operator.Home, dir); err != nil || inRecovery {
@@ -129,7 +135,7 @@ func checkoutAt(ctx context.Context, operator repo.Operator, dir string) (gitops
 	}
 	p, err := operator.Open(ctx, dir)
 	if err != nil || p.Git.Here.Dir != dir {
-		return gitops.Checkout{Dir: dir}, nil //nolint:nilerr // as a plain folder, nothing in it is replaced
+		return gitops.Checkout{Dir: dir}, nil //nolint:nilerr // it is treated as a plain folder, in which a restore replaces nothing
 	}
 	if _, inWorkspace := operator.Home.Enclosing(dir); inWorkspace {
 		return p.Git.Harden(ctx, p.Git.Here)

@@ -13,8 +13,8 @@ import (
 	"fr/state/safefs"
 )
 
-// Sentinel says that a session has begun isolated work on a repository, and so
-// has no business running commands in its base clone.
+// Sentinel is a file that says that a session has begun isolated work on a repository. While it exists ("is armed"),
+// the guards deny the session's commands in the base checkout.
 type Sentinel struct {
 	RepoRoot  string          `json:"repo_root"`
 	Skill     string          `json:"skill"`
@@ -36,9 +36,13 @@ func (s Sentinel) Live(home state.Home) (worktrees []string) {
 	return worktrees
 }
 
-// spent tells work that is over from work that has no workspace yet.
-func (s Sentinel) spent(home state.Home) bool { return len(s.Workspaces) > 0 && len(s.Live(home)) == 0 }
+// allWorkspacesGone reports whether the session's work is over. It is false for a sentinel that lists no workspace,
+// because that session may be about to create one.
+func (s Sentinel) allWorkspacesGone(home state.Home) bool {
+	return len(s.Workspaces) > 0 && len(s.Live(home)) == 0
+}
 
+// add lists a worktree in the sentinel, and reports false if it was listed already.
 func (s *Sentinel) add(home state.Home, worktree string) (added bool) {
 	if relative, err := filepath.Rel(home.Cache, worktree); err == nil {
 		worktree = relative
@@ -49,28 +53,26 @@ func (s *Sentinel) add(home state.Home, worktree string) (added bool) {
 	return added
 }
 
-// Arm gives a session a sentinel for the base clone at repoRoot. One that is
-// armed there already keeps its start and its live workspaces.
+// Arm creates a session's sentinel for the base checkout at repoRoot. If the session already has one for that checkout,
+// its start time and its remaining workspaces are kept, unless all the workspaces that it lists are gone.
 func Arm(ctx context.Context, home state.Home, id, repoRoot, skill string) error {
-	lock, err := lockIndex(ctx, home)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	sentinel := Sentinel{RepoRoot: repoRoot, Skill: skill, StartedAt: state.Now(), Workspaces: []string{}}
-	if old, err := readSentinel(home, id); err == nil && old.RepoRoot == repoRoot && !old.spent(home) {
-		sentinel.StartedAt = old.StartedAt
-		for _, worktree := range old.Live(home) {
-			sentinel.add(home, worktree)
+	return withIndexLock(ctx, home, func() error {
+		sentinel := Sentinel{RepoRoot: repoRoot, Skill: skill, StartedAt: state.Now(), Workspaces: []string{}}
+		if old, err := readSentinel(home, id); err == nil && old.RepoRoot == repoRoot && !old.allWorkspacesGone(home) {
+			sentinel.StartedAt = old.StartedAt
+			for _, worktree := range old.Live(home) {
+				sentinel.add(home, worktree)
+			}
 		}
-	}
-	if record, bound := Bound(home, id); bound {
-		sentinel.add(home, record.Worktree)
-	}
-	return writeSentinel(home, id, sentinel)
+		if record, bound := Bound(home, id); bound {
+			sentinel.add(home, record.Worktree)
+		}
+		return writeSentinel(home, id, sentinel)
+	})
 }
 
-// Armed returns a session's sentinel, or nil. One whose workspaces are all gone is retired instead.
+// Armed returns a session's sentinel, or nil if it has none. If all of the sentinel's workspaces are gone, Armed
+// removes it and returns nil.
 func Armed(ctx context.Context, home state.Home, id string) (*Sentinel, error) {
 	sentinel, err := readSentinel(home, id)
 	switch {
@@ -78,22 +80,24 @@ func Armed(ctx context.Context, home state.Home, id string) (*Sentinel, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case sentinel.spent(home):
-		return nil, retire(ctx, home, id, func(s Sentinel) bool { return s.spent(home) })
+	case sentinel.allWorkspacesGone(home):
+		return nil, disarmIf(ctx, home, id, func(s Sentinel) bool { return s.allWorkspacesGone(home) })
 	}
 	return &sentinel, nil
 }
 
-// DisarmIfDone follows a successful down. It retires the session's sentinel, unless a workspace of it is left.
+// DisarmIfDone removes the session's sentinel, unless one of its workspaces still exists. It is called after a
+// successful down.
 func DisarmIfDone(ctx context.Context, home state.Home, id string) error {
-	return retire(ctx, home, id, func(s Sentinel) bool { return len(s.Live(home)) == 0 })
+	return disarmIf(ctx, home, id, func(s Sentinel) bool { return len(s.Live(home)) == 0 })
 }
 
 // Disarm removes the sentinel of a session that has ended. id must be valid.
 func Disarm(home state.Home, id string) error { return safefs.RemoveFile(sentinelPath(home, id)) }
 
-// retire decides under the lock, since another hook may be binding a new workspace.
-func retire(ctx context.Context, home state.Home, id string, due func(Sentinel) bool) error {
+// disarmIf removes a session's sentinel if due reports true. The first check avoids the lock in the common case. The
+// second is made under the lock, because another hook may be binding a new workspace.
+func disarmIf(ctx context.Context, home state.Home, id string, due func(Sentinel) bool) error {
 	isDue := func() bool {
 		sentinel, err := readSentinel(home, id)
 		return err == nil && due(sentinel)
@@ -101,26 +105,24 @@ func retire(ctx context.Context, home state.Home, id string, due func(Sentinel) 
 	if !isDue() {
 		return nil
 	}
-	lock, err := lockIndex(ctx, home)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if !isDue() {
-		return nil
-	}
-	return Disarm(home, id)
+	return withIndexLock(ctx, home, func() error {
+		if !isDue() {
+			return nil
+		}
+		return Disarm(home, id)
+	})
 }
 
-// watch adds a worktree to the session's sentinel. The caller holds the lock.
-func watch(home state.Home, id, worktree string) error {
+// addToSentinel adds a worktree to the session's sentinel, if it has a readable one. The caller holds the index lock.
+func addToSentinel(home state.Home, id, worktree string) error {
 	sentinel, err := readSentinel(home, id)
-	if readable := err == nil; readable && sentinel.add(home, worktree) {
+	if err == nil && sentinel.add(home, worktree) {
 		return writeSentinel(home, id, sentinel)
 	}
 	return nil
 }
 
+// readSentinel returns fs.ErrNotExist if the session has no sentinel or its id is invalid.
 func readSentinel(home state.Home, id string) (Sentinel, error) {
 	if CheckID(id) != nil {
 		return Sentinel{}, fs.ErrNotExist

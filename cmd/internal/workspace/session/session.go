@@ -1,12 +1,14 @@
-// Package session binds coding agents' sessions to workspaces. A workspace's
-// record is the truth; the index under fr's cache is derived from it, and lets
-// a session be looked up without knowing its repository. A session's sentinel
-// says that it is meant to work in isolation.
+// Package session binds the sessions of coding agents to workspaces.
+//
+// The workspace's record is the authority on which sessions are bound to it. The index, a file for each session in fr's
+// home, is derived from the records, and lets a session be looked up without knowing its repository. A session may also
+// have a Sentinel, which says that it must work in a workspace and not in the base checkout.
 package session
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,16 +22,16 @@ import (
 	"fr/state/safefs"
 )
 
-// maxID keeps an id usable as a file name.
-const maxID = 200
+// maxIDLength keeps an id short enough for a file name.
+const maxIDLength = 200
 
-// UnknownHarness is recorded for a session whose harness nobody named.
+// UnknownHarness is recorded when the caller does not say which harness runs the session.
 const UnknownHarness = "unknown"
 
-// Session is an agent's session in its harness. The zero value is none.
+// Session identifies an agent's session in its harness. The zero value means no session.
 type Session struct{ ID, Harness string }
 
-// Current is the session that fr is being run from, if its harness tells.
+// Current returns the session that is running fr, if its harness has put a valid id in the environment.
 func Current() Session {
 	for _, h := range harness.All {
 		if id := os.Getenv(h.SessionVariable); id != "" && CheckID(id) == nil {
@@ -39,16 +41,17 @@ func Current() Session {
 	return Session{}
 }
 
-// CheckID refuses an id that can't name a file.
+// CheckID refuses an id that can't be used as a file name.
 func CheckID(id string) error {
-	if id == "" || id == "." || id == ".." || len(id) > maxID || strings.ContainsAny(id, `/\`) || strings.ContainsFunc(id, unicode.IsControl) {
+	if id == "" || id == "." || id == ".." || len(id) > maxIDLength ||
+		strings.ContainsAny(id, `/\`) || strings.ContainsFunc(id, unicode.IsControl) {
 		return refusal.New(refusal.BadSession, "%q can't be a session id", id).
-			Then("use an id of 1 to %d bytes, other than . and .., without slashes or control characters", maxID)
+			Then("use an id of 1 to %d bytes, other than . and .., without slashes or control characters", maxIDLength)
 	}
 	return nil
 }
 
-// Entry is a file of the index.
+// Entry is one session's file in the index.
 type Entry struct {
 	ID         string          `json:"session_id"`
 	Harness    string          `json:"harness"`
@@ -57,11 +60,12 @@ type Entry struct {
 	Worktree   string          `json:"worktree"`
 	Profile    string          `json:"profile"`
 	AttachedAt state.Timestamp `json:"attached_at"`
-	// GitCommonDir finds the record again when the session moves to another repository.
+	// GitCommonDir locates the record, so that the session can be unbound from it when it moves to another repository.
 	GitCommonDir string `json:"git_common_dir"`
 }
 
-// Bind makes a workspace the session's only one, and returns its record.
+// Bind binds a session to a branch's workspace, unbinds it from any other, and returns the updated record. It also adds
+// the workspace to the session's sentinel, if there is one.
 func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, session Session) (state.Record, error) {
 	lock, err := lockIndex(ctx, home)
 	if err != nil {
@@ -70,17 +74,17 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	defer lock.Release()
 	path := indexPath(home, session.ID)
 	if previous, err := state.ReadDocument[Entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
-		if _, err := release(ctx, previous.CommonDir(), session.ID, ""); err != nil {
+		if _, err := unbind(ctx, previous.CommonDir(), session.ID, ""); err != nil {
 			return state.Record{}, err
 		}
 	}
-	if _, err := release(ctx, gitCommonDir, session.ID, branch); err != nil {
+	if _, err := unbind(ctx, gitCommonDir, session.ID, branch); err != nil {
 		return state.Record{}, err
 	}
 
 	binding := state.Session{ID: session.ID, Harness: session.Harness, AttachedAt: state.Now()}
 	record, err := state.StoreIn(gitCommonDir).Update(ctx, branch, func(record *state.Record) {
-		if i := slices.IndexFunc(record.Sessions, is(session.ID)); i >= 0 {
+		if i := slices.IndexFunc(record.Sessions, hasID(session.ID)); i >= 0 {
 			if session.Harness != UnknownHarness {
 				record.Sessions[i].Harness = session.Harness
 			}
@@ -90,12 +94,13 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 		}
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return state.Record{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace any more", branch).Then("see `fr isolation status`")
+		return state.Record{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace any more", branch).
+			Then("see `fr isolation status`")
 	} else if err != nil {
 		return state.Record{}, err
 	}
-	if err := watch(home, session.ID, record.Worktree); err != nil {
-		return state.Record{}, err
+	if err := addToSentinel(home, session.ID, record.Worktree); err != nil {
+		return state.Record{}, fmt.Errorf("update the sentinel of session %s: %w", session.ID, err)
 	}
 	return record, state.WriteDocument(path, Entry{
 		ID: binding.ID, Harness: binding.Harness, AttachedAt: binding.AttachedAt, GitCommonDir: gitCommonDir,
@@ -103,7 +108,8 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	}, 0o600)
 }
 
-// Bound returns the workspace of a session, if its record agrees and its folder is there.
+// Bound returns the record of the workspace that a session is bound to. It reports false unless both the index and the
+// record have the binding, and the worktree exists.
 func Bound(home state.Home, id string) (state.Record, bool) {
 	if CheckID(id) != nil {
 		return state.Record{}, false
@@ -120,8 +126,8 @@ func Bound(home state.Home, id string) (state.Record, bool) {
 	return record, present
 }
 
-// Detach unbinds a session, and returns the branches that it held. The
-// repository at gitCommonDir, unless that is "", is searched too, in case the index was lost.
+// Detach unbinds a session, and returns the branches that it was bound to. Unless gitCommonDir is "", it searches that
+// repository as well as the one in the index, in case the index entry was lost.
 func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]string, error) {
 	lock, err := lockIndex(ctx, home)
 	if err != nil {
@@ -141,7 +147,7 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 		if dir == "" {
 			continue
 		}
-		branches, err := release(ctx, dir, id, "")
+		branches, err := unbind(ctx, dir, id, "")
 		if err != nil {
 			return nil, err
 		}
@@ -150,34 +156,32 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 	return held, safefs.RemoveFile(indexPath(home, id))
 }
 
-// Forget drops the index entries of a workspace that is gone.
+// Forget removes the index entries that point to a workspace that is being removed.
 func Forget(ctx context.Context, home state.Home, record state.Record) error {
 	if len(record.Sessions) == 0 {
 		return nil
 	}
-	lock, err := lockIndex(ctx, home)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	safefs.ClearUnfinished(home.Sessions())
-	for _, bound := range record.Sessions {
-		if CheckID(bound.ID) != nil {
-			continue
-		}
-		path := indexPath(home, bound.ID)
-		indexed, err := state.ReadDocument[Entry](path)
-		if err == nil && indexed.Branch == record.Branch && safefs.RealPath(indexed.Worktree) == record.Worktree {
-			if err := safefs.RemoveFile(path); err != nil {
-				return err
+	return withIndexLock(ctx, home, func() error {
+		safefs.ClearUnfinished(home.Sessions())
+		for _, bound := range record.Sessions {
+			if CheckID(bound.ID) != nil {
+				continue
+			}
+			path := indexPath(home, bound.ID)
+			indexed, err := state.ReadDocument[Entry](path)
+			if err == nil && indexed.Branch == record.Branch && safefs.RealPath(indexed.Worktree) == record.Worktree {
+				if err := safefs.RemoveFile(path); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
-// release unbinds a session from each workspace of a repository but one, and returns their branches.
-func release(ctx context.Context, gitCommonDir, id, exceptBranch string) (branches []string, err error) {
+// unbind removes a session from the records of a repository, except that of exceptBranch, and returns the branches that
+// it was removed from.
+func unbind(ctx context.Context, gitCommonDir, id, exceptBranch string) (branches []string, err error) {
 	store := state.StoreIn(gitCommonDir)
 	listing, err := store.List()
 	if err != nil {
@@ -188,7 +192,7 @@ func release(ctx context.Context, gitCommonDir, id, exceptBranch string) (branch
 			continue
 		}
 		_, err := store.Update(ctx, record.Branch, func(record *state.Record) {
-			record.Sessions = slices.DeleteFunc(record.Sessions, is(id))
+			record.Sessions = slices.DeleteFunc(record.Sessions, hasID(id))
 		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -198,7 +202,8 @@ func release(ctx context.Context, gitCommonDir, id, exceptBranch string) (branch
 	return branches, nil
 }
 
-// CommonDir falls back on the usual layout for an entry that predates the field.
+// CommonDir returns the git folder of the entry's repository. For an old entry without GitCommonDir, it assumes .git in
+// the repository's root.
 func (e Entry) CommonDir() string {
 	if e.GitCommonDir != "" {
 		return e.GitCommonDir
@@ -206,10 +211,23 @@ func (e Entry) CommonDir() string {
 	return safefs.RealPath(filepath.Join(e.RepoRoot, ".git"))
 }
 
-func is(id string) func(state.Session) bool { return func(s state.Session) bool { return s.ID == id } }
+func hasID(id string) func(state.Session) bool {
+	return func(s state.Session) bool { return s.ID == id }
+}
 
 func indexPath(home state.Home, id string) string { return filepath.Join(home.Sessions(), id+".json") }
 
+// lockIndex takes the lock that covers both the index and the sentinels.
 func lockIndex(ctx context.Context, home state.Home) (*state.Lock, error) {
 	return state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
+}
+
+// withIndexLock calls change while it holds lockIndex.
+func withIndexLock(ctx context.Context, home state.Home, change func() error) error {
+	lock, err := lockIndex(ctx, home)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return change()
 }

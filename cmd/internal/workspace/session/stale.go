@@ -14,11 +14,11 @@ import (
 	"fr/state/safefs"
 )
 
-// unboundLifetime is how long a sentinel that lists no workspace outlasts its
-// last arming. Only age tells that its session was killed.
+// unboundLifetime is how long a sentinel that lists no workspace is kept after it was last armed. Its age is the only
+// sign that its session was killed.
 const unboundLifetime = 30 * 24 * time.Hour
 
-// Stale lists the index entries that no record bears out.
+// Stale lists the index entries whose workspace has no record, or whose record no longer lists the session.
 func Stale(home state.Home) ([]Entry, error) {
 	ids, err := idsIn(home.Sessions())
 	var stale []Entry
@@ -32,18 +32,16 @@ func Stale(home state.Home) ([]Entry, error) {
 
 // Prune removes a session's index entry if it is still stale.
 func Prune(ctx context.Context, home state.Home, id string) error {
-	lock, err := lockIndex(ctx, home)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if _, isStale := staleEntry(home, id); !isStale {
-		return nil
-	}
-	return safefs.RemoveFile(indexPath(home, id))
+	return withIndexLock(ctx, home, func() error {
+		if _, isStale := staleEntry(home, id); !isStale {
+			return nil
+		}
+		return safefs.RemoveFile(indexPath(home, id))
+	})
 }
 
-// staleEntry passes over a file that is no entry: FR_SESSIONS_DIR may hold others.
+// staleEntry reads a session's index entry and reports whether it is stale. A file that is not a valid entry is never
+// stale, because FR_SESSIONS_DIR may name a folder that has other files too.
 func staleEntry(home state.Home, id string) (Entry, bool) {
 	entry, err := state.ReadDocument[Entry](indexPath(home, id))
 	if err != nil || entry.ID != id || entry.Branch == "" {
@@ -53,25 +51,26 @@ func staleEntry(home state.Home, id string) (Entry, bool) {
 	return entry, errors.Is(err, fs.ErrNotExist) || (err == nil && !record.Holds(id))
 }
 
-// StaleSentinels lists the sessions whose sentinel guards nothing any more. A
-// session that is killed runs no hook, and so leaves its own behind.
+// StaleSentinels lists the sessions whose sentinel is no longer needed. A session that is killed runs no hook, so
+// nothing else removes its sentinel.
 func StaleSentinels(home state.Home, now time.Time) ([]string, error) {
 	ids, err := idsIn(filepath.Dir(sentinelPath(home, "any")))
 	return slices.DeleteFunc(ids, func(id string) bool {
 		sentinel, err := readSentinel(home, id)
-		return err != nil || !sentinel.stale(home, id, now)
+		return err != nil || !sentinel.isStale(home, id, now)
 	}), err
 }
 
 // PruneSentinel removes a session's sentinel if it is still stale.
 func PruneSentinel(ctx context.Context, home state.Home, id string, now time.Time) error {
-	return retire(ctx, home, id, func(s Sentinel) bool { return s.stale(home, id, now) })
+	return disarmIf(ctx, home, id, func(s Sentinel) bool { return s.isStale(home, id, now) })
 }
 
-// stale passes over a file without a skill: FR_SENTINEL_DIR may hold others.
-func (s Sentinel) stale(home state.Home, id string, now time.Time) bool {
-	forgotten := len(s.Workspaces) == 0 && now.Sub(safefs.ModTime(sentinelPath(home, id))) > unboundLifetime
-	return s.Skill != "" && (forgotten || s.spent(home))
+// isStale reports whether the sentinel has expired or all its workspaces are gone. A file without a skill is never
+// stale, because FR_SENTINEL_DIR may name a folder that has other files too.
+func (s Sentinel) isStale(home state.Home, id string, now time.Time) bool {
+	expired := len(s.Workspaces) == 0 && now.Sub(safefs.ModTime(sentinelPath(home, id))) > unboundLifetime
+	return s.Skill != "" && (expired || s.allWorkspacesGone(home))
 }
 
 // idsIn lists the sessions that have a file in a folder.

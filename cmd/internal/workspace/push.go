@@ -16,17 +16,17 @@ import (
 	"fr/state/safefs"
 )
 
-// Push sends the branch to origin from the host, unless its PR has ended.
+// Push pushes the branch to origin from the host. It refuses if the branch's PR is merged or closed.
 func (w Workspace) Push(ctx context.Context) error {
 	pr, err := upstream.OfRecords(ctx, w.Project, w.Record).PR(ctx, w.Record)
 	if err != nil {
-		w.Project.Log.Warnf("pushing without knowing whether the PR has ended: %s", ui.OneLine(err))
+		w.Project.Log.Warnf("pushing without knowing whether the PR is merged or closed: %s", ui.OneLine(err))
 	}
 	return w.push(ctx, pr)
 }
 
-// OpenPR pushes the branch and returns its open PR, which it makes if need be.
-// The request's Branch and Base are filled in.
+// OpenPR pushes the branch and returns its open PR, creating one if there is none. It sets request.Branch and
+// request.Base itself.
 func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR, error) {
 	p := w.Project
 	if strings.TrimSpace(request.Title) == "" {
@@ -39,10 +39,11 @@ func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR,
 		return forge.PR{}, refusal.New(refusal.NoForge, "origin is not on a forge that fr knows, so it has no PRs").
 			Then("log in to its server with gh, glab or tea; or only push, with `%s`", w.CommandLine("push"))
 	}
-	view := upstream.OfRecords(ctx, p, w.Record)
-	pr, err := view.PR(ctx, w.Record)
+	lookup := upstream.OfRecords(ctx, p, w.Record)
+	pr, err := lookup.PR(ctx, w.Record)
 	if err != nil {
-		return forge.PR{}, refusal.New(refusal.ToolFailed, "can't tell whether %s has a PR already", w.Record.Branch).Because(err).Then("`fr doctor` checks the login")
+		return forge.PR{}, refusal.New(refusal.ToolFailed, "can't tell whether %s has a PR already", w.Record.Branch).
+			Because(err).Then("run `fr doctor` to check the forge login")
 	}
 	if err := w.push(ctx, pr); err != nil {
 		return forge.PR{}, err
@@ -51,20 +52,23 @@ func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR,
 		p.Log.Noticef("%s has an open PR already", w.Record.Branch)
 		return *pr, nil
 	}
-	trunk, err := view.DefaultBranch()
+	defaultBranch, err := lookup.DefaultBranch()
 	if err != nil {
 		return forge.PR{}, err
 	}
-	request.Branch, request.Base = w.Record.Branch, trunk.Name
+	request.Branch, request.Base = w.Record.Branch, defaultBranch.Name
 	return server.Create(ctx, request)
 }
 
-// EndedPR is the refusal to push to a branch whose PR is merged or closed.
+// EndedPR returns the refusal to push to a branch whose PR is merged or closed.
 func EndedPR(branch string, pr forge.PR) *refusal.Error {
-	return refusal.New(refusal.PREnded, "the PR of %s is %s, so a push would reach nobody: %s", branch, strings.ToLower(string(pr.State)), pr.URL).
+	return refusal.New(refusal.PREnded, "the PR of %s is %s, so pushed commits would never be merged: %s",
+		branch, strings.ToLower(string(pr.State)), pr.URL).
 		Then("start a new branch with `fr isolation up --branch NEW`, cherry-pick the commits there, and open a new PR")
 }
 
+// push pushes the branch and its LFS objects, then sets its upstream. pr is the branch's PR, or nil if there is none or
+// it is unknown.
 func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	p, branch := w.Project, w.Record.Branch
 	if pr != nil && pr.State != forge.Open {
@@ -74,7 +78,8 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	if err != nil {
 		return err
 	} else if origin == nil {
-		return refusal.New(refusal.NoOrigin, "there is nowhere to push: %v", upstream.ErrNoOrigin).Then("add one with `git remote add origin URL`")
+		return refusal.New(refusal.NoOrigin, "there is nowhere to push: %v", upstream.ErrNoOrigin).
+			Then("add one with `git remote add origin URL`")
 	}
 	if err := errors.Join(w.CheckReady(), w.Runtime().Touch()); err != nil {
 		return err
@@ -83,7 +88,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	if err != nil {
 		return err
 	}
-	if _, missing := runner.Find("git-lfs"); missing == nil && gitdir.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
+	if _, findErr := runner.Find("git-lfs"); findErr == nil && gitdir.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
 		if err := origin.PushLFS(ctx, branch); err != nil {
 			return err
 		}
@@ -92,21 +97,19 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	if err != nil {
 		return err
 	}
-	said, err := origin.Push(ctx, push)
+	output, err := origin.Push(ctx, push)
 	if err != nil {
 		return err
 	}
-	p.Log.Verbatim(said)
-	lock, err := p.Store.LockGit(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	// In a single-branch clone, git itself does not note the push.
-	return errors.Join(p.Git.Track(ctx, branch), p.Git.SetRefs(ctx, map[string]gitops.OID{gitops.OriginRef(branch): tip}))
+	p.Log.Verbatim(output)
+	return p.Store.WithGitLock(ctx, func() error {
+		// In a single-branch clone, git does not update the remote-tracking branch after a push.
+		return errors.Join(p.Git.Track(ctx, branch), p.Git.SetRefs(ctx, map[string]gitops.OID{gitops.OriginRef(branch): tip}))
+	})
 }
 
-// planPush keeps a push out of a worktree that a container can write.
+// planPush decides where the push runs and whether it runs git's hooks. A push runs on the host, so it must not use a
+// worktree or a hook that a container can write.
 func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 	push := gitops.Push{Branch: w.Record.Branch, Hooks: true}
 	if !w.Record.Mode().HasContainer() {

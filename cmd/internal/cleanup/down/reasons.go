@@ -14,7 +14,7 @@ import (
 // ReasonKind is the stable name of a reason to keep a workspace.
 type ReasonKind string
 
-// The guards, in the order in which they are reported.
+// The kinds of reason, in the order in which they are reported.
 const (
 	RunningCommand ReasonKind = "running_exec"
 	OpenPR         ReasonKind = "open_pr"
@@ -24,37 +24,39 @@ const (
 	OtherBranch    ReasonKind = "other_branch"
 	NotLanded      ReasonKind = "not_landed"
 	Unverifiable   ReasonKind = "unverifiable"
-	// Unrescuable applies only when nobody is there to read what a rescue left out.
+	// Unrescuable applies only to an unattended removal, where nobody would read the warning about what the rescue left
+	// out.
 	Unrescuable ReasonKind = "unrescuable"
 )
 
-// Reason is a guard that holds, in words.
+// Reason is one reason to keep a workspace.
 type Reason struct {
 	Kind   ReasonKind `json:"guard"`
 	Detail string     `json:"detail"`
 }
 
-// landed is the answer to whether a branch's content is on the default branch.
-type landedAs int
+// landedState says whether a branch's content is on the default branch.
+type landedState int
 
 const (
-	landedUnknown landedAs = iota
+	landedUnknown landedState = iota
 	landedYes
 	landedNo
-	// nowhereToLand is for a repository without origin.
-	nowhereToLand
+	// landedNoOrigin is for a repository without origin.
+	landedNoOrigin
 )
 
-// facts is everything that the guards depend on.
+// facts is everything that reasonsToKeep depends on.
 type facts struct {
 	branch  string
 	running bool
-	// hollow means that the folder is gone or was never finished, or is not fr's to remove.
-	hollow bool
-	// unmounted is why a missing folder may still hold work.
-	unmounted error
+	// noCheckout means that there is no checkout to examine: the folder is missing or empty, was never finished, or is
+	// not fr's to remove.
+	noCheckout bool
+	// mountErr is set if the folder may be missing only because its disk is not mounted, and so may still hold work.
+	mountErr error
 
-	// checkedOut is "" for a detached HEAD.
+	// checkedOut is the branch that the worktree has checked out, or "" for a detached HEAD.
 	checkedOut string
 	loss       rescue.Loss
 	lossErr    error
@@ -62,25 +64,26 @@ type facts struct {
 	pr    *forge.PR
 	prErr error
 
-	landed     landedAs
-	trunk      string
-	missing    []string
-	landingErr error
+	landed        landedState
+	defaultBranch string
+	// missing lists the paths whose changes have not landed.
+	missing   []string
+	landedErr error
 }
 
-// judge returns every reason to keep a workspace.
-func judge(f facts, unattended bool) []Reason {
+// reasonsToKeep returns every reason to keep a workspace.
+func reasonsToKeep(f facts, unattended bool) []Reason {
 	var reasons []Reason
-	add := func(guard ReasonKind, format string, args ...any) {
-		reasons = append(reasons, Reason{Kind: guard, Detail: fmt.Sprintf(format, args...)})
+	add := func(kind ReasonKind, format string, args ...any) {
+		reasons = append(reasons, Reason{Kind: kind, Detail: fmt.Sprintf(format, args...)})
 	}
 	if f.running {
 		add(RunningCommand, "a command is running in it")
 	}
-	if f.unmounted != nil {
-		add(Unverifiable, "%v", f.unmounted)
+	if f.mountErr != nil {
+		add(Unverifiable, "%v", f.mountErr)
 	}
-	if f.hollow {
+	if f.noCheckout {
 		return reasons
 	}
 	if f.pr != nil && f.pr.State == forge.Open {
@@ -109,10 +112,10 @@ func judge(f facts, unattended bool) []Reason {
 	}
 	switch f.landed {
 	case landedNo:
-		add(NotLanded, "its content has not landed on origin/%s: %s", f.trunk, ui.ShortList(f.missing))
+		add(NotLanded, "its content has not landed on origin/%s: %s", f.defaultBranch, ui.ShortList(f.missing))
 	case landedUnknown:
-		add(Unverifiable, "whether its content has landed can't be checked: %s", ui.OneLine(f.landingErr))
-	case landedYes, nowhereToLand:
+		add(Unverifiable, "whether its content has landed can't be checked: %s", ui.OneLine(f.landedErr))
+	case landedYes, landedNoOrigin:
 	}
 	if unattended {
 		if f.prErr != nil {
@@ -128,20 +131,21 @@ func judge(f facts, unattended bool) []Reason {
 	return reasons
 }
 
-// remedies is the first step for each guard.
-var remedies = map[ReasonKind]string{
+// nextSteps says what the user should do about each kind of reason.
+var nextSteps = map[ReasonKind]string{
 	RunningCommand: "let the command finish",
 	OpenPR:         "merge or close the PR",
 	Dirty:          "commit the changes, or discard them",
-	Unfinished:     "finish or abort what git has begun",
+	Unfinished:     "finish or abort that git operation",
 	Unreferenced:   "put those commits on a branch, or push them",
 	OtherBranch:    "switch back to the workspace's branch",
 	NotLanded:      "get the work merged; `fr isolation pr` opens a PR",
-	Unverifiable:   "mend what kept the check from running",
+	Unverifiable:   "check that origin is reachable, and that the worktree is mounted and git can read it",
 	Unrescuable:    "move that data out of the worktree",
 }
 
-// Refusal is the error for a plan that has reasons.
+// Refusal returns the error for a plan that has at least one reason. The first reason decides its code and its next
+// step.
 func (p Plan) Refusal() *refusal.Error {
 	code := refusal.NotFinished
 	switch p.Reasons[0].Kind {
@@ -151,15 +155,18 @@ func (p Plan) Refusal() *refusal.Error {
 		code = refusal.UnsavedWork
 	default:
 	}
-	refused := refusal.New(code, "refusing to remove the workspace of %s:", p.Workspace.Record.Branch)
-	for _, reason := range p.Reasons {
-		refused.Details = append(refused.Details, reason.Detail)
-	}
+	refused := refusal.New(code, "refusing to remove the workspace of %s:", p.Workspace.Record.Branch).Listing(p.ReasonDetails()...)
 	for _, run := range p.Runs {
 		refused.Details = append(refused.Details, "removing it would end "+describeRun(run))
 	}
-	return refused.Then("%s, then run `%s` again. To remove it as it is, ask the operator for --force: the branch stays, and the rest is rescued",
-		remedies[p.Reasons[0].Kind], p.Workspace.CommandLine("down"))
+	return refused.Then("%s, then run `%s` again. "+
+		"To remove it as it is, ask the operator for --force: the branch stays, and the rest is rescued",
+		nextSteps[p.Reasons[0].Kind], p.Workspace.CommandLine("down"))
+}
+
+// ReasonDetails returns the text of each reason.
+func (p Plan) ReasonDetails() []string {
+	return mapSlice(p.Reasons, func(reason Reason) string { return reason.Detail })
 }
 
 func describeRun(run superpowers.Run) string {
@@ -170,19 +177,19 @@ func describeRun(run superpowers.Run) string {
 }
 
 func paths(changes []gitops.Change) []string {
-	return each(changes, func(change gitops.Change) string { return change.Path })
+	return mapSlice(changes, func(change gitops.Change) string { return change.Path })
 }
 
 func tips(list []gitops.Tip) []string {
-	return each(list, func(tip gitops.Tip) string { return tip.ID.Short() + " (" + tip.Name + ")" })
+	return mapSlice(list, func(tip gitops.Tip) string { return tip.ID.Short() + " (" + tip.Name + ")" })
 }
 
-func omissions(list []rescue.Omission) []string { return each(list, rescue.Omission.String) }
+func omissions(list []rescue.Omission) []string { return mapSlice(list, rescue.Omission.String) }
 
-func each[T any](items []T, describe func(T) string) []string {
-	words := make([]string, len(items))
+func mapSlice[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
 	for i, item := range items {
-		words[i] = describe(item)
+		converted[i] = convert(item)
 	}
-	return words
+	return converted
 }

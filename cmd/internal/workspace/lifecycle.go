@@ -12,17 +12,17 @@ import (
 	"fr/state"
 )
 
-// Outcome is what became of a workspace's container.
+// Outcome is the result of restarting, stopping or rebuilding a workspace's container.
 type Outcome string
 
-// The outcomes, in the words that the user reads.
+// The outcomes. Their values are shown to the user.
 const (
 	Restarted      Outcome = "restarted"
 	Stopped        Outcome = "stopped"
 	AlreadyStopped Outcome = "already stopped"
 	Rebuilt        Outcome = "rebuilt"
 	NoContainer    Outcome = "has no container"
-	Active         Outcome = "in use"
+	InUse          Outcome = "in use"
 )
 
 // Restart stops and starts the container. With force it is killed instead of asked to stop.
@@ -30,12 +30,13 @@ func (w Workspace) Restart(ctx context.Context, force bool) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) { return w.mode().restart(ctx, force) })
 }
 
-// Stop frees the container's resources until the next command.
+// Stop stops the container to free its resources. The next command starts it again.
 func (w Workspace) Stop(ctx context.Context) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) { return w.mode().stop(ctx) })
 }
 
-// StopIdle stops each of this home's containers that has run no command for that long, and returns their branches.
+// StopIdle stops the containers of the workspaces that have been unused for at least idle, and returns their branches.
+// It skips the workspaces of other fr homes.
 func StopIdle(ctx context.Context, workspaces []Workspace, idle time.Duration) (stopped []string, err error) {
 	workspaces = slices.DeleteFunc(slices.Clone(workspaces), func(w Workspace) bool { return !w.hasContainer() || w.CheckOwner() != nil })
 	outcomes, err := iter.MapErr(workspaces, func(w *Workspace) (Outcome, error) { return w.stopIfIdle(ctx, idle) })
@@ -47,24 +48,24 @@ func StopIdle(ctx context.Context, workspaces []Workspace, idle time.Duration) (
 	return stopped, err
 }
 
-// stopIfIdle is Stop unless a command runs in the workspace, or did within that time.
+// stopIfIdle stops the container, unless a command is running in the workspace or it was used less than idle ago.
 func (w Workspace) stopIfIdle(ctx context.Context, idle time.Duration) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) {
 		hold, err := w.Runtime().Exclude()
 		if errors.Is(err, state.ErrInUse) {
-			return Active, nil
+			return InUse, nil
 		} else if err != nil {
 			return "", err
 		}
 		defer hold.Release()
 		if time.Since(w.LastUse()) < idle {
-			return Active, nil
+			return InUse, nil
 		}
 		return w.mode().stop(ctx)
 	})
 }
 
-// LastUse is when the workspace was last brought up, bound or given a command.
+// LastUse returns when the workspace was last brought up, bound to a session or used to run a command.
 func (w Workspace) LastUse() time.Time {
 	times := []time.Time{w.Runtime().LastUse(), w.Record.CreatedAt.Time()}
 	for _, bound := range w.Record.Sessions {

@@ -9,12 +9,14 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/gitops"
 	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
 
-func absolute(path string) (string, error) {
+// realAbsPath makes a path absolute and resolves its symbolic links. The path need not exist.
+func realAbsPath(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		cwd, err := repo.RealDir(".")
 		if err != nil {
@@ -25,18 +27,17 @@ func absolute(path string) (string, error) {
 	return safefs.RealPath(path), nil
 }
 
-// claimBranch refuses a branch that is checked out somewhere. The exception is a
-// worktree that fr made and whose record is gone, which it returns.
-func (w *Workspace) claimBranch(ctx context.Context, request Request, plan branch.Plan) (leftover string, err error) {
+// checkBranchFree refuses a branch that is already checked out somewhere. The exception is a worktree that fr created
+// and whose record was lost: its path is returned, so that the new workspace can reuse it.
+func (w *Workspace) checkBranchFree(ctx context.Context, request Request, plan branch.Plan) (leftover string, err error) {
 	if plan.Kind != branch.Reused {
 		return "", nil
 	}
-	lock, err := w.Project.Store.LockGit(ctx)
-	if err != nil {
-		return "", err
-	}
-	worktrees, err := w.Project.Git.Worktrees(ctx)
-	lock.Release()
+	var worktrees []gitops.Worktree
+	err = w.Project.Store.WithGitLock(ctx, func() (err error) {
+		worktrees, err = w.Project.Git.Worktrees(ctx)
+		return err
+	})
 	for _, worktree := range worktrees {
 		if worktree.Branch != request.Branch {
 			continue
@@ -56,13 +57,10 @@ func (w *Workspace) claimBranch(ctx context.Context, request Request, plan branc
 	return "", err
 }
 
-// place chooses the folder of a new worktree.
-func (w *Workspace) place(ctx context.Context, request Request, slug string, others []state.Record) (string, error) {
+// chooseFolder returns an unused folder for a new worktree: the requested path, or else one in fr's home. root is the
+// repository's root, and others are the records of its other workspaces.
+func (w *Workspace) chooseFolder(ctx context.Context, request Request, root, slug string, others []state.Record) (string, error) {
 	p := w.Project
-	root, err := p.Root(ctx)
-	if err != nil {
-		return "", err
-	}
 	registered, err := p.Git.LinkedWorktrees()
 	if err != nil {
 		return "", err
@@ -74,7 +72,7 @@ func (w *Workspace) place(ctx context.Context, request Request, slug string, oth
 			return "", err
 		}
 		candidates = []string{filepath.Join(folder, slug), filepath.Join(folder, state.HashedSlug(request.Branch))}
-	} else if err := w.checkOutside(request.Path, root); err != nil {
+	} else if err := w.checkCustomPath(request.Path, root); err != nil {
 		return "", err
 	}
 	for _, path := range candidates {
@@ -90,14 +88,16 @@ func (w *Workspace) place(ctx context.Context, request Request, slug string, oth
 	return "", refusal.New(refusal.BadPath, "%s is in use already", candidates[0]).Then("give --path a folder that is missing or empty")
 }
 
-func (w *Workspace) checkOutside(path, root string) error {
+// checkCustomPath refuses a --path inside the repository or another workspace, and one that git can't store.
+func (w *Workspace) checkCustomPath(path, root string) error {
 	enclosing := []string{root, w.Project.Git.CommonDir}
 	if locator, found := w.Project.Home.Enclosing(path); found {
 		enclosing = append(enclosing, locator.Worktree)
 	}
 	for _, dir := range enclosing {
 		if _, inside := safefs.Within(dir, path); inside {
-			return refusal.New(refusal.BadPath, "%s lies inside %s, where it would not be isolated", path, dir).Then("choose a --path outside it, or leave --path out")
+			return refusal.New(refusal.BadPath, "%s lies inside %s, where it would not be isolated", path, dir).
+				Then("choose a --path outside it, or leave --path out")
 		}
 	}
 	if strings.ContainsAny(path, "\n\r") {
