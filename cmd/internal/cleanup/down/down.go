@@ -166,7 +166,7 @@ func (r *removal) explainIncomplete(err error) error {
 	if _, refused := errors.AsType[*refusal.Error](err); refused || toolMissing || err == nil {
 		return err
 	}
-	return refusal.New(refusal.NotRemoved, "the workspace of %s was only partly removed, so its record is kept", r.branch).
-		Because(err).Then("check that the engine is running and that you may delete the worktree's files, then run `%s` again",
-		r.CommandLine("down"))
+	return refusal.New(refusal.NotRemoved, "the workspace of %s could not be fully removed, so its record is kept", r.branch).
+		Because(err).
+		Then("check that the engine is running and that you may delete the worktree's files, then run `%s` again", r.CommandLine("down"))
 }
