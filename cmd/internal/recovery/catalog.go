@@ -13,15 +13,15 @@ import (
 	"fr/state/safefs"
 )
 
-func read(home state.Home, id string) (Record, error) {
-	file := folderOf(home, id).record()
+func readRecord(home state.Home, id string) (Record, error) {
+	file := recordFolderOf(home, id).record()
 	record, err := state.ReadDocument[Record](file)
 	if err != nil {
 		return record, err
 	}
-	// The worktree is a folder that fr will remove.
+	// fr will delete the folder that the record names, so a damaged record must not be believed.
 	if record.ID != id || idOfWorktree(record.Worktree) != id || !filepath.IsAbs(record.GitCommonDir) || !filepath.IsAbs(record.Source) {
-		return Record{}, &state.CorruptError{Path: file, Cause: errors.New("its id, worktree, source or repository is wrong")}
+		return Record{}, &state.CorruptError{Path: file, Cause: errors.New("its id, worktree, source or repository is not valid")}
 	}
 	return record, nil
 }
@@ -30,18 +30,18 @@ func idOfWorktree(dir string) string { return dir[strings.LastIndexByte(dir, '-'
 
 // Listing is the recoveries of all the operator's repositories, as they are stored.
 type Listing struct {
-	// Records has the newest first.
+	// Records is sorted with the newest first.
 	Records []Record
-	// Unreadable has an error for each recovery that is not in Records.
+	// Unreadable has an error for each record that could not be read.
 	Unreadable []error
 }
 
-// Stored reads every record. It starts no process, and so suits shell completion.
+// Stored reads every record. It starts no process, so it is fast enough for shell completion.
 func Stored(home state.Home) (Listing, error) {
 	var listing Listing
 	ids, err := storedIDs(home)
 	for _, id := range ids {
-		if record, err := read(home, id); err == nil {
+		if record, err := readRecord(home, id); err == nil {
 			listing.Records = append(listing.Records, record)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			listing.Unreadable = append(listing.Unreadable, err)
@@ -51,9 +51,9 @@ func Stored(home state.Home) (Listing, error) {
 	return listing, err
 }
 
-// storedIDs includes the recoveries whose record is damaged or not there.
+// storedIDs lists the id of every recovery folder, even if its record is damaged or missing.
 func storedIDs(home state.Home) ([]string, error) {
-	entries, err := os.ReadDir(recordsIn(home))
+	entries, err := os.ReadDir(recordsFolder(home))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -66,8 +66,8 @@ func storedIDs(home state.Home) ([]string, error) {
 	return ids, err
 }
 
-// resolve returns the only id that starts with prefix.
-func resolve(home state.Home, prefix string) (string, error) {
+// resolveID returns the only id that starts with prefix.
+func resolveID(home state.Home, prefix string) (string, error) {
 	ids, err := storedIDs(home)
 	if err != nil {
 		return "", err
@@ -76,31 +76,30 @@ func resolve(home state.Home, prefix string) (string, error) {
 		if prefix == "" || !strings.HasPrefix(id, prefix) {
 			return true
 		}
-		present, err := safefs.Exists(folderOf(home, id).record())
+		present, err := safefs.Exists(recordFolderOf(home, id).record())
 		return !present && err == nil
 	})
 	switch len(ids) {
 	case 0:
-		return "", unknown(prefix)
+		return "", noSuchRecovery(prefix)
 	case 1:
 		return ids[0], nil
 	}
-	return "", refusal.New(refusal.AmbiguousID, "%q begins the ids of %d recoveries", prefix, len(ids)).
+	return "", refusal.New(refusal.AmbiguousID, "%q matches the ids of %d recoveries", prefix, len(ids)).
 		Listing(ids...).Then("give more of the id")
 }
 
-func unknown(id string) error {
-	return refusal.New(refusal.NoRecovery, "there is no recovery %q", id).Then("see what there is with `fr recovery list --all`")
+func noSuchRecovery(id string) error {
+	return refusal.New(refusal.NoRecovery, "there is no recovery %q", id).Then("list them with `fr recovery list --all`")
 }
 
-// Enclosing returns the recovery whose worktree holds a real path. It starts no
-// process, and believes nothing that lies in the worktree.
+// Enclosing returns the recovery whose worktree contains a real path. It starts no process, and trusts no file in the worktree.
 func Enclosing(home state.Home, path string) (Record, bool) {
-	inside, ok := safefs.Within(worktreesIn(home), path)
+	inside, ok := safefs.Within(worktreesFolder(home), path)
 	if !ok || inside == "." {
 		return Record{}, false
 	}
 	top, _, _ := strings.Cut(inside, string(filepath.Separator))
-	record, err := read(home, idOfWorktree(top))
-	return record, err == nil && record.Worktree == filepath.Join(worktreesIn(home), top)
+	record, err := readRecord(home, idOfWorktree(top))
+	return record, err == nil && record.Worktree == filepath.Join(worktreesFolder(home), top)
 }

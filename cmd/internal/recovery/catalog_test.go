@@ -16,18 +16,18 @@ import (
 func TestPrefixNamesOneRecoveryOrIsRefused(t *testing.T) {
 	home := testrepo.Home(t)
 	for _, id := range []string{"ab01", "ab02"} {
-		testrepo.Must(t, safefs.Touch(folderOf(home, id).record()))
+		testrepo.Must(t, safefs.Touch(recordFolderOf(home, id).record()))
 	}
-	testrepo.Must(t, safefs.Touch(folderOf(home, "ab013").changeLock()))
-	if id, err := resolve(home, "ab01"); id != "ab01" || err != nil {
+	testrepo.Must(t, safefs.Touch(recordFolderOf(home, "ab013").changeLock()))
+	if id, err := resolveID(home, "ab01"); id != "ab01" || err != nil {
 		t.Errorf("got %q, %v", id, err)
 	}
-	_, err := resolve(home, "ab")
+	_, err := resolveID(home, "ab")
 	if candidates := expectRefusal(t, err, refusal.AmbiguousID); !slices.Equal(candidates, []string{"ab01", "ab02"}) {
 		t.Errorf("the candidates are %q", candidates)
 	}
 	for _, prefix := range []string{"", "c", "..", "../recoveries/ab01"} {
-		_, err := resolve(home, prefix)
+		_, err := resolveID(home, prefix)
 		expectRefusal(t, err, refusal.NoRecovery)
 	}
 }
@@ -39,8 +39,8 @@ func TestEnclosingKnowsOnlyRecordedWorktrees(t *testing.T) {
 		record.Worktree:                   true,
 		record.Worktree + "/not/yet/made": true,
 		string(f.source):                  false,
-		worktreesIn(f.Home):               false,
-		filepath.Join(worktreesIn(f.Home), "other-"+record.ID): false,
+		worktreesFolder(f.Home):           false,
+		filepath.Join(worktreesFolder(f.Home), "other-"+record.ID): false,
 	} {
 		if found, got := Enclosing(f.Home, path); got != want || (got && found.ID != record.ID) {
 			t.Errorf("%s: got %v, want %v", path, got, want)
@@ -52,7 +52,7 @@ func TestRecordThatNamesAnotherFolderRemovesNothing(t *testing.T) {
 	f := newFixture(t)
 	record := f.record(t, f.run(t, "true"))
 	record.Worktree = string(f.source)
-	testrepo.Must(t, state.WriteDocument(folderOf(f.Home, record.ID).record(), record, 0o600))
+	testrepo.Must(t, state.WriteDocument(recordFolderOf(f.Home, record.ID).record(), record, 0o600))
 	if _, err := f.Discard(t.Context(), record.ID); err == nil {
 		t.Error("the damaged record was accepted")
 	}
@@ -77,7 +77,7 @@ func TestOnlyClosedRecoveriesExpire(t *testing.T) {
 	expect(10*Lifetime, false, 0)
 
 	f.source.Expect(t, "git for-each-ref --format='%(refname)' refs/fr | cut -d/ -f4 | uniq", open)
-	if _, err := os.Stat(string(folderOf(f.Home, closed))); err == nil {
+	if _, err := os.Stat(string(recordFolderOf(f.Home, closed))); err == nil {
 		t.Error("the record's folder is still there")
 	}
 }

@@ -12,21 +12,21 @@ import (
 	"fr/gitops"
 )
 
-// Discard drops a result. Undo brings it back until it expires.
+// Discard closes a recovery without using its result. Undo can restore the result until the recovery expires.
 func (m Manager) Discard(ctx context.Context, id string) (discarded Summary, err error) {
-	err = m.withOpen(ctx, id, func(r *recovery) error {
-		checkout, err := r.ownWorktree().Checkout()
+	err = m.withOpenRecovery(ctx, id, func(r *recovery) error {
+		checkout, err := r.managedWorktree().Checkout()
 		if err != nil {
 			return err
 		}
-		// A worktree that git does not know is rescued whole instead.
+		// If git no longer knows the worktree, no result can be stored, so all its files are rescued instead.
 		var now outcome
 		if checkout.GitDir != "" {
-			if now, err = r.capture(ctx); err != nil {
+			if now, err = r.storeResult(ctx); err != nil {
 				return err
 			}
 		}
-		if r.Chore == reviving {
+		if r.Pending == recreating {
 			if err := r.removeWorktree(ctx); err != nil {
 				return err
 			}
@@ -34,28 +34,29 @@ func (m Manager) Discard(ctx context.Context, id string) (discarded Summary, err
 		if err := r.close(Discarded); err != nil {
 			return err
 		}
-		r.retire(ctx, now.result.Files)
+		r.cleanUp(ctx, now.result.Files)
 		discarded = r.Summary
 		return nil
 	})
 	return discarded, err
 }
 
+// close records the user's decision. The worktree stays until cleanUp.
 func (r *recovery) close(decision State) error {
 	r.State, r.ClosedAt, r.Rescue = decision, time.Now().UTC(), ""
-	return r.note(rescuing)
+	return r.setPending(rescuing)
 }
 
-// retire removes the worktree of a closed recovery. held is the result, if it
-// was read from there just now. The decision stands whether or not this works.
-func (r *recovery) retire(ctx context.Context, held snapshot.Files) {
+// cleanUp rescues and removes the worktree of a closed recovery. held is the result's files if they were read from the
+// worktree just now, and otherwise nil. A failure is only a warning, because the recovery is closed either way.
+func (r *recovery) cleanUp(ctx context.Context, held snapshot.Files) {
 	var err error
-	if r.Chore == rescuing {
+	if r.Pending == rescuing {
 		err = r.rescue(ctx, held)
 	}
-	if err == nil && r.Chore == removing {
+	if err == nil && r.Pending == removing {
 		if err = r.removeWorktree(ctx); err == nil {
-			err = r.note(noChore)
+			err = r.setPending(nothingPending)
 		}
 	}
 	if err != nil {
@@ -63,39 +64,38 @@ func (r *recovery) retire(ctx context.Context, held snapshot.Files) {
 	}
 }
 
-// rescue saves what the worktree holds beyond the result, and notes whether the worktree may go.
+// rescue saves the worktree's files and commits that are not in the result, and records whether the worktree may be removed.
 func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 	if present, err := r.hasWorktree(); err != nil {
 		return err
 	} else if !present {
-		return r.note(removing)
+		return r.setPending(removing)
 	}
 	loss, err := r.assess(ctx, held)
 	if err != nil {
 		return err
 	}
 	if left := loss.Irreplaceable(); len(left) > 0 && r.State != Discarded {
-		r.Log.Warnf("%s stays for %d days, since it holds what no rescue can:", r.Worktree, Lifetime/(24*time.Hour))
-		detail(r.Log, describe(left))
-		return r.note(noChore)
+		logList(r.Log, r.Log.Warnf, omissionLines(left),
+			"%s stays for %d days, because these files in it can't be rescued:", r.Worktree, Lifetime/(24*time.Hour))
+		return r.setPending(nothingPending)
 	}
 	saved, err := rescue.Save(ctx, r.Home, r.Git, rescue.Source{RepoRoot: r.Source, Worktree: r.Worktree}, loss)
 	if err != nil {
 		return err
 	}
-	if r.Rescue = saved.ID; saved.ID != "" {
+	r.Rescue = saved.ID
+	if saved.ID != "" {
 		r.Log.Noticef("not part of the result, and saved for `fr isolation rescue restore %s --to DIR`:", saved.ID)
-		detail(r.Log, append(saved.Commits, saved.Files...))
+		logDetails(r.Log, append(saved.Commits, saved.Files...))
 	}
-	if len(saved.LeftOut) > 0 {
-		r.Log.Noticef("removed with the worktree:")
-		detail(r.Log, describe(saved.LeftOut))
-	}
-	return r.note(removing)
+	logList(r.Log, r.Log.Noticef, omissionLines(saved.LeftOut), "removed with the worktree:")
+	return r.setPending(removing)
 }
 
+// assess finds what removing the worktree would lose, apart from what the result holds. held is as for cleanUp.
 func (r *recovery) assess(ctx context.Context, held snapshot.Files) (loss rescue.Loss, err error) {
-	// A repository that the command made in place of the worktree's link would be passed over.
+	// The command may have replaced the .git file with a repository. A rescue skips .git, so give that folder another name.
 	link := filepath.Join(r.Worktree, ".git")
 	if info, err := os.Lstat(link); err == nil && info.IsDir() {
 		if err := os.Rename(link, filepath.Join(r.Worktree, "replaced-"+r.ID+".git")); err != nil {
@@ -114,18 +114,18 @@ func (r *recovery) assess(ctx context.Context, held snapshot.Files) (loss rescue
 		return loss, err
 	}
 	if held != nil {
-		return loss.Beyond(held), nil
+		return loss.Without(held), nil
 	}
-	// Time has passed since the result was stored.
+	// The worktree may have changed since the result was stored, so compare its HEAD and its files again.
 	if head, err := checkout.Head(ctx); err != nil || (head != r.Head && head != r.Placeholder) {
 		return loss, err
 	}
-	held, err = r.stillHeld(ctx)
-	return loss.Beyond(held), err
+	held, err = r.filesMatchingResult(ctx)
+	return loss.Without(held), err
 }
 
-// stillHeld returns the files of the worktree that are as the result has them.
-func (r *recovery) stillHeld(ctx context.Context) (snapshot.Files, error) {
+// filesMatchingResult returns the files of the worktree that are identical to those in the stored result.
+func (r *recovery) filesMatchingResult(ctx context.Context) (snapshot.Files, error) {
 	result, err := snapshot.Load(ctx, r.Git.Store(), r.Result)
 	if err != nil {
 		return nil, err
@@ -138,7 +138,7 @@ func (r *recovery) stillHeld(ctx context.Context) (snapshot.Files, error) {
 	return onDisk, err
 }
 
-func describe(omissions []rescue.Omission) []string {
+func omissionLines(omissions []rescue.Omission) []string {
 	lines := make([]string, len(omissions))
 	for i, omission := range omissions {
 		lines[i] = omission.String()

@@ -29,8 +29,9 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 		Name: request.Command[0], Args: request.Command[1:], Dir: dir, Env: gitops.Environ().With(append(env, "PWD="+dir)...),
 		Stdin: request.Stdin, Prompts: true,
 	}.Locate()
-	if unstarted, ok := errors.AsType[*runner.StartError](err); ok && unstarted.ExitCode == runner.ExitNotFound && strings.Contains(command.Name, "/") {
-		err = fmt.Errorf("%w; a snapshot has no ignored files, so such a program needs its full path", err)
+	unstarted, ok := errors.AsType[*runner.StartError](err)
+	if ok && unstarted.ExitCode == runner.ExitNotFound && strings.Contains(command.Name, "/") {
+		err = fmt.Errorf("%w; a snapshot has no ignored files, so run an ignored program by its absolute path", err)
 	}
 	return func(ctx context.Context) (int, error) {
 		exit, err := runner.Foreground{Command: command, Stdout: request.Stdout, Stderr: request.Stderr}.Run(ctx)
@@ -38,7 +39,7 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 	}, err
 }
 
-// runInPlace turns fr into the command, after saying why it is not isolated. It returns only on failure.
+// runInPlace says why the command is not isolated, and replaces fr's process with it. It returns only on failure.
 func (m Manager) runInPlace(ctx context.Context, request Request, reason string) error {
 	dir, err := repo.RealDir(request.Dir)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 	"fr/state/safefs"
 )
 
-// chooseProfile checks, before anything is made, that the checkout in dir can
-// have the container that was asked for, if any.
+// chooseProfile resolves the requested profile, if any, for the checkout in dir, and checks that the engine is
+// available. It creates nothing.
 func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) (string, error) {
 	if requested == "" {
 		return "", nil
@@ -31,11 +31,11 @@ func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) 
 }
 
 func (r *recovery) container() container.Container {
-	return container.Container{Project: r.Project, Worktree: r.ownWorktree(), Profile: r.Profile}
+	return container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile}
 }
 
 func (r *recovery) prepareInContainer(ctx context.Context, request Request, subfolder string, env []string) (launcher, error) {
-	// From here on a container may write the worktree, and later commands must know.
+	// Record the profile before a container can write the worktree, so that later commands harden the checkout.
 	if err := r.save(); err != nil {
 		return nil, err
 	}
@@ -43,27 +43,30 @@ func (r *recovery) prepareInContainer(ctx context.Context, request Request, subf
 	if request.Resume {
 		retry = append(retry, "--id", r.ID)
 	}
-	box := r.container()
-	if err := box.Ensure(ctx, container.Options{Yes: request.Yes, Retry: runner.Join(retry...)}); err != nil {
+	ctr := r.container()
+	if err := ctr.Ensure(ctx, container.Options{Yes: request.Yes, Retry: runner.Join(retry...)}); err != nil {
 		if refused, ok := errors.AsType[*refusal.Error](err); ok && refused.Code == refusal.Unapproved {
 			refused.Next += " -- " + runner.Join(request.Command...)
 		}
 		return nil, err
 	}
-	command := container.Command{Args: request.Command, Dir: subfolder, Env: env, Stdin: request.Stdin, Stdout: request.Stdout, Stderr: request.Stderr}
-	// The run lock already keeps every other command from the container.
+	command := container.Command{
+		Args: request.Command, Dir: subfolder, Env: env, Stdin: request.Stdin, Stdout: request.Stdout, Stderr: request.Stderr,
+	}
+	// The run lock already keeps every other fr command away from the container.
 	alreadyLocked := func() (func(), error) { return func() {}, nil }
-	return func(ctx context.Context) (int, error) { return box.Exec(ctx, command, alreadyLocked) }, nil
+	return func(ctx context.Context) (int, error) { return ctr.Exec(ctx, command, alreadyLocked) }, nil
 }
 
-// stopContainer ends what the command left running, and makes its files the operator's.
+// stopContainer ends the processes that the command left running, and makes the operator the owner of its files. A
+// failure is only a warning.
 func (r *recovery) stopContainer(ctx context.Context) {
-	if err := r.quiesce(ctx); err != nil {
+	if err := r.freezeContainer(ctx); err != nil {
 		r.Log.Warnf("the container of recovery %s may still be running: %v", r.ID, err)
 	}
 }
 
-func (r *recovery) quiesce(ctx context.Context) error {
+func (r *recovery) freezeContainer(ctx context.Context) error {
 	if r.Profile == "" {
 		return nil
 	}
@@ -79,15 +82,15 @@ func (r *recovery) containerTips() ([]gitops.Tip, error) {
 }
 
 func (r *recovery) removeContainer(ctx context.Context) error {
-	box := r.container()
-	runtime := box.Worktree.Runtime()
+	ctr := r.container()
+	runtime := ctr.Worktree.Runtime()
 	if made, err := safefs.Exists(string(runtime)); !made {
 		return err
 	}
-	if err := r.quiesce(ctx); err != nil {
+	if err := r.freezeContainer(ctx); err != nil {
 		return err
 	}
-	if err := box.Remove(ctx); err != nil {
+	if err := ctr.Remove(ctx); err != nil {
 		return err
 	}
 	return safefs.RemoveTree(string(runtime))

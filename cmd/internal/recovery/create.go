@@ -3,6 +3,7 @@ package recovery
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,37 +17,44 @@ import (
 	"fr/state"
 )
 
-// reserve writes the record of a new recovery, before anything else is made.
+// reserve picks an id and writes the record of a new recovery, before anything else is created. The result holds the change lock.
 func (m Manager) reserve(ctx context.Context, source *repo.Project, trustedAs string, request Request) (*recovery, error) {
-	// The worktrees hold copies of private files, in folders that any user could enter.
-	if err := errors.Join(os.MkdirAll(recordsIn(m.Home), 0o700), os.MkdirAll(worktreesIn(m.Home), 0o700)); err != nil {
-		return nil, err
+	// The worktrees hold copies of private files in folders that any user may enter, so their parent must be private.
+	if err := errors.Join(os.MkdirAll(recordsFolder(m.Home), 0o700), os.MkdirAll(worktreesFolder(m.Home), 0o700)); err != nil {
+		return nil, fmt.Errorf("create the folders for recoveries: %w", err)
 	}
-	var id string
-	for err := fs.ErrExist; err != nil; err = os.Mkdir(string(folderOf(m.Home, id)), 0o700) {
-		if !errors.Is(err, fs.ErrExist) {
-			return nil, err
-		}
-		id = snapshot.NewID()
+	id, err := createRecordFolder(m.Home)
+	if err != nil {
+		return nil, fmt.Errorf("create the folder of a new recovery: %w", err)
 	}
 	const longestName = 64
 	name := []rune(repo.Name(trustedAs))
-	r := &recovery{Project: source, files: folderOf(m.Home, id), Record: Record{
+	r := &recovery{Project: source, files: recordFolderOf(m.Home, id), Record: Record{
 		Summary: Summary{
 			ID: id, State: Active, Command: request.Command, Profile: request.Profile, CreatedAt: time.Now().UTC(),
-			Source: source.Git.Here.Dir, Worktree: filepath.Join(worktreesIn(m.Home), string(name[:min(len(name), longestName)])+"-"+id),
+			Source:   source.Git.Here.Dir,
+			Worktree: filepath.Join(worktreesFolder(m.Home), string(name[:min(len(name), longestName)])+"-"+id),
 		},
 		GitCommonDir: source.Git.CommonDir, SourceGitDir: source.Git.Here.GitDir, TrustedAs: trustedAs,
 	}}
-	var err error
 	if r.lock, err = state.Acquire(ctx, r.files.changeLock(), nil); err != nil {
 		return nil, err
 	}
-	if err := r.note(settingUp); err != nil {
+	if err := r.setPending(settingUp); err != nil {
 		r.release()
 		return nil, err
 	}
 	return r, nil
+}
+
+// createRecordFolder creates the folder of a new recovery under an id that is not taken, and returns the id.
+func createRecordFolder(home state.Home) (string, error) {
+	for {
+		id := snapshot.NewID()
+		if err := os.Mkdir(string(recordFolderOf(home, id)), 0o700); !errors.Is(err, fs.ErrExist) {
+			return id, err
+		}
+	}
 }
 
 // create makes the worktree as a copy of the source, and returns the baseline.
@@ -61,7 +69,7 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 		return baseline, err
 	}
 	work := pool.New().WithErrors().WithFirstError()
-	work.Go(func() error { return r.adoptFiles(ctx, worktree, scan.Index, copied) })
+	work.Go(func() error { return r.refreshIndex(ctx, worktree, scan.Index, copied) })
 	work.Go(func() error {
 		index, err := describeIndex(ctx, source, scan.Index)
 		if err != nil {
@@ -80,15 +88,16 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 		return baseline, err
 	}
 	r.Baseline, r.Result = baseline.ID, baseline.ID
-	if inner := repositoriesIn(r.Source, scan); len(inner) > 0 {
-		r.Log.Warnf("a snapshot can't carry other repositories, so the command will not find the files of:")
-		detail(r.Log, inner)
-	}
+	logList(r.Log, r.Log.Warnf, nestedRepositories(r.Source, scan),
+		"a snapshot can't include other repositories, so the command will not find the files of:")
 	return baseline, nil
 }
 
-// copySource does all the reading of the source, during which no merge may write to it.
-func (r *recovery) copySource(ctx context.Context, source gitops.Checkout) (worktree gitops.Checkout, copied snapshot.Files, scan snapshot.Scan, err error) {
+// copySource adds the worktree, and copies the source's files and index into it. It holds the source's lock, so that no
+// merge writes to the source while it is being read.
+func (r *recovery) copySource(
+	ctx context.Context, source gitops.Checkout,
+) (worktree gitops.Checkout, copied snapshot.Files, scan snapshot.Scan, err error) {
 	lock, err := lockSource(ctx, r.Operator, r.Source)
 	if err != nil {
 		return worktree, nil, scan, err
@@ -127,12 +136,13 @@ func (r *recovery) copySource(ctx context.Context, source gitops.Checkout) (work
 	return worktree, copied, scan, worktree.CopyIndex(ctx, source, skipped)
 }
 
-// adoptFiles leaves the worktree's index knowing which files are unchanged, and hiding no edit.
-func (r *recovery) adoptFiles(ctx context.Context, worktree gitops.Checkout, index []gitops.Indexed, copied snapshot.Files) error {
+// refreshIndex updates the index that was copied to the worktree, so that git knows which files are unchanged and no
+// assume-unchanged flag hides an edit.
+func (r *recovery) refreshIndex(ctx context.Context, worktree gitops.Checkout, index []gitops.Indexed, copied snapshot.Files) error {
 	var merged []string
 	for _, entry := range index {
 		file := copied[entry.Path]
-		// A new time makes git read the file, and not go by what the source's index believed.
+		// A new modification time makes git read the file instead of trusting the stat data in the copied index.
 		if file.Regular() && file.ID != entry.ID {
 			if err := r.tree.Touch(entry.Path); err != nil {
 				return err

@@ -11,11 +11,11 @@ import (
 	"fr/state/safefs"
 )
 
-// Expire forgets the recoveries that were closed longer than Lifetime ago, and
-// those whose set-up was killed, and returns them. An open one never expires.
+// Expire deletes the recoveries that were closed more than Lifetime ago, and those whose set-up was killed, and returns
+// them. An open recovery never expires.
 func (m Manager) Expire(ctx context.Context, now time.Time, dryRun bool) (expired []Record, err error) {
 	due := func(r Record) bool {
-		return r.Chore == settingUp || (r.State.Closed() && now.Sub(r.ClosedAt) > Lifetime)
+		return r.Pending == settingUp || (r.State.Closed() && now.Sub(r.ClosedAt) > Lifetime)
 	}
 	listing, err := Stored(m.Home)
 	for _, record := range listing.Records {
@@ -24,9 +24,9 @@ func (m Manager) Expire(ctx context.Context, now time.Time, dryRun bool) (expire
 		}
 		r, failure := m.tryLoad(record.ID)
 		if r != nil {
-			if due(r.Record) { // still, under the lock
+			if due(r.Record) { // the record may have changed before the lock was taken
 				if !dryRun {
-					failure = r.forget(ctx)
+					failure = r.purge(ctx)
 				}
 				if failure == nil {
 					expired = append(expired, r.Record)
@@ -41,10 +41,10 @@ func (m Manager) Expire(ctx context.Context, now time.Time, dryRun bool) (expire
 	return expired, err
 }
 
-// forget removes all of a recovery, and its record last.
-func (r *recovery) forget(ctx context.Context) error {
-	// An intent can't be understood without the record that it names.
-	if err := settleSource(ctx, r.Operator, r.Source); err != nil {
+// purge removes everything that belongs to a recovery. The record is removed last.
+func (r *recovery) purge(ctx context.Context) error {
+	// Reverting a half-applied merge needs the record and the journal, so it must happen before they are deleted.
+	if err := repairSource(ctx, r.Operator, r.Source); err != nil {
 		return err
 	}
 	if err := r.removeWorktree(ctx); err != nil {

@@ -17,13 +17,13 @@ import (
 	"fr/integration/testrepo"
 )
 
-// notebook collects what fr says on stderr.
-type notebook struct {
+// syncBuffer collects fr's log, which several goroutines may write.
+type syncBuffer struct {
 	sync.Mutex
 	bytes.Buffer
 }
 
-func (n *notebook) Write(data []byte) (int, error) {
+func (n *syncBuffer) Write(data []byte) (int, error) {
 	n.Lock()
 	defer n.Unlock()
 	return n.Buffer.Write(data)
@@ -32,12 +32,12 @@ func (n *notebook) Write(data []byte) (int, error) {
 type fixture struct {
 	Manager
 	source testrepo.Dir
-	said   *notebook
+	log    *syncBuffer
 }
 
 func newFixture(t *testing.T) fixture {
-	said := &notebook{}
-	f := fixture{Manager: Manager{Operator: repo.Operator{Home: testrepo.Home(t), Log: ui.New(said, false)}}, said: said}
+	log := &syncBuffer{}
+	f := fixture{Manager: Manager{Operator: repo.Operator{Home: testrepo.Home(t), Log: ui.New(log, false)}}, log: log}
 	return f.on(t, testrepo.New(t))
 }
 
@@ -66,7 +66,7 @@ func (f fixture) run(t testrepo.T, script string) string {
 
 func (f fixture) record(t testrepo.T, id string) Record {
 	t.Helper()
-	record, err := read(f.Home, id)
+	record, err := readRecord(f.Home, id)
 	testrepo.Must(t, err)
 	return record
 }

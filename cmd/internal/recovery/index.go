@@ -2,9 +2,8 @@ package recovery
 
 import (
 	"context"
-	"maps"
+	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"fr/gitops"
@@ -26,7 +25,7 @@ func describeIndex(ctx context.Context, checkout gitops.Checkout, index []gitops
 		if entry.Assumed {
 			description += " assumed"
 		}
-		// A listing shows an intent to add as an empty file.
+		// git lists an intent-to-add entry as an empty file, so only the staged changes distinguish the two.
 		if entry.ID.IsEmptyBlob() {
 			if staged == nil {
 				var err error
@@ -46,7 +45,7 @@ func describeIndex(ctx context.Context, checkout gitops.Checkout, index []gitops
 func (s indexState) write(file string) error {
 	var data []byte
 	for name, description := range s {
-		data = append(append(append(append(data, description...), '\t'), name...), 0)
+		data = fmt.Appendf(data, "%s\t%s\x00", description, name)
 	}
 	return safefs.WriteFile(file, data, 0o600)
 }
@@ -63,11 +62,4 @@ func readIndexState(file string) (indexState, error) {
 		}
 	}
 	return described, nil
-}
-
-func (s indexState) differing(other indexState) []string {
-	both := maps.Clone(s)
-	maps.Copy(both, other)
-	maps.DeleteFunc(both, func(name, _ string) bool { return s[name] == other[name] })
-	return slices.Sorted(maps.Keys(both))
 }

@@ -8,7 +8,7 @@ import (
 	"fr/gitops"
 )
 
-// ChangeKind is what became of a file.
+// ChangeKind is how a file changed.
 type ChangeKind string
 
 // The kinds of change. Modified includes a new mode, and a file that became a link.
@@ -34,7 +34,7 @@ type Change struct {
 	Kind ChangeKind    `json:"status"`
 }
 
-// CountedChange has no lines for a binary file.
+// CountedChange is a Change with its line counts, which are zero for a binary file.
 type CountedChange struct {
 	Change
 	Insertions int  `json:"insertions"`
@@ -42,13 +42,13 @@ type CountedChange struct {
 	Binary     bool `json:"binary"`
 }
 
-// Review is what a run did, measured against the snapshot that it started from.
+// Review describes what a run changed, compared with its baseline.
 type Review struct {
 	Summary
-	// Head is where the run's own commits end, if it made any.
+	// Head is the last of the commits that the run made, if it made any.
 	Head    gitops.OID      `json:"head,omitempty"`
 	Changes []CountedChange `json:"changes"`
-	// Uncarried is what the worktree holds beyond the result.
+	// Uncarried lists the worktree's ignored files and nested repositories, which are not part of the result.
 	Uncarried []snapshot.Name `json:"not_carried"`
 	Rescue    string          `json:"rescue,omitempty"`
 }
@@ -56,22 +56,22 @@ type Review struct {
 // PatchWriter writes the changes as a patch without colour.
 type PatchWriter func(io.Writer) error
 
-// Inspect hands a review to show. No lock is held by then, since show may wait on a pager.
+// Inspect calls show with a review of the recovery. It releases the lock first, because show may wait on a pager.
 func (m Manager) Inspect(ctx context.Context, id string, show func(Review, PatchWriter) error) error {
 	var review Review
 	var now outcome
 	var history *gitops.History
-	err := m.with(ctx, id, func(r *recovery) (err error) {
+	err := m.withRecovery(ctx, id, func(r *recovery) (err error) {
 		if err := r.requireRepository(); err != nil {
 			return err
 		}
 		if history, err = r.Git.OpenHistory(r.Baseline); err != nil {
 			return err
 		}
-		if now, err = r.look(ctx, history); err != nil {
+		if now, err = r.outcomeToInspect(ctx, history); err != nil {
 			return err
 		}
-		review = Review{Summary: r.Summary, Changes: []CountedChange{}, Uncarried: snapshot.Names(now.uncarried()), Rescue: r.Rescue}
+		review = Review{Summary: r.Summary, Changes: []CountedChange{}, Uncarried: snapshot.Names(now.outsideResult()), Rescue: r.Rescue}
 		if now.head != r.Record.Base {
 			review.Head = now.head
 		}
@@ -96,15 +96,16 @@ func (m Manager) Inspect(ctx context.Context, id string, show func(Review, Patch
 	return show(review, func(out io.Writer) error { return history.Patch(ctx, now.baseline.ID, now.result.ID, out) })
 }
 
-// look returns the result in any state. That of a running command is stored in history alone.
-func (r *recovery) look(ctx context.Context, history *gitops.History) (now outcome, err error) {
-	if !r.live && !r.State.Closed() {
-		return r.capture(ctx)
+// outcomeToInspect returns the result of a recovery in any state. While the command is still running, the result is
+// stored only in history, which is temporary.
+func (r *recovery) outcomeToInspect(ctx context.Context, history *gitops.History) (now outcome, err error) {
+	if !r.running && !r.State.Closed() {
+		return r.storeResult(ctx)
 	}
 	if now.baseline, err = snapshot.Load(ctx, r.Git.Store(), r.Baseline); err != nil {
 		return now, err
 	}
-	if !r.live {
+	if !r.running {
 		now.head = r.Head
 		now.result, err = snapshot.Load(ctx, r.Git.Store(), r.Result)
 		return now, err
@@ -114,7 +115,7 @@ func (r *recovery) look(ctx context.Context, history *gitops.History) (now outco
 		err = r.openTree()
 	}
 	if err == nil {
-		now, err = r.observe(ctx, worktree, now.baseline)
+		now, err = r.readWorktree(ctx, worktree, now.baseline)
 	}
 	if err == nil {
 		now.result, err = r.tree.Store(ctx, history.Store(), "refs/heads/live", now.baseline, now.result.Files)

@@ -18,38 +18,38 @@ import (
 	"fr/state"
 )
 
-// fuse is a context that blows at its nth use. fr asks its context before it
-// starts a process and before each write to a source, so those are the steps.
-type fuse struct {
+// failingContext is a context whose Err calls fail after a number of calls. fr checks its context before it starts a
+// process and before each write to a source, so each of those is one step.
+type failingContext struct {
 	context.Context
 	left atomic.Int64
-	blow func() error
+	fail func() error
 }
 
-func newFuse(steps int, blow func() error) *fuse {
-	f := &fuse{Context: context.Background(), blow: blow}
+func failAfter(steps int, fail func() error) *failingContext {
+	f := &failingContext{Context: context.Background(), fail: fail}
 	f.left.Store(int64(steps))
 	return f
 }
 
-func (f *fuse) Err() error {
+func (f *failingContext) Err() error {
 	if f.left.Add(-1) < 0 {
-		return f.blow()
+		return f.fail()
 	}
 	return nil
 }
 
-func (f *fuse) blown() bool { return f.left.Load() < 0 }
+func (f *failingContext) hasFailed() bool { return f.left.Load() < 0 }
 
-const victimVariable = "RECOVERY_TEST_VICTIM"
+const killStepVariable = "RECOVERY_TEST_VICTIM"
 
 // TestMain turns the test binary into an fr that kills itself at a given step.
 func TestMain(m *testing.M) {
-	steps, err := strconv.Atoi(os.Getenv(victimVariable))
+	steps, err := strconv.Atoi(os.Getenv(killStepVariable))
 	if err != nil {
 		os.Exit(m.Run())
 	}
-	ctx := newFuse(steps, func() error {
+	ctx := failAfter(steps, func() error {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
 	})
@@ -69,12 +69,13 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// killedAt reports whether the command had that many steps.
+// killedAt runs a command in a process that is killed at the given step. It returns false if the command finished first.
 func killedAt(t *testing.T, step int, args ...string) bool {
 	t.Helper()
 	self, err := os.Executable()
 	testrepo.Must(t, err)
-	process, err := runner.Attach(t.Context(), runner.Command{Name: self, Args: args, Env: runner.Inherited().With(victimVariable + "=" + strconv.Itoa(step))}, os.Stdout, os.Stderr)
+	env := runner.Inherited().With(killStepVariable + "=" + strconv.Itoa(step))
+	process, err := runner.Attach(t.Context(), runner.Command{Name: self, Args: args, Env: env}, os.Stdout, os.Stderr)
 	testrepo.Must(t, err)
 	exit, err := process.Wait()
 	testrepo.Must(t, err)
@@ -89,12 +90,13 @@ func mixedRun(t *testing.T) (f fixture, id string, before, after map[string]stri
 	f = newFixture(t)
 	f.source.Sh(t, `mkdir folder; echo in >folder/in; echo file >file; echo gone >gone; echo secret >private; chmod 600 private`)
 	before = f.source.Contents(t)
-	id = f.run(t, `echo two >a; rm -r folder file gone; echo now >folder; mkdir -p file/deep; ln -s ../../a file/deep/link; echo new >private`)
+	id = f.run(t, `echo two >a; rm -r folder file gone; echo now >folder
+		mkdir -p file/deep; ln -s ../../a file/deep/link; echo new >private`)
 	return f, id, before, testrepo.Dir(f.record(t, id).Worktree).Contents(t)
 }
 
-// expectWhole checks that the source matches the recovery's state, and then opens it again.
-func (f fixture) expectWhole(t *testing.T, id string, step int, before, after map[string]string) State {
+// expectAllOrNothing checks that the source matches the recovery's state, and then opens it again.
+func (f fixture) expectAllOrNothing(t *testing.T, id string, step int, before, after map[string]string) State {
 	t.Helper()
 	when, found := "at step "+strconv.Itoa(step), f.record(t, id).State
 	if found == Merged {
@@ -114,10 +116,10 @@ func TestKilledMergeIsWhollyAppliedOrWhollyAbsent(t *testing.T) {
 		}
 		_, err := f.List(t.Context(), string(f.source), true)
 		testrepo.Must(t, err)
-		if record := f.record(t, id); record.Chore != noChore {
-			t.Fatalf("after step %d, list left the chore %q:\n%s", step, record.Chore, f.said)
+		if record := f.record(t, id); record.Pending != nothingPending {
+			t.Fatalf("after step %d, list left the pending step %q:\n%s", step, record.Pending, f.log)
 		}
-		outcomes[f.expectWhole(t, id, step, before, after)]++
+		outcomes[f.expectAllOrNothing(t, id, step, before, after)]++
 	}
 	expectContents(t, "after a whole merge", f.source, after)
 	if halfDone < 5 || outcomes[Ready] == 0 || outcomes[Merged] == 0 {
@@ -128,15 +130,15 @@ func TestKilledMergeIsWhollyAppliedOrWhollyAbsent(t *testing.T) {
 func TestFailedMergeIsWhollyAppliedOrWhollyAbsentAtOnce(t *testing.T) {
 	f, id, before, after := mixedRun(t)
 	for step := 0; ; step++ {
-		ctx := newFuse(step, func() error { return syscall.ENOSPC })
+		ctx := failAfter(step, func() error { return syscall.ENOSPC })
 		_, err := f.Merge(ctx, id, MergeOptions{})
 		if err != nil && !errors.Is(err, syscall.ENOSPC) {
 			t.Fatalf("at step %d the cause was lost: %v", step, err)
 		}
-		if found := f.expectWhole(t, id, step, before, after); (found == Merged) != (err == nil) {
+		if found := f.expectAllOrNothing(t, id, step, before, after); (found == Merged) != (err == nil) {
 			t.Fatalf("at step %d the recovery is %s, but the merge returned %v", step, found, err)
 		}
-		if !ctx.blown() {
+		if !ctx.hasFailed() {
 			return
 		}
 	}
@@ -158,7 +160,7 @@ func TestKilledKeepIsFinishedByTheNextCommand(t *testing.T) {
 		killed = killedAt(t, step, "keep", id, id)
 		_, _ = f.Keep(t.Context(), id, id) // it is refused where the first one got far enough
 		f.source.Expect(t, "git show "+id+":a; git worktree list | wc -l | tr -d ' '", "two\n1")
-		if record := f.record(t, id); record.State != Kept || record.Chore != noChore {
+		if record := f.record(t, id); record.State != Kept || record.Pending != nothingPending {
 			t.Fatalf("after step %d the record is %+v", step, record)
 		}
 	}
@@ -173,7 +175,8 @@ func TestKilledSetUpLeavesNothingBehind(t *testing.T) {
 		if len(open) > 0 { // the command had started
 			return
 		}
-		f.source.Expect(t, `git for-each-ref refs/fr; git worktree list | tail -n +2; ls "$HOME/.cache/fr/recovery-worktrees" 2>/dev/null || true`, "")
+		f.source.Expect(t, `git for-each-ref refs/fr; git worktree list | tail -n +2
+			ls "$HOME/.cache/fr/recovery-worktrees" 2>/dev/null || true`, "")
 	}
 	t.Fatal("no kill came after the set-up")
 }

@@ -10,7 +10,7 @@ import (
 	"fr/state"
 )
 
-// Level is how much a command may do without asking.
+// Level is an autonomy level: how much a command may do without asking.
 type Level string
 
 // The levels, from the least to the most.
@@ -24,19 +24,19 @@ const (
 
 var levels = []Level{Ask, Conservative, Balanced, AutoAccept, Yolo}
 
-// ChooseLevel takes the level from the flag, FR_AUTONOMY or the operator's
-// settings, whichever first has one.
+// ChooseLevel returns the first level that is set: by the flag, by FR_AUTONOMY, or in the operator's settings. The
+// default is Balanced.
 func ChooseLevel(home state.Home, flag Level) (Level, error) {
 	level, origin := flag, "--autonomy"
 	if level == "" {
 		level, origin = Level(os.Getenv("FR_AUTONOMY")), "FR_AUTONOMY"
 	}
 	if level == "" {
-		operator, err := config.LoadSettings(home)
-		if err != nil || operator.Autonomy == "" {
+		settings, err := config.LoadSettings(home)
+		if err != nil || settings.Autonomy == "" {
 			return Balanced, err
 		}
-		level, origin = Level(operator.Autonomy), config.SettingsPath(home)
+		level, origin = Level(settings.Autonomy), config.SettingsPath(home)
 	}
 	if !slices.Contains(levels, level) {
 		return "", refusal.New(refusal.BadAutonomy, "%s gives the autonomy level %q, which does not exist", origin, level).
@@ -45,32 +45,33 @@ func ChooseLevel(home state.Home, flag Level) (Level, error) {
 	return level, nil
 }
 
-// Isolation is the user's wish for where a command runs. The zero value stands for no wish.
+// Isolation is the value of --isolation, which says where a command runs. It is empty if the flag was not given.
 type Isolation string
 
-// By the level, always in a worktree, or never.
+// Auto lets the autonomy level decide, Worktree always isolates the command, and Off never does.
 const (
 	Auto     Isolation = "auto"
 	Worktree Isolation = "worktree"
 	Off      Isolation = "off"
 )
 
-// IsolationChoice is all that decides whether a run is isolated.
+// IsolationChoice holds everything that decides whether a run is isolated.
 type IsolationChoice struct {
 	Isolation   Isolation
 	Level       Level
 	Interactive bool
-	// Resume and Container can be had only in a worktree.
+	// Resume and Container both need a recovery worktree.
 	Resume, Container bool
 }
 
-// Start runs a command on a snapshot, or in place if the wishes say so. Their Level is "" unless the user gave one.
-func (m Manager) Start(ctx context.Context, request Request, wishes IsolationChoice) (_ Finished, err error) {
-	if wishes.Level, err = ChooseLevel(m.Home, wishes.Level); err != nil {
+// Start runs a command on a snapshot, or directly in the source if choice says so. choice.Level is "" unless the user
+// gave --autonomy. When the command runs in the source it replaces fr, so Start returns only on failure.
+func (m Manager) Start(ctx context.Context, request Request, choice IsolationChoice) (_ Finished, err error) {
+	if choice.Level, err = ChooseLevel(m.Home, choice.Level); err != nil {
 		return Finished{}, err
 	}
-	wishes.Resume, wishes.Container = request.Resume, request.Profile != ""
-	reason, err := wishes.InPlace()
+	choice.Resume, choice.Container = request.Resume, request.Profile != ""
+	reason, err := choice.InPlace()
 	if err != nil {
 		return Finished{}, err
 	} else if reason != "" {
@@ -86,7 +87,7 @@ func (w IsolationChoice) InPlace() (reason string, err error) {
 		return "", refusal.New(refusal.Usage, "--isolation %q does not exist", w.Isolation).Then("use auto, worktree or off")
 	case w.Isolation == Off && (w.Resume || w.Container):
 		return "", refusal.New(refusal.Usage, "--continue, --id and --profile need a recovery worktree, which --isolation off rules out").
-			Then("leave out one or the other")
+			Then("leave out those flags, or leave out --isolation off")
 	case w.Isolation == Off:
 		return "--isolation is off", nil
 	case w.Isolation == Worktree || w.Resume || w.Container:

@@ -10,7 +10,7 @@ import (
 )
 
 func TestWhichRunsAreIsolated(t *testing.T) {
-	for wishes, isolated := range map[IsolationChoice]bool{
+	for choice, isolated := range map[IsolationChoice]bool{
 		{Level: Ask}:                                          false,
 		{Level: Conservative}:                                 false,
 		{Level: Balanced}:                                     true,
@@ -25,12 +25,12 @@ func TestWhichRunsAreIsolated(t *testing.T) {
 		{Interactive: true, Level: Ask, Isolation: Auto}:      false,
 		{Interactive: true, Level: Balanced, Isolation: Auto}: true,
 	} {
-		if reason, err := wishes.InPlace(); err != nil || (reason == "") != isolated {
-			t.Errorf("%+v: got %q, %v; want isolated to be %v", wishes, reason, err, isolated)
+		if reason, err := choice.InPlace(); err != nil || (reason == "") != isolated {
+			t.Errorf("%+v: got %q, %v; want isolated to be %v", choice, reason, err, isolated)
 		}
 	}
-	for _, wishes := range []IsolationChoice{{Isolation: "on"}, {Isolation: Off, Resume: true}, {Isolation: Off, Container: true}} {
-		_, err := wishes.InPlace()
+	for _, choice := range []IsolationChoice{{Isolation: "on"}, {Isolation: Off, Resume: true}, {Isolation: Off, Container: true}} {
+		_, err := choice.InPlace()
 		expectRefusal(t, err, refusal.Usage)
 	}
 }

@@ -12,15 +12,15 @@ import (
 	"fr/runner"
 )
 
-// Keep puts the result on a new branch, after the run's own commits. An empty name gives recovery/<id>.
+// Keep commits the result on a new branch, on top of the commits that the run made. The default name is recovery/<id>.
 func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err error) {
-	err = m.withOpen(ctx, id, func(r *recovery) error {
+	err = m.withOpenRecovery(ctx, id, func(r *recovery) error {
 		branch = cmp.Or(branch, "recovery/"+r.ID)
-		now, err := r.capture(ctx)
+		now, err := r.storeResult(ctx)
 		if err != nil {
 			return err
 		}
-		if err := r.requireFree(ctx, branch); err != nil {
+		if err := r.requireNewBranch(ctx, branch); err != nil {
 			return err
 		}
 		tracked, err := readIndexState(r.files.sourceIndex())
@@ -31,10 +31,11 @@ func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err
 			return err
 		}
 		r.Branch = branch
-		if err := r.note(branching); err != nil {
+		if err := r.setPending(creatingBranch); err != nil {
 			return err
 		}
-		if err := r.Store.WithGitLock(ctx, func() error { return r.Git.CreateBranch(ctx, branch, r.BranchTip, string(r.BranchTip)) }); err != nil {
+		createBranch := func() error { return r.Git.CreateBranch(ctx, branch, r.BranchTip, string(r.BranchTip)) }
+		if err := r.Store.WithGitLock(ctx, createBranch); err != nil {
 			return err
 		}
 		if err := r.close(Kept); err != nil {
@@ -43,18 +44,15 @@ func (m Manager) Keep(ctx context.Context, id, branch string) (kept Summary, err
 		untracked := slices.DeleteFunc(now.baseline.Files.Names(), func(name string) bool {
 			return tracked[name] != "" || !now.result.Files[name].Exists()
 		})
-		if len(untracked) > 0 {
-			m.Log.Warnf("these files were untracked in the source, and are now committed on %s:", branch)
-			detail(m.Log, untracked)
-		}
-		r.retire(ctx, now.result.Files)
+		logList(m.Log, m.Log.Warnf, untracked, "these files were untracked in the source, and are now committed on %s:", branch)
+		r.cleanUp(ctx, now.result.Files)
 		kept = r.Summary
 		return nil
 	})
 	return kept, err
 }
 
-func (r *recovery) requireFree(ctx context.Context, branchName string) error {
+func (r *recovery) requireNewBranch(ctx context.Context, branchName string) error {
 	if err := branch.CheckName(ctx, branchName); err != nil {
 		return err
 	}
@@ -69,7 +67,8 @@ func (r *recovery) requireFree(ctx context.Context, branchName string) error {
 	// A branch without commits has no ref, but may be checked out.
 	unborn := slices.ContainsFunc(worktrees, func(w gitops.Worktree) bool { return w.Branch == branchName })
 	if _, taken := branches.Local[branchName]; taken || unborn {
-		return refusal.New(refusal.BranchExists, "branch %s exists already", branchName).Then("name another: fr recovery keep %s BRANCH", r.ID)
+		return refusal.New(refusal.BranchExists, "branch %s exists already", branchName).
+			Then("name another: fr recovery keep %s BRANCH", r.ID)
 	}
 	return branch.CheckFree(branchName, branches)
 }
@@ -80,12 +79,12 @@ func (r *recovery) commit(ctx context.Context, now outcome) (gitops.OID, error) 
 	if err != nil {
 		return "", err
 	}
-	// Submodules and the files outside a sparse checkout are in the index alone.
+	// Submodules and the files outside a sparse checkout exist only in the index, so their entries are committed as they are.
 	indexed := snapshot.Files{}
 	for _, entry := range now.scan.Index {
-		if _, err := r.tree.Lstat(entry.Path); entry.Skipped && snapshot.Absent(err) {
-			indexed[entry.Path] = entry.Entry
-		} else if entry.Mode == gitops.ModeSubmodule && err == nil && !now.result.Files[entry.Path].Exists() {
+		_, err := r.tree.Lstat(entry.Path)
+		outsideSparseCheckout := entry.Skipped && snapshot.IsAbsent(err)
+		if outsideSparseCheckout || (entry.Mode == gitops.ModeSubmodule && err == nil && !now.result.Files[entry.Path].Exists()) {
 			indexed[entry.Path] = entry.Entry
 		}
 	}
@@ -106,7 +105,7 @@ func (r *recovery) commit(ctx context.Context, now outcome) (gitops.OID, error) 
 		"Keep the result of recovery "+r.ID+"\n\nCommand: "+string(command[:min(len(command), longest)]))
 }
 
-// finishKeep closes the recovery if a killed Keep got as far as the branch.
+// finishKeep repairs a Keep that was killed. It closes the recovery if the branch was created, and otherwise leaves it open.
 func (r *recovery) finishKeep(ctx context.Context) error {
 	branches, err := r.Git.Branches(ctx)
 	if err != nil {
@@ -114,11 +113,11 @@ func (r *recovery) finishKeep(ctx context.Context) error {
 	}
 	if branches.Local[r.Branch] != r.BranchTip {
 		r.Branch, r.BranchTip = "", ""
-		return r.note(noChore)
+		return r.setPending(nothingPending)
 	}
 	if err := r.close(Kept); err != nil {
 		return err
 	}
-	r.retire(ctx, nil)
+	r.cleanUp(ctx, nil)
 	return nil
 }

@@ -10,24 +10,24 @@ import (
 	"fr/gitops"
 )
 
-// MergeOptions is how to merge.
+// MergeOptions are the options of Manager.Merge.
 type MergeOptions struct {
-	// ThreeWay merges despite changes in the source, if they don't conflict.
+	// ThreeWay merges even though the source has changed, as long as the changes don't conflict.
 	ThreeWay bool
 	DryRun   bool
 }
 
-// Merge is what was, or would be, written to a source.
+// Merge lists the changes that were written to a source, or that would be in a dry run.
 type Merge struct {
 	ID      string   `json:"id"`
 	Source  string   `json:"source"`
 	Changes []Change `json:"changes"`
 }
 
-// Merge writes the result to the source's working tree, wholly or not at all.
+// Merge writes the result to the source's working tree, either completely or not at all.
 func (m Manager) Merge(ctx context.Context, id string, options MergeOptions) (merge Merge, err error) {
-	err = m.withOpen(ctx, id, func(r *recovery) error {
-		now, err := r.capture(ctx)
+	err = m.withOpenRecovery(ctx, id, func(r *recovery) error {
+		now, err := r.storeResult(ctx)
 		if err != nil {
 			return err
 		}
@@ -40,16 +40,17 @@ func (m Manager) Merge(ctx context.Context, id string, options MergeOptions) (me
 			merge.Changes = append(merge.Changes, Change{Path: step.Path, Kind: kindOf(step.Before, step.After)})
 		}
 		if r.Head != r.Record.Base && r.Head != "" {
-			m.Log.Noticef("a merge brings files only; the run's own commits end at %s", r.Head.Short())
+			m.Log.Noticef("a merge applies only file changes, not commits; the run's own commits end at %s", r.Head.Short())
 		}
 		if !options.DryRun {
-			r.retire(ctx, now.result.Files)
+			r.cleanUp(ctx, now.result.Files)
 		}
 		return nil
 	})
 	return merge, err
 }
 
+// merge plans the change to the source under the source's lock, and applies it unless this is a dry run.
 func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions) (change apply.Change, err error) {
 	source, err := r.sourceCheckout(ctx)
 	if err != nil {
@@ -74,10 +75,10 @@ func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions)
 		return change, err
 	}
 
-	wanted, content := now.result.Files, apply.Source{Store: r.Git.Store(), Model: r.tree}
+	wanted, content := now.result.Files, apply.Source{Store: r.Git.Store(), PermissionsFrom: r.tree}
 	edited := snapshot.Differing(now.baseline.Files, current)
 	if !options.ThreeWay {
-		err = r.requireFresh(ctx, source, scan, edited)
+		err = r.requireUnchangedSource(ctx, source, scan, edited)
 	} else if len(edited) > 0 {
 		var history *gitops.History
 		if history, err = r.Git.OpenHistory(r.Result); err != nil {
@@ -85,7 +86,7 @@ func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions)
 		}
 		defer history.Close()
 		content.Store = history.Store()
-		current, wanted, err = r.combine(ctx, history, now, tree, current)
+		current, wanted, err = r.mergeThreeWay(ctx, history, now, tree, current)
 	}
 	if err != nil {
 		return change, err
@@ -93,17 +94,20 @@ func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions)
 
 	change, obstacles, err := apply.Plan(ctx, tree, current, wanted)
 	if len(obstacles) > 0 {
-		return change, refusal.New(refusal.MergeBlocked, "merging recovery %s would destroy files in %s that no snapshot holds, such as ignored ones:", r.ID, r.Source).
-			Listing(few(obstacles)...).Then("move them away and merge again, or run `fr recovery keep %s`", r.ID)
+		return change, refusal.New(refusal.MergeBlocked,
+			"merging recovery %s would destroy files in %s that no snapshot holds, such as ignored ones:", r.ID, r.Source).
+			Listing(truncate(obstacles)...).Then("move them away and merge again, or run `fr recovery keep %s`", r.ID)
 	}
 	if err != nil || options.DryRun {
 		return change, err
 	}
-	return change, r.write(ctx, lock, tree, change, content)
+	return change, r.applyMerge(ctx, lock, tree, change, content)
 }
 
-func (r *recovery) requireFresh(ctx context.Context, source gitops.Checkout, scan snapshot.Scan, edited []string) error {
-	then, err := readIndexState(r.files.sourceIndex())
+// requireUnchangedSource refuses if the source's files or index have changed since the baseline. edited lists the
+// changed files, in order.
+func (r *recovery) requireUnchangedSource(ctx context.Context, source gitops.Checkout, scan snapshot.Scan, edited []string) error {
+	atStart, err := readIndexState(r.files.sourceIndex())
 	if err != nil {
 		return err
 	}
@@ -112,7 +116,7 @@ func (r *recovery) requireFresh(ctx context.Context, source gitops.Checkout, sca
 		return err
 	}
 	stale := slices.Clone(edited)
-	for _, name := range then.differing(now) {
+	for _, name := range snapshot.Differing(atStart, now) {
 		if _, listed := slices.BinarySearch(edited, name); !listed {
 			stale = append(stale, name+" (in the index)")
 		}
@@ -120,13 +124,16 @@ func (r *recovery) requireFresh(ctx context.Context, source gitops.Checkout, sca
 	if len(stale) == 0 {
 		return nil
 	}
-	return refusal.New(refusal.StaleMerge, "%s has changed since recovery %s started:", r.Source, r.ID).Listing(few(stale)...).
-		Then("`fr recovery merge %[1]s --three-way` merges unless the changes conflict; `fr recovery keep %[1]s` puts the result on a branch", r.ID)
+	return refusal.New(refusal.StaleMerge, "%s has changed since recovery %s started:", r.Source, r.ID).Listing(truncate(stale)...).
+		Then("`fr recovery merge %[1]s --three-way` merges unless the changes conflict; "+
+			"`fr recovery keep %[1]s` puts the result on a branch", r.ID)
 }
 
-// combine merges the source's changes with the run's, in a repository that is
-// thrown away. It returns the source as it was stored, and as it is to be.
-func (r *recovery) combine(ctx context.Context, history *gitops.History, now outcome, tree *snapshot.Folder, current snapshot.Files) (from, to snapshot.Files, err error) {
+// mergeThreeWay merges the source's changes with the run's, in the temporary repository of history. It returns the
+// source's files as they were just stored there, and the merged files.
+func (r *recovery) mergeThreeWay(
+	ctx context.Context, history *gitops.History, now outcome, tree *snapshot.Folder, current snapshot.Files,
+) (from, to snapshot.Files, err error) {
 	ours, err := tree.Store(ctx, history.Store(), "refs/heads/source", now.baseline, current)
 	if err != nil {
 		return nil, nil, err
@@ -137,17 +144,20 @@ func (r *recovery) combine(ctx context.Context, history *gitops.History, now out
 	}
 	if len(conflicts) > 0 {
 		return nil, nil, refusal.New(refusal.MergeConflict, "recovery %s conflicts with what has changed in %s:", r.ID, r.Source).
-			Listing(few(conflicts)...).Then("`fr recovery keep %s` puts the result on a branch, for git to merge", r.ID)
+			Listing(truncate(conflicts)...).Then("`fr recovery keep %s` puts the result on a branch, for git to merge", r.ID)
 	}
 	merged, err := snapshot.Load(ctx, history.Store(), combined)
 	return ours.Files, merged.Files, err
 }
 
-// write applies the change. The merge counts from the moment that the record says so.
-func (r *recovery) write(ctx context.Context, lock sourceLock, tree *snapshot.Folder, change apply.Change, content apply.Source) error {
+// applyMerge applies the change to the source. Saving the record as Merged is the commit point: after any earlier
+// failure, the change is reverted.
+func (r *recovery) applyMerge(
+	ctx context.Context, lock sourceLock, tree *snapshot.Folder, change apply.Change, content apply.Source,
+) error {
 	journal, err := apply.Prepare(ctx, r.files.journal(), tree, change)
 	if err == nil {
-		err = lock.announce(r.ID)
+		err = lock.writeIntent(r.ID)
 	}
 	if err == nil {
 		err = journal.Apply(ctx, tree, content)
@@ -155,15 +165,16 @@ func (r *recovery) write(ctx context.Context, lock sourceLock, tree *snapshot.Fo
 	if err == nil {
 		err = r.close(Merged)
 	}
-	if _, unsettled := lock.settle(context.WithoutCancel(ctx)); unsettled != nil {
+	if _, revertErr := lock.resolveIntent(context.WithoutCancel(ctx)); revertErr != nil {
 		if err != nil {
 			r.Log.Warnf("the merge failed: %v", err)
 		}
-		return unsettled
+		return revertErr
 	}
 	if err != nil {
 		return refusal.New(refusal.Failed, "recovery %s could not be merged, and %s is as it was", r.ID, r.Source).Because(err).
-			Then("mend the cause and run `fr recovery merge %s` again", r.ID)
+			Then("check that the checkout is writable, that its disk has space and that nothing is editing it, "+
+				"then run `fr recovery merge %s` again", r.ID)
 	}
 	return nil
 }

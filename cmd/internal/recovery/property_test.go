@@ -18,9 +18,14 @@ import (
 )
 
 // Few names, so that files, links and folders keep taking each other's places.
-var oddNames = []string{"a", "d", "d/a", "d/e", "d/e/f", "t.txt", "d/u.txt", "id.c", "x.lossy", "-dash", "new\nline", "bad\xff", `q"\ *`, "ü/日本語"}
+var oddNames = []string{
+	"a", "d", "d/a", "d/e", "d/e/f", "t.txt", "d/u.txt", "id.c", "x.lossy", "-dash", "new\nline", "bad\xff", `q"\ *`, "ü/日本語",
+}
 
-var oddContents = []string{"", "one\n", "two\n", "a\r\nb\r\n", "a\r\nb\n", "no end", "\x00\xff\x01", "$Id: kept $\n", "SECRET=1\nrest\n", "SECRET=2\nrest\n", "space  \n"}
+var oddContents = []string{
+	"", "one\n", "two\n", "a\r\nb\r\n", "a\r\nb\n", "no end", "\x00\xff\x01", "$Id: kept $\n",
+	"SECRET=1\nrest\n", "SECRET=2\nrest\n", "space  \n",
+}
 
 // place makes room for a file, whatever is there or above it.
 const place = `place() { p=$1; while [ "${p%/*}" != . ]; do p=${p%/*}; if [ -L "$p" ] || [ ! -d "$p" ]; then rm -f "$p"; fi; done
@@ -36,7 +41,7 @@ func octal(text string) string {
 	return "'" + escaped.String() + "'"
 }
 
-// edits draws a script. Links lead nowhere or out of the tree, and it never goes through one.
+// edits draws a random script of edits. Its links are dangling or point outside the tree, and it never writes through one.
 func edits(t *rapid.T, label string, gitSteps ...string) string {
 	step := rapid.Custom(func(t *rapid.T) string {
 		name := runner.Quote("./" + rapid.SampledFrom(oddNames).Draw(t, "name"))
@@ -53,7 +58,7 @@ func edits(t *rapid.T, label string, gitSteps ...string) string {
 	return place + strings.Join(rapid.SliceOfN(step, 3, 14).Draw(t, label), "\n")
 }
 
-var habits = []string{
+var gitSettings = []string{
 	"git config core.autocrlf true",
 	"echo '* text=auto' >>.gitattributes",
 	"echo '*.c ident' >>.gitattributes",
@@ -65,14 +70,15 @@ var habits = []string{
 }
 
 const (
-	quietly    = " >/dev/null 2>&1 || true"
-	stageAll   = "git add -A" + quietly
-	commitAll  = stageAll + "; git commit -qm more" + quietly
-	sourceSide = "cksum .git/index 2>&1 || true; git rev-parse -q --verify HEAD || true; git for-each-ref refs/heads refs/stash; ls .git | grep sharedindex || true"
+	quietly      = " >/dev/null 2>&1 || true"
+	stageAll     = "git add -A" + quietly
+	commitAll    = stageAll + "; git commit -qm more" + quietly
+	showGitState = "cksum .git/index 2>&1 || true; git rev-parse -q --verify HEAD || true; " +
+		"git for-each-ref refs/heads refs/stash; ls .git | grep sharedindex || true"
 )
 
-// checks keeps the suite short. -rapid.checks asks for more, and -rapid.seed for other cases.
-func checks(t *testing.T, count string) {
+// setRapidDefaults keeps the suite short. -rapid.checks asks for more, and -rapid.seed for other cases.
+func setRapidDefaults(t *testing.T, count string) {
 	for name, value := range map[string]string{"rapid.checks": count, "rapid.seed": "20240607", "rapid.nofailfile": "true"} {
 		given := false
 		flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
@@ -86,8 +92,9 @@ func randomSource(t *rapid.T, parent string) testrepo.Dir {
 	dir, err := os.MkdirTemp(parent, "source")
 	testrepo.Must(t, err)
 	source := testrepo.Dir(dir)
-	source.Sh(t, "git init -q --template= -b main --object-format="+rapid.SampledFrom([]string{"sha1", "sha1", "sha256"}).Draw(t, "format")+"\n"+
-		strings.Join(rapid.SliceOfNDistinct(rapid.SampledFrom(habits), 0, 4, rapid.ID).Draw(t, "habits"), "\n"))
+	source.Sh(t, "git init -q --template= -b main --object-format="+
+		rapid.SampledFrom([]string{"sha1", "sha1", "sha256"}).Draw(t, "format")+"\n"+
+		strings.Join(rapid.SliceOfNDistinct(rapid.SampledFrom(gitSettings), 0, 4, rapid.ID).Draw(t, "habits"), "\n"))
 	if rapid.IntRange(0, 4).Draw(t, "commits") > 0 {
 		source.Sh(t, edits(t, "committed")+"\n"+commitAll)
 	}
@@ -97,13 +104,13 @@ func randomSource(t *rapid.T, parent string) testrepo.Dir {
 }
 
 func TestMergeEqualsEditingInPlaceAndUndoRestoresTheStart(t *testing.T) {
-	checks(t, "25")
+	setRapidDefaults(t, "25")
 	shared := newFixture(t)
 	parent := path.Dir(string(shared.source))
 	rapid.Check(t, func(t *rapid.T) {
 		f := shared.on(t, randomSource(t, parent))
 		script := edits(t, "run", stageAll, commitAll)
-		start, gitState := f.source.Contents(t), f.source.Sh(t, sourceSide)
+		start, gitState := f.source.Contents(t), f.source.Sh(t, showGitState)
 		twin := testrepo.Dir(string(f.source) + "-twin")
 		f.source.Sh(t, `cp -a . "$1"`, string(twin))
 		twin.Sh(t, script)
@@ -115,11 +122,11 @@ func TestMergeEqualsEditingInPlaceAndUndoRestoresTheStart(t *testing.T) {
 
 		f.merge(t, id, MergeOptions{})
 		expectContents(t, "after the merge", f.source, want)
-		f.source.Expect(t, sourceSide, gitState)
+		f.source.Expect(t, showGitState, gitState)
 
 		f.undo(t, id)
 		expectContents(t, "after undo", f.source, start)
-		f.source.Expect(t, sourceSide, gitState)
+		f.source.Expect(t, showGitState, gitState)
 
 		// Filters may change what the files hold on a branch, but not which there are.
 		_, err := f.Keep(context.Background(), id, "kept")

@@ -1,9 +1,9 @@
-// Package recovery runs a command on an exact copy of a checkout, and then
-// merges, keeps or discards what it did.
+// Package recovery runs a command on an exact copy of a checkout, called the source, and then merges, keeps or discards
+// what the command changed.
 //
-// A recovery is a record in fr's home, a detached worktree, and private refs
-// that hold the raw bytes of the checkout at the start and of the result. Each
-// command that works on one first finishes whatever a killed command left.
+// A recovery consists of a record in the fr home, a detached worktree, and private refs. The refs hold the raw bytes of
+// two snapshots: the baseline, which is the source at the start, and the result. Every command that works on a recovery
+// first finishes any work that a killed command left undone.
 package recovery
 
 import (
@@ -18,7 +18,7 @@ import (
 // Lifetime is how long a closed recovery is kept.
 const Lifetime = 30 * 24 * time.Hour
 
-// State is how far a recovery has come.
+// State is the stage that a recovery has reached.
 type State string
 
 // A recovery is open in the first three states, and closed in the others.
@@ -34,21 +34,21 @@ const (
 // Closed reports whether the user has decided on the result.
 func (s State) Closed() bool { return s == Merged || s == Kept || s == Discarded }
 
-// chore is work that was begun on a recovery, for the next command to finish.
-type chore string
+// pendingStep is work that has begun on a recovery. It is recorded first, so that the next command can finish it after a kill.
+type pendingStep string
 
 const (
-	noChore chore = ""
-	// settingUp has run no command yet, so all of it can go.
-	settingUp chore = "setup"
-	// reviving has a worktree that is being written from the result.
-	reviving chore = "revival"
-	// branching may or may not have made its branch.
-	branching chore = "branch"
-	// rescuing is closed, and its worktree is still whole.
-	rescuing chore = "rescue"
-	// removing has nothing left in its worktree that is not saved.
-	removing chore = "removal"
+	nothingPending pendingStep = ""
+	// settingUp means that no command has run yet, so the whole recovery can be deleted.
+	settingUp pendingStep = "setup"
+	// recreating means that the worktree is being written from the stored result.
+	recreating pendingStep = "revival"
+	// creatingBranch means that Keep may or may not have created its branch.
+	creatingBranch pendingStep = "branch"
+	// rescuing means that the recovery is closed and its worktree is still intact.
+	rescuing pendingStep = "rescue"
+	// removing means that the rescue is done, so the worktree can be deleted.
+	removing pendingStep = "removal"
 )
 
 // Summary is what a listing shows of a recovery.
@@ -57,18 +57,18 @@ type Summary struct {
 	State    State  `json:"state"`
 	Source   string `json:"source"`
 	Worktree string `json:"worktree"`
-	// Base is the source's HEAD at the start; none on a branch without commits.
+	// Base is the source's HEAD at the start. It is empty on a branch without commits.
 	Base    gitops.OID `json:"base"`
 	Command []string   `json:"command"`
-	// ExitCode is nil while the command runs, and when fr was killed meanwhile.
+	// ExitCode is nil while the command runs, and stays nil if fr is killed during the run.
 	ExitCode  *int      `json:"exit_code"`
 	CreatedAt time.Time `json:"created_at"`
 	Profile   string    `json:"profile,omitempty"`
-	// Branch holds a result that was kept.
+	// Branch is the branch that Keep created for the result.
 	Branch string `json:"branch,omitempty"`
 }
 
-// Record is fr's memory of one recovery.
+// Record is what fr stores about one recovery.
 type Record struct {
 	Summary      `json:"summary"`
 	GitCommonDir string `json:"git_common_dir"`
@@ -76,19 +76,19 @@ type Record struct {
 	// TrustedAs is the path under which the repository is trusted.
 	TrustedAs string `json:"trusted_as"`
 
-	// Baseline and Result are commits of raw bytes. Result is Baseline or its child.
+	// Baseline and Result are commits of the files' raw bytes. Result is either Baseline or a child of it.
 	Baseline gitops.OID `json:"baseline"`
 	Result   gitops.OID `json:"result"`
-	// Head is the worktree's HEAD when Result was taken.
+	// Head is the worktree's HEAD at the time Result was stored.
 	Head gitops.OID `json:"head"`
-	// Placeholder is the empty commit that stands in for a HEAD without commits.
+	// Placeholder is an empty commit. The worktree is added at it when the source has no commits.
 	Placeholder gitops.OID `json:"placeholder,omitempty"`
 	BranchTip   gitops.OID `json:"branch_tip,omitempty"`
 
 	ClosedAt time.Time `json:"closed_at,omitzero"`
-	// Rescue holds what the worktree had beyond the result when it was removed.
-	Rescue string `json:"rescue,omitempty"`
-	Chore  chore  `json:"chore,omitempty"`
+	// Rescue is the id of the rescue that saved the worktree's files and commits that were not in the result.
+	Rescue  string      `json:"rescue,omitempty"`
+	Pending pendingStep `json:"chore,omitempty"`
 }
 
 // idleState is the state of an open recovery in which no command runs.
@@ -111,23 +111,25 @@ const (
 
 func (r Record) ref(name refName) string { return "refs/fr/recovery/" + r.ID + "/" + string(name) }
 
-// folder is where the files of one recovery are, out of any container's reach.
-type folder string
+// recordFolder holds one recovery's record, locks and journal. No container can reach it.
+type recordFolder string
 
-func recordsIn(home state.Home) string { return filepath.Join(home.Cache, "recoveries") }
+func recordsFolder(home state.Home) string { return filepath.Join(home.Cache, "recoveries") }
 
-func worktreesIn(home state.Home) string {
+func worktreesFolder(home state.Home) string {
 	return safefs.RealPath(filepath.Join(home.Cache, "recovery-worktrees"))
 }
 
-func folderOf(home state.Home, id string) folder { return folder(filepath.Join(recordsIn(home), id)) }
+func recordFolderOf(home state.Home, id string) recordFolder {
+	return recordFolder(filepath.Join(recordsFolder(home), id))
+}
 
-func (f folder) record() string      { return filepath.Join(string(f), "recovery.json") }
-func (f folder) sourceIndex() string { return filepath.Join(string(f), "source-index") }
-func (f folder) permissions() string { return filepath.Join(string(f), "permissions.json") }
-func (f folder) journal() string     { return filepath.Join(string(f), "merge") }
+func (f recordFolder) record() string      { return filepath.Join(string(f), "recovery.json") }
+func (f recordFolder) sourceIndex() string { return filepath.Join(string(f), "source-index") }
+func (f recordFolder) permissions() string { return filepath.Join(string(f), "permissions.json") }
+func (f recordFolder) journal() string     { return filepath.Join(string(f), "merge") }
 
-// changeLock is held by whichever command works on the recovery, and runLock
-// for as long as the user's command runs. Only a holder of the first tries the second.
-func (f folder) changeLock() string { return filepath.Join(string(f), "change.lock") }
-func (f folder) runLock() string    { return filepath.Join(string(f), "run.lock") }
+// changeLock is held by the fr command that is working on the recovery. runLock is held for as long as the user's
+// command runs. A process must hold changeLock before it tries runLock.
+func (f recordFolder) changeLock() string { return filepath.Join(string(f), "change.lock") }
+func (f recordFolder) runLock() string    { return filepath.Join(string(f), "run.lock") }

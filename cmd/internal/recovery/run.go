@@ -18,13 +18,13 @@ import (
 
 // Request is a command to run in a recovery worktree.
 type Request struct {
-	// Dir is the folder of the source that the command is meant for.
+	// Dir is the folder of the source in which the command was started.
 	Dir     string
 	Command []string
-	// Resume goes on in the recovery ID, or in the newest open one.
+	// Resume continues the recovery ID, or the newest open recovery if ID is empty.
 	Resume bool
 	ID     string
-	// Profile is the devcontainer to run in; "" for the host, or for the one that the recovery has.
+	// Profile is the profile to run in. If it is empty, a new recovery runs on the host and a resumed one keeps its profile.
 	Profile string
 	// Yes approves a profile that reaches the host in new ways.
 	Yes                   bool
@@ -43,9 +43,10 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 		return m.resume(ctx, request)
 	}
 	source, err := m.openSource(ctx, request.Dir)
-	if outsideGit(err) || (err == nil && source.Git.Here.Dir == "") {
-		return Finished{}, refusal.New(refusal.NoRepository, "%s is not in a git checkout, so there is nothing to take a snapshot of", absolute(request.Dir)).
-			Then("change to one; or pass `--isolation off` to run the command here, with no way back")
+	if refusal.Is(err, refusal.NoRepository) || (err == nil && source.Git.Here.Dir == "") {
+		return Finished{}, refusal.New(refusal.NoRepository,
+			"%s is not in a git checkout, so there is nothing to take a snapshot of", realDirOrSame(request.Dir)).
+			Then("run the command in a checkout; or pass `--isolation off` to run it here, where its changes can't be undone")
 	} else if err != nil {
 		return Finished{}, err
 	}
@@ -69,15 +70,15 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 	if err == nil {
 		finished, err = r.run(ctx, request, baseline)
 	}
-	if r.Chore == settingUp {
-		if cleanup := r.forget(context.WithoutCancel(ctx)); cleanup != nil {
-			m.Log.Warnf("%s is left for `fr isolation gc`: %v", r.Worktree, cleanup)
+	if r.Pending == settingUp {
+		if cleanup := r.purge(context.WithoutCancel(ctx)); cleanup != nil {
+			m.Log.Warnf("%s could not be removed, and `fr isolation gc` will try again: %v", r.Worktree, cleanup)
 		}
 	}
 	return finished, err
 }
 
-func absolute(dir string) string {
+func realDirOrSame(dir string) string {
 	resolved, _ := repo.RealDir(dir)
 	return cmp.Or(resolved, dir)
 }
@@ -88,16 +89,16 @@ func (m Manager) resume(ctx context.Context, request Request) (finished Finished
 			return finished, err
 		}
 	}
-	err = m.withOpen(ctx, request.ID, func(r *recovery) error {
+	err = m.withOpenRecovery(ctx, request.ID, func(r *recovery) error {
 		if r.Profile != "" && request.Profile != "" && r.Profile != request.Profile {
 			return refusal.New(refusal.Mismatch, "recovery %s runs in profile %s, not %s", r.ID, r.Profile, request.Profile).
 				Then("leave out --profile, or start a new run")
 		}
-		now, err := r.capture(ctx)
+		now, err := r.storeResult(ctx)
 		if err != nil {
 			return err
 		}
-		// Without its link, git in the command would act on whatever repository lies above.
+		// Without the .git file, git commands in the worktree would act on whatever repository is in a parent folder.
 		if err := now.worktree.Relink(); err != nil {
 			m.Log.Tracef("the worktree has a repository of its own: %v", err)
 		}
@@ -112,7 +113,7 @@ func (m Manager) resume(ctx context.Context, request Request) (finished Finished
 	return finished, err
 }
 
-// newestOpen returns the recovery whose worktree holds dir, or else the newest of that checkout.
+// newestOpen returns the id of the recovery whose worktree contains dir, or else of the newest open recovery of dir's checkout.
 func (m Manager) newestOpen(ctx context.Context, dir string) (string, error) {
 	source, err := m.openSource(ctx, dir)
 	if err != nil {
@@ -122,11 +123,12 @@ func (m Manager) newestOpen(ctx context.Context, dir string) (string, error) {
 		return record.ID, nil
 	}
 	listing, err := Stored(m.Home)
-	if err = errors.Join(append(listing.Unreadable, err)...); err != nil { // the newest may be among those
-		return "", refusal.New(refusal.DamagedRecord, "not every recovery can be read, so the newest is unknown").Because(err).Then("name one with --id")
+	if err = errors.Join(append(listing.Unreadable, err)...); err != nil { // the newest may be one of the unreadable records
+		return "", refusal.New(refusal.DamagedRecord, "not every recovery can be read, so the newest is unknown").Because(err).
+			Then("name one with --id")
 	}
 	for _, record := range listing.Records {
-		if record.Source == source.Git.Here.Dir && !record.State.Closed() && record.Chore != settingUp {
+		if record.Source == source.Git.Here.Dir && !record.State.Closed() && record.Pending != settingUp {
 			return record.ID, nil
 		}
 	}
@@ -134,19 +136,19 @@ func (m Manager) newestOpen(ctx context.Context, dir string) (string, error) {
 		Then("leave out --continue to start one")
 }
 
-// run holds the change lock but for the time in which the command runs.
+// run runs the command and stores the result. The caller holds the change lock, which run releases while the command runs.
 func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.Commit) (Finished, error) {
 	launch, err := r.prepareCommand(ctx, request)
 	if err != nil {
 		return Finished{}, err
 	}
-	liveness, err := state.Acquire(ctx, r.files.runLock(), nil)
+	runLock, err := state.Acquire(ctx, r.files.runLock(), nil)
 	if err != nil {
 		return Finished{}, err
 	}
-	defer liveness.Release()
+	defer runLock.Release()
 	r.State, r.Command, r.ExitCode = Active, request.Command, nil
-	if err := r.note(noChore); err != nil {
+	if err := r.setPending(nothingPending); err != nil {
 		return Finished{}, err
 	}
 	r.Log.Noticef("recovery %s runs in %s", r.ID, r.Worktree)
@@ -154,7 +156,7 @@ func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.C
 
 	code, launchErr := launch(ctx)
 
-	// A signal was meant for the command; what it has done is still wanted.
+	// A signal was meant to stop the command. The changes that the command has made must still be stored.
 	ctx = context.WithoutCancel(ctx)
 	lock, err := state.Acquire(ctx, r.files.changeLock(), nil)
 	if err != nil {
@@ -167,25 +169,25 @@ func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.C
 	}
 	r.State = r.idleState()
 	if err = r.save(); err == nil {
-		err = r.conclude(ctx, baseline)
+		err = r.storeAndReport(ctx, baseline)
 	}
 	if err != nil {
-		err = refusal.New(refusal.NotFinished, "the command has ended, but the result of recovery %s could not be stored", r.ID).Because(err).
-			Then("its files are in %s; mend the cause and run `fr recovery inspect %s`", r.Worktree, r.ID)
+		err = refusal.New(refusal.NotFinished, "the command has ended, but the result of recovery %s could not be stored", r.ID).
+			Because(err).
+			Then("its files are in %s; check that they are readable and that the disk has space, then run `fr recovery inspect %s`",
+				r.Worktree, r.ID)
 	}
 	return Finished{ID: r.ID, ExitCode: code}, cmp.Or(launchErr, err)
 }
 
-// conclude stores the result, and says what it is and what to do with it.
-func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error {
-	now, err := r.captureSince(ctx, baseline)
+// storeAndReport stores the result, and tells the user how many files changed and which commands can follow.
+func (r *recovery) storeAndReport(ctx context.Context, baseline snapshot.Commit) error {
+	now, err := r.storeResultSince(ctx, baseline)
 	if err != nil {
 		return err
 	}
-	if uncarried := now.uncarried(); len(uncarried) > 0 {
-		r.Log.Noticef("ignored files and other repositories are not part of the result, and stay in the worktree:")
-		detail(r.Log, uncarried)
-	}
+	logList(r.Log, r.Log.Noticef, now.outsideResult(),
+		"ignored files and other repositories are not part of the result, and stay in the worktree:")
 	verdict := "is ready"
 	if r.State == Failed {
 		verdict = "has failed"
@@ -197,10 +199,10 @@ func (r *recovery) conclude(ctx context.Context, baseline snapshot.Commit) error
 	return nil
 }
 
-// subfolder returns the folder of the worktree that matches dir, making it if
-// it was empty or ignored in the source.
+// subfolder returns the worktree's folder that corresponds to dir, relative to the worktree. It creates the folder if
+// the snapshot lacks it, because it was empty or ignored in the source.
 func (r *recovery) subfolder(dir string) (string, error) {
-	dir = absolute(dir)
+	dir = realDirOrSame(dir)
 	name, inside := safefs.Within(r.Worktree, dir)
 	if !inside {
 		if name, inside = safefs.Within(r.Source, dir); !inside {

@@ -11,22 +11,22 @@ import (
 // Undone is a recovery that is open again.
 type Undone struct {
 	Summary
-	// Was is the state that it has left.
+	// Was is the state that the recovery had before the undo.
 	Was State
 }
 
-// Undo takes a merge back, or brings back a discarded result.
+// Undo reverts a merge or restores a discarded result, and opens the recovery again.
 func (m Manager) Undo(ctx context.Context, id string) (undone Undone, err error) {
-	err = m.with(ctx, id, func(r *recovery) (err error) {
+	err = m.withRecovery(ctx, id, func(r *recovery) (err error) {
 		was := r.State
 		switch was {
 		case Active:
 			return r.stillRunning()
 		case Kept:
-			return refusal.New(refusal.NothingToUndo, "recovery %s was kept, which changed no file", r.ID).
-				Then("its result is on branch %s; delete that if you don't want it", r.Branch)
+			return refusal.New(refusal.NothingToUndo, "recovery %s was kept, which changed no file in the source", r.ID).
+				Then("its result is on branch %s; delete the branch if you don't want it", r.Branch)
 		case Merged:
-			err = r.unmerge(ctx)
+			err = r.undoMerge(ctx)
 		case Discarded:
 			if err = r.requireRepository(); err == nil {
 				err = r.reopen()
@@ -40,17 +40,18 @@ func (m Manager) Undo(ctx context.Context, id string) (undone Undone, err error)
 		}
 		undone = Undone{Summary: r.Summary, Was: was}
 		if _, err := r.openWorktree(ctx); err != nil {
-			m.Log.Warnf("the next command on recovery %s will write its worktree, which failed now: %v", r.ID, err)
+			m.Log.Warnf("the worktree of recovery %s could not be recreated, and the next command on it will try again: %v", r.ID, err)
 		}
 		if r.Rescue != "" {
-			m.Log.Noticef("what its worktree held beyond the result comes back with: fr isolation rescue restore %s", r.Rescue)
+			m.Log.Noticef("to restore the worktree's files and commits that were not in the result, run: fr isolation rescue restore %s",
+				r.Rescue)
 		}
 		return nil
 	})
 	return undone, err
 }
 
-func (r *recovery) unmerge(ctx context.Context) error {
+func (r *recovery) undoMerge(ctx context.Context) error {
 	lock, err := lockSource(ctx, r.Operator, r.Source)
 	if err != nil {
 		return err
@@ -66,33 +67,34 @@ func (r *recovery) unmerge(ctx context.Context) error {
 			Then("`fr recovery inspect %s --patch` still shows the result", r.ID)
 	}
 	defer tree.Close()
-	disturbed, err := journal.Disturbed(ctx, tree)
+	changed, err := journal.ChangedSinceApply(ctx, tree)
 	if err != nil {
 		return err
 	}
-	if len(disturbed) > 0 {
+	if len(changed) > 0 {
 		return refusal.New(refusal.StaleMerge, "undoing the merge of recovery %s would lose what has changed in %s since:", r.ID, r.Source).
-			Listing(few(disturbed)...).Then("take those changes back first, or copy what you need from %s", journal.Backups())
+			Listing(truncate(changed)...).Then("revert those changes first, or copy what you need from %s", journal.Backups())
 	}
-	if err := lock.announce(r.ID); err != nil {
+	if err := lock.writeIntent(r.ID); err != nil {
 		return err
 	}
 	if err := r.reopen(); err != nil {
 		return err
 	}
-	_, err = lock.settle(context.WithoutCancel(ctx))
+	_, err = lock.resolveIntent(context.WithoutCancel(ctx))
 	return err
 }
 
-// reopen keeps a worktree whose removal had not begun.
+// reopen marks the recovery as open. Its worktree is reused if the removal had not begun, and is otherwise marked to be
+// recreated.
 func (r *recovery) reopen() error {
-	whole, err := r.hasWorktree()
+	present, err := r.hasWorktree()
 	if err != nil {
 		return err
 	}
 	r.State, r.ClosedAt = r.idleState(), time.Time{}
-	if whole && r.Chore != removing {
-		return r.note(noChore)
+	if present && r.Pending != removing {
+		return r.setPending(nothingPending)
 	}
-	return r.note(reviving)
+	return r.setPending(recreating)
 }

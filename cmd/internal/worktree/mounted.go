@@ -11,11 +11,11 @@ import (
 // clockSlack allows for file systems that round their times.
 const clockSlack = 2 * time.Second
 
-// CheckMounted returns an error if a worktree that is missing or empty may only be on a disk that is not mounted.
-// madeAt is when it was added, or zero if that is unknown.
+// CheckMounted is for a worktree that is missing or empty. It returns an error if the reason may be a disk that is not
+// mounted. madeAt is when the worktree was added, or zero if that is unknown.
 //
-// Adding and deleting a worktree both update the modification time of the folder around it. A folder
-// that is older than the worktree therefore never held it: it is what the mount used to cover.
+// Adding or deleting a worktree updates the modification time of its parent folder. A folder that is older than the
+// worktree therefore never contained it: that folder is the bare mount point.
 func (w Worktree) CheckMounted(madeAt time.Time) error {
 	nearest := w.Dir
 	for safefs.ModTime(nearest).IsZero() && nearest != filepath.Dir(nearest) {
@@ -26,7 +26,7 @@ func (w Worktree) CheckMounted(madeAt time.Time) error {
 		return fmt.Errorf("%s is missing along with the worktree in it, as if a disk were not mounted", parent)
 	}
 	if safefs.ModTime(nearest).Add(clockSlack).Before(madeAt) {
-		return fmt.Errorf("%s shows no trace of the worktree, as if a disk were not mounted", nearest)
+		return fmt.Errorf("%s is older than the worktree that it should contain, as if a disk were not mounted", nearest)
 	}
 	return nil
 }

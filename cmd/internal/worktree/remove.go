@@ -14,15 +14,15 @@ import (
 
 const trashSuffix = ".fr-removing"
 
-// TrashOf returns the worktree's id, if path is what an interrupted removal left of it.
+// TrashOf reports whether path is the renamed folder that an interrupted Remove left, and returns the worktree's id.
 func TrashOf(path string) (id string, isTrash bool) {
 	name, hidden := strings.CutPrefix(filepath.Base(path), ".")
 	id, isTrash = strings.CutSuffix(name, trashSuffix)
 	return id, hidden && isTrash
 }
 
-// Remove deletes the worktree and has git forget it. It is the only place where fr does so. It saves
-// nothing, so the caller must have rescued the work. Running it again finishes a removal that was interrupted.
+// Remove deletes the worktree and unregisters it from git. No other code in fr does so. It saves nothing, so the caller
+// must have rescued the work. Running it again finishes a removal that was interrupted.
 //
 // A folder that is not provably fr's is deleted only if it is empty, and otherwise stays.
 func (w Worktree) Remove(ctx context.Context) error {
@@ -35,14 +35,14 @@ func (w Worktree) Remove(ctx context.Context) error {
 	} else if err := w.deleteFolder(); err != nil {
 		return fmt.Errorf("delete the worktree %s: %w", w.Dir, err)
 	}
-	if present, err := safefs.Exists(w.Repo.CommonDir); !present { // taking the lock would make that folder again
+	if present, err := safefs.Exists(w.Repo.CommonDir); !present { // taking the git lock would recreate the git folder
 		return err
 	}
 	return w.withGitLock(ctx, func() error { return w.unregister(ctx) })
 }
 
-// deleteFolder moves the folder aside first. After a kill it is then either
-// whole or gone, and never looks like a worktree in which files were deleted.
+// deleteFolder renames the folder before deleting it. After a kill the worktree is then either intact or gone, and
+// never looks as if the user had deleted files in it.
 func (w Worktree) deleteFolder() error {
 	trash := filepath.Join(filepath.Dir(w.Dir), "."+w.ID()+trashSuffix)
 	if err := safefs.RemoveTree(trash); err != nil {

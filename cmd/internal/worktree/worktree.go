@@ -15,20 +15,20 @@ type Worktree struct {
 	Repo *gitops.Repo
 	// Dir is the real path of its folder.
 	Dir string
-	// Reserved means that fr chose Dir within its own home for this worktree alone, so all that is there is fr's.
+	// Reserved means that fr chose Dir inside the fr home for this worktree alone, so everything in it belongs to fr.
 	Reserved bool
 }
 
 // ID names the worktree in Docker labels and in fr's cache.
 func (w Worktree) ID() string { return state.WorktreeID(w.Dir) }
 
-// Runtime is the folder of what fr keeps for the worktree on this machine.
+// Runtime returns the worktree's runtime folder.
 func (w Worktree) Runtime() state.Runtime { return w.Home.RuntimeOf(w.ID()) }
 
 // Checkout finds the worktree's git folder without trusting any file in the worktree.
 // The result has no GitDir when git does not know the worktree.
 func (w Worktree) Checkout() (gitops.Checkout, error) {
-	if gitDir := w.rememberedGitDir(); gitDir != "" { // this saves reading the list of all worktrees
+	if gitDir := w.recordedGitDir(); gitDir != "" { // this saves reading the list of all worktrees
 		if checkout, err := gitops.Linked(gitDir); err == nil && checkout.Dir == w.Dir {
 			return checkout, nil
 		}
@@ -37,8 +37,8 @@ func (w Worktree) Checkout() (gitops.Checkout, error) {
 	return gitops.Checkout{Dir: w.Dir, GitDir: linked[w.Dir].GitDir}, err
 }
 
-// rememberedGitDir is the git folder that fr noted when it added the worktree, or "".
-func (w Worktree) rememberedGitDir() string {
+// recordedGitDir returns the git folder that fr recorded when it added the worktree, or "".
+func (w Worktree) recordedGitDir() string {
 	if locator, err := w.Runtime().Locator(); err == nil && locator.GitCommonDir == w.Repo.CommonDir {
 		return locator.GitDir
 	}
@@ -47,7 +47,7 @@ func (w Worktree) rememberedGitDir() string {
 
 // IsOwned reports whether the folder is provably fr's to delete.
 func (w Worktree) IsOwned() (bool, error) {
-	if w.Reserved || w.rememberedGitDir() != "" {
+	if w.Reserved || w.recordedGitDir() != "" {
 		return true, nil
 	}
 	checkout, err := w.Checkout()

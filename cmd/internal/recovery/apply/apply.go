@@ -18,13 +18,13 @@ import (
 // Source is where the new content comes from.
 type Source struct {
 	Store gitops.Checkout
-	// Model, which may be nil, has the permissions for files that are new.
-	Model *snapshot.Folder
+	// PermissionsFrom, if not nil, is a folder from whose files the new files take their permissions.
+	PermissionsFrom *snapshot.Folder
 }
 
 // Apply makes the change and checks the result. After an error, call Revert.
 func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source) error {
-	before, after := j.sides()
+	before, after := j.beforeAndAfter()
 	for _, name := range before.Names() {
 		if !after[name].Exists() {
 			if err := remove(ctx, tree, name); err != nil {
@@ -34,7 +34,7 @@ func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source
 	}
 	needed := after.Folders()
 	for _, folder := range slices.Backward(j.Emptied) {
-		if name := string(folder.Path); !needed[name] && (after[name].Exists() || !isWorkingFolder(tree, name)) {
+		if name := string(folder.Path); !needed[name] && (after[name].Exists() || !isCurrentFolder(tree, name)) {
 			if err := removeIfEmpty(ctx, tree, name); err != nil {
 				return err
 			}
@@ -46,8 +46,8 @@ func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source
 		}
 		if before[name].Regular() {
 			content.Mode = permissions(tree, name, content.Mode)
-		} else if source.Model != nil {
-			content.Mode = permissions(source.Model, name, content.Mode)
+		} else if source.PermissionsFrom != nil {
+			content.Mode = permissions(source.PermissionsFrom, name, content.Mode)
 		}
 		return tree.PutVia(j.Temporary, name, content)
 	})
@@ -60,7 +60,8 @@ func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source
 	return tree.Verify(ctx, after)
 }
 
-// permissions returns those of an existing file, changed only to be as executable as mode.
+// permissions returns the permissions of an existing file, with its executable bits changed to agree with mode. It
+// returns mode if there is no such file.
 func permissions(folder *snapshot.Folder, name string, mode fs.FileMode) fs.FileMode {
 	info, err := folder.Lstat(name)
 	if err != nil || !info.Mode().IsRegular() || !mode.IsRegular() {
@@ -76,22 +77,21 @@ func permissions(folder *snapshot.Folder, name string, mode fs.FileMode) fs.File
 	return existing &^ 0o111
 }
 
-// isWorkingFolder spares the folder that the user's shell is in, as git does.
-func isWorkingFolder(tree *snapshot.Folder, name string) bool {
+// isCurrentFolder reports whether name is the folder that the user's shell is in. Like git, Apply does not remove that folder.
+func isCurrentFolder(tree *snapshot.Folder, name string) bool {
 	here, err := os.Getwd()
 	return err == nil && safefs.RealPath(here) == filepath.Clean(tree.Path(name))
 }
 
-// Revert takes back as much of the change as was made, and may be run again if
-// it is cut short. It returns the files that someone has changed since, which
-// it leaves alone.
+// Revert undoes as much of the change as was applied, and can be run again if it is interrupted. It leaves alone the
+// files that someone has changed since, and returns their names.
 func (j Journal) Revert(ctx context.Context, tree *snapshot.Folder) (left []string, err error) {
 	backups, err := j.openBackups(ctx, tree.Format())
 	if err != nil {
 		return nil, err
 	}
 	defer backups.Close()
-	before, after := j.sides()
+	before, after := j.beforeAndAfter()
 	onDisk, err := tree.Read(ctx, j.names())
 	if err != nil {
 		return nil, err
@@ -119,17 +119,18 @@ func (j Journal) Revert(ctx context.Context, tree *snapshot.Folder) (left []stri
 		}
 	}
 	for _, folder := range j.Emptied {
-		if err := tree.RemakeFolder(string(folder.Path), folder.Mode); err != nil && !snapshot.Absent(err) {
+		if err := tree.RestoreFolder(string(folder.Path), folder.Mode); err != nil && !snapshot.IsAbsent(err) {
 			return nil, err
 		}
 	}
 	for _, name := range restore {
+		put := func(content snapshot.Content) error { return tree.PutVia(j.Temporary, name, content) }
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
 		if info, err := tree.Lstat(name); errors.Is(err, snapshot.ErrBlocked) || (err == nil && info.IsDir()) {
 			left = append(left, name)
-		} else if _, err := backups.Stream(name, func(content snapshot.Content) error { return tree.PutVia(j.Temporary, name, content) }); err != nil {
+		} else if _, err := backups.Stream(name, put); err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +145,7 @@ func remove(ctx context.Context, tree *snapshot.Folder, name string) error {
 }
 
 func removeIfEmpty(ctx context.Context, tree *snapshot.Folder, name string) error {
-	if info, err := tree.Lstat(name); snapshot.Absent(err) || (err == nil && !info.IsDir()) {
+	if info, err := tree.Lstat(name); snapshot.IsAbsent(err) || (err == nil && !info.IsDir()) {
 		return nil
 	}
 	if err := remove(ctx, tree, name); !errors.Is(err, syscall.ENOTEMPTY) && !errors.Is(err, syscall.EBUSY) {

@@ -23,7 +23,8 @@ type scene struct {
 func newScene(t *testing.T, edit string) scene {
 	testrepo.Home(t)
 	s := scene{Dir: testrepo.New(t)}
-	s.Sh(t, `mkdir d; echo in >d/in; git add .; git commit -qm from; git switch -qc to; `+edit+`; git add -Af; git commit -qm to; git switch -q main`)
+	s.Sh(t, `mkdir d; echo in >d/in; git add .; git commit -qm from
+		git switch -qc to; `+edit+`; git add -Af; git commit -qm to; git switch -q main`)
 	var err [3]error
 	s.from, err[0] = s.Repo(t).Store().Tree(t.Context(), "main")
 	s.to, err[1] = s.Repo(t).Store().Tree(t.Context(), "to")
@@ -88,12 +89,12 @@ func TestRevertRestoresFoldersAndClearsAHalfWrittenFile(t *testing.T) {
 	}
 }
 
-func TestRevertSparesWhatWasEditedSince(t *testing.T) {
+func TestRevertKeepsLaterEdits(t *testing.T) {
 	s := newScene(t, "echo two >a; echo out >d/in")
 	journal := s.apply(t)
 	s.Write(t, "a", "mine\n")
-	if disturbed, err := journal.Disturbed(t.Context(), s.tree); err != nil || !slices.Equal(disturbed, []string{"a"}) {
-		t.Errorf("disturbed is %q, %v", disturbed, err)
+	if changed, err := journal.ChangedSinceApply(t.Context(), s.tree); err != nil || !slices.Equal(changed, []string{"a"}) {
+		t.Errorf("changed is %q, %v", changed, err)
 	}
 	if left, err := journal.Revert(t.Context(), s.tree); err != nil || !slices.Equal(left, []string{"a"}) {
 		t.Errorf("left is %q, %v", left, err)

@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
-	"fr/state/safefs"
 )
 
 const (
@@ -19,13 +17,13 @@ const (
 	backupsName = "backups"
 )
 
-// Journal is a change whose backups are safe on disk.
+// Journal is a change whose backups have been written to disk and verified.
 type Journal struct {
 	Change
 	dir string
 }
 
-// Prepare backs up the targets of a change in dir, replacing what was there.
+// Prepare backs up the files that a change touches, and writes the journal. It replaces whatever was in dir.
 func Prepare(ctx context.Context, dir string, tree *snapshot.Folder, change Change) (Journal, error) {
 	journal := Journal{Change: change, dir: dir}
 	if err := os.RemoveAll(dir); err != nil {
@@ -40,40 +38,29 @@ func Prepare(ctx context.Context, dir string, tree *snapshot.Folder, change Chan
 	if err != nil {
 		return journal, err
 	}
-	before, _ := change.sides()
+	before, _ := change.beforeAndAfter()
 	if changed := snapshot.Differing(before, copied); len(changed) > 0 {
-		return journal, fmt.Errorf("%s changed a moment ago", tree.Path(changed[0]))
+		return journal, fmt.Errorf("%s changed while it was being backed up", tree.Path(changed[0]))
 	}
 	if err := backups.Verify(ctx, before); err != nil {
 		return journal, err
 	}
-	data, err := json.Marshal(change)
-	if err != nil {
-		return journal, err
-	}
-	return journal, safefs.WriteFile(filepath.Join(dir, journalName), data, 0o600)
+	return journal, snapshot.WriteJSON(filepath.Join(dir, journalName), change)
 }
 
-// Load reads what Prepare left in dir.
+// Load reads the journal that Prepare wrote in dir.
 func Load(dir string) (Journal, error) {
-	journal, file := Journal{dir: dir}, filepath.Join(dir, journalName)
-	data, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(data, &journal.Change)
-	}
-	if err != nil {
-		return journal, &state.CorruptError{Path: file, Cause: err}
-	}
-	return journal, nil
+	change, err := snapshot.ReadJSON[Change](filepath.Join(dir, journalName))
+	return Journal{Change: change, dir: dir}, err
 }
 
-// openBackups fails unless each backup is as it was made.
+// openBackups opens the backups, and fails if any of them has changed since Prepare.
 func (j Journal) openBackups(ctx context.Context, format gitops.ObjectFormat) (*snapshot.Folder, error) {
 	backups, err := snapshot.Open(j.Backups(), format)
 	if err != nil {
 		return nil, &state.CorruptError{Path: j.Backups(), Cause: err}
 	}
-	before, _ := j.sides()
+	before, _ := j.beforeAndAfter()
 	if err := backups.Verify(ctx, before); err != nil {
 		backups.Close()
 		return nil, cmp.Or[error](context.Cause(ctx), &state.CorruptError{Path: j.Backups(), Cause: err})
@@ -81,15 +68,15 @@ func (j Journal) openBackups(ctx context.Context, format gitops.ObjectFormat) (*
 	return backups, nil
 }
 
-// Disturbed returns what has changed since Apply in a way that keeps Revert
-// from being exact. Damaged backups are an error.
-func (j Journal) Disturbed(ctx context.Context, tree *snapshot.Folder) ([]string, error) {
+// ChangedSinceApply lists the paths that have changed since Apply in a way that prevents an exact Revert. Damaged
+// backups are an error.
+func (j Journal) ChangedSinceApply(ctx context.Context, tree *snapshot.Folder) ([]string, error) {
 	backups, err := j.openBackups(ctx, tree.Format())
 	if err != nil {
 		return nil, err
 	}
 	backups.Close()
-	before, after := j.sides()
+	before, after := j.beforeAndAfter()
 	onDisk, err := tree.Read(ctx, j.names())
 	if changed := snapshot.Differing(after, onDisk); err != nil || len(changed) > 0 {
 		return changed, err
@@ -98,5 +85,5 @@ func (j Journal) Disturbed(ctx context.Context, tree *snapshot.Folder) ([]string
 	return obstacles, err
 }
 
-// Backups is the folder with each file as it was before.
+// Backups returns the folder that holds each file as it was before the change.
 func (j Journal) Backups() string { return filepath.Join(j.dir, backupsName) }

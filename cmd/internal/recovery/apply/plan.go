@@ -1,8 +1,7 @@
-// Package apply changes a set of files in a working tree all at once or not at
-// all, and can take the change back.
+// Package apply changes a set of files in a working tree, either completely or not at all, and can revert the change.
 //
-// Plan checks every target. Prepare backs them up and writes the journal. From
-// then on, whatever stops Apply, Revert restores the tree from those two alone.
+// Plan checks every path that will change. Prepare backs up those files and writes the journal. From then on, however
+// Apply is interrupted, Revert can restore the tree from the journal and the backups alone.
 package apply
 
 import (
@@ -19,7 +18,7 @@ import (
 	"fr/gitops"
 )
 
-// Step is the change of one file or link. The zero Entry stands for none.
+// Step is the change to one file or link. A zero Before means that it is added, and a zero After that it is deleted.
 type Step struct {
 	Path   snapshot.Name `json:"path"`
 	Before gitops.Entry  `json:"before"`
@@ -32,25 +31,25 @@ type Folder struct {
 	Mode fs.FileMode   `json:"mode"`
 }
 
-// Change is the journal: all that is needed to take a change back, but for the backups.
+// Change is the content of the journal. With the backups, it is all that Revert needs.
 type Change struct {
 	Steps []Step `json:"steps"`
-	// Made are the folders that it adds, and Emptied those that go if nothing is left in them.
+	// Made lists the folders that the change creates. Emptied lists the folders that it removes if they end up empty.
 	Made    []snapshot.Name `json:"made"`
 	Emptied []Folder        `json:"emptied"`
-	// Temporary is the name under which a file is written before it replaces its target.
+	// Temporary is the name under which each file is written before it is renamed into place.
 	Temporary string `json:"temporary"`
 }
 
-// Plan works out how to turn the files from into the files to. Each obstacle
-// is something else in the tree, such as an ignored file, that this would destroy.
+// Plan works out how to turn the files in from into the files in to. obstacles lists anything else in the tree that the
+// change would destroy, such as an ignored file.
 func Plan(ctx context.Context, tree *snapshot.Folder, from, to snapshot.Files) (change Change, obstacles []string, err error) {
 	names := snapshot.Differing(from, to)
 	onDisk, err := tree.Read(ctx, names)
 	if err != nil {
 		return change, nil, err
 	}
-	p := planner{tree: tree, leaving: map[string]bool{}, made: map[string]bool{}, emptied: map[string]fs.FileMode{}}
+	p := planner{tree: tree, deleted: map[string]bool{}, made: map[string]bool{}, emptied: map[string]fs.FileMode{}}
 	change.Temporary = ".fr-" + snapshot.NewID()
 	removed := map[string]bool{}
 	for _, name := range names {
@@ -61,21 +60,21 @@ func Plan(ctx context.Context, tree *snapshot.Folder, from, to snapshot.Files) (
 	for _, name := range names {
 		switch {
 		case onDisk[name].Exists() && !from[name].Exists() && removed[strings.ToLower(name)]:
-			// Where letter case does not count, this is the file that is about to be removed.
+			// On a case-insensitive file system, this is the same file as one that is about to be deleted.
 			p.obstacles = append(p.obstacles, name)
 		case onDisk[name] == to[name]:
 		case onDisk[name].Exists() && onDisk[name] != from[name]:
 			p.obstacles = append(p.obstacles, name)
 		default:
 			change.Steps = append(change.Steps, Step{Path: snapshot.Name(name), Before: onDisk[name], After: to[name]})
-			p.leaving[name] = !to[name].Exists()
+			p.deleted[name] = !to[name].Exists()
 		}
 	}
 	for _, step := range change.Steps {
 		if !step.After.Exists() {
-			err = p.noteParents(string(step.Path))
+			err = p.recordEmptiedParents(string(step.Path))
 		} else if !step.Before.Exists() {
-			err = p.makeRoom(string(step.Path))
+			err = p.planNewFile(string(step.Path))
 		}
 		if err != nil {
 			return change, nil, err
@@ -91,13 +90,14 @@ func Plan(ctx context.Context, tree *snapshot.Folder, from, to snapshot.Files) (
 
 type planner struct {
 	tree      *snapshot.Folder
-	leaving   map[string]bool
+	deleted   map[string]bool
 	made      map[string]bool
 	emptied   map[string]fs.FileMode
 	obstacles []string
 }
 
-func (p *planner) noteParents(name string) error {
+// recordEmptiedParents records the folders above a deleted file, with their modes, so that Revert can recreate them.
+func (p *planner) recordEmptiedParents(name string) error {
 	for dir := path.Dir(name); dir != "." && p.emptied[dir] == 0; dir = path.Dir(dir) {
 		info, err := p.tree.Lstat(dir)
 		if err != nil {
@@ -108,12 +108,12 @@ func (p *planner) noteParents(name string) error {
 	return nil
 }
 
-// makeRoom checks that a new file can have its name.
-func (p *planner) makeRoom(name string) error {
+// planNewFile records what is in the way of a new file, and which folders must be created or removed for it.
+func (p *planner) planNewFile(name string) error {
 	info, err := p.tree.Lstat(name)
 	switch {
-	case snapshot.Absent(err):
-		return p.makeParents(name)
+	case snapshot.IsAbsent(err):
+		return p.planParents(name)
 	case err != nil:
 		return err
 	case !info.IsDir():
@@ -131,18 +131,19 @@ func (p *planner) makeRoom(name string) error {
 				p.emptied[inner] = info.Mode()
 			}
 			return err
-		case !p.leaving[inner]:
+		case !p.deleted[inner]:
 			p.obstacles = append(p.obstacles, inner)
 		}
 		return nil
 	})
 }
 
-func (p *planner) makeParents(name string) error {
+// planParents records the missing folders above a new file, or the file that is in their way.
+func (p *planner) planParents(name string) error {
 	for dir := path.Dir(name); dir != "." && !p.made[dir]; dir = path.Dir(dir) {
 		info, err := p.tree.Lstat(dir)
 		switch {
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, snapshot.ErrBlocked), p.leaving[dir]:
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, snapshot.ErrBlocked), p.deleted[dir]:
 			p.made[dir] = true
 		case err == nil && !info.IsDir():
 			p.obstacles = append(p.obstacles, dir)
@@ -154,8 +155,8 @@ func (p *planner) makeParents(name string) error {
 	return nil
 }
 
-// sides returns the files as they are before and after.
-func (c Change) sides() (before, after snapshot.Files) {
+// beforeAndAfter returns the changed files as they are before the change and after it.
+func (c Change) beforeAndAfter() (before, after snapshot.Files) {
 	before, after = snapshot.Files{}, snapshot.Files{}
 	for _, step := range c.Steps {
 		if step.Before.Exists() {

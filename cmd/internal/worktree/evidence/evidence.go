@@ -1,5 +1,5 @@
-// Package evidence knows the files that fr itself puts in a checkout: the artifact and logs of
-// `fr prepare`, and leased folders. The gate writes and reads them, and a removal need not rescue them.
+// Package evidence describes the files that fr itself puts in a checkout: the artifact and logs of `fr prepare`, and
+// leased folders. The gate writes and reads them, and a removal need not rescue them.
 package evidence
 
 import (
@@ -46,7 +46,7 @@ func OfWorkspace(dir string, runtime state.Runtime) Store {
 	return Store{Checkout: dir, private: runtime.File("sandbox")}
 }
 
-// OfCheckout returns the store of a checkout that is no workspace.
+// OfCheckout returns the store of a checkout that is not a workspace.
 func OfCheckout(checkout gitops.Checkout) Store {
 	return Store{Checkout: checkout.Dir, private: filepath.Join(checkout.GitDir, "fr", "sandbox")}
 }
@@ -54,8 +54,8 @@ func OfCheckout(checkout gitops.Checkout) Store {
 // PrivateFile is the path of a file that is removed with the checkout, and that no container can write.
 func (s Store) PrivateFile(name string) string { return filepath.Join(s.private, name) }
 
-// Disposable returns a test for the ignored files that fr put in the checkout and that nobody would miss:
-// the evidence, the leases, and agent config that is still the same as where it was copied from.
+// Disposable returns a function that reports whether an ignored file came from fr and needs no rescue. Those files are
+// the evidence, the leases, and copied agent config that is still identical to its original.
 func (s Store) Disposable() func(name string) bool {
 	dir, _ := safefs.Within(s.Checkout, safefs.RealPath(filepath.Join(s.Checkout, Dir)))
 	source := s.agentConfigSource()
@@ -70,7 +70,8 @@ func (s Store) Disposable() func(name string) bool {
 	}
 }
 
-// agentConfigSource is the folder that `fr prepare` copied agent config from, or "" unless that outlives the checkout.
+// agentConfigSource returns the folder from which `fr prepare` copied agent config. It returns "" if the folder is
+// unknown, or is inside the checkout and so would be deleted with it.
 func (s Store) agentConfigSource() string {
 	var artifact struct {
 		Source string `json:"agentConfigSource"`

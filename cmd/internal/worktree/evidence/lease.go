@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -18,10 +19,10 @@ import (
 	"fr/state/safefs"
 )
 
-// LeaseDir holds the leases. It lies in the checkout, the one place that a container can write too.
+// LeaseDir holds the leases. It is in the checkout, because that is the only place that both the host and a container can write.
 const LeaseDir = ".fr-leases"
 
-// LeaseIgnore has the folder ignore itself, which no rule of the repository's can undo.
+// LeaseIgnore is a .gitignore that ignores all of LeaseDir. No rule of the repository can override it.
 const LeaseIgnore = LeaseDir + "/.gitignore"
 
 var runIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`) })
@@ -29,7 +30,7 @@ var runIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // LeaseStatus is what a command did to a lease.
 type LeaseStatus string
 
-// The two ends of a lease's life.
+// A command either creates a lease or removes it.
 const (
 	Leased  LeaseStatus = "leased"
 	Removed LeaseStatus = "removed"
@@ -43,10 +44,10 @@ type Lease struct {
 	Disposable   bool        `json:"disposable"`
 }
 
-// InLease reports whether a name in a checkout is under LeaseDir.
+// InLease reports whether a path, relative to a checkout, is under LeaseDir.
 func InLease(name string) bool { return strings.EqualFold(ignored.Top(name), LeaseDir) }
 
-// registration is the file whose presence says that fr made a lease.
+// registration returns the path of the file whose existence proves that fr made a lease.
 func (s Store) registration(runID string) string {
 	return s.PrivateFile(filepath.Join("leases", runID))
 }
@@ -62,12 +63,12 @@ func (s Store) lease(status LeaseStatus, runID string) Lease {
 	return Lease{Status: status, LeaseRoot: root, ArtifactRoot: filepath.Join(root, "artifacts"), Disposable: true}
 }
 
-// Lease returns a run's lease, making it if need be. Without a runID it makes a new one.
+// Lease returns a run's lease, and creates it if it is missing. An empty runID gets a random one.
 func (s Store) Lease(ctx context.Context, runID string) (Lease, error) {
 	if runID == "" {
 		runID = strings.ToLower(rand.Text()[:10])
 	} else if !runIDPattern().MatchString(runID) {
-		return Lease{}, refusal.New(refusal.Usage, "%q can't name a folder", runID).
+		return Lease{}, refusal.New(refusal.Usage, "the run id %q can't be used as a folder name", runID).
 			Then("give --run-id up to 100 letters, digits, dots, hyphens and underscores, with no dot or hyphen first")
 	}
 	lock, err := state.Acquire(ctx, s.PrivateFile("leases.lock"), nil)
@@ -85,25 +86,27 @@ func (s Store) Lease(ctx context.Context, runID string) (Lease, error) {
 		return Lease{}, err
 	}
 	if _, err := root.Lstat(dir); err == nil && !s.HasLease(runID) {
-		return Lease{}, refusal.New(refusal.BadPath, "%s exists, and is not a lease that fr made", lease.LeaseRoot).Then("choose another --run-id")
+		return Lease{}, refusal.New(refusal.BadPath, "%s exists, and is not a lease that fr made", lease.LeaseRoot).
+			Then("choose another --run-id")
 	}
 	if err := safefs.WriteFile(s.registration(runID), nil, 0o600); err != nil {
 		return Lease{}, err
 	}
 	if err := root.MkdirAll(dir+"/artifacts", 0o777); err != nil {
-		return Lease{}, err
+		return Lease{}, fmt.Errorf("create the lease %s: %w", lease.LeaseRoot, err)
 	}
 	if err := root.WriteFile(LeaseIgnore, []byte("*\n"), 0o666); err != nil {
-		return Lease{}, err
+		return Lease{}, fmt.Errorf("write %s in %s: %w", LeaseIgnore, s.Checkout, err)
 	}
 	return lease, nil
 }
 
-// refuseLinks also refuses a pipe, which would hang a write.
+// refuseLinks refuses if any of the names is a link or a special file. Writing to a pipe, for example, would hang.
 func refuseLinks(root *os.Root, names ...string) error {
 	for _, name := range names {
 		if info, err := root.Lstat(name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			return refusal.New(refusal.Tampered, "%s is a link or a special file, which fr never puts there", filepath.Join(root.Name(), name)).
+			return refusal.New(refusal.Tampered,
+				"%s is a link or a special file, which fr never puts there", filepath.Join(root.Name(), name)).
 				Then("remove it, then run the command again")
 		}
 	}
@@ -144,15 +147,15 @@ func (s Store) release(ctx context.Context, runID string) error {
 		return err
 	}
 	if err := removeAll(root, path.Join(LeaseDir, runID)); err != nil {
-		return err
+		return fmt.Errorf("remove the lease %s in %s: %w", runID, s.Checkout, err)
 	}
 	if left, _ := fs.ReadDir(root.FS(), LeaseDir); len(left) == 1 && root.Remove(LeaseIgnore) == nil {
-		_ = root.Remove(LeaseDir) // git does not see an empty folder
+		_ = root.Remove(LeaseDir) // if this fails it does no harm, since git does not list an empty folder
 	}
 	return safefs.RemoveFile(s.registration(runID))
 }
 
-// removeAll also removes read-only folders, such as Go's module cache makes.
+// removeAll is like root.RemoveAll, but also removes read-only folders, such as those of Go's module cache.
 func removeAll(root *os.Root, dir string) error {
 	if root.RemoveAll(dir) == nil {
 		return nil

@@ -24,19 +24,21 @@ var AgentPaths = slices.Concat(
 // maxAgentFiles stops a link to some large folder from being copied whole.
 const maxAgentFiles = 20_000
 
-// AgentConfig is what a folder has to offer a worktree.
+// AgentConfig is the agent config in a folder that can be copied to a worktree.
 type AgentConfig struct {
-	// Names are files and links to give to Copy.
+	// Names lists the files and links to pass to Copy.
 	Names []string
-	// Excluded names a folder once, not each file in it.
+	// Excluded lists what must never be copied. An excluded folder is listed once, without its files.
 	Excluded   []string
 	Unreadable map[string]error
 }
 
-// IgnoredAgentConfig lists the agent config that a checkout has and git does not carry.
+// IgnoredAgentConfig lists the agent config in a checkout that git ignores, and that a new worktree therefore lacks.
 func IgnoredAgentConfig(ctx context.Context, base gitops.Checkout) (AgentConfig, error) {
 	ignored, err := base.Ignored(ctx)
-	return listAgentConfig(base.Dir, slices.DeleteFunc(ignored, func(name string) bool { return !slices.Contains(AgentPaths, Top(name)) })), err
+	return listAgentConfig(base.Dir, slices.DeleteFunc(ignored, func(name string) bool {
+		return !slices.Contains(AgentPaths, Top(name))
+	})), err
 }
 
 // AgentConfigIn lists all the agent config in the folder at a real path.
@@ -68,8 +70,8 @@ type agentWalk struct {
 	AgentConfig
 }
 
-// visit follows a link to a folder outside the checkout, as into someone's
-// dotfiles. above is the real paths of the folders that led here.
+// visit lists a file or folder. It follows a link to a folder outside the checkout, such as one into the user's
+// dotfiles. above holds the real paths of the folders being visited, to detect loops.
 func (w *agentWalk) visit(name string, above []string) {
 	if w.seen[name] || IsEvidence(name) || path.Base(name) == ".git" {
 		return
@@ -103,7 +105,7 @@ func (w *agentWalk) add(name string, above []string) error {
 	case !info.IsDir(): // a socket or pipe configures nothing
 		return nil
 	case slices.ContainsFunc(above, func(dir string) bool { _, loops := safefs.Within(source, dir); return loops }):
-		return errors.New("it is a link to a folder that holds it")
+		return errors.New("it is a link to one of its own parent folders")
 	}
 	entries, err := os.ReadDir(source)
 	for _, entry := range entries {

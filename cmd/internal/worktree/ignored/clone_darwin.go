@@ -8,8 +8,8 @@ import (
 )
 
 // clone makes a file that shares the source's blocks, if the file system can.
-func clone(source *os.File, target *os.Root, name string) bool {
-	parent, err := target.Open(filepath.Dir(name))
+func clone(source *os.File, dest *os.Root, name string) bool {
+	parent, err := dest.Open(filepath.Dir(name))
 	if err != nil {
 		return false
 	}

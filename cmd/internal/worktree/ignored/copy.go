@@ -14,30 +14,30 @@ import (
 	"fr/state/safefs"
 )
 
-// Result is what became of each name.
+// Result says what happened to each name.
 type Result struct {
 	Copied []string
-	// Present were in the worktree already, and were left alone.
+	// Present lists the names that already existed in the worktree, and were left alone.
 	Present []string
-	// Excluded are never copied, or are links to something that never is.
+	// Excluded lists the names that must never be copied, and the links to them.
 	Excluded []string
 	Failed   map[string]error
 }
 
-// Copy copies files and links, named relative to the real path from, and replaces nothing.
+// Copy copies files and links from the folder from, which is a real path, to the folder to. It overwrites nothing.
 func Copy(ctx context.Context, from, to string, names []string) (Result, error) {
 	result := Result{Failed: map[string]error{}}
-	target, err := os.OpenRoot(to)
+	dest, err := os.OpenRoot(to)
 	if err != nil {
 		return result, err
 	}
-	defer target.Close()
+	defer dest.Close()
 	screen := NewScreen(from)
 	for _, name := range names {
 		if err := context.Cause(ctx); err != nil {
 			return result, err
 		}
-		switch err := copyOne(screen, target, name); {
+		switch err := copyOne(screen, dest, name); {
 		case err == nil:
 			result.Copied = append(result.Copied, name)
 		case errors.Is(err, errExcluded):
@@ -51,13 +51,13 @@ func Copy(ctx context.Context, from, to string, names []string) (Result, error) 
 	return result, nil
 }
 
-func copyOne(screen Screen, target *os.Root, name string) error {
+func copyOne(screen Screen, dest *os.Root, name string) error {
 	source, err := screen.resolve(name)
 	if err != nil {
 		return err
 	}
 	resolved, inside := safefs.Within(screen.root, source)
-	if _, err := target.Lstat(name); err == nil {
+	if _, err := dest.Lstat(name); err == nil {
 		return fs.ErrExist
 	}
 	info, err := os.Stat(source)
@@ -68,48 +68,48 @@ func copyOne(screen Screen, target *os.Root, name string) error {
 	if !isFolderLink && !info.Mode().IsRegular() {
 		return errors.New("it is neither a file nor a link to a folder of the checkout")
 	}
-	if err := makeParents(target, name); err != nil {
+	if err := makeParents(dest, name); err != nil {
 		return err
 	}
-	if isFolderLink { // to the worktree's own folder of that name, never back into the base
+	if isFolderLink { // point it at the worktree's own folder, never back into the base checkout
 		link, err := filepath.Rel(filepath.Dir(name), resolved)
 		if err != nil {
 			return err
 		}
-		return target.Symlink(link, name)
+		return dest.Symlink(link, name)
 	}
-	return copyFile(source, info, target, name)
+	return copyFile(source, info, dest, name)
 }
 
-// makeParents follows no link, which would put the copy under another name.
-func makeParents(target *os.Root, name string) error {
+// makeParents creates the folders above name. It follows no link, because that would put the copy at another path.
+func makeParents(dest *os.Root, name string) error {
 	parent := filepath.Dir(name)
 	if parent == "." {
 		return nil
 	}
-	if err := makeParents(target, parent); err != nil {
+	if err := makeParents(dest, parent); err != nil {
 		return err
 	}
-	info, err := target.Lstat(parent)
+	info, err := dest.Lstat(parent)
 	if errors.Is(err, fs.ErrNotExist) {
-		return target.Mkdir(parent, 0o777)
+		return dest.Mkdir(parent, 0o777)
 	} else if err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is not a folder in the worktree", parent)
 	}
 	return err
 }
 
-// copyFile keeps the time of the source, by which Unchanged knows a copy.
-func copyFile(source string, info fs.FileInfo, target *os.Root, name string) error {
+// copyFile copies a file atomically. It keeps the modification time, which Unchanged uses to recognize a copy.
+func copyFile(source string, info fs.FileInfo, dest *os.Root, name string) error {
 	in, err := os.Open(source)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
 	partial := filepath.Join(filepath.Dir(name), ".fr-copy")
-	return safefs.Replace(target, partial, name, func() error {
-		if !clone(in, target, partial) {
-			out, err := target.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return safefs.Replace(dest, partial, name, func() error {
+		if !clone(in, dest, partial) {
+			out, err := dest.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 			if err != nil {
 				return err
 			}
@@ -118,6 +118,6 @@ func copyFile(source string, info fs.FileInfo, target *os.Root, name string) err
 				return err
 			}
 		}
-		return errors.Join(target.Chmod(partial, info.Mode().Perm()), target.Chtimes(partial, time.Time{}, info.ModTime()))
+		return errors.Join(dest.Chmod(partial, info.Mode().Perm()), dest.Chtimes(partial, time.Time{}, info.ModTime()))
 	})
 }

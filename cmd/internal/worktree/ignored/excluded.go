@@ -13,51 +13,51 @@ import (
 	"fr/state/safefs"
 )
 
-// agentState is agents' logins, memory, logs and caches.
+// agentState lists the paths of agents' logins, memory, logs and caches.
 var agentState = harness.Collect(func(h harness.Harness) []string { return h.StatePaths })
 
 var (
-	agentStatePattern = components(strings.ReplaceAll(strings.Join(agentState, "|"), ".", `\.`))
-	// The files beside a database hold its latest rows.
-	runtimePattern  = components(`(verification-results|verification-verdict|runtime-verdict)-[^/]*|[^/]*\.sqlite3?(-wal|-shm|-journal)?`)
-	evidencePattern = components(`worktree-prepare(\.json|-(setup|baseline)\.log)|\.fr-leases`)
+	agentStatePattern = componentPattern(strings.ReplaceAll(strings.Join(agentState, "|"), ".", `\.`))
+	// SQLite's -wal, -shm and -journal files are included, because they hold a database's latest rows.
+	runtimePattern = componentPattern(`(verification-results|verification-verdict|runtime-verdict)-[^/]*|` +
+		`[^/]*\.sqlite3?(-wal|-shm|-journal)?`)
+	evidencePattern = componentPattern(`worktree-prepare(\.json|-(setup|baseline)\.log)|\.fr-leases`)
 )
 
-// components matches whole names at any depth, in any letter case, as macOS does.
-// It compiles at the first use, because each hook would otherwise pay for that.
-func components(names string) func() *regexp.Regexp {
+// componentPattern returns a pattern that matches whole path components at any depth. It ignores case, as macOS does.
+// It is compiled on first use, because every hook would otherwise pay for that at start-up.
+func componentPattern(names string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)(^|/)(` + names + `)(/|$)`) })
 }
 
-// IsRuntime reports whether a path is, or lies in, a run's database or verdict.
+// IsRuntime reports whether a path is, or is inside, a run's database or verdict.
 func IsRuntime(path string) bool { return runtimePattern().MatchString(path) }
 
-// IsAgentState reports whether a path is, or lies in, an agent's login, memory, logs or cache.
+// IsAgentState reports whether a path is, or is inside, an agent's login, memory, logs or cache.
 func IsAgentState(path string) bool { return agentStatePattern().MatchString(path) }
 
-// IsEvidence reports whether a path is, or lies in, what fr keeps of one run: the
-// artifact and logs of `fr prepare`, and leases.
+// IsEvidence reports whether a path is, or is inside, the artifact or a log of `fr prepare`, or a lease.
 func IsEvidence(path string) bool { return evidencePattern().MatchString(path) }
 
-// Excluded reports whether a path is, or lies in, something that never goes to a worktree.
+// Excluded reports whether a path is, or is inside, something that must never be copied to a worktree.
 func Excluded(path string) bool { return IsAgentState(path) || IsRuntime(path) || IsEvidence(path) }
 
 var errExcluded = errors.New("never copied")
 
-// Screen knows a checkout's excluded files under their other names too: those
-// that links, in either direction, and hard links give them.
+// Screen recognizes a checkout's excluded files under other names too: through symbolic links to them or from them, and
+// through hard links.
 type Screen struct {
-	root   string
-	places []place
+	root       string
+	statePaths []statePath
 }
 
-// place is where something of agentState really is.
-type place struct {
+// statePath is the real path and the FileInfo of an entry of agentState that exists.
+type statePath struct {
 	path string
 	info fs.FileInfo
 }
 
-// NewScreen covers the checkout at a real path, and the operator's home.
+// NewScreen returns a Screen for the agent state in the checkout at the real path root, and in the operator's home folder.
 func NewScreen(root string) Screen {
 	screen := Screen{root: root}
 	for _, owner := range []string{root, os.Getenv("HOME")} {
@@ -69,15 +69,15 @@ func NewScreen(root string) Screen {
 			}
 			path = safefs.RealPath(path)
 			if _, holdsRoot := safefs.Within(path, root); !holdsRoot {
-				screen.places = append(screen.places, place{path, info})
+				screen.statePaths = append(screen.statePaths, statePath{path, info})
 			}
 		}
 	}
 	return screen
 }
 
-// Hides reports whether a real path is excluded. Within the checkout, the
-// folders above the checkout don't count.
+// Hides reports whether a real path is excluded. For a path in the checkout, the names of the checkout's parent folders
+// are not considered.
 func (s Screen) Hides(path string) bool {
 	name, inside := safefs.Within(s.root, path)
 	if !inside {
@@ -87,8 +87,8 @@ func (s Screen) Hides(path string) bool {
 		return true
 	}
 	info, err := os.Stat(path)
-	for _, place := range s.places {
-		if _, within := safefs.Within(place.path, path); within || (err == nil && os.SameFile(info, place.info)) {
+	for _, known := range s.statePaths {
+		if _, within := safefs.Within(known.path, path); within || (err == nil && os.SameFile(info, known.info)) {
 			return true
 		}
 	}

@@ -14,7 +14,8 @@ func TestExcluded(t *testing.T) {
 		true: `.claude/logs .claude/cache/a/b .claude/memory.json .claude/memorygraph/x .claude/worktrees/w .claude/.credentials.json
 			.codex/auth.json web/.codex/auth.json .CLAUDE/Logs verification-results-1 a/verification-verdict-x.json runtime-verdict-/b
 			state.sqlite a/state.sqlite-wal .claude/worktree-prepare.json .fr-leases/run/out`,
-		false: `.claude .claude/settings.json .claude/logs.md .claude/skills/cache .codex/auth.json.md my.claude/logs xclaude/logs cache logs
+		false: `.claude .claude/settings.json .claude/logs.md .claude/skills/cache .codex/auth.json.md my.claude/logs
+			xclaude/logs cache logs
 			sqlite state.sqlite.md my-runtime-verdict-1`,
 	} {
 		for name := range strings.FieldsSeq(names) {
@@ -59,11 +60,14 @@ func TestNoRouteCopiesAnExcludedFile(t *testing.T) {
 }
 
 func TestOnlyIgnoredAgentConfigIsListed(t *testing.T) {
-	base, _ := checkouts(t, `printf '%s\n' '*.local.json' .env .codex >.gitignore; mkdir -p .claude .agents/new .codex/plugin/.git; mkfifo .codex/socket
-		touch .env .claude/settings.json .claude/settings.local.json .agents/new/draft.md .agents/new/a.local.json .codex/plugin/.git/config .codex/plugin/x
+	base, _ := checkouts(t, `printf '%s\n' '*.local.json' .env .codex >.gitignore
+		mkdir -p .claude .agents/new .codex/plugin/.git; mkfifo .codex/socket
+		touch .env .claude/settings.json .claude/settings.local.json .agents/new/draft.md .agents/new/a.local.json
+		touch .codex/plugin/.git/config .codex/plugin/x
 		git add .claude; ln -s ../../outside .codex/dotfiles; ln -s . ../outside/again`)
 	config, err := IgnoredAgentConfig(t.Context(), base.Repo(t).Here)
-	if want := []string{".agents/new/a.local.json", ".claude/settings.local.json", ".codex/plugin/x"}; err != nil || !slices.Equal(config.Names, want) {
+	want := []string{".agents/new/a.local.json", ".claude/settings.local.json", ".codex/plugin/x"}
+	if err != nil || !slices.Equal(config.Names, want) {
 		t.Errorf("got %q, %v", config.Names, err)
 	}
 	if got := slices.Collect(maps.Keys(config.Unreadable)); !slices.Equal(got, []string{".codex/dotfiles/again"}) {
@@ -73,16 +77,19 @@ func TestOnlyIgnoredAgentConfigIsListed(t *testing.T) {
 
 func TestCopyReplacesNothingAndFollowsNoLink(t *testing.T) {
 	base, worktree := checkouts(t, `mkdir out in; for name in run kept linked out/x in/x; do echo base >$name; done; chmod 700 run
-		cd ../worktree; echo mine >kept; mkdir real; ln -s ../outside/file linked; ln -s ../outside out; ln -s real in; ln -s ../outside/file .fr-copy`)
+		cd ../worktree; echo mine >kept; mkdir real
+		ln -s ../outside/file linked; ln -s ../outside out; ln -s real in; ln -s ../outside/file .fr-copy`)
 	result, err := Copy(t.Context(), string(base), string(worktree), []string{"run", "kept", "linked", "out/x", "in/x"})
-	if err != nil || !slices.Equal(result.Copied, []string{"run"}) || !slices.Equal(result.Present, []string{"kept", "linked"}) || len(result.Failed) != 2 {
+	if err != nil || !slices.Equal(result.Copied, []string{"run"}) || !slices.Equal(result.Present, []string{"kept", "linked"}) ||
+		len(result.Failed) != 2 {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	worktree.Expect(t, `cat run kept; find run -perm 700; find ../outside real -mindepth 1`, "base\nmine\nrun")
 }
 
 func TestUnchanged(t *testing.T) {
-	base, worktree := checkouts(t, `mkdir dir other; for name in same edited gone; do echo base >$name; done; ln -s dir link; ln -s dir moved`)
+	base, worktree := checkouts(t, `mkdir dir other; for name in same edited gone; do echo base >$name; done
+		ln -s dir link; ln -s dir moved`)
 	names := []string{"same", "edited", "gone", "link", "moved"}
 	_, err := Copy(t.Context(), string(base), string(worktree), names)
 	testrepo.Must(t, err)

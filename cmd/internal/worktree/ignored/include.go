@@ -10,7 +10,7 @@ import (
 	"fr/gitops"
 )
 
-// IncludeFile lies in the base checkout, and names the ignored files that new worktrees get.
+// IncludeFile is the file in the base checkout that lists the ignored files to copy to new worktrees.
 const IncludeFile = ".worktreeinclude"
 
 const includeLimit = 1 << 20
@@ -30,8 +30,8 @@ func Included(ctx context.Context, base gitops.Checkout) ([]string, error) {
 	return base.IgnoredAmong(ctx, named)
 }
 
-// Exposed returns those of the copies that the worktree's branch does not ignore.
-// It returns none when git refuses to judge, as it does for a path in a submodule.
+// Exposed returns the copied files that the worktree's branch does not ignore. It returns none if git can't answer, as
+// happens for a path in a submodule.
 func Exposed(ctx context.Context, worktree gitops.Checkout, copied []string) []string {
 	ignored, err := worktree.IgnoredAmong(ctx, copied)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"fr/state/safefs"
 )
 
-// Unchanged reports whether a worktree's file is a copy of one that the base
-// checkout still has, so that nothing is lost with it.
+// Unchanged reports whether a worktree's file is a copy of one that the base checkout still has, so that deleting it
+// loses nothing.
 func Unchanged(base, worktree, name string) bool {
 	if base == "" {
 		return false
@@ -24,7 +24,7 @@ func Unchanged(base, worktree, name string) bool {
 	if err == nil && original.IsDir() {
 		return sameFolderLink(base, worktree, name)
 	}
-	// The base's may be a link to this very file.
+	// The base checkout's file may be a link to the worktree's, which is then the only copy.
 	if err != nil || !info.Mode().IsRegular() || os.SameFile(info, original) {
 		return false
 	}

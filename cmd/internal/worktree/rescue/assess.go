@@ -11,28 +11,28 @@ import (
 	"fr/state/safefs"
 )
 
-// Options are what the caller knows beyond the worktree.
+// Options tell Assess what it can't learn from the worktree.
 type Options struct {
-	// ExtraTips are commits held by something else that goes with the worktree: a container's private refs.
+	// ExtraTips are commits whose refs are deleted together with the worktree, such as those in the container's git folder.
 	ExtraTips []gitops.Tip
-	// Disposable names the ignored and untracked files that need no saving. It may be nil.
+	// Disposable reports whether an ignored or untracked file needs no saving. It may be nil.
 	Disposable func(path string) bool
 	// OnlyHistory leaves out the worktree's files and index, which git may be unable to read.
 	OnlyHistory bool
 }
 
-// Assess finds what removing a linked worktree would lose, and changes nothing.
-// Its folder may be gone. Without a GitDir, every file counts as uncommitted.
+// Assess finds what removing a linked worktree would lose, and changes nothing. The worktree's folder may be missing.
+// If the checkout has no GitDir, every file counts as uncommitted.
 func Assess(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, options Options) (Loss, error) {
-	a := &assessment{top: checkout, options: options, loss: Loss{dir: checkout.Dir}, visited: map[string]bool{}}
+	a := &assessment{worktree: checkout, options: options, loss: Loss{dir: checkout.Dir}, visited: map[string]bool{}}
 	present, err := safefs.Exists(checkout.Dir)
 	if err != nil {
 		return Loss{}, err
 	}
 	if checkout.GitDir != "" {
-		err = a.worktree(ctx, repo, present)
+		err = a.addRegistered(ctx, repo, present)
 	} else {
-		err = a.unregistered(ctx, repo, present)
+		err = a.addUnregistered(ctx, repo, present)
 	}
 	if err != nil {
 		return Loss{}, err
@@ -42,61 +42,65 @@ func Assess(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, op
 	return a.loss, nil
 }
 
+func (o Options) isDisposable(name string) bool { return o.Disposable != nil && o.Disposable(name) }
+
+// assessment is the state of one call of Assess. In its methods, a parameter named at is the folder of a repository,
+// relative to the worktree, and "." for the worktree itself.
 type assessment struct {
-	top     gitops.Checkout
-	options Options
-	loss    Loss
-	ignored []ignoredFile
+	worktree gitops.Checkout
+	options  Options
+	loss     Loss
+	ignored  []ignoredFile
 	// visited has the git folders of the nested repositories seen so far.
 	visited map[string]bool
 }
 
-func (a *assessment) worktree(ctx context.Context, repo *gitops.Repo, present bool) (err error) {
-	work := Work{checkout: a.top}
+// addRegistered assesses a worktree that git knows. present says whether its folder exists.
+func (a *assessment) addRegistered(ctx context.Context, repo *gitops.Repo, present bool) (err error) {
+	a.loss.Work = Work{checkout: a.worktree}
 	if !a.options.OnlyHistory {
-		if work, err = a.uncommitted(ctx, a.top, ".", present); err != nil {
+		if a.loss.Work, err = a.findUncommitted(ctx, a.worktree, ".", present); err != nil {
 			return err
 		}
 	}
-	tips, err := a.top.WorktreeTips(ctx)
+	tips, err := a.worktree.WorktreeTips(ctx)
 	if err != nil {
 		return err
 	}
-	a.loss.Work = work
-	if err := a.commits(ctx, repo, tips); err != nil {
+	if err := a.addLostCommits(ctx, repo, tips); err != nil {
 		return err
 	}
-	return a.modules(ctx, a.top, ".")
+	return a.addSubmoduleHistories(ctx, a.worktree, ".")
 }
 
-// unregistered is for a worktree that git has forgotten. Its container's stash outlives that.
-func (a *assessment) unregistered(ctx context.Context, repo *gitops.Repo, present bool) (err error) {
+// addUnregistered assesses a worktree that git no longer knows. The stash in the container's git folder may still exist.
+func (a *assessment) addUnregistered(ctx context.Context, repo *gitops.Repo, present bool) (err error) {
 	if present {
-		a.loss.Changes, err = a.strays(".")
+		a.loss.Changes, err = a.addLooseFiles(".")
 	}
 	if err != nil || len(a.options.ExtraTips) == 0 {
 		return err
 	}
-	return a.commits(ctx, repo, gitops.Tips{})
+	return a.addLostCommits(ctx, repo, gitops.Tips{})
 }
 
-// commits notes which of the worktree's tips, and of the extra ones, nothing else holds.
-func (a *assessment) commits(ctx context.Context, repo *gitops.Repo, tips gitops.Tips) error {
+// addLostCommits records those of the worktree's tips and the extra tips that no branch or tag reaches.
+func (a *assessment) addLostCommits(ctx context.Context, repo *gitops.Repo, tips gitops.Tips) error {
 	tips.Named = append(tips.Named, a.options.ExtraTips...)
 	unheld, err := repo.Store().Unheld(ctx, commitsOf(tips.Named, tips.Incidental), nil, true)
-	a.loss.Commits, a.loss.Incidental = choose(tips, unheld)
+	a.loss.Commits, a.loss.Incidental = selectLostTips(tips, unheld)
 	return err
 }
 
-// modules finds the submodules that have history but no folder.
-func (a *assessment) modules(ctx context.Context, owner gitops.Checkout, at string) error {
+// addSubmoduleHistories assesses the submodules that are not checked out, but whose repositories are in owner's git folder.
+func (a *assessment) addSubmoduleHistories(ctx context.Context, owner gitops.Checkout, at string) error {
 	modules, err := owner.Modules()
 	if err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
 		if !a.visited[safefs.RealPath(modules[name].GitDir)] {
-			if err := a.nested(ctx, modules[name], path.Join(at, name)); err != nil {
+			if err := a.addNested(ctx, modules[name], path.Join(at, name)); err != nil {
 				return err
 			}
 		}
@@ -104,13 +108,14 @@ func (a *assessment) modules(ctx context.Context, owner gitops.Checkout, at stri
 	return nil
 }
 
-func (a *assessment) nested(ctx context.Context, checkout gitops.Checkout, at string) error {
+// addNested assesses a submodule or another repository inside the worktree.
+func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at string) error {
 	a.visited[safefs.RealPath(checkout.GitDir)] = true
-	work, err := a.uncommitted(ctx, checkout, at, checkout.Dir != "")
+	work, err := a.findUncommitted(ctx, checkout, at, checkout.Dir != "")
 	if err != nil {
 		return err
 	}
-	if !a.top.Encloses(checkout) {
+	if !a.worktree.Encloses(checkout) {
 		work.checkout = gitops.Checkout{}
 		if checkout.Dir != "" {
 			a.loss.Guests = append(a.loss.Guests, at)
@@ -124,8 +129,8 @@ func (a *assessment) nested(ctx context.Context, checkout gitops.Checkout, at st
 		if err != nil {
 			return err
 		}
-		work.Commits, work.Incidental = choose(tips, unheld)
-		if err := a.modules(ctx, checkout, at); err != nil {
+		work.Commits, work.Incidental = selectLostTips(tips, unheld)
+		if err := a.addSubmoduleHistories(ctx, checkout, at); err != nil {
 			return err
 		}
 	}
@@ -135,8 +140,9 @@ func (a *assessment) nested(ctx context.Context, checkout gitops.Checkout, at st
 	return nil
 }
 
-// uncommitted looks at the repository whose folder is at, and at all that lie in it.
-func (a *assessment) uncommitted(ctx context.Context, checkout gitops.Checkout, at string, present bool) (work Work, err error) {
+// findUncommitted returns the uncommitted work of one repository. It also records the repository's files to save, and
+// assesses every repository inside it.
+func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checkout, at string, present bool) (work Work, err error) {
 	work.checkout = checkout
 	if work.Operation, err = checkout.Unfinished(); err != nil {
 		return work, err
@@ -153,21 +159,21 @@ func (a *assessment) uncommitted(ctx context.Context, checkout gitops.Checkout, 
 		return work, err
 	}
 	for _, change := range survey.Changes {
-		change.Path = under(at, change.Path)
-		if change.Kind == gitops.Untracked && a.options.Disposable != nil && a.options.Disposable(change.Path) {
+		change.Path = joinKeepingSlash(at, change.Path)
+		if change.Kind == gitops.Untracked && a.options.isDisposable(change.Path) {
 			continue
 		}
 		work.Changes = append(work.Changes, change)
-		if a.readable(change.Path) {
+		if a.checkReadable(change.Path) {
 			a.loss.files = append(a.loss.files, change.Path)
 		}
 	}
-	inner, err := a.explore(at, survey.Ignored)
+	inner, err := a.findIgnoredAndNested(at, survey.Ignored)
 	if err != nil {
 		return work, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(inner)) {
-		if err := a.nested(ctx, inner[name], name); err != nil {
+		if err := a.addNested(ctx, inner[name], name); err != nil {
 			return work, err
 		}
 	}
@@ -176,23 +182,24 @@ func (a *assessment) uncommitted(ctx context.Context, checkout gitops.Checkout, 
 		if _, checkedOut := inner[name]; checkedOut {
 			continue
 		}
-		// git looks at nothing in the folder of a submodule that is not checked out.
-		strays, err := a.strays(name)
+		// git reports nothing in the folder of a submodule that is not checked out.
+		loose, err := a.addLooseFiles(name)
 		if err != nil {
 			return work, err
 		}
-		if len(strays) > 0 {
-			a.loss.Nested = append(a.loss.Nested, Nested{Path: name, Work: Work{Changes: strays}})
+		if len(loose) > 0 {
+			a.loss.Nested = append(a.loss.Nested, Nested{Path: name, Work: Work{Changes: loose}})
 		}
 	}
 	return work, nil
 }
 
-// under is path.Join that keeps a folder's final slash.
-func under(dir, name string) string { return strings.TrimPrefix(dir+"/"+name, "./") }
+// joinKeepingSlash is like path.Join, but keeps the final slash of a folder's name.
+func joinKeepingSlash(dir, name string) string { return strings.TrimPrefix(dir+"/"+name, "./") }
 
-// choose keeps each unheld tip once, and no incidental one that another leads to.
-func choose(tips gitops.Tips, unheld map[gitops.OID][]gitops.OID) (named, incidental []gitops.Tip) {
+// selectLostTips returns the tips that are in unheld, each commit once. It drops an incidental tip that is the ancestor
+// of another unheld commit, since saving that commit saves it too.
+func selectLostTips(tips gitops.Tips, unheld map[gitops.OID][]gitops.OID) (named, incidental []gitops.Tip) {
 	covered := map[gitops.OID]bool{}
 	keep := func(candidates []gitops.Tip) (kept []gitops.Tip) {
 		for _, tip := range candidates {

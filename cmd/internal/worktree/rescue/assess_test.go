@@ -78,25 +78,36 @@ func TestAssess(t *testing.T) {
 		{"staged only", `echo two >a; git add a; echo one >a`, "modified a", true},
 		{"detached at a branch", `git switch -q --detach`, "", false},
 		{"detached commit", `git switch -q --detach; git commit -q --allow-empty -m x`, "commit HEAD", true},
-		{"left behind", `git switch -q --detach; for m in x y; do git commit -q --allow-empty -m $m; done; git switch -q feat`, "incidental reflog", false},
+		{"left behind", `git switch -q --detach; for m in x y; do git commit -q --allow-empty -m $m; done; git switch -q feat`,
+			"incidental reflog", false},
 		{"worktree ref", `git update-ref refs/worktree/x $(git commit-tree -m x HEAD^{tree})`, "commit refs/worktree/x", true},
-		{"merge under way", `git merge -q --no-commit --no-ff $(git commit-tree -m x -p HEAD HEAD^{tree})`, "merge; commit MERGE_HEAD", true},
-		{"ignored", `echo >.env; echo >marker.log; mkdir -p scratch/x scratch/target node_modules/m; echo >scratch/target/CACHEDIR.TAG; echo >scratch/x/n; echo >node_modules/m/i; mkfifo scratch/p`,
+		{"merge under way", `git merge -q --no-commit --no-ff $(git commit-tree -m x -p HEAD HEAD^{tree})`,
+			"merge; commit MERGE_HEAD", true},
+		{"ignored", `echo >.env; echo >marker.log; mkdir -p scratch/x scratch/target node_modules/m
+			echo >scratch/target/CACHEDIR.TAG; echo >scratch/x/n; echo >node_modules/m/i; mkfifo scratch/p`,
 			"ignored .env; ignored scratch/x/n; rebuildable node_modules/; rebuildable scratch/target/", false},
 		{"data under a rebuildable name", `mkdir -p scratch/target; echo >scratch/target/labels`, "ignored scratch/target/labels", false},
-		{"folder that ignores itself", `mkdir -p .venv/bin; echo '*' >.venv/.gitignore; echo >.venv/bin/python`, "rebuildable .venv/", false},
+		{"folder that ignores itself", `mkdir -p .venv/bin; echo '*' >.venv/.gitignore; echo >.venv/bin/python`,
+			"rebuildable .venv/", false},
 		{"unignored folder with a rebuildable name", `mkdir target; echo >target/n`, "untracked target/n", true},
-		{"too large", `mkdir scratch; echo >scratch/small; dd if=/dev/null of=scratch/big bs=1048576 seek=101`, "ignored scratch/small; too-large scratch/", false},
+		{"too large", `mkdir scratch; echo >scratch/small; dd if=/dev/null of=scratch/big bs=1048576 seek=101`,
+			"ignored scratch/small; too-large scratch/", false},
 		{"clean submodule", addSubmodule, "", false},
 		{"dirty submodule", addSubmodule + `echo two >lib/a; echo >lib/.env`, "lib: modified lib/a; ignored lib/.env", true},
-		{"submodule stashes", addSubmodule + `cd lib; for n in 2 3; do echo $n >a; git stash -q; done`, "lib: commit stash; lib: commit stash", true},
-		{"submodule commit, recorded", addSubmodule + `git -C lib commit -q --allow-empty -m x; git commit -qam bump`, "lib: commit refs/heads/main", true},
-		{"submodule commit, no folder", addSubmodule + `git -C lib commit -q --allow-empty -m x; git submodule -q deinit -f lib`, "lib: commit refs/heads/main", true},
-		{"files where no submodule is checked out", addSubmodule + `git submodule -q deinit lib; echo >lib/n`, "lib: untracked lib/n", true},
+		{"submodule stashes", addSubmodule + `cd lib; for n in 2 3; do echo $n >a; git stash -q; done`,
+			"lib: commit stash; lib: commit stash", true},
+		{"submodule commit, recorded", addSubmodule + `git -C lib commit -q --allow-empty -m x; git commit -qam bump`,
+			"lib: commit refs/heads/main", true},
+		{"submodule commit, no folder", addSubmodule + `git -C lib commit -q --allow-empty -m x; git submodule -q deinit -f lib`,
+			"lib: commit refs/heads/main", true},
+		{"files where no submodule is checked out", addSubmodule + `git submodule -q deinit lib; echo >lib/n`,
+			"lib: untracked lib/n", true},
 		{"ignored clean clone", `git clone -q "$LIB" scratch/c`, "", false},
-		{"repository in an ignored clone", `git clone -q "$LIB" scratch/c; cd scratch/c; git init -q -b x scratch/d; git -C scratch/d commit -q --allow-empty -m x`,
+		{"repository in an ignored clone", `git clone -q "$LIB" scratch/c; cd scratch/c
+			git init -q -b x scratch/d; git -C scratch/d commit -q --allow-empty -m x`,
 			"scratch/c/scratch/d: commit refs/heads/x", true},
-		{"repository in a tracked folder", `mkdir s; echo >s/n; git add s; git commit -qm s; cd s; git init -q -b x; git add n; git commit -qm x`, "s: commit refs/heads/x", true},
+		{"repository in a tracked folder", `mkdir s; echo >s/n; git add s; git commit -qm s; cd s; git init -q -b x; git add n; git commit -qm x`,
+			"s: commit refs/heads/x", true},
 		{"worktree of another repository", `git -C "$LIB" worktree add -q "$PWD/scratch/w"`, "", false},
 		{"link to a folder outside", `ln -s "$LIB" out.log`, "ignored out.log", false},
 	} {
@@ -127,7 +138,8 @@ func TestAssessOfACleanWorktreeIsOneSurvey(t *testing.T) {
 func TestNestedSettingsNeverRun(t *testing.T) {
 	f := newFixture(t)
 	f.work.Sh(t, addSubmodule+`git clone -q "$LIB" clone
-		for r in lib clone; do (cd $r; echo '* filter=x' >.gitattributes; git commit -q --allow-empty -m x; echo two >a; git add a; echo six >a
+		for r in lib clone; do (cd $r; echo '* filter=x' >.gitattributes; git commit -q --allow-empty -m x
+		echo two >a; git add a; echo six >a
 			git config filter.x.clean "touch $HOME/ran; cat"; git config core.fsmonitor "touch $HOME/ran"); done`)
 	f.restore(f.save(rescue.Options{}), f.checkout)
 	if _, err := os.Stat(os.Getenv("HOME") + "/ran"); err == nil {

@@ -1,5 +1,4 @@
-// Package rescue finds what removing a worktree would lose, keeps a copy of it
-// outside the repository, and brings it back.
+// Package rescue finds what removing a worktree would lose, saves a copy of it outside the repository, and restores it.
 package rescue
 
 import (
@@ -15,14 +14,13 @@ type Work struct {
 	// Changes is the uncommitted differences, staged ones too. Paths are relative to the worktree.
 	Changes   []gitops.Change
 	Operation gitops.Operation
-	// Commits are the tips that no branch or tag holds; in a nested repository,
-	// those that no remote has.
+	// Commits lists the tips that no branch or tag reaches. In a nested repository, it lists the tips that no remote has.
 	Commits []gitops.Tip
-	// Incidental are like Commits, but known only to a reflog or a nested
-	// repository's tag. They are saved, and are no reason to refuse.
+	// Incidental is like Commits, for the tips that only a reflog or a nested repository's tag refers to. They are
+	// saved, but are not a reason to refuse a removal.
 	Incidental []gitops.Tip
 
-	// checkout has no GitDir when the history is not the worktree's to lose.
+	// checkout has no GitDir if the repository's history is stored outside the worktree, and so survives its removal.
 	checkout gitops.Checkout
 }
 
@@ -41,18 +39,18 @@ type Nested struct {
 // Reason is why something is not saved.
 type Reason string
 
-// Only what is Rebuildable can be had again.
+// A package manager or build tool can recreate what is Rebuildable. Anything else that is left out is lost.
 const (
 	Rebuildable Reason = "rebuildable"
 	TooLarge    Reason = "too-large"
 	Unreadable  Reason = "unreadable"
 )
 
-// Omission is a file, or a folder ending in a slash, that is not saved, or not all of it.
+// Omission is a file or folder that a rescue leaves out, wholly or in part. The path of a folder ends in a slash.
 type Omission struct {
 	Path   string `json:"path"`
 	Reason Reason `json:"reason"`
-	// Bytes is how much is left out for being TooLarge.
+	// Bytes is the size of what is left out, if the reason is TooLarge.
 	Bytes int64 `json:"bytes,omitempty"`
 }
 
@@ -63,13 +61,13 @@ func (o Omission) String() string {
 	return fmt.Sprintf("%s (%s)", o.Path, o.Reason)
 }
 
-// Loss is what would go with a worktree and its git folder.
+// Loss is everything that would be lost by deleting a worktree and its git folder.
 type Loss struct {
-	// Work is the worktree's own.
+	// Work is the work in the worktree itself, without its nested repositories.
 	Work
 	// Nested has only the repositories with something to save, outer ones first.
 	Nested []Nested
-	// Guests are the checkouts inside whose repository lies elsewhere, as `git worktree add` makes.
+	// Guests lists the checkouts inside the worktree whose repository is elsewhere, such as those of `git worktree add`.
 	Guests []string
 	// Ignored is the ignored files to save.
 	Ignored []string
@@ -90,8 +88,8 @@ func (l Loss) Empty() bool {
 	return len(l.Changes)+len(l.Commits)+len(l.Incidental)+len(l.Nested)+len(l.Ignored)+len(l.files) == 0
 }
 
-// Beyond returns what is still lost when a snapshot holds the worktree's HEAD and those files.
-func (l Loss) Beyond(held snapshot.Files) Loss {
+// Without returns the loss that remains when a snapshot already holds the worktree's HEAD and the files in held.
+func (l Loss) Without(held snapshot.Files) Loss {
 	isHeld := func(name string) bool { return held[name].Exists() }
 	l.files = slices.DeleteFunc(slices.Clone(l.files), isHeld)
 	l.Ignored = slices.DeleteFunc(slices.Clone(l.Ignored), isHeld)

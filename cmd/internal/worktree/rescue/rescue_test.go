@@ -19,7 +19,8 @@ import (
 
 func (f *fixture) save(options rescue.Options) rescue.Saved {
 	f.Helper()
-	saved, err := rescue.Save(f.Context(), f.home, f.base.Repo(f), rescue.Source{RepoRoot: f.record.RepoRoot, Worktree: f.record.Worktree, Branch: f.record.Branch}, f.assess(options))
+	from := rescue.Source{RepoRoot: f.record.RepoRoot, Worktree: f.record.Worktree, Branch: f.record.Branch}
+	saved, err := rescue.Save(f.Context(), f.home, f.base.Repo(f), from, f.assess(options))
 	testrepo.Must(f, err)
 	return saved
 }
@@ -42,7 +43,8 @@ func (f *fixture) restore(saved rescue.Saved, into gitops.Checkout) rescue.Resto
 
 // replace removes the worktree and all that only it held, and makes a new one.
 func (f *fixture) replace(script string) {
-	f.base.Sh(f, `git worktree remove --force "$1"; `+script+`; git reflog expire --expire=now --all; git gc -q --prune=now`, string(f.work))
+	f.base.Sh(f, `git worktree remove --force "$1"; `+script+`
+		git reflog expire --expire=now --all; git gc -q --prune=now`, string(f.work))
 	f.work, f.checkout, f.record = f.base.Workspace(f.T, "feat")
 }
 
@@ -111,14 +113,16 @@ func TestSubmoduleWorkComesBack(t *testing.T) {
 			f.replace("true")
 			f.work.Sh(t, prepare)
 			f.restore(saved, f.checkout)
-			f.work.Expect(t, "cd lib; git log --format=%s rescue/"+saved.ID+"; git status --short; cat a; git fsck", "unpushed\nfirst\n M a\ntwo")
+			f.work.Expect(t, "cd lib; git log --format=%s rescue/"+saved.ID+"; git status --short; cat a; git fsck",
+				"unpushed\nfirst\n M a\ntwo")
 		})
 	}
 }
 
 func TestShallowNestedCloneComesBack(t *testing.T) {
 	f := newFixture(t)
-	f.work.Sh(t, `git -C "$LIB" commit -q --allow-empty -m second; git clone -q --depth 1 "file://$LIB" c; git -C c commit -q --allow-empty -m mine`)
+	f.work.Sh(t, `git -C "$LIB" commit -q --allow-empty -m second; git clone -q --depth 1 "file://$LIB" c
+		git -C c commit -q --allow-empty -m mine`)
 	saved := f.save(rescue.Options{})
 	into := testrepo.Dir(t.TempDir())
 	f.restore(saved, gitops.Checkout{Dir: string(into)})
@@ -147,7 +151,8 @@ func TestOnlyTheFolderIsLeft(t *testing.T) {
 	}
 	into := testrepo.Dir(t.TempDir())
 	into.Sh(t, `git init -q c`)
-	if restored := f.restore(saved, gitops.Checkout{Dir: string(into)}); !slices.Equal(restored.Conflicts, []string{"c/.git/hooks/pre-commit"}) {
+	restored := f.restore(saved, gitops.Checkout{Dir: string(into)})
+	if !slices.Equal(restored.Conflicts, []string{"c/.git/hooks/pre-commit"}) {
 		t.Fatalf("a hook joined a repository: %+v", restored)
 	}
 }
@@ -181,7 +186,8 @@ func TestFindAndExpire(t *testing.T) {
 	rescues.Write(t, ".killed/files/n", "half")
 
 	listing := f.list()
-	if newest, err := listing.Newest(f.base.Repo(t), "feat"); err != nil || newest.ID != second.ID || len(listing.Rescues) != 2 || listing.Unreadable != nil {
+	if newest, err := listing.Newest(f.base.Repo(t), "feat"); err != nil || newest.ID != second.ID ||
+		len(listing.Rescues) != 2 || listing.Unreadable != nil {
 		t.Fatalf("%+v, %v", listing, err)
 	}
 	_, err := listing.Newest(gitops.At("/another/.git"), "feat")
@@ -198,7 +204,8 @@ func TestFindAndExpire(t *testing.T) {
 		dryRun              bool
 	}{{29, 0, 2, false}, {31, 2, 2, true}, {31, 2, 0, false}} {
 		expired, err := rescue.Expire(f.home, time.Now().AddDate(0, 0, step.days), step.dryRun)
-		if err != nil || len(expired) != step.expired || len(f.list().Rescues) != step.left || (step.expired > 0 && expired[1].ID != first.ID) {
+		if err != nil || len(expired) != step.expired || len(f.list().Rescues) != step.left ||
+			(step.expired > 0 && expired[1].ID != first.ID) {
 			t.Fatalf("%+v: %+v, %v", step, expired, err)
 		}
 	}

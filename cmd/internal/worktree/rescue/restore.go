@@ -2,11 +2,9 @@ package rescue
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,13 +15,13 @@ import (
 	"fr/state"
 )
 
-// Restored is what Restore brought back.
+// Restored says what Restore did.
 type Restored struct {
 	snapshot.Restored
 	Branches []Branch
-	// Deleted had been deleted in the worktree. They are never deleted again.
+	// Deleted lists the files that had been deleted in the worktree. Restore does not delete them.
 	Deleted []string
-	// Homeless are the worktree's commits, if no repository has the history that they build on.
+	// Homeless lists the worktree's commits that were not restored, because no repository has the history that they build on.
 	Homeless []gitops.Tip
 	// CopiesIn is the folder with the saved version of each conflict.
 	CopiesIn string
@@ -32,20 +30,19 @@ type Restored struct {
 // Branch is a branch made for rescued commits.
 type Branch struct {
 	Name string
-	// In is the folder of its repository, relative to the target: "." for the repository itself.
+	// In is the folder of the branch's repository, relative to the destination. It is "." for the main repository.
 	In  string
 	Tip gitops.Tip
 }
 
-// Restore brings a rescue back into an existing folder, which has no GitDir if
-// it is not a checkout. The worktree's commits become new branches of repo;
-// if that is nil, of the folder's own repository.
+// Restore restores a rescue into an existing folder. into has no GitDir if that folder is not a checkout. The
+// worktree's commits become new branches of repo, or of the folder's own repository if repo is nil.
 //
-// It replaces one kind of file only: a committed, unchanged one that is the very
-// version from which the saved one was edited. Running it again is harmless.
+// It overwrites a file only if that file is committed, unchanged, and exactly the version from which the saved file was
+// edited. Running it again is harmless.
 func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.Checkout) (Restored, error) {
-	r := restoring{rescue: rescue, into: into, result: Restored{CopiesIn: filepath.Join(rescue.Dir, filesName)}}
-	saved, err := rescue.contents()
+	r := restorer{rescue: rescue, into: into, result: Restored{CopiesIn: filepath.Join(rescue.Dir, filesName)}}
+	saved, err := snapshot.ReadJSON[contents](filepath.Join(rescue.Dir, contentsName))
 	if err != nil {
 		return r.result, err
 	}
@@ -61,13 +58,13 @@ func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.
 	if err := copies.Verify(ctx, files); err != nil {
 		return r.result, &state.CorruptError{Path: rescue.Dir, Cause: err}
 	}
-	if r.target, err = snapshot.Open(into.Dir, gitops.SHA1); err != nil {
+	if r.dest, err = snapshot.Open(into.Dir, gitops.SHA1); err != nil {
 		return r.result, err
 	}
-	defer r.target.Close()
+	defer r.dest.Close()
 
 	for _, history := range saved.Histories {
-		if err := r.history(ctx, repo, history); err != nil {
+		if err := r.restoreHistory(ctx, repo, history); err != nil {
 			return r.result, err
 		}
 	}
@@ -81,7 +78,9 @@ func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.
 			r.result.Conflicts = append(r.result.Conflicts, name)
 		}
 	}
-	written, err := copies.Restore(ctx, files, r.target, func(name string) bool { return bases[name] != "" && pristine[name].ID == bases[name] })
+	written, err := copies.Restore(ctx, files, r.dest, func(name string) bool {
+		return bases[name] != "" && pristine[name].ID == bases[name]
+	})
 	written.Conflicts = append(written.Conflicts, r.result.Conflicts...)
 	r.result.Restored = written
 	for _, name := range saved.Deleted {
@@ -90,39 +89,28 @@ func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.
 	return r.result, err
 }
 
-func (r Rescue) contents() (saved contents, err error) {
-	file := filepath.Join(r.Dir, contentsName)
-	data, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(data, &saved)
-	}
-	if err != nil {
-		return saved, &state.CorruptError{Path: file, Cause: err}
-	}
-	return saved, nil
-}
-
-type restoring struct {
+// restorer is the state of one call of Restore.
+type restorer struct {
 	rescue Rescue
 	into   gitops.Checkout
-	target *snapshot.Folder
+	dest   *snapshot.Folder
 	result Restored
 }
 
-// inGitFolder reports whether a file would join a repository that is there, as a hook might.
-func (r *restoring) inGitFolder(name string) bool {
+// inGitFolder reports whether a file would be written into an existing .git folder, where git might run it as a hook.
+func (r *restorer) inGitFolder(name string) bool {
 	parts := strings.Split(name, "/")
 	for i, part := range parts[:len(parts)-1] {
 		if strings.EqualFold(part, ".git") {
-			_, err := r.target.Lstat(path.Join(parts[:i+1]...))
+			_, err := r.dest.Lstat(path.Join(parts[:i+1]...))
 			return !errors.Is(err, fs.ErrNotExist)
 		}
 	}
 	return false
 }
 
-// pristine returns the committed files that are unchanged in the target.
-func (r *restoring) pristine(ctx context.Context, histories []history) (snapshot.Files, error) {
+// pristine returns the committed files that are unchanged in the destination and in its nested repositories.
+func (r *restorer) pristine(ctx context.Context, histories []history) (snapshot.Files, error) {
 	checkouts := map[string]gitops.Checkout{}
 	if r.into.GitDir != "" {
 		checkouts["."] = r.into
@@ -145,38 +133,39 @@ func (r *restoring) pristine(ctx context.Context, histories []history) (snapshot
 	return files, nil
 }
 
-// nested returns the target's own repository in a folder.
-func (r *restoring) nested(at string) (gitops.Checkout, bool) {
-	if _, err := r.target.Lstat(path.Join(at, ".git")); err != nil || at == "." {
+// nested returns the repository in a subfolder of the destination, if there is one and the destination contains its history.
+func (r *restorer) nested(at string) (gitops.Checkout, bool) {
+	if _, err := r.dest.Lstat(path.Join(at, ".git")); err != nil || at == "." {
 		return gitops.Checkout{}, false
 	}
 	nested, err := r.into.Nested(at)
 	return nested, err == nil && nested.IsRepository() && r.into.Encloses(nested)
 }
 
-func (r *restoring) history(ctx context.Context, repo *gitops.Repo, h history) error {
+func (r *restorer) restoreHistory(ctx context.Context, repo *gitops.Repo, h history) error {
 	at := string(h.Path)
 	if at == "." && repo == nil {
-		return r.adopt(ctx, h)
+		return r.restoreWithoutRepository(ctx, h)
 	} else if at == "." {
 		return r.addBranches(ctx, repo.Store(), h)
 	}
 	if nested, ok := r.nested(at); ok {
 		return r.addBranches(ctx, nested, h)
 	}
-	if _, err := r.target.Lstat(path.Join(at, ".git")); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := r.dest.Lstat(path.Join(at, ".git")); !errors.Is(err, fs.ErrNotExist) {
 		r.result.Conflicts = append(r.result.Conflicts, at+"/")
 		return nil
 	}
-	// The repository went with the worktree. Its new HEAD is the first branch.
+	// The nested repository was deleted with the worktree, so create it again. Its old HEAD becomes the first branch,
+	// which is checked out.
 	if h.Head != "" {
 		others := slices.DeleteFunc(h.Tips, func(tip gitops.Tip) bool { return tip.ID == h.Head })
 		h.Tips = append([]gitops.Tip{{Name: "HEAD", ID: h.Head}}, others...)
 	}
-	if err := r.target.MakeFolder(at); err != nil {
+	if err := r.dest.MakeFolder(at); err != nil {
 		return err
 	}
-	fresh, err := gitops.Init(ctx, r.target.Path(at), r.branchName(1), h.Tips[0].ID.Format(), h.Shallow)
+	fresh, err := gitops.Init(ctx, r.dest.Path(at), r.branchName(1), h.Tips[0].ID.Format(), h.Shallow)
 	if err != nil {
 		return err
 	}
@@ -186,9 +175,9 @@ func (r *restoring) history(ctx context.Context, repo *gitops.Repo, h history) e
 	return fresh.FillIn(ctx)
 }
 
-// adopt gives the commits to a repository that moved or was cloned anew. An
-// unrelated one must not get a branch whose history it lacks.
-func (r *restoring) adopt(ctx context.Context, h history) error {
+// restoreWithoutRepository handles a rescue whose repository has moved or was cloned again. It adds the branches to the
+// destination's repository, but only if that repository has their history, since it may be unrelated.
+func (r *restorer) restoreWithoutRepository(ctx context.Context, h history) error {
 	if r.into.GitDir != "" {
 		if err := r.into.AddPack(ctx, filepath.Join(r.rescue.Dir, h.Pack)); err != nil {
 			return err
@@ -201,7 +190,7 @@ func (r *restoring) adopt(ctx context.Context, h history) error {
 	return context.Cause(ctx)
 }
 
-func (r *restoring) addBranches(ctx context.Context, to gitops.Checkout, h history) error {
+func (r *restorer) addBranches(ctx context.Context, to gitops.Checkout, h history) error {
 	if len(h.Tips) == 0 {
 		return nil
 	}
@@ -221,7 +210,7 @@ func (r *restoring) addBranches(ctx context.Context, to gitops.Checkout, h histo
 	return nil
 }
 
-func (r *restoring) branchName(n int) string {
+func (r *restorer) branchName(n int) string {
 	if n == 1 {
 		return "rescue/" + r.rescue.ID
 	}

@@ -3,7 +3,6 @@ package rescue
 import (
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -19,7 +18,7 @@ import (
 	"fr/state/safefs"
 )
 
-// StagedSuffix ends the name under which staged content is saved when the file holds something else.
+// StagedSuffix is added to the name of a file's staged content, when the file on disk has different content and is saved too.
 const StagedSuffix = ".fr-staged"
 
 // Saved says what a rescue holds, and what it does not.
@@ -39,14 +38,14 @@ type Source struct {
 	Branch string
 }
 
-// Save keeps a copy of a loss, and checks it. Only then does the rescue appear.
+// Save copies a loss to a new rescue and verifies the copy. The rescue becomes visible to List only after that.
 func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, loss Loss) (Saved, error) {
 	saved := Saved{LeftOut: loss.LeftOut}
 	if loss.Empty() {
 		return saved, nil
 	}
 	id := snapshot.NewID()
-	dir := filepath.Join(folderIn(home), unfinishedPrefix+id)
+	dir := filepath.Join(rescuesFolder(home), unfinishedPrefix+id)
 	copies, err := snapshot.Create(filepath.Join(dir, filesName), gitops.SHA1)
 	if err != nil {
 		return saved, err
@@ -54,27 +53,25 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	defer copies.Close()
 	defer func() { _ = os.RemoveAll(dir) }()
 
-	s := saving{dir: dir, copies: copies, files: snapshot.Files{}, bases: snapshot.Files{}, contents: contents{LeftOut: loss.LeftOut}}
-	if err := s.fill(ctx, repo, from.Branch, loss); err != nil {
+	s := saver{dir: dir, copies: copies, files: snapshot.Files{}, bases: snapshot.Files{}, contents: contents{LeftOut: loss.LeftOut}}
+	if err := s.addAll(ctx, repo, from.Branch, loss); err != nil {
 		return saved, fmt.Errorf("rescue the work in %s: %w", loss.dir, err)
 	}
 	saved.Files = s.files.Names()
 	for _, name := range saved.Files {
-		s.Files = append(s.Files, savedFile{Path: snapshot.Name(name), Mode: s.files[name].Mode, Blob: s.files[name].ID, Base: s.bases[name].ID})
+		s.Files = append(s.Files, savedFile{
+			Path: snapshot.Name(name), Mode: s.files[name].Mode, Blob: s.files[name].ID, Base: s.bases[name].ID,
+		})
 	}
 	for _, history := range s.Histories {
 		for _, tip := range history.Tips {
-			saved.Commits = append(saved.Commits, fmt.Sprintf("%s (%s)%s", tip.ID.Short(), tip.Name, placeOf(string(history.Path))))
+			saved.Commits = append(saved.Commits, fmt.Sprintf("%s (%s)%s", tip.ID.Short(), tip.Name, inFolder(string(history.Path))))
 		}
 	}
 	if len(s.Files)+len(s.Histories)+len(s.Deleted) == 0 {
 		return saved, nil
 	}
-	listing, err := json.Marshal(s.contents)
-	if err != nil {
-		return saved, err
-	}
-	if err := safefs.WriteFile(filepath.Join(dir, contentsName), listing, 0o600); err != nil {
+	if err := snapshot.WriteJSON(filepath.Join(dir, contentsName), s.contents); err != nil {
 		return saved, err
 	}
 	if err := state.WriteDocument(filepath.Join(dir, manifestName), Rescue{
@@ -84,24 +81,27 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 		return saved, err
 	}
 	saved.ID = id
-	return saved, os.Rename(dir, filepath.Join(folderIn(home), id))
+	return saved, os.Rename(dir, filepath.Join(rescuesFolder(home), id))
 }
 
-func placeOf(dir string) string {
+func inFolder(dir string) string {
 	if dir == "." {
 		return ""
 	}
 	return " in " + dir
 }
 
-type saving struct {
+// saver is the state of one call of Save.
+type saver struct {
 	contents
-	dir          string
-	copies       *snapshot.Folder
+	// dir is the rescue's unfinished folder, and copies is the subfolder for the files.
+	dir    string
+	copies *snapshot.Folder
+	// files has the saved files. bases has the committed versions, from which they were edited.
 	files, bases snapshot.Files
 }
 
-func (s *saving) fill(ctx context.Context, repo *gitops.Repo, branch string, loss Loss) error {
+func (s *saver) addAll(ctx context.Context, repo *gitops.Repo, branch string, loss Loss) error {
 	if present, err := safefs.Exists(loss.dir); err != nil {
 		return err
 	} else if present {
@@ -118,11 +118,11 @@ func (s *saving) fill(ctx context.Context, repo *gitops.Repo, branch string, los
 		return err
 	}
 	if tips := slices.Concat(loss.Commits, loss.Incidental); len(tips) > 0 {
-		lasting, err := lastingCommits(ctx, repo, branch)
+		exclude, err := defaultBranchTip(ctx, repo, branch)
 		if err != nil {
 			return err
 		}
-		if err := s.addHistory(ctx, repo.Store(), history{Path: ".", Tips: tips}, lasting); err != nil {
+		if err := s.addHistory(ctx, repo.Store(), history{Path: ".", Tips: tips}, exclude); err != nil {
 			return err
 		}
 	}
@@ -134,9 +134,9 @@ func (s *saving) fill(ctx context.Context, repo *gitops.Repo, branch string, los
 	return s.copies.Verify(ctx, s.files)
 }
 
-// lastingCommits returns the history that a rescue need not hold: that of the
-// default branch. Any other branch may be deleted before the rescue is wanted.
-func lastingCommits(ctx context.Context, repo *gitops.Repo, own string) ([]gitops.OID, error) {
+// defaultBranchTip returns the tip of the default branch, if there is one, whose history a rescue need not save. Any
+// other branch, and the worktree's own, may be deleted before the rescue is restored.
+func defaultBranchTip(ctx context.Context, repo *gitops.Repo, own string) ([]gitops.OID, error) {
 	branches, err := repo.Branches(ctx)
 	delete(branches.Local, own)
 	for _, known := range []map[string]gitops.OID{branches.Origin, branches.Local} {
@@ -147,8 +147,8 @@ func lastingCommits(ctx context.Context, repo *gitops.Repo, own string) ([]gitop
 	return nil, err
 }
 
-// addNested takes a repository's whole history, since all of it goes with the worktree.
-func (s *saving) addNested(ctx context.Context, nested Nested) (err error) {
+// addNested saves a nested repository's work with its whole history, because all of it is deleted with the worktree.
+func (s *saver) addNested(ctx context.Context, nested Nested) (err error) {
 	if err := s.addUncommitted(ctx, nested.Path, nested.Work); err != nil || nested.checkout.GitDir == "" {
 		return err
 	}
@@ -162,7 +162,7 @@ func (s *saving) addNested(ctx context.Context, nested Nested) (err error) {
 	return s.addHistory(ctx, nested.checkout, h, nil)
 }
 
-func (s *saving) addHistory(ctx context.Context, from gitops.Checkout, h history, exclude []gitops.OID) error {
+func (s *saver) addHistory(ctx context.Context, from gitops.Checkout, h history, exclude []gitops.OID) error {
 	h.Pack = fmt.Sprintf("%d.pack", len(s.Histories))
 	s.Histories = append(s.Histories, h)
 	commits := commitsOf(h.Tips)
@@ -172,8 +172,9 @@ func (s *saving) addHistory(ctx context.Context, from gitops.Checkout, h history
 	return from.WritePack(ctx, filepath.Join(s.dir, h.Pack), commits, exclude)
 }
 
-// addUncommitted notes what the changed files were edited from, and saves staged content.
-func (s *saving) addUncommitted(ctx context.Context, at string, work Work) error {
+// addUncommitted records the deleted files and the committed versions of the changed files, and saves staged content
+// that differs from the file on disk.
+func (s *saver) addUncommitted(ctx context.Context, at string, work Work) error {
 	for _, change := range work.Changes {
 		if change.Kind == gitops.Deleted && !s.files[change.Path].Exists() {
 			s.Deleted = append(s.Deleted, snapshot.Name(change.Path))
@@ -201,7 +202,7 @@ func (s *saving) addUncommitted(ctx context.Context, at string, work Work) error
 	return s.addStaged(ctx, at, work.checkout, staged)
 }
 
-func (s *saving) addStaged(ctx context.Context, at string, from gitops.Checkout, staged snapshot.Files) error {
+func (s *saver) addStaged(ctx context.Context, at string, from gitops.Checkout, staged snapshot.Files) error {
 	return staged.Extract(ctx, from, staged.Names(), func(tracked string, content snapshot.Content) error {
 		name, sum := s.freeName(path.Join(at, tracked)), gitops.SHA1.NewBlob(content.Size)
 		content.Reader = io.TeeReader(content.Reader, sum)
@@ -211,10 +212,9 @@ func (s *saving) addStaged(ctx context.Context, at string, from gitops.Checkout,
 	})
 }
 
-// freeName adds StagedSuffix to each part of a name that a saved file stands in the way of.
-func (s *saving) freeName(name string) string {
-	dir := path.Dir(name)
-	for parent := dir; parent != "."; parent = path.Dir(parent) {
+// freeName returns a name that no saved file conflicts with, by adding StagedSuffix to each path component that is taken.
+func (s *saver) freeName(name string) string {
+	for parent := path.Dir(name); parent != "."; parent = path.Dir(parent) {
 		if s.files[parent].Exists() {
 			return s.freeName(parent + StagedSuffix + name[len(parent):])
 		}

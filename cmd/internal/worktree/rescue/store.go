@@ -24,11 +24,11 @@ const (
 	manifestName = "rescue.json"
 	contentsName = "contents.json"
 	filesName    = "files"
-	// unfinishedPrefix marks the folder of a rescue that is being made or removed.
+	// unfinishedPrefix starts the folder name of a rescue that is being created or removed.
 	unfinishedPrefix = "."
 )
 
-// Rescue is the manifest of one saved loss.
+// Rescue is the manifest of one rescue: a saved copy of a Loss.
 type Rescue struct {
 	ID           string    `json:"id"`
 	RepoRoot     string    `json:"repo_root"`
@@ -36,15 +36,15 @@ type Rescue struct {
 	Branch       string    `json:"branch"`
 	Worktree     string    `json:"worktree"`
 	CreatedAt    time.Time `json:"created_at"`
-	// Files and Commits count the files and the tips of history, at any depth.
+	// Files and Commits count the saved files and commit tips, including those of nested repositories.
 	Files   int `json:"files"`
 	Commits int `json:"commits"`
 
-	// Dir is where it is kept.
+	// Dir is the folder in which the rescue is stored.
 	Dir string `json:"-"`
 }
 
-// Repo is the repository that it came from, or nil if that has moved or is gone.
+// Repo returns the repository that the rescue came from, or nil if it has moved or is gone.
 func (r Rescue) Repo() *gitops.Repo {
 	if present, err := safefs.Exists(filepath.Join(r.GitCommonDir, "HEAD")); !present && err == nil {
 		return nil
@@ -52,7 +52,7 @@ func (r Rescue) Repo() *gitops.Repo {
 	return gitops.At(r.GitCommonDir)
 }
 
-// contents is apart from the manifest, whose size is limited.
+// contents lists what a rescue holds. It has its own file, because the size of the manifest is limited.
 type contents struct {
 	Files     []savedFile     `json:"files"`
 	Deleted   []snapshot.Name `json:"deleted"`
@@ -68,7 +68,7 @@ type savedFile struct {
 	Base gitops.OID `json:"base_blob,omitempty"`
 }
 
-// history is the commits of the worktree, at ".", or of a repository in it.
+// history is the saved commits of one repository. Path is "." for the worktree, or else the folder of a nested repository.
 type history struct {
 	Path    snapshot.Name `json:"path"`
 	Pack    string        `json:"pack"`
@@ -77,20 +77,20 @@ type history struct {
 	Shallow []gitops.OID  `json:"shallow,omitempty"`
 }
 
-func folderIn(home state.Home) string { return filepath.Join(home.Cache, "rescues") }
+func rescuesFolder(home state.Home) string { return filepath.Join(home.Cache, "rescues") }
 
-// Listing is every rescue of the operator's.
+// Listing is all of the operator's rescues.
 type Listing struct {
-	// Rescues has the newest first.
+	// Rescues is sorted with the newest first.
 	Rescues []Rescue
-	// Unreadable has an error for each folder that is not in Rescues.
+	// Unreadable has an error for each rescue whose manifest could not be read.
 	Unreadable []error
 }
 
 // List reads all manifests.
 func List(home state.Home) (Listing, error) {
 	var listing Listing
-	entries, err := os.ReadDir(folderIn(home))
+	entries, err := os.ReadDir(rescuesFolder(home))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return listing, err
 	}
@@ -98,7 +98,7 @@ func List(home state.Home) (Listing, error) {
 		if !entry.IsDir() || strings.HasPrefix(entry.Name(), unfinishedPrefix) {
 			continue
 		}
-		dir := filepath.Join(folderIn(home), entry.Name())
+		dir := filepath.Join(rescuesFolder(home), entry.Name())
 		rescue, err := state.ReadDocument[Rescue](filepath.Join(dir, manifestName))
 		if err != nil {
 			listing.Unreadable = append(listing.Unreadable, err)
@@ -111,9 +111,7 @@ func List(home state.Home) (Listing, error) {
 	return listing, nil
 }
 
-const listHint = "see what there is with `fr isolation rescue list`"
-
-// Find returns the rescue with that id, or the only one whose id starts so.
+// Find returns the only rescue whose id starts with prefix.
 func (l Listing) Find(prefix string) (Rescue, error) {
 	var found []Rescue
 	var ids []string
@@ -123,11 +121,11 @@ func (l Listing) Find(prefix string) (Rescue, error) {
 		}
 	}
 	if len(found) > 1 {
-		return Rescue{}, refusal.New(refusal.AmbiguousID, "%q begins the ids of %d rescues", prefix, len(found)).
+		return Rescue{}, refusal.New(refusal.AmbiguousID, "%q matches the ids of %d rescues", prefix, len(found)).
 			Listing(ids...).Then("give more of the id")
 	}
 	if len(found) == 0 {
-		return Rescue{}, l.missing("there is no rescue %q", prefix)
+		return Rescue{}, l.notFound("there is no rescue %q", prefix)
 	}
 	return found[0], nil
 }
@@ -139,19 +137,19 @@ func (l Listing) Newest(repo *gitops.Repo, branch string) (Rescue, error) {
 			return rescue, nil
 		}
 	}
-	return Rescue{}, l.missing("this repository has no rescue of branch %q", branch)
+	return Rescue{}, l.notFound("this repository has no rescue of branch %q", branch)
 }
 
-func (l Listing) missing(format, name string) error {
-	failure := refusal.New(refusal.NoRescue, format, name).Then(listHint)
+func (l Listing) notFound(format, name string) error {
+	failure := refusal.New(refusal.NoRescue, format, name).Then("list them with `fr isolation rescue list`")
 	if len(l.Unreadable) > 0 {
 		return failure.Because(errors.Join(l.Unreadable...))
 	}
 	return failure
 }
 
-// Expire removes the rescues that have outlived Lifetime, and returns them. It
-// also clears away what a killed Save left. One that can't be read stays.
+// Expire removes the rescues that are older than Lifetime, and returns them. It also removes the unfinished folders of
+// a Save that was killed. It never removes a rescue whose manifest can't be read.
 func Expire(home state.Home, now time.Time, dryRun bool) ([]Rescue, error) {
 	listing, err := List(home)
 	expired := slices.DeleteFunc(listing.Rescues, func(r Rescue) bool { return now.Sub(r.CreatedAt) <= Lifetime })
@@ -159,16 +157,16 @@ func Expire(home state.Home, now time.Time, dryRun bool) ([]Rescue, error) {
 		return expired, err
 	}
 	for i, rescue := range expired {
-		doomed := filepath.Join(folderIn(home), unfinishedPrefix+rescue.ID)
-		if err := errors.Join(os.Rename(rescue.Dir, doomed), os.RemoveAll(doomed)); err != nil {
+		trash := filepath.Join(rescuesFolder(home), unfinishedPrefix+rescue.ID)
+		if err := errors.Join(os.Rename(rescue.Dir, trash), os.RemoveAll(trash)); err != nil {
 			return expired[:i], err
 		}
 	}
-	entries, _ := os.ReadDir(folderIn(home)) // List has just read it
+	entries, _ := os.ReadDir(rescuesFolder(home)) // List has just read it
 	for _, entry := range entries {
 		info, statErr := entry.Info()
 		if statErr == nil && strings.HasPrefix(entry.Name(), unfinishedPrefix) && now.Sub(info.ModTime()) > 24*time.Hour {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(folderIn(home), entry.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(rescuesFolder(home), entry.Name())))
 		}
 	}
 	return expired, err

@@ -1,9 +1,8 @@
-// Package snapshot reads, copies and stores the files of a checkout byte for
-// byte, for recovery runs, rescues and preserved records.
+// Package snapshot reads, copies and stores the files of a checkout byte for byte, for recovery runs, rescues and
+// preserved records.
 //
-// git is asked only for names. The bytes are read here, so that no filter, line
-// ending rule, index flag or stale time stamp can alter or hide them. They are
-// streamed, and no link is ever followed.
+// git is asked only for the names of the files. This package reads the bytes itself, so that no filter, line ending
+// rule, index flag or stale time stamp can alter or hide them. It streams them, and never follows a link.
 package snapshot
 
 import (
@@ -23,30 +22,32 @@ import (
 	"fr/state/safefs"
 )
 
-// ErrBlocked means that a file or link stands where a path needs a folder.
-var ErrBlocked = errors.New("a file or link stands in the place of a folder")
+// ErrBlocked means that a path needs a folder where there is a file or a link.
+var ErrBlocked = errors.New("part of the path is a file or a link, not a folder")
 
-// Folder is a tree of files that someone else may be changing. Names in it are
-// relative, with slashes.
+// Folder is a tree of files that another process may be changing. The names that its methods take are relative to it,
+// and separated by slashes.
 type Folder struct {
-	// Durable has every file that is written reach the disk before it counts.
+	// Durable syncs each file to disk as it is written.
 	Durable bool
 	// KeepsTimes gives each file that is copied here the modification time of its original.
 	KeepsTimes bool
 
 	root   *os.Root
 	format gitops.ObjectFormat
-	// copied spares Read the files that Copy wrote here, while they are untouched.
-	copied map[string]sighting
+	// copied caches the entries of the files that Copy wrote here, so that Read need not hash them again while they are
+	// unchanged.
+	copied map[string]cachedEntry
 }
 
-// Open opens an existing folder, whose files get the names that git would give them.
+// Open opens an existing folder. Its files are hashed in format, so that their ids are git's blob ids. The result is
+// never nil, but is usable only if the error is nil.
 func Open(dir string, format gitops.ObjectFormat) (*Folder, error) {
 	root, err := os.OpenRoot(dir)
 	return &Folder{root: root, format: format}, err
 }
 
-// Create is Open for a durable folder of fr's own, which it makes if need be.
+// Create opens a Durable folder of fr's own, and first creates it, private to the operator, if it is missing.
 func Create(dir string, format gitops.ObjectFormat) (*Folder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -59,21 +60,20 @@ func Create(dir string, format gitops.ObjectFormat) (*Folder, error) {
 // Close releases the folder.
 func (f *Folder) Close() { _ = f.root.Close() }
 
-// Format is the hash that names the folder's files.
+// Format returns the hash function with which the folder's files are hashed.
 func (f *Folder) Format() gitops.ObjectFormat { return f.format }
 
-// Path is where a name is on disk.
+// Path returns the path of a name on disk.
 func (f *Folder) Path(name string) string { return filepath.Join(f.root.Name(), name) }
 
-// enter opens a folder one step at a time, since os.Root alone follows links
-// that stay inside it.
-func (f *Folder) enter(dir string, create bool) (*os.Root, error) {
+// openFolder opens a subfolder one path component at a time, because os.Root follows links that stay inside the root.
+func (f *Folder) openFolder(dir string, create bool) (*os.Root, error) {
 	if !filepath.IsLocal(dir) {
-		return nil, fmt.Errorf("%q leads out of %s", dir, f.root.Name())
+		return nil, fmt.Errorf("%q is outside %s", dir, f.root.Name())
 	}
 	current := f.root
 	for step := range strings.SplitSeq(path.Clean(dir), "/") {
-		next, err := descend(current, step, create)
+		next, err := openChild(current, step, create)
 		if current != f.root {
 			_ = current.Close()
 		}
@@ -85,7 +85,7 @@ func (f *Folder) enter(dir string, create bool) (*os.Root, error) {
 	return current, nil
 }
 
-func descend(parent *os.Root, name string, create bool) (*os.Root, error) {
+func openChild(parent *os.Root, name string, create bool) (*os.Root, error) {
 	info, err := parent.Lstat(name)
 	if create && errors.Is(err, fs.ErrNotExist) {
 		if err := parent.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -102,12 +102,12 @@ func descend(parent *os.Root, name string, create bool) (*os.Root, error) {
 	return parent.OpenRoot(name)
 }
 
-// Absent reports whether an error of a Folder means that nothing has that name.
-func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrBlocked) }
+// IsAbsent reports whether an error from a Folder's method means that nothing has that name.
+func IsAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrBlocked) }
 
-// in calls act with the folder that holds name, and the last part of name.
-func (f *Folder) in(name string, create bool, act func(dir *os.Root, base string) error) error {
-	dir, err := f.enter(path.Dir(name), create)
+// inParent calls act with the folder that contains name, and with the last component of name.
+func (f *Folder) inParent(name string, create bool, act func(dir *os.Root, base string) error) error {
+	dir, err := f.openFolder(path.Dir(name), create)
 	if err != nil {
 		return err
 	}
@@ -118,27 +118,27 @@ func (f *Folder) in(name string, create bool, act func(dir *os.Root, base string
 	return nil
 }
 
-// Lstat describes what has that name.
+// Lstat describes a file, link or folder without following any link.
 func (f *Folder) Lstat(name string) (info fs.FileInfo, err error) {
-	err = f.in(name, false, func(dir *os.Root, base string) error {
+	err = f.inParent(name, false, func(dir *os.Root, base string) error {
 		info, err = dir.Lstat(base)
 		return err
 	})
 	return info, err
 }
 
-// MakeFolder makes a folder and those above it.
+// MakeFolder creates a folder and any missing parents.
 func (f *Folder) MakeFolder(name string) error {
-	dir, err := f.enter(name, true)
+	dir, err := f.openFolder(name, true)
 	if err != nil {
 		return err
 	}
 	return dir.Close()
 }
 
-// RemakeFolder makes one folder with those permissions, unless its name is taken.
-func (f *Folder) RemakeFolder(name string, mode fs.FileMode) error {
-	return f.in(name, false, func(dir *os.Root, base string) error {
+// RestoreFolder creates one folder with exactly the given mode, unless something already has its name.
+func (f *Folder) RestoreFolder(name string, mode fs.FileMode) error {
+	return f.inParent(name, false, func(dir *os.Root, base string) error {
 		if err := dir.Mkdir(base, mode.Perm()); errors.Is(err, fs.ErrExist) {
 			return nil
 		} else if err != nil {
@@ -150,8 +150,8 @@ func (f *Folder) RemakeFolder(name string, mode fs.FileMode) error {
 
 // Remove removes a file, link or empty folder, if it is there.
 func (f *Folder) Remove(name string) error {
-	err := f.in(name, false, (*os.Root).Remove)
-	if Absent(err) {
+	err := f.inParent(name, false, (*os.Root).Remove)
+	if IsAbsent(err) {
 		return nil
 	}
 	return err
@@ -159,7 +159,7 @@ func (f *Folder) Remove(name string) error {
 
 // Touch sets the modification time of a file to the present.
 func (f *Folder) Touch(name string) error {
-	return f.in(name, false, func(dir *os.Root, base string) error { return dir.Chtimes(base, time.Time{}, time.Now()) })
+	return f.inParent(name, false, func(dir *os.Root, base string) error { return dir.Chtimes(base, time.Time{}, time.Now()) })
 }
 
 // Content is the bytes of a file, or the target of a link.
@@ -180,30 +180,30 @@ var umask = func() fs.FileMode {
 	return fs.FileMode(mask)
 }()
 
-// Stream hands a file or link to take, and returns its entry. Anything else,
-// or nothing, gives the zero entry.
+// Stream calls take with the content of a file or link, and returns its entry. If name is missing or of another kind,
+// Stream returns the zero entry and does not call take.
 func (f *Folder) Stream(name string, take func(Content) error) (entry gitops.Entry, err error) {
 	found := false
-	err = f.in(name, false, func(dir *os.Root, base string) error {
+	err = f.inParent(name, false, func(dir *os.Root, base string) error {
 		found = true
 		entry, err = f.stream(dir, base, take)
 		return err
 	})
-	if !found && Absent(err) {
+	if !found && IsAbsent(err) {
 		err = nil
 	}
 	return entry, err
 }
 
-// Put replaces a file or link in one step, making the folders above it.
+// Put writes a file or link atomically, replacing any that is there. It creates missing parent folders.
 func (f *Folder) Put(name string, content Content) error {
 	return f.PutVia(".fr-"+rand.Text(), name, content)
 }
 
-// PutVia is Put with a known name for the temporary file beside the target, so
-// that the caller can clear it away after a kill.
+// PutVia is like Put, but the caller names the temporary file, which is in the same folder as name. The caller can then
+// find and remove that file after a kill.
 func (f *Folder) PutVia(temporary, name string, content Content) error {
-	return f.in(name, true, func(dir *os.Root, base string) error {
+	return f.inParent(name, true, func(dir *os.Root, base string) error {
 		return safefs.Replace(dir, temporary, base, func() error {
 			_, err := f.create(dir, temporary, content)
 			return err
@@ -211,7 +211,7 @@ func (f *Folder) PutVia(temporary, name string, content Content) error {
 	})
 }
 
-// create writes a new file or link. For a file it returns what stat then says.
+// create writes a new file or link. It returns the FileInfo of the finished file, or nil for a link.
 func (f *Folder) create(dir *os.Root, base string, content Content) (fs.FileInfo, error) {
 	if content.Mode&fs.ModeSymlink != 0 {
 		target, err := io.ReadAll(io.LimitReader(content, 64<<10))
@@ -221,12 +221,12 @@ func (f *Folder) create(dir *os.Root, base string, content Content) (fs.FileInfo
 		return nil, dir.Symlink(string(target), base)
 	}
 	permissions := content.Mode.Perm()
-	// O_NONBLOCK spares the runtime four system calls for each file.
+	// O_NONBLOCK saves the Go runtime four system calls for each file.
 	file, err := dir.OpenFile(base, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, permissions)
 	if err != nil {
 		return nil, err
 	}
-	err = pour(file, content)
+	err = copyContent(file, content)
 	if err == nil && permissions&umask != 0 {
 		err = file.Chmod(permissions)
 	}

@@ -24,11 +24,11 @@ import (
 // Files is the files and links of a folder, by name.
 type Files map[string]gitops.Entry
 
-// Names lists the names in order.
+// Names returns the names, sorted.
 func (files Files) Names() []string { return slices.Sorted(maps.Keys(files)) }
 
-// Differing lists, in order, the names that only one side has or whose entries differ.
-func Differing(a, b Files) []string {
+// Differing returns, sorted, the names that only one map has or whose values differ. Neither map may hold a zero value.
+func Differing[M ~map[string]V, V comparable](a, b M) []string {
 	var names []string
 	for name, entry := range a {
 		if b[name] != entry {
@@ -36,7 +36,7 @@ func Differing(a, b Files) []string {
 		}
 	}
 	for name := range b {
-		if !a[name].Exists() {
+		if _, inBoth := a[name]; !inBoth {
 			names = append(names, name)
 		}
 	}
@@ -44,11 +44,12 @@ func Differing(a, b Files) []string {
 	return names
 }
 
-// Read returns the entries of those names that are files or links.
+// Read hashes the named files and links. It leaves out the names that are missing or of another kind.
 func (f *Folder) Read(ctx context.Context, names []string) (Files, error) {
-	return f.each(ctx, names, func(dir *os.Root, batch []string, found Files) (err error) {
+	return f.forEachBatch(ctx, names, func(dir *os.Root, batch []string, found Files) (err error) {
 		for _, name := range batch {
-			if found[name] = f.recall(dir, name); found[name].Exists() {
+			found[name] = f.lookUpCopy(dir, name)
+			if found[name].Exists() {
 				continue
 			}
 			if found[name], err = f.stream(dir, path.Base(name), nil); err != nil {
@@ -59,21 +60,20 @@ func (f *Folder) Read(ctx context.Context, names []string) (Files, error) {
 	})
 }
 
-// Copy is Read that also writes what it reads, with its permissions, to a
-// folder that has none of those names yet.
+// Copy is like Read, and also writes each file, with its permissions, to the folder to. None of the names may exist there yet.
 func (f *Folder) Copy(ctx context.Context, names []string, to *Folder) (Files, error) {
 	var mu sync.Mutex
 	written := make(map[string]fs.FileInfo, len(names))
-	files, err := f.each(ctx, names, func(dir *os.Root, batch []string, found Files) (err error) {
-		var target *os.Root
+	files, err := f.forEachBatch(ctx, names, func(dir *os.Root, batch []string, found Files) (err error) {
+		var dest *os.Root
 		for _, name := range batch {
 			found[name], err = f.stream(dir, path.Base(name), func(content Content) (err error) {
-				if target == nil {
-					if target, err = to.enter(path.Dir(name), true); err != nil {
+				if dest == nil {
+					if dest, err = to.openFolder(path.Dir(name), true); err != nil {
 						return err
 					}
 				}
-				info, err := to.create(target, path.Base(name), content)
+				info, err := to.create(dest, path.Base(name), content)
 				mu.Lock()
 				defer mu.Unlock()
 				written[name] = info
@@ -84,28 +84,31 @@ func (f *Folder) Copy(ctx context.Context, names []string, to *Folder) (Files, e
 				break
 			}
 		}
-		if target != nil {
-			_ = target.Close()
+		if dest != nil {
+			_ = dest.Close()
 		}
 		return err
 	})
-	if !to.Durable { // such a copy is there to be checked
-		to.remember(files, written)
+	if !to.Durable { // a durable copy is a backup, which Verify must really read
+		to.cacheCopies(files, written)
 	}
 	return files, err
 }
 
-// Verify reads the files again, and fails unless they are as given.
+// Verify reads the files again, and fails unless they match want.
 func (f *Folder) Verify(ctx context.Context, want Files) error {
 	got, err := f.Read(ctx, want.Names())
 	if wrong := Differing(want, got); err == nil && len(wrong) > 0 {
-		return fmt.Errorf("%s is not what was written there", f.Path(wrong[0]))
+		return fmt.Errorf("%s is missing, or differs from what was written", f.Path(wrong[0]))
 	}
 	return err
 }
 
-// each shares the names out among the processors, in batches that lie in one folder.
-func (f *Folder) each(ctx context.Context, names []string, visit func(dir *os.Root, batch []string, found Files) error) (Files, error) {
+// forEachBatch calls visit in parallel on batches of names, and returns all the entries that the calls found. The names
+// of one batch are in the same folder.
+func (f *Folder) forEachBatch(
+	ctx context.Context, names []string, visit func(dir *os.Root, batch []string, found Files) error,
+) (Files, error) {
 	const batchSize = 256
 	byFolder := map[string][]string{}
 	for _, name := range names {
@@ -122,8 +125,8 @@ func (f *Folder) each(ctx context.Context, names []string, visit func(dir *os.Ro
 				if ctx.Err() != nil {
 					return context.Cause(ctx)
 				}
-				dir, err := f.enter(folder, false)
-				if Absent(err) {
+				dir, err := f.openFolder(folder, false)
+				if IsAbsent(err) {
 					return nil
 				} else if err != nil {
 					return err
@@ -142,8 +145,8 @@ func (f *Folder) each(ctx context.Context, names []string, visit func(dir *os.Ro
 	return files, workers.Wait()
 }
 
-// stream hashes a file or link while take, which may be nil, reads it. A file
-// that grows meanwhile is taken at the length it had.
+// stream hashes a file or link while take, which may be nil, reads it. If the file grows meanwhile, only its original
+// length is read.
 func (f *Folder) stream(dir *os.Root, base string, take func(Content) error) (gitops.Entry, error) {
 	info, err := dir.Lstat(base)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -181,14 +184,14 @@ func (f *Folder) stream(dir *os.Root, base string, take func(Content) error) (gi
 		}
 	}
 	content.Size = rest.N
-	err = pour(io.Discard, content)
+	err = copyContent(io.Discard, content)
 	return gitops.Entry{Mode: mode, ID: gitops.OID(hex.EncodeToString(sum.Sum(nil)))}, err
 }
 
 var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
-// pour copies all of content, or fails.
-func pour(to io.Writer, content Content) error {
+// copyContent writes content, and fails unless it has exactly content.Size bytes.
+func copyContent(to io.Writer, content Content) error {
 	buffer := buffers.Get().(*[128 << 10]byte)
 	defer buffers.Put(buffer)
 	// The wrapper hides ReadFrom, which would allocate a buffer of its own.

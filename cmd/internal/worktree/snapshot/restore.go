@@ -6,17 +6,16 @@ import (
 	"io/fs"
 )
 
-// Restored is what became of each saved file.
+// Restored says what happened to each saved file.
 type Restored struct {
 	Written []string
-	// Same were there already.
+	// Same lists the files that were already there with the saved content.
 	Same []string
-	// Conflicts have something else in their place, which was left alone.
+	// Conflicts lists the files that were not written, because something else is in their place.
 	Conflicts []string
 }
 
-// Restore copies saved files to a folder. It writes over a file only where
-// replaceable says that nothing is lost by it.
+// Restore copies saved files from f to the folder to. It overwrites a file only if replaceable reports that this loses nothing.
 func (f *Folder) Restore(ctx context.Context, saved Files, to *Folder, replaceable func(name string) bool) (Restored, error) {
 	var result Restored
 	names := saved.Names()

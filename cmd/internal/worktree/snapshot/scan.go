@@ -12,30 +12,30 @@ import (
 	"fr/gitops"
 )
 
-// Scan is what a snapshot of a checkout is to hold.
+// Scan lists the files that belong in a snapshot of a checkout.
 type Scan struct {
 	Index []gitops.Indexed
-	// Nested are the repositories inside, which no snapshot can carry.
+	// Nested lists the repositories inside the checkout, which a snapshot can't include.
 	Nested     []string
 	Submodules []string
 
 	names []string
 }
 
-// NewScan lists the tracked and the untracked, non-ignored files. Those of seed
-// are added, so that a file does not seem deleted when it has only become ignored.
+// NewScan lists the tracked files, and the untracked files that are not ignored. It adds the names in seed, so that a
+// file that has merely become ignored does not appear to be deleted.
 func NewScan(ctx context.Context, checkout gitops.Checkout, seed Files) (Scan, error) {
 	listing, err := checkout.List(ctx)
 	scan := Scan{Index: listing.Index, names: slices.Collect(maps.Keys(seed))}
 	for _, name := range listing.Untracked {
 		if strings.HasSuffix(name, "/") {
 			scan.Nested = append(scan.Nested, name)
-		} else if carried(name) {
+		} else if isValidPath(name) {
 			scan.names = append(scan.names, name)
 		}
 	}
 	for _, entry := range listing.Index {
-		if !carried(entry.Path) {
+		if !isValidPath(entry.Path) {
 			continue
 		}
 		if entry.Mode == gitops.ModeSubmodule {
@@ -46,8 +46,8 @@ func NewScan(ctx context.Context, checkout gitops.Checkout, seed Files) (Scan, e
 	return scan, err
 }
 
-// carried is false for the names that git would refuse, but that a container can write into an index.
-func carried(name string) bool {
+// isValidPath rejects the paths that git would refuse to add, but that a container can write directly into an index.
+func isValidPath(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
 		if strings.EqualFold(part, ".git") || part == "." || part == ".." || part == "" {
 			return false
@@ -56,7 +56,7 @@ func carried(name string) bool {
 	return filepath.IsLocal(name)
 }
 
-// Read takes the snapshot from the checkout's folder.
+// Read hashes the scanned files in the checkout's folder, and adds the entries that WithSparse adds.
 func (s Scan) Read(ctx context.Context, from *Folder) (Files, error) {
 	files, err := from.Read(ctx, s.names)
 	return s.WithSparse(files), err
@@ -67,7 +67,8 @@ func (s Scan) Copy(ctx context.Context, from, to *Folder) (Files, error) {
 	files, err := from.Copy(ctx, s.names, to)
 	for _, name := range s.Submodules {
 		if err == nil && !files[name].Exists() {
-			if err = to.MakeFolder(name); Absent(err) { // a file has taken the place of a folder above it
+			err = to.MakeFolder(name)
+			if IsAbsent(err) { // a parent folder has been replaced by a file
 				err = nil
 			}
 		}
@@ -75,21 +76,22 @@ func (s Scan) Copy(ctx context.Context, from, to *Folder) (Files, error) {
 	return files, err
 }
 
-// WithSparse adds the files that a sparse checkout has only in its index: they
-// are not deleted, unless something on disk has taken their place.
+// WithSparse returns onDisk plus the files that a sparse checkout has only in its index. Those files count as deleted
+// only if something on disk has taken their place.
 func (s Scan) WithSparse(onDisk Files) Files {
 	files := maps.Clone(onDisk)
 	folders := sync.OnceValue(onDisk.Folders)
 	for _, entry := range s.Index {
-		if entry.Skipped && entry.Mode != gitops.ModeSubmodule && carried(entry.Path) && !onDisk.atOrAbove(entry.Path) && !folders()[entry.Path] {
+		if entry.Skipped && entry.Mode != gitops.ModeSubmodule && isValidPath(entry.Path) &&
+			!onDisk.hasFileAtOrAbove(entry.Path) && !folders()[entry.Path] {
 			files[entry.Path] = entry.Entry
 		}
 	}
 	return files
 }
 
-func (files Files) atOrAbove(name string) bool {
-	return name != "." && (files[name].Exists() || files.atOrAbove(path.Dir(name)))
+func (files Files) hasFileAtOrAbove(name string) bool {
+	return name != "." && (files[name].Exists() || files.hasFileAtOrAbove(path.Dir(name)))
 }
 
 // Folders returns each folder that holds one of the files, at any depth.

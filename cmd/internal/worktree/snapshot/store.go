@@ -10,7 +10,7 @@ import (
 	"fr/gitops"
 )
 
-// Commit is a snapshot that git holds, with every file's raw bytes. The zero value is an empty one.
+// Commit is a snapshot that is stored in git, with the raw bytes of every file. The zero value is an empty snapshot.
 type Commit struct {
 	ID    gitops.OID
 	Files Files
@@ -22,9 +22,8 @@ func Load(ctx context.Context, store gitops.Checkout, id gitops.OID) (Commit, er
 	return Commit{ID: id, Files: files}, err
 }
 
-// Store commits files that were read from the folder, as a child of parent, and
-// points ref at the commit. Only content that git lacks is read again; a file
-// that has changed meanwhile is taken as it is then.
+// Store commits files, which were read from the folder, as a child of parent, and points ref at the commit. It reads a
+// file again only if git lacks its content. If that file has changed meanwhile, the new content is stored.
 func (f *Folder) Store(ctx context.Context, store gitops.Checkout, ref string, parent Commit, files Files) (Commit, error) {
 	files = maps.Clone(files)
 	changed := Differing(parent.Files, files)
@@ -48,7 +47,8 @@ func (f *Folder) Store(ctx context.Context, store gitops.Checkout, ref string, p
 				}
 				delete(missing, files[name].ID)
 			}
-			if changes[name] = files[name]; !files[name].Exists() {
+			changes[name] = files[name]
+			if !files[name].Exists() {
 				delete(files, name)
 			}
 		}
@@ -57,8 +57,11 @@ func (f *Folder) Store(ctx context.Context, store gitops.Checkout, ref string, p
 	return Commit{ID: id, Files: files}, err
 }
 
-// Extract hands the content of the named files to take, in order.
-func (files Files) Extract(ctx context.Context, store gitops.Checkout, names []string, take func(name string, content Content) error) error {
+// Extract reads the named files from git, in order, and calls take with the content of each. The permissions are those
+// of a new file under the umask.
+func (files Files) Extract(
+	ctx context.Context, store gitops.Checkout, names []string, take func(name string, content Content) error,
+) error {
 	ids := make([]gitops.OID, len(names))
 	for i, name := range names {
 		ids[i] = files[name].ID

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,16 +15,16 @@ import (
 	"fr/state"
 )
 
-// Restore adds a branch's preserved records to its new worktree, and says what
-// it did. The copy goes only once the worktree has all of it.
-func Restore(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, record state.Record, notes *ui.Reporter) error {
-	dir := folderOf(repo, record)
+// Restore adds a branch's preserved records to its new worktree, and logs what it did. It deletes the preserved copy
+// only if every record was restored without a conflict.
+func Restore(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, record state.Record, log *ui.Reporter) error {
+	dir := preservedFolder(repo, record)
 	m, err := state.ReadDocument[manifest](filepath.Join(dir, manifestName))
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && m.Branch != record.Branch: // two branches can have had one slug
+	case errors.Is(err, fs.ErrNotExist), err == nil && m.Branch != record.Branch: // another branch may have had the same slug
 		return nil
 	case err != nil:
-		notes.Warnf("the records preserved in %s were not restored: %v", dir, err)
+		log.Warnf("the records preserved in %s were not restored: %v", dir, err)
 		return nil
 	}
 	if related, err := descends(ctx, repo, checkout, m.Head); err != nil {
@@ -31,7 +32,8 @@ func Restore(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, r
 	} else if !related {
 		aside, err := setAside(dir)
 		if err == nil {
-			notes.Warnf("%s does not descend from %s, where it was torn down; its preserved records were set aside in %s", record.Branch, m.Head.Short(), aside)
+			log.Warnf("%s does not descend from %s, its commit when its workspace was removed; its preserved records were set aside in %s",
+				record.Branch, m.Head.Short(), aside)
 		}
 		return err
 	}
@@ -40,22 +42,24 @@ func Restore(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, r
 		return err
 	}
 	for _, name := range restored.Written {
-		notes.Noticef("restored the preserved record %s", name)
+		log.Noticef("restored the preserved record %s", name)
 	}
 	for _, name := range m.Deleted {
-		notes.Noticef("%s had been deleted before the teardown; it was not deleted again", name)
+		log.Noticef("%s had been deleted before the workspace was removed; it was not deleted again", name)
 	}
 	for _, name := range restored.Conflicts {
-		notes.Warnf("conflict: %s has changed since the teardown; the preserved copy is %s", name, filepath.Join(dir, filesName, name))
+		log.Warnf("conflict: %s has changed since the workspace was removed; the preserved copy is %s",
+			name, filepath.Join(dir, filesName, name))
 	}
 	if len(restored.Conflicts) > 0 {
 		return nil
 	}
-	// In one step first, so that a kill leaves no half copy to restore.
+	// Rename the copy before deleting it, so that a kill leaves no partial copy to be restored later.
 	aside, err := setAside(dir)
 	return errors.Join(err, os.RemoveAll(aside))
 }
 
+// descends reports whether the checkout's HEAD is old or a descendant of it. Every HEAD descends from an empty old.
 func descends(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, old gitops.OID) (bool, error) {
 	head, err := checkout.Head(ctx)
 	if err != nil || old == "" || head == old {
@@ -74,17 +78,16 @@ func restoreFiles(ctx context.Context, m manifest, dir string, checkout gitops.C
 		return snapshot.Restored{}, err
 	}
 	defer copies.Close()
-	target, err := snapshot.Open(checkout.Dir, gitops.SHA1)
+	dest, err := snapshot.Open(checkout.Dir, gitops.SHA1)
 	if err != nil {
 		return snapshot.Restored{}, err
 	}
-	defer target.Close()
-	var names []string
-	listed := map[string]file{}
+	defer dest.Close()
+	listed := map[string]savedFile{}
 	for _, file := range m.Files {
-		names, listed[string(file.Path)] = append(names, string(file.Path)), file
+		listed[string(file.Path)] = file
 	}
-	files, err := copies.Read(ctx, names)
+	files, err := copies.Read(ctx, slices.Collect(maps.Keys(listed)))
 	if err != nil {
 		return snapshot.Restored{}, err
 	}
@@ -92,11 +95,11 @@ func restoreFiles(ctx context.Context, m manifest, dir string, checkout gitops.C
 	if err != nil {
 		return snapshot.Restored{}, err
 	}
-	restored, err := copies.Restore(ctx, files, target, func(name string) bool {
+	restored, err := copies.Restore(ctx, files, dest, func(name string) bool {
 		base := listed[name].BaseBlob
 		return base != nil && pristine[name].ID == *base
 	})
-	// The branch's history has the version of a file that was never changed.
+	// A file that was saved unchanged is not a conflict, because the branch's history has that version.
 	restored.Conflicts = slices.DeleteFunc(restored.Conflicts, func(name string) bool { return !listed[name].Changed })
 	return restored, err
 }

@@ -1,6 +1,7 @@
 package superpowers
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -18,8 +19,8 @@ import (
 
 const (
 	runsFolder = recordsFolder + "runs"
-	// maxRun is far above any real run file.
-	maxRun = 1 << 20
+	// maxRunFile is the size limit of a run's file, far above that of any real one.
+	maxRunFile = 1 << 20
 )
 
 // Run is a pipeline run, as its file describes it.
@@ -32,8 +33,8 @@ type Run struct {
 	File string `json:"file"`
 }
 
-// ActiveRuns returns the runs of a branch that removing its worktree would end.
-// Runs that name another branch came with the checkout, and are not among them.
+// ActiveRuns returns the unfinished runs of a branch, which removing its worktree would end. It skips a run that names
+// another branch, since that file merely came with the checkout.
 func ActiveRuns(worktree, branch string) ([]Run, error) {
 	runs, err := readRuns(worktree, branch)
 	return slices.DeleteFunc(runs, func(run Run) bool { return !run.Active }), err
@@ -47,7 +48,7 @@ func readRuns(worktree, branch string) ([]Run, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	if info, err := folder.Lstat(runsFolder); snapshot.Absent(err) || (err == nil && !info.IsDir()) {
+	if info, err := folder.Lstat(runsFolder); snapshot.IsAbsent(err) || (err == nil && !info.IsDir()) {
 		return nil, nil
 	}
 	entries, err := os.ReadDir(folder.Path(runsFolder))
@@ -73,19 +74,17 @@ func readRuns(worktree, branch string) ([]Run, error) {
 }
 
 func parseRun(name string, content io.Reader) (run Run, branch string) {
-	run = Run{ID: strings.TrimSuffix(path.Base(name), ".yaml"), File: name}
+
 	var file struct {
 		Run, Branch, Cursor string
 		Steps               map[string]struct{ State string }
 	}
-	text, err := textfile.ReadStream(name, content, maxRun)
+	text, err := textfile.ReadStream(name, content, maxRunFile)
 	if err == nil {
 		err = yaml.Unmarshal([]byte(text), &file)
 	}
-	if file.Run != "" {
-		run.ID = file.Run
-	}
-	run.Cursor, run.Active = file.Cursor, err != nil
+	id := cmp.Or(file.Run, strings.TrimSuffix(path.Base(name), ".yaml"))
+	run = Run{ID: id, Cursor: file.Cursor, Active: err != nil, File: name}
 	for _, step := range file.Steps {
 		run.Active = run.Active || step.State != "done"
 	}

@@ -1,5 +1,5 @@
-// Package superpowers carries a workspace's uncommitted records, the files under
-// docs/superpowers, from its teardown to the next `up` of its branch.
+// Package superpowers preserves a workspace's uncommitted records, the files under docs/superpowers, from its `down` to
+// the next `up` of its branch.
 package superpowers
 
 import (
@@ -24,7 +24,7 @@ const (
 	filesName     = "files"
 )
 
-// manifest is teardown.json.
+// manifest describes a preserved copy. It is stored as manifestName.
 type manifest struct {
 	Branch     string          `json:"branch"`
 	Worktree   string          `json:"worktree"`
@@ -32,15 +32,15 @@ type manifest struct {
 	Forced     bool            `json:"forced"`
 	Head       gitops.OID      `json:"head"`
 	Runs       []Run           `json:"runs"`
-	Files      []file          `json:"files"`
+	Files      []savedFile     `json:"files"`
 	Deleted    []snapshot.Name `json:"deleted"`
 }
 
-type file struct {
+type savedFile struct {
 	Path snapshot.Name `json:"path"`
 	// BaseBlob is the file's version in Head, or null.
 	BaseBlob *gitops.OID `json:"base_blob"`
-	// Changed is false for the file of an active run that was committed as it is.
+	// Changed is false for the file of an active run that is identical to its committed version.
 	Changed bool `json:"changed"`
 }
 
@@ -48,21 +48,23 @@ type file struct {
 type Saved struct {
 	Dir            string
 	Files, Deleted []string
-	// SetAside is where an earlier copy went that had not been restored.
+	// SetAside is where an earlier copy that had not been restored was moved, or "" if there was none.
 	SetAside string
 }
 
-func folderOf(repo *gitops.Repo, record state.Record) string {
+func preservedFolder(repo *gitops.Repo, record state.Record) string {
 	return filepath.Join(repo.CommonDir, "fr", "preserved", record.Slug)
 }
 
-// Save copies and checks the records that the branch does not hold.
+// Save copies the records that are not committed, with the files of active runs, and verifies the copy.
 func Save(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, record state.Record, forced bool) (Saved, error) {
 	changed, err := uncommitted(ctx, checkout)
 	if err != nil || len(changed) == 0 {
 		return Saved{}, err
 	}
-	m := manifest{Branch: record.Branch, Worktree: record.Worktree, TornDownAt: state.Now(), Forced: forced, Runs: []Run{}, Files: []file{}}
+	m := manifest{
+		Branch: record.Branch, Worktree: record.Worktree, TornDownAt: state.Now(), Forced: forced, Runs: []Run{}, Files: []savedFile{},
+	}
 	if m.Head, err = checkout.Head(ctx); err != nil {
 		return Saved{}, err
 	}
@@ -82,7 +84,7 @@ func Save(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, reco
 		}
 	}
 
-	saved := Saved{Dir: folderOf(repo, record)}
+	saved := Saved{Dir: preservedFolder(repo, record)}
 	draft := saved.Dir + "~draft" // no branch has a ~ in its name
 	if err := os.RemoveAll(draft); err != nil {
 		return Saved{}, err
@@ -101,7 +103,7 @@ func Save(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, reco
 	}
 	saved.Files, m.Deleted = files.Names(), snapshot.Names(saved.Deleted)
 	for _, name := range saved.Files {
-		entry := file{Path: snapshot.Name(name), Changed: isChanged[name]}
+		entry := savedFile{Path: snapshot.Name(name), Changed: isChanged[name]}
 		if base, ok := committed[name]; ok {
 			entry.BaseBlob = &base.ID
 		}
@@ -168,7 +170,7 @@ func copyRecords(ctx context.Context, worktree string, names []string, to string
 	return files, copies.Verify(ctx, files)
 }
 
-// setAside moves a copy, if there is one, to where nothing restores or replaces it.
+// setAside renames a copy so that nothing restores or replaces it, and returns the new path. It returns "" if there is no copy.
 func setAside(dir string) (string, error) {
 	aside := dir + "~" + time.Now().UTC().Format("20060102T150405Z") + "-" + snapshot.NewID()
 	err := os.Rename(dir, aside)

@@ -42,11 +42,11 @@ func (f *fixture) add() { f.work, f.checkout, f.record = f.base.Workspace(f.T, "
 
 func (f *fixture) restore(want ...string) {
 	f.Helper()
-	var notes strings.Builder
-	testrepo.Must(f, superpowers.Restore(f.Context(), f.base.Repo(f), f.checkout, f.record, ui.New(&notes, false)))
+	var log strings.Builder
+	testrepo.Must(f, superpowers.Restore(f.Context(), f.base.Repo(f), f.checkout, f.record, ui.New(&log, false)))
 	for _, text := range want {
-		if !strings.Contains(notes.String(), text) {
-			f.Fatalf("%q is not in:\n%s", text, &notes)
+		if !strings.Contains(log.String(), text) {
+			f.Fatalf("%q is not in:\n%s", text, &log)
 		}
 	}
 }
@@ -58,7 +58,8 @@ func TestRecordsComeBack(t *testing.T) {
 	if len(saved.Files) != 3 || !slices.Equal(saved.Deleted, []string{"docs/superpowers/old"}) {
 		t.Fatalf("%+v", saved)
 	}
-	f.base.Expect(t, `cd .git/fr/preserved/feat__x; cat files/docs/superpowers/plan; sed -n 's/^  "\([a-z_]*\)".*/\1/p' teardown.json | xargs`,
+	f.base.Expect(t, `cd .git/fr/preserved/feat__x; cat files/docs/superpowers/plan
+		sed -n 's/^  "\([a-z_]*\)".*/\1/p' teardown.json | xargs`,
 		"v2\nbranch deleted files forced head runs torn_down_at version worktree")
 	f.add()
 	f.restore("restored the preserved record docs/superpowers/new", "docs/superpowers/old had been deleted")
@@ -66,7 +67,7 @@ func TestRecordsComeBack(t *testing.T) {
 	f.base.Expect(t, `ls .git/fr/preserved`, "")
 }
 
-func TestConflictKeepsTheCopyThroughAnotherTeardown(t *testing.T) {
+func TestConflictKeepsTheCopyThroughAnotherDown(t *testing.T) {
 	f := newFixture(t)
 	f.records().Write(t, "plan", "first\n")
 	f.down()

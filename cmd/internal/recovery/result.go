@@ -12,7 +12,7 @@ import (
 	"fr/gitops"
 )
 
-// outcome is the worktree as it is now, beside what it started from.
+// outcome is the current state of a recovery's worktree, together with the baseline that it started from.
 type outcome struct {
 	baseline, result snapshot.Commit
 	worktree         gitops.Checkout
@@ -23,8 +23,8 @@ type outcome struct {
 
 func (o outcome) changed() []string { return snapshot.Differing(o.baseline.Files, o.result.Files) }
 
-// capture stores the worktree's files as the result, with all edits made during review.
-func (r *recovery) capture(ctx context.Context) (outcome, error) {
+// storeResult stores the worktree's files as the result, including any edits that were made during review.
+func (r *recovery) storeResult(ctx context.Context) (outcome, error) {
 	if err := r.requireRepository(); err != nil {
 		return outcome{}, err
 	}
@@ -32,51 +32,52 @@ func (r *recovery) capture(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	return r.captureSince(ctx, baseline)
+	return r.storeResultSince(ctx, baseline)
 }
 
-func (r *recovery) captureSince(ctx context.Context, baseline snapshot.Commit) (outcome, error) {
+// storeResultSince is storeResult for a caller that has already loaded the baseline. It writes nothing if nothing has changed.
+func (r *recovery) storeResultSince(ctx context.Context, baseline snapshot.Commit) (outcome, error) {
 	worktree, err := r.openWorktree(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	now, err := r.observe(ctx, worktree, baseline)
+	now, err := r.readWorktree(ctx, worktree, baseline)
 	if err != nil {
 		return now, err
 	}
-	stored := baseline
+	onDisk := now.result.Files
+	now.result = baseline
 	if r.Result != baseline.ID {
-		if stored, err = snapshot.Load(ctx, r.Git.Store(), r.Result); err != nil {
+		if now.result, err = snapshot.Load(ctx, r.Git.Store(), r.Result); err != nil {
 			return now, err
 		}
 	}
-	if len(snapshot.Differing(stored.Files, now.result.Files)) > 0 {
-		if stored, err = r.tree.Store(ctx, r.Git.Store(), r.ref(resultRef), baseline, now.result.Files); err != nil {
+	if len(snapshot.Differing(now.result.Files, onDisk)) > 0 {
+		if now.result, err = r.tree.Store(ctx, r.Git.Store(), r.ref(resultRef), baseline, onDisk); err != nil {
 			return now, err
 		}
-		now.result = stored
 		if err := r.savePermissions(now.changed()); err != nil {
 			return now, err
 		}
 	}
-	now.result = stored
 	if now.head != r.Head {
 		if err := r.setRefs(ctx, map[refName]gitops.OID{headRef: now.head}); err != nil {
 			return now, err
 		}
-	} else if stored.ID == r.Result {
+	} else if now.result.ID == r.Result {
 		return now, nil
 	}
-	r.Result, r.Head = stored.ID, now.head
+	r.Result, r.Head = now.result.ID, now.head
 	return now, r.save()
 }
 
-// observe reads the worktree and stores nothing, so the result has no ID.
-func (r *recovery) observe(ctx context.Context, worktree gitops.Checkout, baseline snapshot.Commit) (outcome, error) {
+// readWorktree reads the worktree and stores nothing, so the result has no ID.
+func (r *recovery) readWorktree(ctx context.Context, worktree gitops.Checkout, baseline snapshot.Commit) (outcome, error) {
 	now := outcome{baseline: baseline, worktree: worktree}
 	work := pool.New().WithErrors().WithFirstError()
 	work.Go(func() (err error) {
-		if now.head, err = worktree.Head(ctx); now.head == r.Placeholder {
+		now.head, err = worktree.Head(ctx)
+		if now.head == r.Placeholder {
 			now.head = ""
 		}
 		return err
@@ -95,16 +96,17 @@ func (r *recovery) observe(ctx context.Context, worktree gitops.Checkout, baseli
 	return now, err
 }
 
-// uncarried lists what the worktree holds beyond the result. A folder ends in a slash.
-func (o outcome) uncarried() []string {
+// outsideResult lists the ignored files and nested repositories that the worktree has and the result lacks. The name of
+// a folder ends in a slash.
+func (o outcome) outsideResult() []string {
 	ignored := slices.DeleteFunc(slices.Clone(o.ignored), func(name string) bool { return o.result.Files[name].Exists() })
-	names := append(repositoriesIn(o.worktree.Dir, o.scan), ignored...)
+	names := append(nestedRepositories(o.worktree.Dir, o.scan), ignored...)
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// repositoriesIn lists the nested repositories, and the submodules that have files.
-func repositoriesIn(dir string, scan snapshot.Scan) []string {
+// nestedRepositories lists the nested repositories, and the submodules that have files.
+func nestedRepositories(dir string, scan snapshot.Scan) []string {
 	names := slices.Clone(scan.Nested)
 	for _, name := range scan.Submodules {
 		if entries, _ := os.ReadDir(filepath.Join(dir, name)); len(entries) > 0 {

@@ -1,0 +1,84 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"fr/cmd/internal/worktree/snapshot"
+)
+
+// recreateWorktree removes what is left of the worktree, and writes a new one from the stored result.
+func (r *recovery) recreateWorktree(ctx context.Context) error {
+	result, err := snapshot.Load(ctx, r.Git.Store(), r.Result)
+	if err != nil {
+		return err
+	}
+	permissions, err := r.savedPermissions()
+	if err != nil {
+		return fmt.Errorf("read the saved file permissions of recovery %s: %w", r.ID, err)
+	}
+	if err := r.removeWorktree(ctx); err != nil {
+		return err
+	}
+	checkout, err := r.addWorktree(ctx)
+	if err != nil {
+		return err
+	}
+	names := result.Files.Names()
+	err = result.Files.Extract(ctx, r.Git.Store(), names, func(name string, content snapshot.Content) error {
+		content.Mode = cmp.Or(permissions[snapshot.Name(name)], content.Mode)
+		return r.tree.Put(name, content)
+	})
+	if err != nil {
+		return err
+	}
+	if err := checkout.ResetIndex(ctx); err != nil {
+		return err
+	}
+	scan, err := snapshot.NewScan(ctx, checkout, nil)
+	if err != nil {
+		return err
+	}
+	// The new index lacks the files that the run added with `git add --force`. git would ignore them, and they would
+	// drop out of the result.
+	seen, err := scan.Read(ctx, r.tree)
+	if err != nil {
+		return err
+	}
+	if err := checkout.IntendToAdd(ctx, slices.DeleteFunc(names, func(name string) bool { return seen[name].Exists() })); err != nil {
+		return err
+	}
+	for _, name := range scan.Submodules { // a submodule without a folder would count as deleted
+		if err := r.tree.MakeFolder(name); err != nil && !snapshot.IsAbsent(err) {
+			return err
+		}
+	}
+	return r.setPending(nothingPending)
+}
+
+// savePermissions records the permissions of the changed files, because a commit holds only the executable bit.
+func (r *recovery) savePermissions(changed []string) error {
+	permissions := map[snapshot.Name]fs.FileMode{}
+	for _, name := range changed {
+		if info, err := r.tree.Lstat(name); err == nil && info.Mode().IsRegular() {
+			permissions[snapshot.Name(name)] = info.Mode().Perm()
+		}
+	}
+	return snapshot.WriteJSON(r.files.permissions(), permissions)
+}
+
+func (r *recovery) savedPermissions() (permissions map[snapshot.Name]fs.FileMode, err error) {
+	data, err := os.ReadFile(r.files.permissions())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err == nil {
+		err = json.Unmarshal(data, &permissions)
+	}
+	return permissions, err
+}

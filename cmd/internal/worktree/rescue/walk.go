@@ -1,0 +1,207 @@
+package rescue
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"fr/gitops"
+	"fr/state/safefs"
+)
+
+// IgnoredLimit is the total size, in bytes, of the ignored files that a rescue saves.
+const IgnoredLimit = 100 << 20
+
+// rebuildable lists the names of folders that a package manager or build tool generates. Names such as build and out
+// are not listed, because people keep their own files in such folders.
+var rebuildable = []string{
+	"node_modules", "bower_components", ".pnpm-store", ".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache", ".vite",
+	".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".eggs",
+	"target", ".gradle", ".cache", ".ccache", ".dart_tool", ".stack-work", "dist-newstyle", "_build", ".zig-cache", "DerivedData", "Pods",
+}
+
+// toolFiles covers the rebuildable names that are also ordinary words. For each, it lists the files that prove that a
+// tool generated the folder. The paths are relative to that folder.
+var toolFiles = map[string][]string{
+	"target": {"CACHEDIR.TAG", "../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj"},
+	"venv":   {"pyvenv.cfg"},
+	"Pods":   {"Manifest.lock"},
+}
+
+// isToolFolder reports whether a folder is rebuildable although no ignore rule names it. The name alone is not always
+// enough, because data/target or src/target may hold the user's own files.
+func (a *assessment) isToolFolder(dir string) bool {
+	name := path.Base(dir)
+	proofs, plainWord := toolFiles[name]
+	if !plainWord {
+		return slices.Contains(rebuildable, name)
+	}
+	return slices.ContainsFunc(proofs, func(proof string) bool {
+		present, _ := safefs.Exists(filepath.Join(a.worktree.Dir, dir, proof))
+		return present
+	})
+}
+
+type ignoredFile struct {
+	name string
+	size int64
+	// entry is the ignored file, or the ignored folder that contains it, as git listed it.
+	entry string
+}
+
+// walk visits everything in a folder of the worktree, without following links. It skips a folder that the operator may
+// not read, and records it as Unreadable.
+func (a *assessment) walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
+	start := filepath.Join(a.worktree.Dir, dir)
+	if safefs.RealPath(start) != filepath.Join(safefs.RealPath(a.worktree.Dir), dir) { // the path goes through a link
+		return nil
+	}
+	return filepath.WalkDir(start, func(file string, entry fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(file, a.worktree.Dir+"/")
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			a.leaveOut(Omission{Path: name + "/", Reason: Unreadable})
+			return nil
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil || file == start:
+			return err
+		}
+		return visit(name, entry)
+	})
+}
+
+// findIgnoredAndNested records the ignored files of one repository, and returns the repositories nested directly in it.
+// It walks the folder because git does not list a repository that is in an ignored folder, or whose folder has tracked
+// files.
+func (a *assessment) findIgnoredAndNested(at string, ignoredEntries []string) (map[string]gitops.Checkout, error) {
+	ignored := map[string]bool{}
+	for _, entry := range ignoredEntries {
+		ignored[joinKeepingSlash(at, entry)] = true
+	}
+	inner := map[string]gitops.Checkout{}
+	within := "" // the ignored folder that the walk is in
+	err := a.walk(at, func(name string, entry fs.DirEntry) error {
+		if name == path.Join(at, ".git") {
+			return skipEntry(entry)
+		}
+		if entry.IsDir() {
+			name += "/"
+		}
+		if within == "" || !strings.HasPrefix(name, within) {
+			within = ""
+			if entry.IsDir() && ignored[name] {
+				within = name
+			}
+		}
+		if !entry.IsDir() {
+			if within != "" || ignored[name] {
+				return a.addIgnored(name, cmp.Or(within, name), entry)
+			}
+			return nil
+		}
+		// Some tools put a .gitignore in their folder that ignores everything in it.
+		namedByRule := ignored[name] || ignored[name+".gitignore"]
+		if (namedByRule && slices.Contains(rebuildable, entry.Name())) || (within != "" && a.isToolFolder(name)) {
+			a.leaveOut(Omission{Path: name, Reason: Rebuildable})
+			return fs.SkipDir
+		}
+		if nested, err := a.worktree.Nested(name); err == nil && nested.IsRepository() {
+			inner[path.Clean(name)] = nested
+			return fs.SkipDir
+		}
+		if entry.Name() == ".git" && within == "" { // a damaged repository, which git silently skips
+			within = name
+		}
+		return nil
+	})
+	return inner, err
+}
+
+// skipEntry is what a walk function returns to skip one entry. For a file, fs.SkipDir would skip its siblings too.
+func skipEntry(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+func (a *assessment) addIgnored(name, within string, entry fs.DirEntry) error {
+	if !isFileOrLink(entry) || a.options.isDisposable(name) || !a.checkReadable(name) {
+		return nil
+	}
+	info, err := entry.Info()
+	if err == nil {
+		a.ignored = append(a.ignored, ignoredFile{name: name, size: info.Size(), entry: within})
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// isFileOrLink is false for a folder, and for a socket, pipe or device, which has no data to save.
+func isFileOrLink(entry fs.DirEntry) bool { return entry.Type()&^fs.ModeSymlink == 0 }
+
+// addLooseFiles treats every file in a folder as untracked, because no repository covers the folder. It records the
+// files to save, and returns them as changes.
+func (a *assessment) addLooseFiles(dir string) ([]gitops.Change, error) {
+	var changes []gitops.Change
+	err := a.walk(dir, func(name string, entry fs.DirEntry) error {
+		switch {
+		case entry.IsDir() && a.isToolFolder(name) && !strings.Contains("/"+name, "/.git/"):
+			a.leaveOut(Omission{Path: name + "/", Reason: Rebuildable})
+			return fs.SkipDir
+		case !isFileOrLink(entry), name == path.Join(dir, ".git"), a.options.isDisposable(name):
+			return nil
+		}
+		changes = append(changes, gitops.Change{Path: name, Kind: gitops.Untracked})
+		if a.checkReadable(name) {
+			a.loss.files = append(a.loss.files, name)
+		}
+		return nil
+	})
+	return changes, err
+}
+
+// checkReadable reports whether name is a file that can be saved. A file that the operator may not read, such as one
+// that a container created as root, is recorded as Unreadable.
+func (a *assessment) checkReadable(name string) bool {
+	err := unix.Faccessat(unix.AT_FDCWD, filepath.Join(a.worktree.Dir, name), unix.R_OK, unix.AT_SYMLINK_NOFOLLOW)
+	if errors.Is(err, fs.ErrPermission) {
+		a.leaveOut(Omission{Path: name, Reason: Unreadable})
+		return false
+	}
+	return !strings.HasSuffix(name, "/")
+}
+
+func (a *assessment) leaveOut(omission Omission) {
+	if !slices.Contains(a.loss.LeftOut, omission) {
+		a.loss.LeftOut = append(a.loss.LeftOut, omission)
+	}
+}
+
+// chooseIgnored selects ignored files up to IgnoredLimit. It takes the smallest first, so that a database dump never
+// displaces a .env file.
+func (a *assessment) chooseIgnored() {
+	slices.SortStableFunc(a.ignored, func(a, b ignoredFile) int { return cmp.Compare(a.size, b.size) })
+	var total int64
+	excess := map[string]int64{}
+	for _, file := range a.ignored {
+		if total += file.size; total > IgnoredLimit {
+			excess[file.entry] += file.size
+		} else {
+			a.loss.Ignored = append(a.loss.Ignored, file.name)
+		}
+	}
+	for entry, size := range excess {
+		a.loss.LeftOut = append(a.loss.LeftOut, Omission{Path: entry, Reason: TooLarge, Bytes: size})
+	}
+	slices.Sort(a.loss.Ignored)
+	slices.SortFunc(a.loss.LeftOut, func(a, b Omission) int { return strings.Compare(a.Path, b.Path) })
+}

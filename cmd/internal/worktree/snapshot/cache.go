@@ -1,0 +1,49 @@
+package snapshot
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"time"
+
+	"fr/gitops"
+)
+
+// cachedEntry is the entry of a file that Copy wrote, with the file's FileInfo at that time.
+type cachedEntry struct {
+	entry gitops.Entry
+	info  fs.FileInfo
+}
+
+// cacheCopies caches the entries of the copied files. It skips a file that was written so recently that a later edit
+// could get the same time stamp.
+func (f *Folder) cacheCopies(files Files, written map[string]fs.FileInfo) {
+	now := time.Now()
+	f.copied = make(map[string]cachedEntry, len(written))
+	for name, info := range written {
+		if info == nil {
+			continue
+		}
+		changed, tick := changeTime(info), 20*time.Millisecond
+		if changed.Nanosecond() == 0 { // a file system that counts in seconds
+			tick = 2 * time.Second
+		}
+		if now.Sub(changed) > tick {
+			f.copied[name] = cachedEntry{entry: files[name], info: info}
+		}
+	}
+}
+
+// lookUpCopy returns the cached entry of a file that is unchanged since Copy, or the zero entry. It compares the ctime,
+// because a program can set the modification time back but not the ctime.
+func (f *Folder) lookUpCopy(dir *os.Root, name string) gitops.Entry {
+	seen, ok := f.copied[name]
+	if !ok {
+		return gitops.Entry{}
+	}
+	info, err := dir.Lstat(path.Base(name))
+	if err != nil || !os.SameFile(info, seen.info) || info.Size() != seen.info.Size() || !changeTime(info).Equal(changeTime(seen.info)) {
+		return gitops.Entry{}
+	}
+	return seen.entry
+}
