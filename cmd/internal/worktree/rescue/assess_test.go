@@ -106,7 +106,8 @@ func TestAssess(t *testing.T) {
 		{"repository in an ignored clone", `git clone -q "$LIB" scratch/c; cd scratch/c
 			git init -q -b x scratch/d; git -C scratch/d commit -q --allow-empty -m x`,
 			"scratch/c/scratch/d: commit refs/heads/x", true},
-		{"repository in a tracked folder", `mkdir s; echo >s/n; git add s; git commit -qm s; cd s; git init -q -b x; git add n; git commit -qm x`,
+		{"repository in a tracked folder", `mkdir s; echo >s/n; git add s; git commit -qm s
+			cd s; git init -q -b x; git add n; git commit -qm x`,
 			"s: commit refs/heads/x", true},
 		{"worktree of another repository", `git -C "$LIB" worktree add -q "$PWD/scratch/w"`, "", false},
 		{"link to a folder outside", `ln -s "$LIB" out.log`, "ignored out.log", false},
