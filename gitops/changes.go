@@ -46,7 +46,7 @@ func (c Checkout) addSubmoduleChanges(ctx context.Context, g git, changes []Chan
 	if _, err := os.Lstat(filepath.Join(c.Dir, ".gitmodules")); errors.Is(err, fs.ErrNotExist) {
 		return changes, nil
 	}
-	index, err := c.readIndex(ctx, g)
+	index, err := c.findUnchecked(ctx, g)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (c Checkout) Survey(ctx context.Context) (Survey, error) {
 		return Survey{}, err
 	}
 	defer done()
-	index, err := c.readIndex(ctx, g)
+	index, err := c.findUnchecked(ctx, g)
 	if err != nil {
 		return Survey{}, err
 	}
@@ -97,22 +97,22 @@ func (c Checkout) Survey(ctx context.Context) (Survey, error) {
 			return Survey{}, err
 		}
 		defer discard()
-		if err := index.reveal(ctx, g); err != nil {
+		if err := index.clearFlags(ctx, g); err != nil {
 			return Survey{}, err
 		}
 	}
-	found, err := status(ctx, g.frugal(), "--ignored=matching")
+	found, err := status(ctx, g.lowMemory(), "--ignored=matching")
 	found.Submodules = index.submodules
 	return found, err
 }
 
-// indexNotes is the paths of an index that status does not look at.
-type indexNotes struct{ assumed, skipped, submodules []string }
+// uncheckedPaths is the paths of an index that status does not look at.
+type uncheckedPaths struct{ assumed, skipped, submodules []string }
 
-func (c Checkout) readIndex(ctx context.Context, g git) (indexNotes, error) {
+func (c Checkout) findUnchecked(ctx context.Context, g git) (uncheckedPaths, error) {
 	listing, err := g.run(ctx, "ls-files", "-z", "-v", "--stage")
-	var notes indexNotes
-	for _, entry := range records(listing, "\x00") {
+	var notes uncheckedPaths
+	for _, entry := range splitOutput(listing, "\x00") {
 		info, name, _ := strings.Cut(entry, "\t")
 		tag := rune(info[0])
 		if unicode.IsLower(tag) {
@@ -131,8 +131,8 @@ func (c Checkout) readIndex(ctx context.Context, g git) (indexNotes, error) {
 	return notes, err
 }
 
-// reveal clears the flags that hide edits. scratch must work on a copy of the index.
-func (n indexNotes) reveal(ctx context.Context, scratch git) error {
+// clearFlags clears the flags that hide edits. scratch must work on a copy of the index.
+func (n uncheckedPaths) clearFlags(ctx context.Context, scratch git) error {
 	// update-index applies only one of these flags in a call.
 	for flag, names := range map[string][]string{"--no-assume-unchanged": n.assumed, "--no-skip-worktree": n.skipped} {
 		if len(names) == 0 {
@@ -189,7 +189,7 @@ func status(ctx context.Context, g git, options ...string) (Survey, error) {
 		return Survey{}, err
 	}
 	var found Survey
-	for _, entry := range records(out, "\x00") {
+	for _, entry := range splitOutput(out, "\x00") {
 		switch code, name := entry[:2], entry[3:]; code {
 		case "!!":
 			found.Ignored = append(found.Ignored, name)

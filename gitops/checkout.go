@@ -46,7 +46,7 @@ func (c Checkout) Head(ctx context.Context) (OID, error) {
 // Relink restores the .git file of a linked worktree, making its folder if need be.
 func (c Checkout) Relink() error {
 	path, link := filepath.Join(c.Dir, ".git"), "gitdir: "+c.GitDir+"\n"
-	if current, err := readSmall(path); err == nil && current == link {
+	if current, err := readSmallFile(path); err == nil && current == link {
 		return nil
 	}
 	// Not RemoveAll: a folder there is a repository, and someone's work.

@@ -20,7 +20,7 @@ func (c Checkout) CommitOnly(ctx context.Context, names []string, message string
 	if err != nil {
 		return "", err
 	}
-	tracked := records(listed, "\x00")
+	tracked := splitOutput(listed, "\x00")
 	added := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(tracked, name) })
 	if err := c.IntendToAdd(ctx, added); err != nil {
 		return "", err

@@ -36,7 +36,7 @@ func (r *Repo) CurrentSettings(ctx context.Context) ([]Setting, error) {
 		return nil, err
 	}
 	var settings []Setting
-	for pair := range slices.Chunk(records(out, "\x00"), 2) {
+	for pair := range slices.Chunk(splitOutput(out, "\x00"), 2) {
 		setting := parseSetting(pair[len(pair)-1])
 		setting.Local = pair[0] == "local" || pair[0] == "worktree"
 		settings = append(settings, setting)
@@ -48,7 +48,7 @@ func (r *Repo) CurrentSettings(ctx context.Context) ([]Setting, error) {
 func SettingsIn(ctx context.Context, file string) ([]Setting, error) {
 	out, err := git{dir: "/"}.run(ctx, "config", "--file", file, "--no-includes", "--list", "-z")
 	var settings []Setting
-	for _, entry := range records(out, "\x00") {
+	for _, entry := range splitOutput(out, "\x00") {
 		setting := parseSetting(entry)
 		setting.Local = true
 		settings = append(settings, setting)

@@ -35,12 +35,12 @@ func (c Checkout) CopyIndex(ctx context.Context, from Checkout, unskip []string)
 			}
 		}
 	}
-	return indexNotes{skipped: unskip}.reveal(ctx, c.ownIndex())
+	return uncheckedPaths{skipped: unskip}.clearFlags(ctx, c.indexEditor())
 }
 
 // ResetIndex makes the index of a new worktree that of HEAD.
 func (c Checkout) ResetIndex(ctx context.Context) error {
-	return c.ownIndex().do(ctx, "read-tree", "--no-recurse-submodules", "HEAD")
+	return c.indexEditor().do(ctx, "read-tree", "--no-recurse-submodules", "HEAD")
 }
 
 // IntendToAdd has a new worktree track files, even ignored ones, without staging their content.
@@ -48,7 +48,7 @@ func (c Checkout) IntendToAdd(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	_, err := c.ownIndex().with("--literal-pathspecs").feed(ctx, strings.Join(names, "\x00"),
+	_, err := c.indexEditor().with("--literal-pathspecs").feed(ctx, strings.Join(names, "\x00"),
 		"add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
 	return err
 }
@@ -59,16 +59,16 @@ func (c Checkout) IntendToAdd(ctx context.Context, names []string) error {
 // marks the others assume-unchanged, so Unassume must follow, even after an error.
 func (c Checkout) AdoptFiles(ctx context.Context) error {
 	// To set that mark git notes a file's inode and times anew, which it otherwise does only after reading it.
-	return c.ownIndex().frugal().with("-c", "core.ignoreStat=true", "-c", "core.checkStat=minimal", "-c", "core.trustCtime=false", "-c", "core.preloadIndex=false").
+	return c.indexEditor().lowMemory().with("-c", "core.ignoreStat=true", "-c", "core.checkStat=minimal", "-c", "core.trustCtime=false", "-c", "core.preloadIndex=false").
 		do(ctx, "update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--really-refresh")
 }
 
 // Unassume clears the assume-unchanged flag of paths that are not in conflict.
 func (c Checkout) Unassume(ctx context.Context, names []string) error {
-	return indexNotes{assumed: names}.reveal(ctx, c.ownIndex().frugal())
+	return uncheckedPaths{assumed: names}.clearFlags(ctx, c.indexEditor().lowMemory())
 }
 
-func (c Checkout) ownIndex() git {
+func (c Checkout) indexEditor() git {
 	return c.git().with("-c", "core.splitIndex=false", "-c", "core.ignoreStat=false")
 }
 
@@ -87,7 +87,7 @@ func (c Checkout) CommitFiles(ctx context.Context, parent OID, names []string, e
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	g = g.frugal().withEnv("GIT_INDEX_FILE="+filepath.Join(dir, "index")).
+	g = g.lowMemory().withEnv("GIT_INDEX_FILE="+filepath.Join(dir, "index")).
 		with("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.safecrlf=false")
 
 	commit, before := []string{"commit-tree", "-m", message}, ""

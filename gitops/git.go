@@ -97,8 +97,8 @@ func (g git) optional(ctx context.Context, args ...string) (string, error) {
 	return out, err
 }
 
-// records splits output whose items each end with terminator.
-func records(out, terminator string) []string {
+// splitOutput splits output whose items each end with terminator.
+func splitOutput(out, terminator string) []string {
 	if out == "" {
 		return nil
 	}

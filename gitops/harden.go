@@ -27,7 +27,7 @@ type hardening struct {
 // read no setting from its own git folder, and start filters in the base
 // checkout, so that a filter's script is the operator's copy.
 func (r *Repo) Harden(ctx context.Context, c Checkout) (Checkout, error) {
-	filters, err := r.displacedFilters(ctx)
+	filters, err := r.relocatedFilters(ctx)
 	c.hardening = &hardening{commonDir: r.CommonDir, filters: filters}
 	return c, err
 }
@@ -35,7 +35,7 @@ func (r *Repo) Harden(ctx context.Context, c Checkout) (Checkout, error) {
 // lfsFilter runs nothing of the checkout's, and needs to start in it.
 var lfsFilter = regexp.MustCompile(`^git[- ]lfs (filter-process|clean|smudge)( --skip)?( -- %f)?$`)
 
-func (r *Repo) displacedFilters(ctx context.Context) (git, error) {
+func (r *Repo) relocatedFilters(ctx context.Context) (git, error) {
 	settings, err := r.Settings(ctx)
 	leave := "unset " + strings.Join(locationVariables, " ") + "; cd " + runner.Quote(r.git().dir) + " || exit; "
 	var filters git
@@ -69,7 +69,7 @@ func (c Checkout) Nested(path string) (Checkout, error) {
 		return Checkout{}, err
 	}
 	if !info.IsDir() {
-		if gitDir, err = readPointer(gitDir, "gitdir: ", dir); err != nil {
+		if gitDir, err = readPathFile(gitDir, "gitdir: ", dir); err != nil {
 			return Checkout{}, err
 		}
 	}
@@ -77,16 +77,16 @@ func (c Checkout) Nested(path string) (Checkout, error) {
 	if c.hardening != nil {
 		nested.filters = c.hardening.filters
 	}
-	nested.commonDir, err = readPointer(filepath.Join(gitDir, "commondir"), "", gitDir)
+	nested.commonDir, err = readPathFile(filepath.Join(gitDir, "commondir"), "", gitDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		nested.commonDir, err = gitDir, nil
 	}
 	return Checkout{Dir: dir, GitDir: gitDir, hardening: &nested}, err
 }
 
-// readPointer reads a file that holds a path, which may be relative to base.
-func readPointer(file, prefix, base string) (string, error) {
-	text, err := readSmall(file)
+// readPathFile reads a file that holds a path, which may be relative to base.
+func readPathFile(file, prefix, base string) (string, error) {
+	text, err := readSmallFile(file)
 	target := strings.TrimRight(strings.TrimPrefix(text, prefix), "\r\n")
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(base, target)
@@ -94,8 +94,8 @@ func readPointer(file, prefix, base string) (string, error) {
 	return target, err
 }
 
-// readSmall reads one of git's one-line files, in whose place a container may have put anything.
-func readSmall(path string) (string, error) {
+// readSmallFile reads one of git's one-line files, in whose place a container may have put anything.
+func readSmallFile(path string) (string, error) {
 	data, err := safefs.ReadFileNoFollow(path, 8<<10)
 	return string(data), err
 }
@@ -119,7 +119,7 @@ func (c Checkout) open(ctx context.Context) (g git, done func(), err error) {
 		return git{}, nil, err
 	}
 	done = func() { _ = os.RemoveAll(standIn) }
-	if err := c.fillStandIn(ctx, standIn); err != nil {
+	if err := c.fillTempGitDir(ctx, standIn); err != nil {
 		done()
 		return git{}, nil, err
 	}
@@ -128,8 +128,8 @@ func (c Checkout) open(ctx context.Context) (g git, done func(), err error) {
 	return c.git().withEnv("GIT_INDEX_FILE=" + index), done, nil
 }
 
-func (c Checkout) fillStandIn(ctx context.Context, standIn string) error {
-	head, err := readSmall(filepath.Join(c.GitDir, "HEAD"))
+func (c Checkout) fillTempGitDir(ctx context.Context, standIn string) error {
+	head, err := readSmallFile(filepath.Join(c.GitDir, "HEAD"))
 	if err != nil {
 		return fmt.Errorf("read the HEAD of %s: %v", c.Dir, err) //nolint:errorlint // it must not pass for an absent repository
 	}
@@ -147,7 +147,7 @@ func (c Checkout) fillStandIn(ctx context.Context, standIn string) error {
 	if !c.hardening.nested {
 		files["commondir"] = c.hardening.commonDir
 	} else {
-		if files["config"], err = formatOf(ctx, c.hardening.commonDir); err != nil {
+		if files["config"], err = essentialConfig(ctx, c.hardening.commonDir); err != nil {
 			return err
 		}
 		for _, name := range []string{"objects", "refs", "packed-refs", "logs", "shallow", "info"} {
@@ -163,13 +163,13 @@ func (c Checkout) fillStandIn(ctx context.Context, standIn string) error {
 	return err
 }
 
-// formatOf returns a config file with only the settings without which a
+// essentialConfig returns a config file with only the settings without which a
 // repository can't be read rightly. None of them names a program.
-func formatOf(ctx context.Context, commonDir string) (string, error) {
+func essentialConfig(ctx context.Context, commonDir string) (string, error) {
 	out, err := git{dir: "/"}.optional(ctx, "config", "--file", filepath.Join(commonDir, "config"), "--no-includes", "-z", "--get-regexp",
 		`^(extensions\.(objectformat|refstorage)|core\.(filemode|ignorecase|precomposeunicode|symlinks|autocrlf|eol))$`)
 	settings := []Setting{{Key: "core.repositoryformatversion", Value: "1"}}
-	for _, entry := range records(out, "\x00") {
+	for _, entry := range splitOutput(out, "\x00") {
 		settings = append(settings, parseSetting(entry))
 	}
 	return FormatConfig(settings), err

@@ -31,7 +31,7 @@ func (h *History) MergeBases(ctx context.Context, commit OID, others ...OID) ([]
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && runner.Exited(err, 1) && failure.Output == "" {
 		return nil, nil
 	}
-	return objectNames(out), err
+	return parseOIDs(out), err
 }
 
 // Commit is what History tells of a commit.
@@ -76,18 +76,18 @@ func (h *History) list(ctx context.Context, revisions string, options ...string)
 		return nil, err
 	}
 	var commits []Commit
-	for _, line := range records(out, "\n") {
+	for _, line := range splitOutput(out, "\n") {
 		fields := strings.SplitN(line, "\x00", 4)
 		if len(fields) != 4 {
 			return nil, fmt.Errorf("git described a commit as %q", line)
 		}
 		committed, _ := strconv.ParseInt(fields[2], 10, 64) // old imports have commits without a date
-		commits = append(commits, Commit{ID: OID(fields[0]), Parents: objectNames(fields[1]), Committed: committed, Authorship: fields[3]})
+		commits = append(commits, Commit{ID: OID(fields[0]), Parents: parseOIDs(fields[1]), Committed: committed, Authorship: fields[3]})
 	}
 	return commits, nil
 }
 
-func objectNames(text string) []OID {
+func parseOIDs(text string) []OID {
 	var ids []OID
 	for id := range strings.FieldsSeq(text) {
 		ids = append(ids, OID(id))

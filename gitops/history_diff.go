@@ -24,9 +24,9 @@ type LineCount struct {
 
 // LineCounts compares two commits, file by file.
 func (h *History) LineCounts(ctx context.Context, from, to OID) (map[string]LineCount, error) {
-	out, err := h.git.frugal().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", string(from), string(to))
+	out, err := h.git.lowMemory().run(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", string(from), string(to))
 	counts := map[string]LineCount{}
-	for _, record := range records(out, "\x00") {
+	for _, record := range splitOutput(out, "\x00") {
 		fields := strings.SplitN(record, "\t", 3)
 		if len(fields) != 3 {
 			return nil, fmt.Errorf("git described a change as %q", record)

@@ -21,7 +21,7 @@ type Edit struct {
 // Edits makes comparisons, each to a different commit, and returns them by that
 // commit. Given paths, it may leave out the others.
 func (h *History) Edits(ctx context.Context, comparisons []Comparison, paths []string) (map[OID][]Edit, error) {
-	return h.compare(ctx, comparisons, append([]string{"--no-renames"}, narrowTo(paths)...))
+	return h.compare(ctx, comparisons, append([]string{"--no-renames"}, pathspecArgs(paths)...))
 }
 
 // EditsAndRenames is Edits for all paths, with renames found.
@@ -45,7 +45,7 @@ func (h *History) compare(ctx context.Context, comparisons []Comparison, options
 		return nil, err
 	}
 	var commit OID
-	for rest := records(out, "\x00"); len(rest) > 0; {
+	for rest := splitOutput(out, "\x00"); len(rest) > 0; {
 		if !strings.HasPrefix(rest[0], ":") {
 			commit, rest = OID(rest[0]), rest[1:]
 			edits[commit] = nil

@@ -24,11 +24,11 @@ func (h *History) Entries(ctx context.Context, commit OID, paths []string) (map[
 	if len(paths) == 0 {
 		return entries, nil
 	}
-	out, err := h.git.run(ctx, append([]string{"ls-tree", "-r", "-z", string(commit)}, narrowTo(paths)...)...)
+	out, err := h.git.run(ctx, append([]string{"ls-tree", "-r", "-z", string(commit)}, pathspecArgs(paths)...)...)
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range records(out, "\x00") {
+	for _, record := range splitOutput(out, "\x00") {
 		description, path, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(description)
 		if len(fields) != 3 {
@@ -39,9 +39,9 @@ func (h *History) Entries(ctx context.Context, commit OID, paths []string) (map[
 	return entries, nil
 }
 
-// narrowTo gives up on a long list, which could overflow the command line and
+// pathspecArgs gives up on a long list, which could overflow the command line and
 // costs git more to match than it saves.
-func narrowTo(paths []string) []string {
+func pathspecArgs(paths []string) []string {
 	const mostPaths = 64
 	if len(paths) > mostPaths {
 		return nil

@@ -26,7 +26,7 @@ func (c Checkout) Matching(ctx context.Context, patterns string) ([]string, erro
 	}
 	defer done()
 	out, err := g.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+file.Name())
-	return records(out, "\x00"), err
+	return splitOutput(out, "\x00"), err
 }
 
 // IgnoredAmong returns those of the paths that git ignores. A tracked one never is.
@@ -44,7 +44,7 @@ func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, e
 	if runner.Exited(err, 1) {
 		return nil, nil
 	}
-	ignored := records(out, "\x00")
+	ignored := splitOutput(out, "\x00")
 	for i := range ignored {
 		ignored[i] = strings.TrimPrefix(ignored[i], "./")
 	}

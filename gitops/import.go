@@ -90,7 +90,7 @@ func (c Checkout) Missing(ctx context.Context, ids []OID) (map[OID]bool, error) 
 	for _, id := range ids {
 		missing[id] = true
 	}
-	for _, id := range objectNames(out) {
+	for _, id := range parseOIDs(out) {
 		delete(missing, id)
 	}
 	return missing, err

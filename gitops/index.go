@@ -34,7 +34,7 @@ func (c Checkout) Staged(ctx context.Context, head OID) (map[string]Entry, error
 	out, err := g.run(ctx, "diff-index", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ita-invisible-in-index",
 		"--ignore-submodules=all", "--diff-filter=AMT", base, "--")
 	staged := map[string]Entry{}
-	for output := records(out, "\x00"); len(output) > 1; output = output[2:] {
+	for output := splitOutput(out, "\x00"); len(output) > 1; output = output[2:] {
 		fields := strings.Fields(output[0])
 		if len(fields) != 5 {
 			return nil, fmt.Errorf("git described a change as %q", output[0])

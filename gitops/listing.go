@@ -34,7 +34,7 @@ func (c Checkout) List(ctx context.Context) (Listing, error) {
 	defer done()
 	out, err := g.run(ctx, "ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard")
 	var listing Listing
-	for _, record := range records(out, "\x00") {
+	for _, record := range splitOutput(out, "\x00") {
 		if name, untracked := strings.CutPrefix(record, "? "); untracked {
 			listing.Untracked = append(listing.Untracked, name)
 			continue
@@ -60,7 +60,7 @@ func (c Checkout) Ignored(ctx context.Context) ([]string, error) {
 	}
 	defer done()
 	out, err := g.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return records(out, "\x00"), err
+	return splitOutput(out, "\x00"), err
 }
 
 // IsEmptyBlob reports whether id names the file without content, in either format.

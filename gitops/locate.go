@@ -29,7 +29,7 @@ func RootedAt(dir string) (*Repo, bool) {
 // QuickBranch is Branch without a process, wherever HEAD is a plain file.
 func (c Checkout) QuickBranch(ctx context.Context) (string, error) {
 	const reftableStub = ".invalid"
-	head, err := readSmall(filepath.Join(c.GitDir, "HEAD"))
+	head, err := readSmallFile(filepath.Join(c.GitDir, "HEAD"))
 	branch, onBranch := strings.CutPrefix(strings.TrimRight(head, "\r\n"), "ref: "+localPrefix)
 	switch {
 	case err != nil || branch == reftableStub:

@@ -85,5 +85,5 @@ func (h *History) mergeTree(ctx context.Context, ours, theirs string) (tree OID,
 	if err != nil && (!runner.Exited(err, 1) || !OID(name).IsFull()) {
 		return "", nil, err
 	}
-	return OID(name), records(rest, "\x00"), nil
+	return OID(name), splitOutput(rest, "\x00"), nil
 }

@@ -50,15 +50,15 @@ func (f ObjectFormat) NewBlob(size int64) hash.Hash {
 	return sum
 }
 
-// frugal has git stream large files and map little of a pack at a time, so
+// lowMemory has git stream large files and map little of a pack at a time, so
 // that its memory does not grow with the size of a file.
-func (g git) frugal() git {
+func (g git) lowMemory() git {
 	return g.with("-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m")
 }
 
 // stream runs a command whose input or output is too large to hold.
 func (g git) stream(ctx context.Context, input io.Reader, output io.Writer, args ...string) error {
-	command := g.frugal().command(args...)
+	command := g.lowMemory().command(args...)
 	command.Stdin = input
 	var stderr bytes.Buffer
 	err := runner.Stream(ctx, command, output, &stderr)
@@ -89,7 +89,7 @@ func (c Checkout) Tree(ctx context.Context, id OID) (map[string]Entry, error) {
 	}
 	defer done()
 	out, err := g.run(ctx, "ls-tree", "-r", "-z", "--full-tree", string(id))
-	listing := records(out, "\x00")
+	listing := splitOutput(out, "\x00")
 	entries := make(map[string]Entry, len(listing))
 	for _, record := range listing {
 		description, name, _ := strings.Cut(record, "\t")

@@ -55,7 +55,7 @@ func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, er
 	}
 	answer := Advertisement{Tips: map[string]OID{}}
 	var head string
-	for _, line := range records(out, "\n") {
+	for _, line := range splitOutput(out, "\n") {
 		value, ref, _ := strings.Cut(line, "\t")
 		target, symbolic := strings.CutPrefix(value, "ref: ")
 		name, isBranch := strings.CutPrefix(ref, localPrefix)
@@ -91,12 +91,12 @@ func (o *Origin) RememberDefault(ctx context.Context, branch string) error {
 }
 
 func (o *Origin) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
-	out, err := runner.Capture(ctx, o.reach(o.repo.git().command(args...), timeout))
+	out, err := runner.Capture(ctx, o.forNetwork(o.repo.git().command(args...), timeout))
 	return string(out.Stdout), err
 }
 
-// reach gives a command that talks to origin its deadline and its way to log in.
-func (o *Origin) reach(command runner.Command, timeout time.Duration) runner.Command {
+// forNetwork gives a command that talks to origin its deadline and its way to log in.
+func (o *Origin) forNetwork(command runner.Command, timeout time.Duration) runner.Command {
 	env := runner.Environ(command.Env)
 	if o.prompts {
 		command.Prompts, command.Timeout = true, max(timeout, promptTimeout)

@@ -27,7 +27,7 @@ func (c Checkout) WritePack(ctx context.Context, path string, tips, exclude []OI
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return g.frugal().do(ctx, "index-pack", "-o", path+".idx", path)
+	return g.lowMemory().do(ctx, "index-pack", "-o", path+".idx", path)
 }
 
 // AddPack brings in the objects of a file from WritePack.
@@ -64,7 +64,7 @@ func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool
 }
 
 // ShallowRoots returns the commits at which a repository's history was cut off.
-func (c Checkout) ShallowRoots() ([]OID, error) { return c.namedIn("shallow") }
+func (c Checkout) ShallowRoots() ([]OID, error) { return c.commitsInFile("shallow") }
 
 // Init makes a repository in an existing folder, with HEAD on a branch that
 // does not exist yet.

@@ -23,7 +23,7 @@ func (o *Origin) Push(ctx context.Context, push Push) (string, error) {
 	}
 	g.keepsHooks = push.Hooks
 	ref := LocalRef(push.Branch)
-	command := o.reach(g.with("-c", "remote.origin.mirror=false").command(
+	command := o.forNetwork(g.with("-c", "remote.origin.mirror=false").command(
 		"push", "--no-follow-tags", "--recurse-submodules=no", "origin", ref+":"+ref), transferTimeout)
 	out, err := runner.Capture(ctx, command)
 	return string(out.Stdout) + string(out.Stderr), err

@@ -26,7 +26,7 @@ func (r *Repo) Reflog(ctx context.Context, branch string) ([]ReflogEntry, error)
 		return nil, err
 	}
 	var entries []ReflogEntry
-	for _, record := range slices.Backward(records(out, "\x00")) {
+	for _, record := range slices.Backward(splitOutput(out, "\x00")) {
 		id, rest, _ := strings.Cut(record, " ")
 		selector, message, _ := strings.Cut(rest, " ")
 		_, when, _ := strings.Cut(selector, "@{")

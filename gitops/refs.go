@@ -51,7 +51,7 @@ func (r *Repo) Branches(ctx context.Context) (Branches, error) {
 	if err != nil {
 		return branches, err
 	}
-	for _, line := range records(out, "\n") {
+	for _, line := range splitOutput(out, "\n") {
 		id, rest, _ := strings.Cut(line, " ")
 		ref, target, _ := strings.Cut(rest, " ")
 		if name, local := strings.CutPrefix(ref, localPrefix); local {
@@ -134,7 +134,7 @@ func (r *Repo) Track(ctx context.Context, branch string) error {
 	}
 	// git resolves an upstream only through a fetch refspec, which a
 	// single-branch or bare clone lacks.
-	if !slices.ContainsFunc(strings.Split(refspecs, "\n"), func(spec string) bool { return fetches(spec, branch) }) {
+	if !slices.ContainsFunc(strings.Split(refspecs, "\n"), func(spec string) bool { return refspecFetches(spec, branch) }) {
 		if err := r.git().do(ctx, "config", "--local", "--add", "remote.origin.fetch", trackingRefspec(branch)); err != nil {
 			return err
 		}
@@ -167,7 +167,7 @@ func trackingRefspec(branch string) string {
 	return "+" + LocalRef(branch) + "*:" + OriginRef(branch) + "*"
 }
 
-func fetches(refspec, branch string) bool {
+func refspecFetches(refspec, branch string) bool {
 	source, destination, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
 	if destination == "" {
 		return false

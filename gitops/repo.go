@@ -35,17 +35,17 @@ func Discover(ctx context.Context, dir string) (*Repo, error) {
 	finder := git{dir: dir, env: []string{"LC_ALL=C"}}
 	query := []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"}
 	out, err := finder.run(ctx, query...)
-	if says(err, "must be run in a work tree") {
+	if failedWith(err, "must be run in a work tree") {
 		out, err = finder.run(ctx, query[:len(query)-1]...)
 		out += "\n"
 	}
-	if says(err, "not a git repository (or any") {
+	if failedWith(err, "not a git repository (or any") {
 		return nil, ErrNotRepository
 	}
 	if err != nil {
 		return nil, err
 	}
-	paths := records(out, "\n")
+	paths := splitOutput(out, "\n")
 	if len(paths) != 3 || !filepath.IsAbs(paths[0]) {
 		return nil, fmt.Errorf("git described the repository as %q; fr needs git 2.38 or newer, and a path without line breaks", out)
 	}
@@ -57,7 +57,7 @@ func At(commonDir string) *Repo {
 	return &Repo{CommonDir: commonDir, Here: Checkout{GitDir: commonDir}}
 }
 
-func says(err error, text string) bool {
+func failedWith(err error, text string) bool {
 	failure, ok := errors.AsType[*runner.Failure](err)
 	return ok && strings.Contains(failure.Output, text)
 }

@@ -50,20 +50,20 @@ const recordedRef = "refs/remotes/fr/recorded"
 // Borrow fetches a commit, and what is known of origin, from another git folder on this machine.
 func (c Checkout) Borrow(ctx context.Context, gitDir string, commit OID) error {
 	return c.git().with("-c", "protocol.file.allow=always").do(ctx,
-		fetchModule(gitDir, "+"+originPrefix+"*:"+originPrefix+"*", string(commit)+":"+recordedRef)...)
+		submoduleFetchArgs(gitDir, "+"+originPrefix+"*:"+originPrefix+"*", string(commit)+":"+recordedRef)...)
 }
 
 // FetchModule fetches a submodule's branches and its recorded commit from a URL that a repository's file named.
 func (c Checkout) FetchModule(ctx context.Context, url string, commit OID, prompts bool) error {
 	// The URL may hold a password, so it stays out of argv.
 	g := c.git().with("--config-env=remote.fr.url=FR_MODULE_URL").withEnv("FR_MODULE_URL="+url, "GIT_PROTOCOL_FROM_USER=0")
-	command := g.command(fetchModule("fr", "+"+localPrefix+"*:"+originPrefix+"*", string(commit)+":"+recordedRef)...)
-	_, err := runner.Capture(ctx, (&Origin{prompts: prompts}).reach(command, transferTimeout))
+	command := g.command(submoduleFetchArgs("fr", "+"+localPrefix+"*:"+originPrefix+"*", string(commit)+":"+recordedRef)...)
+	_, err := runner.Capture(ctx, (&Origin{prompts: prompts}).forNetwork(command, transferTimeout))
 	return err
 }
 
-// fetchModule asks for version 2 of the protocol, in which a commit can be fetched by its id.
-func fetchModule(from string, refspecs ...string) []string {
+// submoduleFetchArgs asks for version 2 of the protocol, in which a commit can be fetched by its id.
+func submoduleFetchArgs(from string, refspecs ...string) []string {
 	return append([]string{
 		"-c", "protocol.version=2", "fetch", "--quiet", "--update-shallow", "--no-write-fetch-head",
 		"--no-recurse-submodules", "--no-auto-maintenance", "--", from,

@@ -44,7 +44,7 @@ var fieldsBeforePath = map[string]int{"1": 7, "u": 9, "?": 0}
 
 func parseSummary(out string) (Summary, error) {
 	var summary Summary
-	for _, record := range records(out, "\x00") {
+	for _, record := range splitOutput(out, "\x00") {
 		kind, rest, _ := strings.Cut(record, " ")
 		if kind == "#" {
 			if key, value, _ := strings.Cut(rest, " "); key == "branch.head" {
@@ -73,7 +73,7 @@ func parseSummary(out string) (Summary, error) {
 // OriginDefault returns the branch that origin/HEAD points at, or "".
 func (r *Repo) OriginDefault(ctx context.Context) (string, error) {
 	// A symbolic ref is never packed, so its file saves a process.
-	text, err := readSmall(filepath.Join(r.CommonDir, OriginRef("HEAD")))
+	text, err := readSmallFile(filepath.Join(r.CommonDir, OriginRef("HEAD")))
 	if name, symbolic := strings.CutPrefix(text, "ref: "+originPrefix); err == nil && symbolic {
 		return strings.TrimSpace(name), nil
 	}
@@ -87,7 +87,7 @@ func (r *Repo) OriginDefault(ctx context.Context) (string, error) {
 // Reaches reports whether a commit is HEAD or in its history. One that is not here is neither.
 func (c Checkout) Reaches(ctx context.Context, commit OID) (bool, error) {
 	err := c.metadata().withEnv("LC_ALL=C").do(ctx, "merge-base", "--is-ancestor", "--end-of-options", string(commit), "HEAD")
-	if runner.Exited(err, 1) || says(err, "Not a valid") {
+	if runner.Exited(err, 1) || failedWith(err, "Not a valid") {
 		return false, nil
 	}
 	return err == nil, err

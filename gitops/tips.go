@@ -45,7 +45,7 @@ func (c Checkout) WorktreeTips(ctx context.Context) (Tips, error) {
 		return tips, err
 	}
 	for _, name := range names {
-		ids, err := c.namedIn(name)
+		ids, err := c.commitsInFile(name)
 		if err != nil {
 			return tips, err
 		}
@@ -54,7 +54,7 @@ func (c Checkout) WorktreeTips(ctx context.Context) (Tips, error) {
 		}
 	}
 	moves, err := c.readLines("logs/HEAD")
-	tips.Incidental = madeDetached(moves, len(tips.Named) > 0 && tips.Named[0].Name == "HEAD")
+	tips.Incidental = detachedTips(moves, len(tips.Named) > 0 && tips.Named[0].Name == "HEAD")
 	return tips, err
 }
 
@@ -72,14 +72,14 @@ func (c Checkout) reftableTips(ctx context.Context) (Tips, error) {
 		return Tips{}, err
 	}
 	out, err := c.metadata().run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=- %H%x09%gs", "HEAD", "--")
-	moves := records(out, "\n")
+	moves := splitOutput(out, "\n")
 	slices.Reverse(moves)
-	return Tips{Named: append([]Tip{{Name: "HEAD", ID: head}}, refs...), Incidental: madeDetached(moves, branch == "")}, err
+	return Tips{Named: append([]Tip{{Name: "HEAD", ID: head}}, refs...), Incidental: detachedTips(moves, branch == "")}, err
 }
 
-// madeDetached picks from HEAD's reflog the commits that it was at while
+// detachedTips picks from HEAD's reflog the commits that it was at while
 // detached. The others are in the reflog of a branch, which stays.
-func madeDetached(moves []string, detached bool) []Tip {
+func detachedTips(moves []string, detached bool) []Tip {
 	var tips []Tip
 	for _, move := range slices.Backward(moves) {
 		header, message, _ := strings.Cut(move, "\t")
@@ -107,7 +107,7 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 	if err != nil {
 		return tips, nil, err
 	}
-	detached, err := c.namedIn("HEAD")
+	detached, err := c.commitsInFile("HEAD")
 	if err != nil {
 		return tips, nil, err
 	}
@@ -118,9 +118,9 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 	if err != nil {
 		return tips, nil, err
 	}
-	tips.Incidental = madeDetached(moves, len(detached) > 0)
+	tips.Incidental = detachedTips(moves, len(detached) > 0)
 	// A submodule's commit is often fetched by its name, into no ref.
-	if fetched, err = c.namedIn("FETCH_HEAD"); err != nil {
+	if fetched, err = c.commitsInFile("FETCH_HEAD"); err != nil {
 		return tips, nil, err
 	}
 	for _, ref := range refs {
@@ -134,7 +134,7 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 			if err != nil {
 				return tips, nil, err
 			}
-			for _, id := range append(objectNames(out), ref.ID) {
+			for _, id := range append(parseOIDs(out), ref.ID) {
 				tips.Named = append(tips.Named, Tip{Name: "stash", ID: id})
 			}
 		default:
@@ -148,7 +148,7 @@ func listRefs(ctx context.Context, g git, prefixes ...string) ([]Tip, error) {
 	const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)"
 	out, err := g.run(ctx, append([]string{"for-each-ref", format}, prefixes...)...)
 	var refs []Tip
-	for _, line := range records(out, "\n") {
+	for _, line := range splitOutput(out, "\n") {
 		name, id, _ := strings.Cut(line, " ")
 		refs = append(refs, Tip{Name: name, ID: OID(id)})
 	}
@@ -172,15 +172,15 @@ func (c Checkout) Unheld(ctx context.Context, tips, held []OID, byRefs bool) (ma
 	}
 	out, err := g.feed(ctx, oidLines("", tips)+oidLines("^", held), args...)
 	parents := map[OID][]OID{}
-	for _, line := range records(out, "\n") {
-		ids := objectNames(line)
+	for _, line := range splitOutput(out, "\n") {
+		ids := parseOIDs(line)
 		parents[ids[0]] = ids[1:]
 	}
 	return parents, err
 }
 
-// namedIn returns the commits that begin the lines of a file in the git folder.
-func (c Checkout) namedIn(name string) ([]OID, error) {
+// commitsInFile returns the commits that begin the lines of a file in the git folder.
+func (c Checkout) commitsInFile(name string) ([]OID, error) {
 	lines, err := c.readLines(name)
 	var ids []OID
 	for _, line := range lines {
@@ -197,5 +197,5 @@ func (c Checkout) readLines(name string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, safefs.ErrNotRegular) {
 		return nil, nil
 	}
-	return records(string(data), "\n"), err
+	return splitOutput(string(data), "\n"), err
 }

@@ -25,7 +25,7 @@ func (r *Repo) ReadFile(ctx context.Context, commit OID, name string) ([]byte, e
 // ReadDir returns the names in a folder of a commit; none when it is missing.
 func (r *Repo) ReadDir(ctx context.Context, commit OID, dir string) ([]string, error) {
 	out, err := r.git().run(ctx, "ls-tree", "-z", "--name-only", "--full-tree", string(commit), "--", dir+"/")
-	names := records(out, "\x00")
+	names := splitOutput(out, "\x00")
 	for i, name := range names {
 		names[i] = path.Base(name)
 	}

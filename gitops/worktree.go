@@ -24,7 +24,7 @@ func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 		return nil, err
 	}
 	var list []Worktree
-	for _, entry := range records(out, "\x00\x00") {
+	for _, entry := range splitOutput(out, "\x00\x00") {
 		attributes := map[string]string{}
 		for attribute := range strings.SplitSeq(entry, "\x00") {
 			key, value, _ := strings.Cut(attribute, " ")
@@ -68,7 +68,7 @@ func (r *Repo) LinkedWorktrees() (map[string]Checkout, error) {
 
 // Linked returns the worktree that has that git folder.
 func Linked(gitDir string) (Checkout, error) {
-	link, err := readPointer(filepath.Join(gitDir, "gitdir"), "", gitDir)
+	link, err := readPathFile(filepath.Join(gitDir, "gitdir"), "", gitDir)
 	dir := filepath.Dir(link)
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
@@ -80,7 +80,7 @@ func Linked(gitDir string) (Checkout, error) {
 // linked worktree, or "". The repository must agree, and lie outside dir, since
 // the .git file is the worktree's to rewrite.
 func Registrar(dir string) string {
-	gitDir, err := readPointer(filepath.Join(dir, ".git"), "gitdir: ", dir)
+	gitDir, err := readPathFile(filepath.Join(dir, ".git"), "gitdir: ", dir)
 	if err == nil {
 		gitDir, err = filepath.EvalSymlinks(gitDir)
 	}
@@ -120,19 +120,19 @@ func (r *Repo) ClearRemains(path string) error {
 	for _, entry := range entries {
 		dir := filepath.Join(registry, entry.Name())
 		counter, named := strings.CutPrefix(entry.Name(), filepath.Base(path))
-		if named && strings.Trim(counter, "0123456789") == "" && entry.IsDir() && isRemains(dir) {
+		if named && strings.Trim(counter, "0123456789") == "" && entry.IsDir() && isLeftoverEntry(dir) {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
 	return err
 }
 
-// isRemains reports whether an entry names no worktree, could serve none, and is not someone else's in the making.
-func isRemains(gitDir string) bool {
+// isLeftoverEntry reports whether an entry names no worktree, could serve none, and is not someone else's in the making.
+func isLeftoverEntry(gitDir string) bool {
 	lacks := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(gitDir, name))
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	reason, _ := readSmall(filepath.Join(gitDir, "locked"))
+	reason, _ := readSmallFile(filepath.Join(gitDir, "locked"))
 	return lacks("gitdir") && (lacks("HEAD") || lacks("commondir")) && (lacks("locked") || strings.HasPrefix(reason, "fr "))
 }

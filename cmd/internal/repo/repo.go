@@ -38,9 +38,9 @@ type Project struct {
 	// Dir is the real path of the folder from which it was opened, or "".
 	Dir string
 
-	base   fact[string]
-	origin fact[*gitops.Origin]
-	forge  fact[forge.Forge]
+	base   lazy[string]
+	origin lazy[*gitops.Origin]
+	forge  lazy[forge.Forge]
 }
 
 // Open finds the project that holds dir. Inside a workspace it starts no
@@ -139,14 +139,14 @@ func Name(root string) string {
 	return name
 }
 
-// fact is found at its first use.
-type fact[T any] struct {
+// lazy is found at its first use.
+type lazy[T any] struct {
 	once  sync.Once
 	value T
 	err   error
 }
 
-func (f *fact[T]) get(find func() (T, error)) (T, error) {
+func (f *lazy[T]) get(find func() (T, error)) (T, error) {
 	f.once.Do(func() { f.value, f.err = find() })
 	return f.value, f.err
 }

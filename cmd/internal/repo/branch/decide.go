@@ -64,8 +64,8 @@ type facts struct {
 	contact contact
 	// askErr is why origin is unreachable.
 	askErr error
-	// own is origin's branch of the same name, and trunk its default branch.
-	own, trunk originBranch
+	// sameName is origin's branch of the same name, and trunk its default branch.
+	sameName, defaultBranch originBranch
 }
 
 func decide(f facts) (Plan, error) {
@@ -74,10 +74,10 @@ func decide(f facts) (Plan, error) {
 		return f.reuse(), nil
 	case f.base != "":
 		return f.fromBase()
-	case f.own.exists:
-		return f.fromOrigin(Tracked, f.own)
-	case f.trunk.exists:
-		return f.fromOrigin(Fresh, f.trunk)
+	case f.sameName.exists:
+		return f.fromOrigin(Tracked, f.sameName)
+	case f.defaultBranch.exists:
+		return f.fromOrigin(Fresh, f.defaultBranch)
 	}
 	return f.fromHead()
 }
@@ -89,7 +89,7 @@ func (f facts) reuse() Plan {
 	}
 	if f.contact == unreachable {
 		plan.warnf("origin is unreachable, so %s was compared only with what was last fetched", f.branch)
-	} else if f.own.fetchErr != nil {
+	} else if f.sameName.fetchErr != nil {
 		plan.warnf("origin/%s has moved and could not be fetched, so the local branch may be behind it", f.branch)
 	}
 	switch {
@@ -102,7 +102,7 @@ func (f facts) reuse() Plan {
 }
 
 func (f facts) fromBase() (Plan, error) {
-	if f.own.exists {
+	if f.sameName.exists {
 		return Plan{}, refusal.New(refusal.BranchOnOrigin, "origin/%s exists, and --base would start another history under its name", f.branch).
 			Then("leave out --base to continue that branch, or choose another name")
 	}

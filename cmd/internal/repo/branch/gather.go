@@ -35,7 +35,7 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 	if err != nil {
 		return Plan{}, err
 	}
-	if failure := errors.Join(f.askErr, f.own.fetchErr, f.trunk.fetchErr); failure != nil {
+	if failure := errors.Join(f.askErr, f.sameName.fetchErr, f.defaultBranch.fetchErr); failure != nil {
 		notes.Verbatim(failure.Error())
 	}
 	for _, warning := range plan.Warnings {
@@ -47,22 +47,22 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, known gitops.Branches) (f facts, err error) {
 	f = facts{branch: request.Branch, base: request.Base, local: known.Local[request.Branch]}
 	if origin != nil {
-		Remote{Repo: repo, Origin: origin, Fetched: known}.learn(ctx, &f, request)
+		Remote{Repo: repo, Origin: origin, Fetched: known}.gatherFromOrigin(ctx, &f, request)
 	}
 	switch {
 	case f.local != "":
-		if f.own.tip != "" && f.own.tip != f.local {
-			f.ahead, f.behind, err = repo.Divergence(ctx, f.local, f.own.tip)
+		if f.sameName.tip != "" && f.sameName.tip != f.local {
+			f.ahead, f.behind, err = repo.Divergence(ctx, f.local, f.sameName.tip)
 		}
 	case f.base != "":
 		f.baseCommit, err = repo.Resolve(ctx, f.base)
-	case !f.own.exists && !f.trunk.exists:
+	case !f.sameName.exists && !f.defaultBranch.exists:
 		f.head, err = repo.Resolve(ctx, "HEAD")
 	}
 	return f, err
 }
 
-func (r Remote) learn(ctx context.Context, f *facts, request Request) {
+func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request) {
 	f.contact = notAsked
 	var answer Answer
 	if !request.NoFetch {
@@ -86,6 +86,6 @@ func (r Remote) learn(ctx context.Context, f *facts, request Request) {
 		}
 		return branch
 	}
-	f.own = look(f.branch, true)
-	f.trunk = look(answer.Default, f.local == "" && !f.own.exists)
+	f.sameName = look(f.branch, true)
+	f.defaultBranch = look(answer.Default, f.local == "" && !f.sameName.exists)
 }

@@ -18,7 +18,7 @@ func CheckName(ctx context.Context, branch string) error {
 	if err != nil {
 		return err
 	}
-	reason := fault(branch)
+	reason := nameProblem(branch)
 	if reason == "" && !valid {
 		reason = "git does not allow it; see `git help check-ref-format`"
 	}
@@ -28,7 +28,7 @@ func CheckName(ctx context.Context, branch string) error {
 	return nil
 }
 
-func fault(branch string) string {
+func nameProblem(branch string) string {
 	switch {
 	case branch == "":
 		return "it is empty"

@@ -33,13 +33,13 @@ func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]
 	}
 	defer history.Close()
 
-	others, err := withoutBranch(ctx, history, q)
+	others, err := defaultWithoutBranch(ctx, history, q)
 	if err != nil {
 		return nil, err
 	}
 	var made []gitops.Commit
 	if local != "" {
-		if made, err = madeOn(ctx, repo, history, local, q.Tip, ""); err != nil {
+		if made, err = commitsMadeOn(ctx, repo, history, local, q.Tip, ""); err != nil {
 			return nil, err
 		}
 		start, err := Start(ctx, repo, local)
@@ -59,13 +59,13 @@ func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]
 		seen[c.ID] = true
 		return again || len(c.Parents) > 1
 	})
-	edits, err := history.EditsAndRenames(ctx, withParents(commits))
-	return created(commits, edits), err
+	edits, err := history.EditsAndRenames(ctx, parentComparisons(commits))
+	return createdPaths(commits, edits), err
 }
 
-// withoutBranch returns the default branch as it last was without the tip. If
+// defaultWithoutBranch returns the default branch as it last was without the tip. If
 // the tip lies on its first-parent line, history can't tell, and that is the tip itself.
-func withoutBranch(ctx context.Context, history *gitops.History, q Question) ([]gitops.OID, error) {
+func defaultWithoutBranch(ctx context.Context, history *gitops.History, q Question) ([]gitops.OID, error) {
 	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
 	if err != nil {
 		return nil, err
@@ -86,8 +86,8 @@ func withoutBranch(ctx context.Context, history *gitops.History, q Question) ([]
 	return merge.Parents[:1], nil
 }
 
-// created follows each new file through its renames.
-func created(commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit) []string {
+// createdPaths follows each new file through its renames.
+func createdPaths(commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit) []string {
 	paths := map[string]bool{}
 	for _, commit := range commits {
 		for _, edit := range edits[commit.ID] {

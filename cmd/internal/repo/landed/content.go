@@ -13,11 +13,11 @@ func checkContent(ctx context.Context, history *gitops.History, files []*file, e
 	landedAt := end
 	if slices.ContainsFunc(files, (*file).restored) {
 		var err error
-		if landedAt, err = arrival(ctx, history, files, end); err != nil {
+		if landedAt, err = landingIndex(ctx, history, files, end); err != nil {
 			return Answer{}, err
 		}
 	}
-	methods, err := settle(ctx, history, files, func(p *probe) Method { return p.landed(landedAt) })
+	methods, err := decideInBatches(ctx, history, files, func(p *probe) Method { return p.landed(landedAt) })
 	if err != nil {
 		return Answer{}, err
 	}
@@ -38,12 +38,12 @@ func checkContent(ctx context.Context, history *gitops.History, files []*file, e
 // restored reports whether the branch changed the file and then put it back.
 func (f *file) restored() bool { return f.net.from == f.net.to && f.net.to == f.original() }
 
-// arrival returns the place by which the mainline had held each changed file,
+// landingIndex returns the place by which the mainline had held each changed file,
 // or end when there is no such place.
-func arrival(ctx context.Context, history *gitops.History, files []*file, end int) (int, error) {
+func landingIndex(ctx context.Context, history *gitops.History, files []*file, end int) (int, error) {
 	changed := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.net.from == f.net.to })
-	places, err := settle(ctx, history, changed, func(p *probe) int {
-		if i, found := p.first(0, p.net); found {
+	places, err := decideInBatches(ctx, history, changed, func(p *probe) int {
+		if i, found := p.firstHolding(0, p.net); found {
 			return p.versions[i].since
 		}
 		return end
@@ -66,7 +66,7 @@ func (p *probe) landed(landedAt int) Method {
 	if newest == p.net.to {
 		return Content
 	}
-	drafts := p.withdrawn()
+	drafts := p.withdrawnDrafts()
 	var corrections []change
 	for _, draft := range drafts {
 		corrections = append(corrections, change{draft.to, p.net.to})
@@ -77,13 +77,13 @@ func (p *probe) landed(landedAt int) Method {
 	if p.holds(newest, p.net) && p.holdsAll(newest, corrections) {
 		return Content
 	}
-	start := p.lastTaken(drafts)
+	start := p.lastToGainDraft(drafts)
 	// The default branch began with a restored file as the tip has it. What
 	// counts is whether it still had that when the rest of the branch arrived.
 	for p.restored() && start+1 < len(p.versions) && p.versions[start+1].since <= landedAt {
 		start++
 	}
-	if _, found := p.first(start, p.net, corrections...); found {
+	if _, found := p.firstHolding(start, p.net, corrections...); found {
 		return Content
 	}
 	if p.landedInPieces(start, corrections) {
@@ -92,14 +92,14 @@ func (p *probe) landed(landedAt int) Method {
 	return ""
 }
 
-// withdrawn returns the drafts that the branch later rewrote or took back. The
+// withdrawnDrafts returns the drafts that the branch later rewrote or took back. The
 // net change is silent about lines that were put back as they began, yet the
 // default branch may have been given the draft.
-func (p *probe) withdrawn() []change {
-	drafts := slices.Clone(p.formerly)
+func (p *probe) withdrawnDrafts() []change {
+	drafts := slices.Clone(p.beforeRename)
 	for _, s := range p.steps {
 		drafts = append(drafts, s.change)
-		if s.synced && s.from.Exists() {
+		if s.afterBase && s.from.Exists() {
 			// A merge that discards the default branch's side shows in no step of its own.
 			drafts = append(drafts, change{p.net.from, s.from})
 		}
@@ -107,9 +107,9 @@ func (p *probe) withdrawn() []change {
 	return slices.DeleteFunc(drafts, func(draft change) bool { return p.holds(p.net.to, draft) })
 }
 
-// lastTaken returns the last version to take in one of the drafts, or 0. An
+// lastToGainDraft returns the last version to take in one of the drafts, or 0. An
 // older version that looks like the tip is only a state that the branch has gone back to.
-func (p *probe) lastTaken(drafts []change) int {
+func (p *probe) lastToGainDraft(drafts []change) int {
 	for i := len(p.versions) - 1; i > 0; i-- {
 		if slices.ContainsFunc(drafts, func(draft change) bool {
 			return p.holds(p.versions[i].Entry, draft) && !p.holds(p.versions[i-1].Entry, draft)
@@ -131,12 +131,12 @@ func (p *probe) landedInPieces(start int, corrections []change) bool {
 			if _, done := reached[piece.to]; !ok || done {
 				continue
 			}
-			i, found := p.first(after, piece)
+			i, found := p.firstHolding(after, piece)
 			if !found {
 				continue
 			}
 			reached[piece.to] = i
-			if _, found := p.first(max(i, start), change{piece.to, p.net.to}, corrections...); found {
+			if _, found := p.firstHolding(max(i, start), change{piece.to, p.net.to}, corrections...); found {
 				return true
 			}
 		}

@@ -24,18 +24,18 @@ func HasOwnWork(ctx context.Context, repo *gitops.Repo, branch string, base gito
 	}
 	defer history.Close()
 
-	commits, err := madeOn(ctx, repo, history, branch, q.Tip, base)
+	commits, err := commitsMadeOn(ctx, repo, history, branch, q.Tip, base)
 	if err != nil {
 		return false, err
 	}
 	commits = slices.DeleteFunc(commits, func(c gitops.Commit) bool { return len(c.Parents) > 1 })
-	edits, err := history.Edits(ctx, withParents(commits), nil)
+	edits, err := history.Edits(ctx, parentComparisons(commits), nil)
 	return slices.ContainsFunc(commits, func(c gitops.Commit) bool { return len(edits[c.ID]) > 0 }), err
 }
 
-// madeOn returns the commits of tip, since base, that were made on the branch
+// commitsMadeOn returns the commits of tip, since base, that were made on the branch
 // or are rebased copies of such.
-func madeOn(ctx context.Context, repo *gitops.Repo, history *gitops.History, branch string, tip, base gitops.OID) ([]gitops.Commit, error) {
+func commitsMadeOn(ctx context.Context, repo *gitops.Repo, history *gitops.History, branch string, tip, base gitops.OID) ([]gitops.Commit, error) {
 	// makesCommit matches the reflog messages of the commands that write a new commit.
 	makesCommit := regexp.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
 	// reusesCommit is the exception, from `cherry-pick --ff`.

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// mostMerges bounds the trial merges for one file.
-	mostMerges = 4096
+	// maxMerges bounds the trial merges for one file.
+	maxMerges = 4096
 	// firstBatch is how many a file may ask for at first. Each round allows
 	// more, so an early answer is cheap and a late one takes few rounds.
 	firstBatch = 16
@@ -30,7 +30,7 @@ func (p *probe) holds(v gitops.Entry, c change) bool {
 	}
 	merge := gitops.FileMerge{Base: c.from, Ours: v, Theirs: c.to}
 	if !merge.Base.Exists() {
-		merge.Base = p.origin
+		merge.Base = p.inBase
 	}
 	switch {
 	case !merge.Base.Regular() || !merge.Ours.Regular() || !merge.Theirs.Regular() || merge.Ours == merge.Base:
@@ -54,8 +54,8 @@ func (p *probe) holdsAll(v gitops.Entry, changes []change) bool {
 	return all
 }
 
-// first finds the oldest version, from start on, that holds a change and all of also.
-func (p *probe) first(start int, c change, also ...change) (index int, found bool) {
+// firstHolding finds the oldest version, from start on, that holds a change and all of also.
+func (p *probe) firstHolding(start int, c change, also ...change) (index int, found bool) {
 	for i := start; i < len(p.versions); i++ {
 		if v := p.versions[i].Entry; p.holds(v, c) && p.holdsAll(v, also) {
 			return i, true
@@ -64,24 +64,24 @@ func (p *probe) first(start int, c change, also ...change) (index int, found boo
 	return 0, false
 }
 
-// settle runs decide on each file, again and again, until a run has asked
+// decideInBatches runs decide on each file, again and again, until a run has asked
 // nothing new. So decisions read as plain functions while git merges in
 // batches. A file that needs more than mostMerges is left out of the result.
-func settle[T any](ctx context.Context, history *gitops.History, files []*file, decide func(*probe) T) (map[*file]T, error) {
+func decideInBatches[T any](ctx context.Context, history *gitops.History, files []*file, decide func(*probe) T) (map[*file]T, error) {
 	decided := make(map[*file]T, len(files))
 	open := make([]*probe, len(files))
 	for i, f := range files {
 		open[i] = &probe{file: f, merged: map[gitops.FileMerge]gitops.Entry{}}
 	}
-	for batch := firstBatch; ; batch = min(4*batch, mostMerges) {
+	for batch := firstBatch; ; batch = min(4*batch, maxMerges) {
 		var merges []gitops.FileMerge
 		var askers, waiting []*probe
 		for _, p := range open {
-			p.wanted, p.quota = map[gitops.FileMerge]bool{}, max(1, min(batch, mostMerges-len(p.merged)))
+			p.wanted, p.quota = map[gitops.FileMerge]bool{}, max(1, min(batch, maxMerges-len(p.merged)))
 			decision := decide(p)
 			if len(p.wanted) == 0 {
 				decided[p.file] = decision
-			} else if len(p.merged) < mostMerges {
+			} else if len(p.merged) < maxMerges {
 				waiting = append(waiting, p)
 				for merge := range p.wanted {
 					merges, askers = append(merges, merge), append(askers, p)

@@ -35,7 +35,7 @@ func Reverted(ctx context.Context, repo *gitops.Repo, q Question) ([]string, err
 	var merged map[string]change
 	ancestor := slices.Contains(bases, q.Tip)
 	if ancestor {
-		if bases, merged, err = beforeLanding(ctx, repo, history, q.Tip, line[0]); err != nil || len(bases) == 0 {
+		if bases, merged, err = basesBeforeLanding(ctx, repo, history, q.Tip, line[0]); err != nil || len(bases) == 0 {
 			return nil, err
 		}
 	}
@@ -47,12 +47,12 @@ func Reverted(ctx context.Context, repo *gitops.Repo, q Question) ([]string, err
 		return nil, err
 	}
 
-	reverted, err := settle(ctx, history, work.files, func(p *probe) bool {
+	reverted, err := decideInBatches(ctx, history, work.files, func(p *probe) bool {
 		changes := p.contributions()
 		if c, ok := merged[p.path]; ok {
 			changes = append(changes, c)
 		}
-		return slices.ContainsFunc(changes, func(c change) bool { return p.undone(c, ancestor) })
+		return slices.ContainsFunc(changes, func(c change) bool { return p.isReverted(c, ancestor) })
 	})
 	if err != nil {
 		return nil, err
@@ -68,9 +68,9 @@ func Reverted(ctx context.Context, repo *gitops.Repo, q Question) ([]string, err
 	return paths, nil
 }
 
-// beforeLanding returns the merge bases that a branch had before the mainline
+// basesBeforeLanding returns the merge bases that a branch had before the mainline
 // took it in at entry. If that is a merge, it also returns what the merge changed.
-func beforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip, entry gitops.OID) ([]gitops.OID, map[string]change, error) {
+func basesBeforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip, entry gitops.OID) ([]gitops.OID, map[string]change, error) {
 	commit, err := history.Commit(ctx, entry)
 	if err != nil {
 		return nil, nil, err
@@ -82,7 +82,7 @@ func beforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.Histo
 		return nil, nil, nil
 	}
 	if entry == tip {
-		bases, err := beforeFastForward(ctx, repo, history, commit)
+		bases, err := basesBeforeFastForward(ctx, repo, history, commit)
 		return bases, nil, err
 	}
 	bases, err := history.MergeBases(ctx, tip, commit.Parents[0])
@@ -100,10 +100,10 @@ func beforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.Histo
 	return bases, merged, err
 }
 
-// beforeFastForward asks the reflogs of the branches at tip where their own
+// basesBeforeFastForward asks the reflogs of the branches at tip where their own
 // commits begin, of which a fast-forward leaves no trace in history. Failing
 // that, the tip alone is taken for the branch's work.
-func beforeFastForward(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip gitops.Commit) ([]gitops.OID, error) {
+func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip gitops.Commit) ([]gitops.OID, error) {
 	branches, err := repo.Branches(ctx)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func beforeFastForward(ctx context.Context, repo *gitops.Repo, history *gitops.H
 		if at != tip.ID {
 			continue
 		}
-		commits, err := madeOn(ctx, repo, history, branch, tip.ID, "")
+		commits, err := commitsMadeOn(ctx, repo, history, branch, tip.ID, "")
 		if err != nil {
 			return nil, err
 		}
@@ -139,7 +139,7 @@ func (p *probe) contributions() []change {
 	if p.net.from != p.net.to {
 		changes = append(changes, p.net)
 		// As it arrived, it may have had other people's edits around it.
-		if i, found := p.first(0, p.net); found && i > 0 {
+		if i, found := p.firstHolding(0, p.net); found && i > 0 {
 			changes = append(changes, change{p.versions[i-1].Entry, p.versions[i].Entry})
 		}
 	}
@@ -158,10 +158,10 @@ func (p *probe) contributions() []change {
 	return changes
 }
 
-// undone reports whether the newest version to hold either a change or its
+// isReverted reports whether the newest version to hold either a change or its
 // inverse holds the inverse. Versions that hold neither are edits of those lines.
 // ancestor tells that even the oldest version is from after the landing.
-func (p *probe) undone(c change, ancestor bool) bool {
+func (p *probe) isReverted(c change, ancestor bool) bool {
 	for i, v := range slices.Backward(p.versions) {
 		if p.holds(v.Entry, c) {
 			return false

@@ -24,10 +24,10 @@ func (s fileSet) addSteps(commits []gitops.Commit, edits, renames map[gitops.OID
 	firstNames := map[string]string{}
 	for _, commit := range commits {
 		add := func(f *file, c change) {
-			f.steps = append(f.steps, step{change: c, merge: len(commit.Parents) > 1, synced: synced[commit.ID]})
+			f.steps = append(f.steps, step{change: c, merge: len(commit.Parents) > 1, afterBase: synced[commit.ID]})
 		}
 		for _, rename := range renames[commit.ID] {
-			s.carry(rename.RenamedFrom, rename.Path)
+			s.moveSteps(rename.RenamedFrom, rename.Path)
 		}
 		for _, edit := range edits[commit.ID] {
 			f := s.at(edit.Path)
@@ -49,13 +49,13 @@ func (s fileSet) addSteps(commits []gitops.Commit, edits, renames map[gitops.OID
 }
 
 func (f *file) inherit(old *file) {
-	changes := slices.Clone(old.formerly)
+	changes := slices.Clone(old.beforeRename)
 	for _, s := range old.steps {
 		changes = append(changes, s.change)
 	}
 	for _, c := range changes {
-		if c.to.Exists() && !slices.Contains(f.formerly, c) {
-			f.formerly = append(f.formerly, c)
+		if c.to.Exists() && !slices.Contains(f.beforeRename, c) {
+			f.beforeRename = append(f.beforeRename, c)
 		}
 	}
 }
@@ -88,14 +88,14 @@ func mergedRenames(ctx context.Context, history *gitops.History, commits []gitop
 	return renames, err
 }
 
-// carry moves a file's steps to the name that someone else gave it, which is
+// moveSteps moves a file's steps to the name that someone else gave it, which is
 // where the default branch would take them in.
-func (s fileSet) carry(from, to string) {
+func (s fileSet) moveSteps(from, to string) {
 	old := s[from]
 	if old == nil || !old.steps[len(old.steps)-1].to.Exists() {
 		return
 	}
 	f := s.at(to)
-	f.steps, f.formerly = slices.Concat(old.steps, f.steps), slices.Concat(old.formerly, f.formerly)
+	f.steps, f.beforeRename = slices.Concat(old.steps, f.steps), slices.Concat(old.beforeRename, f.beforeRename)
 	delete(s, from)
 }

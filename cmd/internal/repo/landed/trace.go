@@ -19,7 +19,7 @@ type version struct {
 // one in its first commit and following renames.
 func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.OID) error {
 	log := pathLog{
-		own: map[string]bool{}, versions: map[string][]version{},
+		branchPaths: map[string]bool{}, versions: map[string][]version{},
 		renames: map[int]map[string]string{}, newNames: map[string]bool{},
 	}
 	previous := w.base
@@ -28,9 +28,9 @@ func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.
 		previous = commit
 	}
 	for _, f := range w.files {
-		log.own[f.path] = true
+		log.branchPaths[f.path] = true
 	}
-	for paths := slices.Collect(maps.Keys(log.own)); len(paths) > 0; paths = log.unread(paths) {
+	for paths := slices.Collect(maps.Keys(log.branchPaths)); len(paths) > 0; paths = log.unreadNewNames(paths) {
 		if err := log.read(ctx, history, paths); err != nil {
 			return err
 		}
@@ -38,8 +38,8 @@ func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.
 	for _, f := range w.files {
 		f.versions = log.follow(f)
 		// Any file of the new name would seem to hold a rename that changed no line.
-		if !f.net.from.Exists() && f.origin.ID == f.net.to.ID && !log.newNames[f.path] {
-			f.origin = gitops.Entry{}
+		if !f.net.from.Exists() && f.inBase.ID == f.net.to.ID && !log.newNames[f.path] {
+			f.inBase = gitops.Entry{}
 		}
 	}
 	return nil
@@ -48,9 +48,9 @@ func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.
 // pathLog is what the mainline did to some paths.
 type pathLog struct {
 	line []gitops.Comparison
-	// own is the paths that the branch touched.
-	own      map[string]bool
-	versions map[string][]version
+	// branchPaths is the paths that the branch touched.
+	branchPaths map[string]bool
+	versions    map[string][]version
 	// renames gives new names by old, for each place at which a path vanished.
 	renames  map[int]map[string]string
 	newNames map[string]bool
@@ -92,8 +92,8 @@ func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []str
 	return err
 }
 
-// unread returns the names that those paths were given and that are yet to be read.
-func (l *pathLog) unread(paths []string) []string {
+// unreadNewNames returns the names that those paths were given and that are yet to be read.
+func (l *pathLog) unreadNewNames(paths []string) []string {
 	names := map[string]bool{}
 	for _, path := range paths {
 		for _, v := range l.versions[path] {
@@ -111,7 +111,7 @@ func (l *pathLog) follow(f *file) []version {
 		next := rest[0]
 		// A rename to another of the branch's paths is the branch's own, or its
 		// revert, and is judged as a deletion here and an addition there.
-		if name, renamed := l.renames[next.since][path]; renamed && (name == f.path || !l.own[name]) {
+		if name, renamed := l.renames[next.since][path]; renamed && (name == f.path || !l.branchPaths[name]) {
 			path, rest = name, l.versions[name]
 			rest = rest[slices.IndexFunc(rest, func(v version) bool { return v.since == next.since }):]
 			continue

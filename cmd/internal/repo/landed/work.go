@@ -18,9 +18,9 @@ type step struct {
 	change
 	// merge is set when the change may include other people's.
 	merge bool
-	// synced is set when the commit descends from the merge base, so that all
+	// afterBase is set when the commit descends from the merge base, so that all
 	// that sets its file apart from the base is the branch's doing.
-	synced bool
+	afterBase bool
 }
 
 // file is one path that the branch touched.
@@ -29,10 +29,10 @@ type file struct {
 	// net leads from the merge base to the tip.
 	net   change
 	steps []step
-	// formerly is what the branch did to the file under earlier names.
-	formerly []change
-	// origin is the file in the merge base, under whatever name it had there.
-	origin gitops.Entry
+	// beforeRename is what the branch did to the file under earlier names.
+	beforeRename []change
+	// inBase is the file in the merge base, under whatever name it had there.
+	inBase gitops.Entry
 	// versions is what the default branch made of it, oldest first. See trace.
 	versions []version
 }
@@ -60,7 +60,7 @@ func readWork(ctx context.Context, history *gitops.History, tip gitops.OID, base
 	if history.Shallow && slices.ContainsFunc(commits, func(c gitops.Commit) bool { return len(c.Parents) == 0 }) {
 		return work{}, errShallow
 	}
-	edits, err := history.EditsAndRenames(ctx, withParents(commits))
+	edits, err := history.EditsAndRenames(ctx, parentComparisons(commits))
 	if err != nil {
 		return work{}, err
 	}
@@ -99,16 +99,16 @@ func readWork(ctx context.Context, history *gitops.History, tip gitops.OID, base
 	result := work{base: base}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		f := files[path]
-		f.origin = f.net.from
-		if first := files[firstNames[path]]; first != nil && !f.origin.Exists() {
-			f.origin = first.net.from
+		f.inBase = f.net.from
+		if first := files[firstNames[path]]; first != nil && !f.inBase.Exists() {
+			f.inBase = first.net.from
 		}
 		result.files = append(result.files, f)
 	}
 	return result, nil
 }
 
-func withParents(commits []gitops.Commit) []gitops.Comparison {
+func parentComparisons(commits []gitops.Commit) []gitops.Comparison {
 	comparisons := make([]gitops.Comparison, len(commits))
 	for i, commit := range commits {
 		comparisons[i].To = commit.ID

@@ -23,13 +23,13 @@ func (v *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error)
 	if i := slices.IndexFunc(prs, func(pr forge.PR) bool { return pr.State == forge.Open }); i >= 0 {
 		return &prs[i], nil
 	}
-	line, err := v.line(ctx, record)
+	line, err := v.readHistory(ctx, record)
 	if err != nil {
 		return nil, err
 	}
 	for i, pr := range prs {
 		var failure error
-		counts := line.owns(pr, func(commit, ancestor gitops.OID) bool {
+		counts := line.includes(pr, func(commit, ancestor gitops.OID) bool {
 			yes, err := v.project.Git.Descends(ctx, commit, ancestor)
 			failure = cmp.Or(failure, err)
 			return yes
@@ -43,8 +43,8 @@ func (v *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error)
 	return nil, nil
 }
 
-// line is the history of one use of a branch's name.
-type line struct {
+// branchHistory is the history of one use of a branch's name.
+type branchHistory struct {
 	// tip is "" when the branch exists nowhere here.
 	tip gitops.OID
 	// start is where and when the local branch began, as far as is known.
@@ -52,20 +52,20 @@ type line struct {
 	// fresh means that it began as new work, not as a copy of origin's branch.
 	fresh bool
 	// resets are its later jumps, and trunk the last-fetched default branch.
-	resets []gitops.ReflogEntry
-	trunk  gitops.OID
+	resets     []gitops.ReflogEntry
+	defaultTip gitops.OID
 }
 
-func (v *Lookup) line(ctx context.Context, record state.Record) (line, error) {
-	known, err := v.known()
+func (v *Lookup) readHistory(ctx context.Context, record state.Record) (branchHistory, error) {
+	known, err := v.branches()
 	if err != nil {
-		return line{}, err
+		return branchHistory{}, err
 	}
-	l := line{
+	l := branchHistory{
 		tip:   cmp.Or(known.Local[record.Branch], known.Origin[record.Branch]),
 		start: gitops.ReflogEntry{To: gitops.OID(record.BaseSHA), At: record.CreatedAt.Time()},
 	}
-	_, l.trunk = known.DefaultAmong(known.Origin)
+	_, l.defaultTip = known.DefaultAmong(known.Origin)
 	if known.Local[record.Branch] == "" {
 		return l, nil
 	}
@@ -80,14 +80,14 @@ func (v *Lookup) line(ctx context.Context, record state.Record) (line, error) {
 	return l, err
 }
 
-// owns tells a PR that ended this line of work from one of an earlier use of the name.
-func (l line) owns(pr forge.PR, descends func(commit, ancestor gitops.OID) bool) bool {
+// includes tells a PR that ended this line of work from one of an earlier use of the name.
+func (l branchHistory) includes(pr forge.PR, descends func(commit, ancestor gitops.OID) bool) bool {
 	head := gitops.OID(pr.Head)
 	if l.tip == "" || (head == l.tip && l.tip != l.start.To) {
 		return true
 	}
 	for _, reset := range l.resets {
-		startsOver := !reset.At.Before(pr.EndedAt.Truncate(time.Second)) && descends(l.trunk, reset.To)
+		startsOver := !reset.At.Before(pr.EndedAt.Truncate(time.Second)) && descends(l.defaultTip, reset.To)
 		if startsOver {
 			return false
 		}

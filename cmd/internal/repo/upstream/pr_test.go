@@ -17,24 +17,24 @@ func TestWhichEndedPRCounts(t *testing.T) {
 	descends := func(commit, ancestor gitops.OID) bool { return strings.HasPrefix(string(commit), string(ancestor)) }
 	pr := forge.PR{Head: "ma", EndedAt: time.Unix(10, 0)}
 	for name, c := range map[string]struct {
-		line
+		branchHistory
 		want bool
 	}{
-		"at its head":                        {line{tip: "ma", start: at("m", 1), fresh: true}, true},
-		"a commit later":                     {line{tip: "mab", start: at("m", 1), fresh: true}, true},
-		"amended since":                      {line{tip: "mx", start: at("m", 1), fresh: true}, true},
-		"a commit later, within one second":  {line{tip: "mab", start: at("m", 10), fresh: true}, true},
-		"checked out from origin afterwards": {line{tip: "ma", start: at("ma", 20)}, true},
-		"the branch is gone":                 {line{}, true},
-		"reset within its own work":          {line{tip: "mab", start: at("m", 1), fresh: true, trunk: "ms", resets: []gitops.ReflogEntry{at("mab", 20)}}, true},
-		"made anew after a squash":           {line{tip: "msx", start: at("ms", 20), fresh: true}, false},
-		"made anew after a merge commit":     {line{tip: "majx", start: at("maj", 20), fresh: true}, false},
-		"made anew after a fast-forward":     {line{tip: "ma", start: at("ma", 20), fresh: true}, false},
-		"made anew after it was closed":      {line{tip: "m", start: at("m", 20), fresh: true}, false},
-		"made anew by someone else":          {line{tip: "msx", start: at("msx", 20)}, false},
-		"reset to the default branch":        {line{tip: "msx", start: at("m", 1), fresh: true, trunk: "ms", resets: []gitops.ReflogEntry{at("ms", 20)}}, false},
+		"at its head":                        {branchHistory{tip: "ma", start: at("m", 1), fresh: true}, true},
+		"a commit later":                     {branchHistory{tip: "mab", start: at("m", 1), fresh: true}, true},
+		"amended since":                      {branchHistory{tip: "mx", start: at("m", 1), fresh: true}, true},
+		"a commit later, within one second":  {branchHistory{tip: "mab", start: at("m", 10), fresh: true}, true},
+		"checked out from origin afterwards": {branchHistory{tip: "ma", start: at("ma", 20)}, true},
+		"the branch is gone":                 {branchHistory{}, true},
+		"reset within its own work":          {branchHistory{tip: "mab", start: at("m", 1), fresh: true, defaultTip: "ms", resets: []gitops.ReflogEntry{at("mab", 20)}}, true},
+		"made anew after a squash":           {branchHistory{tip: "msx", start: at("ms", 20), fresh: true}, false},
+		"made anew after a merge commit":     {branchHistory{tip: "majx", start: at("maj", 20), fresh: true}, false},
+		"made anew after a fast-forward":     {branchHistory{tip: "ma", start: at("ma", 20), fresh: true}, false},
+		"made anew after it was closed":      {branchHistory{tip: "m", start: at("m", 20), fresh: true}, false},
+		"made anew by someone else":          {branchHistory{tip: "msx", start: at("msx", 20)}, false},
+		"reset to the default branch":        {branchHistory{tip: "msx", start: at("m", 1), fresh: true, defaultTip: "ms", resets: []gitops.ReflogEntry{at("ms", 20)}}, false},
 	} {
-		if got := c.owns(pr, descends); got != c.want {
+		if got := c.includes(pr, descends); got != c.want {
 			t.Errorf("%s: counts is %v", name, got)
 		}
 	}

@@ -27,17 +27,17 @@ type DefaultBranch struct {
 
 // Lookup is safe for concurrent use.
 type Lookup struct {
-	project *repo.Project
-	prs     func() (map[string][]forge.PR, error)
-	known   func() (gitops.Branches, error)
-	trunk   func() (DefaultBranch, error)
+	project       *repo.Project
+	prs           func() (map[string][]forge.PR, error)
+	branches      func() (gitops.Branches, error)
+	defaultBranch func() (DefaultBranch, error)
 }
 
 // Of prepares to ask about some branches.
 func Of(ctx context.Context, p *repo.Project, branches ...string) *Lookup {
 	v := &Lookup{project: p}
-	v.known = sync.OnceValues(func() (gitops.Branches, error) { return p.Git.Branches(ctx) })
-	v.trunk = sync.OnceValues(func() (DefaultBranch, error) { return v.fetchTrunk(ctx) })
+	v.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Git.Branches(ctx) })
+	v.defaultBranch = sync.OnceValues(func() (DefaultBranch, error) { return v.fetchDefaultBranch(ctx) })
 	v.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {
 		server, err := p.Forge(ctx)
 		if err != nil || server == nil {
@@ -58,19 +58,19 @@ func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *L
 }
 
 // Branches is the repository's branches as they were when first needed.
-func (v *Lookup) Branches() (gitops.Branches, error) { return v.known() }
+func (v *Lookup) Branches() (gitops.Branches, error) { return v.branches() }
 
 // DefaultBranch fetches origin's default branch. Without an origin, the error is ErrNoOrigin.
-func (v *Lookup) DefaultBranch() (DefaultBranch, error) { return v.trunk() }
+func (v *Lookup) DefaultBranch() (DefaultBranch, error) { return v.defaultBranch() }
 
-func (v *Lookup) fetchTrunk(ctx context.Context) (DefaultBranch, error) {
+func (v *Lookup) fetchDefaultBranch(ctx context.Context) (DefaultBranch, error) {
 	origin, err := v.project.Origin(ctx)
 	if err != nil {
 		return DefaultBranch{}, err
 	} else if origin == nil {
 		return DefaultBranch{}, ErrNoOrigin
 	}
-	known, err := v.known()
+	known, err := v.branches()
 	if err != nil {
 		return DefaultBranch{}, err
 	}
