@@ -3,10 +3,13 @@ package gitops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"fr/state/safefs"
 )
 
 // Checkout is a working tree with its own HEAD and index.
@@ -18,7 +21,8 @@ type Checkout struct {
 	hardening *hardening
 }
 
-// git trusts the checkout's git folder. Where it may be guarded, use open.
+// git uses the checkout's real git folder, and so trusts the settings in it. If the checkout may be hardened,
+// use open instead.
 func (c Checkout) git() git {
 	g := git{dir: c.Dir, flags: []string{"--git-dir", c.GitDir, "--work-tree", c.Dir}}
 	if c.hardening != nil {
@@ -27,8 +31,8 @@ func (c Checkout) git() git {
 	return g
 }
 
-// metadata runs commands that need no working tree, which may be gone. They
-// must be ones that no setting can make start a program.
+// metadata is for commands that need only the git folder, so they work after the working tree is deleted. It
+// does not harden them: use it only for commands in which no setting can make git start a program.
 func (c Checkout) metadata() git { return git{dir: c.GitDir, flags: []string{"--git-dir", c.GitDir}} }
 
 // Branch returns the branch that is checked out, or "" when HEAD is detached.
@@ -39,29 +43,23 @@ func (c Checkout) Branch(ctx context.Context) (string, error) {
 
 // Head returns the commit that is checked out, or "" on a branch without commits.
 func (c Checkout) Head(ctx context.Context) (OID, error) {
-	head, err := c.metadata().optional(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	return OID(head), err
+	return c.metadata().resolve(ctx, "HEAD")
 }
 
-// Relink restores the .git file of a linked worktree, making its folder if need be.
+// Relink restores the .git file of a linked worktree, and creates the worktree's folder if it is missing.
 func (c Checkout) Relink() error {
 	path, link := filepath.Join(c.Dir, ".git"), "gitdir: "+c.GitDir+"\n"
 	if current, err := readSmallFile(path); err == nil && current == link {
 		return nil
 	}
-	// Not RemoveAll: a folder there is a repository, and someone's work.
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	// This must not be RemoveAll: a .git folder is a repository, and may hold someone's work.
+	if err := safefs.RemoveFile(path); err != nil {
+		return fmt.Errorf("restore the worktree's .git file: %w", err)
 	}
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(link)
-	return errors.Join(err, file.Close())
+	return writeText(path, os.O_CREATE|os.O_EXCL, link)
 }
 
 // Populate writes the files of a worktree that was just added.
@@ -69,15 +67,15 @@ func (c Checkout) Populate(ctx context.Context) error {
 	return c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 }
 
-// Repopulate writes the files that a checkout lacks, and finishes a Populate
-// that was cut short. Nothing else may be using the checkout.
+// Repopulate writes the tracked files that are missing from a checkout, which also completes an interrupted
+// Populate. It deletes the index's lock file, so nothing else may be using the checkout.
 func (c Checkout) Repopulate(ctx context.Context) error {
 	index := filepath.Join(c.GitDir, "index")
 	info, err := os.Lstat(index)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	usable := err == nil && info.Mode().IsRegular() // git would write through a link
+	usable := err == nil && info.Mode().IsRegular() // git would write through a symbolic link
 	if err := os.RemoveAll(index + ".lock"); err != nil {
 		return err
 	}
@@ -93,6 +91,11 @@ func (c Checkout) Repopulate(ctx context.Context) error {
 		}
 		return g.do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 	}
+	return g.checkOutMissing(ctx)
+}
+
+// checkOutMissing writes the files that are in the index but not in the working tree.
+func (g git) checkOutMissing(ctx context.Context) error {
 	missing, err := g.run(ctx, "ls-files", "-z", "--deleted", "--deduplicate")
 	if err != nil {
 		return err
@@ -101,13 +104,12 @@ func (c Checkout) Repopulate(ctx context.Context) error {
 	return err
 }
 
-// Switch checks out an existing branch, keeping uncommitted and ignored files
-// or failing.
+// Switch checks out an existing branch. It fails rather than overwrite an uncommitted or ignored file.
 func (c Checkout) Switch(ctx context.Context, branch string) error {
 	return c.git().do(ctx, "switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--no-recurse-submodules", "--", branch)
 }
 
-// Operation is something that git has begun in a checkout and not finished.
+// Operation is a git command that was started in a checkout and has not been finished or aborted.
 type Operation string
 
 // The operations, by the name of their command.
@@ -120,17 +122,17 @@ const (
 	Bisect      Operation = "bisect"
 )
 
-// Unfinished returns the operation that is under way.
+// Unfinished returns the operation that is in progress, or NoOperation.
 func (c Checkout) Unfinished() (Operation, error) {
-	for _, sign := range []struct {
+	for _, indicator := range []struct {
 		file      string
 		operation Operation
 	}{
 		{"rebase-merge", Rebase}, {"rebase-apply", Rebase}, {"MERGE_HEAD", Merge}, {"REVERT_HEAD", Revert},
 		{"CHERRY_PICK_HEAD", CherryPick}, {"sequencer", CherryPick}, {"BISECT_LOG", Bisect},
 	} {
-		if _, err := os.Lstat(filepath.Join(c.GitDir, sign.file)); err == nil {
-			return sign.operation, nil
+		if _, err := os.Lstat(filepath.Join(c.GitDir, indicator.file)); err == nil {
+			return indicator.operation, nil
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return NoOperation, err
 		}

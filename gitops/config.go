@@ -10,53 +10,45 @@ import (
 type Setting struct {
 	// Key has its section and name in lower case.
 	Key, Value string
-	// Local means that it is the repository's own, not the user's or the system's.
+	// Local is set if the setting comes from the repository's configuration, not the user's or the system's.
 	Local bool
 }
 
-// Settings lists all settings in git's order, in which the last of a key wins.
-// They are read once, so a change made through this Repo may be missing.
+// Settings lists all settings in git's order, in which the last value of a key wins. The list is cached, so it
+// may lack a later change, even one made through this Repo.
 func (r *Repo) Settings(ctx context.Context) ([]Setting, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.settings != nil {
-		return r.settings, nil
-	}
 	var err error
-	r.settings, err = r.CurrentSettings(ctx)
+	if r.settings == nil {
+		r.settings, err = r.CurrentSettings(ctx)
+	}
 	return r.settings, err
 }
 
-// CurrentSettings is Settings as they are now.
+// CurrentSettings is like Settings, but always asks git.
 func (r *Repo) CurrentSettings(ctx context.Context) ([]Setting, error) {
-	g := r.git()
-	g.keepsHooks = true // or the flags that turn them off would be listed
-	out, err := g.run(ctx, "config", "--list", "--show-scope", "-z")
+	// Without withHooks, the list would include fr's own options that disable hooks.
+	out, err := r.git().withHooks(true).run(ctx, "config", "--list", "--show-scope", "-z")
 	if err != nil {
 		return nil, err
 	}
 	var settings []Setting
 	for pair := range slices.Chunk(splitOutput(out, "\x00"), 2) {
-		setting := parseSetting(pair[len(pair)-1])
-		setting.Local = pair[0] == "local" || pair[0] == "worktree"
-		settings = append(settings, setting)
+		scope := pair[0]
+		settings = append(settings, parseSetting(pair[len(pair)-1], scope == "local" || scope == "worktree"))
 	}
 	return settings, nil
 }
 
-// SettingsIn lists the settings of one file of a repository, without those that it includes.
+// SettingsIn lists the settings in one of a repository's config files. It does not follow includes.
 func SettingsIn(ctx context.Context, file string) ([]Setting, error) {
 	out, err := git{dir: "/"}.run(ctx, "config", "--file", file, "--no-includes", "--list", "-z")
-	var settings []Setting
-	for _, entry := range splitOutput(out, "\x00") {
-		setting := parseSetting(entry)
-		setting.Local = true
-		settings = append(settings, setting)
-	}
-	return settings, err
+	return parseLocalSettings(out), err
 }
 
-// Value returns the setting that counts for a key in lower case, or "".
+// Value returns the last value of a key, which is the one that git uses, or "". The key's section and name must
+// be in lower case.
 func Value(settings []Setting, key string) string {
 	for _, setting := range slices.Backward(settings) {
 		if setting.Key == key {
@@ -66,15 +58,24 @@ func Value(settings []Setting, key string) string {
 	return ""
 }
 
-func parseSetting(entry string) Setting {
+// parseLocalSettings parses what `git config -z` prints for one of a repository's files.
+func parseLocalSettings(out string) []Setting {
+	var settings []Setting
+	for _, entry := range splitOutput(out, "\x00") {
+		settings = append(settings, parseSetting(entry, true))
+	}
+	return settings
+}
+
+func parseSetting(entry string, local bool) Setting {
 	key, value, given := strings.Cut(entry, "\n")
 	if !given {
 		value = "true"
 	}
-	return Setting{Key: key, Value: value}
+	return Setting{Key: key, Value: value, Local: local}
 }
 
-// FormatConfig writes settings as a config file.
+// FormatConfig returns the text of a config file with these settings.
 func FormatConfig(settings []Setting) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	var text strings.Builder

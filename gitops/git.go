@@ -1,11 +1,16 @@
 // Package gitops makes typed calls to git. It holds no policy and prints nothing.
 //
-// No call runs a hook or a file monitor, or is steered by the variables that
-// git sets for its own hooks. A query that fails returns an error, never "no".
+// No call runs a file system monitor or a git hook, except that Origin.Push may run hooks on request. The
+// variables that git exports to its hooks, such as GIT_DIR, affect no call. A query that fails returns an error,
+// never "no".
 package gitops
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
+	"slices"
 	"strings"
 
 	"fr/runner"
@@ -24,28 +29,34 @@ var behaviourVariables = []string{
 	"GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS", "GIT_ATTR_SOURCE",
 }
 
-// Environ is fr's environment without the variables that would make git, in
-// any child, act on another repository than that of its folder.
+// Environ returns fr's environment without the variables that would make git, in any child process, act on a
+// repository other than the one in its working folder.
 func Environ() runner.Environ { return runner.Inherited().Without(locationVariables...) }
 
-// git is a way to start git on one repository or checkout.
+// git holds the working folder, options and environment for git commands on one repository or checkout.
 type git struct {
 	dir string
 	// flags go before the subcommand.
 	flags []string
 	// env is added to the environment.
 	env []string
-	// keepsHooks leaves hooks and the file monitor as the user set them.
+	// keepsHooks omits the options that disable hooks and the file system monitor.
 	keepsHooks bool
 }
 
 func (g git) with(flags ...string) git {
-	g.flags = append(g.flags[:len(g.flags):len(g.flags)], flags...)
+	g.flags = slices.Concat(g.flags, flags)
 	return g
 }
 
 func (g git) withEnv(entries ...string) git {
-	g.env = append(g.env[:len(g.env):len(g.env)], entries...)
+	g.env = slices.Concat(g.env, entries)
+	return g
+}
+
+// withHooks leaves hooks and the file system monitor as the user configured them, if keep is set.
+func (g git) withHooks(keep bool) git {
+	g.keepsHooks = keep
 	return g
 }
 
@@ -62,16 +73,17 @@ func (g git) command(args ...string) runner.Command {
 	}
 }
 
-// run returns stdout as it is.
+// run returns a command's stdout unchanged.
 func (g git) run(ctx context.Context, args ...string) (string, error) {
-	out, err := runner.Capture(ctx, g.command(args...))
-	return string(out.Stdout), err
+	return g.feed(ctx, "", args...)
 }
 
-// feed is run with input.
+// feed is like run, and writes input to the command's stdin.
 func (g git) feed(ctx context.Context, input string, args ...string) (string, error) {
 	command := g.command(args...)
-	command.Stdin = strings.NewReader(input)
+	if input != "" {
+		command.Stdin = strings.NewReader(input)
+	}
 	out, err := runner.Capture(ctx, command)
 	return string(out.Stdout), err
 }
@@ -82,19 +94,42 @@ func (g git) do(ctx context.Context, args ...string) error {
 	return err
 }
 
-// line returns the one line of stdout.
+// line runs a command that prints one line, and returns it without the line break.
 func (g git) line(ctx context.Context, args ...string) (string, error) {
 	out, err := g.run(ctx, args...)
 	return strings.TrimSuffix(out, "\n"), err
 }
 
-// optional is line for the commands that exit with 1 to say "there is none".
+// optional is like line, for commands that exit with 1 when they find nothing. It then returns "".
 func (g git) optional(ctx context.Context, args ...string) (string, error) {
 	out, err := g.line(ctx, args...)
 	if runner.Exited(err, 1) {
 		return "", nil
 	}
 	return out, err
+}
+
+// test runs a command that exits with 0 for yes and 1 for no.
+func (g git) test(ctx context.Context, args ...string) (bool, error) {
+	err := g.do(ctx, args...)
+	if runner.Exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// resolve returns the object that a revision names, or "" if it names none.
+func (g git) resolve(ctx context.Context, revision string) (OID, error) {
+	id, err := g.optional(ctx, "rev-parse", "--quiet", "--verify", revision)
+	return OID(id), err
+}
+
+// nulTerminated formats paths as the input of a command that takes -z.
+func nulTerminated(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return strings.Join(paths, "\x00") + "\x00"
 }
 
 // splitOutput splits output whose items each end with terminator.
@@ -110,4 +145,28 @@ func Version(ctx context.Context) (string, error) {
 	out, err := runner.Capture(ctx, runner.Command{Name: "git", Args: []string{"version"}, Dir: "/", Env: Environ()})
 	version, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(string(out.Stdout)), "git version "), " ")
 	return version, err
+}
+
+// lowMemory makes git stream large files and map only a small part of a pack at a time, so that its memory use
+// does not grow with the size of a file.
+func (g git) lowMemory() git {
+	return g.with("-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m")
+}
+
+// stream runs a command whose input or output is too large to hold in memory.
+func (g git) stream(ctx context.Context, input io.Reader, output io.Writer, args ...string) error {
+	command := g.lowMemory().command(args...)
+	command.Stdin = input
+	var stderr bytes.Buffer
+	err := runner.Stream(ctx, command, output, &stderr)
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		failure.Output = stderr.String()
+	}
+	return err
+}
+
+// failedWith reports whether err is a command's failure whose output contains text.
+func failedWith(err error, text string) bool {
+	failure, ok := errors.AsType[*runner.Failure](err)
+	return ok && strings.Contains(failure.Output, text)
 }

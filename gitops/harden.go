@@ -9,35 +9,39 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"fr/runner"
-	"fr/state/safefs"
 )
 
-// hardening is what keeps git from running code that lies in a checkout.
+// hardening holds what is needed to keep git from running a program that a container wrote into a checkout.
 type hardening struct {
-	// commonDir is trusted, unless the checkout is nested in another.
+	// commonDir is the common git folder. Its settings are trusted unless nested is set.
 	commonDir string
-	nested    bool
-	// filters holds the flags and variables that move filters out of the checkout.
+	// nested is set for a submodule or other repository inside another checkout.
+	nested bool
+	// filters holds the options and variables that make filters start outside the checkout.
 	filters git
 }
 
-// Harden marks a linked worktree as one that a container can write. Calls on it
-// read no setting from its own git folder, and start filters in the base
-// checkout, so that a filter's script is the operator's copy.
+// Harden marks a linked worktree as one that a container can write. Calls on the result read no setting from the
+// worktree's own git folder. They start filters in the base checkout, so that a filter command with a relative
+// path runs the operator's copy of the script.
 func (r *Repo) Harden(ctx context.Context, c Checkout) (Checkout, error) {
 	filters, err := r.relocatedFilters(ctx)
 	c.hardening = &hardening{commonDir: r.CommonDir, filters: filters}
 	return c, err
 }
 
-// lfsFilter runs nothing of the checkout's, and needs to start in it.
-var lfsFilter = regexp.MustCompile(`^git[- ]lfs (filter-process|clean|smudge)( --skip)?( -- %f)?$`)
+// lfsFilter matches Git LFS's standard filter commands. They run no code from the checkout, and must start in it.
+var lfsFilter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^git[- ]lfs (filter-process|clean|smudge)( --skip)?( -- %f)?$`)
+})
 
+// relocatedFilters returns options that override each configured filter with one that first changes to the base checkout.
 func (r *Repo) relocatedFilters(ctx context.Context) (git, error) {
 	settings, err := r.Settings(ctx)
-	leave := "unset " + strings.Join(locationVariables, " ") + "; cd " + runner.Quote(r.git().dir) + " || exit; "
+	enterBase := "unset " + strings.Join(locationVariables, " ") + "; cd " + runner.Quote(r.git().dir) + " || exit; "
 	var filters git
 	for i, setting := range settings {
 		kind := setting.Key[strings.LastIndexByte(setting.Key, '.')+1:]
@@ -46,21 +50,21 @@ func (r *Repo) relocatedFilters(ctx context.Context) (git, error) {
 		}
 		command := setting.Value
 		switch {
-		case command == "" || lfsFilter.MatchString(command):
+		case command == "" || lfsFilter().MatchString(command):
 		case kind == "process":
-			command = leave + command
-		default:
-			command = strings.ReplaceAll(leave, "%", "%%") + command
+			command = enterBase + command
+		default: // git expands % in clean and smudge commands
+			command = strings.ReplaceAll(enterBase, "%", "%%") + command
 		}
-		// Not -c, which would split a driver's name at its first "=".
+		// This uses --config-env because -c would split a filter's name at its first "=".
 		variable := fmt.Sprintf("FR_FILTER_%d", i)
 		filters = filters.with("--config-env=" + setting.Key + "=" + variable).withEnv(variable + "=" + command)
 	}
 	return filters, err
 }
 
-// Nested returns the submodule or other repository at a path in the checkout,
-// or fs.ErrNotExist when there is none. Its own settings are never used.
+// Nested returns the submodule or other repository at a path in the checkout, or fs.ErrNotExist if there is
+// none. The result is hardened: of its own settings, only a few that name no program are used.
 func (c Checkout) Nested(path string) (Checkout, error) {
 	dir := filepath.Join(c.Dir, path)
 	gitDir := filepath.Join(dir, ".git")
@@ -84,54 +88,57 @@ func (c Checkout) Nested(path string) (Checkout, error) {
 	return Checkout{Dir: dir, GitDir: gitDir, hardening: &nested}, err
 }
 
-// readPathFile reads a file that holds a path, which may be relative to base.
-func readPathFile(file, prefix, base string) (string, error) {
-	text, err := readSmallFile(file)
-	target := strings.TrimRight(strings.TrimPrefix(text, prefix), "\r\n")
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(base, target)
-	}
-	return target, err
-}
-
-// readSmallFile reads one of git's one-line files, in whose place a container may have put anything.
-func readSmallFile(path string) (string, error) {
-	data, err := safefs.ReadFileNoFollow(path, 8<<10)
-	return string(data), err
-}
-
-// open returns the git for commands that read the checkout's files. Call done
-// after the last of them. For a guarded checkout, git is given a stand-in for
-// the git folder, with the real index and a copy of HEAD.
+// open prepares to run commands that read the checkout's files. Call done after the last of them.
+//
+// For a hardened checkout, git gets a temporary git folder in place of the real one, whose settings a
+// container can write. The temporary folder has a copy of HEAD, and git still uses the real index.
 func (c Checkout) open(ctx context.Context) (g git, done func(), err error) {
 	if c.hardening == nil {
 		return c.git(), func() {}, nil
 	}
 	parent := ""
-	if !c.hardening.nested { // there, the operator's includeIf "gitdir:" rules still match
+	if !c.hardening.nested {
+		// Inside the common git folder, the operator's includeIf "gitdir:" rules still match.
 		parent = filepath.Join(c.hardening.commonDir, "fr", "tmp")
 		if err := os.MkdirAll(parent, 0o700); err != nil {
-			return git{}, nil, err
+			return git{}, nil, fmt.Errorf("create a temporary git folder: %w", err)
 		}
 	}
-	standIn, err := os.MkdirTemp(parent, "fr-git-")
+	tempGitDir, err := os.MkdirTemp(parent, "fr-git-")
 	if err != nil {
-		return git{}, nil, err
+		return git{}, nil, fmt.Errorf("create a temporary git folder: %w", err)
 	}
-	done = func() { _ = os.RemoveAll(standIn) }
-	if err := c.fillTempGitDir(ctx, standIn); err != nil {
+	done = func() { _ = os.RemoveAll(tempGitDir) }
+	if err := c.fillTempGitDir(ctx, tempGitDir); err != nil {
 		done()
 		return git{}, nil, err
 	}
 	index := filepath.Join(c.GitDir, "index")
-	c.GitDir = standIn
+	c.GitDir = tempGitDir
 	return c.git().withEnv("GIT_INDEX_FILE=" + index), done, nil
 }
 
-func (c Checkout) fillTempGitDir(ctx context.Context, standIn string) error {
+// query opens the checkout for one command, feeds it input, and returns its stdout.
+func (c Checkout) query(ctx context.Context, input string, args ...string) (string, error) {
+	g, done, err := c.open(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer done()
+	return g.feed(ctx, input, args...)
+}
+
+// withoutFiles returns the checkout for commands that read only objects, refs and the index.
+// They start in the git folder, so they work after the working tree is deleted.
+func (c Checkout) withoutFiles() Checkout {
+	c.Dir = c.GitDir
+	return c
+}
+
+func (c Checkout) fillTempGitDir(ctx context.Context, tempGitDir string) error {
 	head, err := readSmallFile(filepath.Join(c.GitDir, "HEAD"))
 	if err != nil {
-		return fmt.Errorf("read the HEAD of %s: %v", c.Dir, err) //nolint:errorlint // it must not pass for an absent repository
+		return fmt.Errorf("read the HEAD of %s: %v", c.Dir, err) //nolint:errorlint // fs.ErrNotExist would mean "no repository"
 	}
 	files := map[string]string{"HEAD": head}
 	var links []string
@@ -154,23 +161,18 @@ func (c Checkout) fillTempGitDir(ctx context.Context, standIn string) error {
 			links = append(links, filepath.Join(c.hardening.commonDir, name))
 		}
 	}
-	for name, text := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(standIn, name), []byte(text), 0o600))
-	}
+	err = writeFiles(tempGitDir, files)
 	for _, target := range links {
-		err = errors.Join(err, os.Symlink(target, filepath.Join(standIn, filepath.Base(target))))
+		err = errors.Join(err, os.Symlink(target, filepath.Join(tempGitDir, filepath.Base(target))))
 	}
 	return err
 }
 
-// essentialConfig returns a config file with only the settings without which a
-// repository can't be read rightly. None of them names a program.
+// essentialConfig returns a config file with only those of a repository's settings that git needs to read it
+// correctly. None of them names a program.
 func essentialConfig(ctx context.Context, commonDir string) (string, error) {
 	out, err := git{dir: "/"}.optional(ctx, "config", "--file", filepath.Join(commonDir, "config"), "--no-includes", "-z", "--get-regexp",
 		`^(extensions\.(objectformat|refstorage)|core\.(filemode|ignorecase|precomposeunicode|symlinks|autocrlf|eol))$`)
-	settings := []Setting{{Key: "core.repositoryformatversion", Value: "1"}}
-	for _, entry := range splitOutput(out, "\x00") {
-		settings = append(settings, parseSetting(entry))
-	}
-	return FormatConfig(settings), err
+	version := Setting{Key: "core.repositoryformatversion", Value: "1"}
+	return FormatConfig(append([]Setting{version}, parseLocalSettings(out)...)), err
 }

@@ -19,42 +19,34 @@ func (h *History) HasCommit(ctx context.Context, id OID) (bool, error) {
 	return out == "commit\n", err
 }
 
-// MergeBases returns the best common ancestors of a commit and a merge of all
-// the others: the commit itself when one of them descends from it.
+// MergeBases returns the best common ancestors of commit and a hypothetical merge of all the others. That is
+// commit itself if one of the others descends from it.
 func (h *History) MergeBases(ctx context.Context, commit OID, others ...OID) ([]OID, error) {
 	args := []string{"merge-base", "--all", "--end-of-options", string(commit)}
 	for _, other := range others {
 		args = append(args, string(other))
 	}
 	out, err := h.git.run(ctx, args...)
-	// git also exits with 1 when it could not read a commit, and then says so.
+	// Exit code 1 means that there is no merge base, unless git also printed that it could not read a commit.
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && runner.Exited(err, 1) && failure.Output == "" {
 		return nil, nil
 	}
 	return parseOIDs(out), err
 }
 
-// Commit is what History tells of a commit.
+// Commit describes a commit in a History.
 type Commit struct {
 	ID      OID
 	Parents []OID
 	// Committed is in seconds since the epoch.
 	Committed int64
-	// Authorship is the author, their date and the subject, which a rebase keeps.
+	// Authorship is the author's email, the author date and the subject. A rebase preserves all three.
 	Authorship string
 }
 
-// Commits lists the commits that are reachable from some of include and from
-// none of exclude, each after its parents.
+// Commits lists the commits that are reachable from any of include and from none of exclude, each after its parents.
 func (h *History) Commits(ctx context.Context, include, exclude []OID) ([]Commit, error) {
-	var input strings.Builder
-	for _, id := range include {
-		input.WriteString(string(id) + "\n")
-	}
-	for _, id := range exclude {
-		input.WriteString("^" + string(id) + "\n")
-	}
-	return h.list(ctx, input.String(), "--topo-order", "--reverse")
+	return h.list(ctx, oidLines("", include)+oidLines("^", exclude), "--topo-order", "--reverse")
 }
 
 // Commit describes one commit.
@@ -85,12 +77,4 @@ func (h *History) list(ctx context.Context, revisions string, options ...string)
 		commits = append(commits, Commit{ID: OID(fields[0]), Parents: parseOIDs(fields[1]), Committed: committed, Authorship: fields[3]})
 	}
 	return commits, nil
-}
-
-func parseOIDs(text string) []OID {
-	var ids []OID
-	for id := range strings.FieldsSeq(text) {
-		ids = append(ids, OID(id))
-	}
-	return ids
 }

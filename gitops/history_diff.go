@@ -8,15 +8,7 @@ import (
 	"strings"
 )
 
-// Store is the throwaway repository as a checkout, for the calls that need no files.
-func (h *History) Store() Checkout { return Checkout{GitDir: h.git.dir} }
-
-// MergeTrees merges two commits as `git merge` would, and names the paths that conflict.
-func (h *History) MergeTrees(ctx context.Context, ours, theirs OID) (tree OID, conflicts []string, err error) {
-	return h.mergeTree(ctx, string(ours), string(theirs))
-}
-
-// LineCount is how much of a file changed. Both counts are zero for a binary one.
+// LineCount is how much of a file changed. Both counts are zero for a binary file.
 type LineCount struct {
 	Added, Deleted int
 	Binary         bool

@@ -6,25 +6,25 @@ import (
 	"strings"
 )
 
-// Comparison is a commit and the one to compare it with. With no From, that is
-// its parents, and a merge yields only the paths that differ from all of them.
+// Comparison asks how the commit To differs from From. If From is "", To is compared with its parents, and a
+// merge yields only the paths that differ from all of them.
 type Comparison struct{ From, To OID }
 
 // Edit is how one path differs. For a merge, Before is the first parent's.
 type Edit struct {
 	Path string
-	// RenamedFrom, when set, is the path at which Before stood.
+	// RenamedFrom is the file's previous path if it was renamed, and "" otherwise.
 	RenamedFrom   string
 	Before, After Entry
 }
 
-// Edits makes comparisons, each to a different commit, and returns them by that
-// commit. Given paths, it may leave out the others.
+// Edits runs the comparisons and returns their edits, keyed by To, which must differ in each. If paths is not
+// empty, the result covers those paths and may also cover others.
 func (h *History) Edits(ctx context.Context, comparisons []Comparison, paths []string) (map[OID][]Edit, error) {
 	return h.compare(ctx, comparisons, append([]string{"--no-renames"}, pathspecArgs(paths)...))
 }
 
-// EditsAndRenames is Edits for all paths, with renames found.
+// EditsAndRenames is like Edits for all paths, and also detects renames.
 func (h *History) EditsAndRenames(ctx context.Context, comparisons []Comparison) (map[OID][]Edit, error) {
 	return h.compare(ctx, comparisons, []string{"--find-renames"})
 }
@@ -57,7 +57,7 @@ func (h *History) compare(ctx context.Context, comparisons []Comparison, options
 		}
 		edits[commit] = append(edits[commit], edit)
 	}
-	// diff-tree passes over a commit that it can't read, and still succeeds.
+	// diff-tree skips a commit that it can't read, and still succeeds.
 	for _, c := range comparisons {
 		if _, compared := edits[c.To]; !compared {
 			return nil, fmt.Errorf("git could not compare commit %s", c.To)
@@ -66,8 +66,8 @@ func (h *History) compare(ctx context.Context, comparisons []Comparison, options
 	return edits, nil
 }
 
-// cutEdit reads one edit in the raw format: a colon for each parent, the modes
-// and then the names on each side, a status, and one path or two.
+// cutEdit parses the first edit in git's raw diff format: a colon for each parent, each side's mode, each side's
+// object name, a status, and then one path, or two for a rename.
 func cutEdit(output []string) (edit Edit, rest []string, err error) {
 	description := strings.TrimLeft(output[0], ":")
 	sides := len(output[0]) - len(description) + 1

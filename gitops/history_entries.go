@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Entry is a file, link or submodule in a tree. The zero value stands for none.
+// Entry is a file, link or submodule in a tree. The zero value means that there is none.
 type Entry struct {
 	Mode string
 	ID   OID
@@ -18,16 +18,20 @@ func (e Entry) Exists() bool { return e != Entry{} }
 // Regular reports whether it is an ordinary file, executable or not.
 func (e Entry) Regular() bool { return strings.HasPrefix(e.Mode, "100") }
 
-// Entries returns what a commit has at those paths, and perhaps at others.
+// Entries returns a commit's entries at the given paths. The result may also include other paths.
 func (h *History) Entries(ctx context.Context, commit OID, paths []string) (map[string]Entry, error) {
-	entries := map[string]Entry{}
 	if len(paths) == 0 {
-		return entries, nil
+		return map[string]Entry{}, nil
 	}
-	out, err := h.git.run(ctx, append([]string{"ls-tree", "-r", "-z", string(commit)}, pathspecArgs(paths)...)...)
+	return parseTree(h.git.run(ctx, append([]string{"ls-tree", "-r", "-z", string(commit)}, pathspecArgs(paths)...)...))
+}
+
+// parseTree parses the output of `ls-tree -z`, and passes on the command's error.
+func parseTree(out string, err error) (map[string]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries := make(map[string]Entry, strings.Count(out, "\x00"))
 	for _, record := range splitOutput(out, "\x00") {
 		description, path, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(description)
@@ -39,11 +43,11 @@ func (h *History) Entries(ctx context.Context, commit OID, paths []string) (map[
 	return entries, nil
 }
 
-// pathspecArgs gives up on a long list, which could overflow the command line and
-// costs git more to match than it saves.
+// pathspecArgs returns the arguments that limit a command to paths. It returns none for a long list, which could
+// overflow the command line, and which costs git more time to match than it saves.
 func pathspecArgs(paths []string) []string {
-	const mostPaths = 64
-	if len(paths) > mostPaths {
+	const maxPaths = 64
+	if len(paths) > maxPaths {
 		return nil
 	}
 	return append([]string{"--"}, paths...)

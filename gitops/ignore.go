@@ -3,44 +3,35 @@ package gitops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
 	"fr/runner"
 )
 
-// Matching returns the untracked files that patterns, in the syntax of .gitignore, match.
+// Matching returns the untracked files that match patterns, which is text in the syntax of .gitignore.
 func (c Checkout) Matching(ctx context.Context, patterns string) ([]string, error) {
 	file, err := os.CreateTemp("", "fr-patterns-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("write patterns to a temporary file: %w", err)
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	_, err = file.WriteString(patterns)
 	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("write patterns to a temporary file: %w", err)
 	}
-	g, done, err := c.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	out, err := g.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+file.Name())
+	out, err := c.query(ctx, "", "ls-files", "-z", "--others", "--ignored", "--exclude-from="+file.Name())
 	return splitOutput(out, "\x00"), err
 }
 
-// IgnoredAmong returns those of the paths that git ignores. A tracked one never is.
+// IgnoredAmong returns the paths that git ignores, out of the given ones. A tracked path is never ignored.
 func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	g, done, err := c.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	// With ./ before it, a name that starts with a colon is no pathspec magic.
-	out, err := g.feed(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", "check-ignore", "-z", "--stdin")
+	// The ./ prefix keeps git from reading a leading colon as pathspec magic.
+	out, err := c.query(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", "check-ignore", "-z", "--stdin")
 	if runner.Exited(err, 1) {
 		return nil, nil
 	}
@@ -51,7 +42,7 @@ func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, e
 	return ignored, err
 }
 
-// LiteralPattern is the ignore pattern for just that path within a checkout.
+// LiteralPattern returns the ignore pattern that matches only this path, which is relative to the checkout.
 func LiteralPattern(path string) string {
 	return strings.TrimSuffix("/"+strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?").Replace(path), "/.")
 }

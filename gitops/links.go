@@ -6,14 +6,15 @@ import (
 	"path/filepath"
 )
 
-// LinkError reports a symbolic link in a part of the repository that containers
-// share. Git would write through it, to anywhere on the host.
+// LinkError reports a symbolic link in a part of the git folder that containers can write. Git would follow the
+// link, and so could be made to write anywhere on the host.
 type LinkError struct{ Path string }
 
 func (e *LinkError) Error() string {
 	return e.Path + " is a symbolic link, which git never makes there"
 }
 
+// checkBranchPaths returns a *LinkError if the path to a branch's ref or reflog includes a symbolic link.
 func (r *Repo) checkBranchPaths(branch string) error {
 	for _, top := range []string{localPrefix, "logs/" + localPrefix} {
 		for name := branch; name != "."; name = filepath.Dir(name) {
@@ -26,6 +27,7 @@ func (r *Repo) checkBranchPaths(branch string) error {
 	return nil
 }
 
+// checkObjectPaths returns a *LinkError if there is a symbolic link directly in the objects folder.
 func (r *Repo) checkObjectPaths() error {
 	objects := filepath.Join(r.CommonDir, "objects")
 	entries, err := os.ReadDir(objects)

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// RootedAt returns the repository that has a checkout whose top folder is the
-// real path dir. It starts no process, for callers that have milliseconds, and
-// so does not see a checkout that only core.worktree places.
+// RootedAt returns the repository of the checkout whose top folder is dir, which must be a real path. It starts
+// no process, for callers that must finish in milliseconds. As a result it does not find a checkout that has no
+// .git and is known only from core.worktree.
 func RootedAt(dir string) (*Repo, bool) {
 	nested, err := Checkout{Dir: dir}.Nested(".")
 	if err != nil {
@@ -26,9 +26,9 @@ func RootedAt(dir string) (*Repo, bool) {
 	return &Repo{CommonDir: commonDir, Here: Checkout{Dir: dir, GitDir: gitDir}}, err == nil
 }
 
-// QuickBranch is Branch without a process, wherever HEAD is a plain file.
+// QuickBranch is like Branch, but reads the HEAD file instead of starting git where it can.
 func (c Checkout) QuickBranch(ctx context.Context) (string, error) {
-	const reftableStub = ".invalid"
+	const reftableStub = ".invalid" // the branch that the HEAD file names when the real HEAD is in a reftable
 	head, err := readSmallFile(filepath.Join(c.GitDir, "HEAD"))
 	branch, onBranch := strings.CutPrefix(strings.TrimRight(head, "\r\n"), "ref: "+localPrefix)
 	switch {

@@ -12,9 +12,8 @@ import (
 // FileMerge is the three sides of a merge of one regular file.
 type FileMerge struct{ Base, Ours, Theirs Entry }
 
-// MergeFiles returns the result of each merge, or no entry for a conflict. It
-// lays the files side by side in one tree, so that any number of them takes
-// three calls.
+// MergeFiles returns the result of each merge, or the zero Entry for a conflict. It puts all the files in one
+// tree and merges that, so any number of merges takes three git calls.
 func (h *History) MergeFiles(ctx context.Context, merges []FileMerge) ([]Entry, error) {
 	const base, ours, theirs = "refs/heads/base", "refs/heads/ours", "refs/heads/theirs"
 	var script strings.Builder
@@ -34,7 +33,7 @@ func (h *History) MergeFiles(ctx context.Context, merges []FileMerge) ([]Entry, 
 		return nil, err
 	}
 
-	tree, conflicts, err := h.mergeTree(ctx, ours, theirs)
+	tree, conflicts, err := h.MergeTrees(ctx, ours, theirs)
 	if err != nil {
 		return nil, err
 	}
@@ -56,18 +55,19 @@ func (h *History) MergeFiles(ctx context.Context, merges []FileMerge) ([]Entry, 
 	return results, nil
 }
 
-// mergeSlot spreads files over folders, which fast-import searches one entry at a time.
+// mergeSlot returns the path of the i-th file. It spreads the files over folders, because fast-import searches
+// each folder linearly.
 func mergeSlot(i int) string { return strconv.Itoa(i/256) + "/" + strconv.Itoa(i) }
 
-// MergeCommits merges commits into one that lasts until Close. Conflicts stay
-// in its files, as they do when git makes one base out of several.
+// MergeCommits merges commits into a temporary commit that exists until Close. Conflict markers stay in its
+// files, as they do when git combines several merge bases into one.
 func (h *History) MergeCommits(ctx context.Context, first OID, others ...OID) (OID, error) {
 	author := h.git.withEnv(
 		"GIT_AUTHOR_NAME=fr", "GIT_AUTHOR_EMAIL=fr@localhost", "GIT_AUTHOR_DATE=",
 		"GIT_COMMITTER_NAME=fr", "GIT_COMMITTER_EMAIL=fr@localhost", "GIT_COMMITTER_DATE=")
 	merged := string(first)
 	for _, other := range others {
-		tree, _, err := h.mergeTree(ctx, merged, string(other))
+		tree, _, err := h.MergeTrees(ctx, OID(merged), other)
 		if err != nil {
 			return "", err
 		}
@@ -78,10 +78,12 @@ func (h *History) MergeCommits(ctx context.Context, first OID, others ...OID) (O
 	return OID(merged), nil
 }
 
-func (h *History) mergeTree(ctx context.Context, ours, theirs string) (tree OID, conflicts []string, err error) {
-	out, err := h.git.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
+// MergeTrees merges two commits as `git merge` would, and returns the tree and the paths that conflict.
+func (h *History) MergeTrees(ctx context.Context, ours, theirs OID) (tree OID, conflicts []string, err error) {
+	out, err := h.git.run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories",
+		string(ours), string(theirs))
 	name, rest, _ := strings.Cut(out, "\x00")
-	// 1 stands for conflicts, but also for some failures, which print no tree.
+	// Git exits with 1 for conflicts, but also for some failures. A failure prints no tree.
 	if err != nil && (!runner.Exited(err, 1) || !OID(name).IsFull()) {
 		return "", nil, err
 	}

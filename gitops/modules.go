@@ -8,9 +8,8 @@ import (
 	"strings"
 )
 
-// Modules returns the repositories that a checkout's git folder keeps for its
-// submodules, checked out or not, by name. They have no Dir, and their own
-// settings are never used.
+// Modules returns the submodule repositories in a checkout's git folder, keyed by name, whether or not they are
+// checked out. They have no Dir, and are hardened like the result of Nested.
 func (c Checkout) Modules() (map[string]Checkout, error) {
 	modules := map[string]Checkout{}
 	top := filepath.Join(c.GitDir, "modules")
@@ -31,7 +30,7 @@ func (c Checkout) Modules() (map[string]Checkout, error) {
 	return modules, err
 }
 
-// IsRepository reports whether the git folder of a nested checkout has what git needs.
+// IsRepository reports whether a checkout from Nested or Modules has a HEAD file and an objects folder.
 func (c Checkout) IsRepository() bool {
 	head, err := os.Lstat(filepath.Join(c.GitDir, "HEAD"))
 	if err != nil || !head.Mode().IsRegular() {
@@ -41,8 +40,8 @@ func (c Checkout) IsRepository() bool {
 	return err == nil && objects.IsDir()
 }
 
-// Encloses reports whether the history of a nested checkout lies in c's folder
-// or git folder. Otherwise it is some other repository's, and outlives c.
+// Encloses reports whether the objects and refs of a nested checkout are stored inside c's working tree or git
+// folder. If not, they belong to another repository and survive the removal of c.
 func (c Checkout) Encloses(nested Checkout) bool {
 	for _, part := range []string{"objects", "refs"} {
 		place, err := filepath.EvalSymlinks(filepath.Join(nested.hardening.commonDir, part))

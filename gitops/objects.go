@@ -2,17 +2,10 @@ package gitops
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"strings"
-
-	"fr/runner"
 )
 
 // The modes of an Entry.
@@ -23,59 +16,7 @@ const (
 	ModeSubmodule  = "160000"
 )
 
-// ObjectFormat is the hash by which a repository names its objects.
-type ObjectFormat string
-
-// The formats that git has.
-const (
-	SHA1   ObjectFormat = "sha1"
-	SHA256 ObjectFormat = "sha256"
-)
-
-// Format tells the format from the length of a name.
-func (id OID) Format() ObjectFormat {
-	if len(id) == 2*sha256.Size {
-		return SHA256
-	}
-	return SHA1
-}
-
-// NewBlob returns the hash that names a blob once its size bytes are written to it.
-func (f ObjectFormat) NewBlob(size int64) hash.Hash {
-	sum := sha1.New()
-	if f == SHA256 {
-		sum = sha256.New()
-	}
-	_, _ = fmt.Fprintf(sum, "blob %d\x00", size)
-	return sum
-}
-
-// lowMemory has git stream large files and map little of a pack at a time, so
-// that its memory does not grow with the size of a file.
-func (g git) lowMemory() git {
-	return g.with("-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m")
-}
-
-// stream runs a command whose input or output is too large to hold.
-func (g git) stream(ctx context.Context, input io.Reader, output io.Writer, args ...string) error {
-	command := g.lowMemory().command(args...)
-	command.Stdin = input
-	var stderr bytes.Buffer
-	err := runner.Stream(ctx, command, output, &stderr)
-	if failure, ok := errors.AsType[*runner.Failure](err); ok {
-		failure.Output = stderr.String()
-	}
-	return err
-}
-
-// openStore is open for commands that read only objects, refs and the index,
-// and so work when the checkout's folder is gone.
-func (c Checkout) openStore(ctx context.Context) (g git, done func(), err error) {
-	c.Dir = c.GitDir
-	return c.open(ctx)
-}
-
-// Store is the repository as a checkout, for the calls that need no files.
+// Store returns the repository as a Checkout, for the methods that need no working tree.
 func (r *Repo) Store() Checkout { return Checkout{GitDir: r.CommonDir} }
 
 // Tree returns every entry of a commit or tree, and none for the zero OID.
@@ -83,31 +24,15 @@ func (c Checkout) Tree(ctx context.Context, id OID) (map[string]Entry, error) {
 	if id == "" {
 		return map[string]Entry{}, nil
 	}
-	g, done, err := c.openStore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	out, err := g.run(ctx, "ls-tree", "-r", "-z", "--full-tree", string(id))
-	listing := splitOutput(out, "\x00")
-	entries := make(map[string]Entry, len(listing))
-	for _, record := range listing {
-		description, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(description)
-		if len(fields) != 3 {
-			return nil, fmt.Errorf("git described a file as %q", record)
-		}
-		entries[name] = Entry{Mode: fields[0], ID: OID(fields[2])}
-	}
-	return entries, err
+	return parseTree(c.withoutFiles().query(ctx, "", "ls-tree", "-r", "-z", "--full-tree", string(id)))
 }
 
-// ReadBlobs hands each blob to take, in order and unconverted.
+// ReadBlobs calls take with the raw content of each blob, in order. take need not read all of it.
 func (c Checkout) ReadBlobs(ctx context.Context, ids []OID, take func(i int, size int64, content io.Reader) error) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	g, done, err := c.openStore(ctx)
+	g, done, err := c.withoutFiles().open(ctx)
 	if err != nil {
 		return err
 	}
@@ -141,10 +66,20 @@ func (c Checkout) ReadBlobs(ctx context.Context, ids []OID, take func(i int, siz
 	return nil
 }
 
-func oidLines(prefix string, ids []OID) string {
-	var lines strings.Builder
-	for _, id := range ids {
-		lines.WriteString(prefix + string(id) + "\n")
+// Missing returns the set of the given objects that the repository does not have.
+func (c Checkout) Missing(ctx context.Context, ids []OID) (map[OID]bool, error) {
+	missing := map[OID]bool{}
+	if len(ids) == 0 {
+		return missing, nil
 	}
-	return lines.String()
+	// This avoids cat-file, which in a partial clone would fetch each missing object.
+	out, err := c.withoutFiles().query(ctx, oidLines("", ids),
+		"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+	for _, id := range ids {
+		missing[id] = true
+	}
+	for _, id := range parseOIDs(out) {
+		delete(missing, id)
+	}
+	return missing, err
 }

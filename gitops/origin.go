@@ -16,7 +16,7 @@ const (
 	transferTimeout = 10 * time.Minute
 )
 
-// Origin is the remote of that name.
+// Origin is the remote named origin.
 type Origin struct {
 	repo *Repo
 	// URL is as configured, and may hold a password.
@@ -24,14 +24,14 @@ type Origin struct {
 	prompts bool
 }
 
-// Origin returns nil when there is no such remote. With prompts, git and ssh
-// may ask for a password on the terminal.
+// Origin returns the remote named origin, or nil if there is none. If prompts is set, git and ssh may ask for a
+// password on the terminal.
 func (r *Repo) Origin(ctx context.Context, prompts bool) (*Origin, error) {
 	urls, err := r.git().optional(ctx, "config", "--get-all", "remote.origin.url")
 	if err != nil || urls == "" {
 		return nil, err
 	}
-	first, _, _ := strings.Cut(urls, "\n") // the one that git fetches from
+	first, _, _ := strings.Cut(urls, "\n") // git fetches from the first URL
 	return &Origin{repo: r, URL: first, prompts: prompts}, nil
 }
 
@@ -39,7 +39,7 @@ func (r *Repo) Origin(ctx context.Context, prompts bool) (*Origin, error) {
 type Advertisement struct {
 	// Default is "" when origin's HEAD names no branch that exists.
 	Default string
-	// Tips has the default and each branch that was asked about, if it exists.
+	// Tips has the commit of the default branch and of each requested branch that exists.
 	Tips map[string]OID
 }
 
@@ -85,7 +85,7 @@ func (o *Origin) Fetch(ctx context.Context, branch string) (OID, error) {
 	return OID(tip), err
 }
 
-// RememberDefault points origin/HEAD at a branch, for when origin can't be asked.
+// RememberDefault points origin/HEAD at a branch, so that the default branch is known when origin is unreachable.
 func (o *Origin) RememberDefault(ctx context.Context, branch string) error {
 	return o.repo.git().do(ctx, "symbolic-ref", OriginRef("HEAD"), OriginRef(branch))
 }
@@ -95,7 +95,7 @@ func (o *Origin) run(ctx context.Context, timeout time.Duration, args ...string)
 	return string(out.Stdout), err
 }
 
-// forNetwork gives a command that talks to origin its deadline and its way to log in.
+// forNetwork sets the timeout of a command that contacts origin, and allows or forbids password prompts.
 func (o *Origin) forNetwork(command runner.Command, timeout time.Duration) runner.Command {
 	env := runner.Environ(command.Env)
 	if o.prompts {

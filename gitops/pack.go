@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-// WritePack saves all that the tips reach and exclude does not in a new file,
-// and has git read it back.
+// WritePack writes a new pack file with every object that is reachable from tips and not from exclude. It then
+// verifies the pack by having git index it.
 func (c Checkout) WritePack(ctx context.Context, path string, tips, exclude []OID) error {
-	g, done, err := c.openStore(ctx)
+	g, done, err := c.withoutFiles().open(ctx)
 	if err != nil {
 		return err
 	}
@@ -30,9 +30,9 @@ func (c Checkout) WritePack(ctx context.Context, path string, tips, exclude []OI
 	return g.lowMemory().do(ctx, "index-pack", "-o", path+".idx", path)
 }
 
-// AddPack brings in the objects of a file from WritePack.
+// AddPack adds the objects in a file from WritePack to the repository.
 func (c Checkout) AddPack(ctx context.Context, path string) error {
-	g, done, err := c.openStore(ctx)
+	g, done, err := c.withoutFiles().open(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,17 +45,16 @@ func (c Checkout) AddPack(ctx context.Context, path string) error {
 	return g.stream(ctx, file, io.Discard, "index-pack", "--stdin")
 }
 
-// EnsureBranch makes a branch at a commit whose history is all there. It
-// returns false when a branch of that name is somewhere else.
+// EnsureBranch creates a branch at a commit, unless the branch exists. It returns false if the branch exists at
+// another commit, and fails if part of the commit's history is missing.
 func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool, error) {
-	g, done, err := c.openStore(ctx)
+	g, done, err := c.withoutFiles().open(ctx)
 	if err != nil {
 		return false, err
 	}
 	defer done()
-	existing, err := g.optional(ctx, "rev-parse", "--quiet", "--verify", LocalRef(branch))
-	if err != nil || existing != "" {
-		return OID(existing) == at, err
+	if existing, err := g.resolve(ctx, LocalRef(branch)); err != nil || existing != "" {
+		return existing == at, err
 	}
 	if err := g.do(ctx, "rev-list", "--quiet", string(at), "--not", "--branches", "--remotes"); err != nil {
 		return false, err
@@ -63,7 +62,7 @@ func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool
 	return true, g.with("-c", "core.logAllRefUpdates=false").do(ctx, "update-ref", LocalRef(branch), string(at), "")
 }
 
-// ShallowRoots returns the commits at which a repository's history was cut off.
+// ShallowRoots returns the commits whose parents a shallow clone lacks.
 func (c Checkout) ShallowRoots() ([]OID, error) { return c.commitsInFile("shallow") }
 
 // Init makes a repository in an existing folder, with HEAD on a branch that
@@ -77,17 +76,11 @@ func Init(ctx context.Context, dir, branch string, format ObjectFormat, shallowR
 	return c, err
 }
 
-// FillIn gives a new repository the index of its HEAD, and those files that are
-// not there yet. No filter runs.
+// FillIn builds the index of a new repository from HEAD, and writes the tracked files that are missing. It runs no filter.
 func (c Checkout) FillIn(ctx context.Context) error {
 	g := c.git().withEnv("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
 	if err := g.do(ctx, "read-tree", "HEAD"); err != nil {
 		return err
 	}
-	missing, err := g.run(ctx, "ls-files", "-z", "--deleted")
-	if err != nil {
-		return err
-	}
-	_, err = g.feed(ctx, missing, "checkout-index", "--index", "--quiet", "-z", "--stdin")
-	return err
+	return g.checkOutMissing(ctx)
 }

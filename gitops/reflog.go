@@ -13,7 +13,7 @@ import (
 type ReflogEntry struct {
 	To OID
 	At time.Time
-	// Message is git's account of the move, such as "commit (amend): Fix it".
+	// Message is git's description of the move, such as "commit (amend): Fix it".
 	Message string
 }
 

@@ -3,17 +3,11 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"fr/runner"
 )
-
-// OID is the full name of a git object. The zero value stands for none.
-type OID string
-
-// Short is the abbreviation to show people.
-func (id OID) Short() string { return string(id[:min(len(id), 10)]) }
 
 const (
 	localPrefix  = "refs/heads/"
@@ -28,17 +22,13 @@ func OriginRef(branch string) string { return originPrefix + branch }
 
 // ValidRefName reports whether git accepts refs/heads/<branch> as a name.
 func ValidRefName(ctx context.Context, branch string) (bool, error) {
-	err := git{dir: "/"}.do(ctx, "check-ref-format", LocalRef(branch))
-	if runner.Exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
+	return git{dir: "/"}.test(ctx, "check-ref-format", LocalRef(branch))
 }
 
 // Branches is a repository's branches at one moment, by their short names.
 type Branches struct {
 	Local map[string]OID
-	// Origin is as last fetched.
+	// Origin holds origin's branches as they were last fetched.
 	Origin map[string]OID
 	// OriginDefault is where origin/HEAD points, or "".
 	OriginDefault string
@@ -67,53 +57,25 @@ func (r *Repo) Branches(ctx context.Context) (Branches, error) {
 
 // BranchTip returns the commit of a local branch, or "" when there is no such branch.
 func (r *Repo) BranchTip(ctx context.Context, branch string) (OID, error) {
-	tip, err := r.git().optional(ctx, "rev-parse", "--quiet", "--verify", LocalRef(branch))
-	return OID(tip), err
+	return r.git().resolve(ctx, LocalRef(branch))
 }
 
-// Resolve returns the commit that a revision names, or "" when it names none.
-// HEAD is that of the checkout from which the repository was found.
+// Resolve returns the commit that a revision names, or "" if it names none. HEAD means the HEAD of Here.
 func (r *Repo) Resolve(ctx context.Context, revision string) (OID, error) {
 	here := git{dir: r.Here.GitDir, flags: []string{"--git-dir", r.Here.GitDir}}
-	// Two steps, since in ":/text^{commit}" the suffix would be part of the text.
+	// This takes two steps, because in ":/text^{commit}" git would read the suffix as part of the text to search for.
 	object, err := here.optional(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision)
 	if err != nil || object == "" || strings.HasPrefix(object, "^") {
 		return "", err
 	}
-	commit, err := here.optional(ctx, "rev-parse", "--quiet", "--verify", object+"^{commit}")
-	return OID(commit), err
+	return here.resolve(ctx, object+"^{commit}")
 }
 
-// Divergence counts the commits that only ours has, and those that only theirs has.
-func (r *Repo) Divergence(ctx context.Context, ours, theirs OID) (ahead, behind int, err error) {
-	out, err := r.git().line(ctx, "rev-list", "--left-right", "--count", string(ours+"..."+theirs), "--")
-	if err == nil {
-		_, err = fmt.Sscan(out, &ahead, &behind)
-	}
-	return ahead, behind, err
-}
-
-// Descends reports whether a commit is ancestor or has it in its history. One
-// that is not here is nobody's ancestor, and has none.
-func (r *Repo) Descends(ctx context.Context, commit, ancestor OID) (bool, error) {
-	if commit == "" || ancestor == "" || commit == ancestor {
-		return commit != "" && commit == ancestor, nil
-	}
-	if missing, err := r.Store().Missing(ctx, []OID{commit, ancestor}); err != nil || missing[commit] || missing[ancestor] {
-		return false, err
-	}
-	err := r.git().do(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
-	if runner.Exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// CreatedFrom starts the first message in a branch's reflog.
+// CreatedFrom is the prefix of the first message in a branch's reflog. The name of the start point follows it.
 const CreatedFrom = "branch: Created from "
 
-// CreateBranch makes a branch without an upstream, and fails if one exists. from
-// is the name of the commit, for the reflog.
+// CreateBranch creates a branch without an upstream, and fails if the branch exists. from names the start point
+// in the reflog.
 func (r *Repo) CreateBranch(ctx context.Context, branch string, at OID, from string) error {
 	if err := r.checkBranchPaths(branch); err != nil {
 		return err
@@ -126,67 +88,13 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string, at OID) error {
 	return r.git().do(ctx, "update-ref", "-d", LocalRef(branch), string(at))
 }
 
-// Track makes origin's branch of the same name the upstream.
-func (r *Repo) Track(ctx context.Context, branch string) error {
-	refspecs, err := r.git().optional(ctx, "config", "--get-all", "remote.origin.fetch")
-	if err != nil {
-		return err
-	}
-	// git resolves an upstream only through a fetch refspec, which a
-	// single-branch or bare clone lacks.
-	if !slices.ContainsFunc(strings.Split(refspecs, "\n"), func(spec string) bool { return refspecFetches(spec, branch) }) {
-		if err := r.git().do(ctx, "config", "--local", "--add", "remote.origin.fetch", trackingRefspec(branch)); err != nil {
-			return err
-		}
-	}
-	if err := r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".remote", "origin"); err != nil {
-		return err
-	}
-	return r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".merge", LocalRef(branch))
-}
-
-// Untrack undoes Track.
-func (r *Repo) Untrack(ctx context.Context, branch string) error {
-	const notSet = 5
-	for _, setting := range [][]string{
-		{"branch." + branch + ".remote"},
-		{"branch." + branch + ".merge"},
-		{"--fixed-value", "remote.origin.fetch", trackingRefspec(branch)},
-	} {
-		err := r.git().do(ctx, append([]string{"config", "--local", "--unset-all"}, setting...)...)
-		if err != nil && !runner.Exited(err, notSet) {
-			return err
-		}
-	}
-	return nil
-}
-
-// trackingRefspec is a pattern because an exact refspec would fail every
-// `git fetch` once the branch is deleted on origin.
-func trackingRefspec(branch string) string {
-	return "+" + LocalRef(branch) + "*:" + OriginRef(branch) + "*"
-}
-
-func refspecFetches(refspec, branch string) bool {
-	source, destination, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
-	if destination == "" {
-		return false
-	}
-	before, after, pattern := strings.Cut(source, "*")
-	if !pattern {
-		return source == LocalRef(branch)
-	}
-	rest, ok := strings.CutPrefix(LocalRef(branch), before)
-	return ok && strings.HasSuffix(rest, after)
-}
-
-// LikelyDefaults lists the names that origin's default branch may have, the most likely first.
-// It is for when origin does not say, or can't be asked.
+// LikelyDefaults lists the names that origin's default branch may have, the most likely first. Use it when
+// origin names no default branch or is unreachable.
 func (b Branches) LikelyDefaults() []string {
 	return slices.DeleteFunc([]string{b.OriginDefault, "main", "master"}, func(name string) bool { return name == "" })
 }
 
-// DefaultAmong returns the first of LikelyDefaults that tips has, and its commit. Both are "" if it has none.
+// DefaultAmong returns the first of LikelyDefaults that is in tips, and its commit. Both are "" if there is none.
 func (b Branches) DefaultAmong(tips map[string]OID) (string, OID) {
 	for _, name := range b.LikelyDefaults() {
 		if tips[name] != "" {
@@ -194,4 +102,33 @@ func (b Branches) DefaultAmong(tips map[string]OID) (string, OID) {
 		}
 	}
 	return "", ""
+}
+
+// SetRefs points each ref at an object, or deletes it for the zero OID.
+func (r *Repo) SetRefs(ctx context.Context, refs map[string]OID) error {
+	var script strings.Builder
+	for ref, id := range refs {
+		if id == "" {
+			fmt.Fprintf(&script, "delete %s\n", ref)
+		} else {
+			fmt.Fprintf(&script, "update %s %s\n", ref, id)
+		}
+	}
+	_, err := r.git().feed(ctx, script.String(), "update-ref", "--stdin")
+	return err
+}
+
+// OriginDefault returns the branch that origin/HEAD points at, or "".
+func (r *Repo) OriginDefault(ctx context.Context) (string, error) {
+	// A symbolic ref is never packed, so reading its file saves starting git.
+	text, err := readSmallFile(filepath.Join(r.CommonDir, OriginRef("HEAD")))
+	if name, symbolic := strings.CutPrefix(text, "ref: "+originPrefix); err == nil && symbolic {
+		return strings.TrimSpace(name), nil
+	}
+	_, reftableErr := os.Lstat(filepath.Join(r.CommonDir, "reftable"))
+	if os.IsNotExist(err) && os.IsNotExist(reftableErr) {
+		return "", nil
+	}
+	ref, err := r.git().optional(ctx, "symbolic-ref", "--quiet", OriginRef("HEAD"))
+	return strings.TrimPrefix(ref, originPrefix), err
 }

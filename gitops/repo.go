@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"fr/runner"
 )
 
 // ErrNotRepository means that a folder is in no git repository.
@@ -22,8 +20,8 @@ var ErrNotRepository = errors.New("not a git repository")
 type Repo struct {
 	// CommonDir is the git folder that all its checkouts share.
 	CommonDir string
-	// Here is the checkout that holds the folder. Its Dir is empty when the
-	// folder is in a bare repository or a git folder.
+	// Here is the checkout that contains the folder from which the repository was found. Its Dir is empty if
+	// that folder is in a bare repository or a git folder.
 	Here Checkout
 
 	mu       sync.Mutex
@@ -57,16 +55,11 @@ func At(commonDir string) *Repo {
 	return &Repo{CommonDir: commonDir, Here: Checkout{GitDir: commonDir}}
 }
 
-func failedWith(err error, text string) bool {
-	failure, ok := errors.AsType[*runner.Failure](err)
-	return ok && strings.Contains(failure.Output, text)
-}
-
-// InLinkedWorktree reports whether Here is not the main checkout.
+// InLinkedWorktree reports whether Here is a linked worktree rather than the base checkout.
 func (r *Repo) InLinkedWorktree() bool { return r.Here.GitDir != r.CommonDir }
 
-// git runs commands that concern no one checkout. A remote given as a relative
-// path is relative to the main checkout, so they start there.
+// git is for commands on the repository as a whole. They start in the base checkout, because git resolves a
+// remote's relative path against it.
 func (r *Repo) git() git {
 	dir := r.CommonDir
 	if !r.InLinkedWorktree() && r.Here.Dir != "" {
@@ -77,9 +70,9 @@ func (r *Repo) git() git {
 	return git{dir: dir, flags: []string{"--git-dir", r.CommonDir}}
 }
 
-// MainCheckout returns the folder of the base checkout. It is "" for a bare
-// repository, and from a linked worktree of one whose git folder was set apart,
-// since git keeps no path back.
+// MainCheckout returns the folder of the base checkout, or "" for a bare repository. It also returns "" from a
+// linked worktree of a repository made with --separate-git-dir, because git does not record where that
+// repository's base checkout is.
 func (r *Repo) MainCheckout(ctx context.Context) (string, error) {
 	if !r.InLinkedWorktree() && r.Here.Dir != "" {
 		return r.Here.Dir, nil
@@ -104,7 +97,7 @@ func (r *Repo) Config(ctx context.Context, key string) (string, error) {
 	return r.git().optional(ctx, "config", "--get", key)
 }
 
-// Exclude has every checkout ignore a pattern, through info/exclude.
+// Exclude adds a pattern to info/exclude, which applies to every checkout, unless the pattern is already there.
 func (r *Repo) Exclude(pattern string) error {
 	path := filepath.Join(r.CommonDir, "info", "exclude")
 	old, err := os.ReadFile(path)
@@ -121,10 +114,11 @@ func (r *Repo) Exclude(pattern string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(addition)
-	return errors.Join(err, file.Close())
+	return writeText(path, os.O_APPEND|os.O_CREATE, addition)
+}
+
+// Format returns the hash algorithm of the repository's object names.
+func (r *Repo) Format(ctx context.Context) (ObjectFormat, error) {
+	format, err := r.git().line(ctx, "rev-parse", "--show-object-format")
+	return ObjectFormat(format), err
 }

@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,11 +16,11 @@ type Submodule struct {
 	Commit          OID
 }
 
-// Submodules lists those of a checkout, without the ones marked `update = none`.
+// Submodules lists a checkout's submodules, except those with `update = none` and those outside a sparse checkout.
 func (c Checkout) Submodules(ctx context.Context) ([]Submodule, error) {
 	file := filepath.Join(c.Dir, ".gitmodules")
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return nil, nil //nolint:nilerr // git too reads only a regular file
+		return nil, nil //nolint:nilerr // git also ignores a .gitmodules that is not a regular file
 	}
 	settings, err := SettingsIn(ctx, file)
 	if err != nil {
@@ -37,32 +36,38 @@ func (c Checkout) Submodules(ctx context.Context) ([]Submodule, error) {
 		i := slices.IndexFunc(listing.Index, func(entry Indexed) bool { return isPath && entry.Path == setting.Value })
 		if i >= 0 && listing.Index[i].Mode == ModeSubmodule && !listing.Index[i].Skipped && Value(settings, prefix+".update") != "none" {
 			modules = append(modules, Submodule{
-				Name: strings.TrimPrefix(prefix, "submodule."), Path: setting.Value, URL: Value(settings, prefix+".url"), Commit: listing.Index[i].ID,
+				Name: strings.TrimPrefix(prefix, "submodule."), Path: setting.Value,
+				URL: Value(settings, prefix+".url"), Commit: listing.Index[i].ID,
 			})
 		}
 	}
 	return modules, nil
 }
 
-// recordedRef marks the commit that the superproject records as one that exists elsewhere.
+// recordedRef points at the commit that the superproject records for a submodule. It is under refs/remotes so
+// that the commit counts as fetched, not as local work.
 const recordedRef = "refs/remotes/fr/recorded"
 
-// Borrow fetches a commit, and what is known of origin, from another git folder on this machine.
+// originRefspec is the refspec that `git clone` configures for origin.
+const originRefspec = "+" + localPrefix + "*:" + originPrefix + "*"
+
+// Borrow fetches a commit and origin's remote-tracking branches from another git folder on this machine.
 func (c Checkout) Borrow(ctx context.Context, gitDir string, commit OID) error {
 	return c.git().with("-c", "protocol.file.allow=always").do(ctx,
 		submoduleFetchArgs(gitDir, "+"+originPrefix+"*:"+originPrefix+"*", string(commit)+":"+recordedRef)...)
 }
 
-// FetchModule fetches a submodule's branches and its recorded commit from a URL that a repository's file named.
+// FetchModule fetches a submodule's branches and its recorded commit. The URL may come from .gitmodules, so git
+// allows only the protocols that are safe for a URL that the user did not type.
 func (c Checkout) FetchModule(ctx context.Context, url string, commit OID, prompts bool) error {
 	// The URL may hold a password, so it stays out of argv.
 	g := c.git().with("--config-env=remote.fr.url=FR_MODULE_URL").withEnv("FR_MODULE_URL="+url, "GIT_PROTOCOL_FROM_USER=0")
-	command := g.command(submoduleFetchArgs("fr", "+"+localPrefix+"*:"+originPrefix+"*", string(commit)+":"+recordedRef)...)
+	command := g.command(submoduleFetchArgs("fr", originRefspec, string(commit)+":"+recordedRef)...)
 	_, err := runner.Capture(ctx, (&Origin{prompts: prompts}).forNetwork(command, transferTimeout))
 	return err
 }
 
-// submoduleFetchArgs asks for version 2 of the protocol, in which a commit can be fetched by its id.
+// submoduleFetchArgs returns the arguments of a fetch. It selects protocol version 2, which can fetch a commit by its ID.
 func submoduleFetchArgs(from string, refspecs ...string) []string {
 	return append([]string{
 		"-c", "protocol.version=2", "fetch", "--quiet", "--update-shallow", "--no-write-fetch-head",
@@ -70,16 +75,12 @@ func submoduleFetchArgs(from string, refspecs ...string) []string {
 	}, refspecs...)
 }
 
-// Settle gives a submodule's new repository its origin and some settings, and checks out a commit.
+// Settle finishes a submodule's new repository: it adds the settings and a remote named origin, and checks out
+// commit with a detached HEAD.
 func (c Checkout) Settle(ctx context.Context, url string, settings []Setting, commit OID) error {
 	settings = append(slices.Clone(settings),
-		Setting{Key: "remote.origin.url", Value: url}, Setting{Key: "remote.origin.fetch", Value: "+" + localPrefix + "*:" + originPrefix + "*"})
-	config, err := os.OpenFile(filepath.Join(c.GitDir, "config"), os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = config.WriteString(FormatConfig(settings))
-	if err := errors.Join(err, config.Close()); err != nil {
+		Setting{Key: "remote.origin.url", Value: url}, Setting{Key: "remote.origin.fetch", Value: originRefspec})
+	if err := writeText(filepath.Join(c.GitDir, "config"), os.O_APPEND, FormatConfig(settings)); err != nil {
 		return err
 	}
 	return c.git().do(ctx, "switch", "--quiet", "--no-recurse-submodules", "--detach", string(commit))

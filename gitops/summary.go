@@ -3,22 +3,19 @@ package gitops
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-
-	"fr/runner"
 )
 
-// Summary is where a checkout stands.
+// Summary is a checkout's branch, commit and uncommitted changes.
 type Summary struct {
-	// Branch is "" when HEAD is detached, and Head on a branch without commits.
-	Branch  string
+	// Branch is "" when HEAD is detached.
+	Branch string
+	// Head is "" on a branch without commits.
 	Head    OID
 	Changes []Change
 }
 
-// Summary is Branch, Head and Changes at the cost of Changes alone.
+// Summary returns the results of Branch, Head and Changes from a single `git status`.
 func (c Checkout) Summary(ctx context.Context) (Summary, error) {
 	g, done, err := c.open(ctx)
 	if err != nil {
@@ -30,7 +27,7 @@ func (c Checkout) Summary(ctx context.Context) (Summary, error) {
 		return Summary{}, err
 	}
 	summary, err := parseSummary(out)
-	if err == nil && summary.Branch == "(detached)" { // which is also a valid name
+	if err == nil && summary.Branch == "(detached)" { // a branch may really have this name
 		summary.Branch, err = c.Branch(ctx)
 	}
 	if err == nil {
@@ -39,7 +36,7 @@ func (c Checkout) Summary(ctx context.Context) (Summary, error) {
 	return summary, err
 }
 
-// fieldsBeforePath is by the kind of a line of `status --porcelain=v2`.
+// fieldsBeforePath gives, for each kind of line in `status --porcelain=v2`, the number of fields before the path.
 var fieldsBeforePath = map[string]int{"1": 7, "u": 9, "?": 0}
 
 func parseSummary(out string) (Summary, error) {
@@ -68,33 +65,4 @@ func parseSummary(out string) (Summary, error) {
 		summary.Changes = append(summary.Changes, change)
 	}
 	return summary, nil
-}
-
-// OriginDefault returns the branch that origin/HEAD points at, or "".
-func (r *Repo) OriginDefault(ctx context.Context) (string, error) {
-	// A symbolic ref is never packed, so its file saves a process.
-	text, err := readSmallFile(filepath.Join(r.CommonDir, OriginRef("HEAD")))
-	if name, symbolic := strings.CutPrefix(text, "ref: "+originPrefix); err == nil && symbolic {
-		return strings.TrimSpace(name), nil
-	}
-	if _, reftable := os.Lstat(filepath.Join(r.CommonDir, "reftable")); os.IsNotExist(err) && os.IsNotExist(reftable) {
-		return "", nil
-	}
-	ref, err := r.git().optional(ctx, "symbolic-ref", "--quiet", OriginRef("HEAD"))
-	return strings.TrimPrefix(ref, originPrefix), err
-}
-
-// Reaches reports whether a commit is HEAD or in its history. One that is not here is neither.
-func (c Checkout) Reaches(ctx context.Context, commit OID) (bool, error) {
-	err := c.metadata().withEnv("LC_ALL=C").do(ctx, "merge-base", "--is-ancestor", "--end-of-options", string(commit), "HEAD")
-	if runner.Exited(err, 1) || failedWith(err, "Not a valid") {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// ForkPoint returns the newest commit that two commits share, or "".
-func (r *Repo) ForkPoint(ctx context.Context, a, b OID) (OID, error) {
-	base, err := r.git().optional(ctx, "merge-base", string(a), string(b))
-	return OID(base), err
 }

@@ -13,8 +13,9 @@ func TestSummaryAgreesWithItsParts(t *testing.T) {
 		"no commits":                "touch new",
 		"changes":                   commit + "rm a; git mv 'b c' 'd e'; touch '? x' '# y'",
 		"detached":                  commit + "git switch -q --detach",
-		"a branch named as if none": commit + "git switch -qc '(detached)'",
-		"a conflict":                commit + "git switch -qc x; echo x >a; git commit -qam x; git switch -q main; echo y >a; git commit -qam y; ! git merge x",
+		"a branch named (detached)": commit + "git switch -qc '(detached)'",
+		"a conflict": commit + "git switch -qc x; echo x >a; git commit -qam x;" +
+			"git switch -q main; echo y >a; git commit -qam y; ! git merge x",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)

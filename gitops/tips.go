@@ -12,23 +12,29 @@ import (
 	"fr/state/safefs"
 )
 
-// Tip is a commit, and the name by which a git folder holds it.
+// Tip is a commit, with the name of the ref or file in a git folder that points at it.
 type Tip struct {
 	Name string `json:"name"`
 	ID   OID    `json:"commit"`
 }
 
-// Tips is the commits that go when a git folder does, unless something else holds them.
+// Tips is the commits that are lost when a git folder is deleted, unless they are reachable from somewhere else.
 type Tips struct {
-	// Named are held by HEAD, a ref, the stash or an operation under way.
+	// Named are the commits of HEAD, a ref, the stash or an operation in progress.
 	Named []Tip
-	// Incidental are known from a reflog, or from a tag, which may have been fetched.
+	// Incidental are the commits known only from a reflog, or from a tag, which may have been fetched.
 	Incidental []Tip
 }
 
-// WorktreeTips returns what a linked worktree's git folder holds beside its
-// branch. It reads the files itself: a container may have written them, and
-// most often they name nothing.
+func (t *Tips) addNamed(name string, ids []OID) {
+	for _, id := range ids {
+		t.Named = append(t.Named, Tip{Name: name, ID: id})
+	}
+}
+
+// WorktreeTips returns the commits that a linked worktree's git folder refers to, apart from its branch. It
+// reads the files instead of starting git, because a container may have written them, and because they usually
+// name no commit.
 func (c Checkout) WorktreeTips(ctx context.Context) (Tips, error) {
 	if _, err := os.Lstat(filepath.Join(c.GitDir, "reftable")); err == nil && c.hardening == nil {
 		return c.reftableTips(ctx)
@@ -49,15 +55,14 @@ func (c Checkout) WorktreeTips(ctx context.Context) (Tips, error) {
 		if err != nil {
 			return tips, err
 		}
-		for _, id := range ids {
-			tips.Named = append(tips.Named, Tip{Name: name, ID: id})
-		}
+		tips.addNamed(name, ids)
 	}
 	moves, err := c.readLines("logs/HEAD")
 	tips.Incidental = detachedTips(moves, len(tips.Named) > 0 && tips.Named[0].Name == "HEAD")
 	return tips, err
 }
 
+// reftableTips is WorktreeTips for a repository that stores refs in a reftable, which only git can read.
 func (c Checkout) reftableTips(ctx context.Context) (Tips, error) {
 	refs, err := listRefs(ctx, c.metadata(), "refs/worktree/", "refs/bisect/", "refs/rewritten/")
 	if err != nil {
@@ -77,8 +82,9 @@ func (c Checkout) reftableTips(ctx context.Context) (Tips, error) {
 	return Tips{Named: append([]Tip{{Name: "HEAD", ID: head}}, refs...), Incidental: detachedTips(moves, branch == "")}, err
 }
 
-// detachedTips picks from HEAD's reflog the commits that it was at while
-// detached. The others are in the reflog of a branch, which stays.
+// detachedTips returns the commits that HEAD pointed at while it was detached. moves is HEAD's reflog, oldest
+// first, and detached says whether HEAD is detached at present. The other commits in moves are also in a
+// branch's reflog, which outlives the worktree.
 func detachedTips(moves []string, detached bool) []Tip {
 	var tips []Tip
 	for _, move := range slices.Backward(moves) {
@@ -95,10 +101,10 @@ func detachedTips(moves []string, detached bool) []Tip {
 	return tips
 }
 
-// RepositoryTips returns all that a nested repository holds, and the commits
-// that it is known to have from a remote.
+// RepositoryTips returns all the tips of a nested repository, and separately the commits that it is known to
+// have fetched from a remote.
 func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID, err error) {
-	g, done, err := c.openStore(ctx)
+	g, done, err := c.withoutFiles().open(ctx)
 	if err != nil {
 		return tips, nil, err
 	}
@@ -111,15 +117,13 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 	if err != nil {
 		return tips, nil, err
 	}
-	for _, id := range detached {
-		tips.Named = append(tips.Named, Tip{Name: "HEAD", ID: id})
-	}
+	tips.addNamed("HEAD", detached)
 	moves, err := c.readLines("logs/HEAD")
 	if err != nil {
 		return tips, nil, err
 	}
 	tips.Incidental = detachedTips(moves, len(detached) > 0)
-	// A submodule's commit is often fetched by its name, into no ref.
+	// A submodule's commit is often fetched by its ID, so only FETCH_HEAD names it.
 	if fetched, err = c.commitsInFile("FETCH_HEAD"); err != nil {
 		return tips, nil, err
 	}
@@ -134,9 +138,7 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 			if err != nil {
 				return tips, nil, err
 			}
-			for _, id := range append(parseOIDs(out), ref.ID) {
-				tips.Named = append(tips.Named, Tip{Name: "stash", ID: id})
-			}
+			tips.addNamed("stash", append(parseOIDs(out), ref.ID))
 		default:
 			tips.Named = append(tips.Named, ref)
 		}
@@ -155,22 +157,18 @@ func listRefs(ctx context.Context, g git, prefixes ...string) ([]Tip, error) {
 	return refs, err
 }
 
-// Unheld returns, with its parents, each commit that the tips reach and that
-// neither held nor, if byRefs, a branch or tag does. Missing commits are passed over.
+// Unheld returns the commits that are reachable from tips but not from held, each mapped to its parents. If
+// byRefs is set, it also leaves out those that are reachable from a branch, a tag or a remote-tracking branch.
+// It ignores any of tips and held that the repository lacks.
 func (c Checkout) Unheld(ctx context.Context, tips, held []OID, byRefs bool) (map[OID][]OID, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
-	g, done, err := c.openStore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
 	args := []string{"rev-list", "--parents", "--ignore-missing", "--stdin"}
 	if byRefs {
 		args = append(args, "--not", "--branches", "--tags", "--remotes")
 	}
-	out, err := g.feed(ctx, oidLines("", tips)+oidLines("^", held), args...)
+	out, err := c.withoutFiles().query(ctx, oidLines("", tips)+oidLines("^", held), args...)
 	parents := map[OID][]OID{}
 	for _, line := range splitOutput(out, "\n") {
 		ids := parseOIDs(line)
@@ -191,7 +189,8 @@ func (c Checkout) commitsInFile(name string) ([]OID, error) {
 	return ids, err
 }
 
-// readLines reads a file of the git folder, if it is there, and never one outside it.
+// readLines reads a file in the git folder, without following a link out of that folder. A file that is missing
+// or not regular has no lines.
 func (c Checkout) readLines(name string) ([]string, error) {
 	data, err := safefs.ReadFileIn(c.GitDir, name, 64<<20)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, safefs.ErrNotRegular) {

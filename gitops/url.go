@@ -8,8 +8,8 @@ import (
 
 var urlInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w+.-]*://)([^/\s]*@)?([^?\s]*)(\?\S*)?`) })
 
-// WithoutCredentials drops the login and the query of each URL in a text, since
-// a token often stands as the user's name or as a parameter. ssh keeps its user.
+// WithoutCredentials removes the login and the query from each URL in a text, because a token is often passed as
+// the user name or as a parameter. An ssh URL keeps its user name if it has no password.
 func WithoutCredentials(text string) string {
 	return urlInText().ReplaceAllStringFunc(text, func(address string) string {
 		parts := urlInText().FindStringSubmatch(address)

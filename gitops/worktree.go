@@ -17,7 +17,7 @@ type Worktree struct {
 	LockReason string
 }
 
-// Worktrees lists the checkouts, the main one first unless the repository is bare.
+// Worktrees lists the checkouts, the base checkout first unless the repository is bare.
 func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 	out, err := r.git().run(ctx, "worktree", "list", "--porcelain", "-z")
 	if err != nil {
@@ -41,9 +41,9 @@ func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 	return list, nil
 }
 
-// LinkedWorktrees returns the registered worktrees by folder, whether or not
-// the folder exists. It reads the repository's side of each link, because the
-// .git file in a worktree is the worktree's to rewrite.
+// LinkedWorktrees returns the registered worktrees, keyed by folder, whether or not the folder exists. It reads
+// only the repository's git folder, because anything that runs in a worktree can rewrite the worktree's .git
+// file.
 func (r *Repo) LinkedWorktrees() (map[string]Checkout, error) {
 	registry := filepath.Join(r.CommonDir, "worktrees")
 	entries, err := os.ReadDir(registry)
@@ -76,9 +76,9 @@ func Linked(gitDir string) (Checkout, error) {
 	return Checkout{Dir: dir, GitDir: gitDir}, err
 }
 
-// Registrar returns the common git folder of the repository that has dir as a
-// linked worktree, or "". The repository must agree, and lie outside dir, since
-// the .git file is the worktree's to rewrite.
+// Registrar returns the common git folder of the repository in which dir is a linked worktree, or "". Anything
+// that runs in dir can rewrite its .git file, so the repository that the file names must be outside dir, and
+// must itself list dir as a worktree.
 func Registrar(dir string) string {
 	gitDir, err := readPathFile(filepath.Join(dir, ".git"), "gitdir: ", dir)
 	if err == nil {
@@ -111,23 +111,24 @@ func (r *Repo) UnregisterWorktree(ctx context.Context, path string) error {
 	return r.git().do(ctx, "worktree", "remove", "--force", "--force", "--", path)
 }
 
-// ClearRemains removes what git left in its registry if it was killed while it
-// added or removed a worktree at path. Only a repository-wide prune would do so.
+// ClearRemains removes the incomplete entries that git leaves in its worktrees folder if it is killed while
+// adding or removing a worktree at path. Git's own remedy, `git worktree prune`, would affect every worktree.
 func (r *Repo) ClearRemains(path string) error {
 	registry := filepath.Join(r.CommonDir, "worktrees")
-	entries, _ := os.ReadDir(registry) // there need be none
+	entries, _ := os.ReadDir(registry) // the folder may not exist
 	var err error
 	for _, entry := range entries {
 		dir := filepath.Join(registry, entry.Name())
-		counter, named := strings.CutPrefix(entry.Name(), filepath.Base(path))
-		if named && strings.Trim(counter, "0123456789") == "" && entry.IsDir() && isLeftoverEntry(dir) {
+		counter, sameName := strings.CutPrefix(entry.Name(), filepath.Base(path))
+		if sameName && strings.Trim(counter, "0123456789") == "" && entry.IsDir() && isLeftoverEntry(dir) {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
 	return err
 }
 
-// isLeftoverEntry reports whether an entry names no worktree, could serve none, and is not someone else's in the making.
+// isLeftoverEntry reports whether a folder under worktrees names no worktree, is too incomplete to be used, and
+// is not locked by another program that may still be creating it.
 func isLeftoverEntry(gitDir string) bool {
 	lacks := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(gitDir, name))
