@@ -8,24 +8,26 @@ import (
 	"fr/state"
 )
 
-// WorktreeAt returns fr's worktree of this repository at a real path.
+// WorktreeAt returns the handle for a worktree of this repository that fr owns. dir must be a real path.
 func (p *Project) WorktreeAt(dir string) worktree.Worktree {
 	return worktree.Worktree{Home: p.Home, Repo: p.Git, Dir: dir}
 }
 
-// Checkout returns a workspace's checkout, guarded if a container can write it.
-// Its GitDir is "" when git no longer knows the worktree; its folder may be gone.
+// Checkout returns a workspace's checkout, hardened if a container can write it. Its GitDir is "" if git no
+// longer lists the worktree, and its folder may not exist.
 func (p *Project) Checkout(ctx context.Context, record state.Record) (gitops.Checkout, error) {
 	checkout, err := p.WorktreeAt(record.Worktree).Checkout()
 	switch {
 	case err != nil:
+		return checkout, err
 	case checkout.GitDir != "" && record.Mode().HasContainer():
 		return p.Git.Harden(ctx, checkout)
-	case checkout.GitDir == "" && !record.Mode().OwnsWorktree(): // it may be the base checkout itself
-		var base string
-		if base, err = p.Base(ctx); base == record.Worktree {
+	case checkout.GitDir == "" && !record.Mode().OwnsWorktree(): // an external workspace may be the base checkout itself
+		base, err := p.Base(ctx)
+		if base == record.Worktree {
 			checkout.GitDir = p.Git.CommonDir
 		}
+		return checkout, err
 	}
-	return checkout, err
+	return checkout, nil
 }

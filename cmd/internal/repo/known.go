@@ -4,13 +4,14 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"fr/gitops"
 	"fr/state/safefs"
 )
 
-// KnownProjects returns each repository that has or had a workspace in this home, and
-// still exists. here, which may be nil, is among them.
+// KnownProjects returns every existing repository that has or had a workspace in the fr home, sorted by common
+// git folder. The result includes here, unless it is nil.
 func (o Operator) KnownProjects(here *Project) ([]*Project, error) {
 	commonDirs, err := o.Home.Claimants()
 	if err != nil {
@@ -23,7 +24,8 @@ func (o Operator) KnownProjects(here *Project) ([]*Project, error) {
 	located := map[string]bool{}
 	for _, runtime := range runtimes {
 		if locator, err := runtime.Locator(); err == nil {
-			commonDirs, located[locator.Worktree] = append(commonDirs, locator.GitCommonDir), true
+			commonDirs = append(commonDirs, locator.GitCommonDir)
+			located[locator.Worktree] = true
 		}
 	}
 	folders, err := o.Home.WorktreeFolders()
@@ -31,7 +33,7 @@ func (o Operator) KnownProjects(here *Project) ([]*Project, error) {
 		return nil, err
 	}
 	for _, worktree := range slices.Concat(slices.Collect(maps.Values(folders))...) {
-		if !located[worktree] { // an older tool made it
+		if !located[worktree] { // a worktree that an older tool made has no locator
 			commonDirs = append(commonDirs, gitops.Registrar(worktree))
 		}
 	}
@@ -47,9 +49,7 @@ func (o Operator) KnownProjects(here *Project) ([]*Project, error) {
 	if here != nil {
 		projects[here.Git.CommonDir] = here
 	}
-	sorted := make([]*Project, 0, len(projects))
-	for _, dir := range slices.Sorted(maps.Keys(projects)) {
-		sorted = append(sorted, projects[dir])
-	}
-	return sorted, nil
+	return slices.SortedFunc(maps.Values(projects), func(a, b *Project) int {
+		return strings.Compare(a.Git.CommonDir, b.Git.CommonDir)
+	}), nil
 }

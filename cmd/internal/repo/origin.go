@@ -10,12 +10,12 @@ import (
 	"fr/gitops"
 )
 
-// Origin returns nil when there is no remote of that name.
+// Origin returns the remote named origin, or nil if there is none.
 func (p *Project) Origin(ctx context.Context) (*gitops.Origin, error) {
 	return p.origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.AtTerminal) })
 }
 
-// Remote is origin with the branches as they are now; nil without an origin.
+// Remote returns origin with a fresh listing of the repository's branches, or nil if there is no origin.
 func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
 	origin, err := p.Origin(ctx)
 	if err != nil || origin == nil {
@@ -25,7 +25,7 @@ func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
 	return &branch.Remote{Repo: p.Git, Origin: origin, Fetched: known}, err
 }
 
-// Forge returns nil when the repository has none. An error means unknown.
+// Forge returns the forge that hosts origin, or nil if there is none. An error means that it is unknown.
 func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
 	return p.forge.get(func() (forge.Forge, error) {
 		origin, err := p.Origin(ctx)
@@ -44,7 +44,7 @@ func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
 	})
 }
 
-// SecretsOwner identifies the repository to its folder of secrets.
+// SecretsOwner returns the identity under which the repository's secrets are stored.
 func (p *Project) SecretsOwner(ctx context.Context) (secrets.Owner, error) {
 	root, err := p.Root(ctx)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package repo is the repository that a command acts on, with what fr knows
-// of it. Each fact is found when it is first needed, and at most once.
+// Package repo finds the repository that a command acts on. Its base checkout, origin and forge are each looked
+// up on first use and then cached.
 package repo
 
 import (
@@ -20,7 +20,7 @@ import (
 	"fr/state/safefs"
 )
 
-// Operator is who runs the command, and where they hear back.
+// Operator describes the person who runs the command: their fr home, their container engine, and where to report to them.
 type Operator struct {
 	Home state.Home
 	Log  *ui.Reporter
@@ -30,12 +30,12 @@ type Operator struct {
 	AtTerminal bool
 }
 
-// Project is safe for concurrent use.
+// Project is a repository with fr's records of it. It is safe for concurrent use.
 type Project struct {
 	Operator
 	Git   *gitops.Repo
 	Store state.Store
-	// Dir is the real path of the folder from which it was opened, or "".
+	// Dir is the real path of the folder from which the project was opened, or "".
 	Dir string
 
 	base   lazy[string]
@@ -43,8 +43,8 @@ type Project struct {
 	forge  lazy[forge.Forge]
 }
 
-// Open finds the project that holds dir. Inside a workspace it starts no
-// process, and trusts no .git that lies there.
+// Open finds the project that contains dir. Inside a workspace it uses fr's own records, so it starts no process
+// and ignores any .git there, which a container could have written.
 func (o Operator) Open(ctx context.Context, dir string) (*Project, error) {
 	dir, err := RealDir(dir)
 	if err != nil {
@@ -66,8 +66,8 @@ func (o Operator) openReal(ctx context.Context, dir string) (_ *Project, err err
 	return &Project{Operator: o, Git: repo, Store: state.StoreIn(repo.CommonDir), Dir: dir}, nil
 }
 
-// OpenRecords is Open for a command that needs only the workspaces. It also starts
-// no process at the top of a checkout in which the user has made one.
+// OpenRecords is like Open, for a command that needs only the workspace records. It also avoids starting git
+// when dir is the top of a base checkout in which the user has already created a workspace.
 func (o Operator) OpenRecords(ctx context.Context, dir string) (*Project, error) {
 	dir, err := RealDir(dir)
 	if err != nil {
@@ -100,14 +100,14 @@ func RealDir(dir string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
-// Base returns the folder of the base checkout, or "" when there is none.
+// Base returns the folder of the base checkout, or "" if there is none.
 func (p *Project) Base(ctx context.Context) (string, error) {
 	return p.base.get(func() (string, error) {
 		dir, err := p.Git.MainCheckout(ctx)
 		if dir != "" || err != nil {
 			return safefs.RealPath(dir), err
 		}
-		// Git keeps no path back to a checkout whose git folder was set apart.
+		// Git does not record where a checkout made with --separate-git-dir is, but a workspace's record may.
 		listing, err := p.Store.List()
 		for _, record := range listing.Records {
 			if isCheckout, _ := safefs.Exists(filepath.Join(record.RepoRoot, ".git")); isCheckout && record.Mode().OwnsWorktree() {
@@ -118,7 +118,7 @@ func (p *Project) Base(ctx context.Context) (string, error) {
 	})
 }
 
-// Root is the base checkout, or the repository itself when there is none.
+// Root returns the folder of the base checkout, or the common git folder if there is no base checkout.
 func (p *Project) Root(ctx context.Context) (string, error) {
 	base, err := p.Base(ctx)
 	if base == "" {
@@ -127,7 +127,7 @@ func (p *Project) Root(ctx context.Context) (string, error) {
 	return base, err
 }
 
-// Name is what the repository's folders under fr's home are called.
+// Name returns the name of a repository's folders in the fr home, given the result of Root.
 func Name(root string) string {
 	name := filepath.Base(root)
 	if name == ".bare" || name == ".git" {
@@ -139,14 +139,14 @@ func Name(root string) string {
 	return name
 }
 
-// lazy is found at its first use.
+// lazy caches a value, or the error from computing it, on first use.
 type lazy[T any] struct {
 	once  sync.Once
 	value T
 	err   error
 }
 
-func (f *lazy[T]) get(find func() (T, error)) (T, error) {
-	f.once.Do(func() { f.value, f.err = find() })
-	return f.value, f.err
+func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
+	l.once.Do(func() { l.value, l.err = compute() })
+	return l.value, l.err
 }

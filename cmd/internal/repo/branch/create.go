@@ -6,9 +6,9 @@ import (
 	"fr/gitops"
 )
 
-// Create makes the branch that a plan calls for. The caller holds the git lock.
+// Create creates the branch as the plan says. The caller must hold the git lock.
 func Create(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) error {
-	// The upstream comes first: a branch left without it by a kill would pass for a whole one.
+	// Set the upstream first. If fr were killed in between, the next run would reuse a branch that lacks its upstream.
 	var err error
 	switch plan.Kind {
 	case Reused:
@@ -31,7 +31,7 @@ func dropLeftoverUpstream(ctx context.Context, repo *gitops.Repo, branch string)
 	return repo.Untrack(ctx, branch)
 }
 
-// Undo takes back Create, however far it got. A branch that has moved since stays.
+// Undo reverses Create, even if Create was interrupted. It keeps a branch that has moved since.
 func Undo(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) error {
 	if plan.Kind == Reused {
 		return nil

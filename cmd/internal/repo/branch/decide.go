@@ -1,4 +1,4 @@
-// Package branch settles which commit a workspace's branch starts from.
+// Package branch decides which commit a workspace's branch starts from.
 package branch
 
 import (
@@ -12,23 +12,23 @@ import (
 // Kind is where a workspace's branch comes from.
 type Kind string
 
-// The branch exists already, is made to track origin's, or is new.
+// The kinds of branch.
 const (
-	Reused  Kind = "reused"
-	Tracked Kind = "tracked"
-	Fresh   Kind = "fresh"
+	Reused  Kind = "reused"  // the local branch already exists
+	Tracked Kind = "tracked" // it is created to track origin's branch of the same name
+	Fresh   Kind = "fresh"   // it is created for new work
 )
 
-// Plan is the decision.
+// Plan says where a workspace's branch starts.
 type Plan struct {
 	Kind   Kind
 	Commit gitops.OID
-	// From names the commit for people, such as "origin/main".
+	// From names the commit in messages, such as "origin/main".
 	From     string
 	Warnings []string
 }
 
-// contact is what came of asking origin.
+// contact is the outcome of asking origin.
 type contact int
 
 const (
@@ -41,11 +41,11 @@ const (
 // originBranch is what is known of one of origin's branches.
 type originBranch struct {
 	name string
-	// exists is origin's answer if it gave one, and else whether there is a last-fetched copy.
+	// exists is origin's answer or, if there was none, whether there is a remote-tracking branch.
 	exists bool
-	// tip is the newest commit of it that is at hand, or "".
+	// tip is the branch's newest commit that has been fetched, or "".
 	tip gitops.OID
-	// fetchErr is why tip is not the one that origin has now.
+	// fetchErr is set if tip is out of date because a fetch failed.
 	fetchErr error
 }
 
@@ -53,10 +53,10 @@ type originBranch struct {
 type facts struct {
 	branch string
 	local  gitops.OID
-	// ahead and behind compare local with own.tip.
+	// ahead and behind compare local with sameName.tip.
 	ahead, behind int
 
-	// base is the --base flag, and baseCommit what it names.
+	// base is the --base flag, and baseCommit is the commit that it names.
 	base       string
 	baseCommit gitops.OID
 	head       gitops.OID
@@ -64,7 +64,7 @@ type facts struct {
 	contact contact
 	// askErr is why origin is unreachable.
 	askErr error
-	// sameName is origin's branch of the same name, and trunk its default branch.
+	// sameName is origin's branch of the same name, and defaultBranch is origin's default branch.
 	sameName, defaultBranch originBranch
 }
 
@@ -103,7 +103,8 @@ func (f facts) reuse() Plan {
 
 func (f facts) fromBase() (Plan, error) {
 	if f.sameName.exists {
-		return Plan{}, refusal.New(refusal.BranchOnOrigin, "origin/%s exists, and --base would start another history under its name", f.branch).
+		return Plan{}, refusal.New(refusal.BranchOnOrigin,
+			"origin/%s exists, and --base would start a different branch with the same name", f.branch).
 			Then("leave out --base to continue that branch, or choose another name")
 	}
 	if f.baseCommit == "" {
@@ -119,8 +120,10 @@ func (f facts) fromBase() (Plan, error) {
 
 func (f facts) fromOrigin(kind Kind, from originBranch) (Plan, error) {
 	if from.tip == "" {
-		return Plan{}, refusal.New(refusal.Unfetchable, "origin/%s exists but could not be fetched, and there is no earlier copy of it here", from.name).
-			Because(from.fetchErr).Then("mend the fetch, then run the command again")
+		return Plan{}, refusal.New(refusal.Unfetchable,
+			"origin/%s exists but could not be fetched, and there is no earlier copy of it here", from.name).
+			Because(from.fetchErr).
+			Then("run `git fetch origin` to check the connection and your credentials, then run the command again")
 	}
 	plan := Plan{Kind: kind, Commit: from.tip, From: "origin/" + from.name}
 	if f.contact == unreachable {

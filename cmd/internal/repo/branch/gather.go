@@ -17,9 +17,10 @@ type Request struct {
 	NoFetch bool
 }
 
-// Resolve checks the branch's name, asks origin as far as the request allows,
-// and decides. It makes no branch. origin is nil when there is none.
-func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, notes *ui.Reporter) (Plan, error) {
+// Resolve decides where the branch starts, and prints any warnings. It refuses a name that conflicts with
+// another branch, and contacts origin unless the request forbids that. It does not create the branch. origin is
+// nil if there is none.
+func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, log *ui.Reporter) (Plan, error) {
 	known, err := repo.Branches(ctx)
 	if err != nil {
 		return Plan{}, err
@@ -28,7 +29,7 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 		return Plan{}, err
 	}
 	f, err := gather(ctx, repo, origin, request, known)
-	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupted question is not an unreachable origin
+	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupt must not be reported as an unreachable origin
 		return Plan{}, err
 	}
 	plan, err := decide(f)
@@ -36,10 +37,10 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 		return Plan{}, err
 	}
 	if failure := errors.Join(f.askErr, f.sameName.fetchErr, f.defaultBranch.fetchErr); failure != nil {
-		notes.Verbatim(failure.Error())
+		log.Verbatim(failure.Error())
 	}
 	for _, warning := range plan.Warnings {
-		notes.Warnf("%s", warning)
+		log.Warnf("%s", warning)
 	}
 	return plan, nil
 }
@@ -62,6 +63,7 @@ func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, reque
 	return f, err
 }
 
+// gatherFromOrigin fills in the facts about origin, and fetches only the branch that the decision will use.
 func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request) {
 	f.contact = notAsked
 	var answer Answer
@@ -74,7 +76,7 @@ func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request)
 	if f.contact != answered {
 		answer = r.LastFetched()
 	}
-	look := func(name string, needed bool) originBranch {
+	describe := func(name string, needed bool) originBranch {
 		if answer.Tips[name] == "" {
 			return originBranch{name: name}
 		}
@@ -86,6 +88,6 @@ func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request)
 		}
 		return branch
 	}
-	f.sameName = look(f.branch, true)
-	f.defaultBranch = look(answer.Default, f.local == "" && !f.sameName.exists)
+	f.sameName = describe(f.branch, true)
+	f.defaultBranch = describe(answer.Default, f.local == "" && !f.sameName.exists)
 }

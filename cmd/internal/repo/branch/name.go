@@ -12,7 +12,7 @@ import (
 // maxComponent is the longest file name that leaves git room for ".lock".
 const maxComponent = 250
 
-// CheckName refuses a name that can't be a branch's, and says why.
+// CheckName refuses an invalid branch name, and says why it is invalid.
 func CheckName(ctx context.Context, branch string) error {
 	valid, err := gitops.ValidRefName(ctx, branch)
 	if err != nil {
@@ -28,6 +28,8 @@ func CheckName(ctx context.Context, branch string) error {
 	return nil
 }
 
+// nameProblem returns why a name is invalid, or "". It explains the common mistakes, which git rejects without a
+// reason, and catches names that git accepts as a ref but that can't be used as a branch.
 func nameProblem(branch string) string {
 	switch {
 	case branch == "":
@@ -54,8 +56,7 @@ func nameProblem(branch string) string {
 	return ""
 }
 
-// CheckFree refuses a name that another branch is in the way of: git can't
-// have both feat and feat/x.
+// CheckFree refuses a name that conflicts with an existing branch: git can't have both feat and feat/x.
 func CheckFree(branch string, known gitops.Branches) error {
 	for other := range known.Local {
 		if strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/") {

@@ -14,17 +14,18 @@ type Remote struct {
 	Fetched gitops.Branches
 }
 
-// Answer is origin's branches; Default is "" only when there is no telling.
+// Answer lists some of origin's branches. Its Default is "" only if origin names no default branch and has none
+// of the likely ones.
 type Answer = gitops.Advertisement
 
-// Ask asks origin for its default branch and the given ones. A cached
-// origin/HEAD goes stale, so it counts only when origin names no default.
+// Ask asks origin for its default branch and the given branches. The local origin/HEAD may be out of date, so it
+// is used only if origin names no default branch.
 func (r Remote) Ask(ctx context.Context, branches ...string) (Answer, error) {
 	answer, err := r.Origin.Ask(ctx, append(r.Fetched.LikelyDefaults(), branches...)...)
 	return r.withDefault(answer), err
 }
 
-// LastFetched is the answer for when origin can't or mustn't be asked.
+// LastFetched builds an Answer from the remote-tracking branches, for when origin can't or mustn't be asked.
 func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.Fetched.Origin}) }
 
 func (r Remote) withDefault(answer Answer) Answer {
@@ -43,19 +44,15 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (gitop
 	if !stale && !newDefault {
 		return tip, nil
 	}
-	lock, err := state.StoreIn(r.Repo.CommonDir).LockGit(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer lock.Release()
-	if stale {
-		if tip, err = r.fetch(ctx, answer, branch); err != nil {
-			return "", err
+	err := state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() (err error) {
+		if stale {
+			tip, err = r.fetch(ctx, answer, branch)
 		}
-	}
-	if newDefault {
-		err = r.Origin.RememberDefault(ctx, branch)
-	}
+		if err != nil || !newDefault {
+			return err
+		}
+		return r.Origin.RememberDefault(ctx, branch)
+	})
 	return tip, err
 }
 

@@ -9,8 +9,8 @@ import (
 	"fr/gitops"
 )
 
-// Start returns the commit at which a local branch was begun as new work. It is
-// "" for a copy of origin's branch, and without a reflog.
+// Start returns the commit at which a local branch was created for new work. It returns "" if the branch was
+// created from origin's branch of the same name, or has no reflog.
 func Start(ctx context.Context, repo *gitops.Repo, branch string) (gitops.OID, error) {
 	reflog, err := repo.Reflog(ctx, branch)
 	if err != nil || len(reflog) == 0 {
@@ -23,9 +23,9 @@ func Start(ctx context.Context, repo *gitops.Repo, branch string) (gitops.OID, e
 	return reflog[0].To, nil
 }
 
-// Added returns the sorted paths of the files that a branch's own commits
-// created, whether or not it has landed. local is its name here, or "" if only
-// origin has it. After a fast-forward only its reflog knows those commits.
+// Added returns the sorted paths of the files that a branch's own commits created, whether or not the branch has
+// landed. local is the name of the local branch, or "" if only origin has the branch. After a fast-forward, only
+// the local branch's reflog shows which commits were its own.
 func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]string, error) {
 	history, err := repo.OpenHistory(q.Tip, q.Default)
 	if err != nil {
@@ -63,8 +63,8 @@ func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]
 	return createdPaths(commits, edits), err
 }
 
-// defaultWithoutBranch returns the default branch as it last was without the tip. If
-// the tip lies on its first-parent line, history can't tell, and that is the tip itself.
+// defaultWithoutBranch returns the newest commit of the default branch that does not contain the tip. If the tip
+// was fast-forwarded, history does not show where the branch began, and it returns the tip itself.
 func defaultWithoutBranch(ctx context.Context, history *gitops.History, q Question) ([]gitops.OID, error) {
 	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
 	if err != nil {
@@ -86,7 +86,7 @@ func defaultWithoutBranch(ctx context.Context, history *gitops.History, q Questi
 	return merge.Parents[:1], nil
 }
 
-// createdPaths follows each new file through its renames.
+// createdPaths returns every name of the files that the commits created, including the names from later renames.
 func createdPaths(commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit) []string {
 	paths := map[string]bool{}
 	for _, commit := range commits {

@@ -37,7 +37,11 @@ func TestCheck(t *testing.T) {
 		{"rebase of a line rewritten twice", `edit a 5 five; edit a five V; advance; replay; edit a V later`, content},
 		{"rebase without the last commit", `edit a 5 five; edit a 15 x; advance; git cherry-pick topic~`, missing("a")},
 		{"rebase without the first commit", `edit a 5 five; edit a 15 x; advance; git cherry-pick topic`, missing("a")},
-		{"picks with an edit between them", `edit a 5 five; edit a 15 x; advance; git cherry-pick topic~; edit a five V; git cherry-pick topic`, landedAs(landed.Patches)},
+		{
+			"picks with an edit between them",
+			`edit a 5 five; edit a 15 x; advance; git cherry-pick topic~; edit a five V; git cherry-pick topic`,
+			landedAs(landed.Patches),
+		},
 
 		{"squash", `edit a 5 five; write new text; remove b; advance; squash`, content},
 		{"squash among other edits of the file", `edit a 5 five; on main; edit a 10 ten; squash; edit a 15 x`, content},
@@ -45,13 +49,21 @@ func TestCheck(t *testing.T) {
 		{"squash among other edits, then the same lines edited", `edit a 5 five; on main; edit a 10 ten; squash; edit a five V`, content},
 		{"squash, then the file deleted", `edit a 5 five; squash; remove a`, content},
 		{"squash, then reverted", `edit a 5 five; squash; undo`, content},
-		{"squash of a branch that merged main", `edit a 5 five; on main; edit a 10 ten; on topic; git merge -q main; edit a 15 x; squash`, content},
+		{
+			"squash of a branch that merged main",
+			`edit a 5 five; on main; edit a 10 ten; on topic; git merge -q main; edit a 15 x; squash`,
+			content,
+		},
 		{"squash, then main merged back", `edit a 5 five; squash; on topic; git merge -q main`, content},
 		{"squash of a file added and removed", `write scratch x; edit a 5 five; remove scratch; squash`, content},
-		{"squash into a branch that was merged", `edit a 5 five; git switch -qc next main; git merge -q --squash topic; save; advance; git merge -q next`, content},
+		{
+			"squash into a branch that was merged",
+			`edit a 5 five; git switch -qc next main; git merge -q --squash topic; save; advance; git merge -q next`,
+			content,
+		},
 		{"squash, then rewritten to hold less", `insert a 5 x; insert a 15 y; squash; on topic; git reset -q --hard HEAD~`, content},
 		{"squash that left a file out", `edit a 5 five; edit b 105 x; on main; git checkout topic a; save`, missing("b")},
-		{"squash with a conflict settled for main", `edit a 5 five; on main; edit a 5 V`, missing("a")},
+		{"squash with a conflict resolved in main's favour", `edit a 5 five; on main; edit a 5 V`, missing("a")},
 
 		{"squash, then a line deleted", `edit a 5 five; squash; on topic; drop a 15`, missing("a")},
 		{"squash, then an added line deleted", `insert a 5 x; insert a 15 y; squash; on topic; drop a y`, missing("a")},
@@ -62,9 +74,17 @@ func TestCheck(t *testing.T) {
 		{"squash, then only white space changed", `edit a 5 five; squash; on topic; edit a five " five"`, missing("a")},
 		{"squash, then an added file deleted", `write new text; edit a 5 five; squash; on topic; remove new`, missing("new")},
 		{"squash, then a deleted file restored", `remove b; squash; on topic; undo`, missing("b")},
-		{"a commit and its revert landed, then it was made again", `edit a 5 five; edit a 15 x; undo; advance; replay; on topic; undo`, missing("a")},
+		{
+			"a commit and its revert landed, then it was made again",
+			`edit a 5 five; edit a 15 x; undo; advance; replay; on topic; undo`,
+			missing("a"),
+		},
 		{"squash, then an edit inside a merge", `edit a 5 five; squash; on topic; git merge -q --no-commit main; write b x`, missing("b")},
-		{"reverted, then applied again on the branch", `edit a 5 five; squash; undo; on topic; git reset -q --hard main; edit a 5 five`, missing("a")},
+		{
+			"reverted, then applied again on the branch",
+			`edit a 5 five; squash; undo; on topic; git reset -q --hard main; edit a 5 five`,
+			missing("a"),
+		},
 		{"the branch undoes an old commit", `edit a 5 five; forward; on topic; undo; advance`, missing("a")},
 
 		{"rename", `move a c; advance; squash`, content},
@@ -73,8 +93,16 @@ func TestCheck(t *testing.T) {
 		{"rename merged as a copy", `move a c; on main; cp a c; save`, missing("a")},
 		{"rename to a name that main used for another file", `move a c; on main; remove a; write c unrelated`, missing("c")},
 		{"main renamed the file first", `edit a 5 five; on main; move a c; squash`, content},
-		{"a draft picked into a file that main renamed", `edit a 5 five; undo; on main; move a c; on topic; git merge -q main; on main; git cherry-pick topic~2`, missing("c")},
-		{"squash after merging main's rename", `edit a 5 five; edit a five V; on main; move a c; on topic; git merge -q main; squash; edit c V later`, content},
+		{
+			"a draft picked into a file that main renamed",
+			`edit a 5 five; undo; on main; move a c; on topic; git merge -q main; on main; git cherry-pick topic~2`,
+			missing("c"),
+		},
+		{
+			"squash after merging main's rename",
+			`edit a 5 five; edit a five V; on main; move a c; on topic; git merge -q main; squash; edit c V later`,
+			content,
+		},
 		{"main renamed a file that the branch deleted", `remove a; on main; move a c`, missing("a")},
 
 		{"mode change", `executable a; on main; edit a 5 five; squash`, content},
@@ -86,7 +114,8 @@ func TestCheck(t *testing.T) {
 		{"link", `ln -s a link; save; advance; squash`, content},
 		{"link against a file of the same bytes", `ln -s a link; save; on main; write link a`, missing("link")},
 		{"file turned into a folder", `rm a; mkdir a; write a/inner text; advance; squash`, content},
-		{"submodule moved again", `pin() { mkdir -p sub; git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),sub"; git commit -qm pin; }
+		{"submodule moved again", `pin() { mkdir -p sub; git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),sub"
+			git commit -qm pin; }
 			pin; squash; on topic; pin`, missing("sub")},
 		{"odd names", `write ':(top)*' x; write '-é "q"' y; squash; on topic; write ':a
 b' z`, missing(":a\nb")},
@@ -94,8 +123,16 @@ b' z`, missing(":a\nb")},
 			for i in $(seq 70); do echo end >>f$i; done; save
 			on topic; for i in $(seq 70); do { echo start; seq 9; } >f$i; done; save; squash; on topic; drop f7 5`, missing("f7")},
 
-		{"two merge bases", `edit a 5 five; on main; edit b 105 x; git merge -q topic; on topic; git merge -q main~; edit a 15 y; squash`, content},
-		{"two merge bases, not merged", `edit a 5 five; on main; edit b 105 x; git merge -q topic; on topic; git merge -q main~; edit a five 5`, missing("a")},
+		{
+			"two merge bases",
+			`edit a 5 five; on main; edit b 105 x; git merge -q topic; on topic; git merge -q main~; edit a 15 y; squash`,
+			content,
+		},
+		{
+			"two merge bases, not merged",
+			`edit a 5 five; on main; edit b 105 x; git merge -q topic; on topic; git merge -q main~; edit a five 5`,
+			missing("a"),
+		},
 		{"unrelated history", `git checkout -q --orphan lone; edit a 5 five; git branch -M topic`, missing("a")},
 	} {
 		t.Run(c.name, func(t *testing.T) {

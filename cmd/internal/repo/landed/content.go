@@ -2,13 +2,14 @@ package landed
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"fr/gitops"
 )
 
 // checkContent looks for each file's change among its versions on the default
-// branch. end is the place of the mainline's newest commit.
+// branch. end is the index of the mainline's newest commit.
 func checkContent(ctx context.Context, history *gitops.History, files []*file, end int) (Answer, error) {
 	landedAt := end
 	if slices.ContainsFunc(files, (*file).restored) {
@@ -38,30 +39,24 @@ func checkContent(ctx context.Context, history *gitops.History, files []*file, e
 // restored reports whether the branch changed the file and then put it back.
 func (f *file) restored() bool { return f.net.from == f.net.to && f.net.to == f.original() }
 
-// landingIndex returns the place by which the mainline had held each changed file,
-// or end when there is no such place.
+// landingIndex returns the mainline index by which every changed file's change had arrived, or end if some change never did.
 func landingIndex(ctx context.Context, history *gitops.History, files []*file, end int) (int, error) {
 	changed := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.net.from == f.net.to })
-	places, err := decideInBatches(ctx, history, changed, func(p *probe) int {
+	indexes, err := decideInBatches(ctx, history, changed, func(p *probe) int {
 		if i, found := p.firstHolding(0, p.net); found {
 			return p.versions[i].since
 		}
 		return end
 	})
-	if len(places) == 0 || len(places) < len(changed) {
+	if len(indexes) == 0 || len(indexes) < len(changed) {
 		return end, err
 	}
-	latest := 0
-	for _, place := range places {
-		latest = max(latest, place)
-	}
-	return latest, nil
+	return slices.Max(slices.Collect(maps.Values(indexes))), nil
 }
 
 // landed returns how the file landed, or "".
 func (p *probe) landed(landedAt int) Method {
-	// The very file is looked for first: that takes no merge, and no content,
-	// which a partial clone may lack.
+	// Look for an identical file first. That needs no merge and no file content, which a partial clone may lack.
 	newest := p.versions[len(p.versions)-1].Entry
 	if newest == p.net.to {
 		return Content
@@ -78,8 +73,8 @@ func (p *probe) landed(landedAt int) Method {
 		return Content
 	}
 	start := p.lastToGainDraft(drafts)
-	// The default branch began with a restored file as the tip has it. What
-	// counts is whether it still had that when the rest of the branch arrived.
+	// A file that the branch changed and restored matches the default branch's oldest version, which proves
+	// nothing. What counts is whether it still matched when the rest of the branch arrived.
 	for p.restored() && start+1 < len(p.versions) && p.versions[start+1].since <= landedAt {
 		start++
 	}
@@ -92,9 +87,8 @@ func (p *probe) landed(landedAt int) Method {
 	return ""
 }
 
-// withdrawnDrafts returns the drafts that the branch later rewrote or took back. The
-// net change is silent about lines that were put back as they began, yet the
-// default branch may have been given the draft.
+// withdrawnDrafts returns the changes that the branch made and later rewrote or reverted. The net change does
+// not show lines that were restored, but the default branch may have received such a draft.
 func (p *probe) withdrawnDrafts() []change {
 	drafts := slices.Clone(p.beforeRename)
 	for _, s := range p.steps {
@@ -107,8 +101,8 @@ func (p *probe) withdrawnDrafts() []change {
 	return slices.DeleteFunc(drafts, func(draft change) bool { return p.holds(p.net.to, draft) })
 }
 
-// lastToGainDraft returns the last version to take in one of the drafts, or 0. An
-// older version that looks like the tip is only a state that the branch has gone back to.
+// lastToGainDraft returns the index of the newest version that gained one of the drafts, or 0. An older version
+// that matches the tip is no evidence: the branch has only returned to that state.
 func (p *probe) lastToGainDraft(drafts []change) int {
 	for i := len(p.versions) - 1; i > 0; i-- {
 		if slices.ContainsFunc(drafts, func(draft change) bool {
@@ -120,9 +114,9 @@ func (p *probe) lastToGainDraft(drafts []change) int {
 	return 0
 }
 
-// landedInPieces looks for a chain of changes from the base through drafts to
-// the tip, each held no earlier than the one before. That is what is left when
-// commits are picked one by one, and an early one is edited before the last arrives.
+// landedInPieces looks for a chain of changes from the merge base, through intermediate commits, to the tip, in
+// which each change arrived no earlier than the one before. This finds commits that were cherry-picked one by
+// one, where an early one was edited before the last arrived.
 func (p *probe) landedInPieces(start int, corrections []change) bool {
 	reached := map[gitops.Entry]int{p.net.from: 0}
 	for _, s := range p.steps {

@@ -42,7 +42,8 @@ func largeHistory(ages []int) string {
 	mark := 0
 	commit := func(branch, parents string) {
 		mark++
-		fmt.Fprintf(&s, "commit refs/heads/%s\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n%s", branch, mark, 1700000000+mark, parents)
+		fmt.Fprintf(&s, "commit refs/heads/%s\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n%s",
+			branch, mark, 1700000000+mark, parents)
 	}
 	write := func(file int, first, last string) {
 		text := fmt.Sprintf("%s\n\nfile %d\n\n%s\n", first, file, last)

@@ -90,7 +90,8 @@ func open(t testing.TB, dir string) fixture {
 func (f fixture) clone(t *testing.T, options string) fixture {
 	t.Helper()
 	dir := t.TempDir()
-	shell(t, f.dir, fmt.Sprintf(`git config uploadpack.allowFilter true; git clone -q --bare --no-single-branch %s "file://$PWD" '%s'`, options, dir))
+	shell(t, f.dir, fmt.Sprintf(`git config uploadpack.allowFilter true
+		git clone -q --bare --no-single-branch %s "file://$PWD" '%s'`, options, dir))
 	return open(t, dir)
 }
 
@@ -117,7 +118,8 @@ func shell(t testing.TB, dir, script string) string {
 
 // importHistory makes a repository in dir from a fast-import stream, and returns what the stream printed.
 func importHistory(dir, stream string) (string, error) {
-	command := exec.Command("sh", "-ec", "git init -q --bare -b main; git -c core.fsync=none -c fastimport.unpackLimit=0 fast-import --quiet")
+	command := exec.Command("sh", "-ec",
+		"git init -q --bare -b main; git -c core.fsync=none -c fastimport.unpackLimit=0 fast-import --quiet")
 	command.Dir, command.Stdin = dir, strings.NewReader(stream)
 	out, err := command.CombinedOutput()
 	if err != nil {

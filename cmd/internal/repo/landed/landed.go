@@ -1,7 +1,10 @@
-// Package landed tells whether a branch's content stands on the default branch.
+// Package landed reports whether a branch's changes have reached the default branch.
 //
 // It uses no network, prints nothing and changes nothing in the repository.
 // docs/landed.md gives the rules and their limits.
+//
+// The mainline is the default branch's first-parent history since the merge base. A version of a file holds a
+// change if merging the change into that version is clean and leaves the version as it is.
 package landed
 
 import (
@@ -12,7 +15,7 @@ import (
 	"fr/gitops"
 )
 
-// Question names a branch and the default branch, as last fetched.
+// Question holds the tips of a branch and of the default branch, as last fetched.
 type Question struct {
 	Tip, Default gitops.OID
 	// MergedHead is the head of the branch's PR as it was merged into the
@@ -29,9 +32,9 @@ const (
 	Ancestry Method = "ancestry"
 	// PullRequest means that the merged PR's head is the tip or descends from it.
 	PullRequest Method = "pull-request"
-	// Content means that the default branch has held each file's whole change.
+	// Content means that, for each file, some version on the default branch contains the branch's whole change.
 	Content Method = "content"
-	// Patches means that it held some file's change only piece by piece.
+	// Patches is like Content, except that some file's change reached the default branch in several pieces.
 	Patches Method = "patches"
 )
 
@@ -96,8 +99,8 @@ func inMergedHead(ctx context.Context, history *gitops.History, q Question) (boo
 	return slices.Contains(bases, q.Tip), err
 }
 
-// checkUnrelated has no base by which to tell the branch's changes from the
-// default branch's, so every difference counts against the branch.
+// checkUnrelated handles a branch that has no merge base with the default branch. There is no way to know which
+// side made a change, so every difference counts as missing.
 func checkUnrelated(ctx context.Context, history *gitops.History, q Question) (Answer, error) {
 	if history.Shallow {
 		return Answer{}, errShallow

@@ -8,9 +8,9 @@ import (
 	"fr/gitops"
 )
 
-// readMainline returns the first-parent line of head, oldest first, as far back
-// as it descends from all of bases. An earlier commit proves nothing: it would
-// seem to hold any change by which the branch undoes the base.
+// readMainline returns the first-parent history of head, oldest first, limited to the commits that descend from
+// all of bases. An earlier commit is no evidence: if the branch reverts something in the merge base, a commit
+// from before that would seem to contain the revert.
 func readMainline(ctx context.Context, history *gitops.History, head gitops.OID, bases []gitops.OID) ([]gitops.OID, error) {
 	commits, err := history.Commits(ctx, []gitops.OID{head}, bases)
 	if err != nil {
@@ -18,12 +18,12 @@ func readMainline(ctx context.Context, history *gitops.History, head gitops.OID,
 	}
 	line := firstParents(commits, head, descendants(commits, bases))
 	if len(line) == 0 {
-		return nil, fmt.Errorf("git found no way from %s to its merge base", head)
+		return nil, fmt.Errorf("git found no history between %s and its merge base", head)
 	}
 	return line, nil
 }
 
-// firstParents returns the line that leads to head within a set, oldest first.
+// firstParents follows first parents from head while they are in the set within, and returns them oldest first.
 func firstParents(commits []gitops.Commit, head gitops.OID, within map[gitops.OID]bool) []gitops.OID {
 	parent := make(map[gitops.OID]gitops.OID, len(commits))
 	for _, commit := range commits {
@@ -39,8 +39,8 @@ func firstParents(commits []gitops.Commit, head gitops.OID, within map[gitops.OI
 	return line
 }
 
-// descendants returns those that have every base in their history, a sole base
-// included. The commits come after their parents.
+// descendants returns the set of commits that have every base in their history. If there is only one base, the
+// set includes it. commits must list each commit after its parents.
 func descendants(commits []gitops.Commit, bases []gitops.OID) map[gitops.OID]bool {
 	reached := map[gitops.OID]int{}
 	for _, base := range bases {

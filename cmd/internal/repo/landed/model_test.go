@@ -94,7 +94,8 @@ type stream struct {
 
 func (s *stream) commit(tree modelTree, parents ...modelCommit) modelCommit {
 	s.marks++
-	fmt.Fprintf(&s.Builder, "commit refs/heads/any\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n", s.marks, 1700000000+s.marks)
+	fmt.Fprintf(&s.Builder, "commit refs/heads/any\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n",
+		s.marks, 1700000000+s.marks)
 	for i, parent := range parents {
 		fmt.Fprintf(&s.Builder, "%s :%d\n", []string{"from", "merge"}[i], parent.mark)
 	}

@@ -8,12 +8,12 @@ import (
 	"fr/gitops"
 )
 
-// HasOwnWork tells a branch that has commits made on it from one that is fresh,
-// was only moved onto other people's commits, or only merged them in. base is
-// the commit that the workspace started from, or "" if unknown.
+// HasOwnWork reports whether commits were made on a branch. It is false for a branch that is new, was only moved
+// to other people's commits, or only merged them in. base is the commit that the workspace started from, or ""
+// if that is unknown.
 //
-// History can't tell who moved a branch, so the evidence is its reflog. Without
-// one, as in any other doubt, the answer is false.
+// Commits don't record which branch they were made on, so the evidence is the branch's reflog. Without a reflog,
+// as in any other doubt, the answer is false.
 func HasOwnWork(ctx context.Context, repo *gitops.Repo, branch string, base gitops.OID, q Question) (bool, error) {
 	if q.Tip == base {
 		return false, nil
@@ -33,13 +33,15 @@ func HasOwnWork(ctx context.Context, repo *gitops.Repo, branch string, base gito
 	return slices.ContainsFunc(commits, func(c gitops.Commit) bool { return len(edits[c.ID]) > 0 }), err
 }
 
-// commitsMadeOn returns the commits of tip, since base, that were made on the branch
-// or are rebased copies of such.
-func commitsMadeOn(ctx context.Context, repo *gitops.Repo, history *gitops.History, branch string, tip, base gitops.OID) ([]gitops.Commit, error) {
+// commitsMadeOn returns the commits between base and tip that were made on the branch, or are rebased copies of
+// commits that were.
+func commitsMadeOn(
+	ctx context.Context, repo *gitops.Repo, history *gitops.History, branch string, tip, base gitops.OID,
+) ([]gitops.Commit, error) {
 	// makesCommit matches the reflog messages of the commands that write a new commit.
 	makesCommit := regexp.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
-	// reusesCommit is the exception, from `cherry-pick --ff`.
-	reusesCommit := regexp.MustCompile(`^cherry-pick: fast-forward$`)
+	// reusesCommit is the exception: `cherry-pick --ff` moves the branch to an existing commit.
+	const reusesCommit = "cherry-pick: fast-forward"
 	reflog, err := repo.Reflog(ctx, branch)
 	if err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func commitsMadeOn(ctx context.Context, repo *gitops.Repo, history *gitops.Histo
 	made := map[gitops.OID]bool{}
 	var include, exclude []gitops.OID
 	for i, entry := range reflog {
-		if makesCommit.MatchString(entry.Message) && !reusesCommit.MatchString(entry.Message) {
+		if makesCommit.MatchString(entry.Message) && entry.Message != reusesCommit {
 			made[entry.To], include = true, append(include, entry.To)
 		} else if i == 0 {
 			exclude = append(exclude, entry.To)
@@ -74,7 +76,7 @@ func commitsMadeOn(ctx context.Context, repo *gitops.Repo, history *gitops.Histo
 	}
 	commits, err := history.Commits(ctx, []gitops.OID{tip}, exclude)
 	return slices.DeleteFunc(commits, func(c gitops.Commit) bool {
-		// An older commit of the same authorship is one that the branch amended or picked.
+		// An older commit with the same authorship is the original of one that the branch amended or cherry-picked.
 		at, own := madeAt[c.Authorship]
 		return !own || c.Committed < at
 	}), err

@@ -22,7 +22,11 @@ func TestHasOwnWork(t *testing.T) {
 		{"only merged main in", `advance; on topic; git merge -q --no-ff main`, false},
 		{"only an empty commit", `git commit -q --allow-empty -m empty`, false},
 		{"its commit thrown away", `edit a 5 five; advance; on topic; git reset -q --hard main`, false},
-		{"an amendment of main's commit thrown away", `advance; on topic; git merge -q main; echo x >a; git commit -qa --amend --no-edit; git reset -q --hard main`, false},
+		{
+			"an amendment of main's commit thrown away",
+			`advance; on topic; git merge -q main; echo x >a; git commit -qa --amend --no-edit; git reset -q --hard main`,
+			false,
+		},
 		{"no reflog", `edit a 5 five; git reflog expire --expire=all --all`, false},
 		{"a commit", `edit a 5 five`, true},
 		{"an amended commit", `edit a 5 five; git commit -q --amend -m reworded`, true},

@@ -9,13 +9,13 @@ import (
 const (
 	// maxMerges bounds the trial merges for one file.
 	maxMerges = 4096
-	// firstBatch is how many a file may ask for at first. Each round allows
-	// more, so an early answer is cheap and a late one takes few rounds.
+	// firstBatch is how many trial merges a file may request in the first round. Each round allows more, so an
+	// early answer is cheap and a late one takes few rounds.
 	firstBatch = 16
 )
 
-// probe answers whether versions of one file hold a change. It says no to what
-// it has yet to ask git, and notes the question: see settle.
+// probe tests whether versions of one file hold a change. If a test needs a merge that git has not run yet, the
+// probe answers false and adds the merge to wanted. See decideInBatches.
 type probe struct {
 	*file
 	merged map[gitops.FileMerge]gitops.Entry
@@ -45,7 +45,8 @@ func (p *probe) holds(v gitops.Entry, c change) bool {
 	return result == v
 }
 
-// holdsAll goes on past a no, to have all its questions in one batch.
+// holdsAll reports whether a version holds every change. It does not stop at the first false, so that all the
+// merges that it needs are requested in one batch.
 func (p *probe) holdsAll(v gitops.Entry, changes []change) bool {
 	all := true
 	for _, c := range changes {
@@ -54,7 +55,7 @@ func (p *probe) holdsAll(v gitops.Entry, changes []change) bool {
 	return all
 }
 
-// firstHolding finds the oldest version, from start on, that holds a change and all of also.
+// firstHolding finds the oldest version, from index start on, that holds c and every change in also.
 func (p *probe) firstHolding(start int, c change, also ...change) (index int, found bool) {
 	for i := start; i < len(p.versions); i++ {
 		if v := p.versions[i].Entry; p.holds(v, c) && p.holdsAll(v, also) {
@@ -64,9 +65,9 @@ func (p *probe) firstHolding(start int, c change, also ...change) (index int, fo
 	return 0, false
 }
 
-// decideInBatches runs decide on each file, again and again, until a run has asked
-// nothing new. So decisions read as plain functions while git merges in
-// batches. A file that needs more than mostMerges is left out of the result.
+// decideInBatches calls decide on each file, runs the merges that the calls requested, and repeats until a call
+// requests none. This lets decide be a plain function while git merges in batches. A file that needs more than
+// maxMerges is left out of the result.
 func decideInBatches[T any](ctx context.Context, history *gitops.History, files []*file, decide func(*probe) T) (map[*file]T, error) {
 	decided := make(map[*file]T, len(files))
 	open := make([]*probe, len(files))

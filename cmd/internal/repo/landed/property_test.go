@@ -76,7 +76,8 @@ func (s *story) check(parent string) landed.Answer {
 		s.t.Fatal(err)
 	}
 	tip, head, _ := strings.Cut(strings.TrimSpace(out), "\n")
-	answer, err := landed.Check(s.t.Context(), &gitops.Repo{CommonDir: dir}, landed.Question{Tip: gitops.OID(tip), Default: gitops.OID(head)})
+	question := landed.Question{Tip: gitops.OID(tip), Default: gitops.OID(head)}
+	answer, err := landed.Check(s.t.Context(), &gitops.Repo{CommonDir: dir}, question)
 	if err != nil {
 		s.t.Fatal(err)
 	}

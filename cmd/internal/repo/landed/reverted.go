@@ -8,9 +8,9 @@ import (
 	"fr/gitops"
 )
 
-// Reverted returns the sorted paths of a landed branch whose changes the
-// default branch has since taken back. A later edit of the same lines is not a
-// revert, and a change whose revert was reverted stands. An error means unknown.
+// Reverted returns the sorted paths of a landed branch whose changes the default branch has since reverted. A
+// later edit of the same lines is not a revert, and neither is a revert that was itself reverted. An error means
+// unknown.
 func Reverted(ctx context.Context, repo *gitops.Repo, q Question) ([]string, error) {
 	history, err := repo.OpenHistory(q.Tip, q.Default)
 	if err != nil {
@@ -68,9 +68,11 @@ func Reverted(ctx context.Context, repo *gitops.Repo, q Question) ([]string, err
 	return paths, nil
 }
 
-// basesBeforeLanding returns the merge bases that a branch had before the mainline
-// took it in at entry. If that is a merge, it also returns what the merge changed.
-func basesBeforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip, entry gitops.OID) ([]gitops.OID, map[string]change, error) {
+// basesBeforeLanding returns the merge bases that a branch had before it landed. entry is the first mainline
+// commit that contains tip. If entry is a merge, the function also returns what the merge changed.
+func basesBeforeLanding(
+	ctx context.Context, repo *gitops.Repo, history *gitops.History, tip, entry gitops.OID,
+) ([]gitops.OID, map[string]change, error) {
 	commit, err := history.Commit(ctx, entry)
 	if err != nil {
 		return nil, nil, err
@@ -100,9 +102,8 @@ func basesBeforeLanding(ctx context.Context, repo *gitops.Repo, history *gitops.
 	return bases, merged, err
 }
 
-// basesBeforeFastForward asks the reflogs of the branches at tip where their own
-// commits begin, of which a fast-forward leaves no trace in history. Failing
-// that, the tip alone is taken for the branch's work.
+// basesBeforeFastForward finds where a fast-forwarded branch began. History does not show that, so it reads the
+// reflogs of the local branches at tip. If they don't show it either, only the tip counts as the branch's work.
 func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip gitops.Commit) ([]gitops.OID, error) {
 	branches, err := repo.Branches(ctx)
 	if err != nil {
@@ -132,13 +133,13 @@ func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *git
 	return history.MergeBases(ctx, tip.ID, others...)
 }
 
-// contributions are the changes to a file whose undoing is a revert: the whole
-// of the branch's, and each commit's, since a rebase lets them be reverted singly.
+// contributions returns the changes to a file whose undoing counts as a revert: the branch's net change, and
+// each commit's change, because rebased commits can be reverted one at a time.
 func (p *probe) contributions() []change {
 	var changes []change
 	if p.net.from != p.net.to {
 		changes = append(changes, p.net)
-		// As it arrived, it may have had other people's edits around it.
+		// Add the change as it arrived on the mainline, where other people's edits may have surrounded it.
 		if i, found := p.firstHolding(0, p.net); found && i > 0 {
 			changes = append(changes, change{p.versions[i-1].Entry, p.versions[i].Entry})
 		}
@@ -147,8 +148,8 @@ func (p *probe) contributions() []change {
 		if s.merge {
 			continue
 		}
-		// The running total stands in for the net change, which is empty once the
-		// branch has merged its own squash.
+		// Also try the cumulative change up to this step. It replaces the net change, which is empty once the
+		// branch has merged its own squash commit.
 		for _, c := range []change{s.change, {p.original(), s.to}} {
 			if !slices.Contains(changes, c) && p.holds(p.net.to, c) && !p.holds(p.original(), c) {
 				changes = append(changes, c)
@@ -158,16 +159,16 @@ func (p *probe) contributions() []change {
 	return changes
 }
 
-// isReverted reports whether the newest version to hold either a change or its
-// inverse holds the inverse. Versions that hold neither are edits of those lines.
-// ancestor tells that even the oldest version is from after the landing.
+// isReverted finds the newest version that holds either c or its inverse, and reports whether it holds the
+// inverse. A version that holds neither has edited the same lines. ancestor is set if even the oldest version is
+// from after the branch landed.
 func (p *probe) isReverted(c change, ancestor bool) bool {
 	for i, v := range slices.Backward(p.versions) {
 		if p.holds(v.Entry, c) {
 			return false
 		}
 		if p.holds(v.Entry, c.inverse()) {
-			// If the file was always so up to here, the change came later, in another form.
+			// If every version up to here holds the inverse, nothing was reverted: the change arrived later, in another form.
 			return ancestor || i == len(p.versions)-1 ||
 				slices.ContainsFunc(p.versions[:i], func(older version) bool { return !p.holds(older.Entry, c.inverse()) })
 		}

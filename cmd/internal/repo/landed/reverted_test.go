@@ -25,7 +25,11 @@ func TestReverted(t *testing.T) {
 		{"one commit of a rebase reverted", `edit a 5 five; edit a 15 x; advance; replay; undo HEAD~`, []string{"a"}},
 		{"squash", work + `advance; squash`, nil},
 		{"squash reverted", work + `squash; undo`, []string{"a", "b"}},
-		{"squash reverted among other edits", work + `on main; edit a 10 ten; squash; edit a 15 y; undo HEAD~; edit a 1 one`, []string{"a", "b"}},
+		{
+			"squash reverted among other edits",
+			work + `on main; edit a 10 ten; squash; edit a 15 y; undo HEAD~; edit a 1 one`,
+			[]string{"a", "b"},
+		},
 		{"squash merged back, then reverted", work + `squash; on topic; git merge -q main; on main; undo`, []string{"a", "b"}},
 		{"revert reverted", work + `squash; undo; undo`, nil},
 		{"the same lines edited", work + `squash; edit a five V`, nil},

@@ -18,13 +18,15 @@ func (s fileSet) at(path string) *file {
 	return s[path]
 }
 
-// addSteps files each commit's edits, a rename as a deletion and an addition.
-// It returns the first name of each file that was renamed.
-func (s fileSet) addSteps(commits []gitops.Commit, edits, renames map[gitops.OID][]gitops.Edit, synced map[gitops.OID]bool) map[string]string {
+// addSteps adds each commit's edits to the files as steps. A rename becomes a deletion and an addition. It
+// returns the original name of each renamed file, keyed by its new name.
+func (s fileSet) addSteps(
+	commits []gitops.Commit, edits, renames map[gitops.OID][]gitops.Edit, afterBase map[gitops.OID]bool,
+) map[string]string {
 	firstNames := map[string]string{}
 	for _, commit := range commits {
 		add := func(f *file, c change) {
-			f.steps = append(f.steps, step{change: c, merge: len(commit.Parents) > 1, afterBase: synced[commit.ID]})
+			f.steps = append(f.steps, step{change: c, merge: len(commit.Parents) > 1, afterBase: afterBase[commit.ID]})
 		}
 		for _, rename := range renames[commit.ID] {
 			s.moveSteps(rename.RenamedFrom, rename.Path)
@@ -48,6 +50,7 @@ func (s fileSet) addSteps(commits []gitops.Commit, edits, renames map[gitops.OID
 	return firstNames
 }
 
+// inherit records the changes that were made to old before it was renamed to f.
 func (f *file) inherit(old *file) {
 	changes := slices.Clone(old.beforeRename)
 	for _, s := range old.steps {
@@ -62,7 +65,9 @@ func (f *file) inherit(old *file) {
 
 // mergedRenames returns the renames that the branch's merges brought in. A
 // merge's own edits don't show them, since one parent already had the new name.
-func mergedRenames(ctx context.Context, history *gitops.History, commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit) (map[gitops.OID][]gitops.Edit, error) {
+func mergedRenames(
+	ctx context.Context, history *gitops.History, commits []gitops.Commit, edits map[gitops.OID][]gitops.Edit,
+) (map[gitops.OID][]gitops.Edit, error) {
 	var merges []gitops.Comparison
 	touched := map[string]bool{}
 	for _, commit := range commits {
@@ -77,7 +82,7 @@ func mergedRenames(ctx context.Context, history *gitops.History, commits []gitop
 	if err != nil {
 		return nil, err
 	}
-	// Finding renames reads whole files, so it is kept to the merges that matter.
+	// Finding renames reads whole files, so do it only for merges that removed a path that the branch touched.
 	merges = slices.DeleteFunc(merges, func(merge gitops.Comparison) bool {
 		return !slices.ContainsFunc(brought[merge.To], func(e gitops.Edit) bool { return touched[e.Path] && !e.After.Exists() })
 	})
@@ -88,8 +93,8 @@ func mergedRenames(ctx context.Context, history *gitops.History, commits []gitop
 	return renames, err
 }
 
-// moveSteps moves a file's steps to the name that someone else gave it, which is
-// where the default branch would take them in.
+// moveSteps moves a file's steps to the new name that someone else gave the file, because the default branch
+// would receive those changes under that name.
 func (s fileSet) moveSteps(from, to string) {
 	old := s[from]
 	if old == nil || !old.steps[len(old.steps)-1].to.Exists() {

@@ -22,7 +22,7 @@ type story struct {
 	pending []delta
 	// onMain and onTopic are what a revert chooses from.
 	onMain, onTopic []delta
-	// conflicted is set once a landing or an update has had to settle a conflict.
+	// conflicted is set once a landing or an update has had to resolve a conflict.
 	conflicted bool
 	serial     int
 }

@@ -8,10 +8,10 @@ import (
 	"fr/gitops"
 )
 
-// version is a file as the default branch had it from some commit on.
+// version is a file's content on the default branch, from one commit until the next change.
 type version struct {
 	gitops.Entry
-	// since is that commit's place in the mainline.
+	// since is the mainline index of the commit that introduced the version.
 	since int
 }
 
@@ -37,7 +37,8 @@ func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.
 	}
 	for _, f := range w.files {
 		f.versions = log.follow(f)
-		// Any file of the new name would seem to hold a rename that changed no line.
+		// If the branch renamed the file without editing it, any file with the new name would seem to hold that
+		// change. So forget the old content, unless the mainline also renamed a file to that name.
 		if !f.net.from.Exists() && f.inBase.ID == f.net.to.ID && !log.newNames[f.path] {
 			f.inBase = gitops.Entry{}
 		}
@@ -48,10 +49,10 @@ func (w work) trace(ctx context.Context, history *gitops.History, line []gitops.
 // pathLog is what the mainline did to some paths.
 type pathLog struct {
 	line []gitops.Comparison
-	// branchPaths is the paths that the branch touched.
+	// branchPaths is the set of paths that the branch touched.
 	branchPaths map[string]bool
 	versions    map[string][]version
-	// renames gives new names by old, for each place at which a path vanished.
+	// renames maps old names to new ones, for each mainline index at which a path was removed.
 	renames  map[int]map[string]string
 	newNames map[string]bool
 }
@@ -65,17 +66,17 @@ func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []str
 	for _, path := range paths {
 		wanted[path] = true
 	}
-	// Finding renames reads whole files, so it is kept to the commits that matter.
+	// Finding renames reads whole files, so do it only for commits that removed one of the paths.
 	var removals []gitops.Comparison
-	places := map[gitops.OID]int{}
-	for place, comparison := range l.line {
+	indexes := map[gitops.OID]int{}
+	for index, comparison := range l.line {
 		for _, edit := range edits[comparison.To] {
 			if !wanted[edit.Path] {
 				continue
 			}
-			l.versions[edit.Path] = append(l.versions[edit.Path], version{edit.After, place})
-			if !edit.After.Exists() && l.renames[place] == nil {
-				l.renames[place], places[comparison.To] = map[string]string{}, place
+			l.versions[edit.Path] = append(l.versions[edit.Path], version{edit.After, index})
+			if !edit.After.Exists() && l.renames[index] == nil {
+				l.renames[index], indexes[comparison.To] = map[string]string{}, index
 				removals = append(removals, comparison)
 			}
 		}
@@ -84,7 +85,7 @@ func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []str
 	for commit, edits := range renamed {
 		for _, edit := range edits {
 			if edit.RenamedFrom != "" {
-				l.renames[places[commit]][edit.RenamedFrom] = edit.Path
+				l.renames[indexes[commit]][edit.RenamedFrom] = edit.Path
 				l.newNames[edit.Path] = true
 			}
 		}
@@ -92,7 +93,7 @@ func (l *pathLog) read(ctx context.Context, history *gitops.History, paths []str
 	return err
 }
 
-// unreadNewNames returns the names that those paths were given and that are yet to be read.
+// unreadNewNames returns the names to which the paths were renamed, except those that have already been read.
 func (l *pathLog) unreadNewNames(paths []string) []string {
 	names := map[string]bool{}
 	for _, path := range paths {
@@ -105,6 +106,7 @@ func (l *pathLog) unreadNewNames(paths []string) []string {
 	return slices.Collect(maps.Keys(names))
 }
 
+// follow returns a file's versions along the mainline, across renames.
 func (l *pathLog) follow(f *file) []version {
 	versions := []version{{Entry: f.net.from}}
 	for path, rest := f.path, l.versions[f.path]; len(rest) > 0; {

@@ -44,7 +44,7 @@ func TestShallowCloneWithTheBaseIsChecked(t *testing.T) {
 }
 
 func TestPartialClone(t *testing.T) {
-	t.Run("needs no content when main had the very file", func(t *testing.T) {
+	t.Run("needs no content when main had an identical file", func(t *testing.T) {
 		f := build(t, `edit a 5 five; squash; edit a five V`).clone(t, "--filter=blob:none")
 		f.expect(t, f.question(t), landedAs(landed.Content))
 	})

@@ -18,22 +18,22 @@ type step struct {
 	change
 	// merge is set when the change may include other people's.
 	merge bool
-	// afterBase is set when the commit descends from the merge base, so that all
-	// that sets its file apart from the base is the branch's doing.
+	// afterBase is set if the commit descends from the merge base. Every difference between its version of the
+	// file and the merge base's is then the branch's own work.
 	afterBase bool
 }
 
 // file is one path that the branch touched.
 type file struct {
 	path string
-	// net leads from the merge base to the tip.
+	// net is the change from the merge base to the tip.
 	net   change
 	steps []step
-	// beforeRename is what the branch did to the file under earlier names.
+	// beforeRename is the branch's changes to the file under its earlier names.
 	beforeRename []change
 	// inBase is the file in the merge base, under whatever name it had there.
 	inBase gitops.Entry
-	// versions is what the default branch made of it, oldest first. See trace.
+	// versions is the file's versions on the mainline, oldest first. work.trace fills it in.
 	versions []version
 }
 
@@ -108,6 +108,7 @@ func readWork(ctx context.Context, history *gitops.History, tip gitops.OID, base
 	return result, nil
 }
 
+// parentComparisons compares each commit with its parents.
 func parentComparisons(commits []gitops.Commit) []gitops.Comparison {
 	comparisons := make([]gitops.Comparison, len(commits))
 	for i, commit := range commits {

@@ -12,10 +12,10 @@ import (
 	"fr/state"
 )
 
-// PR returns the PR of a branch's present line of work, or nil. An error means
-// unknown. For a branch without a workspace, record needs only Branch.
-func (v *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error) {
-	all, err := v.prs()
+// PR returns the branch's PR, or nil. It prefers an open PR, and ignores those of an earlier branch that had the
+// same name. An error means that it is unknown. For a branch without a workspace, record needs only Branch.
+func (l *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error) {
+	all, err := l.prs()
 	prs := all[record.Branch]
 	if err != nil || len(prs) == 0 {
 		return nil, err
@@ -23,82 +23,85 @@ func (v *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error)
 	if i := slices.IndexFunc(prs, func(pr forge.PR) bool { return pr.State == forge.Open }); i >= 0 {
 		return &prs[i], nil
 	}
-	line, err := v.readHistory(ctx, record)
+	history, err := l.readHistory(ctx, record)
 	if err != nil {
 		return nil, err
 	}
+	var failure error
+	descends := func(commit, ancestor gitops.OID) bool {
+		yes, err := l.project.Git.Descends(ctx, commit, ancestor)
+		failure = cmp.Or(failure, err)
+		return yes
+	}
 	for i, pr := range prs {
-		var failure error
-		counts := line.includes(pr, func(commit, ancestor gitops.OID) bool {
-			yes, err := v.project.Git.Descends(ctx, commit, ancestor)
-			failure = cmp.Or(failure, err)
-			return yes
-		})
+		included := history.includes(pr, descends)
 		if failure != nil {
 			return nil, failure
-		} else if counts {
+		} else if included {
 			return &prs[i], nil
 		}
 	}
 	return nil, nil
 }
 
-// branchHistory is the history of one use of a branch's name.
+// branchHistory describes the branch that has a name at present. Earlier branches may have had the same name.
 type branchHistory struct {
-	// tip is "" when the branch exists nowhere here.
+	// tip is "" if there is neither a local branch nor a remote-tracking one.
 	tip gitops.OID
 	// start is where and when the local branch began, as far as is known.
 	start gitops.ReflogEntry
-	// fresh means that it began as new work, not as a copy of origin's branch.
+	// fresh is set if the branch was created for new work, not as a copy of origin's branch.
 	fresh bool
-	// resets are its later jumps, and trunk the last-fetched default branch.
-	resets     []gitops.ReflogEntry
+	// resets are the reflog entries in which the branch was reset.
+	resets []gitops.ReflogEntry
+	// defaultTip is origin's default branch as last fetched.
 	defaultTip gitops.OID
 }
 
-func (v *Lookup) readHistory(ctx context.Context, record state.Record) (branchHistory, error) {
-	known, err := v.branches()
+func (l *Lookup) readHistory(ctx context.Context, record state.Record) (branchHistory, error) {
+	known, err := l.branches()
 	if err != nil {
 		return branchHistory{}, err
 	}
-	l := branchHistory{
+	h := branchHistory{
 		tip:   cmp.Or(known.Local[record.Branch], known.Origin[record.Branch]),
 		start: gitops.ReflogEntry{To: gitops.OID(record.BaseSHA), At: record.CreatedAt.Time()},
 	}
-	_, l.defaultTip = known.DefaultAmong(known.Origin)
+	_, h.defaultTip = known.DefaultAmong(known.Origin)
 	if known.Local[record.Branch] == "" {
-		return l, nil
+		return h, nil
 	}
-	reflog, err := v.project.Git.Reflog(ctx, record.Branch)
+	reflog, err := l.project.Git.Reflog(ctx, record.Branch)
 	for i, entry := range reflog {
 		if from, created := strings.CutPrefix(entry.Message, gitops.CreatedFrom); created && i == 0 {
-			l.start, l.fresh = entry, strings.TrimPrefix(from, "refs/remotes/") != "origin/"+record.Branch
+			h.start, h.fresh = entry, strings.TrimPrefix(from, "refs/remotes/") != "origin/"+record.Branch
 		} else if strings.HasPrefix(entry.Message, "reset: ") || strings.HasPrefix(entry.Message, "branch: Reset to ") {
-			l.resets = append(l.resets, entry)
+			h.resets = append(h.resets, entry)
 		}
 	}
-	return l, err
+	return h, err
 }
 
-// includes tells a PR that ended this line of work from one of an earlier use of the name.
-func (l branchHistory) includes(pr forge.PR, descends func(commit, ancestor gitops.OID) bool) bool {
+// includes reports whether a merged or closed PR belongs to this branch, rather than to an earlier one with the
+// same name. Reflog times are in whole seconds.
+func (h branchHistory) includes(pr forge.PR, descends func(commit, ancestor gitops.OID) bool) bool {
 	head := gitops.OID(pr.Head)
-	if l.tip == "" || (head == l.tip && l.tip != l.start.To) {
+	if h.tip == "" || (head == h.tip && h.tip != h.start.To) {
 		return true
 	}
-	for _, reset := range l.resets {
-		startsOver := !reset.At.Before(pr.EndedAt.Truncate(time.Second)) && descends(l.defaultTip, reset.To)
-		if startsOver {
+	for _, reset := range h.resets {
+		// A reset to the default branch after the PR ended starts new work.
+		if !reset.At.Before(pr.EndedAt.Truncate(time.Second)) && descends(h.defaultTip, reset.To) {
 			return false
 		}
 	}
 	switch {
-	case l.fresh && descends(l.start.To, head):
+	case h.fresh && descends(h.start.To, head): // the branch was created on top of the PR's commits
 		return false
-	case pr.EndedAt.Truncate(time.Second).After(l.start.At):
+	case pr.EndedAt.Truncate(time.Second).After(h.start.At): // the PR ended after the branch was created
 		return true
-	case l.fresh && l.tip == l.start.To:
+	case h.fresh && h.tip == h.start.To: // the branch is newer than the PR, and has no commits yet
 		return false
 	}
-	return descends(l.tip, head) || descends(head, l.tip)
+	return descends(h.tip, head) || descends(head, h.tip)
 }

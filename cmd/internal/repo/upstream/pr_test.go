@@ -26,16 +26,20 @@ func TestWhichEndedPRCounts(t *testing.T) {
 		"a commit later, within one second":  {branchHistory{tip: "mab", start: at("m", 10), fresh: true}, true},
 		"checked out from origin afterwards": {branchHistory{tip: "ma", start: at("ma", 20)}, true},
 		"the branch is gone":                 {branchHistory{}, true},
-		"reset within its own work":          {branchHistory{tip: "mab", start: at("m", 1), fresh: true, defaultTip: "ms", resets: []gitops.ReflogEntry{at("mab", 20)}}, true},
-		"made anew after a squash":           {branchHistory{tip: "msx", start: at("ms", 20), fresh: true}, false},
-		"made anew after a merge commit":     {branchHistory{tip: "majx", start: at("maj", 20), fresh: true}, false},
-		"made anew after a fast-forward":     {branchHistory{tip: "ma", start: at("ma", 20), fresh: true}, false},
-		"made anew after it was closed":      {branchHistory{tip: "m", start: at("m", 20), fresh: true}, false},
-		"made anew by someone else":          {branchHistory{tip: "msx", start: at("msx", 20)}, false},
-		"reset to the default branch":        {branchHistory{tip: "msx", start: at("m", 1), fresh: true, defaultTip: "ms", resets: []gitops.ReflogEntry{at("ms", 20)}}, false},
+		"reset within its own work": {branchHistory{
+			tip: "mab", start: at("m", 1), fresh: true, defaultTip: "ms", resets: []gitops.ReflogEntry{at("mab", 20)},
+		}, true},
+		"recreated after a squash":       {branchHistory{tip: "msx", start: at("ms", 20), fresh: true}, false},
+		"recreated after a merge commit": {branchHistory{tip: "majx", start: at("maj", 20), fresh: true}, false},
+		"recreated after a fast-forward": {branchHistory{tip: "ma", start: at("ma", 20), fresh: true}, false},
+		"recreated after it was closed":  {branchHistory{tip: "m", start: at("m", 20), fresh: true}, false},
+		"recreated by someone else":      {branchHistory{tip: "msx", start: at("msx", 20)}, false},
+		"reset to the default branch": {branchHistory{
+			tip: "msx", start: at("m", 1), fresh: true, defaultTip: "ms", resets: []gitops.ReflogEntry{at("ms", 20)},
+		}, false},
 	} {
 		if got := c.includes(pr, descends); got != c.want {
-			t.Errorf("%s: counts is %v", name, got)
+			t.Errorf("%s: includes is %v", name, got)
 		}
 	}
 }

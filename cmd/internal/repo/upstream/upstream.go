@@ -1,5 +1,5 @@
-// Package upstream is what origin and its forge say about a repository's
-// branches. Each of the two is asked when first needed, once for all branches.
+// Package upstream asks origin and its forge about a repository's branches. Each is asked on first use, in one
+// request for all the branches.
 package upstream
 
 import (
@@ -16,7 +16,7 @@ import (
 	"fr/state"
 )
 
-// ErrNoOrigin means that there is nowhere for a branch to land.
+// ErrNoOrigin means that the repository has no origin, and so no default branch on which work could land.
 var ErrNoOrigin = errors.New("the repository has no remote named origin")
 
 // DefaultBranch is the branch on which work lands, freshly fetched.
@@ -25,7 +25,7 @@ type DefaultBranch struct {
 	Tip  gitops.OID
 }
 
-// Lookup is safe for concurrent use.
+// Lookup caches the answers about a set of branches. It is safe for concurrent use.
 type Lookup struct {
 	project       *repo.Project
 	prs           func() (map[string][]forge.PR, error)
@@ -33,22 +33,22 @@ type Lookup struct {
 	defaultBranch func() (DefaultBranch, error)
 }
 
-// Of prepares to ask about some branches.
+// Of returns a Lookup for the given branches. It asks nothing yet.
 func Of(ctx context.Context, p *repo.Project, branches ...string) *Lookup {
-	v := &Lookup{project: p}
-	v.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Git.Branches(ctx) })
-	v.defaultBranch = sync.OnceValues(func() (DefaultBranch, error) { return v.fetchDefaultBranch(ctx) })
-	v.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {
+	l := &Lookup{project: p}
+	l.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Git.Branches(ctx) })
+	l.defaultBranch = sync.OnceValues(func() (DefaultBranch, error) { return l.fetchDefaultBranch(ctx) })
+	l.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {
 		server, err := p.Forge(ctx)
 		if err != nil || server == nil {
 			return nil, err
 		}
 		return server.Lookup(ctx, branches)
 	})
-	return v
+	return l
 }
 
-// OfRecords is Of for the branches of workspaces.
+// OfRecords returns a Lookup for the branches of the given workspaces.
 func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *Lookup {
 	branches := make([]string, len(records))
 	for i, record := range records {
@@ -57,24 +57,24 @@ func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *L
 	return Of(ctx, p, branches...)
 }
 
-// Branches is the repository's branches as they were when first needed.
-func (v *Lookup) Branches() (gitops.Branches, error) { return v.branches() }
+// Branches returns the repository's branches as they were on first use.
+func (l *Lookup) Branches() (gitops.Branches, error) { return l.branches() }
 
 // DefaultBranch fetches origin's default branch. Without an origin, the error is ErrNoOrigin.
-func (v *Lookup) DefaultBranch() (DefaultBranch, error) { return v.defaultBranch() }
+func (l *Lookup) DefaultBranch() (DefaultBranch, error) { return l.defaultBranch() }
 
-func (v *Lookup) fetchDefaultBranch(ctx context.Context) (DefaultBranch, error) {
-	origin, err := v.project.Origin(ctx)
+func (l *Lookup) fetchDefaultBranch(ctx context.Context) (DefaultBranch, error) {
+	origin, err := l.project.Origin(ctx)
 	if err != nil {
 		return DefaultBranch{}, err
 	} else if origin == nil {
 		return DefaultBranch{}, ErrNoOrigin
 	}
-	known, err := v.branches()
+	known, err := l.branches()
 	if err != nil {
 		return DefaultBranch{}, err
 	}
-	remote := branch.Remote{Repo: v.project.Git, Origin: origin, Fetched: known}
+	remote := branch.Remote{Repo: l.project.Git, Origin: origin, Fetched: known}
 	answer, err := remote.Ask(ctx)
 	if err != nil {
 		return DefaultBranch{}, err
@@ -88,10 +88,10 @@ func (v *Lookup) fetchDefaultBranch(ctx context.Context) (DefaultBranch, error) 
 	return DefaultBranch{Name: answer.Default, Tip: tip}, nil
 }
 
-// Question asks whether a commit is on the trunk. pr is the branch's, or nil.
-func (t DefaultBranch) Question(tip gitops.OID, pr *forge.PR) landed.Question {
-	question := landed.Question{Tip: tip, Default: t.Tip}
-	if pr != nil && pr.State == forge.Merged && pr.Base == t.Name {
+// Question builds the question of whether tip has landed on the default branch. pr is the branch's PR, or nil.
+func (d DefaultBranch) Question(tip gitops.OID, pr *forge.PR) landed.Question {
+	question := landed.Question{Tip: tip, Default: d.Tip}
+	if pr != nil && pr.State == forge.Merged && pr.Base == d.Name {
 		question.MergedHead = gitops.OID(pr.Head)
 	}
 	return question
