@@ -10,14 +10,14 @@ import (
 	"fr/devc"
 )
 
-// Config is a devcontainer.json: all of it undecoded, and the parts that fr
-// needs to know decoded. ${variables} are not expanded.
+// Config is a parsed devcontainer.json. ${variables} are not expanded.
 type Config struct {
+	// Members holds every top-level property, undecoded. The other fields are the properties that fr needs, decoded.
 	Members devc.Object
 
 	Remote          devc.Remote
 	WorkspaceFolder string
-	// WorkspaceMount is nil when the profile leaves it to fr.
+	// WorkspaceMount is nil if the profile does not set it, in which case fr chooses the mount.
 	WorkspaceMount *Mount
 	Mounts         []Mount
 	RunArgs        []string
@@ -29,7 +29,7 @@ type Config struct {
 
 	Image string
 	Build Build
-	// Ports is forwardPorts and appPort.
+	// Ports combines forwardPorts and appPort.
 	Ports Ports
 }
 
@@ -40,7 +40,7 @@ type Build struct {
 	Context    string `json:"context"`
 }
 
-// ParseConfig reads JSON with comments. name is for messages.
+// ParseConfig parses a devcontainer.json, which may have comments. name identifies the file in errors.
 func ParseConfig(name, text string) (Config, error) {
 	tree, err := textfile.ParseJSONC(name, text)
 	if err != nil {
@@ -56,21 +56,21 @@ func ParseConfig(name, text string) (Config, error) {
 		key, expected string
 		decode        func([]byte) error
 	}{
-		{"remoteUser", "a string", into(&config.Remote.User)},
-		{"userEnvProbe", "a string", into(&config.Remote.Probe)},
-		{"remoteEnv", "an object", into(&config.Remote.Env)},
-		{"workspaceFolder", "a string", into(&config.WorkspaceFolder)},
-		{"workspaceMount", "a value for docker's --mount", into(&config.WorkspaceMount)},
-		{"mounts", "a list of values for docker's --mount", into(&config.Mounts)},
-		{"runArgs", "a list of strings", into(&config.RunArgs)},
-		{"features", "an object", into(&config.Features)},
-		{"dockerComposeFile", "a path or a list of paths", into(&config.ComposeFiles)},
-		{"service", "a string", into(&config.Service)},
-		{"runServices", "a list of strings", into(&config.RunServices)},
-		{"image", "a string", into(&config.Image)},
-		{"build", `an object with a "dockerfile"`, into(&config.Build)},
-		{"dockerFile", "a path", into(&config.Build.Dockerfile)},
-		{"context", "a path", into(&config.Build.Context)},
+		{"remoteUser", "a string", decodeInto(&config.Remote.User)},
+		{"userEnvProbe", "a string", decodeInto(&config.Remote.Probe)},
+		{"remoteEnv", "an object", decodeInto(&config.Remote.Env)},
+		{"workspaceFolder", "a string", decodeInto(&config.WorkspaceFolder)},
+		{"workspaceMount", "a value for docker's --mount", decodeInto(&config.WorkspaceMount)},
+		{"mounts", "a list of values for docker's --mount", decodeInto(&config.Mounts)},
+		{"runArgs", "a list of strings", decodeInto(&config.RunArgs)},
+		{"features", "an object", decodeInto(&config.Features)},
+		{"dockerComposeFile", "a path or a list of paths", decodeInto(&config.ComposeFiles)},
+		{"service", "a string", decodeInto(&config.Service)},
+		{"runServices", "a list of strings", decodeInto(&config.RunServices)},
+		{"image", "a string", decodeInto(&config.Image)},
+		{"build", `an object with a "dockerfile"`, decodeInto(&config.Build)},
+		{"dockerFile", "a path", decodeInto(&config.Build.Dockerfile)},
+		{"context", "a path", decodeInto(&config.Build.Context)},
 		{"forwardPorts", `a list of ports, such as [3000, "db:5432"]`, config.Ports.addForwarded},
 		{"appPort", `a port or a list of ports, such as [3000, "8080:80"]`, config.Ports.addPublished},
 	} {
@@ -89,7 +89,8 @@ func ParseConfig(name, text string) (Config, error) {
 	return config, nil
 }
 
-// LooseObject reads JSON with comments that is another tool's to complain of. It is nil if broken.
+// LooseObject parses a JSON object that may have comments, and returns nil if the text is anything else. It is for files
+// whose mistakes another tool will report.
 func LooseObject(text string) devc.Object {
 	tree, err := textfile.ParseJSONC("", text)
 	if err != nil {
@@ -101,15 +102,15 @@ func LooseObject(text string) devc.Object {
 	return object
 }
 
-// LocalFeatures lists the folders of the features that the repository itself
-// holds, relative to the profile.
+// LocalFeatures lists the folders of the features that are in the repository, not in a registry. They are relative to the
+// devcontainer.json.
 func (c Config) LocalFeatures() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Features)), func(name string) bool {
 		return !strings.HasPrefix(name, "./") && !strings.HasPrefix(name, "../")
 	})
 }
 
-func into[T any](target *T) func([]byte) error {
+func decodeInto[T any](target *T) func([]byte) error {
 	return func(data []byte) error { return json.Unmarshal(data, target) }
 }
 
@@ -125,7 +126,7 @@ func (list *oneOrMore) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]string)(list))
 }
 
-// Mount is a mount in either of its two spellings. An empty string is no mount.
+// Mount is a mount that a devcontainer.json gives as a string or as an object. An empty string means no mount.
 type Mount struct{ devc.Mount }
 
 // UnmarshalJSON reads a --mount value, or an object with type, source and target.

@@ -24,12 +24,15 @@ func TestParseConfig(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(c.Image == "", c.Build, c.Remote.User, c.LocalFeatures(), c.Mounts[0].Source(), c.Mounts[1], c.Ports, c.Members["customizations"] != nil)
-	if want := "true {Dockerfile ..} dev [../shared ./local] /a,b type=volume,target=/v,source=v [3000 db:5432 81 80/udp] true\n"; got != want {
+	got := fmt.Sprintln(c.Image == "", c.Build, c.Remote.User, c.LocalFeatures(), c.Mounts[0].Source(), c.Mounts[1], c.Ports,
+		c.Members["customizations"] != nil)
+	want := "true {Dockerfile ..} dev [../shared ./local] /a,b type=volume,target=/v,source=v [3000 db:5432 81 80/udp] true\n"
+	if got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 	for _, files := range []string{`"a.yaml"`, `["a.yaml"]`} {
-		if c, err := profile.ParseConfig("f", `{"service": "app", "dockerComposeFile": `+files+`}`); err != nil || fmt.Sprint(c.ComposeFiles) != "[a.yaml]" {
+		c, err := profile.ParseConfig("f", `{"service": "app", "dockerComposeFile": `+files+`}`)
+		if err != nil || fmt.Sprint(c.ComposeFiles) != "[a.yaml]" {
 			t.Errorf("%s: %v, %v", files, c.ComposeFiles, err)
 		}
 	}
@@ -74,11 +77,13 @@ func FuzzParseConfig(f *testing.F) {
 func TestVariables(t *testing.T) {
 	t.Setenv("FR_SET", "${localWorkspaceFolder}")
 	vars := profile.Variables{LocalFolder: "/w/feat", ContainerFolder: "/workspaces/x"}
-	const text = "${localWorkspaceFolderBasename} ${containerWorkspaceFolder} ${localEnv:FR_SET:no} ${env:FR_UNSET:else} ${containerEnv:PATH} ${open"
+	const text = "${localWorkspaceFolderBasename} ${containerWorkspaceFolder} " +
+		"${localEnv:FR_SET:no} ${env:FR_UNSET:else} ${containerEnv:PATH} ${open"
 	if got, want := vars.Expand(text), "feat /workspaces/x ${localWorkspaceFolder} else ${containerEnv:PATH} ${open"; got != want {
 		t.Errorf("got %s", got)
 	}
-	if got, want := vars.ExpandFolders(text), "feat /workspaces/x ${localEnv:FR_SET:no} ${env:FR_UNSET:else} ${containerEnv:PATH} ${open"; got != want {
+	want := "feat /workspaces/x ${localEnv:FR_SET:no} ${env:FR_UNSET:else} ${containerEnv:PATH} ${open"
+	if got := vars.ExpandFolders(text); got != want {
 		t.Errorf("for storing, got %s", got)
 	}
 }

@@ -26,6 +26,7 @@ func (p *Ports) addForwarded(data []byte) error {
 // addPublished reads appPort, whose entries are values for docker's --publish.
 func (p *Ports) addPublished(data []byte) error { return p.add(data, devc.ParsePorts) }
 
+// add reads one entry or a list of them. Each is a number or a string.
 func (p *Ports) add(data []byte, parse func(string) ([]devc.Port, error)) error {
 	var items []json.RawMessage
 	if json.Unmarshal(data, &items) != nil {

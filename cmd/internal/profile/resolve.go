@@ -9,23 +9,24 @@ import (
 	"fr/state"
 )
 
-// Reserved reports whether a name stands for a mode, and so can't be a profile's.
+// Reserved reports whether a name is what a record stores for host or external mode, so that no profile can have it.
 func Reserved(name string) bool { return name == state.ProfileHost || name == state.ProfileExternal }
 
-// Profile is a chosen profile.
+// Profile is the devcontainer configuration that Resolve chose.
 type Profile struct {
 	Name string
 	// File is the path of its devcontainer.json within Source.
 	File   string
 	Source Source
-	// FromBase means that the branch lacks it, so Source is the base checkout.
+	// FromBase means that the branch does not have the profile, so Source is the base checkout.
 	FromBase bool
 	Config   Config
 	// Secrets are the names that the profiles file declares for it.
 	Secrets []string
 }
 
-// Beside turns a path that the profile names into one within Source, unless it is absolute.
+// Beside converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
+// returned unchanged.
 func (p Profile) Beside(name string) string {
 	if path.IsAbs(name) {
 		return name
@@ -33,7 +34,7 @@ func (p Profile) Beside(name string) string {
 	return path.Join(path.Dir(p.File), name)
 }
 
-// Path is where a path that the profile names lies on the host. Source must be a folder.
+// Path converts a path that is relative to the devcontainer.json to a path on the host. Source must be a folder.
 func (p Profile) Path(name string) string {
 	if path.IsAbs(name) {
 		return name
@@ -48,28 +49,28 @@ func Resolve(ctx context.Context, branch, base Source, requested string) (Profil
 		return Profile{}, refusal.New(refusal.BadProfile, "%q is the name of a mode, not of a profile", requested).
 			Then("leave out --profile; FR_ISOLATION_TARGET=worktree selects host mode")
 	}
-	var offers []offer
+	var catalogs []catalog
 	for _, source := range []Source{branch, base} {
-		found, err := survey(ctx, source)
+		found, err := readCatalog(ctx, source)
 		if err != nil {
 			return Profile{}, err
 		}
-		offers = append(offers, found)
-		// The base checkout is not even read when the branch settles the matter,
-		// so a half-made edit there stops nobody.
-		if name, err := choose(offers, requested); err == nil && slices.Contains(found.names, name) {
+		catalogs = append(catalogs, found)
+		// The base checkout is not read if the branch has the chosen profile, so that an unfinished edit there blocks
+		// nobody.
+		if name, err := choose(catalogs, requested); err == nil && slices.Contains(found.names, name) {
 			break
 		}
 	}
-	name, err := choose(offers, requested)
+	name, err := choose(catalogs, requested)
 	if err != nil {
 		return Profile{}, err
 	}
-	return load(ctx, offers, name)
+	return load(ctx, catalogs, name)
 }
 
-// offer is the profiles of one source.
-type offer struct {
+// catalog lists the profiles of one source.
+type catalog struct {
 	source   Source
 	settings Settings
 	names    []string
@@ -77,7 +78,7 @@ type offer struct {
 	plain string
 }
 
-func survey(ctx context.Context, source Source) (found offer, err error) {
+func readCatalog(ctx context.Context, source Source) (found catalog, err error) {
 	found.source = source
 	if found.settings, err = source.Settings(ctx); err != nil {
 		return found, err
@@ -89,31 +90,33 @@ func survey(ctx context.Context, source Source) (found offer, err error) {
 	return found, nil
 }
 
-// file is where the source has a profile, or "".
-func (o offer) file(name string) string {
-	if slices.Contains(o.names, name) {
+// file returns the path of a profile's devcontainer.json, or "" if the source has no such profile.
+func (c catalog) file(name string) string {
+	if slices.Contains(c.names, name) {
 		return File(name)
 	}
 	if name == Plain {
-		return o.plain
+		return c.plain
 	}
 	return ""
 }
 
-func choose(offers []offer, requested string) (string, error) {
+// choose returns the name of the profile to use. The catalogs are in order of precedence.
+func choose(catalogs []catalog, requested string) (string, error) {
+	// nearest holds the names of the first catalog that has any.
 	var all, nearest []string
 	wanted, wantedBy := requested, "--profile"
-	for _, o := range offers {
-		all = append(all, o.names...)
+	for _, c := range catalogs {
+		all = append(all, c.names...)
 		if nearest == nil {
-			nearest = o.names
+			nearest = c.names
 		}
 		if wanted == "" {
-			wanted, wantedBy = o.settings.Default, o.source.locate(o.settings.File)
+			wanted, wantedBy = c.settings.Default, c.source.locate(c.settings.File)
 		}
 	}
 	offered := func(name string) bool {
-		return slices.ContainsFunc(offers, func(o offer) bool { return o.file(name) != "" })
+		return slices.ContainsFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	}
 	if len(all) == 0 && offered(Plain) {
 		all, nearest = []string{Plain}, []string{Plain}
@@ -137,13 +140,15 @@ func choose(offers []offer, requested string) (string, error) {
 	return nearest[0], nil
 }
 
-func load(ctx context.Context, offers []offer, name string) (Profile, error) {
-	index := slices.IndexFunc(offers, func(o offer) bool { return o.file(name) != "" })
-	from := offers[index]
+// load reads a profile from the first catalog that has it. Its secrets come from the first catalog, from that one on, that
+// declares any.
+func load(ctx context.Context, catalogs []catalog, name string) (Profile, error) {
+	index := slices.IndexFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
+	from := catalogs[index]
 	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0}
-	for _, o := range offers[index:] {
+	for _, c := range catalogs[index:] {
 		if profile.Secrets == nil {
-			profile.Secrets = o.settings.Secrets[name]
+			profile.Secrets = c.settings.Secrets[name]
 		}
 	}
 	text, err := from.source.Read(ctx, profile.File)

@@ -12,19 +12,19 @@ import (
 	"fr/forge"
 )
 
-// SettingsFile is where the profiles file is, unless it is at OtherSettingsFile.
+// The two places of the profiles file within a checkout. SettingsFile is tried first.
 const (
 	SettingsFile      = ".devcontainer/fr-profiles.yaml"
 	OtherSettingsFile = ".fr/profiles.yaml"
 )
 
-// Settings is the profiles file. The zero value stands for a missing one.
+// Settings is the parsed profiles file. It is the zero value if the file is missing.
 type Settings struct {
 	// File is its path within the checkout, and Text its content.
 	File, Text string
 
 	Default string
-	// Secrets has the names that each profile declares.
+	// Secrets maps each profile to the names of the secrets that it declares.
 	Secrets map[string][]string
 	// Commands has an entry for each profile that the file names.
 	Commands map[string]Commands
@@ -58,12 +58,12 @@ type settingsDocument struct {
 		Type forgeKind `yaml:"type"`
 		Host string    `yaml:"host"`
 	} `yaml:"forge"`
-	// Older files have the forge at the top.
+	// Backend and Host are the older, top-level spelling of Forge.
 	Backend forgeKind `yaml:"backend"`
 	Host    string    `yaml:"host"`
 }
 
-// ParseSettings reads the text of a profiles file. name is for messages.
+// ParseSettings parses the text of a profiles file. name identifies the file in errors.
 func ParseSettings(name, text string) (Settings, error) {
 	document, err := textfile.YAML[settingsDocument](name, text, textfile.AnyKeys)
 	if err != nil {

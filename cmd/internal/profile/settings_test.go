@@ -33,7 +33,8 @@ func TestParseSettingsShowsNoPastedValue(t *testing.T) {
 		"forge: {type: hunter2}":                          "line 1: the forge type must be",
 		"profiles: hunter2":                               "line 1: expected `key: value` pairs",
 	} {
-		if _, err := profile.ParseSettings("f", text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := profile.ParseSettings("f", text)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}

@@ -22,9 +22,9 @@ import (
 const (
 	// Dir holds the profiles.
 	Dir = ".devcontainer"
-	// Plain is the name of the profile that an ordinary devcontainer.json serves as.
+	// Plain is the profile name that fr gives to a repository's ordinary devcontainer.json.
 	Plain = "default"
-	// maxFile is the limit for a devcontainer.json and for the profiles file.
+	// maxFile is the size limit of a devcontainer.json and of the profiles file.
 	maxFile = 1 << 20
 )
 
@@ -33,7 +33,7 @@ var plainFiles = []string{".devcontainer/devcontainer.json", ".devcontainer.json
 // File is the path of a named profile within a checkout.
 func File(name string) string { return path.Join(Dir, name, "devcontainer.json") }
 
-// Source is one version of a repository's files. The zero value has none.
+// Source is one version of a repository's files: a checkout or a commit. The zero value has no files.
 type Source struct {
 	// Root is the folder of a checkout, or "" for a commit.
 	Root string
@@ -42,13 +42,13 @@ type Source struct {
 	commit gitops.OID
 }
 
-// InFolder is the files of a checkout.
+// InFolder returns the Source for the files of a checkout.
 func InFolder(root string) Source { return Source{Root: root} }
 
-// InCommit is the files of a commit that is not checked out yet.
+// InCommit returns the Source for the files of a commit, which need not be checked out.
 func InCommit(repo *gitops.Repo, commit gitops.OID) Source { return Source{repo: repo, commit: commit} }
 
-// locate is how messages name a file.
+// locate returns a file's path on the host or, if the source is a commit, a description of the file for messages.
 func (s Source) locate(name string) string {
 	if s.repo != nil {
 		return name + " in commit " + s.commit.Short()
@@ -94,8 +94,7 @@ func (s Source) Digest(ctx context.Context, name string) (string, bool) {
 	return digest, digest != ""
 }
 
-// Outside returns where a path of the source really leads, when that is out of
-// it; otherwise "".
+// Outside returns where a path resolves to if that is outside the source, and otherwise "".
 func (s Source) Outside(name string) string {
 	if !filepath.IsLocal(name) {
 		return name
@@ -118,7 +117,7 @@ func (s Source) Names(ctx context.Context) ([]string, error) {
 		if Reserved(name) || strings.Contains(name, "\n") {
 			continue
 		}
-		// One that can't be read is still a profile, and fails only when chosen.
+		// A profile that can't be read is still listed. It fails only if it is chosen.
 		if _, err := s.Read(ctx, File(name)); !absent(err) {
 			names = append(names, name)
 		}
@@ -127,6 +126,7 @@ func (s Source) Names(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
+// entries lists the names in Dir.
 func (s Source) entries(ctx context.Context) ([]string, error) {
 	if s.repo != nil {
 		return s.repo.ReadDir(ctx, s.commit, Dir)

@@ -11,14 +11,14 @@ import (
 type Reference struct {
 	// Kind is the text before the first colon, such as "localEnv".
 	Kind string
-	// Name and Default follow it, for the kinds that stand for an environment.
+	// Name and Default are the next two parts of an environment reference, as in ${localEnv:NAME:default}.
 	Name, Default string
 }
 
-// FromHost reports whether it stands for one of the host's variables.
+// FromHost reports whether the reference is to one of the host's environment variables.
 func (r Reference) FromHost() bool { return r.Kind == "localEnv" || r.Kind == "env" }
 
-// HostValue is the value of a reference that is FromHost.
+// HostValue returns the value of the host's variable, or the default if the variable is unset.
 func (r Reference) HostValue() string {
 	if value, set := os.LookupEnv(r.Name); set {
 		return value
@@ -28,22 +28,27 @@ func (r Reference) HostValue() string {
 
 var reference = regexp.MustCompile(`\$\{(.*?)\}`)
 
-// Scan splits text, in order, into plain pieces and references. raw is the reference as written.
+// parseReference reads a match of the reference pattern.
+func parseReference(raw string) Reference {
+	parts := append(strings.Split(raw[len("${"):len(raw)-len("}")], ":"), "", "")
+	return Reference{Kind: parts[0], Name: parts[1], Default: parts[2]}
+}
+
+// Scan calls plain for each literal piece of text and variable for each reference, in order. raw is the reference as written.
 func Scan(text string, plain func(string), variable func(ref Reference, raw string)) {
 	end := 0
-	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range reference.FindAllStringIndex(text, -1) {
 		plain(text[end:at[0]])
-		parts := append(strings.Split(text[at[2]:at[3]], ":"), "", "")
-		variable(Reference{Kind: parts[0], Name: parts[1], Default: parts[2]}, text[at[0]:at[1]])
+		variable(parseReference(text[at[0]:at[1]]), text[at[0]:at[1]])
 		end = at[1]
 	}
 	plain(text[end:])
 }
 
-// Variables is the values that depend on the workspace.
+// Variables holds the values of the devcontainer variables that depend on the workspace.
 type Variables struct{ LocalFolder, ContainerFolder, DevcontainerID string }
 
-// Lookup returns the value of a reference to one of them.
+// Lookup returns the value of a reference, if it is one of the workspace's variables.
 func (v Variables) Lookup(ref Reference) (string, bool) {
 	value, known := map[string]string{
 		"localWorkspaceFolder":             v.LocalFolder,
@@ -55,26 +60,27 @@ func (v Variables) Lookup(ref Reference) (string, bool) {
 	return value, known
 }
 
-// Expand fills in those values and the host's variables, and leaves any other reference.
+// Expand replaces references to the workspace's variables and to the host's environment. It leaves other references as they
+// are.
 func (v Variables) Expand(text string) string { return v.expand(text, true) }
 
-// ExpandFolders leaves the host's variables too, for a text that will be stored.
+// ExpandFolders replaces only the workspace's variables. It is for text that will be stored, which must not contain values
+// from the host's environment.
 func (v Variables) ExpandFolders(text string) string { return v.expand(text, false) }
 
 func (v Variables) expand(text string, host bool) string {
-	var result strings.Builder
-	Scan(text, func(piece string) { result.WriteString(piece) }, func(ref Reference, raw string) {
+	return reference.ReplaceAllStringFunc(text, func(raw string) string {
+		ref := parseReference(raw)
 		if value, known := v.Lookup(ref); known {
-			raw = value
+			return value
 		} else if host && ref.FromHost() {
-			raw = ref.HostValue()
+			return ref.HostValue()
 		}
-		result.WriteString(raw)
+		return raw
 	})
-	return result.String()
 }
 
-// ExpandAll is Expand for each of a list.
+// ExpandAll calls Expand for each text.
 func (v Variables) ExpandAll(texts []string) []string {
 	expanded := make([]string, len(texts))
 	for i, text := range texts {

@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -11,21 +10,18 @@ import (
 // maxNesting is the limit that encoding/json has.
 const maxNesting = 10_000
 
-// ParseJSONC parses JSON that may have comments and trailing commas. The result packs to the same text. name is for messages.
+// ParseJSONC parses JSON that may have comments and trailing commas. Calling Pack on the result gives back the same text.
+// name identifies the file in errors.
 func ParseJSONC(name, text string) (hujson.Value, error) {
 	if err := checkNesting(name, text); err != nil {
 		return hujson.Value{}, err
 	}
-	value, err := hujson.Parse([]byte(text + "\n")) // hujson wants a line end after a last comment
+	value, err := hujson.Parse([]byte(text + "\n")) // hujson needs a newline after a final // comment
 	if err == nil {
 		value.AfterExtra = value.AfterExtra[:len(value.AfterExtra)-1]
 		return value, nil
 	}
-	line, cause := 0, err.Error()
-	if found := regexp.MustCompile(`(?s)line (\d+), column \d+: (.*)`).FindStringSubmatch(cause); found != nil {
-		line, _ = strconv.Atoi(found[1])
-		cause = found[2]
-	}
+	line, cause := splitLineNumber(`(?s)line (\d+), column \d+: (.*)`, err.Error())
 	lastLine := LineAt(text, len(strings.TrimRight(text, " \t\n")))
 	return hujson.Value{}, Invalid(name, min(line, lastLine), "%s", cause)
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +15,7 @@ import (
 	"fr/state/safefs"
 )
 
-// Read returns the text of a file of up to limit bytes, as Decode does. A missing file is fs.ErrNotExist.
+// Read reads a file of up to limit bytes and decodes it with Decode. If the file is missing, the error is fs.ErrNotExist.
 func Read(path string, limit int) (string, error) {
 	data, err := safefs.ReadFile(path, limit)
 	if err != nil {
@@ -22,7 +24,7 @@ func Read(path string, limit int) (string, error) {
 	return Decode(path, data)
 }
 
-// ReadStream is Read for a stream. name is for messages.
+// ReadStream is Read for a stream. name identifies the stream in errors.
 func ReadStream(name string, stream io.Reader, limit int) (string, error) {
 	data, err := safefs.ReadAll(name, stream, limit)
 	if err != nil {
@@ -38,12 +40,13 @@ func refuseUnusable(err error) error {
 	return err
 }
 
-// Text decodes a file's bytes, and makes each line end a \n. Bytes that are not UTF-8 stay as they are.
+// Text decodes UTF-8, or UTF-16 with a byte order mark, and converts every line ending to \n. Invalid UTF-8 is left as it
+// is.
 func Text(data []byte) string {
 	return strings.ReplaceAll(strings.ReplaceAll(string(safefs.Decode(data)), "\r\n", "\n"), "\r", "\n")
 }
 
-// Decode is Text that refuses a file in any other encoding, whose values would be misread.
+// Decode is like Text, but refuses a file in any other encoding, because its values would be misread.
 func Decode(name string, data []byte) (string, error) {
 	text := Text(data)
 	for i, line := range strings.Split(text, "\n") {
@@ -57,7 +60,18 @@ func Decode(name string, data []byte) (string, error) {
 // LineAt returns the number of the line that holds a byte offset.
 func LineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
-// Invalid is the refusal for a mistake in a file. line is 0 when it has no one place.
+// splitLineNumber splits a parser's message with a pattern whose two groups are the line number and the cause.
+// If the pattern does not match, it returns 0 and the whole message.
+func splitLineNumber(pattern, message string) (line int, cause string) {
+	found := regexp.MustCompile(pattern).FindStringSubmatch(message)
+	if found == nil {
+		return 0, message
+	}
+	line, _ = strconv.Atoi(found[1])
+	return line, found[2]
+}
+
+// Invalid returns the refusal for a mistake in a file. line is 0 if the mistake is not on a particular line.
 func Invalid(name string, line int, format string, args ...any) *refusal.Error {
 	place := name
 	if line > 0 {

@@ -43,7 +43,7 @@ func TestDecodeRefuses(t *testing.T) {
 	}
 }
 
-func TestReadTellsMissingFromUnusable(t *testing.T) {
+func TestReadDistinguishesMissingFromUnusable(t *testing.T) {
 	dir := t.TempDir()
 	pipe := filepath.Join(dir, "pipe")
 	if _, err := textfile.Read(pipe, 10); !errors.Is(err, fs.ErrNotExist) {

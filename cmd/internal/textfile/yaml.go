@@ -11,16 +11,16 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Keys is what a key that the target has no field for means.
+// Keys says what YAML does with a key for which the Go type has no field.
 type Keys int
 
-// Such a key is someone else's, or a typing mistake.
+// AnyKeys ignores an unknown key, which may belong to another tool. KnownKeys refuses it as a typing mistake.
 const (
 	AnyKeys Keys = iota
 	KnownKeys
 )
 
-// YAML decodes the one document of a file's text. name is for messages.
+// YAML decodes a file that holds at most one non-empty YAML document. name identifies the file in errors.
 func YAML[T any](name, text string, keys Keys) (T, error) {
 	var document T
 	if _, err := ParseYAML(name, text); err != nil {
@@ -28,7 +28,7 @@ func YAML[T any](name, text string, keys Keys) (T, error) {
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text)) // a parsed node can't be decoded with KnownFields
 	decoder.KnownFields(keys == KnownKeys)
-	for { // all but one of the documents are empty, and change nothing
+	for { // at most one document is not empty, and decoding an empty one changes nothing
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return document, nil
 		} else if err != nil {
@@ -38,8 +38,8 @@ func YAML[T any](name, text string, keys Keys) (T, error) {
 	}
 }
 
-// ParseYAML returns the one document of a file's text that is not empty, or nil if there is none.
-// It refuses a second one, which the parser would skip silently. name is for messages.
+// ParseYAML returns the only non-empty document in a file's text, or nil if there is none. It refuses a second one, which
+// yaml.Unmarshal would silently skip. name identifies the file in errors.
 func ParseYAML(name, text string) (*yaml.Node, error) {
 	var first *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
@@ -62,8 +62,26 @@ func ParseYAML(name, text string) (*yaml.Node, error) {
 // IsNull reports whether a node is YAML's null, as a missing value is.
 func IsNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
-// explainSyntax finds the line of a syntax error. It also names the mistakes that are hard
-// to see, which the parser words obscurely or blames on a later line.
+// WalkYAML calls visit for a node and then for each of its descendants. It does not follow aliases.
+func WalkYAML(node *yaml.Node, visit func(*yaml.Node)) {
+	visit(node)
+	for _, child := range node.Content {
+		WalkYAML(child, visit)
+	}
+}
+
+// WriteYAML writes a document with indent spaces for each level.
+func WriteYAML(out io.Writer, document *yaml.Node, indent int) error {
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(indent)
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	return encoder.Close()
+}
+
+// explainSyntax returns the line and cause of a syntax error. It recognizes some mistakes that are hard to see, for which
+// the parser gives an obscure message or a later line.
 func explainSyntax(text string, err error) (line int, cause string) {
 	hardToSee := []struct {
 		pattern *regexp.Regexp
@@ -75,7 +93,7 @@ func explainSyntax(text string, err error) (line int, cause string) {
 	}
 	lines := strings.Split(text, "\n")
 	line, cause = explainYAML(err)
-	if line == 0 { // as for an unknown alias: take the first line at which the same error comes
+	if line == 0 { // some errors, such as an unknown alias, have no line; find the fewest lines that give the same error
 		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
 			again := yaml.Unmarshal([]byte(strings.Join(lines[:i+1], "\n")), new(yaml.Node))
 			return again != nil && again.Error() == err.Error()
@@ -91,19 +109,14 @@ func explainSyntax(text string, err error) (line int, cause string) {
 	return line, cause
 }
 
-// MistakeAt is the error with which an UnmarshalYAML method rejects a node.
+// MistakeAt returns the error for an UnmarshalYAML method to reject a node with. YAML turns it into a refusal with the line.
 func MistakeAt(node *yaml.Node, cause string) error {
 	return errors.New("line " + strconv.Itoa(node.Line) + ": " + cause)
 }
 
-// explainYAML splits the parser's message into line and cause, and words the
-// cause without Go's type names.
+// explainYAML splits the parser's message into line and cause, and rewrites a cause that mentions Go's type names.
 func explainYAML(err error) (line int, cause string) {
-	cause = strings.TrimPrefix(err.Error(), "yaml: ")
-	if found := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(cause); found != nil {
-		line, _ = strconv.Atoi(found[1])
-		cause = found[2]
-	}
+	line, cause = splitLineNumber(`line (\d+): (.*)`, strings.TrimPrefix(err.Error(), "yaml: "))
 	if found := regexp.MustCompile(`field (.*) not found in type`).FindStringSubmatch(cause); found != nil {
 		return line, "there is no setting named " + found[1]
 	}

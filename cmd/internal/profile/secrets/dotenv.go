@@ -21,18 +21,18 @@ var (
 // ValidName reports whether a secret can have that name.
 func ValidName(name string) bool { return validName.MatchString(name) }
 
-// parse reads a dotenv file. It is not a library's job here, because those
-// expand $NAME from the host's environment and quote the line in their errors.
-// No error holds any of the file's text: a broken line may be a pasted secret.
+// parse reads a dotenv file. The dotenv libraries don't fit, because they expand $NAME from the host's environment and quote
+// the line in their errors. No error from parse contains text from the file, because a broken line may be a pasted secret.
 func parse(path, text string) (Values, error) {
 	values := Values{}
 	for rest := text; rest != ""; {
-		line := 1 + strings.Count(text[:len(text)-len(rest)], "\n")
+		line := textfile.LineAt(text, len(text)-len(rest))
 		head := assignment.FindStringSubmatch(rest)
 		name, assigns := head[1], head[2] != ""
 		rest = rest[len(head[0]):]
 		if (assigns || name != "") && !ValidName(name) {
-			return nil, textfile.Invalid(path, line, "expected NAME=value, with a name of letters, digits and _ that does not start with a digit")
+			return nil, textfile.Invalid(path, line,
+				"expected NAME=value, with a name of letters, digits and _ that does not start with a digit")
 		}
 		problem := "expected NAME=value"
 		if assigns {

@@ -4,6 +4,7 @@ package secrets
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,17 +17,16 @@ import (
 )
 
 const (
-	// maxFile keeps a file's values within what the system lets one
-	// environment variable carry.
+	// maxFile is the size limit of an env-file. It keeps every value below the system's limit for one environment variable.
 	maxFile = 100 << 10
-	// shortestMasked leaves alone values like "1" or "on", whose masking would
-	// garble a log and hide nothing.
+	// shortestMasked is the length of the shortest text that is masked. Masking values like "1" or "on" would garble a log
+	// and hide nothing.
 	shortestMasked = 4
 
 	header = "# Secrets for this fr profile, as NAME=value. An edit takes effect at the next exec.\n"
 )
 
-// Load reads env-files; a later one wins, and a missing one is empty.
+// Load reads and merges env-files. A later file overrides an earlier one, and a missing file counts as empty.
 func Load(paths ...string) (Values, error) {
 	all := Values{}
 	for _, path := range paths {
@@ -45,17 +45,17 @@ func Load(paths ...string) (Values, error) {
 	return all, nil
 }
 
-// Ensure creates an env-file, and gives it a placeholder for each declared name
-// that it does not mention. It only ever appends.
+// Ensure creates an env-file if it is missing, and adds a commented-out line for each declared name that the file does not
+// mention. It only ever appends.
 func Ensure(path string, declared []string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+		return fmt.Errorf("create the folder for secrets: %w", err)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
-		return finish(file, header+placeholders("", declared))
+		return writeAndClose(file, header+placeholders("", declared))
 	} else if !errors.Is(err, fs.ErrExist) {
-		return err
+		return fmt.Errorf("create the env-file for secrets: %w", err)
 	}
 	text, err := textfile.Read(path, maxFile)
 	if err != nil {
@@ -66,7 +66,7 @@ func Ensure(path string, declared []string) error {
 		return nil
 	}
 	raw, err := os.ReadFile(path)
-	if err != nil || slices.Contains(raw, 0) { // UTF-16 can't take a UTF-8 line
+	if err != nil || slices.Contains(raw, 0) { // a zero byte means UTF-16, which an appended UTF-8 line would corrupt
 		return err
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
@@ -76,12 +76,12 @@ func Ensure(path string, declared []string) error {
 	if errors.Is(err, fs.ErrPermission) { // its owner made it read-only
 		return nil
 	} else if err != nil {
-		return err
+		return fmt.Errorf("add the declared secrets to the env-file: %w", err)
 	}
-	return finish(file, missing)
+	return writeAndClose(file, missing)
 }
 
-func finish(file *os.File, text string) error {
+func writeAndClose(file *os.File, text string) error {
 	_, err := file.WriteString(text)
 	return errors.Join(err, file.Close())
 }
@@ -97,7 +97,7 @@ func placeholders(text string, declared []string) string {
 	return lines
 }
 
-// Exposed returns those of an env-file and its folder that others may read.
+// Exposed returns whichever of an env-file and its folder other users have access to.
 func Exposed(path string) []string {
 	return slices.DeleteFunc([]string{path, filepath.Dir(path)}, func(path string) bool {
 		info, err := os.Stat(path)

@@ -13,13 +13,13 @@ import (
 	"fr/state"
 )
 
-// ownerFile, in a repository's folder of secrets, says whose they are.
+// ownerFile is the file in a folder of secrets that records which repository the folder belongs to.
 const ownerFile = ".repository.json"
 
-// Owner identifies a repository, so that no other of its name gets its secrets.
+// Owner identifies a repository, so that another repository with the same name does not get its secrets.
 type Owner struct {
 	Name string `json:"-"`
-	// Origin is the same for every clone, or "" without one.
+	// Origin is the origin URL in a form that is the same for every clone, or "" if the repository has no origin.
 	Origin string `json:"origin"`
 	Path   string `json:"path"`
 }
@@ -29,8 +29,7 @@ func NewOwner(name, originURL, path string) Owner {
 	return Owner{Name: name, Origin: canonicalOrigin(originURL, path), Path: path}
 }
 
-// canonicalOrigin drops what differs between clones of one repository, such as
-// the protocol, and with it any password.
+// canonicalOrigin removes the parts of an origin URL that differ between clones: the protocol, user, password and port.
 func canonicalOrigin(origin, repoPath string) string {
 	scpLike := regexp.MustCompile(`^(?:[^/]*@)?([^/:]+):(.*)$`)
 	if parsed, err := url.Parse(origin); err == nil && strings.Contains(origin, "://") {
@@ -45,9 +44,9 @@ func canonicalOrigin(origin, repoPath string) string {
 	return strings.TrimSuffix(strings.TrimRight(origin, "/"), ".git")
 }
 
-// is reports whether a stored owner is this repository, which may have gained
-// or lost its origin since.
-func (o Owner) is(stored Owner) bool {
+// matches reports whether a stored owner is this repository. It compares paths unless both have an origin, because the
+// repository may have gained or lost its origin since it was stored.
+func (o Owner) matches(stored Owner) bool {
 	if o.Origin != "" && stored.Origin != "" {
 		return o.Origin == stored.Origin
 	}
@@ -60,7 +59,7 @@ type Folder string
 // File is the env-file of a profile.
 func (f Folder) File(profile string) string { return filepath.Join(string(f), profile+".env") }
 
-// Find returns the folder that is the repository's, or that Claim would give it.
+// Find returns the repository's folder of secrets or, if it has none yet, the folder that Claim would give it.
 func Find(home state.Home, owner Owner) (Folder, error) {
 	var free string
 	for _, name := range []string{
@@ -75,17 +74,15 @@ func Find(home state.Home, owner Owner) (Folder, error) {
 			free = cmp.Or(free, dir)
 		case err != nil:
 			return "", err
-		case owner.is(stored):
+		case owner.matches(stored):
 			return Folder(dir), nil
 		}
 	}
-	if free == "" {
-		free = filepath.Join(home.Secrets(), state.WithHash(owner.Name, owner.Origin+" "+owner.Path))
-	}
-	return Folder(free), nil
+	lastResort := filepath.Join(home.Secrets(), state.WithHash(owner.Name, owner.Origin+" "+owner.Path))
+	return Folder(cmp.Or(free, lastResort)), nil
 }
 
-// Claim is Find, and makes the folder the repository's from now on.
+// Claim returns the folder that Find does, and records the repository as its owner.
 func Claim(ctx context.Context, home state.Home, owner Owner) (Folder, error) {
 	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "secrets"), nil)
 	if err != nil {

@@ -24,7 +24,7 @@ func TestCanonicalOrigin(t *testing.T) {
 	}
 }
 
-func TestRepositoriesOfOneNameKeepApart(t *testing.T) {
+func TestRepositoriesWithTheSameNameGetSeparateFolders(t *testing.T) {
 	home := testrepo.Home(t)
 	claim := func(origin, path string) Folder {
 		folder, err := Claim(t.Context(), home, NewOwner("api", origin, path))

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// LikeFile gives text the byte order mark and the line ends of the file that it will replace, if there is one.
+// LikeFile returns text with the byte order mark and line endings of the file at path, which the text will replace. If that
+// file is missing, the text is unchanged.
 func LikeFile(path, text string) string {
 	const byteOrderMark = "\ufeff"
 	old, _ := os.ReadFile(path)

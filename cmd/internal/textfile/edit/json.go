@@ -9,7 +9,8 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// JSONStyle is a file's unit of indentation. hujson's own formatter would rewrite the whole file.
+// JSONStyle is one level of a file's indentation. Edits indent new items with it, because hujson's formatter would rewrite
+// the whole file. In this file, depth is how many objects and lists enclose a value.
 type JSONStyle string
 
 // StyleOf returns the indentation that a file uses.
@@ -25,7 +26,7 @@ func StyleOf(root *hujson.Object) JSONStyle {
 
 func (s JSONStyle) indent(depth int) string { return strings.Repeat(string(s), depth) }
 
-// JSONValue encodes content for a place at that depth.
+// JSONValue encodes content, indented for the given depth.
 func JSONValue[T any](s JSONStyle, depth int, content T) (hujson.Value, error) {
 	text, err := json.MarshalIndent(content, s.indent(depth), string(s))
 	if err != nil {
@@ -34,7 +35,8 @@ func JSONValue[T any](s JSONStyle, depth int, content T) (hujson.Value, error) {
 	return hujson.Parse(text)
 }
 
-// Member returns nil when there is none. Of two with one name the last counts, as it does for the harness.
+// Member returns the value of an object's member, or nil if value is not an object or has no such member. If the name occurs
+// twice, the last one counts, as it does when a harness reads the file.
 func Member(value *hujson.Value, name string) *hujson.Value {
 	if object, i := findMember(value, name); i >= 0 {
 		return &object.Members[i].Value
@@ -56,7 +58,8 @@ func findMember(value *hujson.Value, name string) (*hujson.Object, int) {
 	return nil, -1
 }
 
-// Ensure returns a member of an object at that depth. One that is missing or null becomes initial.
+// Ensure returns a member of the object value, which is at the given depth. A missing or null member is set to initial
+// first.
 func (s JSONStyle) Ensure(value *hujson.Value, depth int, name string, initial hujson.ValueTrimmed) *hujson.Value {
 	if found := Member(value, name); found != nil {
 		if found.Value.Kind() == 'n' {
@@ -65,10 +68,13 @@ func (s JSONStyle) Ensure(value *hujson.Value, depth int, name string, initial h
 		return found
 	}
 	object := value.Value.(*hujson.Object)
-	added := hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(name)}, Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: initial}}
-	added.Name.BeforeExtra, object.AfterExtra = s.makeRoom(object.AfterExtra, depth, len(object.Members))
+	added := hujson.ObjectMember{
+		Name:  hujson.Value{Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: initial},
+	}
+	added.Name.BeforeExtra, object.AfterExtra = s.spaceForNewItem(object.AfterExtra, depth, len(object.Members))
 	if n := len(object.Members); n > 0 && object.Members[n-1].Value.AfterExtra != nil {
-		added.Value.AfterExtra = hujson.Extra{} // the trailing comma stays last
+		added.Value.AfterExtra = hujson.Extra{} // keep the object's trailing comma
 	}
 	object.Members = append(object.Members, added)
 	return &object.Members[len(object.Members)-1].Value
@@ -76,26 +82,29 @@ func (s JSONStyle) Ensure(value *hujson.Value, depth int, name string, initial h
 
 // AppendElement adds an element to a list at that depth.
 func (s JSONStyle) AppendElement(array *hujson.Array, depth int, added hujson.Value) {
-	added.BeforeExtra, array.AfterExtra = s.makeRoom(array.AfterExtra, depth, len(array.Elements))
+	added.BeforeExtra, array.AfterExtra = s.spaceForNewItem(array.AfterExtra, depth, len(array.Elements))
 	if n := len(array.Elements); n > 0 && array.Elements[n-1].AfterExtra != nil {
 		added.AfterExtra = hujson.Extra{}
 	}
 	array.Elements = append(array.Elements, added)
 }
 
-// makeRoom takes what precedes a closing bracket, and returns what is to stand before and after a new last item.
-func (s JSONStyle) makeRoom(closing hujson.Extra, depth, items int) (before, after hujson.Extra) {
+// spaceForNewItem takes the comments and whitespace before a closing bracket, and returns what to put before and after a new
+// last item. items is the number of existing items.
+func (s JSONStyle) spaceForNewItem(closing hujson.Extra, depth, items int) (before, after hujson.Extra) {
 	comments := bytes.TrimRight(closing, " \t\n")
-	if after = closing[len(comments):]; items == 0 {
+	after = closing[len(comments):]
+	if items == 0 {
 		after = hujson.Extra("\n" + s.indent(depth))
 	}
 	return hujson.Extra(string(comments) + "\n" + s.indent(depth+1)), after
 }
 
-// closeUp undoes makeRoom: the comments before a removed item go to what follows it.
-func closeUp(before hujson.Extra, next *hujson.Extra, itemsLeft int) {
+// keepComments moves the comments before a removed item to next, the text that precedes the following item or closing
+// bracket. If no items or comments are left, it removes the whitespace between the brackets.
+func keepComments(before hujson.Extra, next *hujson.Extra, itemsLeft int) {
 	if comments := bytes.TrimRight(before, " \t\n"); len(comments) > 0 {
-		if !bytes.HasPrefix(*next, []byte("\n")) { // a // comment must end
+		if !bytes.HasPrefix(*next, []byte("\n")) { // a line comment needs a newline to end it
 			comments = append(slices.Clip(comments), '\n')
 		}
 		*next = slices.Concat(hujson.Extra(comments), *next)
@@ -104,8 +113,9 @@ func closeUp(before hujson.Extra, next *hujson.Extra, itemsLeft int) {
 	}
 }
 
-// makeLast gives an item a trailing comma only if the removed one had it. hujson writes one for any AfterExtra but nil.
-func makeLast(item *hujson.Value, removed hujson.Value, closing *hujson.Extra) {
+// moveTrailingComma gives the new last item a trailing comma only if the removed last item had one. hujson writes a trailing
+// comma whenever the last item's AfterExtra is not nil.
+func moveTrailingComma(item *hujson.Value, removed hujson.Value, closing *hujson.Extra) {
 	if removed.AfterExtra == nil {
 		item.AfterExtra, *closing = nil, slices.Concat(item.AfterExtra, *closing)
 	} else if item.AfterExtra == nil {
@@ -113,23 +123,26 @@ func makeLast(item *hujson.Value, removed hujson.Value, closing *hujson.Extra) {
 	}
 }
 
-// RemoveMember reports whether it left the object with nothing, not even a comment.
+// RemoveMember removes a member of an object, and keeps the comments before it. It reports whether the removal left the
+// object empty, without even a comment.
 func RemoveMember(value *hujson.Value, name string) (emptied bool) {
 	object, i := findMember(value, name)
 	if i < 0 {
 		return false
 	}
 	removed, next := object.Members[i], &object.AfterExtra
-	if object.Members = slices.Delete(object.Members, i, i+1); i < len(object.Members) {
+	object.Members = slices.Delete(object.Members, i, i+1)
+	if i < len(object.Members) {
 		next = &object.Members[i].Name.BeforeExtra
 	} else if i > 0 {
-		makeLast(&object.Members[i-1].Value, removed.Value, next)
+		moveTrailingComma(&object.Members[i-1].Value, removed.Value, next)
 	}
-	closeUp(removed.Name.BeforeExtra, next, len(object.Members))
+	keepComments(removed.Name.BeforeExtra, next, len(object.Members))
 	return len(object.Members) == 0 && object.AfterExtra == nil
 }
 
-// RemoveElements is RemoveMember for the elements of a list that remove picks.
+// RemoveElements removes the elements of a list for which remove returns true. It keeps comments and reports as RemoveMember
+// does.
 func RemoveElements(value *hujson.Value, remove func(*hujson.Value) bool) (emptied bool) {
 	if value == nil || value.Value.Kind() != '[' {
 		return false
@@ -140,12 +153,13 @@ func RemoveElements(value *hujson.Value, remove func(*hujson.Value) bool) (empti
 			continue
 		}
 		removed, next := array.Elements[i], &array.AfterExtra
-		if array.Elements = slices.Delete(array.Elements, i, i+1); i < len(array.Elements) {
+		array.Elements = slices.Delete(array.Elements, i, i+1)
+		if i < len(array.Elements) {
 			next = &array.Elements[i].BeforeExtra
 		} else if i > 0 {
-			makeLast(&array.Elements[i-1], removed, next)
+			moveTrailingComma(&array.Elements[i-1], removed, next)
 		}
-		closeUp(removed.BeforeExtra, next, len(array.Elements))
+		keepComments(removed.BeforeExtra, next, len(array.Elements))
 		emptied = len(array.Elements) == 0 && array.AfterExtra == nil
 	}
 	return emptied

@@ -10,19 +10,21 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// YAML changes a file's text, and keeps its comments, its order, and where it can its blank
-// lines and indentation. Top-level keys that don't change stay as they were typed. name is for messages.
+// YAML applies change to a file's text and returns the new text. It keeps comments and the order of keys, and where possible
+// blank lines and indentation. Top-level keys that don't change stay exactly as they were typed. name identifies the file in
+// errors.
 func YAML(name, text string, change func(top Mapping)) (string, error) {
 	document, err := textfile.ParseYAML(name, text)
 	if err != nil {
 		return "", err
 	}
 	var first yaml.Node
-	if document != nil && yaml.Unmarshal([]byte(text), &first) == nil && first.Line != document.Line { // an edit would drop the empty one
+	// An empty document before the real one is refused, because an edit would drop it and its comments.
+	if document != nil && yaml.Unmarshal([]byte(text), &first) == nil && first.Line != document.Line {
 		return "", textfile.Invalid(name, document.Line, "a second document starts here; remove the --- line")
 	}
 	preamble := ""
-	if document == nil { // the parser drops comments that belong to nothing
+	if document == nil { // the parser drops the comments of a file that has no content
 		for line := range strings.Lines(text) {
 			if strings.HasPrefix(strings.TrimSpace(line), "#") {
 				preamble += strings.TrimSpace(line) + "\n"
@@ -33,10 +35,11 @@ func YAML(name, text string, change func(top Mapping)) (string, error) {
 	if document.Content[0].Kind != yaml.MappingNode {
 		return "", textfile.Invalid(name, document.Content[0].Line, "expected `key: value` pairs here")
 	}
-	before, top := meaning(document), Mapping{node: document.Content[0], edit: &editing{name: name}}
-	if change(top); top.edit.failure != nil {
+	before, top := contentOf(document), Mapping{node: document.Content[0], edit: &editState{name: name}}
+	change(top)
+	if top.edit.failure != nil {
 		return "", top.edit.failure
-	} else if slices.Equal(before, meaning(document)) {
+	} else if slices.Equal(before, contentOf(document)) {
 		return text, nil
 	}
 	edited, err := encodeLike(text, document)
@@ -46,22 +49,22 @@ func YAML(name, text string, change func(top Mapping)) (string, error) {
 // Mapping is a set of `key: value` pairs that is being edited.
 type Mapping struct {
 	node *yaml.Node
-	edit *editing
+	edit *editState
 }
 
-// editing is what the mappings of one file have in common.
-type editing struct {
+// editState is shared by all the Mappings of one file. If failure is set, YAML returns it and discards the edit.
+type editState struct {
 	name    string
 	failure error
 }
 
-// refuseShared is for a node that can't be changed without changing other keys too.
-func (e *editing) refuseShared(node *yaml.Node) {
+// refuseShared fails the edit because changing node would change other keys too.
+func (e *editState) refuseShared(node *yaml.Node) {
 	e.failure = textfile.Invalid(e.name, node.Line, "fr would have to change a value that other keys share through an anchor").
 		Then("write that value out in full, then run the command again")
 }
 
-// Has reports whether the mapping itself has the key.
+// Has reports whether the mapping has the key. Keys that "<<" merges in don't count.
 func (m Mapping) Has(key string) bool { return m.index(key) >= 0 }
 
 func (m Mapping) index(key string) int {
@@ -73,13 +76,14 @@ func (m Mapping) index(key string) int {
 	return -1
 }
 
-// value returns the node of a key, made into the given kind if it is not one yet. style is for one that is still empty.
+// value returns the node under a key. It adds the key if it is missing, and replaces a node of another kind with an empty
+// one. style applies only to a mapping or list that is empty.
 func (m Mapping) value(key string, kind yaml.Kind, style yaml.Style) *yaml.Node {
 	if !m.Has(key) {
 		if len(m.node.Content) == 0 {
-			m.node.Style = 0 // {} grows into a block
+			m.node.Style = 0 // an empty {} becomes a block mapping when it gets a key
 		}
-		if i := m.index("<<"); i >= 0 && kind == yaml.MappingNode { // it could hide one that is merged in
+		if i := m.index("<<"); i >= 0 && kind == yaml.MappingNode { // a new mapping could override one that is merged in
 			m.edit.refuseShared(m.node.Content[i])
 		}
 		m.node.Content = append(m.node.Content, stringNode(key), &yaml.Node{})
@@ -95,9 +99,10 @@ func (m Mapping) value(key string, kind yaml.Kind, style yaml.Style) *yaml.Node 
 	if kind != yaml.ScalarNode && len(value.Content) == 0 {
 		value.Style = style
 	}
-	// The encoder writes a block's comment only from its key, and any other only from the value.
+	// The encoder takes the line comment of a block mapping or list from its key, and any other line comment from the value.
 	comment := strings.TrimSpace(keyNode.LineComment + " " + value.LineComment)
-	if keyNode.LineComment, value.LineComment = "", ""; kind != yaml.ScalarNode && value.Style&yaml.FlowStyle == 0 {
+	keyNode.LineComment, value.LineComment = "", ""
+	if kind != yaml.ScalarNode && value.Style&yaml.FlowStyle == 0 {
 		keyNode.LineComment = comment
 	} else {
 		value.LineComment = comment
@@ -110,10 +115,10 @@ func (m Mapping) Child(key string) Mapping {
 	return Mapping{node: m.value(key, yaml.MappingNode, 0), edit: m.edit}
 }
 
-// Set gives a key a single value.
+// Set sets a key to a string.
 func (m Mapping) Set(key, value string) { m.value(key, yaml.ScalarNode, 0).SetString(value) }
 
-// Extend gives the list under a key those of the items that it lacks.
+// Extend appends each item to the list under a key, unless the list already has it.
 func (m Mapping) Extend(key string, items []string) {
 	list := m.value(key, yaml.SequenceNode, yaml.FlowStyle)
 	for _, item := range items {
@@ -125,7 +130,7 @@ func (m Mapping) Extend(key string, items []string) {
 
 // Append adds an item, as YAML encodes it, to the list under a key.
 func (m Mapping) Append(key string, item any) {
-	if i := m.index("<<"); i >= 0 && !m.Has(key) { // a new list could hide one that is merged in
+	if i := m.index("<<"); i >= 0 && !m.Has(key) { // a new list could override one that is merged in
 		m.edit.refuseShared(m.node.Content[i])
 	}
 	list, node := m.value(key, yaml.SequenceNode, 0), &yaml.Node{}
@@ -133,7 +138,8 @@ func (m Mapping) Append(key string, item any) {
 	list.Content = append(list.Content, node)
 }
 
-// RemoveItems takes items out of the list under a key, and the key too if none is left.
+// RemoveItems removes the items for which remove returns true from the list under a key. If none is left, it removes the
+// key.
 func (m Mapping) RemoveItems(key string, remove func(*yaml.Node) bool) {
 	list := m.value(key, yaml.SequenceNode, 0)
 	list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/textfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -14,51 +16,35 @@ func encodeLike(original string, document *yaml.Node) (string, error) {
 	if found := regexp.MustCompile(`(?m)^( {2,8})[^ #\n-]`).FindStringSubmatch(original); found != nil {
 		indent = len(found[1])
 	}
-	plain, err := encode(document, indent)
-	if err != nil {
-		return "", err
-	}
-	// Matching lines is a guess, so the result counts only if it says the same.
-	if restored := restoreLines(original, plain); sameMeaning(restored, plain) {
-		plain = restored
-	}
-	return restoreSections(original, plain), nil
-}
-
-func encode(document *yaml.Node, indent int) (string, error) {
-	walk(document, func(node *yaml.Node) {
-		if node.Tag == "!!merge" { // the encoder would spell the tag out
+	textfile.WalkYAML(document, func(node *yaml.Node) {
+		if node.Tag == "!!merge" { // the encoder would otherwise write "!!merge <<"
 			node.Tag = ""
 		}
 	})
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(indent)
-	if err := encoder.Encode(document); err != nil {
+	var encoded strings.Builder
+	if err := textfile.WriteYAML(&encoded, document, indent); err != nil {
 		return "", err
 	}
-	err := encoder.Close()
-	return text.String(), err
+	edited := encoded.String()
+	// restoreLines guesses which lines correspond, so its result is used only if it parses to the same content.
+	if restored := restoreLines(original, edited); sameContent(restored, edited) {
+		edited = restored
+	}
+	return restoreSections(original, edited), nil
 }
 
-func sameMeaning(a, b string) bool {
+func sameContent(a, b string) bool {
 	var first, second yaml.Node
-	return yaml.Unmarshal([]byte(a), &first) == nil && yaml.Unmarshal([]byte(b), &second) == nil && slices.Equal(meaning(&first), meaning(&second))
+	return yaml.Unmarshal([]byte(a), &first) == nil && yaml.Unmarshal([]byte(b), &second) == nil &&
+		slices.Equal(contentOf(&first), contentOf(&second))
 }
 
-// meaning is what a node says, without its layout and comments.
-func meaning(top *yaml.Node) (all []string) {
-	walk(top, func(node *yaml.Node) {
+// contentOf flattens a node's tags, values and structure for comparison, leaving out layout and comments.
+func contentOf(top *yaml.Node) (all []string) {
+	textfile.WalkYAML(top, func(node *yaml.Node) {
 		all = append(all, node.ShortTag(), node.Value, strings.Repeat("+", len(node.Content)))
 	})
 	return all
-}
-
-func walk(node *yaml.Node, visit func(*yaml.Node)) {
-	visit(node)
-	for _, child := range node.Content {
-		walk(child, visit)
-	}
 }
 
 // restoreLines puts back the blank lines, and the spacing within lines, that the encoder drops.

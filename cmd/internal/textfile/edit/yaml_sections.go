@@ -11,17 +11,17 @@ import (
 type section struct {
 	key   string
 	value *yaml.Node
-	// gap is the blank lines and comments between its body and the next key.
+	// body is the lines of the key and its value. gap is the blank lines and comments between body and the next key.
 	body, gap string
 }
 
-// outline is a text, cut at its top-level keys.
+// outline is a text split at its top-level keys. head precedes the first key, and tail starts at the document's end marker.
 type outline struct {
 	head, tail string
 	sections   []section
 }
 
-// outlineOf reports false unless each top-level key starts a line.
+// outlineOf splits a text. It returns false unless the text is a mapping in which each top-level key starts a line.
 func outlineOf(text string) (o outline, ok bool) {
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
@@ -41,7 +41,10 @@ func outlineOf(text string) (o outline, ok bool) {
 		for gap > start+1 && (strings.TrimSpace(lines[gap-1]) == "" || strings.HasPrefix(lines[gap-1], "#")) {
 			gap--
 		}
-		o.sections = append(o.sections, section{pairs[i].Value, pairs[i+1], strings.Join(lines[start:gap], ""), strings.Join(lines[gap:end], "")})
+		o.sections = append(o.sections, section{
+			key: pairs[i].Value, value: pairs[i+1],
+			body: strings.Join(lines[start:gap], ""), gap: strings.Join(lines[gap:end], ""),
+		})
 		end = start
 	}
 	slices.Reverse(o.sections)
@@ -53,7 +56,8 @@ func endsDocument(line string) bool {
 	return slices.Contains([]string{"...", "---"}, strings.TrimRight(line, " \n"))
 }
 
-// restoreSections takes from edited only the top-level keys whose values changed, and the rest from original as it was typed.
+// restoreSections takes the top-level keys whose values changed from edited, and everything else from original as it was
+// typed. It returns edited if the combination would not have the same content.
 func restoreSections(original, edited string) string {
 	before, wasCut := outlineOf(original)
 	after, isCut := outlineOf(edited)
@@ -62,8 +66,8 @@ func restoreSections(original, edited string) string {
 	}
 	text, left := before.head, after.sections
 	for _, old := range before.sections {
-		if len(left) > 0 && left[0].key == old.key { // an edit moves no key
-			if !slices.Equal(meaning(old.value), meaning(left[0].value)) {
+		if len(left) > 0 && left[0].key == old.key { // edits never reorder keys
+			if !slices.Equal(contentOf(old.value), contentOf(left[0].value)) {
 				old.body = left[0].body
 			}
 			text, left = text+old.body, left[1:]
@@ -73,8 +77,9 @@ func restoreSections(original, edited string) string {
 	for _, added := range left {
 		text += added.body
 	}
-	// A file without keys needs no {}.
-	if text += before.tail; len(after.sections) == 0 || sameMeaning(text, edited) {
+	text += before.tail
+	// If no keys are left, edited is "{}", and text is the same file without that.
+	if len(after.sections) == 0 || sameContent(text, edited) {
 		return text
 	}
 	return edited

@@ -25,8 +25,10 @@ var edits = map[string]string{
 	"pairs: {} # why\n":              "pairs: # why\n  k: \"1\"\nlist: [a, b]\n",
 	"pairs: {x: y} # why\n":          "pairs: {x: y, k: \"1\"} # why\nlist: [a, b]\n",
 	"x: &x {a: 1}\ny:\n  <<: *x\n":   "x: &x {a: 1}\ny:\n  <<: *x\n" + added,
-	"# head\n\nname:   'x'   # aligned\n\n# about\npairs:\n    k: old # why\n\n    z: |\n        one\n\n        two\n\nlist:\n    - b # first\n# foot\n": "" +
-		"# head\n\nname:   'x'   # aligned\n\n# about\npairs:\n    k: \"1\" # why\n\n    z: |\n        one\n\n        two\n\nlist:\n    - b # first\n    - a\n# foot\n",
+	"# head\n\nname:   'x'   # aligned\n\n# about\npairs:\n    k: old # why\n\n    z: |\n        one\n\n        two\n\n" +
+		"list:\n    - b # first\n# foot\n": "" +
+		"# head\n\nname:   'x'   # aligned\n\n# about\npairs:\n    k: \"1\" # why\n\n    z: |\n        one\n\n        two\n\n" +
+		"list:\n    - b # first\n    - a\n# foot\n",
 }
 
 func TestEditYAMLKeepsTheRest(t *testing.T) {
@@ -63,7 +65,8 @@ func FuzzEditYAML(f *testing.F) {
 			return
 		}
 		after, err := textfile.YAML[sample]("f", edited, textfile.AnyKeys)
-		if err != nil || after.Name != before.Name || after.Pairs["k"] != "1" || len(after.Pairs) < len(before.Pairs) || len(after.List) < 2 {
+		if err != nil || after.Name != before.Name || after.Pairs["k"] != "1" ||
+			len(after.Pairs) < len(before.Pairs) || len(after.List) < 2 {
 			t.Errorf("%q became %q: %v", text, edited, err)
 		}
 	})
