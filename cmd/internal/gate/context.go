@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
@@ -22,7 +21,7 @@ import (
 	"fr/cmd/internal/textfile"
 )
 
-// maxContext is the limit for a context, in bytes.
+// maxContext is the size limit of a context, in bytes.
 const maxContext = 4 << 20
 
 // TreeStatus is whether a checkout has uncommitted changes.
@@ -34,14 +33,7 @@ const (
 	Dirty TreeStatus = "dirty"
 )
 
-type workflowProfile string
-
-const (
-	standardProfile workflowProfile = "standard"
-	strictProfile   workflowProfile = "strict"
-)
-
-// Context is what the caller says about the run. A zero field was not given.
+// Context is the document in which the caller, usually an agent's workflow, describes its run. A zero field was not given.
 type Context struct {
 	Strict, PhaseBased bool
 	Branch             string
@@ -50,7 +42,8 @@ type Context struct {
 	Evidence           Evidence
 }
 
-// Evidence is the six things that a strict run must show. A zero field is missing.
+// Evidence is the six things that a strict or phase-based run must show. A zero field is missing. See
+// prepare.HydrationStatus for "hydration", and policy.Status for "sandbox".
 type Evidence struct {
 	BranchOrWorktree    string                  `json:"branchOrWorktree"    yaml:"branchOrWorktree"`
 	PrepareArtifact     string                  `json:"prepareArtifact"     yaml:"prepareArtifact"`
@@ -60,8 +53,8 @@ type Evidence struct {
 	SandboxPolicyStatus policy.Status           `json:"sandboxPolicyStatus" yaml:"sandboxPolicyStatus"`
 }
 
-// ReadContext reads a context in YAML or JSON from a file, or from stdin if path is "-".
-// The file may be a pipe, as from <(...), so the wait for it ends with ctx.
+// ReadContext reads a context in YAML or JSON from a file, or from stdin if path is "-". The file may be a pipe that never
+// closes, as from <(...), so ReadContext stops waiting when ctx ends.
 func ReadContext(ctx context.Context, path string, stdin io.Reader) (Context, error) {
 	name := path
 	if path == "-" {
@@ -70,18 +63,8 @@ func ReadContext(ctx context.Context, path string, stdin io.Reader) (Context, er
 	var text string
 	read := make(chan error, 1)
 	go func() {
-		stream := stdin
-		if path != "-" {
-			file, err := os.Open(path)
-			if err != nil {
-				read <- err
-				return
-			}
-			defer file.Close()
-			stream = file
-		}
 		var err error
-		text, err = textfile.ReadStream(name, stream, maxContext)
+		text, err = readText(name, path, stdin)
 		read <- err
 	}()
 	select {
@@ -97,71 +80,82 @@ func ReadContext(ctx context.Context, path string, stdin io.Reader) (Context, er
 	return parseContext(name, text)
 }
 
+// readText is not textfile.Read, because that refuses a pipe.
+func readText(name, path string, stdin io.Reader) (string, error) {
+	if path == "-" {
+		return textfile.ReadStream(name, stdin, maxContext)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return textfile.ReadStream(name, file, maxContext)
+}
+
 func parseContext(name, text string) (Context, error) {
 	root, err := parseDocument(name, text)
 	if err != nil {
 		return Context{}, err
 	}
 	r := contextReader{name: name, lines: map[string]int{}}
+	r.fields = fieldsOf(&r.Context)
 	if err := r.section("", root); err != nil {
 		return Context{}, err
 	}
 	if _, given := r.lines["signals"]; !given {
-		if key := buriedSignal(root); key != nil {
+		if key := r.misplacedSignal(root); key != nil {
 			return Context{}, textfile.Invalid(name, key.Line, "%s belongs under signals, at the top or in analysisContext", key.Value)
 		}
 	}
 	return r.Context, nil
 }
 
-// buriedSignal finds a signal's key in nested mappings. Under a misspelt section or an unknown wrapper, it would leave the gate off.
-func buriedSignal(node *yaml.Node) *yaml.Node {
+// misplacedSignal searches nested mappings for the key of a signal. A signal under a misspelt section or an unknown
+// wrapper would otherwise be ignored, and the gate would silently not apply.
+func (r *contextReader) misplacedSignal(node *yaml.Node) *yaml.Node {
 	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-		if slices.Contains(foldedPaths(), "signals."+fold(node.Content[i].Value)) {
+		path := "signals." + normalize(node.Content[i].Value)
+		if slices.ContainsFunc(r.fields, func(f field) bool { return strings.ToLower(f.path) == path }) {
 			return node.Content[i]
-		} else if key := buriedSignal(node.Content[i+1]); key != nil {
+		} else if key := r.misplacedSignal(node.Content[i+1]); key != nil {
 			return key
 		}
 	}
 	return nil
 }
 
-var foldedPaths = sync.OnceValue(func() (paths []string) {
-	for _, f := range fields {
-		paths = append(paths, fold(f.path))
-	}
-	return paths
-})
-
-// field is a value that the gate reads. set returns what it expected, if that is not what it got.
+// field is a key of the context that the gate reads.
 type field struct {
 	path string
-	set  func(c *Context, value string) (expected string)
+	set  setter
 }
 
-var fields = []field{
-	{"repo.gitBranch", func(c *Context, value string) string { c.Branch = value; return "" }},
-	{"repo.gitStatus", func(c *Context, value string) string { return setWord(&c.Status, value, Clean, Dirty) }},
-	{"signals.workflowProfile", setProfile},
-	{"signals.phaseBased", setPhaseSignal},
-	{"signals.phaseAttemptMode", setPhaseSignal},
-	{"signals.phaseLoopInSession", setPhaseSignal},
-	{"signals.phasePlanDetected", setPhaseSignal},
-	{"artifacts.activePhaseDocPath", func(c *Context, _ string) string { c.PhaseBased = true; return "" }},
-	{"workspaceIsolation.branchOrWorktree", func(c *Context, value string) string { c.Evidence.BranchOrWorktree = value; return "" }},
-	{"workspaceIsolation.prepareArtifact", func(c *Context, value string) string { c.Evidence.PrepareArtifact = value; return "" }},
-	{"workspaceIsolation.baselineCommand", func(c *Context, value string) string { c.Evidence.BaselineCommand = value; return "" }},
-	{"workspaceIsolation.baselineExitCode", setExitCode},
-	{"workspaceIsolation.hydrationStatus", func(c *Context, value string) string {
-		return setWord(&c.Evidence.HydrationStatus, value, prepare.HydrationStatuses...)
-	}},
-	{"workspaceIsolation.sandboxPolicyStatus", func(c *Context, value string) string {
-		return setWord(&c.Evidence.SandboxPolicyStatus, value, policy.Statuses...)
-	}},
+// setter stores a value and returns "". If the value is invalid, it returns a description of what was expected.
+type setter func(value string) (expected string)
+
+// fieldsOf lists the keys that the gate reads, with setters that write to c.
+func fieldsOf(c *Context) []field {
+	return []field{
+		{"repo.gitBranch", textSetter(&c.Branch)},
+		{"repo.gitStatus", wordSetter(&c.Status, Clean, Dirty)},
+		{"signals.workflowProfile", c.setProfile},
+		{"signals.phaseBased", c.setPhaseSignal},
+		{"signals.phaseAttemptMode", c.setPhaseSignal},
+		{"signals.phaseLoopInSession", c.setPhaseSignal},
+		{"signals.phasePlanDetected", c.setPhaseSignal},
+		{"artifacts.activePhaseDocPath", func(string) string { return c.setPhaseSignal("true") }},
+		{"workspaceIsolation.branchOrWorktree", textSetter(&c.Evidence.BranchOrWorktree)},
+		{"workspaceIsolation.prepareArtifact", textSetter(&c.Evidence.PrepareArtifact)},
+		{"workspaceIsolation.baselineCommand", textSetter(&c.Evidence.BaselineCommand)},
+		{"workspaceIsolation.baselineExitCode", c.setExitCode},
+		{"workspaceIsolation.hydrationStatus", wordSetter(&c.Evidence.HydrationStatus, prepare.HydrationStatuses...)},
+		{"workspaceIsolation.sandboxPolicyStatus", wordSetter(&c.Evidence.SandboxPolicyStatus, policy.Statuses...)},
+	}
 }
 
-// fold drops what differs between spellings of one key or word.
-func fold(word string) string {
+// normalize makes the spellings of a key or word equal: it lowers the case, and drops separators and invisible characters.
+func normalize(word string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
 			return -1
@@ -170,27 +164,39 @@ func fold(word string) string {
 	}, word)
 }
 
-func setWord[W ~string](target *W, value string, words ...W) string {
-	var names []string
-	for _, word := range words {
-		if fold(string(word)) == fold(value) {
-			*target = word
-			return ""
-		}
-		names = append(names, string(word))
+func textSetter(destination *string) setter {
+	return func(value string) string {
+		*destination = value
+		return ""
 	}
-	return "one of " + strings.Join(names, ", ")
 }
 
-func setProfile(c *Context, value string) string {
-	var profile workflowProfile
-	expected := setWord(&profile, value, standardProfile, strictProfile)
-	c.Strict = profile == strictProfile
-	return expected
+// wordSetter accepts any spelling of one of the words.
+func wordSetter[W ~string](destination *W, words ...W) setter {
+	return func(value string) string {
+		var names []string
+		for _, word := range words {
+			if normalize(string(word)) == normalize(value) {
+				*destination = word
+				return ""
+			}
+			names = append(names, string(word))
+		}
+		return "one of " + strings.Join(names, ", ")
+	}
 }
 
-func setPhaseSignal(c *Context, value string) string {
-	switch fold(value) {
+func (c *Context) setProfile(value string) string {
+	c.Strict = normalize(value) == "strict"
+	if !c.Strict && normalize(value) != "standard" {
+		return "one of standard, strict"
+	}
+	return ""
+}
+
+// setPhaseSignal never clears PhaseBased, because one true signal is enough.
+func (c *Context) setPhaseSignal(value string) string {
+	switch normalize(value) {
 	case "true", "yes", "on", "1":
 		c.PhaseBased = true
 	case "false", "no", "off", "0":
@@ -200,7 +206,7 @@ func setPhaseSignal(c *Context, value string) string {
 	return ""
 }
 
-func setExitCode(c *Context, value string) string {
+func (c *Context) setExitCode(value string) string {
 	zeroFraction := regexp.MustCompile(`\.0+$`)
 	code, err := strconv.Atoi(zeroFraction.ReplaceAllString(value, ""))
 	if err != nil {
@@ -210,16 +216,16 @@ func setExitCode(c *Context, value string) string {
 	return ""
 }
 
-// contextReader passes over the keys that are other tools' business.
+// contextReader fills in a Context. It skips unknown keys, because other tools keep their own data in the same document.
 type contextReader struct {
-	name string
-	// lines has the line of each field read so far.
-	lines   map[string]int
-	wrapped bool
+	name   string
+	fields []field
+	// lines maps each key that has been read to its line, to detect duplicates.
+	lines map[string]int
 	Context
 }
 
-// section reads a mapping. prefix is "" for the top, and else its key and a dot.
+// section reads a mapping. prefix is the mapping's key followed by a dot, or "" at the top level.
 func (r *contextReader) section(prefix string, node *yaml.Node) error {
 	if textfile.IsNull(node) {
 		return nil
@@ -234,37 +240,36 @@ func (r *contextReader) section(prefix string, node *yaml.Node) error {
 	return nil
 }
 
+// wrapperKey is the normalized form of analysisContext, the optional key that may enclose the context.
 const wrapperKey = "analysiscontext"
 
 func (r *contextReader) entry(prefix string, p pair) error {
-	key := fold(p.key.Value)
-	path := strings.TrimPrefix(fold(prefix)+key, wrapperKey+".")
+	key := normalize(p.key.Value)
+	path := strings.TrimPrefix(normalize(prefix)+key, wrapperKey+".")
 	switch {
-	case path == wrapperKey && r.wrapped:
-		return textfile.Invalid(r.name, p.key.Line, "analysisContext is given twice")
 	case path == wrapperKey:
-		r.wrapped = true
-		return r.section("", p.value)
+		return r.once("analysisContext", p, func() error { return r.section("", p.value) })
 	case path == "notes":
 		return r.once("notes", p, func() error { r.Notes = readNotes(p.value); return nil })
 	}
-	for _, f := range fields {
+	for _, f := range r.fields {
 		section, leaf, _ := strings.Cut(f.path, ".")
 		switch {
-		case path == fold(f.path):
+		case path == normalize(f.path):
 			return r.field(f, p)
-		case path == fold(section):
+		case path == normalize(section):
 			return r.once(section, p, func() error { return r.section(section+".", p.value) })
-		// Passed over, these slips would turn the gate off.
-		case (section == "signals" || section == "artifacts") && key == fold(leaf):
+		// Skipping these two mistakes as unknown keys would silently turn the gate off.
+		case (section == "signals" || section == "artifacts") && key == normalize(leaf):
 			return textfile.Invalid(r.name, p.key.Line, "%s belongs under %s", leaf, section)
-		case strings.HasPrefix(key, fold(leaf)+":"), strings.HasPrefix(key, fold(section)+":"):
+		case strings.HasPrefix(key, normalize(leaf)+":"), strings.HasPrefix(key, normalize(section)+":"):
 			return textfile.Invalid(r.name, p.key.Line, "a space is missing after the colon in %q", p.key.Value)
 		}
 	}
 	return nil
 }
 
+// once calls read, unless the key at path has been read before, which is a mistake.
 func (r *contextReader) once(path string, p pair, read func() error) error {
 	if first, given := r.lines[path]; given {
 		return textfile.Invalid(r.name, p.key.Line, "%s is given twice, first on line %d", path, first)
@@ -279,7 +284,7 @@ func (r *contextReader) field(f field, p pair) error {
 			return textfile.Invalid(r.name, p.key.Line, "%s must be a single value", f.path)
 		}
 		if value := strings.TrimSpace(p.value.Value); value != "" && !textfile.IsNull(p.value) {
-			if expected := f.set(&r.Context, value); expected != "" {
+			if expected := f.set(value); expected != "" {
 				return textfile.Invalid(r.name, p.value.Line, "%s is %q, and must be %s", f.path, value, expected)
 			}
 		}

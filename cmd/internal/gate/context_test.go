@@ -29,7 +29,8 @@ const cleanJSON = `{
 	"repo": {"gitBranch": "feat\/x", "gitStatus": "dirty"},
 	"signals": {"workflowProfile": "strict", "phaseBased": false},
 	"notes": ["dirty-expected: \ud83d\udea7"],
-	"workspaceIsolation": {"hydrationStatus": "not_required", "baselineExitCode": 2, "sandboxPolicyStatus": "allowed", "baselineCommand": null}
+	"workspaceIsolation": {"hydrationStatus": "not_required", "baselineExitCode": 2, "sandboxPolicyStatus": "allowed",
+		"baselineCommand": null}
 }`
 
 func yamlWith(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanYAML) }
@@ -47,19 +48,20 @@ var spellings = map[string]string{
 	"a quoted number":   yamlWith("2", `" 2 "`),
 	"a pasted space":    yamlWith(": strict", ":\u00a0strict"),
 	"a float":           yamlWith("2", "2.0"),
-	"letter case":       yamlWith("signals", "Signals", "workflowProfile", "workflow_profile", "strict", `" STRICT "`, "not_required", "Not Required"),
-	"a dotted key":      yamlWith("signals:\n  ", "signals."),
-	"an unquoted note":  yamlWith(`"`, ""),
-	"a single note":     yamlWith("notes:\n  -", "notes:"),
-	"a block of notes":  yamlWith("notes:\n  -", "notes: |\n ", `"`, ""),
-	"a merge":           "usual: &usual {workflowProfile: strict}\n" + yamlWith("workflowProfile: strict", "<<: *usual"),
-	"an override":       "usual: &usual {workflowProfile: standard}\n" + yamlWith("signals:", "signals:\n  <<: *usual"),
-	"others' keys":      cleanYAML + "artifacts: {activePhaseDocPath: '', plans: [a]}\nrequest: {signals: none}\n",
+	"letter case": yamlWith("signals", "Signals", "workflowProfile", "workflow_profile",
+		"strict", `" STRICT "`, "not_required", "Not Required"),
+	"a dotted key":     yamlWith("signals:\n  ", "signals."),
+	"an unquoted note": yamlWith(`"`, ""),
+	"a single note":    yamlWith("notes:\n  -", "notes:"),
+	"a block of notes": yamlWith("notes:\n  -", "notes: |\n ", `"`, ""),
+	"a merge":          "usual: &usual {workflowProfile: strict}\n" + yamlWith("workflowProfile: strict", "<<: *usual"),
+	"an override":      "usual: &usual {workflowProfile: standard}\n" + yamlWith("signals:", "signals:\n  <<: *usual"),
+	"others' keys":     cleanYAML + "artifacts: {activePhaseDocPath: '', plans: [a]}\nrequest: {signals: none}\n",
 	"flow style": `{repo: {gitBranch: feat/x, gitStatus: dirty}, signals: {workflowProfile: strict}, notes: ['dirty-expected: 🚧'],
 		workspaceIsolation: {hydrationStatus: not_required, baselineExitCode: 2, sandboxPolicyStatus: allowed}}`,
 }
 
-func TestEverySpellingReadsAlike(t *testing.T) {
+func TestEverySpellingGivesTheSameContext(t *testing.T) {
 	want := Context{
 		Strict: true, Branch: "feat/x", Status: Dirty, Notes: []string{"dirty-expected: 🚧"},
 		Evidence: Evidence{HydrationStatus: prepare.NotRequired, BaselineExitCode: new(2), SandboxPolicyStatus: policy.Allowed},
@@ -148,7 +150,7 @@ func TestHugeContextsAreRefused(t *testing.T) {
 	}
 }
 
-// Any input is refused or judged. One that passes, passes again with its patch as the evidence.
+// Any input is either refused or gets a verdict, and the evidence in the printed patch reads back unchanged.
 func FuzzContext(f *testing.F) {
 	for _, text := range spellings {
 		f.Add([]byte(text))

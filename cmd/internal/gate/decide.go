@@ -10,7 +10,7 @@ import (
 	"fr/runner"
 )
 
-// code is the stable name of a failed check. The audit's kinds are codes too.
+// code is the stable name of a failed check. Each policy.Kind is a code too.
 type code string
 
 const (
@@ -36,15 +36,17 @@ type failure struct {
 	problem, fix string
 }
 
-// verdict passes when it has no failures.
+// verdict is the result of the checks. The run passes if there are no failures.
 type verdict struct {
-	// unfinishedBaseline means that prepare started the baseline, and saw no exit code.
+	// unfinishedBaseline means that `fr prepare` started the baseline but recorded no exit code.
 	unfinishedBaseline bool
 
 	facts
-	evidence Evidence
+	// merged is the context's Evidence, completed from git and the artifact.
+	merged   Evidence
 	failures []failure
-	remarks  []string
+	// remarks are printed only if there are no failures.
+	remarks []string
 }
 
 func (v *verdict) fail(code code, problem, fix string) {
@@ -55,7 +57,7 @@ func (v *verdict) remark(format string, args ...any) {
 	v.remarks = append(v.remarks, fmt.Sprintf(format, args...))
 }
 
-// decide runs every check, so that one verdict names all that is left to do.
+// decide runs every check, even after one fails, so that the caller learns all that is left to do at once.
 func decide(f facts) verdict {
 	v := verdict{facts: f}
 	if f.Applies() {
@@ -68,28 +70,29 @@ func decide(f facts) verdict {
 	return v
 }
 
-// checkClaims holds the context against live git.
+// checkClaims compares what the context says about the checkout with what git says.
 func (v *verdict) checkClaims() {
 	l := v.live
 	if l == nil {
-		v.remark("this is no git repository, so the context was taken at its word")
+		v.remark("this is not a git repository, so the context was not checked against git")
 		return
 	}
 	if v.Branch != "" && !l.onBranch(v.Branch) {
-		v.contradict("repo.gitBranch", v.Branch, "git is on "+position(l.Branch))
+		v.failMismatch("repo.gitBranch", v.Branch, "git is on "+describeHead(l.Branch))
 	}
-	if given := v.Evidence.BranchOrWorktree; given != "" && !l.named(given) {
-		v.contradict("workspaceIsolation.branchOrWorktree", given, "this is "+position(l.Branch)+" at "+l.dir)
+	if given := v.Evidence.BranchOrWorktree; given != "" && !l.identifiedBy(given) {
+		v.failMismatch("workspaceIsolation.branchOrWorktree", given, "this is "+describeHead(l.Branch)+" at "+l.dir)
 	}
 	if v.Status != "" && v.Status != v.treeStatus() {
-		v.contradict("repo.gitStatus", string(v.Status), "the tree is "+string(v.treeStatus()))
+		v.failMismatch("repo.gitStatus", string(v.Status), "the tree is "+string(v.treeStatus()))
 	}
 }
 
-func (v *verdict) contradict(key, claim, truth string) {
+func (v *verdict) failMismatch(key, claim, truth string) {
 	v.fail(contextMismatch, fmt.Sprintf("%s is %s, but %s", key, claim, truth), "remove "+key+" from the context")
 }
 
+// checkBranch fails work on main, master or origin's default branch, unless a note approves it.
 func (v *verdict) checkBranch() {
 	var known gitops.Branches
 	names := []string{v.Branch, v.Evidence.BranchOrWorktree}
@@ -104,11 +107,12 @@ func (v *verdict) checkBranch() {
 			v.remark("work on %s is approved by a note", branch)
 		default:
 			v.fail(protectedBranch, "the work would be done on "+branch,
-				"work in a workspace from `fr prepare --branch BRANCH`; or, once the user approves, "+addNote(branchApproved, branch))
+				"work in a workspace from `fr prepare --branch BRANCH`; or, once the user approves, "+noteStep(branchApproved, branch))
 		}
 	}
 }
 
+// treeStatus comes from git, or from the context when there is no repository.
 func (v *verdict) treeStatus() TreeStatus {
 	switch {
 	case v.live == nil:
@@ -135,7 +139,7 @@ func (v *verdict) checkTree() {
 		}
 		problem += ": " + ui.ShortList(paths)
 	}
-	v.fail(dirtyTree, problem, "commit them, or "+addNote(dirtyExpected, "REASON"))
+	v.fail(dirtyTree, problem, "commit them, or "+noteStep(dirtyExpected, "REASON"))
 }
 
 func (v *verdict) checkAudit() {
@@ -145,10 +149,11 @@ func (v *verdict) checkAudit() {
 			continue
 		}
 		v.remark("warning: %s", finding.Problem)
-		v.evidence.SandboxPolicyStatus = policy.Warning
+		v.merged.SandboxPolicyStatus = policy.Warning
 	}
 }
 
-func addNote(l label, value string) string {
+// noteStep returns the advice to add a note.
+func noteStep(l noteLabel, value string) string {
 	return "add `" + runner.Join("--note", string(l)+": "+value) + "`"
 }

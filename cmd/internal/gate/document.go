@@ -11,18 +11,18 @@ import (
 	"fr/cmd/internal/textfile"
 )
 
-// maxDepth lies beyond the deepest value that the gate reads.
+// maxDepth is how deep JSON is converted. The gate reads no value that deep.
 const maxDepth = 8
 
-// parseDocument reads YAML or JSON into one kind of tree.
+// parseDocument parses YAML or JSON into a YAML tree.
 func parseDocument(name, text string) (*yaml.Node, error) {
-	// The YAML parser knows neither JSON's comments nor its surrogate pairs.
+	// JSON needs its own parser, because the YAML parser accepts neither its comments nor its surrogate pairs.
 	if opening := regexp.MustCompile(`^(\s|//.*\n|/\*(?s:.*?)\*/)*\{\s*`).FindString(text); opening != "" {
 		value, err := textfile.ParseJSONC(name, text)
 		if err == nil {
-			return newLines(text).fromJSON(value, 0), nil
+			return findLineEnds(text).fromJSON(value, 0), nil
 		}
-		// Broken JSON can be valid YAML with another meaning, so it is not tried as that.
+		// Text that is clearly meant as JSON is not retried as YAML, where it could be valid with another meaning.
 		if body := text[len(opening):]; strings.HasPrefix(body, `"`) || strings.HasPrefix(body, "/") {
 			return nil, err
 		}
@@ -37,11 +37,11 @@ func parseDocument(name, text string) (*yaml.Node, error) {
 	return document.Content[0], nil
 }
 
-// lines has the offset of each line end of a text.
-type lines []int
+// lineEnds holds the offset of each newline in a text.
+type lineEnds []int
 
-func newLines(text string) lines {
-	var ends lines
+func findLineEnds(text string) lineEnds {
+	var ends lineEnds
 	for i := range len(text) {
 		if text[i] == '\n' {
 			ends = append(ends, i)
@@ -50,7 +50,8 @@ func newLines(text string) lines {
 	return ends
 }
 
-func (l lines) fromJSON(value hujson.Value, depth int) *yaml.Node {
+// fromJSON converts a JSON value to a YAML node with line numbers. Every scalar but null becomes a string.
+func (l lineEnds) fromJSON(value hujson.Value, depth int) *yaml.Node {
 	before, _ := slices.BinarySearch(l, value.StartOffset)
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: before + 1}
 	if depth > maxDepth {
@@ -75,10 +76,10 @@ func (l lines) fromJSON(value hujson.Value, depth int) *yaml.Node {
 	return node
 }
 
-// pair is a key with its value, whose alias is resolved.
+// pair is a key and its value, with aliases resolved.
 type pair struct{ key, value *yaml.Node }
 
-// pairsOf lists a mapping's pairs, with those that "<<" merges in and nothing overrides.
+// pairsOf lists a mapping's own pairs, followed by those that "<<" merges in and that no earlier key overrides.
 func pairsOf(mapping *yaml.Node) []pair {
 	var pairs []pair
 	taken, visited := map[string]bool{}, map[*yaml.Node]bool{}
@@ -87,7 +88,8 @@ func pairsOf(mapping *yaml.Node) []pair {
 		if visited[node] {
 			continue
 		}
-		if visited[node] = true; node.Kind == yaml.SequenceNode {
+		visited[node] = true
+		if node.Kind == yaml.SequenceNode {
 			pending = append(pending, node.Content...)
 			continue
 		}
@@ -95,7 +97,8 @@ func pairsOf(mapping *yaml.Node) []pair {
 			if key := unalias(both[0]); key.ShortTag() == "!!merge" {
 				pending = append(pending, both[1])
 			} else if node == mapping || !taken[key.Value] {
-				taken[key.Value], pairs = true, append(pairs, pair{key, unalias(both[1])})
+				taken[key.Value] = true
+				pairs = append(pairs, pair{key, unalias(both[1])})
 			}
 		}
 	}

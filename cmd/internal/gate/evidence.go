@@ -15,55 +15,57 @@ import (
 	"fr/runner"
 )
 
-// checkEvidence takes each piece from the context, else from live git and the artifact.
+// checkEvidence merges the evidence and checks it. Each piece comes from the context if it is given there, and otherwise
+// from git or the artifact.
 func (v *verdict) checkEvidence() {
-	v.evidence = v.Evidence
-	e := &v.evidence
+	v.merged = v.Evidence
+	e := &v.merged
 	if l := v.live; l == nil {
 		e.BranchOrWorktree = cmp.Or(e.BranchOrWorktree, v.Branch)
 	} else {
 		e.BranchOrWorktree = cmp.Or(e.BranchOrWorktree, l.Branch, l.dir)
 		if !v.checkArtifact() {
-			return // a new artifact would supply all the rest
+			return // a new artifact will supply the other pieces, so they are not reported as missing
 		}
-		if e.PrepareArtifact = ""; l.artifact != nil {
-			v.adopt(*l.artifact)
+		e.PrepareArtifact = "" // a path in the context counts only if the artifact exists
+		if l.artifact != nil {
+			v.fillFromArtifact(*l.artifact)
 		}
 	}
 	v.checkPresence()
 	v.checkOutcomes()
 }
 
-// checkArtifact reports whether the artifact, if there is one, speaks of this checkout as it is.
+// checkArtifact records a failure and returns false if the artifact is damaged or stale. A missing artifact passes here.
 func (v *verdict) checkArtifact() bool {
 	l, a := v.live, v.live.artifact
 	var staleness string
 	switch {
-	case l.damage != nil:
-		v.fail(damagedArtifact, ui.OneLine(l.damage), v.prepareAgain(""))
+	case l.artifactErr != nil:
+		v.fail(damagedArtifact, ui.OneLine(l.artifactErr), v.prepareStep(""))
 		return false
 	case a == nil:
 		return true
 	case a.WorktreePath != l.dir:
 		staleness = fmt.Sprintf("for the worktree %q, and this is %s", a.WorktreePath, l.dir)
 	case a.Branch != l.Branch:
-		staleness = "on " + position(a.Branch) + ", and this is " + position(l.Branch)
+		staleness = "on " + describeHead(a.Branch) + ", and this is " + describeHead(l.Branch)
 	case a.Commit == "":
-		v.remark("warning: the artifact names no commit, so its age can't be told")
+		v.remark("warning: the artifact names no commit, so fr can't check whether it is stale")
 		return true
-	case !l.descends:
+	case !l.commitInHistory:
 		staleness = "at the commit " + a.Commit.Short() + ", which is not in the history of HEAD"
 	default:
 		return true
 	}
-	v.fail(staleArtifact, l.artifactPath+" was made "+staleness, v.prepareAgain(""))
+	v.fail(staleArtifact, l.artifactPath+" was made "+staleness, v.prepareStep(""))
 	return false
 }
 
-// adopt fills in what the context left out. The context may replace the
-// artifact's evidence with its own, but not talk a bad result away.
-func (v *verdict) adopt(a prepare.Artifact) {
-	e := &v.evidence
+// fillFromArtifact fills in the evidence that the context left out. The context may replace the artifact's evidence with its
+// own, but it can't override a blocked status, a failed setup or a recorded exit code.
+func (v *verdict) fillFromArtifact(a prepare.Artifact) {
+	e := &v.merged
 	e.PrepareArtifact = v.live.artifactPath
 	e.HydrationStatus = cmp.Or(e.HydrationStatus, a.HydrationStatus)
 	e.BaselineCommand = cmp.Or(e.BaselineCommand, a.BaselineCommand)
@@ -71,34 +73,38 @@ func (v *verdict) adopt(a prepare.Artifact) {
 		e.SandboxPolicyStatus = a.SandboxPolicyStatus
 	}
 	if a.BaselineCommand != "" || a.BaselineExitCode != nil {
-		v.adoptBaseline(a)
+		v.reconcileBaseline(a)
 	}
 	if a.SetupFailed() {
-		v.fail(setupFailed, "the setup `"+a.SetupCommand+"` did not succeed", "mend what "+a.SetupArtifact+" shows, then "+v.prepareAgain(""))
+		v.fail(setupFailed, "the setup `"+a.SetupCommand+"` did not succeed",
+			"fix the error that its log "+a.SetupArtifact+" shows, then "+v.prepareStep(""))
 	}
 }
 
-func (v *verdict) adoptBaseline(a prepare.Artifact) {
-	e := &v.evidence
+// reconcileBaseline takes the artifact's exit code, unless the context names a different baseline command.
+func (v *verdict) reconcileBaseline(a prepare.Artifact) {
+	e := &v.merged
 	recorded, claimed := a.BaselineExitCode, e.BaselineExitCode
 	switch {
 	case !slices.Equal(strings.Fields(e.BaselineCommand), strings.Fields(a.BaselineCommand)):
 		if recorded == nil || *recorded != 0 {
-			v.remark("warning: the context's baseline stands in for `%s`, which did not pass", a.BaselineCommand)
+			v.remark("warning: the context's baseline is used instead of `%s`, which did not pass", a.BaselineCommand)
 		}
 	case recorded == nil:
 		v.unfinishedBaseline, e.BaselineExitCode = true, nil
 	default:
 		if claimed != nil && *claimed != *recorded {
-			v.contradict("workspaceIsolation.baselineExitCode", strconv.Itoa(*claimed), "the artifact records "+strconv.Itoa(*recorded))
+			v.failMismatch("workspaceIsolation.baselineExitCode", strconv.Itoa(*claimed), "the artifact records "+strconv.Itoa(*recorded))
 		}
 		e.BaselineExitCode = recorded
 	}
 }
 
+// checkPresence records a failure for each missing piece of evidence.
 func (v *verdict) checkPresence() {
-	e, baseline := v.evidence, ""
-	// With an artifact in hand, prepare has looked for a baseline and found none.
+	e, baseline := v.merged, ""
+	// If `fr prepare` has already looked for a baseline and found none, running it again helps only with an explicit
+	// command.
 	if e.BaselineCommand == "" && e.PrepareArtifact != "" && v.live != nil && !v.live.artifact.SetupFailed() {
 		baseline = "COMMAND"
 	}
@@ -120,22 +126,23 @@ func (v *verdict) checkPresence() {
 		}
 		problem, fix := "there is no "+piece.what, "set workspaceIsolation."+piece.key+" in the context"
 		if v.live != nil && piece.code == noArtifact {
-			problem, fix = problem+" at "+v.live.artifactPath, addNote(existingWorkspace, v.live.dir)
+			problem, fix = problem+" at "+v.live.artifactPath, noteStep(existingWorkspace, v.live.dir)
 		}
 		if piece.code == noBaselineResult && v.unfinishedBaseline {
-			problem, fix = "the baseline did not run to its end", v.prepareAgain("")+", with a longer --timeout if it needs one"
+			problem, fix = "the baseline did not run to its end", v.prepareStep("")+", with a longer --timeout if it needs one"
 		} else if v.live != nil {
-			fix = v.prepareAgain(baseline) + "; or " + fix
+			fix = v.prepareStep(baseline) + "; or " + fix
 		}
 		v.fail(piece.code, problem, fix)
 	}
 	if e.PrepareArtifact == "" && existing != "" {
-		v.remark("the existing workspace %s stands in for a prepare artifact", existing)
+		v.remark("the existing workspace %s is accepted instead of a prepare artifact", existing)
 	}
 }
 
+// checkOutcomes checks the results that the evidence reports: of hydration, the baseline and the audit.
 func (v *verdict) checkOutcomes() {
-	e := v.evidence
+	e := v.merged
 	if e.HydrationStatus == prepare.Degraded {
 		remark := "warning: hydration is degraded, so some agent config is missing"
 		if l := v.live; l != nil && l.artifact != nil && l.artifact.HydrationStatus == prepare.Degraded && !l.artifact.HydrateAgentConfig {
@@ -144,8 +151,10 @@ func (v *verdict) checkOutcomes() {
 		v.remark("%s", remark)
 	}
 	if exit := e.BaselineExitCode; exit != nil && *exit != 0 {
-		if problem := fmt.Sprintf("the baseline exited with %d", *exit); v.RequireGreenBaseline {
-			v.fail(baselineFailed, problem, "make `"+e.BaselineCommand+"` pass, then "+v.renew("baselineExitCode", v.Evidence.BaselineExitCode != nil))
+		problem := fmt.Sprintf("the baseline exited with %d", *exit)
+		if v.RequireGreenBaseline {
+			v.fail(baselineFailed, problem,
+				"make `"+e.BaselineCommand+"` pass, then "+v.refreshStep("baselineExitCode", v.Evidence.BaselineExitCode != nil))
 		} else {
 			v.remark("warning: %s", problem)
 		}
@@ -153,36 +162,38 @@ func (v *verdict) checkOutcomes() {
 	switch e.SandboxPolicyStatus {
 	case policy.Blocked:
 		v.fail(sandboxBlocked, "the sandbox policy status is blocked",
-			"mend what `fr policy check` reports, then "+v.renew("sandboxPolicyStatus", v.Evidence.SandboxPolicyStatus == policy.Blocked))
+			"run `fr policy check` and fix each violation that it lists, then "+
+				v.refreshStep("sandboxPolicyStatus", v.Evidence.SandboxPolicyStatus == policy.Blocked))
 	case policy.Warning, policy.NotChecked:
 		v.remark("warning: the sandbox policy status is %s", e.SandboxPolicyStatus)
 	default:
 	}
 }
 
-// renew is the step that replaces a bad outcome, wherever that is written down.
-func (v *verdict) renew(key string, inContext bool) string {
+// refreshStep returns the advice for replacing a bad result, which may be recorded in the artifact, the context or both.
+func (v *verdict) refreshStep(key string, inContext bool) string {
 	update := "update workspaceIsolation." + key + " in the context"
 	switch {
 	case v.live == nil || v.live.artifact == nil:
 		return update
 	case inContext:
-		return v.prepareAgain("") + " and " + update
+		return v.prepareStep("") + " and " + update
 	}
-	return v.prepareAgain("")
+	return v.prepareStep("")
 }
 
-// prepareAgain is the step that makes fresh evidence, with the flags that
-// this checkout was last prepared with. baseline is for when there is no other.
-func (v *verdict) prepareAgain(baseline string) string {
+// prepareStep returns the advice to run `fr prepare` with the flags that this checkout was last prepared with. baseline is
+// the --baseline-command to suggest if neither the context nor the artifact has one.
+func (v *verdict) prepareStep(baseline string) string {
 	l, words := v.live, []string{"fr", "prepare"}
 	if v.Elsewhere {
 		words = append(words, "--repo", l.dir)
 	}
-	// An artifact from elsewhere may have come with a clone, and its commands are nobody's choice.
+	// Another worktree's artifact may have been committed by a stranger, so its commands are never suggested.
 	if a := l.artifact; a != nil && a.WorktreePath == l.dir {
-		// Copies from another source are there still, and a container may have written its name.
-		if l.hydratedFromBase {
+		// --agent-config-source is not repeated: its copies are still there, and a container may have changed the recorded
+		// path.
+		if l.copiedFromBase {
 			words = append(words, "--hydrate-agent-config")
 		}
 		if a.SetupFlag != nil {

@@ -1,4 +1,5 @@
-// Package gate judges whether a run has shown that it is isolated.
+// Package gate decides whether an agent's run has shown enough evidence that it is isolated. The evidence comes from the
+// caller's Context, from git, and from the artifact that `fr prepare` writes. The answer is a Patch for that context.
 package gate
 
 import (
@@ -25,43 +26,45 @@ import (
 type Request struct {
 	Context
 	RequireGreenBaseline bool
-	// Completion adds an audit, which also covers the folders in Payloads.
+	// Completion adds the policy audit, which also covers the folders in Payloads.
 	Completion bool
 	Payloads   []string
-	// SiteBranch selects the checkout; "" means the one that the project was opened in.
+	// SiteBranch selects the checkout by its branch. If it is "", the gate checks the checkout that the project was opened
+	// in.
 	SiteBranch string
-	// Elsewhere means that the site is not the current folder's, so a command must name it.
+	// Elsewhere means that a flag selected the checkout, so a suggested command must name it with --repo.
 	Elsewhere bool
 }
 
 // Applies reports whether the run needs evidence.
 func (r Request) Applies() bool { return r.Strict || r.PhaseBased }
 
-// facts is all that a verdict rests on.
+// facts is everything that decide needs.
 type facts struct {
 	Request
 	// live is nil outside a repository.
-	live     *live
+	live     *checkoutState
 	findings policy.Findings
 }
 
-// live is what git and the disk say.
-type live struct {
+// checkoutState is the state of the checkout according to git and the disk, as opposed to the context's claims.
+type checkoutState struct {
 	gitops.Summary
 	dir           string
 	defaultBranch string
 
 	artifactPath string
-	// artifact is nil when there is none, or it has damage.
-	artifact *prepare.Artifact
-	damage   error
-	// descends means that the artifact's commit is in the history of HEAD.
-	descends bool
-	// hydratedFromBase means that the artifact's run copied the base checkout's agent config.
-	hydratedFromBase bool
+	// artifact is nil if it is missing or damaged. If it is damaged, artifactErr says how.
+	artifact    *prepare.Artifact
+	artifactErr error
+	// commitInHistory means that the artifact's commit is in the history of HEAD.
+	commitInHistory bool
+	// copiedFromBase means that the `fr prepare` that wrote the artifact copied agent config from the base checkout.
+	copiedFromBase bool
 }
 
-// Run judges a request. p is nil outside a repository, where the context is all there is.
+// Run gathers the facts for a request and returns the verdict. p is nil outside a repository, where only the context is
+// checked.
 func Run(ctx context.Context, p *repo.Project, request Request) (Patch, error) {
 	f := facts{Request: request}
 	if p != nil {
@@ -76,7 +79,7 @@ func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 	if path := &f.Evidence.BranchOrWorktree; filepath.IsAbs(*path) {
 		*path = safefs.RealPath(*path)
 	}
-	l := &live{artifactPath: cmp.Or(f.Evidence.PrepareArtifact, evidence.ArtifactPath)}
+	l := &checkoutState{artifactPath: cmp.Or(f.Evidence.PrepareArtifact, evidence.ArtifactPath)}
 	var history conc.WaitGroup
 	defer history.Wait()
 	var historyErr error
@@ -84,43 +87,46 @@ func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 	startHistory := func(checkout gitops.Checkout) {
 		once.Do(func() { history.Go(func() { historyErr = l.readHistory(ctx, checkout) }) })
 	}
-	// Guarding a checkout takes a call of git, which this need not wait for.
+	// Locate runs git to harden the checkout. Reading the history does not need that, so it starts early if the folder is
+	// known.
 	if f.Applies() && f.SiteBranch == "" && p.Git.Here.Dir != "" {
 		startHistory(p.Git.Here)
 	}
-	site, err := policy.Locate(ctx, p, f.SiteBranch)
+	checkout, err := policy.Locate(ctx, p, f.SiteBranch)
 	if err != nil {
 		return err
 	}
 	if f.Completion {
-		if f.findings, err = site.Audit(ctx, f.Payloads); err != nil || !f.Applies() {
+		if f.findings, err = checkout.Audit(ctx, f.Payloads); err != nil || !f.Applies() {
 			return err
 		}
 	}
-	startHistory(site.Git)
+	startHistory(checkout.Git)
 	if l.defaultBranch, err = p.Git.OriginDefault(ctx); err != nil {
 		return err
 	}
 	f.live = l
-	l.Summary, err = site.Git.Summary(ctx)
+	l.Summary, err = checkout.Git.Summary(ctx)
 	history.Wait()
 	if a := l.artifact; a != nil && a.HydrateAgentConfig {
-		l.hydratedFromBase = filepath.Join(a.AgentConfigSource, ".git") == p.Git.CommonDir
+		l.copiedFromBase = filepath.Join(a.AgentConfigSource, ".git") == p.Git.CommonDir
 	}
 	return cmp.Or(err, historyErr)
 }
 
-// readHistory reads the artifact and places its commit. Git reads no file of the checkout for that.
-func (l *live) readHistory(ctx context.Context, checkout gitops.Checkout) error {
+// readHistory reads the artifact and checks whether its commit is in the history of HEAD. Git reads no file of the checkout
+// for that, so the checkout need not be hardened.
+func (l *checkoutState) readHistory(ctx context.Context, checkout gitops.Checkout) error {
 	l.dir = checkout.Dir
 	err := l.readArtifact()
 	if err == nil && l.artifact != nil && l.artifact.Commit != "" {
-		l.descends, err = checkout.Reaches(ctx, l.artifact.Commit)
+		l.commitInHistory, err = checkout.Reaches(ctx, l.artifact.Commit)
 	}
 	return err
 }
 
-func (l *live) readArtifact() error {
+// readArtifact fails only for an artifact that a newer fr wrote. It stores other problems in artifactErr, for the verdict.
+func (l *checkoutState) readArtifact() error {
 	dir, name := l.dir, l.artifactPath
 	if !filepath.IsLocal(name) {
 		if !filepath.IsAbs(name) {
@@ -138,29 +144,29 @@ func (l *live) readArtifact() error {
 		}
 		l.artifact = &artifact
 	case !errors.Is(err, fs.ErrNotExist):
-		l.damage = err
+		l.artifactErr = err
 	}
 	return nil
 }
 
-// onBranch reports whether a name describes what is checked out.
-func (l *live) onBranch(name string) bool {
+// onBranch reports whether name is the current branch. A detached HEAD matches "HEAD", "detached" or a prefix of its commit.
+func (l *checkoutState) onBranch(name string) bool {
 	if l.Branch != "" {
 		return sameBranch(name, l.Branch)
 	}
 	const shortestCommit = 7
-	word := fold(strings.Trim(name, "()"))
+	word := normalize(strings.Trim(name, "()"))
 	return word == "head" || word == "detached" || (len(word) >= shortestCommit && strings.HasPrefix(string(l.Head), word))
 }
 
-// named reports whether an identifier is this checkout's branch, its path, or the end of its path.
-func (l *live) named(identifier string) bool {
+// identifiedBy reports whether an identifier is this checkout's branch, its path, or the end of its path.
+func (l *checkoutState) identifiedBy(identifier string) bool {
 	path := filepath.Clean(identifier)
 	return l.onBranch(identifier) || path == l.dir || strings.HasSuffix(l.dir, "/"+path)
 }
 
-// position is what is checked out, for a message.
-func position(branch string) string {
+// describeHead names what is checked out, for a message.
+func describeHead(branch string) string {
 	if branch == "" {
 		return "a detached HEAD"
 	}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,36 +10,33 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// label starts a note that the gate acts on. It never searches prose, where "not approved" would match.
-type label string
+// noteLabel is the prefix of a note that the gate acts on. The gate never searches free text, where "not approved" would
+// match.
+type noteLabel string
 
 const (
-	branchApproved    label = "branch-approved"
-	dirtyExpected     label = "dirty-expected"
-	existingWorkspace label = "existing-workspace"
+	branchApproved    noteLabel = "branch-approved"
+	dirtyExpected     noteLabel = "dirty-expected"
+	existingWorkspace noteLabel = "existing-workspace"
 )
 
-// values returns what follows the label in each note that starts with it, and goes on to say something.
-func (l label) values(notes []string) []string {
+// values returns the text after the colon of each note with this label, leaving out empty ones.
+func (l noteLabel) values(notes []string) []string {
 	var values []string
 	for _, note := range notes {
 		start, value, _ := strings.Cut(note, ":")
-		if value = strings.TrimSpace(value); value != "" && fold(start) == fold(string(l)) {
+		if value = strings.TrimSpace(value); value != "" && normalize(start) == normalize(string(l)) {
 			values = append(values, value)
 		}
 	}
 	return values
 }
 
-// first is "" when there is no such note.
-func (l label) first(notes []string) string {
-	if values := l.values(notes); len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}
+// first returns the first of the values, or "" if there is none.
+func (l noteLabel) first(notes []string) string { return cmp.Or(l.values(notes)...) }
 
-// approves takes the first word of an approval as its branch. The rest may say who gave it.
+// approves reports whether a note approves work on a branch. The branch is the note's first word; the rest may say who
+// approved.
 func approves(notes []string, branch string) bool {
 	return slices.ContainsFunc(branchApproved.values(notes), func(value string) bool {
 		word := strings.Fields(value)[0]
@@ -50,7 +48,7 @@ func sameBranch(a, b string) bool {
 	return strings.EqualFold(strings.TrimPrefix(a, "refs/heads/"), strings.TrimPrefix(b, "refs/heads/"))
 }
 
-// readNotes takes a list, or one text with a note on each line.
+// readNotes accepts a list of notes, or one text with a note on each line.
 func readNotes(node *yaml.Node) []string {
 	items := node.Content
 	if node.Kind == yaml.ScalarNode && !textfile.IsNull(node) {
@@ -59,14 +57,15 @@ func readNotes(node *yaml.Node) []string {
 		items = []*yaml.Node{node}
 	}
 	var notes []string
-	read := map[*yaml.Node]bool{} // aliases could repeat a large one without end
+	read := map[*yaml.Node]bool{} // each item is read once, because aliases could repeat a large one many times
 	for _, item := range items {
 		if item = unalias(item); read[item] || textfile.IsNull(item) {
 			continue
 		}
-		if read[item] = true; item.Kind == yaml.ScalarNode {
+		read[item] = true
+		if item.Kind == yaml.ScalarNode {
 			notes = append(notes, item.Value)
-		} else if item.Kind == yaml.MappingNode { // which is what YAML makes of a note without quotes
+		} else if item.Kind == yaml.MappingNode { // YAML parses an unquoted `label: text` as a mapping
 			for both := range slices.Chunk(item.Content, 2) {
 				if value := both[1]; value.Kind == yaml.ScalarNode && !textfile.IsNull(value) {
 					notes = append(notes, both[0].Value+": "+value.Value)

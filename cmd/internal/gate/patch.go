@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"fr/cmd/internal/textfile"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -17,7 +19,7 @@ type Patch struct {
 	Evidence    *Evidence     `json:"workspaceIsolation,omitempty" yaml:"workspaceIsolation,omitempty"`
 }
 
-// Signals is absent when the gate does not apply.
+// Signals holds the verdict. A Patch has none if the gate does not apply.
 type Signals struct {
 	IsolatedWorkspaceReady bool `json:"isolatedWorkspaceReady" yaml:"isolatedWorkspaceReady"`
 }
@@ -33,8 +35,9 @@ type MissingInfo struct {
 var missingEvidence = MissingInfo{
 	Category: "workspace-isolation",
 	Priority: "HIGH",
-	Question: "Please record branch/worktree identity, prepare artifact, hydration status, baseline command, baseline exit code, and sandbox policy status.",
-	Reason:   "Strict or phase-based work requires machine-checkable isolation evidence before implementation.",
+	Question: "Please record branch/worktree identity, prepare artifact, hydration status, " +
+		"baseline command, baseline exit code, and sandbox policy status.",
+	Reason: "Strict or phase-based work requires machine-checkable isolation evidence before implementation.",
 }
 
 const notePrefix = "workspace-isolation-gate: "
@@ -48,43 +51,31 @@ func (p Patch) WriteYAML(out io.Writer) error {
 	if err := document.Encode(p); err != nil {
 		return err
 	}
-	quoteProse(&document)
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(&document); err != nil {
-		return err
-	}
-	return encoder.Close()
-}
-
-// quoteProse keeps each note on one line, and the quotes in its commands as they are.
-func quoteProse(node *yaml.Node) {
-	if node.Kind == yaml.ScalarNode && strings.ContainsAny(node.Value, " \n") {
-		node.Style = yaml.DoubleQuotedStyle
-	}
-	for _, child := range node.Content {
-		quoteProse(child)
-	}
+	// Double quotes keep each note on one line, and leave the single quotes in its commands unescaped.
+	textfile.WalkYAML(&document, func(node *yaml.Node) {
+		if node.Kind == yaml.ScalarNode && strings.ContainsAny(node.Value, " \n") {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+	})
+	return textfile.WriteYAML(out, &document, 2)
 }
 
 func (v verdict) patch() Patch {
-	var p Patch
-	notes := v.remarks
+	p := Patch{Signals: &Signals{IsolatedWorkspaceReady: true}, Evidence: &v.merged}
+	headline, details := "passed (phase-based)", v.remarks
 	switch {
 	case len(v.failures) > 0:
 		p = Patch{Phase: "planning", Signals: &Signals{}, MissingInfo: []MissingInfo{missingEvidence}}
-		notes = []string{"blocked (missing isolation evidence)"}
+		headline, details = "blocked (missing isolation evidence)", nil
 		for _, f := range v.failures {
-			notes = append(notes, fmt.Sprintf("[%s] %s. To clear it: %s", f.code, f.problem, f.fix))
+			details = append(details, fmt.Sprintf("[%s] %s. To clear it: %s", f.code, f.problem, f.fix))
 		}
 	case !v.Applies():
-		notes = append([]string{"not applicable (neither strict nor phase-based)"}, notes...)
+		p, headline = Patch{}, "not applicable (neither strict nor phase-based)"
 	case v.Strict:
-		p, notes = Patch{Signals: &Signals{true}, Evidence: &v.evidence}, append([]string{"passed (strict)"}, notes...)
-	default:
-		p, notes = Patch{Signals: &Signals{true}, Evidence: &v.evidence}, append([]string{"passed (phase-based)"}, notes...)
+		headline = "passed (strict)"
 	}
-	for _, note := range notes {
+	for _, note := range append([]string{headline}, details...) {
 		p.Notes = append(p.Notes, notePrefix+strings.ToValidUTF8(note, "\ufffd"))
 	}
 	return p

@@ -16,8 +16,8 @@ import (
 	"fr/state/safefs"
 )
 
-// accountPaths names the operator's files and folders that run code or grant
-// rights. It leaves out what a harness rewrites by itself, such as ~/.claude.json.
+// accountPaths lists the files and folders in the operator's account that run code or grant permissions. It leaves out files
+// that a harness rewrites by itself, such as ~/.claude.json.
 func accountPaths(home state.Home) []string {
 	account := os.Getenv("HOME")
 	dir := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(account, usual)) }
@@ -39,7 +39,7 @@ func accountPaths(home state.Home) []string {
 	return paths
 }
 
-// digests maps each file at or under the paths to a digest of its content.
+// digests maps each file at or under the paths to a digest of its content. A path that can't be walked maps to its error.
 func digests(paths []string) map[string]string {
 	found := map[string]string{}
 	for _, top := range paths {
@@ -61,12 +61,11 @@ func digests(paths []string) map[string]string {
 	return found
 }
 
-// differing lists the names that were added, removed or changed.
-func differing(before, now map[string]string) []string {
-	all := map[string]string{}
-	maps.Copy(all, before)
-	maps.Copy(all, now)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
+// changedNames returns the sorted names that were added, removed or changed.
+func changedNames(before, now map[string]string) []string {
+	all := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now))
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(name string) bool {
 		old, was := before[name]
 		current, is := now[name]
 		return was == is && old == current

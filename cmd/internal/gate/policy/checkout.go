@@ -1,5 +1,6 @@
-// Package policy says what a run in a checkout may touch, lends it folders for
-// its artifacts, and audits what it left behind.
+// Package policy decides which operations a run may perform in a checkout, removes leases (disposable folders for a run's
+// output), and audits what the run left behind. The gate's flags and JSON call this the "sandbox policy". It only gives
+// answers and enforces nothing.
 package policy
 
 import (
@@ -16,11 +17,11 @@ import (
 type Checkout struct {
 	Project *repo.Project
 	Git     gitops.Checkout
-	// Workspace is nil for a checkout that fr did not bring up.
+	// Workspace is nil if the checkout is not one of fr's workspaces.
 	Workspace *workspace.Workspace
 }
 
-// Locate returns the checkout of a branch, or without one the checkout that p was opened in.
+// Locate returns the checkout of a branch. If branch is "", it returns the checkout that p was opened in.
 func Locate(ctx context.Context, p *repo.Project, branch string) (Checkout, error) {
 	if branch != "" {
 		return locateBranch(ctx, p, branch)
@@ -45,12 +46,13 @@ func Locate(ctx context.Context, p *repo.Project, branch string) (Checkout, erro
 	return Checkout{Project: p, Git: here}, nil
 }
 
+// locateBranch returns the branch's workspace, or else any other worktree that has the branch checked out.
 func locateBranch(ctx context.Context, p *repo.Project, branch string) (Checkout, error) {
-	w, absent := workspace.ForBranch(p, branch)
-	if absent == nil {
+	w, lookupErr := workspace.ForBranch(p, branch)
+	if lookupErr == nil {
 		return ForWorkspace(ctx, w)
-	} else if !workspace.IsAbsent(absent) {
-		return Checkout{}, absent
+	} else if !workspace.IsAbsent(lookupErr) {
+		return Checkout{}, lookupErr
 	}
 	worktrees, err := p.Git.Worktrees(ctx)
 	if err != nil {
@@ -65,10 +67,10 @@ func locateBranch(ctx context.Context, p *repo.Project, branch string) (Checkout
 			return Locate(ctx, there, "")
 		}
 	}
-	return Checkout{}, absent
+	return Checkout{}, lookupErr
 }
 
-// ForWorkspace returns a workspace's site.
+// ForWorkspace returns a workspace's checkout. It refuses a workspace that is not ready.
 func ForWorkspace(ctx context.Context, w workspace.Workspace) (Checkout, error) {
 	if err := w.CheckReady(); err != nil {
 		return Checkout{}, err
@@ -81,24 +83,24 @@ func ForWorkspace(ctx context.Context, w workspace.Workspace) (Checkout, error) 
 	return Checkout{Project: w.Project, Git: checkout, Workspace: &w}, err
 }
 
-// Evidence is where the site's evidence and leases are kept.
-func (s Checkout) Evidence() evidence.Store {
-	if s.Workspace != nil {
-		return s.Workspace.Evidence()
+// Evidence returns the store of the checkout's evidence and leases.
+func (c Checkout) Evidence() evidence.Store {
+	if c.Workspace != nil {
+		return c.Workspace.Evidence()
 	}
-	return evidence.OfCheckout(s.Git)
+	return evidence.OfCheckout(c.Git)
 }
 
-// Base returns the base checkout. Its Dir is "" when there is none, or it is the site itself.
-func (s Checkout) Base(ctx context.Context) (gitops.Checkout, error) {
-	dir, err := s.Project.Base(ctx)
-	if err != nil || dir == "" || dir == s.Git.Dir {
+// Base returns the base checkout. Its Dir is "" if the repository has none, or if c is the base checkout itself.
+func (c Checkout) Base(ctx context.Context) (gitops.Checkout, error) {
+	dir, err := c.Project.Base(ctx)
+	if err != nil || dir == "" || dir == c.Git.Dir {
 		return gitops.Checkout{}, err
 	}
-	return gitops.Checkout{Dir: dir, GitDir: s.Project.Git.CommonDir}, nil
+	return gitops.Checkout{Dir: dir, GitDir: c.Project.Git.CommonDir}, nil
 }
 
-// RunsOnHost reports whether the site's commands run outside any container.
-func (s Checkout) RunsOnHost() bool {
-	return s.Workspace == nil || s.Workspace.Record.Mode().RunsOnHost()
+// RunsOnHost reports whether the checkout's commands run outside any container.
+func (c Checkout) RunsOnHost() bool {
+	return c.Workspace == nil || c.Workspace.Record.Mode().RunsOnHost()
 }

@@ -18,20 +18,20 @@ func Cleanup(ctx context.Context, operator repo.Operator, leaseRoot string) (evi
 	unknown := refusal.New(refusal.NoLease, "%s is not a lease that fr made, or it was removed already", absolute).
 		Then("pass the leaseRoot that `fr policy lease` printed")
 	leases, runID := filepath.Dir(absolute), filepath.Base(absolute)
-	checkout, err := repo.RealDir(filepath.Dir(leases))
+	dir, err := repo.RealDir(filepath.Dir(leases))
 	if err != nil || filepath.Base(leases) != evidence.LeaseDir {
 		return evidence.Lease{}, unknown
 	}
-	p, err := operator.Open(ctx, checkout)
+	p, err := operator.Open(ctx, dir)
 	if err != nil {
 		return evidence.Lease{}, unknown.Because(err)
 	}
-	site, err := Locate(ctx, p, "")
+	checkout, err := Locate(ctx, p, "")
 	if err != nil {
 		return evidence.Lease{}, err
 	}
-	if site.Git.Dir != checkout || !site.Evidence().HasLease(runID) {
+	if checkout.Git.Dir != dir || !checkout.Evidence().HasLease(runID) {
 		return evidence.Lease{}, unknown
 	}
-	return site.Evidence().Release(ctx, runID)
+	return checkout.Evidence().Release(ctx, runID)
 }

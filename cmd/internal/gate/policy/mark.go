@@ -2,9 +2,7 @@ package policy
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,10 +11,11 @@ import (
 	"fr/state"
 )
 
-// mark is how things stood when the site was prepared.
+// mark is the state that `fr prepare` saves for later audits to compare with.
 type mark struct {
 	Commit gitops.OID `json:"commit"`
-	// AccountPaths is kept so that an audit looks at the same files, whatever its environment.
+	// AccountPaths is stored so that an audit checks the same files even if its environment differs. Account has their
+	// digests.
 	AccountPaths []string          `json:"account_paths"`
 	Account      map[string]string `json:"account"`
 	// Base is a digest of the state of the base checkout.
@@ -25,36 +24,33 @@ type mark struct {
 
 const markFile = "mark.json"
 
-// Mark notes how things stand now, for audits to compare with. It returns the
-// account's files whose changes since the last mark it thereby accepts.
-func (s Checkout) Mark(ctx context.Context) (accepted []string, err error) {
-	if old, err := state.ReadDocument[mark](s.Evidence().PrivateFile(markFile)); err == nil {
+// Mark saves the current commit and the state of the operator's account and of the base checkout, for audits to compare
+// with. It returns the account's files that changed since the previous mark, which audits will no longer report.
+func (c Checkout) Mark(ctx context.Context) (accepted []string, err error) {
+	if old, err := c.lastMark(); err == nil {
 		accepted = old.changedAccountFiles()
 	}
-	now := mark{AccountPaths: accountPaths(s.Project.Home)}
+	now := mark{AccountPaths: accountPaths(c.Project.Home)}
 	now.Account = digests(now.AccountPaths)
-	if now.Commit, err = s.Git.Head(ctx); err != nil {
+	if now.Commit, err = c.Git.Head(ctx); err != nil {
 		return nil, err
 	}
-	if now.Base, err = s.baseDigest(ctx); err != nil {
+	if now.Base, err = c.baseDigest(ctx); err != nil {
 		return nil, err
 	}
-	return accepted, state.WriteDocument(s.Evidence().PrivateFile(markFile), now, 0o600)
+	return accepted, state.WriteDocument(c.Evidence().PrivateFile(markFile), now, 0o600)
 }
 
-// lastMark is nil when the site was never prepared.
-func (s Checkout) lastMark() (*mark, error) {
-	last, err := state.ReadDocument[mark](s.Evidence().PrivateFile(markFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return &last, err
+// lastMark returns the zero mark and fs.ErrNotExist if the checkout was never prepared.
+func (c Checkout) lastMark() (mark, error) {
+	return state.ReadDocument[mark](c.Evidence().PrivateFile(markFile))
 }
 
-func (m mark) changedAccountFiles() []string { return differing(m.Account, digests(m.AccountPaths)) }
+func (m mark) changedAccountFiles() []string { return changedNames(m.Account, digests(m.AccountPaths)) }
 
-func (s Checkout) baseDigest(ctx context.Context) (string, error) {
-	base, err := s.Base(ctx)
+// baseDigest summarizes the base checkout's HEAD and uncommitted files. It returns "" if Base finds no checkout.
+func (c Checkout) baseDigest(ctx context.Context) (string, error) {
+	base, err := c.Base(ctx)
 	if base.Dir == "" {
 		return "", err
 	}
@@ -63,7 +59,7 @@ func (s Checkout) baseDigest(ctx context.Context) (string, error) {
 	fmt.Fprintln(&text, summary.Branch, summary.Head)
 	for _, change := range summary.Changes {
 		fmt.Fprintf(&text, "%q %s\n", change.Path, change.Kind)
-		// A folder here is another checkout, which may be the site.
+		// Git lists a folder only if it is a nested checkout. That may be c itself, so its size and time are left out.
 		if info, err := os.Lstat(filepath.Join(base.Dir, change.Path)); err == nil && !info.IsDir() {
 			fmt.Fprintln(&text, info.Size(), info.ModTime().UnixNano())
 		}

@@ -14,10 +14,10 @@ import (
 	"fr/state/safefs"
 )
 
-// Status is the outcome of a check or an audit.
+// Status is the outcome of a check or an audit. The evidence calls it the "sandbox policy status".
 type Status string
 
-// The statuses. Only evidence that is given by hand says NotChecked.
+// The statuses. fr never produces NotChecked; it appears only in evidence that the caller writes.
 const (
 	Allowed    Status = "allowed"
 	Warning    Status = "warning"
@@ -25,13 +25,13 @@ const (
 	NotChecked Status = "not_checked"
 )
 
-// Statuses lists them all.
+// Statuses lists every Status.
 var Statuses = []Status{Allowed, Warning, Blocked, NotChecked}
 
 // Operation is a kind of thing that a run may want to do.
 type Operation string
 
-// All but Read and Write need approval.
+// The operations. All but Read and Write need approval.
 const (
 	Read               Operation = "read"
 	Write              Operation = "write"
@@ -45,7 +45,7 @@ const (
 
 var operations = []Operation{Read, Write, DestructiveFile, DependencyInstall, Network, ExternalWrite, AccountInstallSync, StatePromotion}
 
-// ParseOperation takes any letter case, and hyphens for underscores.
+// ParseOperation reads the name of an operation. It accepts any letter case, and hyphens in place of underscores.
 func ParseOperation(word string) (Operation, error) {
 	operation := Operation(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(word)), "-", "_"))
 	if slices.Contains(operations, operation) {
@@ -62,13 +62,14 @@ func (o Operation) needsApproval() bool { return o != Read && o != Write }
 
 func (o Operation) writes() bool { return o != Read && o != Network }
 
-// leavesWorkspace is true of the operations whose approval is for just that.
+// leavesWorkspace reports whether the operation's purpose is to write outside the workspace, so that its approval covers
+// that.
 func (o Operation) leavesWorkspace() bool { return o == ExternalWrite || o == AccountInstallSync }
 
 // Request is one thing that a run wants to do.
 type Request struct {
 	Operation Operation
-	// Path may be "". A relative one starts at Dir.
+	// Path may be "". A relative Path is resolved from Dir.
 	Path, Dir  string
 	ApprovalID string
 }
@@ -84,54 +85,56 @@ type Decision struct {
 	Reason           string    `json:"reason"`
 }
 
-// CheckIn judges a request for the checkout that Locate finds. Outside a repository, where p is nil, request.Dir stands for that.
+// CheckIn decides a request for the checkout that Locate finds. Outside a repository p is nil, and request.Dir is treated as
+// the checkout.
 func CheckIn(ctx context.Context, p *repo.Project, branch string, request Request) (Decision, error) {
 	if p == nil {
 		return Check(request.Dir, request), nil
 	}
-	site, err := Locate(ctx, p, branch)
+	checkout, err := Locate(ctx, p, branch)
 	if err != nil {
 		return Decision{}, err
 	}
-	if _, inside := safefs.Within(site.Git.Dir, request.Dir); !inside {
-		request.Dir = site.Git.Dir
+	if _, inside := safefs.Within(checkout.Git.Dir, request.Dir); !inside {
+		request.Dir = checkout.Git.Dir
 	}
-	return Check(site.Git.Dir, request), nil
+	return Check(checkout.Git.Dir, request), nil
 }
 
-// Check judges a request made in the checkout at a real path.
+// Check decides a request made in the checkout at root, which must be a path without links.
 func Check(root string, request Request) Decision {
 	var found destination
-	if request.Path != "" && request.Operation != Network { // whose path is an address
-		found = examine(root, request.Dir, safefs.ExpandHome(request.Path))
+	if request.Path != "" && request.Operation != Network { // a network operation's path is an address
+		found = resolveDestination(root, request.Dir, safefs.ExpandHome(request.Path))
 	}
 	return decide(request, found)
 }
 
-// destination is what a path leads to.
+// destination describes the place that a path resolves to.
 type destination struct {
 	real                      string
 	outside, protected, loops bool
 }
 
-func examine(root, dir, path string) destination {
+func resolveDestination(root, dir, path string) destination {
 	resolved, ends := safefs.Follow(dir, path)
 	name, inside := safefs.Within(root, resolved)
 	found := destination{real: resolved, outside: !inside, loops: !ends}
-	if inside && evidence.InLease(name) { // where run-time state belongs
+	if inside && evidence.InLease(name) { // nothing in a lease is protected, because run-time state belongs there
 		return found
 	}
-	// A protected name counts even when it is a link to a plain one.
+	// The path is also checked as written, because a protected name counts even if it is a link to an unprotected file.
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	spelled, spelledInside := safefs.Within(root, filepath.Clean(path))
-	found.protected = ignored.NewScreen(root).Hides(resolved) || (spelledInside && ignored.Excluded(spelled)) || (inside && isBookkeeping(name))
+	found.protected = ignored.NewScreen(root).Hides(resolved) || (spelledInside && ignored.Excluded(spelled)) ||
+		(inside && isCheckoutMetadata(name))
 	return found
 }
 
-// isBookkeeping is true of the files by which git and fr know the checkout.
-func isBookkeeping(name string) bool {
+// isCheckoutMetadata reports whether a name is fr's marker, or has a .git component.
+func isCheckoutMetadata(name string) bool {
 	name = strings.ToLower(name)
 	return name == state.MarkerName || slices.Contains(strings.Split(name, "/"), ".git")
 }
@@ -148,13 +151,13 @@ func decide(request Request, found destination) Decision {
 	case operation.writes() && found.protected:
 		d.Reason = found.real + " is protected; run-time files belong under the root that `fr policy lease` makes"
 	case operation.writes() && found.outside && !operation.leavesWorkspace():
-		d.Reason = found.real + " is outside the workspace; that takes --operation external_write, and an approval"
+		d.Reason = found.real + " is outside the workspace; writing there needs --operation external_write and --approval-id"
 	case d.ApprovalRequired && d.ApprovalID == "":
 		d.Reason = string(operation) + " needs approval; ask the operator, then pass --approval-id"
 	case d.ApprovalRequired:
 		d.Status, d.Reason = Allowed, "approval "+d.ApprovalID+" is claimed, not verified"
 	case found.protected:
-		d.Status, d.Reason = Warning, found.real+" is protected; keep what it holds out of source and logs"
+		d.Status, d.Reason = Warning, found.real+" is protected; keep its content out of source and logs"
 	default:
 		d.Status, d.Reason = Allowed, string(operation)+" needs no approval here"
 	}

@@ -9,13 +9,14 @@ import (
 	"fr/state/safefs"
 )
 
-// linkedCheckout lies in a folder with a protected name, and is full of links.
+// linkedCheckout makes a checkout that is full of links, inside a folder with a protected name.
 func linkedCheckout(t testrepo.T, temp string) string {
 	root := filepath.Join(safefs.RealPath(temp), ".claude/worktrees/app")
 	testrepo.Must(t, os.MkdirAll(root, 0o755))
 	testrepo.Dir(root).Sh(t, `mkdir -p src/deep .codex .claude ../../../outside/deep .fr-leases/run; touch .codex/auth.json src/plain
 		ln -s ../../../outside/deep out; ln -s ../../../missing dangling; ln -s loop loop; ln -s src/deep in; ln -s "$PWD/src" absolute
-		ln -s .codex/auth.json alias; ln .codex/auth.json hard; ln -s ../src/plain .claude/memory.json; ln -s ../../.codex .fr-leases/run/up`)
+		ln -s .codex/auth.json alias; ln .codex/auth.json hard; ln -s ../src/plain .claude/memory.json
+		ln -s ../../.codex .fr-leases/run/up`)
 	return root
 }
 
@@ -72,7 +73,9 @@ func TestCheck(t *testing.T) {
 }
 
 func TestEachRiskyOperationNeedsAnApproval(t *testing.T) {
-	for _, word := range []string{"destructive_file", "Dependency-Install", "network", "external_write", "account_root_install_sync", "generated_state_promotion"} {
+	for _, word := range []string{
+		"destructive_file", "Dependency-Install", "network", "external_write", "account_root_install_sync", "generated_state_promotion",
+	} {
 		operation, err := ParseOperation(word)
 		testrepo.Must(t, err)
 		for approval, want := range map[string]Status{"": Blocked, " ": Blocked, "T-1": Allowed} {
@@ -83,7 +86,7 @@ func TestEachRiskyOperationNeedsAnApproval(t *testing.T) {
 	}
 }
 
-// For a path that exists, the system's own answer is the right one.
+// For a path that exists, safefs.Follow must agree with filepath.EvalSymlinks.
 func FuzzResolve(f *testing.F) {
 	root := linkedCheckout(f, f.TempDir())
 	for _, path := range []string{"out/..", "in/../plain", "absolute//deep/.", "alias", "loop/x", "../app/.fr-leases/run/up"} {

@@ -12,28 +12,29 @@ import (
 	"fr/gitops"
 )
 
+// linkMode is git's file mode for a symbolic link.
 const linkMode = "120000"
 
-// sourceFile is a name that is committed, staged, or untracked and not ignored.
+// sourceFile is a file that is committed, staged, or untracked and not ignored.
 type sourceFile struct {
 	name string
-	// inherited means that the name was there before the run, and touched that its content is new.
+	// inherited means that the name existed before the run. touched means that the run added or changed the file.
 	inherited, touched bool
-	// links is what the run made it a link to: on disk, in the index or in HEAD.
+	// links holds the file's new targets, if the run made it a link on disk, in the index or in HEAD.
 	links []string
 }
 
-// source lists the site's source by name. since is the commit that was prepared, or "".
-func (s Checkout) source(ctx context.Context, since gitops.OID) ([]*sourceFile, error) {
-	summary, err := s.Git.Summary(ctx)
+// sourceFiles lists the checkout's source files, sorted by name. since is the commit that was prepared, or "".
+func (c Checkout) sourceFiles(ctx context.Context, since gitops.OID) ([]*sourceFile, error) {
+	summary, err := c.Git.Summary(ctx)
 	if err != nil {
 		return nil, err
 	}
-	inherited, err := s.inherited(ctx, since, summary.Head)
+	inherited, err := c.inheritedEntries(ctx, since, summary.Head)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.stored(ctx, summary.Head)
+	stored, err := c.indexAndHead(ctx, summary.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +48,10 @@ func (s Checkout) source(ctx context.Context, since gitops.OID) ([]*sourceFile, 
 	var linkBlobs []gitops.OID
 	var linkFiles []*sourceFile
 	for _, entry := range stored {
-		if f := file(entry.Path); !slices.Contains(inherited[entry.Path], entry.Entry) {
-			if f.touched = true; entry.Mode == linkMode {
+		f := file(entry.Path)
+		if !slices.Contains(inherited[entry.Path], entry.Entry) {
+			f.touched = true
+			if entry.Mode == linkMode {
 				linkBlobs, linkFiles = append(linkBlobs, entry.ID), append(linkFiles, f)
 			}
 		}
@@ -56,42 +59,38 @@ func (s Checkout) source(ctx context.Context, since gitops.OID) ([]*sourceFile, 
 	for _, change := range summary.Changes {
 		f := file(change.Path)
 		f.touched = true
-		if target, err := os.Readlink(filepath.Join(s.Git.Dir, f.name)); err == nil {
+		if target, err := os.Readlink(filepath.Join(c.Git.Dir, f.name)); err == nil {
 			f.links = append(f.links, target)
 		}
 	}
-	err = s.Git.ReadBlobs(ctx, linkBlobs, func(i int, _ int64, content io.Reader) error {
+	err = c.Git.ReadBlobs(ctx, linkBlobs, func(i int, _ int64, content io.Reader) error {
 		const longestPath = 4096
 		target, err := io.ReadAll(io.LimitReader(content, longestPath))
 		linkFiles[i].links = append(linkFiles[i].links, string(target))
 		return err
 	})
-	var sorted []*sourceFile
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		sorted = append(sorted, files[name])
-	}
-	return sorted, err
+	return slices.SortedFunc(maps.Values(files), func(a, b *sourceFile) int { return cmp.Compare(a.name, b.name) }), err
 }
 
-// stored lists the entries of the index and of HEAD.
-func (s Checkout) stored(ctx context.Context, head gitops.OID) ([]gitops.Indexed, error) {
-	listing, err := s.Git.List(ctx)
+// indexAndHead lists the entries of the index and of HEAD.
+func (c Checkout) indexAndHead(ctx context.Context, head gitops.OID) ([]gitops.Indexed, error) {
+	listing, err := c.Git.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	committed, err := s.Git.Tree(ctx, head)
+	committed, err := c.Git.Tree(ctx, head)
 	for name, entry := range committed {
 		listing.Index = append(listing.Index, gitops.Indexed{Path: name, Entry: entry})
 	}
 	return listing.Index, err
 }
 
-// inherited has the files that are not the run's work: those of the commit that
-// it started from, and those that came from origin's default branch since.
-func (s Checkout) inherited(ctx context.Context, since, head gitops.OID) (map[string][]gitops.Entry, error) {
-	repo := s.Project.Git
-	if s.Workspace != nil && s.Workspace.Record.BaseSHA != "" {
-		since = gitops.OID(s.Workspace.Record.BaseSHA)
+// inheritedEntries returns, by name, the file versions that the run did not make: those in the commit that it started from,
+// and those that have come from origin's default branch since. If neither commit is known, it uses HEAD.
+func (c Checkout) inheritedEntries(ctx context.Context, since, head gitops.OID) (map[string][]gitops.Entry, error) {
+	repo := c.Project.Git
+	if c.Workspace != nil && c.Workspace.Record.BaseSHA != "" {
+		since = gitops.OID(c.Workspace.Record.BaseSHA)
 	}
 	var commits []gitops.OID
 	if since != "" {
@@ -105,8 +104,8 @@ func (s Checkout) inherited(ctx context.Context, since, head gitops.OID) (map[st
 	if err != nil {
 		return nil, err
 	}
-	if _, trunk := branches.DefaultAmong(branches.Origin); trunk != "" && head != "" {
-		fork, err := repo.ForkPoint(ctx, head, trunk)
+	if _, defaultTip := branches.DefaultAmong(branches.Origin); defaultTip != "" && head != "" {
+		fork, err := repo.ForkPoint(ctx, head, defaultTip)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +116,7 @@ func (s Checkout) inherited(ctx context.Context, since, head gitops.OID) (map[st
 	}
 	files := map[string][]gitops.Entry{}
 	for _, commit := range slices.Compact(commits) {
-		tree, err := s.Git.Tree(ctx, commit)
+		tree, err := c.Git.Tree(ctx, commit)
 		if err != nil {
 			return nil, err
 		}

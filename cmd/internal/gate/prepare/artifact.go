@@ -16,20 +16,21 @@ import (
 	"fr/state/safefs"
 )
 
-// HydrationStatus is whether a checkout has the agent config that it should.
+// HydrationStatus says whether a checkout has the agent config that it should. Git does not bring ignored files, such as a
+// private CLAUDE.md, to a new worktree. Copying them there is called hydration in the flags and the JSON.
 type HydrationStatus string
 
-// It has all of it, lacks some, or needs none beyond what git carries.
+// The hydration statuses.
 const (
-	Ready       HydrationStatus = "ready"
-	Degraded    HydrationStatus = "degraded"
-	NotRequired HydrationStatus = "not_required"
+	Ready       HydrationStatus = "ready"        // the checkout has all the agent config
+	Degraded    HydrationStatus = "degraded"     // some of it is missing
+	NotRequired HydrationStatus = "not_required" // there is none besides the tracked files
 )
 
-// HydrationStatuses lists them all.
+// HydrationStatuses lists every HydrationStatus.
 var HydrationStatuses = []HydrationStatus{Ready, Degraded, NotRequired}
 
-// Artifact is the evidence of one preparation. Other tools read it, by these names.
+// Artifact is the evidence that one `fr prepare` writes. Other tools read it, so its JSON names are a contract.
 type Artifact struct {
 	Version      int    `json:"version"`
 	TaskID       string `json:"taskId"`
@@ -43,17 +44,19 @@ type Artifact struct {
 	WorktreePathIgnored bool `json:"worktreePathIgnored"`
 	Hydration
 
-	// A command is "" if it was not started, and its exit code nil unless it ran to its end.
+	// A command is "" if it was not started. Its exit code is nil unless it finished. Its artifact is the path of its log.
 	SetupCommand     string `json:"setupCommand"`
 	SetupExitCode    *int   `json:"setupExitCode"`
 	SetupArtifact    string `json:"setupArtifact"`
 	BaselineCommand  string `json:"baselineCommand"`
 	BaselineExitCode *int   `json:"baselineExitCode"`
 	BaselineArtifact string `json:"baselineArtifact"`
-	// The flags are the commands that the user gave, and that a repeat must give again. An empty SetupFlag turned the setup off.
+	// SetupFlag and BaselineFlag hold the commands that were given as flags, so that the gate can suggest the same flags
+	// again. An empty SetupFlag means that the setup was turned off.
 	SetupFlag    *string `json:"setupFlag,omitempty"`
 	BaselineFlag string  `json:"baselineFlag,omitempty"`
 
+	// SandboxPolicyStatus is the result of the policy audit.
 	SandboxPolicyStatus policy.Status   `json:"sandboxPolicyStatus"`
 	GeneratedAt         state.Timestamp `json:"generatedAt"`
 }
@@ -63,13 +66,14 @@ func (a Artifact) SetupFailed() bool {
 	return a.SetupCommand != "" && (a.SetupExitCode == nil || *a.SetupExitCode != 0)
 }
 
-// Finished reports whether each command did its part. A baseline that ran and failed has.
+// Finished reports whether the setup succeeded and the baseline ran to its end, whatever its exit code. A command that was
+// not started does not count against it.
 func (a Artifact) Finished() bool {
 	return !a.SetupFailed() && (a.BaselineCommand == "" || a.BaselineExitCode != nil)
 }
 
-// ReadArtifact reads the artifact with that name in a folder, following no link
-// out of it. A missing one is fs.ErrNotExist.
+// ReadArtifact reads the artifact with that name in dir, and follows no link out of dir. If the artifact is missing, the
+// error is fs.ErrNotExist.
 func ReadArtifact(dir, name string) (Artifact, error) {
 	data, err := safefs.ReadFileIn(dir, name, evidence.MaxArtifact)
 	if err != nil {
@@ -89,7 +93,7 @@ func parseArtifact(name string, data []byte) (Artifact, error) {
 		return Artifact{}, &state.NewerError{Path: name, Version: artifact.Version}
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s can't be a JSON %s", cmp.Or(mismatch.Field, "the whole"), mismatch.Value)
+		err = fmt.Errorf("%s can't be a JSON %s", cmp.Or(mismatch.Field, "the artifact"), mismatch.Value)
 	}
 	if err = cmp.Or(err, artifact.check()); err != nil {
 		return Artifact{}, &state.CorruptError{Path: name, Cause: err}
@@ -100,9 +104,9 @@ func parseArtifact(name string, data []byte) (Artifact, error) {
 func (a Artifact) check() error {
 	switch {
 	case a.HydrationStatus != "" && !slices.Contains(HydrationStatuses, a.HydrationStatus):
-		return fmt.Errorf("%q is no hydration status", a.HydrationStatus)
+		return fmt.Errorf("%q is not a hydration status", a.HydrationStatus)
 	case a.SandboxPolicyStatus != "" && !slices.Contains(policy.Statuses, a.SandboxPolicyStatus):
-		return fmt.Errorf("%q is no sandbox policy status", a.SandboxPolicyStatus)
+		return fmt.Errorf("%q is not a sandbox policy status", a.SandboxPolicyStatus)
 	case a.Commit != "" && !a.Commit.IsFull():
 		return fmt.Errorf("%q is not the full name of a commit", a.Commit)
 	}

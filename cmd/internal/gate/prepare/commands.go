@@ -11,22 +11,23 @@ import (
 	"fr/cmd/internal/profile"
 )
 
-// command is a line for sh. The zero value stands for none.
+// command is a command line for sh. The zero value means that there is no command.
 type command struct {
 	text string
-	// file is the repository's file that it comes from, or "" when the operator typed it.
+	// file is the repository's file that the command comes from, or "" if the operator typed it. A command from a file runs
+	// on the host only if the repository is trusted.
 	file string
 }
 
 // chooseCommands takes each command from the request, else from the profiles
 // file, else, for the baseline, from the repository's build files.
-func chooseCommands(ctx context.Context, site policy.Checkout, request Request) (setup, baseline command, err error) {
+func chooseCommands(ctx context.Context, checkout policy.Checkout, request Request) (setup, baseline command, err error) {
 	if request.Setup == nil || request.Baseline == nil {
-		settings, err := readSettings(ctx, site)
+		settings, err := readSettings(ctx, checkout)
 		if err != nil {
 			return setup, baseline, err
 		}
-		entry := entryFor(settings, site)
+		entry := commandsFor(settings, checkout)
 		setup, baseline = fromFile(settings.File, entry.Setup), fromFile(settings.File, entry.Baseline)
 	}
 	if request.Setup != nil {
@@ -35,7 +36,7 @@ func chooseCommands(ctx context.Context, site policy.Checkout, request Request) 
 	if request.Baseline != nil {
 		baseline = command{text: strings.TrimSpace(*request.Baseline)}
 	} else if baseline.text == "" {
-		baseline = detectBaseline(site.Git.Dir)
+		baseline = detectBaseline(checkout.Git.Dir)
 	}
 	return setup, baseline, nil
 }
@@ -47,22 +48,24 @@ func fromFile(file, text string) command {
 	return command{text: text, file: file}
 }
 
-// readSettings falls back on the base checkout, whose file may not be pushed yet.
-func readSettings(ctx context.Context, site policy.Checkout) (profile.Settings, error) {
-	settings, err := profile.InFolder(site.Git.Dir).Settings(ctx)
+// readSettings reads the checkout's profiles file. If it has none, it reads the base checkout's, which may not be pushed
+// yet.
+func readSettings(ctx context.Context, checkout policy.Checkout) (profile.Settings, error) {
+	settings, err := profile.InFolder(checkout.Git.Dir).Settings(ctx)
 	if err != nil || settings.File != "" {
 		return settings, err
 	}
-	base, err := site.Base(ctx)
+	base, err := checkout.Base(ctx)
 	if err != nil {
 		return settings, err
 	}
 	return profile.InFolder(base.Dir).Settings(ctx)
 }
 
-// entryFor gives a checkout without a container the entry that `up` would have chosen.
-func entryFor(settings profile.Settings, site policy.Checkout) profile.Commands {
-	if w := site.Workspace; w != nil && !profile.Reserved(w.Record.Profile) {
+// commandsFor returns the commands of the workspace's profile. A checkout without a container has no profile, so it gets the
+// commands of the profile that `up` would choose: the default, or the only one.
+func commandsFor(settings profile.Settings, checkout policy.Checkout) profile.Commands {
+	if w := checkout.Workspace; w != nil && !profile.Reserved(w.Record.Profile) {
 		return settings.Commands[w.Record.Profile]
 	}
 	only := ""

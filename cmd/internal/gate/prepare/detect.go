@@ -10,10 +10,10 @@ import (
 	"fr/state/safefs"
 )
 
-// maxBuildFile is the limit for a Makefile, package.json or pyproject.toml. A larger one is passed over.
+// maxBuildFile is the size limit of a Makefile, package.json or pyproject.toml. A larger file is not read.
 const maxBuildFile = 4 << 20
 
-// buildFiles is the files at the top of a checkout.
+// buildFiles is the top folder of a checkout, where its build files are.
 type buildFiles string
 
 func (dir buildFiles) has(name string) bool {
@@ -21,29 +21,32 @@ func (dir buildFiles) has(name string) bool {
 	return present
 }
 
-// read returns "" for a file that can't be read, which then suggests nothing.
+// read returns a file's text, or "" if it can't be read.
 func (dir buildFiles) read(name string) string {
 	data, _ := safefs.ReadFileIn(string(dir), name, maxBuildFile)
 	return textfile.Text(data)
 }
 
-// prefer returns the first command whose file is present, from pairs of file and command.
-func (dir buildFiles) prefer(usual string, pairs ...string) string {
-	for pair := range slices.Chunk(pairs, 2) {
-		if dir.has(pair[0]) {
-			return pair[1]
+// pick returns the text of the first option whose file is present, or else fallback.
+func (dir buildFiles) pick(fallback string, options ...command) string {
+	for _, option := range options {
+		if dir.has(option.file) {
+			return option.text
 		}
 	}
-	return usual
+	return fallback
 }
 
 // detectBaseline proposes the command that runs a repository's tests. A Makefile
 // comes first, since it usually wraps the language's own tool.
 func detectBaseline(checkout string) command {
 	dir := buildFiles(checkout)
-	makefile := dir.prefer("Makefile", "GNUmakefile", "GNUmakefile", "Makefile", "Makefile", "makefile", "makefile")
+	makefiles := []string{"GNUmakefile", "Makefile", "makefile"}
+	makefile := makefiles[max(0, slices.IndexFunc(makefiles, dir.has))] // if none exists, any name reads as empty
 	targets := makeTargets(dir.read(makefile))
-	pytest := dir.prefer("python3 -m pytest", "uv.lock", "uv run pytest", "poetry.lock", "poetry run pytest")
+	npm := dir.pick("npm test", command{"pnpm test", "pnpm-lock.yaml"}, command{"yarn test", "yarn.lock"},
+		command{"bun run test", "bun.lock"}, command{"bun run test", "bun.lockb"})
+	pytest := dir.pick("python3 -m pytest", command{"uv run pytest", "uv.lock"}, command{"poetry run pytest", "poetry.lock"})
 	for _, candidate := range []struct {
 		command
 		applies bool
@@ -52,16 +55,13 @@ func detectBaseline(checkout string) command {
 		{command{"make check", makefile}, slices.Contains(targets, "check")},
 		{command{"go test ./...", "go.mod"}, true},
 		{command{"cargo test", "Cargo.toml"}, true},
-		{command{
-			dir.prefer("npm test", "pnpm-lock.yaml", "pnpm test", "yarn.lock", "yarn test", "bun.lock", "bun run test", "bun.lockb", "bun run test"),
-			"package.json",
-		}, hasTestScript(dir.read("package.json"))},
+		{command{npm, "package.json"}, hasTestScript(dir.read("package.json"))},
 		{command{pytest, "pytest.ini"}, true},
 		{command{pytest, "pyproject.toml"}, strings.Contains(dir.read("pyproject.toml"), "pytest")},
 		{command{"tox", "tox.ini"}, true},
-		{command{dir.prefer("mvn", "mvnw", "./mvnw") + " -B test", "pom.xml"}, true},
-		{command{dir.prefer("gradle", "gradlew", "./gradlew") + " test", "build.gradle"}, true},
-		{command{dir.prefer("gradle", "gradlew", "./gradlew") + " test", "build.gradle.kts"}, true},
+		{command{dir.pick("mvn", command{"./mvnw", "mvnw"}) + " -B test", "pom.xml"}, true},
+		{command{dir.pick("gradle", command{"./gradlew", "gradlew"}) + " test", "build.gradle"}, true},
+		{command{dir.pick("gradle", command{"./gradlew", "gradlew"}) + " test", "build.gradle.kts"}, true},
 	} {
 		if candidate.applies && dir.has(candidate.file) {
 			return candidate.command
@@ -70,7 +70,7 @@ func detectBaseline(checkout string) command {
 	return command{}
 }
 
-// makeTargets lists the targets that a Makefile spells out. Asking make would run the file's code.
+// makeTargets lists the targets that are written literally in a Makefile. Asking make would run code from the file.
 func makeTargets(text string) []string {
 	var targets []string
 	for line := range strings.Lines(text) {
@@ -88,6 +88,6 @@ func hasTestScript(manifest string) bool {
 			Test string `json:"test"`
 		} `json:"scripts"`
 	}
-	_ = json.Unmarshal([]byte(manifest), &parsed) // npm could not read it either
+	_ = json.Unmarshal([]byte(manifest), &parsed) // npm can't run a broken manifest either
 	return parsed.Scripts.Test != "" && !strings.Contains(parsed.Scripts.Test, "no test specified")
 }

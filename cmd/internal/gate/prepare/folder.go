@@ -3,6 +3,7 @@ package prepare
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -18,20 +19,21 @@ import (
 	"fr/state/safefs"
 )
 
-// evidenceFolder is where the artifact and the logs go. A container may write there too.
+// evidenceFolder holds the artifact and the logs. A container can write there too, so all access goes through an os.Root.
 type evidenceFolder struct {
 	root *os.Root
-	// dir is evidence.Dir, or the folder of the checkout that it is a link to.
+	// dir is evidence.Dir or, if that is a link, the folder within the checkout that it points to.
 	dir string
 }
 
-// findEvidenceFolder refuses a place where the evidence can't go, and changes nothing.
+// findEvidenceFolder returns the evidence folder relative to the checkout, and changes nothing. It refuses a folder outside
+// the checkout or in .git, and one where writing would replace a tracked file or a newer fr's artifact.
 func findEvidenceFolder(checkout string, tracked map[string]bool) (string, error) {
 	given := filepath.Join(checkout, evidence.Dir)
 	dir, inside := safefs.Within(checkout, safefs.RealPath(given))
 	info, err := os.Stat(given)
 	if present, _ := safefs.Exists(given); !inside || ignored.Top(dir) == ".git" || (present && (err != nil || !info.IsDir())) {
-		return "", refusal.New(refusal.Tampered, "%s is not a folder within the checkout, and fr writes its evidence nowhere else", given).
+		return "", refusal.New(refusal.Tampered, "%s is not a folder within the checkout, so fr can't write its evidence there", given).
 			Then("move it aside or make it a real folder, then run the command again")
 	}
 	for _, name := range evidence.Names {
@@ -46,31 +48,27 @@ func findEvidenceFolder(checkout string, tracked map[string]bool) (string, error
 	return dir, nil
 }
 
-// clear removes the last evidence, which must not outlive a preparation that is killed.
+// clear removes the previous evidence, so that the gate can't accept it if this `fr prepare` is killed.
 func (f evidenceFolder) clear() error {
 	for _, name := range evidence.Names {
 		if err := f.root.Remove(path.Join(f.dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+			return fmt.Errorf("remove the previous evidence: %w", err)
 		}
 	}
 	return nil
 }
 
-// hide keeps the evidence out of `git status`.
-func (f evidenceFolder) hide(ctx context.Context, site policy.Checkout) error {
-	lock, err := site.Project.Store.LockGit(ctx)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if err := site.Project.Git.Exclude(gitops.LiteralPattern(f.dir) + "/" + evidence.IgnorePattern); err != nil {
+// excludeFromGit keeps the evidence out of `git status` through info/exclude. If the repository's ignore rules override
+// that, it adds a .gitignore to the folder. The caller holds the git lock.
+func (f evidenceFolder) excludeFromGit(ctx context.Context, checkout policy.Checkout) error {
+	if err := checkout.Project.Git.Exclude(gitops.LiteralPattern(f.dir) + "/" + evidence.IgnorePattern); err != nil {
 		return err
 	}
 	var names []string
 	for _, name := range evidence.Names {
 		names = append(names, path.Join(f.dir, name))
 	}
-	ignored, err := site.Git.IgnoredAmong(ctx, names)
+	ignored, err := checkout.Git.IgnoredAmong(ctx, names)
 	if err != nil || len(ignored) == len(names) {
 		return err
 	}
@@ -82,7 +80,7 @@ func (f evidenceFolder) hide(ctx context.Context, site policy.Checkout) error {
 	return f.write(".gitignore", []byte(evidence.OwnIgnore))
 }
 
-// create makes a new file, so that no link in its place is written through.
+// create replaces a file with a new, empty one. It never writes through a link that has the file's name.
 func (f evidenceFolder) create(name string) (*os.File, error) {
 	if err := f.root.MkdirAll(f.dir, 0o777); err != nil {
 		return nil, err

@@ -21,7 +21,8 @@ func TestDetectBaseline(t *testing.T) {
 		{nil, ""},
 		{map[string]string{"Makefile": "build test: deps\n\tgo test\n", "go.mod": ""}, "make test"},
 		{map[string]string{"Makefile": "\xef\xbb\xbf# caf\xe9\r\ncheck::\r\n"}, "make check"},
-		{map[string]string{"Makefile": ".PHONY: test\ntest := 1\n# test: x\nall:\n\techo test: x\nX = test: y\n", "go.mod": ""}, "go test ./..."},
+		{map[string]string{"Makefile": ".PHONY: test\ntest := 1\n# test: x\nall:\n\techo test: x\nX = test: y\n", "go.mod": ""},
+			"go test ./..."},
 		{map[string]string{"package.json": "\xef\xbb\xbf" + tested}, "npm test"},
 		{map[string]string{"package.json": tested, "pnpm-lock.yaml": ""}, "pnpm test"},
 		{map[string]string{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, ""},
@@ -55,8 +56,8 @@ func TestWhichProfileGivesTheCommands(t *testing.T) {
 		{profile.Settings{Commands: one}, state.ProfileExternal, "dev"},
 		{profile.Settings{Commands: one}, "ci", ""},
 	} {
-		site := policy.Checkout{Workspace: &workspace.Workspace{Record: state.Record{Profile: row.profile}}}
-		if got := entryFor(row.settings, site).Setup; got != row.want {
+		checkout := policy.Checkout{Workspace: &workspace.Workspace{Record: state.Record{Profile: row.profile}}}
+		if got := commandsFor(row.settings, checkout).Setup; got != row.want {
 			t.Errorf("%+v: got %q", row, got)
 		}
 	}
@@ -66,8 +67,8 @@ var badArtifacts = map[string]string{
 	``:                                 "unexpected end",
 	`[]`:                               "can't be a JSON array",
 	`{"baselineExitCode": "0"}`:        "baselineExitCode can't be a JSON string",
-	`{"hydrationStatus": "fine"}`:      "no hydration status",
-	`{"sandboxPolicyStatus": "fine"}`:  "no sandbox policy status",
+	`{"hydrationStatus": "fine"}`:      "not a hydration status",
+	`{"sandboxPolicyStatus": "fine"}`:  "not a sandbox policy status",
 	`{"commit": "--output=file"}`:      "not the full name of a commit",
 	`{"version": 2, "branch": ["x"] }`: "format version 2",
 }

@@ -1,12 +1,15 @@
-// Package prepare readies a checkout for a run, and leaves evidence of it: agent
-// config, setup, a baseline, an audit, and the artifact that records them.
+// Package prepare implements `fr prepare`, which gets a checkout ready for an agent's run. It copies agent config, runs the
+// setup, runs the baseline (the tests, before any change), audits the checkout, and records the results in an artifact that
+// the gate reads.
 package prepare
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"fr/cmd/internal/config"
@@ -23,10 +26,11 @@ import (
 
 // Request is what the user asked for.
 type Request struct {
-	// Setup and Baseline are nil for the repository's own commands, and "" for none.
+	// Setup and Baseline are nil to use the repository's own commands, and point to "" to run none.
 	Setup, Baseline *string
-	Hydrate         bool
-	// AgentConfigSource is the real path of a folder to hydrate from instead of the base checkout.
+	// Hydrate copies the base checkout's ignored agent config.
+	Hydrate bool
+	// AgentConfigSource is the real path of a folder to copy agent config from instead. It implies Hydrate.
 	AgentConfigSource string
 	// Timeout is for each command; zero means no limit.
 	Timeout time.Duration
@@ -34,12 +38,13 @@ type Request struct {
 }
 
 type preparation struct {
-	site    policy.Checkout
-	request Request
-	folder  evidenceFolder
+	checkout policy.Checkout
+	request  Request
+	folder   evidenceFolder
+	log      *ui.Reporter
 }
 
-// BringUp returns the checkout to prepare: the workspace of a branch, which it brings up, or without a branch the current checkout.
+// BringUp brings up a branch's workspace and returns its checkout. If branchName is "", it returns the current checkout.
 func BringUp(ctx context.Context, p *repo.Project, branchName string) (policy.Checkout, error) {
 	if branchName == "" {
 		return policy.Locate(ctx, p, "")
@@ -51,36 +56,37 @@ func BringUp(ctx context.Context, p *repo.Project, branchName string) (policy.Ch
 	return policy.ForWorkspace(ctx, w)
 }
 
-// Run prepares a site and writes its artifact. A command that fails is recorded there, and is no error.
-func Run(ctx context.Context, site policy.Checkout, request Request) (Artifact, error) {
-	setup, baseline, err := chooseCommands(ctx, site, request)
+// Run prepares a checkout and writes its artifact. A failed setup or baseline is recorded in the artifact, and is not an
+// error.
+func Run(ctx context.Context, checkout policy.Checkout, request Request) (Artifact, error) {
+	setup, baseline, err := chooseCommands(ctx, checkout, request)
 	if err != nil {
 		return Artifact{}, err
 	}
-	if site.RunsOnHost() && cmp.Or(setup.file, baseline.file) != "" {
-		if err := requireTrust(ctx, site, request.Ask, setup, baseline); err != nil {
-			return Artifact{}, err
-		}
+	if err := requireTrust(ctx, checkout, request.Ask, setup, baseline); err != nil {
+		return Artifact{}, err
 	}
-	lock, err := state.Acquire(ctx, site.Evidence().PrivateFile("prepare.lock"), func() { site.Project.Log.Noticef("waiting for another fr prepare here") })
+	lock, err := state.Acquire(ctx, checkout.Evidence().PrivateFile("prepare.lock"), func() {
+		checkout.Project.Log.Noticef("waiting for another `fr prepare` in this checkout")
+	})
 	if err != nil {
 		return Artifact{}, err
 	}
 	defer lock.Release()
-	root, err := os.OpenRoot(site.Git.Dir)
+	root, err := os.OpenRoot(checkout.Git.Dir)
 	if err != nil {
 		return Artifact{}, err
 	}
 	defer root.Close()
 
-	p := preparation{site: site, request: request, folder: evidenceFolder{root: root}}
-	artifact, err := p.begin(ctx)
+	p := preparation{checkout: checkout, request: request, log: checkout.Project.Log, folder: evidenceFolder{root: root}}
+	artifact, err := p.beforeCommands(ctx)
 	if err != nil {
 		return Artifact{}, err
 	}
-	accepted, err := site.Mark(ctx)
+	accepted, err := checkout.Mark(ctx)
 	if err != nil {
-		return Artifact{}, err
+		return Artifact{}, fmt.Errorf("save the current state for later audits: %w", err)
 	}
 	if err := p.runCommands(ctx, &artifact, setup, baseline); err != nil {
 		return Artifact{}, err
@@ -95,27 +101,29 @@ func Run(ctx context.Context, site policy.Checkout, request Request) (Artifact, 
 	if err != nil {
 		return Artifact{}, err
 	}
-	return artifact, cmp.Or(p.folder.write(evidence.ArtifactName, encoded), context.Cause(ctx))
+	if err := p.folder.write(evidence.ArtifactName, encoded); err != nil {
+		return artifact, fmt.Errorf("write %s: %w", evidence.ArtifactPath, err)
+	}
+	return artifact, context.Cause(ctx)
 }
 
-// requireTrust first shows what the trust is wanted for.
-func requireTrust(ctx context.Context, site policy.Checkout, ask config.TrustAsker, commands ...command) error {
-	p := site.Project
-	if config.RequireTrust(ctx, p.Home, p.Git, nil) == nil {
+// requireTrust checks that the operator trusts the repository, if a command from one of its files would run on the host.
+// Before it asks, it shows those commands.
+func requireTrust(ctx context.Context, checkout policy.Checkout, ask config.TrustAsker, commands ...command) error {
+	p := checkout.Project
+	fromFiles := slices.DeleteFunc(commands, func(c command) bool { return c.file == "" })
+	if !checkout.RunsOnHost() || len(fromFiles) == 0 || config.RequireTrust(ctx, p.Home, p.Git, nil) == nil {
 		return nil
 	}
-	for _, c := range commands {
-		if c.file != "" {
-			p.Log.Noticef("`%s` comes from %s, and would run on the host", c.text, c.file)
-		}
+	for _, c := range fromFiles {
+		p.Log.Noticef("`%s` comes from %s, and would run on the host", c.text, c.file)
 	}
 	return config.RequireTrust(ctx, p.Home, p.Git, ask)
 }
 
-// begin does all that comes before the commands.
-func (p *preparation) begin(ctx context.Context) (Artifact, error) {
-	checkout := p.site.Git
-	listing, err := checkout.List(ctx)
+// beforeCommands starts the artifact, copies the agent config, and gets the evidence folder ready.
+func (p *preparation) beforeCommands(ctx context.Context) (Artifact, error) {
+	listing, err := p.checkout.Git.List(ctx)
 	if err != nil {
 		return Artifact{}, err
 	}
@@ -123,82 +131,85 @@ func (p *preparation) begin(ctx context.Context) (Artifact, error) {
 	for _, entry := range listing.Index {
 		tracked[entry.Path] = true
 	}
-	artifact, err := p.identify(ctx)
+	artifact, err := p.newArtifact(ctx)
 	if err != nil {
 		return Artifact{}, err
 	}
-	// First, since it may make the evidence folder a link, as it is in the base checkout.
+	// This comes before findEvidenceFolder, because it may copy the base checkout's link in place of the evidence folder.
 	if artifact.Hydration, err = p.hydrate(ctx, tracked); err != nil {
 		return Artifact{}, err
 	}
-	if p.folder.dir, err = findEvidenceFolder(checkout.Dir, tracked); err != nil {
+	if p.folder.dir, err = findEvidenceFolder(p.checkout.Git.Dir, tracked); err != nil {
 		return Artifact{}, err
 	}
 	if err := p.folder.clear(); err != nil {
 		return Artifact{}, err
 	}
-	return artifact, p.folder.hide(ctx, p.site)
+	return artifact, p.checkout.Project.Store.WithGitLock(ctx, func() error { return p.folder.excludeFromGit(ctx, p.checkout) })
 }
 
-// identify says which checkout the evidence is about.
-func (p preparation) identify(ctx context.Context) (a Artifact, err error) {
-	checkout := p.site.Git
-	a = Artifact{Version: state.Version, WorktreePath: checkout.Dir, SetupFlag: p.request.Setup}
+// newArtifact returns an artifact with the fields that describe the checkout and the request.
+func (p preparation) newArtifact(ctx context.Context) (a Artifact, err error) {
+	git := p.checkout.Git
+	a = Artifact{Version: state.Version, WorktreePath: git.Dir, SetupFlag: p.request.Setup}
 	if p.request.Baseline != nil {
 		a.BaselineFlag = *p.request.Baseline
 	}
-	if a.Branch, err = checkout.Branch(ctx); err != nil {
+	if a.Branch, err = git.Branch(ctx); err != nil {
 		return a, err
 	}
-	if a.Commit, err = checkout.Head(ctx); err != nil {
+	if a.Commit, err = git.Head(ctx); err != nil {
 		return a, err
 	}
-	a.TaskID = cmp.Or(state.Slug(a.Branch), filepath.Base(checkout.Dir))
-	if w := p.site.Workspace; w != nil {
+	a.TaskID = cmp.Or(state.Slug(a.Branch), filepath.Base(git.Dir))
+	if w := p.checkout.Workspace; w != nil {
 		a.Base = w.Record.BaseSHA
 	}
-	base, err := p.site.Base(ctx)
-	if name, inside := safefs.Within(base.Dir, checkout.Dir); inside {
+	base, err := p.checkout.Base(ctx)
+	if name, inside := safefs.Within(base.Dir, git.Dir); inside {
 		ignored, err := base.IgnoredAmong(ctx, []string{name})
 		a.WorktreePathIgnored = len(ignored) > 0
 		return a, err
 	}
-	a.WorktreePathIgnored = checkout.GitDir != p.site.Project.Git.CommonDir
+	a.WorktreePathIgnored = git.GitDir != p.checkout.Project.Git.CommonDir
 	return a, err
 }
 
 func (p preparation) runCommands(ctx context.Context, a *Artifact, setup, baseline command) (err error) {
-	notes := p.site.Project.Log
 	if setup.text != "" {
 		a.SetupCommand, a.SetupArtifact = setup.text, evidence.Dir+"/"+evidence.SetupLog
-		if a.SetupExitCode, err = p.step(ctx, "setup", setup, evidence.SetupLog); err != nil || a.SetupExitCode == nil {
+		if a.SetupExitCode, err = p.runLogged(ctx, "setup", setup, evidence.SetupLog); err != nil || a.SetupExitCode == nil {
 			return err
 		} else if a.SetupFailed() {
-			notes.Errorf("the setup exited with %d, so the baseline was not run; its log is %s", *a.SetupExitCode, a.SetupArtifact)
+			p.log.Errorf("the setup exited with %d, so the baseline was not run; its log is %s", *a.SetupExitCode, a.SetupArtifact)
 			return nil
 		}
 	}
 	if baseline.text == "" {
-		notes.Warnf("there is no baseline command, and `fr gate` needs one; pass --baseline-command, or set `baseline` in the profiles file")
+		p.log.Warnf("there is no baseline command, and `fr gate` needs one; " +
+			"pass --baseline-command, or set `baseline` in the profiles file")
 		return nil
 	}
 	a.BaselineCommand, a.BaselineArtifact = baseline.text, evidence.Dir+"/"+evidence.BaselineLog
-	if a.BaselineExitCode, err = p.step(ctx, "baseline", baseline, evidence.BaselineLog); a.BaselineExitCode != nil && *a.BaselineExitCode != 0 {
-		notes.Warnf("the baseline exited with %d; its log is %s", *a.BaselineExitCode, a.BaselineArtifact)
+	a.BaselineExitCode, err = p.runLogged(ctx, "baseline", baseline, evidence.BaselineLog)
+	if a.BaselineExitCode != nil && *a.BaselineExitCode != 0 {
+		p.log.Warnf("the baseline exited with %d; its log is %s", *a.BaselineExitCode, a.BaselineArtifact)
 	}
 	return err
 }
 
-// audit does not let changes to the account pass in silence just because prepare ran again.
+// audit runs the policy audit and prints its findings. It adds a warning for the account's files in accepted, so that
+// running `fr prepare` again can't silently hide changes to them.
 func (p preparation) audit(ctx context.Context, accepted []string) (policy.Status, error) {
-	findings, err := p.site.Audit(ctx, nil)
+	findings, err := p.checkout.Audit(ctx, nil)
 	if len(accepted) > 0 {
 		findings = append(findings, policy.Finding{
-			Kind: policy.AccountMutation, Status: policy.Warning, Problem: "changed since the last prepare, and now accepted: " + ui.ShortList(accepted),
+			Kind: policy.AccountMutation, Status: policy.Warning,
+			Problem: "changed since the last prepare, and now accepted: " + ui.ShortList(accepted),
 		})
 	}
 	for _, finding := range findings {
-		p.site.Project.Log.Warnf("sandbox %s: %s", finding.Status, finding.Problem)
+		p.log.Warnf("sandbox %s: %s", finding.Status, finding.Problem)
 	}
 	return findings.Status(), err
 }

@@ -12,14 +12,15 @@ import (
 	"fr/cmd/internal/workspace"
 )
 
-// killSignals end a command from outside. One that dies of another has crashed, which is a result.
+// killSignals mean that something else stopped a command, so it has no result. Any other signal is a crash, which is a
+// result.
 var killSignals = []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM}
 
-// step runs a command into a log, and returns its exit code; nil if it did not run to its end.
-func (p preparation) step(ctx context.Context, title string, c command, logName string) (*int, error) {
-	notes := p.site.Project.Log
+// runLogged runs a command with its output in a log file. It returns the exit code, or nil if the command was killed or
+// timed out.
+func (p preparation) runLogged(ctx context.Context, title string, c command, logName string) (*int, error) {
 	var masks []string
-	if w := p.site.Workspace; w != nil {
+	if w := p.checkout.Workspace; w != nil {
 		var err error
 		if masks, err = w.SecretsToMask(); err != nil {
 			return nil, err
@@ -27,7 +28,7 @@ func (p preparation) step(ctx context.Context, title string, c command, logName 
 	}
 	log, err := p.folder.create(logName)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("create the log of the %s: %w", title, err)
 	}
 	if limit := p.request.Timeout; limit > 0 {
 		var cancel context.CancelFunc
@@ -38,7 +39,7 @@ func (p preparation) step(ctx context.Context, title string, c command, logName 
 	if c.file != "" {
 		heading += " (from " + c.file + ")"
 	}
-	progress := notes.Progress(heading, ui.Quiet, masks)
+	progress := p.log.Progress(heading, ui.Quiet, masks)
 	progress.Copy = log
 	code, err := p.supervise(ctx, c, progress)
 	logErr := errors.Join(progress.Flush(), log.Close())
@@ -61,14 +62,14 @@ func (p preparation) step(ctx context.Context, title string, c command, logName 
 		return &code, logErr
 	}
 	progress.Finish(unfinished)
-	notes.Errorf("the %s did not finish: %v", title, unfinished)
+	p.log.Errorf("the %s did not finish: %v", title, unfinished)
 	return nil, logErr
 }
 
 func (p preparation) supervise(ctx context.Context, c command, out io.Writer) (int, error) {
 	args := []string{"/bin/sh", "-c", c.text}
-	if w := p.site.Workspace; w != nil {
+	if w := p.checkout.Workspace; w != nil {
 		return w.Supervise(ctx, args, out)
 	}
-	return workspace.SuperviseIn(ctx, p.site.Git.Dir, args, out)
+	return workspace.SuperviseIn(ctx, p.checkout.Git.Dir, args, out)
 }

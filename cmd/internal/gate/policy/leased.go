@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// leasedFiles is the files in a checkout's leases, by size.
+// leasedFiles indexes the files in a checkout's leases by size, and caches digests, to find copies of those files.
 type leasedFiles struct {
 	bySize  map[int64][]string
 	digests map[string]string
@@ -22,27 +22,27 @@ func readLeases(checkout string) (leasedFiles, error) {
 	leased := leasedFiles{bySize: map[int64][]string{}, digests: map[string]string{}}
 	err := filepath.WalkDir(filepath.Join(checkout, evidence.LeaseDir), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || path == filepath.Join(checkout, evidence.LeaseIgnore) {
-			return unlessGone(err)
+			return ignoreMissing(err)
 		}
 		info, err := entry.Info()
 		if err == nil && info.Size() > 0 {
 			leased.bySize[info.Size()] = append(leased.bySize[info.Size()], path)
 		}
-		return unlessGone(err)
+		return ignoreMissing(err)
 	})
 	return leased, err
 }
 
-func unlessGone(err error) error {
+func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err
 }
 
-// origin returns the leased file that path is a copy of, or "". Of two equal
-// files the later is the copy, so source that was staged in a lease is none.
-func (l leasedFiles) origin(path string) string {
+// originalOf returns the leased file that path is a copy of, or "". Of two equal files, the one that changed later is the
+// copy, so a source file that was copied into a lease is not reported.
+func (l leasedFiles) originalOf(path string) string {
 	info, err := os.Lstat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return ""
@@ -62,7 +62,7 @@ func (l leasedFiles) digest(path string) string {
 	return l.digests[path]
 }
 
-// changedAt is a file's ctime, which `cp -p` can't carry over.
+// changedAt returns a file's ctime, which, unlike its mtime, `cp -p` can't preserve.
 func changedAt(path string) int64 {
 	var stat unix.Stat_t
 	_ = unix.Lstat(path, &stat) // a file that is gone has no digest either
