@@ -21,24 +21,24 @@ import (
 // maxConfigSize bounds a client's configuration file.
 const maxConfigSize = 4 << 20
 
-// account is a server as the user's own configuration or environment names it.
+// account is a server that the user has set up, in a client's configuration or in the environment.
 type account struct {
 	kind Kind
-	// server's path is the folder that the forge is installed under.
+	// server is the forge's web address. Its path is the folder that the forge is installed under.
 	server address
-	// sshName is the host of its ssh URLs, if that is another one.
+	// sshName is the host name in the server's ssh URLs, if it differs from the web address.
 	sshName string
-	// key selects it in the client: a host for gh and glab, a login's name for
-	// tea. It is "" for the login that tea takes from the environment.
+	// key selects the account in the client: a host for gh and glab, a login's name for tea. It is "" for the login that tea
+	// takes from the environment, and for a server that has no login.
 	key string
-	// named is set when the environment names this server.
-	named bool
-	// ambient is set when tokens in the environment may be sent to it.
-	ambient bool
+	// fromEnv means that an environment variable, such as GH_HOST, names this server.
+	fromEnv bool
+	// usesEnvTokens means that tokens in the environment may be sent to this server.
+	usesEnvTokens bool
 }
 
-// accountsOf reads a client's configuration itself. Asking the client would
-// cost a process, and Debian's tea is an editor that would open a window.
+// accountsOf reads a client's configuration files directly. Asking the client would cost a process, and on Debian `tea` may
+// be an unrelated editor that opens a window.
 func accountsOf(kind Kind) ([]account, error) {
 	switch kind {
 	case GitHub:
@@ -62,7 +62,7 @@ func githubAccounts() ([]account, error) {
 	return withEnvironment(accounts, newAccount(GitHub, host, host, "", "")), err
 }
 
-// gitlabHostVariables are the names under which glab takes its host.
+// gitlabHostVariables are the environment variables from which glab reads its host.
 var gitlabHostVariables = []string{"GITLAB_HOST", "GITLAB_URI", "GL_HOST", "GITLAB_URL"}
 
 func gitlabHostVariable() string {
@@ -74,19 +74,19 @@ func gitlabHostVariable() string {
 	return ""
 }
 
+// gitlabConfigFiles lists the places where glab looks for its configuration, in order.
+func gitlabConfigFiles() (files []string) {
+	if dir := os.Getenv("GLAB_CONFIG_DIR"); dir != "" {
+		return []string{filepath.Join(dir, "config.yml")}
+	}
+	systemDirs := filepath.SplitList(cmp.Or(os.Getenv("XDG_CONFIG_DIRS"), "/etc/xdg"))
+	for _, dir := range append([]string{filepath.Join(os.Getenv("HOME"), ".config"), platformConfigHome()}, systemDirs...) {
+		files = append(files, filepath.Join(dir, "glab-cli", "config.yml"))
+	}
+	return files
+}
+
 func gitlabAccounts() ([]account, error) {
-	dirs := []string{os.Getenv("GLAB_CONFIG_DIR")}
-	if dirs[0] == "" {
-		dirs = append([]string{filepath.Join(os.Getenv("HOME"), ".config"), platformConfigHome()},
-			filepath.SplitList(cmp.Or(os.Getenv("XDG_CONFIG_DIRS"), "/etc/xdg"))...)
-		for i := range dirs {
-			dirs[i] = filepath.Join(dirs[i], "glab-cli")
-		}
-	}
-	var files []string
-	for _, dir := range dirs {
-		files = append(files, filepath.Join(dir, "config.yml"))
-	}
 	var config struct {
 		Host  string
 		Hosts map[string]struct {
@@ -95,7 +95,7 @@ func gitlabAccounts() ([]account, error) {
 			Subfolder string
 		}
 	}
-	err := readConfig(&config, files...)
+	err := readConfig(&config, gitlabConfigFiles()...)
 	var accounts []account
 	for _, host := range slices.Sorted(maps.Keys(config.Hosts)) {
 		entry := config.Hosts[host]
@@ -125,17 +125,17 @@ func giteaAccounts() ([]account, error) {
 	for _, login := range config.Logins {
 		found := newAccount(Gitea, login.URL, login.Name, "", login.SSHHost)
 		switch {
-		case login.Name == "": // tea would take another in its place
+		case login.Name == "": // given an empty name, tea would use a different login
 		case login.Default:
 			accounts = append(found, accounts...)
 		default:
 			accounts = append(accounts, found...)
 		}
 	}
-	// Without the token tea ignores the URL, and takes another login.
+	// Without the token tea ignores the URL, and uses a different login.
 	if os.Getenv("GITEA_TOKEN") != "" {
 		for _, named := range newAccount(Gitea, os.Getenv("GITEA_INSTANCE_URL"), "", "", os.Getenv("GITEA_INSTANCE_SSH_HOST")) {
-			named.named, named.ambient = true, true
+			named.fromEnv, named.usesEnvTokens = true, true
 			accounts = slices.Insert(accounts, 0, named)
 		}
 	}
@@ -155,13 +155,12 @@ func newAccount(kind Kind, server, key, folder, sshHost string) []account {
 
 func (a account) sameHost(other account) bool { return a.server.host() == other.server.host() }
 
-// withEnvironment adds the server that the environment names, if any. The
-// environment's tokens are for that one alone; with none named, they are for
-// the configured ones, as the client has it.
+// withEnvironment puts the server that the environment names, if any, first among the accounts. Only that server gets the
+// environment's tokens. If the environment names none, all the configured servers get them, as they do in the client itself.
 func withEnvironment(configured, environment []account) []account {
 	if len(environment) == 0 {
 		for i := range configured {
-			configured[i].ambient = true
+			configured[i].usesEnvTokens = true
 		}
 		return configured
 	}
@@ -172,7 +171,7 @@ func withEnvironment(configured, environment []account) []account {
 		named.key = configured[i].key
 		configured = slices.Delete(configured, i, i+1)
 	}
-	named.named, named.ambient = true, true
+	named.fromEnv, named.usesEnvTokens = true, true
 	return slices.Insert(configured, 0, named)
 }
 
@@ -200,7 +199,7 @@ func readConfig(config any, files ...string) error {
 			continue
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("read a forge client's configuration: %w", err)
 		}
 		if err := yaml.Unmarshal(content, config); err != nil {
 			return fmt.Errorf("%s: %w", path, err)

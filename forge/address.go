@@ -20,7 +20,7 @@ type address struct {
 	path string
 }
 
-// errMalformed quotes nothing, since any part of a bad URL may be a password.
+// errMalformed does not quote the URL, because any part of a malformed URL may be a password.
 var errMalformed = errors.New("not a valid URL")
 
 var (
@@ -39,8 +39,8 @@ func (a address) host() string {
 	return strings.TrimSuffix(net.JoinHostPort(a.name, a.port), ":")
 }
 
-// site is the host and the path.
-func (a address) site() string { return strings.TrimSuffix(a.host()+"/"+a.path, "/") }
+// hostAndPath is the address without its scheme.
+func (a address) hostAndPath() string { return strings.TrimSuffix(a.host()+"/"+a.path, "/") }
 
 // parseOrigin reads a git URL. It returns nil for one that names no server: a
 // local path, or the address of a remote helper.

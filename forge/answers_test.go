@@ -17,8 +17,9 @@ import (
 const (
 	lastPage   = `{"hasNextPage":false}`
 	githubNode = `{"number":1,"state":"OPEN","url":"u","headRefName":"topic","createdAt":"2020-01-01T00:00:00Z"}`
-	gitlabNode = `{"iid":"1","state":"opened","webUrl":"u","sourceBranch":"topic","createdAt":"2020-01-01T00:00:00Z","updatedAt":"2020-01-02T00:00:00Z"}`
-	giteaNode  = `{"number":1,"state":"open","html_url":"u","head":{"label":"topic"},"created_at":"2020-01-01T00:00:00Z"}`
+	gitlabNode = `{"iid":"1","state":"opened","webUrl":"u","sourceBranch":"topic",` +
+		`"createdAt":"2020-01-01T00:00:00Z","updatedAt":"2020-01-02T00:00:00Z"}`
+	giteaNode = `{"number":1,"state":"open","html_url":"u","head":{"label":"topic"},"created_at":"2020-01-01T00:00:00Z"}`
 )
 
 func githubPage(nodes, info string) forgebed.Fault {
@@ -36,7 +37,7 @@ func giteaPage(nodes string, total int) forgebed.Fault {
 	}
 }
 
-// withoutClosedAt is a GitLab from before that field.
+// withoutClosedAt imitates an older GitLab, which has no closedAt field.
 func withoutClosedAt(answer forgebed.Fault) forgebed.Fault {
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if query, _ := io.ReadAll(r.Body); bytes.Contains(query, []byte("closedAt")) {
@@ -48,6 +49,7 @@ func withoutClosedAt(answer forgebed.Fault) forgebed.Fault {
 }
 
 func testIncompleteAnswers(f *fixture) {
+	const timedOut = `"errors":[{"message":"timed out"}]}`
 	endless := `{"hasNextPage":true,"endCursor":"more"}`
 	for _, c := range map[forge.Kind][]struct {
 		answer forgebed.Fault
@@ -57,16 +59,17 @@ func testIncompleteAnswers(f *fixture) {
 			{githubPage("null", lastPage), "incomplete"},
 			{githubPage(githubNode, "null"), "incomplete"},
 			{githubPage(githubNode, `{"hasNextPage":true}`), "incomplete"},
-			{githubPage(strings.Replace(githubNode, "OPEN", "MERGED", 1), lastPage), "incomplete"}, // but when?
+			{githubPage(strings.Replace(githubNode, "OPEN", "MERGED", 1), lastPage), "incomplete"}, // merged, but with no time
 			{githubPage(githubNode, endless), "more than 2000 PRs"},
 			{forgebed.Reply(http.StatusOK, `{"data":{"repository":{}}}`), "incomplete"},
-			{forgebed.Reply(http.StatusOK, `{"data":{"repository":{"b0":{"nodes":[],"pageInfo":{}}}},"errors":[{"message":"timed out"}]}`), "timed out"},
+			{forgebed.Reply(http.StatusOK, `{"data":{"repository":{"b0":{"nodes":[],"pageInfo":{}}}},`+timedOut), "timed out"},
 		},
 		forge.GitLab: {
 			{gitlabPage(strings.Replace(gitlabNode, "opened", "novel", 1), lastPage), `state "NOVEL"`},
 			{gitlabPage(gitlabNode, endless), "more than 2000 PRs"},
 			{forgebed.Reply(http.StatusOK, `{"data":{"project":{"mergeRequests":null}}}`), "incomplete"},
-			{forgebed.Reply(http.StatusOK, `{"data":{"project":{"mergeRequests":{"nodes":[],"pageInfo":{}}}},"errors":[{"message":"timed out"}]}`), "timed out"},
+			{forgebed.Reply(http.StatusOK, `{"data":{"project":{"mergeRequests":{"nodes":[],"pageInfo":{}}}},`+timedOut),
+				"timed out"},
 		},
 		forge.Gitea: {
 			{giteaPage("", 1), "only 0 of its 1 PRs"},

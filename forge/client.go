@@ -12,8 +12,8 @@ import (
 	"fr/runner"
 )
 
-// steeringVariables change what a client prints or which repository it asks about.
-var steeringVariables = []string{
+// interferingVariables change what a client prints or which repository it asks about.
+var interferingVariables = []string{
 	"CLICOLOR_FORCE", "FORCE_COLOR", "FORCE_HYPERLINKS", "PAGER", "DEBUG",
 	"GH_FORCE_TTY", "GH_PAGER", "GH_DEBUG", "GH_REPO",
 	"GLAB_FORCE_HYPERLINKS", "GLAB_PAGER", "GLAB_DEBUG", "GLAB_DEBUG_HTTP", "GLAB_ENABLE_CI_AUTOLOGIN",
@@ -21,8 +21,8 @@ var steeringVariables = []string{
 	"TEA_DEBUG", "TEA_TRACE",
 }
 
-// quiet keeps a client from prompting, and from requests besides the one asked for.
-var quiet = []string{
+// quietSettings stop a client from prompting, using color, checking for updates and sending telemetry.
+var quietSettings = []string{
 	"NO_COLOR=1", "GH_PROMPT_DISABLED=1", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false",
 	"GLAB_CHECK_UPDATE=false", "GLAB_SEND_TELEMETRY=false",
 }
@@ -40,15 +40,15 @@ var serverVariables = []string{
 	"GITEA_INSTANCE_URL", "GITEA_INSTANCE_SSH_HOST", "GITEA_INSTANCE_INSECURE",
 }
 
-// environ is fr's environment, pinned to the account's server. The host goes
-// here because --hostname refuses a port.
+// environ returns the environment for the client: fr's own, without anything that could redirect it from the account's
+// server. The host is passed as a variable because --hostname refuses a port.
 func (a account) environ() runner.Environ {
 	env := slices.DeleteFunc(runner.Inherited(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
-	env = env.Without(steeringVariables...).Without(gitlabHostVariables...).With(quiet...)
-	if !a.ambient {
+	env = env.Without(interferingVariables...).Without(gitlabHostVariables...).With(quietSettings...)
+	if !a.usesEnvTokens {
 		env = env.Without(tokenVariables...)
 	}
-	if !a.named {
+	if !a.fromEnv {
 		env = env.Without(serverVariables...)
 	}
 	switch a.kind {
@@ -61,8 +61,8 @@ func (a account) environ() runner.Environ {
 	}
 }
 
-// program finds the client, and checks that there is a login to use it with.
-func (a account) program() (string, error) {
+// findClient returns the client program to run. It fails if that is not installed, or if the account has no login.
+func (a account) findClient() (string, error) {
 	name := a.kind.Client()
 	if a.kind == GitHub {
 		if path, err := gh.Path(); err == nil {
@@ -70,20 +70,20 @@ func (a account) program() (string, error) {
 		}
 	}
 	if _, err := runner.Find(name); err != nil {
-		return "", fmt.Errorf("%w: install it from %s, then run: %s", err, a.kind.homepage(), a.loginCommand())
+		return "", fmt.Errorf("%w: install it from %s, then run: %s", err, a.kind.clientInfo().homepage, a.loginCommand())
 	}
-	if a.key == "" && !a.named {
-		return "", fmt.Errorf("%s is not logged in to %s; run: %s", a.kind.Client(), a.server.site(), a.loginCommand())
+	if a.key == "" && !a.fromEnv {
+		return "", fmt.Errorf("%s is not logged in to %s; run: %s", a.kind.Client(), a.server.hostAndPath(), a.loginCommand())
 	}
 	return name, nil
 }
 
-// nowhere is outside any checkout, whose remotes and configuration would have a say.
-const nowhere = "/"
+// neutralDir is where clients run. It is outside any checkout, so that no repository's remotes or configuration affect them.
+const neutralDir = "/"
 
 // api runs the client's api command in dir.
 func (a account) api(ctx context.Context, dir string, input []byte, args ...string) (runner.Output, error) {
-	name, err := a.program()
+	name, err := a.findClient()
 	if err != nil {
 		return runner.Output{}, err
 	}
@@ -95,21 +95,10 @@ func (a account) api(ctx context.Context, dir string, input []byte, args ...stri
 func (a account) loginCommand() string {
 	switch {
 	case a.kind == Gitea:
-		return runner.Join("tea", "logins", "add", "--url", a.server.scheme+"://"+a.server.site(), "--token", "TOKEN")
+		return runner.Join("tea", "logins", "add", "--url", a.server.scheme+"://"+a.server.hostAndPath(), "--token", "TOKEN")
 	case a.kind == GitHub && a.server.port != "": // gh stores no login for a host with a port
 		return "export GH_HOST=" + runner.Quote(a.server.host()) + " GH_ENTERPRISE_TOKEN=TOKEN"
 	default:
 		return runner.Join(a.kind.Client(), "auth", "login", "--hostname", a.server.host())
-	}
-}
-
-func (k Kind) homepage() string {
-	switch k {
-	case GitHub:
-		return "https://cli.github.com"
-	case GitLab:
-		return "https://gitlab.com/gitlab-org/cli"
-	default:
-		return "https://gitea.com/gitea/tea"
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"fr/integration/forgebed"
 )
 
-// TestContract holds every forge to the same cases, through its real client.
-// They run in turn, since a login is part of the process's environment.
+// TestContract runs the same cases against every forge, through its real client. The cases can't run in parallel, because
+// they set the process's environment.
 func TestContract(t *testing.T) {
 	cases := []struct {
 		name string
@@ -25,9 +25,9 @@ func TestContract(t *testing.T) {
 		{"missing client", testMissingClient},
 		{"token from the environment", testTokenFromEnvironment},
 		{"token for another host", testTokenForAnotherHost},
-		{"hinted host without a login", testHintedStranger},
+		{"hinted host without a login", testHintedServerWithoutLogin},
 		{"hinted host with a login", testHintedLogin},
-		{"steering variables", testSteeringVariables},
+		{"interfering variables", testInterferingVariables},
 		{"unauthorized", testUnauthorized},
 		{"down", testDown},
 		{"hang", testHang},

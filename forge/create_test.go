@@ -32,7 +32,9 @@ func testCreate(f *fixture) {
 
 		got, err := f.repo.PR(created.Number)
 		f.check(err)
-		sent := forgebed.PR{State: forge.Open, Branch: request.Branch, Base: request.Base, Title: request.Title, Body: request.Body, Draft: request.Draft}
+		sent := forgebed.PR{
+			State: forge.Open, Branch: request.Branch, Base: request.Base, Title: request.Title, Body: request.Body, Draft: request.Draft,
+		}
 		if got != sent {
 			f.Errorf("the server has %#v\nwant %#v", got, sent)
 		}

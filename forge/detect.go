@@ -18,17 +18,17 @@ import (
 // aliasTimeout bounds `ssh -G`, which may run the user's `Match exec` commands.
 const aliasTimeout = 3 * time.Second
 
-// repositoryPath leaves out whatever could steer a request or be a password.
+// repositoryPath matches a path such as owner/name. It rejects anything that could redirect a request or be part of a
+// password.
 var repositoryPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\.*[\pL\pN_+-][\pL\pN_.+-]*(/|$)){2,}$`) })
 
 var errNoRepository = errors.New("origin's URL does not end in a repository such as owner/name")
 
-// Detect chooses the forge for origin's URL, by the hint and else by the URL's
-// host. It returns nil, nil when origin has none: a local path, or a server
-// that it does not recognise. An error means unknown.
+// Detect chooses the forge for origin's URL, using the hint if there is one and otherwise the URL's host. It returns nil,
+// nil if origin has no forge: it is a local path, or a server that Detect does not recognise. An error means unknown.
 //
-// It uses no network, and starts no process but `ssh -G` for an ssh host that
-// it does not know by name.
+// Detect uses no network. The only process that it may start is `ssh -G`, to resolve an ssh host that it does not know by
+// name.
 func Detect(ctx context.Context, originURL string, hint Hint) (Forge, error) {
 	origin, err := parseOrigin(originURL)
 	if err != nil {
@@ -62,7 +62,7 @@ func Detect(ctx context.Context, originURL string, hint Hint) (Forge, error) {
 // search is what is known about the forge before any account is read.
 type search struct {
 	origin address
-	// kind and hinted are from the hint, and zero where it is silent.
+	// kind and hinted are the hint's kind and host. Each is zero if the hint does not give it.
 	kind   Kind
 	hinted address
 }
@@ -78,15 +78,15 @@ func newSearch(origin address, hint Hint) (search, error) {
 			return s, fmt.Errorf("the configured forge host: %w", err)
 		}
 	}
-	// From here on errors name origin's host. With a slash in the password, that
-	// would be the start of the password.
+	// Later errors name origin's host. If the URL's password contains a slash, what was parsed as the host is really the
+	// start of the password, so such a URL is rejected here.
 	if hint != (Hint{}) && !repositoryPath().MatchString(origin.path) {
 		return s, errNoRepository
 	}
 	return s, nil
 }
 
-// canonical replaces a public forge's other names by its own.
+// canonical replaces an alternative host name of github.com or gitlab.com with the main one.
 func canonical(origin address) address {
 	switch origin.name {
 	case "www.github.com", "ssh.github.com":
@@ -97,7 +97,7 @@ func canonical(origin address) address {
 	return origin
 }
 
-// publicKind returns "" for any server but the well-known ones.
+// publicKind returns the kind of a well-known server, and "" for any other.
 func publicKind(server address) Kind {
 	switch host := server.host(); {
 	case host == "github.com", strings.HasSuffix(host, ".ghe.com"):
@@ -110,14 +110,14 @@ func publicKind(server address) Kind {
 	return ""
 }
 
-// followsOrigin reports whether the hint leaves the server to origin's URL.
+// followsOrigin reports whether origin's URL determines the server, because the hint names no host or the same one.
 func (s search) followsOrigin() bool {
 	return s.hinted.name == "" ||
 		s.hinted.name == s.origin.name && (s.hinted.port == "" || s.hinted.port == s.origin.port)
 }
 
-// matches returns the accounts that fit. A configuration that can't be read
-// gives an error beside what the others hold.
+// matches returns the accounts that could serve origin. If a client's configuration can't be read, it returns that error
+// together with the matches from the other clients.
 func (s search) matches() ([]account, error) {
 	kinds := []Kind{GitHub, GitLab, Gitea}
 	var public Kind
@@ -143,17 +143,17 @@ func (s search) matches() ([]account, error) {
 	return matches, errors.Join(problems...)
 }
 
-// withPublic makes a public host match even when nothing names it.
+// withPublic adds an account for a well-known host if no configured account matched.
 func withPublic(matches []account, kind Kind, host string) []account {
 	if len(matches) == 0 {
 		matches = []account{{kind: kind, server: address{scheme: "https", name: host}}}
-		if kind != Gitea { // tea needs a login; the others can do with a token
-			matches[0].key, matches[0].ambient = host, gitlabHostVariable() == ""
+		if kind != Gitea { // tea needs a stored login, while gh and glab can use a token from the environment
+			matches[0].key, matches[0].usesEnvTokens = host, gitlabHostVariable() == ""
 		}
 	}
-	// gh keeps the tokens for GitHub's own hosts apart from an enterprise's.
+	// gh uses separate variables for GitHub's own hosts and for Enterprise servers, so it can't send the wrong token here.
 	if kind == GitHub {
-		matches[0].ambient = true
+		matches[0].usesEnvTokens = true
 	}
 	return matches
 }
@@ -179,18 +179,19 @@ func (s search) servesOrigin(a account) bool {
 // choose picks one of the matches, and refuses to guess between servers.
 func (s search) choose(matches []account) (Forge, error) {
 	chosen := matches[0]
-	if s.origin.web() { // a forge in a folder goes before one at the root
+	if s.origin.web() { // prefer a forge that is installed under a folder to one at the root of the same host
 		chosen = slices.MaxFunc(matches, func(a, b account) int { return len(a.server.path) - len(b.server.path) })
 	}
 	for _, other := range matches {
 		outranked := s.origin.web() && len(other.server.path) < len(chosen.server.path)
-		if !outranked && (other.kind != chosen.kind || other.server.site() != chosen.server.site()) {
+		if !outranked && (other.kind != chosen.kind || other.server.hostAndPath() != chosen.server.hostAndPath()) {
 			return nil, fmt.Errorf("origin could be %s at %s or %s at %s: name the forge's type and host in the profiles file",
-				chosen.kind, chosen.server.site(), other.kind, other.server.site())
+				chosen.kind, chosen.server.hostAndPath(), other.kind, other.server.hostAndPath())
 		}
 	}
-	if !chosen.named && !s.servesOrigin(chosen) {
-		chosen.ambient = false // only the hint leads here, so it gets its own stored token and no other
+	if !chosen.fromEnv && !s.servesOrigin(chosen) {
+		// Only the hint selected this server, so it gets its own stored token and none from the environment.
+		chosen.usesEnvTokens = false
 	}
 	path := s.origin.path
 	if s.origin.web() && chosen.server.path != "" {
@@ -202,31 +203,32 @@ func (s search) choose(matches []account) (Forge, error) {
 	return newForge(chosen, path), nil
 }
 
-// withoutAccount answers for a server that no client knows.
+// withoutAccount returns Detect's result for a server that no client is configured for.
 func (s search) withoutAccount() (Forge, error) {
 	server := s.hinted
 	switch {
 	case server.name != "" && server.name != s.origin.name:
 		return nil, fmt.Errorf("the configured forge host %s is not origin's host (%s), and no client is logged in to it: "+
-			"correct the profiles file, or log in there if you trust it", server.site(), s.origin.host())
+			"correct the profiles file, or log in there if you trust it", server.hostAndPath(), s.origin.host())
 	case s.kind == "" && server.name == "":
 		return nil, nil
 	case s.kind == "":
-		return nil, fmt.Errorf("no client is logged in to the configured forge host %s: log in with gh, glab or tea", server.site())
+		return nil, fmt.Errorf("no client is logged in to the configured forge host %s: log in with gh, glab or tea", server.hostAndPath())
 	}
 	path := s.origin.path
 	if s.followsOrigin() && s.origin.web() {
 		server = s.origin
 		server.path = s.hinted.path
-		if parts := strings.Split(path, "/"); s.kind == Gitea {
+		if s.kind == Gitea { // a Gitea repository is always owner/name, so anything before that is the server's folder
+			parts := strings.Split(path, "/")
 			server.path = strings.Join(parts[:len(parts)-2], "/")
 		}
 		path = strings.TrimPrefix(path, server.path+"/")
 	} else if server.name == "" {
 		server = address{scheme: "https", name: s.origin.name}
 	}
-	// A hinted type is no reason to hand this server a token, so the account has
-	// no key, and every call fails before it starts a client.
+	// A type in a committed file is not enough reason to send this server a token. The account has no key, so every call
+	// fails before it starts a client.
 	return newForge(account{kind: s.kind, server: server}, path), nil
 }
 
@@ -235,10 +237,10 @@ func resolveAlias(ctx context.Context, name string) (string, error) {
 	if strings.Contains(name, ":") { // IPv6, which the translator would cut short
 		return name, nil
 	}
-	ctx, cancel := within(ctx, aliasTimeout)
+	ctx, cancel := withTimeout(ctx, aliasTimeout)
 	defer cancel()
 	resolved := make(chan string, 1)
-	// The translator can't be cancelled, so one that hangs is left behind.
+	// The translator can't be cancelled, so its goroutine is abandoned if it hangs.
 	go func() { resolved <- ssh.NewTranslator().Translate(&url.URL{Scheme: "ssh", Host: name}).Host }()
 	select {
 	case host := <-resolved:

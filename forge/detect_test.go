@@ -45,8 +45,8 @@ Host nas
 	HostName nas.test
 `
 
-// detectionHome has the logins, and an ssh that reads sshConfig: the real one
-// ignores HOME.
+// detectionHome makes a home folder with the logins, and an ssh wrapper that reads sshConfig, because the real ssh ignores
+// HOME.
 func detectionHome(t *testing.T) string {
 	forgebed.Need(t, "ssh")
 	ssh, err := exec.LookPath("ssh")
@@ -175,7 +175,8 @@ func TestDetect(t *testing.T) {
 			{origin: "git@mirror.test:o/r", hint: forge.Hint{Host: "https://ghe.test/"}, want: "github ghe.test o/r"},
 			{origin: "git@new.test:g/s/r", hint: gitlab, want: "gitlab new.test g/s/r"},
 			{origin: "https://new.test/git/o/r", hint: gitea, want: "gitea new.test o/r"},
-			{origin: "https://github.com/o/r", hint: forge.Hint{Kind: forge.GitHub, Host: "evil.test"}, want: "error: evil.test is not origin's host"},
+			{origin: "https://github.com/o/r", hint: forge.Hint{Kind: forge.GitHub, Host: "evil.test"},
+				want: "error: evil.test is not origin's host"},
 			{origin: "https://new.test/o/r", hint: forge.Hint{Host: "new.test"}, want: "error: no client is logged in"},
 			{origin: "https://github.com/o/r", hint: gitlab, want: "error: but github.com is github"},
 			{origin: "https://github.com/o/r", hint: forge.Hint{Kind: "svn"}, want: "error: not a kind of forge"},

@@ -38,7 +38,7 @@ func testHang(f *fixture) {
 	}
 }
 
-// testCancel stops a client that is known to be waiting, as testHang can't know.
+// testCancel cancels a call once its request has reached the server. testHang can't be sure that the request got that far.
 func testCancel(f *fixture) {
 	ctx, cancel := context.WithCancel(f.Context())
 	left := make(chan struct{})

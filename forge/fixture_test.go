@@ -10,8 +10,8 @@ import (
 	"fr/integration/forgebed"
 )
 
-// fixture is a fresh site that the client is logged in to. Until addRepo, which
-// is slow on Gitea, its repository is only an address.
+// fixture is a fresh test server that the client is logged in to. Its repository does not exist until addRepo is called,
+// because creating one is slow on Gitea.
 type fixture struct {
 	*testing.T
 	bed   *forgebed.Bed
@@ -122,7 +122,7 @@ func (f *fixture) callAll() map[string]error {
 	return map[string]error{"Login": f.forge.Login(f.Context()), "Lookup": lookupErr, "Create": createErr}
 }
 
-// wantAllFail checks that no call passes a failure off as an answer.
+// wantAllFail checks that every call returns an error that contains the parts.
 func (f *fixture) wantAllFail(parts ...string) {
 	f.Helper()
 	for call, err := range f.callAll() {

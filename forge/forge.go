@@ -34,21 +34,25 @@ func ParseKind(text string) (Kind, bool) {
 	return "", false
 }
 
-// Client is the program that talks to this kind of forge.
-func (k Kind) Client() string {
+// Client returns the name of the program that talks to this kind of forge, or "" for an unknown kind.
+func (k Kind) Client() string { return k.clientInfo().name }
+
+type clientInfo struct{ name, homepage string }
+
+func (k Kind) clientInfo() clientInfo {
 	switch k {
 	case GitHub:
-		return "gh"
+		return clientInfo{"gh", "https://cli.github.com"}
 	case GitLab:
-		return "glab"
+		return clientInfo{"glab", "https://gitlab.com/gitlab-org/cli"}
 	case Gitea:
-		return "tea"
+		return clientInfo{"tea", "https://gitea.com/gitea/tea"}
 	}
-	return ""
+	return clientInfo{}
 }
 
-// Hint is what a committed file says about the forge. Either field may be
-// empty. It chooses among the servers that the user trusts, and adds none.
+// Hint is what a committed file says about the forge. Either field may be empty. A hint can only choose among the servers
+// that the user already trusts; it never causes a request to another one.
 type Hint struct {
 	Kind Kind
 	Host string
@@ -76,7 +80,7 @@ type Forge interface {
 	Create(ctx context.Context, request Request) (PR, error)
 }
 
-// State is where a PR stands.
+// State says whether a PR is open, merged or closed.
 type State string
 
 // The states of a PR. A draft is open.
@@ -91,8 +95,8 @@ type PR struct {
 	Number int
 	State  State
 	URL    string
-	// Head is a commit: for a merged PR, the head that was merged. It is ""
-	// while the forge has not worked it out.
+	// Head is the commit at the tip of the PR; for a merged PR, the tip that was merged. It is "" until the forge has
+	// computed it.
 	Head string
 	// Base is the target branch.
 	Base string

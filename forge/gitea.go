@@ -19,12 +19,11 @@ import (
 const (
 	// giteaPageSize is the server's default cap; it may be set lower.
 	giteaPageSize = 50
-	// giteaMaxPRs bounds a repository, since Gitea can't filter by branch.
+	// giteaMaxPRs is the most PRs that a repository may have. Gitea can't filter by branch, so a lookup reads them all.
 	giteaMaxPRs = 5000
+	// giteaFanOut is how many pages are requested at once.
 	giteaFanOut = 4
 )
-
-// tea prints the status and the headers on stderr.
 
 type gitea struct {
 	account
@@ -32,7 +31,7 @@ type gitea struct {
 }
 
 type giteaBranch struct {
-	// Label stays the branch's name after it is deleted; "ref" does not.
+	// Label is still the branch's name after the branch is deleted, unlike the "ref" field.
 	Label, SHA string
 	RepoID     int64 `json:"repo_id"`
 }
@@ -48,12 +47,12 @@ type giteaPR struct {
 	ClosedAt   time.Time `json:"closed_at"`
 }
 
-func (p giteaPR) listed() listed {
+func (p giteaPR) listed() listedPR {
 	state := State(strings.ToUpper(p.State))
 	if p.Merged {
 		state = Merged
 	}
-	return listed{
+	return listedPR{
 		PR: PR{
 			Number: p.Number, State: state, URL: p.URL, Head: p.Head.SHA, Base: p.Base.Label,
 			CreatedAt: p.CreatedAt, EndedAt: firstTime(p.MergedAt, p.ClosedAt),
@@ -62,13 +61,13 @@ func (p giteaPR) listed() listed {
 	}
 }
 
-// rest decodes an answer into result and returns its headers. tea exits with 0
-// whatever the status is.
+// rest calls an endpoint, decodes the answer into result, and returns the headers. tea exits with 0 whatever the HTTP status
+// is, so rest reads the status from stderr, where tea prints it with the headers.
 func (g gitea) rest(ctx context.Context, dir string, result any, endpoint string, flags ...string) ([]byte, error) {
 	statusLine := regexp.MustCompile(`(?m)^HTTP/\S+ (\d{3}[^\r\n]*)`)
 	args := append([]string{"--include"}, flags...)
-	if !g.named {
-		args = append(args, "--login="+g.key) // else tea takes any login
+	if !g.fromEnv {
+		args = append(args, "--login="+g.key) // otherwise tea picks a login itself
 	}
 	out, err := g.api(ctx, dir, nil, append(args, endpoint)...)
 	if err != nil {
@@ -87,20 +86,15 @@ func (g gitea) rest(ctx context.Context, dir string, result any, endpoint string
 	return out.Stderr, nil
 }
 
-func (g gitea) whoami(ctx context.Context) error {
+func (g gitea) whoami(ctx context.Context) (string, error) {
 	var user struct{ Login string }
-	if _, err := g.rest(ctx, nowhere, &user, "/user"); err != nil {
-		return err
-	}
-	if user.Login == "" {
-		return errAnonymous
-	}
-	return nil
+	_, err := g.rest(ctx, neutralDir, &user, "/user")
+	return user.Login, err
 }
 
 // list reads every PR of the repository. Only the list gives a merged PR's true
 // head: the single-PR endpoint follows later pushes to the branch.
-func (g gitea) list(ctx context.Context, _ []string) ([]listed, error) {
+func (g gitea) list(ctx context.Context, _ []string) ([]listedPR, error) {
 	all, total, err := g.page(ctx, 1)
 	if err != nil {
 		return nil, err
@@ -108,9 +102,9 @@ func (g gitea) list(ctx context.Context, _ []string) ([]listed, error) {
 	if total > giteaMaxPRs {
 		return nil, fmt.Errorf("the repository has %d PRs, which is past the limit of %d", total, giteaMaxPRs)
 	}
-	rest := pool.NewWithResults[[]listed]().WithContext(ctx).WithMaxGoroutines(giteaFanOut).WithCancelOnError().WithFirstError()
+	rest := pool.NewWithResults[[]listedPR]().WithContext(ctx).WithMaxGoroutines(giteaFanOut).WithCancelOnError().WithFirstError()
 	for number, size := 2, len(all); size > 0 && (number-1)*size < total; number++ {
-		rest.Go(func(ctx context.Context) ([]listed, error) {
+		rest.Go(func(ctx context.Context) ([]listedPR, error) {
 			prs, _, err := g.page(ctx, number)
 			return prs, err
 		})
@@ -132,11 +126,12 @@ func (g gitea) list(ctx context.Context, _ []string) ([]listed, error) {
 	return all, nil
 }
 
-// page reads oldest first, so that a PR opened meanwhile moves no other.
-func (g gitea) page(ctx context.Context, number int) (prs []listed, total int, err error) {
+// page reads one page of PRs. They are sorted oldest first, so that a PR opened in the meantime does not shift the pages.
+func (g gitea) page(ctx context.Context, number int) (prs []listedPR, total int, err error) {
 	totalHeader := regexp.MustCompile(`(?mi)^X-Total-Count: *(\d+)`)
 	var answer []giteaPR
-	headers, err := g.rest(ctx, nowhere, &answer, fmt.Sprintf("/repos/%s/pulls?state=all&sort=oldest&limit=%d&page=%d", g.path, giteaPageSize, number))
+	headers, err := g.rest(ctx, neutralDir, &answer,
+		fmt.Sprintf("/repos/%s/pulls?state=all&sort=oldest&limit=%d&page=%d", g.path, giteaPageSize, number))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -151,15 +146,15 @@ func (g gitea) page(ctx context.Context, number int) (prs []listed, total int, e
 	return prs, total, err
 }
 
-func (g gitea) create(ctx context.Context, request Request) (listed, error) {
+func (g gitea) create(ctx context.Context, request Request) (listedPR, error) {
 	if request.Draft {
 		request.Title = "WIP: " + request.Title
 	}
-	// tea splits an argument at its commas, but takes a file as it is, less one
-	// final newline. It runs beside the files, since their path may have a comma too.
+	// The fields are passed in files, because tea splits an argument at its commas but reads a file unchanged, except for
+	// one final newline. tea runs in the files' folder, because the folder's path may contain a comma too.
 	dir, err := os.MkdirTemp("", "fr-pr-")
 	if err != nil {
-		return listed{}, err
+		return listedPR{}, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	flags := []string{"--method", "POST"}
@@ -167,7 +162,7 @@ func (g gitea) create(ctx context.Context, request Request) (listed, error) {
 		{"head", request.Branch}, {"base", request.Base}, {"title", request.Title}, {"body", request.Body},
 	} {
 		if err := os.WriteFile(filepath.Join(dir, field.name), []byte(field.text+"\n"), 0o600); err != nil {
-			return listed{}, err
+			return listedPR{}, err
 		}
 		flags = append(flags, "-F", field.name+"=@"+field.name)
 	}

@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// githubBatch is how many branches share a query. It keeps one far below
-// GitHub's limits on size and time.
+// githubBatch is how many branches share a query. It keeps each query far below GitHub's limits on size and time.
 const githubBatch = 50
 
 const githubFields = "number state url headRefName headRefOid baseRefName isCrossRepository createdAt mergedAt closedAt"
@@ -28,8 +27,8 @@ type githubPR struct {
 	CreatedAt, MergedAt, ClosedAt        time.Time
 }
 
-func (p githubPR) listed() listed {
-	return listed{
+func (p githubPR) listed() listedPR {
+	return listedPR{
 		PR: PR{
 			Number: p.Number, State: p.State, URL: p.URL, Head: p.HeadRefOid, Base: p.BaseRefName,
 			CreatedAt: p.CreatedAt, EndedAt: firstTime(p.MergedAt, p.ClosedAt),
@@ -43,28 +42,23 @@ func (g github) repository() variables {
 	return variables{"owner": owner, "name": name}
 }
 
-func (g github) whoami(ctx context.Context) error {
+func (g github) whoami(ctx context.Context) (string, error) {
 	var data struct{ Viewer struct{ Login string } }
-	if err := g.graphql(ctx, "query { viewer { login } }", nil, &data); err != nil {
-		return err
-	}
-	if data.Viewer.Login == "" {
-		return errAnonymous
-	}
-	return nil
+	err := g.graphql(ctx, "query { viewer { login } }", nil, &data)
+	return data.Viewer.Login, err
 }
 
-// position is how far a branch's PRs have been read.
-type position struct{ branch, cursor string }
+// branchCursor is a branch and the cursor of its next page of PRs, which is "" for the first page.
+type branchCursor struct{ branch, cursor string }
 
-func (g github) list(ctx context.Context, branches []string) ([]listed, error) {
-	var pending []position
+func (g github) list(ctx context.Context, branches []string) ([]listedPR, error) {
+	var pending []branchCursor
 	for _, branch := range branches {
-		pending = append(pending, position{branch: branch})
+		pending = append(pending, branchCursor{branch: branch})
 	}
-	var all []listed
+	var all []listedPR
 	for range maxPages {
-		var unfinished []position
+		var unfinished []branchCursor
 		for batch := range slices.Chunk(pending, githubBatch) {
 			prs, more, err := g.pages(ctx, batch)
 			if err != nil {
@@ -72,15 +66,16 @@ func (g github) list(ctx context.Context, branches []string) ([]listed, error) {
 			}
 			all, unfinished = append(all, prs...), append(unfinished, more...)
 		}
-		if pending = unfinished; len(pending) == 0 {
+		if len(unfinished) == 0 {
 			return all, nil
 		}
+		pending = unfinished
 	}
 	return nil, fmt.Errorf("branch %q: %w", pending[0].branch, errTooManyPages)
 }
 
 // pages reads one page for each branch in a single query.
-func (g github) pages(ctx context.Context, batch []position) (all []listed, more []position, err error) {
+func (g github) pages(ctx context.Context, batch []branchCursor) (all []listedPR, more []branchCursor, err error) {
 	values := g.repository()
 	var parameters, fields strings.Builder
 	for i, at := range batch {
@@ -110,25 +105,27 @@ func (g github) pages(ctx context.Context, batch []position) (all []listed, more
 		}
 		all = append(all, prs...)
 		if next != "" {
-			more = append(more, position{at.branch, next})
+			more = append(more, branchCursor{at.branch, next})
 		}
 	}
 	return all, more, nil
 }
 
-func (g github) create(ctx context.Context, request Request) (listed, error) {
+func (g github) create(ctx context.Context, request Request) (listedPR, error) {
 	var found struct{ Repository struct{ ID string } }
-	err := g.graphql(ctx, "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }", g.repository(), &found)
+	err := g.graphql(ctx, "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }",
+		g.repository(), &found)
 	if err != nil {
-		return listed{}, err
+		return listedPR{}, err
 	}
 	if found.Repository.ID == "" {
-		return listed{}, errNotVisible
+		return listedPR{}, errNotVisible
 	}
 	var data struct {
 		CreatePullRequest struct{ PullRequest githubPR }
 	}
-	err = g.graphql(ctx, "mutation($input: CreatePullRequestInput!) { createPullRequest(input: $input) { pullRequest { "+githubFields+" } } }",
+	err = g.graphql(ctx,
+		"mutation($input: CreatePullRequestInput!) { createPullRequest(input: $input) { pullRequest { "+githubFields+" } } }",
 		variables{"input": variables{
 			"repositoryId": found.Repository.ID, "headRefName": request.Branch, "baseRefName": request.Base,
 			"title": request.Title, "body": request.Body, "draft": request.Draft,

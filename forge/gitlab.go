@@ -22,34 +22,30 @@ type gitlabMR struct {
 	CreatedAt, UpdatedAt, MergedAt, ClosedAt time.Time
 }
 
-func (m gitlabMR) listed() listed {
+func (m gitlabMR) listed() listedPR {
 	state := State(strings.ToUpper(m.State))
 	if m.State == "opened" || m.State == "locked" { // locked while a merge is under way
 		state = Open
 	}
-	return listed{
+	return listedPR{
 		PR: PR{
 			Number: m.IID, State: state, URL: m.WebURL, Head: m.DiffHeadSha, Base: m.TargetBranch,
-			// An imported MR may have neither time. Its last update is no earlier than its end.
+			// An imported MR may have neither MergedAt nor ClosedAt. UpdatedAt is a safe substitute, since it is never
+			// earlier.
 			CreatedAt: m.CreatedAt, EndedAt: firstTime(m.MergedAt, m.ClosedAt, m.UpdatedAt),
 		},
 		branch: m.SourceBranch, fork: m.SourceProjectID != m.TargetProjectID,
 	}
 }
 
-func (g gitlab) whoami(ctx context.Context) error {
+func (g gitlab) whoami(ctx context.Context) (string, error) {
 	var data struct{ CurrentUser struct{ Username string } }
-	if err := g.graphql(ctx, "query { currentUser { username } }", nil, &data); err != nil {
-		return err
-	}
-	if data.CurrentUser.Username == "" {
-		return errAnonymous
-	}
-	return nil
+	err := g.graphql(ctx, "query { currentUser { username } }", nil, &data)
+	return data.CurrentUser.Username, err
 }
 
 // list uses GraphQL, which unlike REST filters by many branches at once.
-func (g gitlab) list(ctx context.Context, branches []string) ([]listed, error) {
+func (g gitlab) list(ctx context.Context, branches []string) ([]listedPR, error) {
 	all, err := g.listFields(ctx, branches, gitlabFields+" closedAt")
 	if err != nil && strings.Contains(err.Error(), "closedAt") { // an older server lacks the field
 		return g.listFields(ctx, branches, gitlabFields)
@@ -57,12 +53,12 @@ func (g gitlab) list(ctx context.Context, branches []string) ([]listed, error) {
 	return all, err
 }
 
-func (g gitlab) listFields(ctx context.Context, branches []string, fields string) ([]listed, error) {
+func (g gitlab) listFields(ctx context.Context, branches []string, fields string) ([]listedPR, error) {
 	query := fmt.Sprintf("query($path: ID!, $branches: [String!], $after: String) { project(fullPath: $path) { "+
 		"mergeRequests(sourceBranches: $branches, after: $after, first: %d, sort: CREATED_DESC) { "+
 		"nodes { %s } pageInfo { hasNextPage endCursor } } } }", pageSize, fields)
 	values := variables{"path": g.path, "branches": branches}
-	var all []listed
+	var all []listedPR
 	for range maxPages {
 		var data struct {
 			Project *struct{ MergeRequests *connection[gitlabMR] }
@@ -77,7 +73,8 @@ func (g gitlab) listFields(ctx context.Context, branches []string, fields string
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, prs...); next == "" {
+		all = append(all, prs...)
+		if next == "" {
 			return all, nil
 		}
 		values["after"] = next
@@ -85,7 +82,7 @@ func (g gitlab) listFields(ctx context.Context, branches []string, fields string
 	return nil, errTooManyPages
 }
 
-func (g gitlab) create(ctx context.Context, request Request) (listed, error) {
+func (g gitlab) create(ctx context.Context, request Request) (listedPR, error) {
 	if request.Draft {
 		request.Title = "Draft: " + request.Title
 	}
@@ -95,7 +92,8 @@ func (g gitlab) create(ctx context.Context, request Request) (listed, error) {
 			Errors       []string
 		}
 	}
-	err := g.graphql(ctx, "mutation($input: MergeRequestCreateInput!) { mergeRequestCreate(input: $input) { errors mergeRequest { "+gitlabFields+" } } }",
+	err := g.graphql(ctx,
+		"mutation($input: MergeRequestCreateInput!) { mergeRequestCreate(input: $input) { errors mergeRequest { "+gitlabFields+" } } }",
 		variables{"input": variables{
 			"projectPath": g.path, "sourceBranch": request.Branch, "targetBranch": request.Base,
 			"title": request.Title, "description": request.Body,

@@ -11,17 +11,17 @@ import (
 const (
 	// pageSize is the most that GitHub and GitLab return at once.
 	pageSize = 100
-	// maxPages bounds one listing. Past it the answer is unknown.
+	// maxPages limits one listing. A longer one is an error, because a partial list could hide a PR.
 	maxPages = 20
 )
 
 var (
 	errTooManyPages = fmt.Errorf("more than %d PRs match, which is past the limit", maxPages*pageSize)
 	errNotVisible   = errors.New("the repository does not exist, or this login can't see it")
-	errAnonymous    = errors.New("the server sees no user")
+	errAnonymous    = errors.New("the server treated the request as anonymous")
 )
 
-// variables carry all user text, so none is ever part of a query.
+// variables holds a query's GraphQL variables. All user text is passed this way, so it is never parsed as part of a query.
 type variables map[string]any
 
 // connection is one page of a GraphQL list.
@@ -34,7 +34,7 @@ type connection[Node any] struct {
 }
 
 // page returns the PRs, and the cursor of the next page if there is one.
-func page[Node interface{ listed() listed }](c *connection[Node]) (prs []listed, next string, err error) {
+func page[Node interface{ listed() listedPR }](c *connection[Node]) (prs []listedPR, next string, err error) {
 	incomplete := errors.New("the server's list of PRs is incomplete")
 	if c == nil || c.Nodes == nil || c.PageInfo == nil || c.PageInfo.HasNextPage && c.PageInfo.EndCursor == "" {
 		return nil, "", incomplete
@@ -51,8 +51,8 @@ func page[Node interface{ listed() listed }](c *connection[Node]) (prs []listed,
 	return prs, next, nil
 }
 
-// graphql decodes a query's data into result. The request goes in on stdin,
-// where the client reads no "@file", number or placeholder into it.
+// graphql runs a query and decodes its data into result. The request is passed on stdin, because in arguments the client
+// would interpret "@file", numbers and placeholders.
 func (a account) graphql(ctx context.Context, query string, values variables, result any) error {
 	request, err := json.Marshal(struct {
 		Query     string    `json:"query"`
@@ -61,7 +61,7 @@ func (a account) graphql(ctx context.Context, query string, values variables, re
 	if err != nil {
 		return err
 	}
-	out, err := a.api(ctx, nowhere, request, "graphql", "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
+	out, err := a.api(ctx, neutralDir, request, "graphql", "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (a account) graphql(ctx context.Context, query string, values variables, re
 	if err := json.Unmarshal(out.Stdout, &answer); err != nil {
 		return unexpected(out.Stdout)
 	}
-	if len(answer.Errors) > 0 { // data beside an error is partial
+	if len(answer.Errors) > 0 { // any data that comes with an error is incomplete
 		var messages []string
 		for _, problem := range answer.Errors {
 			messages = append(messages, problem.Message)

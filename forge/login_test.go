@@ -17,8 +17,8 @@ func (f *fixture) loginCommand() string {
 	}[f.site.Kind] + f.site.Host
 }
 
-// setAmbient puts a token in the environment, and names its host unless that is "".
-func (f *fixture) setAmbient(host, token string) {
+// setEnvToken puts a token in the environment, and names its host unless that is "".
+func (f *fixture) setEnvToken(host, token string) {
 	switch f.site.Kind {
 	case forge.GitHub:
 		setenv(f.T, "GH_HOST="+host, "GH_TOKEN="+token, "GH_ENTERPRISE_TOKEN="+token)
@@ -80,27 +80,27 @@ func testMissingClient(f *fixture) {
 func testTokenFromEnvironment(f *fixture) {
 	_, err := f.site.LoginWith(f.home, "stale")
 	f.check(err)
-	f.setAmbient(f.site.Host, f.site.Token)
+	f.setEnvToken(f.site.Host, f.site.Token)
 	f.forge = f.detect(f.repo.URL, forge.Hint{})
 	f.wantOneRequestWithSiteToken()
 }
 
 func testTokenForAnotherHost(f *fixture) {
 	other := f.otherSite()
-	f.setAmbient(other.Host, "for-the-other-host")
+	f.setEnvToken(other.Host, "for-the-other-host")
 	f.forge = f.detect(f.repo.URL, forge.Hint{})
 	f.wantOneRequestWithSiteToken()
 	f.wantUntouched(other)
 }
 
-func testHintedStranger(f *fixture) {
+func testHintedServerWithoutLogin(f *fixture) {
 	stranger := f.otherSite()
-	f.setAmbient("", "secret")
+	f.setEnvToken("", "secret")
 
 	_, err := forge.Detect(f.Context(), "http://localhost/"+f.repo.Path, forge.Hint{Kind: f.site.Kind, Host: "http://" + stranger.Host})
 	wantError(f.T, err, stranger.Host, "no client is logged in")
 
-	// Even as origin's own host, a hint makes it no more than a place to log in to.
+	// Even if the hinted server is origin's own host, it gets no request until the user logs in to it.
 	for origin, hint := range map[string]forge.Hint{
 		f.repo.URL: {Kind: f.site.Kind, Host: "http://" + stranger.Host},
 		"http://" + stranger.Host + "/" + f.repo.Path: {Kind: f.site.Kind},
@@ -113,12 +113,12 @@ func testHintedStranger(f *fixture) {
 }
 
 func testHintedLogin(f *fixture) {
-	f.setAmbient("", "not-for-a-hinted-host")
+	f.setEnvToken("", "not-for-a-hinted-host")
 	f.forge = f.detect("http://localhost/"+f.repo.Path, forge.Hint{Host: f.site.Host})
 	f.wantOneRequestWithSiteToken()
 }
 
-func testSteeringVariables(f *fixture) {
+func testInterferingVariables(f *fixture) {
 	f.addRepo()
 	head := f.push("topic", "file")
 	f.open("topic")

@@ -11,7 +11,7 @@ import (
 	"fr/integration/forgebed"
 )
 
-// brief is the part of a PR that a test can foresee.
+// brief is the part of a PR that a test can predict.
 type brief struct {
 	number int
 	state  forge.State
@@ -25,7 +25,8 @@ func (f *fixture) wantPRs(found map[string][]forge.PR, want map[string][]brief) 
 		got[branch] = nil
 		for _, pr := range prs {
 			got[branch] = append(got[branch], brief{pr.Number, pr.State, pr.Head})
-			located := strings.HasPrefix(pr.URL, strings.TrimSuffix(f.repo.URL, ".git")+"/") && strings.HasSuffix(pr.URL, fmt.Sprint("/", pr.Number))
+			located := strings.HasPrefix(pr.URL, strings.TrimSuffix(f.repo.URL, ".git")+"/") &&
+				strings.HasSuffix(pr.URL, fmt.Sprint("/", pr.Number))
 			dated := !pr.CreatedAt.IsZero() && pr.EndedAt.IsZero() == (pr.State == forge.Open)
 			if !located || !dated || pr.Base != forgebed.DefaultBranch {
 				f.Errorf("%s has a wrong URL, time or base: %+v", branch, pr)

@@ -13,33 +13,33 @@ import (
 )
 
 const (
-	// askTimeout covers a whole lookup, with all its pages.
-	askTimeout = 15 * time.Second
+	// queryTimeout covers a login check, or a whole lookup with all its pages.
+	queryTimeout = 15 * time.Second
 	// createTimeout is longer, since a server compares the branches before it answers.
 	createTimeout = time.Minute
 )
 
-// dialect is what differs between the forges.
+// dialect is the part of a Forge that differs between GitHub, GitLab and Gitea.
 type dialect interface {
-	// whoami fails unless the server accepts the login.
-	whoami(ctx context.Context) error
+	// whoami returns the name of the logged-in user, or "" if the server treats the request as anonymous.
+	whoami(ctx context.Context) (string, error)
 	// list returns at least the PRs of the branches, in any order.
-	list(ctx context.Context, branches []string) ([]listed, error)
-	create(ctx context.Context, request Request) (listed, error)
+	list(ctx context.Context, branches []string) ([]listedPR, error)
+	create(ctx context.Context, request Request) (listedPR, error)
 }
 
-// listed is a PR and where it comes from.
-type listed struct {
+// listedPR is a PR with its source branch, and whether that branch is in a fork.
+type listedPR struct {
 	PR
 	branch string
 	fork   bool
 }
 
-// checked returns the PR, unless the server left out what a caller relies on.
-func (l listed) checked() (PR, error) {
+// validated returns the PR, or an error if the server left out a field that callers rely on.
+func (l listedPR) validated() (PR, error) {
 	pr := l.PR
 	if pr.State == Open {
-		pr.EndedAt = time.Time{} // one that was reopened may still carry it
+		pr.EndedAt = time.Time{} // a reopened PR may still have the time at which it was closed
 	}
 	known := pr.State == Open || (pr.State == Merged || pr.State == Closed) && !pr.EndedAt.IsZero()
 	if !known || pr.Number <= 0 || pr.URL == "" || pr.CreatedAt.IsZero() {
@@ -48,7 +48,7 @@ func (l listed) checked() (PR, error) {
 	return pr, nil
 }
 
-// firstTime returns the first time that the server gave.
+// firstTime returns the first of the times that is not zero.
 func firstTime(times ...time.Time) time.Time {
 	for _, t := range times {
 		if !t.IsZero() {
@@ -58,17 +58,17 @@ func firstTime(times ...time.Time) time.Time {
 	return time.Time{}
 }
 
-// calls adds what the forges share to a dialect: deadlines, filtering and order.
-type calls struct {
+// commonForge implements Forge. It wraps a dialect with what all forges share: deadlines, validation, filtering and sorting.
+type commonForge struct {
 	account account
 	path    string
 	dialect dialect
 	// The deadlines are fields so that a test need not wait them out.
-	askTimeout, createTimeout time.Duration
+	queryTimeout, createTimeout time.Duration
 }
 
 func newForge(a account, path string) Forge {
-	c := calls{account: a, path: path, askTimeout: askTimeout, createTimeout: createTimeout}
+	c := commonForge{account: a, path: path, queryTimeout: queryTimeout, createTimeout: createTimeout}
 	switch a.kind {
 	case GitHub:
 		c.dialect = github{a, path}
@@ -80,31 +80,31 @@ func newForge(a account, path string) Forge {
 	return c
 }
 
-func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+func withTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w (%s)", runner.ErrTimeout, limit))
 }
 
-func (c calls) Repository() Repository {
+func (c commonForge) Repository() Repository {
 	return Repository{Kind: c.account.kind, Host: c.account.server.host(), Path: c.path}
 }
 
-func (c calls) name() string { return c.account.server.site() + "/" + c.path }
+func (c commonForge) name() string { return c.account.server.hostAndPath() + "/" + c.path }
 
-func (c calls) Login(ctx context.Context) error {
-	if _, err := c.account.program(); err != nil {
+func (c commonForge) Login(ctx context.Context) error {
+	if _, err := c.account.findClient(); err != nil {
 		return err
 	}
-	ctx, cancel := within(ctx, c.askTimeout)
+	ctx, cancel := withTimeout(ctx, c.queryTimeout)
 	defer cancel()
-	if err := c.dialect.whoami(ctx); err != nil {
+	if user, err := c.dialect.whoami(ctx); err != nil || user == "" {
 		return fmt.Errorf("%s did not confirm a login: %w\nif the server is reachable, run: %s",
-			c.account.server.site(), err, c.account.loginCommand())
+			c.account.server.hostAndPath(), cmp.Or(err, errAnonymous), c.account.loginCommand())
 	}
 	return nil
 }
 
-func (c calls) Lookup(ctx context.Context, branches []string) (map[string][]PR, error) {
-	ctx, cancel := within(ctx, c.askTimeout)
+func (c commonForge) Lookup(ctx context.Context, branches []string) (map[string][]PR, error) {
+	ctx, cancel := withTimeout(ctx, c.queryTimeout)
 	defer cancel()
 	found, err := c.lookup(ctx, slices.Compact(slices.Sorted(slices.Values(branches))))
 	if err != nil {
@@ -113,7 +113,7 @@ func (c calls) Lookup(ctx context.Context, branches []string) (map[string][]PR, 
 	return found, nil
 }
 
-func (c calls) lookup(ctx context.Context, branches []string) (map[string][]PR, error) {
+func (c commonForge) lookup(ctx context.Context, branches []string) (map[string][]PR, error) {
 	found := map[string][]PR{}
 	if len(branches) == 0 {
 		return found, nil
@@ -125,12 +125,12 @@ func (c calls) lookup(ctx context.Context, branches []string) (map[string][]PR, 
 	if err != nil {
 		return nil, err
 	}
-	seen := map[int]bool{} // a PR opened between two pages pushes another onto both
+	seen := map[int]bool{} // if a PR is opened between two requests, another can appear on both pages
 	for _, item := range all {
 		if _, wanted := slices.BinarySearch(branches, item.branch); !wanted || item.fork || seen[item.Number] {
 			continue
 		}
-		pr, err := item.checked()
+		pr, err := item.validated()
 		if err != nil {
 			return nil, err
 		}
@@ -143,8 +143,8 @@ func (c calls) lookup(ctx context.Context, branches []string) (map[string][]PR, 
 	return found, nil
 }
 
-func (c calls) Create(ctx context.Context, request Request) (PR, error) {
-	ctx, cancel := within(ctx, c.createTimeout)
+func (c commonForge) Create(ctx context.Context, request Request) (PR, error) {
+	ctx, cancel := withTimeout(ctx, c.createTimeout)
 	defer cancel()
 	pr, err := c.create(ctx, request)
 	if err != nil {
@@ -153,7 +153,7 @@ func (c calls) Create(ctx context.Context, request Request) (PR, error) {
 	return pr, nil
 }
 
-func (c calls) create(ctx context.Context, request Request) (PR, error) {
+func (c commonForge) create(ctx context.Context, request Request) (PR, error) {
 	if request.Branch == "" || request.Base == "" || request.Title == "" {
 		return PR{}, errors.New("a branch, a base and a title are required")
 	}
@@ -164,10 +164,10 @@ func (c calls) create(ctx context.Context, request Request) (PR, error) {
 	if err != nil {
 		return PR{}, err
 	}
-	return created.checked()
+	return created.validated()
 }
 
-// validText refuses what JSON would silently turn into other text.
+// validText rejects invalid UTF-8, which encoding/json would silently replace.
 func validText(texts ...string) error {
 	for _, text := range texts {
 		if !utf8.ValidString(text) {
