@@ -9,11 +9,12 @@ import (
 	"fr/cmd/internal/agent/location"
 )
 
-// checkAgents warns only once a harness has fr's hooks: until then, nobody counts on them.
-func checkAgents(ctx context.Context, s facts) []Check {
+// checkAgents checks that fr's hooks guard the repository. It warns only if a harness has the hooks installed,
+// because until then nobody relies on them.
+func checkAgents(ctx context.Context, f facts) []Check {
 	const name = "agents"
-	base, _ := s.project.Base(ctx) // checkRepository reports a failure
-	checkout := cmp.Or(base, s.project.Git.Here.Dir)
+	base, _ := f.project.Base(ctx) // checkRepository reports a failure
+	checkout := cmp.Or(base, f.project.Git.Here.Dir)
 	if checkout == "" {
 		return nil
 	}
@@ -23,16 +24,16 @@ func checkAgents(ctx context.Context, s facts) []Check {
 	}
 	switch {
 	case len(harnesses) == 0:
-		return []Check{{Name: name, Status: Skipped, Detail: "this repository is unguarded: no harness has fr's hooks; `fr agent install` adds them"}}
+		return skipped(name, "this repository is unguarded: no harness has fr's hooks; `fr agent install` adds them")
 	case !location.OptedIn(checkout):
 		return []Check{{
 			Name: name, Status: Warning, Detail: "this repository is unguarded: it has no named profile and no profiles file",
 			Fix: "run `fr init`, or `fr agent install " + harnesses[0] + " --project`",
 		}}
-	case s.project.Git.Here.Dir != "" && len(install.InstalledFor(s.project.Git.Here.Dir)) < len(harnesses):
+	case f.project.Git.Here.Dir != "" && len(install.InstalledFor(f.project.Git.Here.Dir)) < len(harnesses):
 		return []Check{{
 			Name: name, Status: Warning, Detail: "this worktree lacks hooks that the base checkout has",
-			Fix: "commit and push them there, and merge the default branch into this one",
+			Fix: "commit and push the hooks in the base checkout, then merge the default branch into this worktree's branch",
 		}}
 	}
 	return []Check{passed(name, "guarded in %s", strings.Join(harnesses, ", "))}

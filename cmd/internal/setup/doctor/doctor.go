@@ -1,4 +1,4 @@
-// Package doctor checks what fr needs of the machine and of a repository. It changes nothing.
+// Package doctor checks that the host and a repository have what fr needs. It changes nothing.
 package doctor
 
 import (
@@ -19,7 +19,7 @@ import (
 // Status is the outcome of a check.
 type Status string
 
-// Only Failed means that something which fr needs here is amiss.
+// The outcomes of a check. Only Failed means that something fr needs here is missing or broken.
 const (
 	OK      Status = "ok"
 	Skipped Status = "skip"
@@ -27,10 +27,10 @@ const (
 	Failed  Status = "fail"
 )
 
-// Check is one finding.
+// Check is the result of checking one thing.
 type Check struct {
 	Name string `json:"name"`
-	// Subject is the profile that it is about, or "".
+	// Subject is the name of the profile that the check is about, or "".
 	Subject string `json:"subject,omitempty"`
 	Status  Status `json:"status"`
 	Detail  string `json:"detail"`
@@ -38,28 +38,31 @@ type Check struct {
 	Fix string `json:"fix,omitempty"`
 }
 
-// Report is all findings.
+// Report holds all checks. OK means that none of them failed.
 type Report struct {
 	OK     bool    `json:"ok"`
 	Checks []Check `json:"checks"`
 }
 
-type examination func(context.Context, facts) []Check
+// checker checks one topic, and may return any number of results.
+type checker func(context.Context, facts) []Check
 
-// The examinations run at once, and are reported in this order.
+// The checkers run concurrently, and their results are reported in this order.
 var (
-	ofMachine    = []examination{checkGit, checkMode, checkDocker, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkRepository}
-	ofRepository = []examination{checkProfiles, checkSecrets, checkRecords, checkForge, checkAgents}
+	hostCheckers = []checker{
+		checkGit, checkMode, checkDocker, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkRepository,
+	}
+	repositoryCheckers = []checker{checkProfiles, checkSecrets, checkRecords, checkForge, checkAgents}
 )
 
-// Run examines the machine, and the repository at dir. With dir "" that is the current one, if any.
+// Run checks the host and the repository at dir. If dir is "", it checks the repository of the current folder, if there is one.
 func Run(ctx context.Context, operator repo.Operator, dir string) (Report, error) {
-	s, examinations := survey(ctx, operator, dir), ofMachine
-	if s.project != nil {
-		examinations = slices.Concat(ofMachine, ofRepository)
+	f, checkers := gatherFacts(ctx, operator, dir), hostCheckers
+	if f.project != nil {
+		checkers = slices.Concat(hostCheckers, repositoryCheckers)
 	}
-	all := iter.Mapper[examination, []Check]{MaxGoroutines: len(examinations)}
-	checks := slices.Concat(all.Map(examinations, func(examine *examination) []Check { return (*examine)(ctx, s) })...)
+	mapper := iter.Mapper[checker, []Check]{MaxGoroutines: len(checkers)}
+	checks := slices.Concat(mapper.Map(checkers, func(check *checker) []Check { return (*check)(ctx, f) })...)
 	failed := slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Failed })
 	return Report{OK: !failed, Checks: checks}, context.Cause(ctx)
 }
@@ -68,16 +71,19 @@ func passed(name, format string, args ...any) Check {
 	return Check{Name: name, Status: OK, Detail: fmt.Sprintf(format, args...)}
 }
 
-// missed describes an error. A refusal's own next step is better than the general fix.
-func missed(name string, status Status, err error, fix string) Check {
+func skipped(name, reason string) []Check {
+	return []Check{{Name: name, Status: Skipped, Detail: reason}}
+}
+
+// fromError returns a check that reports err. If err is a refusal with its own next step, that step replaces fix.
+func fromError(name string, status Status, err error, fix string) Check {
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
-		fix = cmp.Or(refused.Next, fix)
-		return Check{Name: name, Status: status, Detail: strings.Join(strings.Fields(refused.Error()), " "), Fix: fix}
+		return Check{Name: name, Status: status, Detail: strings.Join(strings.Fields(refused.Error()), " "), Fix: cmp.Or(refused.Next, fix)}
 	}
 	return Check{Name: name, Status: status, Detail: ui.OneLine(err), Fix: fix}
 }
 
-func (c Check) about(subject string) Check {
+func (c Check) withSubject(subject string) Check {
 	c.Subject = subject
 	return c
 }

@@ -12,13 +12,13 @@ import (
 	"fr/state"
 )
 
-// facts is the facts that several examinations share, each with the error that kept it unknown.
+// facts holds what several checkers need. Where a fact could not be determined, the error beside it says why.
 type facts struct {
 	repo.Operator
-	// project is nil when there is none to examine; named means that the user asked for one.
-	project *repo.Project
-	openErr error
-	named   bool
+	// project is nil if no repository could be opened. repoGiven means that the user named one with --repo.
+	project   *repo.Project
+	openErr   error
+	repoGiven bool
 
 	// mode is the mode of a new workspace.
 	mode    state.Mode
@@ -27,44 +27,45 @@ type facts struct {
 	listing    state.Listing
 	listingErr error
 
-	// chosen is the name of the profile that `up` picks.
-	chosen    string
-	choiceErr error
-	profiles  []surveyed
-	// strays are in the profiles file, and nowhere else.
-	strays []string
+	// defaultProfile is the name of the profile that `up` uses without --profile.
+	defaultProfile string
+	defaultErr     error
+	profiles       []loadedProfile
+	// orphanEntries are the names in the profiles file for which no profile exists.
+	orphanEntries []string
 }
 
-// surveyed is a profile, of which only the name counts when err is set.
-type surveyed struct {
+// loadedProfile is the result of reading a profile. If err is set, only the name is valid.
+type loadedProfile struct {
 	profile.Profile
 	err error
 }
 
-func survey(ctx context.Context, operator repo.Operator, dir string) facts {
-	s := facts{Operator: operator, named: dir != ""}
-	s.project, s.openErr = operator.Open(ctx, cmp.Or(dir, "."))
-	s.mode, s.modeErr = workspace.ModeForNew(s.project)
-	if s.project != nil {
-		s.listing, s.listingErr = s.project.Store.List()
-		s.choiceErr = s.readProfiles(ctx)
+func gatherFacts(ctx context.Context, operator repo.Operator, dir string) facts {
+	f := facts{Operator: operator, repoGiven: dir != ""}
+	f.project, f.openErr = operator.Open(ctx, cmp.Or(dir, "."))
+	f.mode, f.modeErr = workspace.ModeForNew(f.project)
+	if f.project != nil {
+		f.listing, f.listingErr = f.project.Store.List()
+		f.defaultErr = f.readProfiles(ctx)
 	}
-	return s
+	return f
 }
 
-// readProfiles reads them as `up` would for the checkout at hand.
-func (s *facts) readProfiles(ctx context.Context) error {
-	baseDir, err := s.project.Base(ctx)
+// readProfiles reads the profiles as `up` would from the current checkout.
+// The error is the reason why there is no default profile, unless a profile in f.profiles already reports it.
+func (f *facts) readProfiles(ctx context.Context) error {
+	baseDir, err := f.project.Base(ctx)
 	if err != nil {
 		return err
 	}
-	here, base := profile.InFolder(s.project.Git.Here.Dir), profile.InFolder(baseDir)
+	here, base := profile.InFolder(f.project.Git.Here.Dir), profile.InFolder(baseDir)
 	if here.Root == "" && base.Root == "" { // a bare repository
-		head, err := s.project.Git.Resolve(ctx, "HEAD")
+		head, err := f.project.Git.Resolve(ctx, "HEAD")
 		if err != nil {
 			return err
 		} else if head != "" {
-			here = profile.InCommit(s.project.Git, head)
+			here = profile.InCommit(f.project.Git, head)
 		}
 	}
 	var names, described []string
@@ -81,33 +82,36 @@ func (s *facts) readProfiles(ctx context.Context) error {
 		names = append(names, found...)
 	}
 	slices.Sort(names)
-	chosen, choiceErr := profile.Resolve(ctx, here, base, "")
-	if s.chosen = chosen.Name; s.chosen != "" && !slices.Contains(names, s.chosen) {
-		names = append(names, s.chosen)
+	chosen, defaultErr := profile.Resolve(ctx, here, base, "")
+	f.defaultProfile = chosen.Name
+	if f.defaultProfile != "" && !slices.Contains(names, f.defaultProfile) {
+		names = append(names, f.defaultProfile)
 	}
 	slices.Sort(described)
-	s.strays = slices.DeleteFunc(slices.Compact(described), func(name string) bool { return slices.Contains(names, name) || name == profile.Plain })
+	f.orphanEntries = slices.DeleteFunc(slices.Compact(described), func(name string) bool {
+		return slices.Contains(names, name) || name == profile.Plain
+	})
 	for _, name := range slices.Compact(names) {
 		found, err := profile.Resolve(ctx, here, base, name)
 		found.Name = name
-		s.profiles = append(s.profiles, surveyed{Profile: found, err: err})
+		f.profiles = append(f.profiles, loadedProfile{Profile: found, err: err})
 	}
-	sameFault := func(p surveyed) bool { return p.err != nil && p.err.Error() == choiceErr.Error() }
-	if choiceErr != nil && slices.ContainsFunc(s.profiles, sameFault) { // that profile's own check says so
+	sameError := func(p loadedProfile) bool { return p.err != nil && p.err.Error() == defaultErr.Error() }
+	if defaultErr != nil && slices.ContainsFunc(f.profiles, sameError) {
 		return nil
 	}
-	return choiceErr
+	return defaultErr
 }
 
-// needsContainers reports whether a new or an existing workspace runs in one.
-func (s facts) needsContainers() bool {
-	return s.mode.HasContainer() || s.modeErr != nil ||
-		slices.ContainsFunc(s.listing.Records, func(r state.Record) bool { return r.Mode().HasContainer() })
+// needsContainers reports whether a new or an existing workspace runs in a container. An unknown mode counts as yes.
+func (f facts) needsContainers() bool {
+	return f.mode.HasContainer() || f.modeErr != nil ||
+		slices.ContainsFunc(f.listing.Records, func(r state.Record) bool { return r.Mode().HasContainer() })
 }
 
-// forContainers is the status of a miss that matters to containers only.
-func (s facts) forContainers() Status {
-	if s.needsContainers() {
+// containerSeverity returns the status of a problem that affects only containers.
+func (f facts) containerSeverity() Status {
+	if f.needsContainers() {
 		return Failed
 	}
 	return Warning

@@ -14,23 +14,23 @@ import (
 	"fr/cmd/internal/recovery"
 )
 
-func checkMode(_ context.Context, s facts) []Check {
-	if s.modeErr != nil {
-		return []Check{missed("mode", Failed, s.modeErr, "")}
+func checkMode(_ context.Context, f facts) []Check {
+	if f.modeErr != nil {
+		return []Check{fromError("mode", Failed, f.modeErr, "")}
 	}
-	return []Check{passed("mode", "%s", s.mode)}
+	return []Check{passed("mode", "%s", f.mode)}
 }
 
-func checkFolders(_ context.Context, s facts) []Check {
-	for _, dir := range []string{s.Home.Cache, s.Home.Config} {
+func checkFolders(_ context.Context, f facts) []Check {
+	for _, dir := range []string{f.Home.Cache, f.Home.Config} {
 		if err := writable(dir); err != nil {
-			return []Check{missed("folders", Failed, err, "make it a folder that you can write, or set HOME to another place")}
+			return []Check{fromError("folders", Failed, err, "make that path a writable folder, or set HOME to a different folder")}
 		}
 	}
-	return []Check{passed("folders", "%s, %s", s.Home.Cache, s.Home.Config)}
+	return []Check{passed("folders", "%s, %s", f.Home.Cache, f.Home.Config)}
 }
 
-// writable checks a folder, or the one in which it would be made.
+// writable checks that dir is writable. If dir does not exist, it checks the nearest existing parent instead.
 func writable(dir string) error {
 	err := unix.Access(dir+"/.", unix.W_OK|unix.X_OK)
 	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
@@ -41,21 +41,22 @@ func writable(dir string) error {
 	return nil
 }
 
-func checkSettings(ctx context.Context, s facts) []Check {
+func checkSettings(ctx context.Context, f facts) []Check {
 	const name, fix = "settings", "make the file readable"
-	all, err := config.LoadSettings(s.Home)
+	all, err := config.LoadSettings(f.Home)
 	if err != nil {
-		return []Check{missed(name, Failed, err, fix)}
+		return []Check{fromError(name, Failed, err, fix)}
 	}
-	level, err := recovery.ChooseLevel(s.Home, "")
+	level, err := recovery.ChooseLevel(f.Home, "")
 	if err != nil {
-		return []Check{missed(name, Failed, err, fix)}
+		return []Check{fromError(name, Failed, err, fix)}
 	}
-	boundary := all.Defaults
-	if s.project != nil {
-		if root, err := s.project.Root(ctx); err == nil { // checkRepository reports the error
-			boundary = all.For(root)
+	effective := all.Defaults
+	if f.project != nil {
+		if root, err := f.project.Root(ctx); err == nil { // checkRepository reports the error
+			effective = all.For(root)
 		}
 	}
-	return []Check{passed(name, "autonomy %s, git_mount %s, allow_forwards %v", level, cmp.Or(boundary.GitMount, config.PrivateMount), boundary.AllowForwards)}
+	return []Check{passed(name, "autonomy %s, git_mount %s, allow_forwards %v",
+		level, cmp.Or(effective.GitMount, config.PrivateMount), effective.AllowForwards)}
 }

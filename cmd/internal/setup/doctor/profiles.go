@@ -15,35 +15,37 @@ import (
 	"fr/runner"
 )
 
-func checkProfiles(ctx context.Context, s facts) []Check {
+func checkProfiles(ctx context.Context, f facts) []Check {
 	const name, fix = "profile", "make the file readable"
 	var checks []Check
 	switch {
-	case s.choiceErr == nil:
-	case refusal.Is(s.choiceErr, refusal.NoProfile) && len(s.profiles) == 0 && !s.needsContainers():
-		checks = notNeeded(name, s)
-	case refusal.Is(s.choiceErr, refusal.AmbiguousProfile): // --profile settles it
-		checks = append(checks, missed(name, Warning, s.choiceErr, fix))
+	case f.defaultErr == nil:
+	case refusal.Is(f.defaultErr, refusal.NoProfile) && len(f.profiles) == 0 && !f.needsContainers():
+		checks = notNeeded(name, f)
+	case refusal.Is(f.defaultErr, refusal.AmbiguousProfile): // only a warning, because the user can pass --profile
+		checks = append(checks, fromError(name, Warning, f.defaultErr, fix))
 	default:
-		checks = append(checks, missed(name, s.forContainers(), s.choiceErr, fix))
+		checks = append(checks, fromError(name, f.containerSeverity(), f.defaultErr, fix))
 	}
-	for _, stray := range s.strays {
-		checks = append(checks, Check{Name: name, Subject: stray, Status: Warning,
-			Detail: "the profiles file describes it, but there is no " + profile.File(stray), Fix: "correct the name, or remove the entry"})
+	for _, orphan := range f.orphanEntries {
+		checks = append(checks, Check{Name: name, Subject: orphan, Status: Warning,
+			Detail: "the profiles file describes it, but there is no " + profile.File(orphan),
+			Fix:    "correct the name, or remove the entry"})
 	}
-	for _, p := range s.profiles {
-		check := passed(name, "%s", p.describe(p.Name == s.chosen))
+	for _, p := range f.profiles {
+		check := passed(name, "%s", p.describe(p.Name == f.defaultProfile))
 		if p.err != nil {
-			check = missed(name, s.forContainers(), p.err, fix)
-		} else if absent := p.absentFiles(ctx); len(absent) > 0 {
-			check = missed(name, s.forContainers(), fmt.Errorf("%s: %w", strings.Join(absent, ", "), fs.ErrNotExist), "add what is missing, or correct the path in "+p.File)
+			check = fromError(name, f.containerSeverity(), p.err, fix)
+		} else if missing := p.missingFiles(ctx); len(missing) > 0 {
+			check = fromError(name, f.containerSeverity(), fmt.Errorf("%s: %w", strings.Join(missing, ", "), fs.ErrNotExist),
+				"add the missing files, or correct the path in "+p.File)
 		}
-		checks = append(checks, check.about(p.Name))
+		checks = append(checks, check.withSubject(p.Name))
 	}
 	return checks
 }
 
-func (p surveyed) describe(isDefault bool) string {
+func (p loadedProfile) describe(isDefault bool) string {
 	text := "image " + p.Config.Image
 	if p.Config.ComposeFiles != nil {
 		text = "compose service " + p.Config.Service
@@ -59,45 +61,45 @@ func (p surveyed) describe(isDefault bool) string {
 	return text
 }
 
-// absentFiles lists what the profile is built from, and the checkout lacks.
-func (p surveyed) absentFiles(ctx context.Context) []string {
+// missingFiles lists the Compose files, Dockerfile and local features that the profile refers to but the checkout lacks.
+func (p loadedProfile) missingFiles(ctx context.Context) []string {
 	names := slices.Concat(p.Config.ComposeFiles, []string{p.Config.Build.Dockerfile})
 	for _, folder := range p.Config.LocalFeatures() {
 		names = append(names, folder+"/devcontainer-feature.json")
 	}
-	var absent []string
+	var missing []string
 	for _, name := range names {
-		// What a variable or the host supplies is known only at `up`.
+		// A path that has a variable, or that is outside the checkout, can be checked only by `up`.
 		if name == "" || strings.Contains(name, "${") || p.Source.Outside(p.Beside(name)) != "" {
 			continue
 		}
 		if _, present := p.Source.Digest(ctx, p.Beside(name)); !present {
-			absent = append(absent, p.Beside(name))
+			missing = append(missing, p.Beside(name))
 		}
 	}
-	return absent
+	return missing
 }
 
-func checkSecrets(ctx context.Context, s facts) []Check {
-	owner, err := s.project.SecretsOwner(ctx)
+func checkSecrets(ctx context.Context, f facts) []Check {
+	owner, err := f.project.SecretsOwner(ctx)
 	var folder secrets.Folder
 	if err == nil {
-		folder, err = secrets.Find(s.Home, owner)
+		folder, err = secrets.Find(f.Home, owner)
 	}
 	if err != nil {
-		return []Check{missed("secrets", s.forContainers(), err, "mend that file, or move it aside")}
+		return []Check{fromError("secrets", f.containerSeverity(), err, "repair that file, or move it aside")}
 	}
 	var checks []Check
-	for _, p := range s.profiles {
-		for _, check := range s.checkEnvFile(folder.File(p.Name), p.Secrets) {
-			checks = append(checks, check.about(p.Name))
+	for _, p := range f.profiles {
+		for _, check := range f.checkEnvFile(folder.File(p.Name), p.Secrets) {
+			checks = append(checks, check.withSubject(p.Name))
 		}
 	}
 	return checks
 }
 
-// checkEnvFile names secrets, and never shows a value.
-func (s facts) checkEnvFile(file string, declared []string) []Check {
+// checkEnvFile checks a profile's env-file. The results name secrets, but never include a value.
+func (f facts) checkEnvFile(file string, declared []string) []Check {
 	const name = "secrets"
 	var checks []Check
 	if exposed := secrets.Exposed(file); len(exposed) > 0 {
@@ -106,10 +108,11 @@ func (s facts) checkEnvFile(file string, declared []string) []Check {
 	}
 	values, err := secrets.Load(file)
 	if err != nil {
-		return append(checks, missed(name, s.forContainers(), err, "make the file readable"))
+		return append(checks, fromError(name, f.containerSeverity(), err, "make the file readable"))
 	}
 	if unset := values.Unset(declared); len(unset) > 0 {
-		checks = append(checks, Check{Name: name, Status: Warning, Detail: "no value for " + strings.Join(unset, ", "), Fix: "add NAME=value lines to " + file})
+		checks = append(checks, Check{Name: name, Status: Warning,
+			Detail: "no value for " + strings.Join(unset, ", "), Fix: "add NAME=value lines to " + file})
 	}
 	maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
 	if checks == nil && len(values) > 0 {

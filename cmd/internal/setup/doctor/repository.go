@@ -11,55 +11,55 @@ import (
 	"fr/state"
 )
 
-func checkRepository(ctx context.Context, s facts) []Check {
-	const name, fix = "repository", "mend the cause, then run `fr doctor` again"
-	if !s.named && refusal.Is(s.openErr, refusal.NoRepository, refusal.NoDirectory) {
-		return []Check{{Name: name, Status: Skipped, Detail: "none here; run this in one to check its profiles, secrets and forge"}}
-	} else if s.openErr != nil {
-		return []Check{missed(name, Failed, s.openErr, fix)}
+func checkRepository(ctx context.Context, f facts) []Check {
+	const name, fix = "repository", "run `git status` in the repository, and fix what git reports"
+	if !f.repoGiven && refusal.Is(f.openErr, refusal.NoRepository, refusal.NoDirectory) {
+		return skipped(name, "not in a repository; run this in one to check its profiles, secrets and forge")
+	} else if f.openErr != nil {
+		return []Check{fromError(name, Failed, f.openErr, fix)}
 	}
-	root, err := s.project.Root(ctx)
+	root, err := f.project.Root(ctx)
 	if err != nil {
-		return []Check{missed(name, Failed, err, fix)}
+		return []Check{fromError(name, Failed, err, fix)}
 	}
 	return []Check{passed(name, "%s", root)}
 }
 
-func checkRecords(_ context.Context, s facts) []Check {
+func checkRecords(_ context.Context, f facts) []Check {
 	const name = "workspaces"
-	if s.listingErr != nil {
-		return []Check{missed(name, Failed, s.listingErr, "make that folder readable")}
+	if f.listingErr != nil {
+		return []Check{fromError(name, Failed, f.listingErr, "make that folder readable")}
 	}
 	var checks []Check
-	for _, err := range s.listing.Unreadable {
-		fix := "mend that file, or move it aside"
+	for _, err := range f.listing.Unreadable {
+		fix := "repair that file, or move it aside"
 		if _, newer := errors.AsType[*state.NewerError](err); newer {
 			fix = "upgrade fr"
 		}
-		checks = append(checks, missed(name, Failed, err, fix))
+		checks = append(checks, fromError(name, Failed, err, fix))
 	}
 	if checks == nil {
-		return []Check{passed(name, "%s", ui.Count(len(s.listing.Records), "workspace"))}
+		return []Check{passed(name, "%s", ui.Count(len(f.listing.Records), "workspace"))}
 	}
 	return checks
 }
 
-func checkForge(ctx context.Context, s facts) []Check {
+func checkForge(ctx context.Context, f facts) []Check {
 	const name = "forge"
-	origin, err := s.project.Origin(ctx)
+	origin, err := f.project.Origin(ctx)
 	if err == nil && origin == nil {
-		return []Check{{Name: name, Status: Skipped, Detail: "the repository has no origin"}}
+		return skipped(name, "the repository has no origin")
 	}
-	server, err := s.project.Forge(ctx)
+	server, err := f.project.Forge(ctx)
 	if err != nil {
-		return []Check{missed(name, Failed, err, "check origin's URL, and `forge:` in "+profile.SettingsFile)}
+		return []Check{fromError(name, Failed, err, "check origin's URL, and `forge:` in "+profile.SettingsFile)}
 	} else if server == nil {
-		return []Check{{Name: name, Status: Skipped, Detail: "origin is on no server that gh, glab or tea is logged in to, so there are no PRs"}}
+		return skipped(name, "origin is not on a server that gh, glab or tea is logged in to, so PRs are unavailable")
 	}
 	where := server.Repository()
 	if err := server.Login(ctx); err != nil {
-		// The error names the very command.
-		return []Check{missed(name, Failed, err, fmt.Sprintf("log in to %s with %s", where.Host, where.Kind.Client()))}
+		// The fix can be general, because the error already includes the exact login command.
+		return []Check{fromError(name, Failed, err, fmt.Sprintf("log in to %s with %s", where.Host, where.Kind.Client()))}
 	}
 	return []Check{passed(name, "%s is logged in to %s, for %s", where.Kind.Client(), where.Host, where.Path)}
 }

@@ -12,9 +12,9 @@ import (
 	"fr/gitops"
 )
 
-// commit returns "" when there is nothing that fr may commit.
+// commit commits the written files, and returns the id of the commit. It returns "" if there is nothing that fr may commit.
 func (d *draft) commit(ctx context.Context, p *repo.Project) (gitops.OID, error) {
-	obstacle, err := d.obstacle(ctx)
+	obstacle, err := d.commitObstacle(ctx)
 	if err != nil {
 		return "", err
 	} else if obstacle != "" {
@@ -32,15 +32,15 @@ func (d *draft) commit(ctx context.Context, p *repo.Project) (gitops.OID, error)
 	id, err := d.CommitOnly(ctx, names, fmt.Sprintf("%s the devcontainer profile %s", verb, d.Profile), p.AtTerminal)
 	if err != nil {
 		return "", refusal.New(refusal.ToolFailed, "the profile %s is written, but git did not commit it", d.Profile).Because(err).
-			Then("mend the cause, then run the command again; or commit the files yourself")
+			Then("fix what git reported above, such as a failing commit hook, and run the command again; or commit the files yourself")
 	}
 	return id, nil
 }
 
-// obstacle says why a commit would go astray now, or is "".
-func (d *draft) obstacle(ctx context.Context) (string, error) {
-	if d.confined {
-		return "a container can write this worktree, so commit them there, through `fr isolation exec`", nil
+// commitObstacle returns the reason why fr must not commit in this checkout now, or "" if there is none.
+func (d *draft) commitObstacle(ctx context.Context) (string, error) {
+	if d.hardened {
+		return "a container can write to this worktree, so commit them inside it with `fr isolation exec`", nil
 	}
 	if operation, err := d.Unfinished(); err != nil || operation != gitops.NoOperation {
 		return fmt.Sprintf("a %s is under way", operation), err
@@ -55,7 +55,8 @@ func (d *draft) obstacle(ctx context.Context) (string, error) {
 	return "git ignores " + ignored[0], nil
 }
 
-// committable lists the files that differ from the last commit by fr's changes alone.
+// committable lists the files that differ from the last commit. It leaves out the profiles file
+// if that also has uncommitted changes by the user.
 func (d *draft) committable(ctx context.Context, p *repo.Project) ([]string, error) {
 	var names []string
 	for _, f := range []file{d.config, d.settings} {
@@ -74,6 +75,8 @@ func (d *draft) committable(ctx context.Context, p *repo.Project) ([]string, err
 	return names, err
 }
 
+// settingsHaveOtherChanges reports whether the profiles file has staged changes, or differs from
+// what applying the request to its committed version would produce.
 func (d *draft) settingsHaveOtherChanges(ctx context.Context, p *repo.Project) (bool, error) {
 	staged, err := d.Staged(ctx, d.head)
 	if err != nil || staged[d.settings.name].Exists() {
@@ -81,9 +84,9 @@ func (d *draft) settingsHaveOtherChanges(ctx context.Context, p *repo.Project) (
 	}
 	text, err := d.committed(p).Read(ctx, d.settings.name)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		text, err = register(d.settings.name, text, d.Request)
+		text, err = addToSettings(d.settings.name, text, d.Request)
 	}
-	if _, broken := errors.AsType[*refusal.Error](err); broken { // the user has mended it since
+	if _, broken := errors.AsType[*refusal.Error](err); broken { // the committed version is invalid, so the user must have repaired it
 		return true, nil
 	}
 	return text != d.settings.text, err

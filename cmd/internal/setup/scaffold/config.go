@@ -9,7 +9,7 @@ import (
 // options are the settings of one feature.
 type options map[string]optionValue
 
-// optionValue is a string, except that true is written as JSON's own.
+// optionValue is encoded as a JSON string, except for "true", which is encoded as a boolean.
 type optionValue string
 
 func (v optionValue) MarshalJSON() ([]byte, error) {
@@ -19,8 +19,8 @@ func (v optionValue) MarshalJSON() ([]byte, error) {
 	return json.Marshal(string(v))
 }
 
-// renderConfig writes a devcontainer.json. It has no mounts and no env-file:
-// fr adds those when it starts a container, so the file also suits an editor.
+// renderConfig returns the text of the profile's devcontainer.json. It has no mounts and no env-file,
+// because fr adds those when it starts a container. The file therefore also works in an editor.
 func renderConfig(request Request) (string, error) {
 	features, err := featuresFor(request.Tools, request.Features)
 	if err != nil {

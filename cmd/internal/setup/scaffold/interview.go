@@ -11,13 +11,13 @@ import (
 	"fr/cmd/internal/repo"
 )
 
-// Interview asks for a profile, proposing answers from the repository's files. It writes nothing.
+// Interview asks the user to describe a profile, and proposes answers from the repository's files. It writes no files.
 func Interview(ctx context.Context, p *repo.Project, in io.Reader, out io.Writer) (Request, error) {
-	place, err := findTarget(ctx, p)
+	dest, err := findDestination(ctx, p)
 	if err != nil {
 		return Request{}, err
 	}
-	source := profile.InFolder(place.Dir)
+	source := profile.InFolder(dest.Dir)
 	settings, err := source.Settings(ctx)
 	if err != nil {
 		return Request{}, err
@@ -26,21 +26,22 @@ func Interview(ctx context.Context, p *repo.Project, in io.Reader, out io.Writer
 	if err != nil {
 		return Request{}, err
 	}
-	files, err := place.files(ctx)
+	files, err := dest.files(ctx)
 	if err != nil {
 		return Request{}, err
 	}
 
 	ask := &prompter{ctx: ctx, in: bufio.NewReader(in), out: out}
-	ask.say("This adds a devcontainer profile to %s. Enter takes the answer in brackets; %s empties a list.", place.Dir, none)
+	ask.say("This adds a devcontainer profile to %s. Enter takes the answer in brackets; %s empties a list.", dest.Dir, none)
 	var r Request
 	r.askName(ask, existing)
 	r.Purpose = ask.text("What it is for", "", checkPurpose)
 	r.Image = ask.text("Base image", DefaultImage, checkImage)
-	r.askTools(ask, proposeTools(place.Dir, files))
+	r.askTools(ask, proposeTools(dest.Dir, files))
 	r.Features = ask.list("Other devcontainer features", nil, checkFeatures)
-	r.Secrets = ask.list("Names of the secrets that it needs", union(settings.Secrets[r.Profile], proposeSecrets(place.Dir)), checkSecrets)
-	if others := slices.ContainsFunc(existing, func(name string) bool { return name != r.Profile }); others && settings.Default != r.Profile {
+	r.Secrets = ask.list("Names of the secrets that it needs", union(settings.Secrets[r.Profile], proposeSecrets(dest.Dir)), checkSecrets)
+	hasOthers := slices.ContainsFunc(existing, func(name string) bool { return name != r.Profile })
+	if hasOthers && settings.Default != r.Profile {
 		r.Default = ask.confirm("Make it the default?", settings.Default == "")
 	}
 	if forgeUnknown(ctx, p) {
@@ -59,21 +60,23 @@ func (r *Request) askName(ask *prompter, existing []string) {
 		proposal = ""
 	}
 	for ask.err == nil {
-		if r.Profile = ask.text("Profile name", proposal, checkProfileName); !slices.Contains(existing, r.Profile) {
+		r.Profile = ask.text("Profile name", proposal, checkProfileName)
+		if !slices.Contains(existing, r.Profile) {
 			return
 		}
-		if r.Force = ask.confirm("Replace "+profile.File(r.Profile)+"?", false); r.Force {
+		r.Force = ask.confirm("Replace "+profile.File(r.Profile)+"?", false)
+		if r.Force {
 			return
 		}
 	}
 }
 
-func (r *Request) askTools(ask *prompter, findings []finding) {
+func (r *Request) askTools(ask *prompter, suggestions []suggestion) {
 	ask.say("Tools, as name or name@version: %s", strings.Join(ToolNames(), ", "))
 	var proposal []string
-	for _, found := range findings {
-		ask.say("  %s suggests %s", found.file, found.tool)
-		proposal = append(proposal, found.tool)
+	for _, s := range suggestions {
+		ask.say("  %s suggests %s", s.file, s.tool)
+		proposal = append(proposal, s.tool)
 	}
 	r.Tools = ask.list("Tools", proposal, func(tools []string) error {
 		_, err := featuresFor(tools, nil)
@@ -83,12 +86,13 @@ func (r *Request) askTools(ask *prompter, findings []finding) {
 
 func (r *Request) askForge(ask *prompter) {
 	ask.say("fr does not recognise origin's server, and needs to know it for PRs.")
-	if r.Backend = ask.text("Its kind (github, gitlab, gitea, forgejo; Enter to skip)", "", checkBackend); r.Backend != "" {
+	r.Backend = ask.text("Its kind (github, gitlab, gitea, forgejo; Enter to skip)", "", checkBackend)
+	if r.Backend != "" {
 		r.Host = ask.text("Its web host, if not the one in origin's URL", "", checkHost)
 	}
 }
 
-// forgeUnknown reports whether origin is on a server, and fr can't tell of what kind.
+// forgeUnknown reports whether origin is on a server whose kind of forge fr can't detect.
 func forgeUnknown(ctx context.Context, p *repo.Project) bool {
 	origin, err := p.Origin(ctx)
 	if err != nil || origin == nil || !strings.Contains(origin.URL, ":") || strings.HasPrefix(origin.URL, "file:") {

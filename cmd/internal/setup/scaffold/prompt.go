@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +14,13 @@ import (
 	"fr/cmd/internal/ui"
 )
 
-// none is the answer that turns down a proposal.
+// none is the answer that asks for an empty list instead of the proposed one.
 const none = "none"
 
-var errAbandoned = refusal.New(refusal.Interrupted, "the interview ended early, and nothing was written").Then("run `fr init` to start again")
+var errAbandoned = refusal.New(refusal.Interrupted, "the interview ended early, and nothing was written").
+	Then("run `fr init` to start again")
 
-// prompter asks one question after another. After the first failure it asks no more.
+// prompter asks questions on a terminal. Once err is set, its methods ask nothing more, so callers check err once at the end.
 type prompter struct {
 	ctx context.Context
 	in  *bufio.Reader
@@ -32,18 +34,15 @@ func (p *prompter) say(format string, args ...any) {
 	}
 }
 
-// text asks until check accepts the answer. An empty answer stands for the proposal.
+// text repeats the question until check accepts the answer. An empty answer selects the proposal.
 func (p *prompter) text(question, proposal string, check func(string) error) string {
 	if proposal != "" {
 		question += " [" + proposal + "]"
 	}
 	for p.err == nil {
-		answer := p.read(question + ": ")
-		if answer == "" {
-			answer = proposal
-		}
-		refused, wrong := errors.AsType[*refusal.Error](check(answer))
-		if !wrong {
+		answer := cmp.Or(p.read(question+": "), proposal)
+		refused, invalid := errors.AsType[*refusal.Error](check(answer))
+		if !invalid {
 			return answer
 		}
 		p.say("  %s; %s", refused.Message, refused.Next)
@@ -51,7 +50,7 @@ func (p *prompter) text(question, proposal string, check func(string) error) str
 	return ""
 }
 
-// list takes words with spaces or commas between them.
+// list asks for words separated by spaces or commas.
 func (p *prompter) list(question string, proposal []string, check func([]string) error) []string {
 	split := func(answer string) []string {
 		if answer == none {
@@ -90,7 +89,7 @@ func (p *prompter) read(prompt string) string {
 		return ""
 	}
 	lines := make(chan string, 1)
-	go func() { // a read from a terminal can't be cancelled
+	go func() { // a read from a terminal can't be cancelled, so it runs in its own goroutine
 		defer close(lines)
 		if line, err := p.in.ReadString('\n'); err == nil {
 			lines <- line

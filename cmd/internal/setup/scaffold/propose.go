@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// maxClue is the largest file that is searched for a version.
-	maxClue = 1 << 20
-	// clueDepth finds web/package.json, and leaves out most fixtures and vendored code.
-	clueDepth = 2
+	// maxVersionFileSize is the size in bytes of the largest file that is searched for a version.
+	maxVersionFileSize = 1 << 20
+	// maxSearchDepth is deep enough to find web/package.json, and shallow enough to skip most fixtures and vendored code.
+	maxSearchDepth = 2
 )
 
-// clue is the files that show a tool to be in use.
-type clue struct {
+// toolRule says that a repository uses tool if it has a file whose name matches one of the patterns.
+type toolRule struct {
 	tool     string
 	patterns []string
 	// version is a regular expression that finds the version in such a file, or "".
@@ -29,9 +29,9 @@ type clue struct {
 
 const bareVersion = `\A\s*v?(\d+(?:\.\d+){0,2})[ \t]*(?:\n|\z)`
 
-// clues are in the order in which a version counts. None proposes
-// docker-in-docker, which makes the container privileged.
-var clues = []clue{
+// toolRules are tried in order, and the first match for a tool wins, so the files that give a version come first.
+// No rule proposes docker-in-docker, because it makes the container privileged.
+var toolRules = []toolRule{
 	{"go", []string{"go.work", "go.mod"}, `(?m)^go[ \t]+(\d+\.\d+)`},
 	{"node", []string{".nvmrc", ".node-version"}, bareVersion},
 	{"node", []string{"package.json"}, ""},
@@ -49,47 +49,47 @@ var clues = []clue{
 	{"kubectl", []string{"kustomization.yaml", "Chart.yaml", "skaffold.yaml"}, ""},
 }
 
-// finding is a tool, as name or name@version, and the file that suggests it.
-type finding struct{ tool, file string }
+// suggestion is a tool, as name or name@version, and the file that suggests it.
+type suggestion struct{ tool, file string }
 
-// proposeTools reads the named files of the checkout at dir.
-func proposeTools(dir string, names []string) []finding {
+// proposeTools suggests tools for the checkout at dir, whose files are names. It prefers files near the top folder.
+func proposeTools(dir string, names []string) []suggestion {
 	depth := func(name string) int { return strings.Count(name, "/") }
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return depth(name) > clueDepth })
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return depth(name) > maxSearchDepth })
 	slices.SortStableFunc(names, func(a, b string) int { return depth(a) - depth(b) })
-	var findings []finding
+	var suggestions []suggestion
 	seen := map[string]bool{}
-	for _, c := range clues {
-		i := slices.IndexFunc(names, c.matches)
-		if i < 0 || seen[c.tool] {
+	for _, rule := range toolRules {
+		i := slices.IndexFunc(names, rule.matches)
+		if i < 0 || seen[rule.tool] {
 			continue
 		}
-		seen[c.tool] = true
-		findings = append(findings, finding{tool: c.tool + c.versionIn(filepath.Join(dir, names[i])), file: names[i]})
+		seen[rule.tool] = true
+		suggestions = append(suggestions, suggestion{tool: rule.tool + rule.versionIn(filepath.Join(dir, names[i])), file: names[i]})
 	}
-	return findings
+	return suggestions
 }
 
-func (c clue) matches(name string) bool {
-	return slices.ContainsFunc(c.patterns, func(pattern string) bool {
+func (rule toolRule) matches(name string) bool {
+	return slices.ContainsFunc(rule.patterns, func(pattern string) bool {
 		matched, _ := path.Match(pattern, path.Base(name))
 		return matched
 	})
 }
 
-// versionIn returns "@version", or "" when the file does not tell.
-func (c clue) versionIn(file string) string {
-	if c.version == "" {
+// versionIn returns "@version", or "" if the file specifies no version.
+func (rule toolRule) versionIn(file string) string {
+	if rule.version == "" {
 		return ""
 	}
-	text, _ := textfile.Read(file, maxClue)
-	if found := regexp.MustCompile(c.version).FindStringSubmatch(text); found != nil {
+	text, _ := textfile.Read(file, maxVersionFileSize)
+	if found := regexp.MustCompile(rule.version).FindStringSubmatch(text); found != nil {
 		return "@" + found[1]
 	}
 	return ""
 }
 
-// proposeSecrets takes names from a sample env-file. It never opens .env itself.
+// proposeSecrets returns the variable names in .env.example and .env.sample that look like secrets. It never opens .env itself.
 func proposeSecrets(dir string) []string {
 	secretLike := regexp.MustCompile(`(?i)(^|_)(TOKEN|SECRET|PASSWORD|KEY)($|_)`)
 	samples, _ := secrets.Load(filepath.Join(dir, ".env.example"), filepath.Join(dir, ".env.sample"))

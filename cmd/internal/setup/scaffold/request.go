@@ -1,9 +1,9 @@
 package scaffold
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,11 +14,11 @@ import (
 	"fr/forge"
 )
 
-// DefaultImage is an exact release, so that a profile builds alike next year.
-// It is Ubuntu because docker-in-docker does not install on Debian 13 as it comes.
+// DefaultImage is pinned to an exact release, so that a profile still builds the same way next year.
+// It is Ubuntu because the docker-in-docker feature does not install on Debian 13 with its default options.
 const DefaultImage = "mcr.microsoft.com/devcontainers/base:2.1.7-ubuntu24.04"
 
-// Request is the profile that the user wants, in their own words.
+// Request describes the profile that the user wants. Write validates it.
 type Request struct {
 	Profile, Purpose string
 	// Image is "" for DefaultImage.
@@ -34,12 +34,8 @@ type Request struct {
 }
 
 func (r Request) check() error {
-	checks := []error{checkProfileName(r.Profile), checkPurpose(r.Purpose), checkImage(r.Image),
-		checkFeatures(r.Features), checkSecrets(r.Secrets), checkBackend(r.Backend), checkHost(r.Host)}
-	if i := slices.IndexFunc(checks, func(err error) bool { return err != nil }); i >= 0 {
-		return checks[i]
-	}
-	return nil
+	return cmp.Or(checkProfileName(r.Profile), checkPurpose(r.Purpose), checkImage(r.Image),
+		checkFeatures(r.Features), checkSecrets(r.Secrets), checkBackend(r.Backend), checkHost(r.Host))
 }
 
 func checkProfileName(name string) error {
@@ -47,11 +43,11 @@ func checkProfileName(name string) error {
 	var reason string
 	switch {
 	case !profileName.MatchString(name):
-		reason = "it takes up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
+		reason = "a name has up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
 	case profile.Reserved(name):
 		reason = "it is the name of a mode"
 	case strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".yaml"):
-		reason = "its folder would take the place of a file in " + profile.Dir
+		reason = "its folder could collide with a file in " + profile.Dir
 	default:
 		return nil
 	}
@@ -84,7 +80,7 @@ func checkFeatures(references []string) error {
 	for _, reference := range references {
 		if !featureReference.MatchString(reference) {
 			return refusal.New(refusal.Usage, "%q is not a feature reference", reference).
-				Then("give one such as %sgithub-cli:1, or ./folder for a feature beside the profile", official)
+				Then("give one such as %sgithub-cli:1, or ./folder for a feature beside the profile", officialFeatures)
 		}
 	}
 	return nil
@@ -92,7 +88,7 @@ func checkFeatures(references []string) error {
 
 func checkSecrets(names []string) error {
 	for i, name := range names {
-		if !secrets.ValidName(name) { // not quoted: it may be NAME=value
+		if !secrets.ValidName(name) { // the message omits the name, in case the user typed NAME=value
 			return refusal.New(refusal.Usage, "secret number %d is not a name of letters, digits and _", i+1).
 				Then("give only names, such as NPM_TOKEN; the values go in the env-file that fr makes")
 		}
@@ -116,8 +112,9 @@ func checkHost(host string) error {
 	}
 	server, err := url.Parse(host)
 	if err != nil || server.Hostname() == "" || strings.ContainsAny(host, "@?# ") || (server.Scheme != "https" && server.Scheme != "http") {
-		// Not quoted: it may hold a token.
-		return refusal.New(refusal.Usage, "the forge host is not a host name, or a web address without a login").Then("give one such as git.example.com")
+		// The message omits the host, because it may contain a token.
+		return refusal.New(refusal.Usage, "the forge host must be a host name, or an http(s) URL without credentials").
+			Then("give one such as git.example.com")
 	}
 	return nil
 }

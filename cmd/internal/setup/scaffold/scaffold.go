@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -20,10 +21,10 @@ import (
 
 // Result is what Write made.
 type Result struct {
-	// Config is a path within the checkout.
+	// Config is the path of the profile's devcontainer.json, relative to the checkout.
 	Config  string
 	EnvFile string
-	// Unset is the declared secrets that have no value yet.
+	// Unset lists the declared secrets that have no value yet.
 	Unset []string
 	// Commit is "" when none was made.
 	Commit gitops.OID
@@ -32,10 +33,11 @@ type Result struct {
 // draft is a profile that is ready to be written.
 type draft struct {
 	Request
-	target
+	destination
 	config, settings file
 	// others are the named profiles that the checkout has already.
-	others   []string
+	others []string
+	// declared is the profiles file as it will be after the write.
 	declared profile.Settings
 }
 
@@ -43,49 +45,50 @@ type draft struct {
 type file struct{ name, text string }
 
 // Write adds the profile to the checkout from which the project was opened, and
-// commits it. Whatever it refuses, it refuses before the first write.
+// commits it. It validates the request completely before it writes any file.
 func Write(ctx context.Context, p *repo.Project, request Request) (Result, error) {
 	if err := request.check(); err != nil {
 		return Result{}, err
 	}
-	place, err := findTarget(ctx, p)
+	dest, err := findDestination(ctx, p)
 	if err != nil {
 		return Result{}, err
 	}
-	// Two at once would each drop the other's entry from the profiles file.
+	// Without the lock, two concurrent runs could each overwrite the other's entry in the profiles file.
 	lock, err := p.Store.LockGit(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	defer lock.Release()
-	folder, err := snapshot.Open(place.Dir, gitops.SHA1)
+	folder, err := snapshot.Open(dest.Dir, gitops.SHA1)
 	if err != nil {
 		return Result{}, err
 	}
 	defer folder.Close()
 
-	d := draft{Request: request, target: place}
-	if err := d.compose(ctx, p, folder); err != nil {
+	d := draft{Request: request, destination: dest}
+	if err := d.prepare(ctx, p, folder); err != nil {
 		return Result{}, err
 	}
 	result := Result{Config: d.config.name}
-	if result.EnvFile, result.Unset, err = provideSecrets(ctx, p, d.Profile, d.declared.Secrets[d.Profile]); err != nil {
+	if result.EnvFile, result.Unset, err = ensureEnvFile(ctx, p, d.Profile, d.declared.Secrets[d.Profile]); err != nil {
 		return Result{}, err
 	}
-	// The profile comes first, since a default that names none would stop every `up`.
+	// Write the profile first: a profiles file whose default does not exist would make every `up` fail.
 	for _, f := range []file{d.config, d.settings} {
 		if err := f.write(folder); err != nil {
-			return Result{}, err
+			return Result{}, fmt.Errorf("write %s: %w", folder.Path(f.name), err)
 		}
 	}
-	d.advise(p)
+	d.warn(p)
 	if !d.NoCommit {
 		result.Commit, err = d.commit(ctx, p)
 	}
 	return result, err
 }
 
-func (d *draft) compose(ctx context.Context, p *repo.Project, folder *snapshot.Folder) (err error) {
+// prepare computes the new text of both files, and checks that they may be written.
+func (d *draft) prepare(ctx context.Context, p *repo.Project, folder *snapshot.Folder) (err error) {
 	d.config.name = profile.File(d.Profile)
 	if d.config.text, err = renderConfig(d.Request); err != nil {
 		return err
@@ -95,30 +98,30 @@ func (d *draft) compose(ctx context.Context, p *repo.Project, folder *snapshot.F
 	if err != nil {
 		return err
 	}
-	d.settings.name = settingsFile(settings)
-	if err := cmp.Or(d.config.checkPlace(folder), d.settings.checkPlace(folder)); err != nil {
+	d.settings.name = cmp.Or(settings.File, profile.SettingsFile)
+	if err := cmp.Or(d.config.checkPath(folder), d.settings.checkPath(folder)); err != nil {
 		return err
 	}
 	names, err := source.Names(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.Contains(names, d.Profile) && !d.Force && !d.resumes(ctx, p) {
+	if slices.Contains(names, d.Profile) && !d.Force && !d.isRetry(ctx, p) {
 		return refusal.New(refusal.ProfileExists, "the profile %s exists: %s", d.Profile, folder.Path(d.config.name)).
 			Then("edit that file, or choose another name; --force replaces it")
 	}
 	d.others = slices.DeleteFunc(names, func(name string) bool { return name == d.Profile })
-	// The first profile stays the one that `up` picks when a second is added.
+	// Record the first profile as the default, so that `up` still picks it after a second one is added.
 	d.Default = d.Default || (len(d.others) == 0 && (settings.Default == "" || settings.Default == d.Profile))
-	if d.settings.text, err = register(folder.Path(d.settings.name), settings.Text, d.Request); err != nil {
+	if d.settings.text, err = addToSettings(folder.Path(d.settings.name), settings.Text, d.Request); err != nil {
 		return err
 	}
 	d.declared, err = profile.ParseSettings(d.settings.name, d.settings.text)
 	return err
 }
 
-// resumes reports whether the same request wrote the profile before, and got no further.
-func (d *draft) resumes(ctx context.Context, p *repo.Project) bool {
+// isRetry reports whether an earlier run of the same request wrote the profile but did not commit it.
+func (d *draft) isRetry(ctx context.Context, p *repo.Project) bool {
 	present, err := profile.InFolder(d.Dir).Read(ctx, d.config.name)
 	if err != nil || present != d.config.text || d.NoCommit {
 		return false
@@ -127,7 +130,7 @@ func (d *draft) resumes(ctx context.Context, p *repo.Project) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (d *draft) advise(p *repo.Project) {
+func (d *draft) warn(p *repo.Project) {
 	if d.Image != "" && !pinned(d.Image) {
 		p.Log.Warnf("the image %s is not pinned to a version, so two builds of the profile may differ", d.Image)
 	}
@@ -136,11 +139,12 @@ func (d *draft) advise(p *repo.Project) {
 	}
 }
 
-// checkPlace keeps fr from writing through a link, which could lead anywhere.
-func (f file) checkPlace(folder *snapshot.Folder) error {
+// checkPath refuses to write through a symbolic link, which could point anywhere, or over anything but a regular file.
+func (f file) checkPath(folder *snapshot.Folder) error {
 	info, err := folder.Lstat(f.name)
 	if errors.Is(err, snapshot.ErrBlocked) || (err == nil && !info.Mode().IsRegular()) {
-		return refusal.New(refusal.BadPath, "%s can't be written: it, or a folder above it, is a link or the wrong kind of file", folder.Path(f.name)).
+		return refusal.New(refusal.BadPath,
+			"%s can't be written: it, or a folder above it, is a link or the wrong kind of file", folder.Path(f.name)).
 			Then("move that aside, then run the command again")
 	} else if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -148,7 +152,7 @@ func (f file) checkPlace(folder *snapshot.Folder) error {
 	return err
 }
 
-// write keeps the permissions and the line ends of the file that it replaces.
+// write writes the file, keeping the permissions and line endings of any file that it replaces.
 func (f file) write(folder *snapshot.Folder) error {
 	mode, text := fs.FileMode(0o644), f.text
 	if info, err := folder.Lstat(f.name); err == nil {
@@ -157,7 +161,8 @@ func (f file) write(folder *snapshot.Folder) error {
 	return folder.Put(f.name, snapshot.Content{Reader: strings.NewReader(text), Mode: mode, Size: int64(len(text))})
 }
 
-func provideSecrets(ctx context.Context, p *repo.Project, name string, declared []string) (envFile string, unset []string, err error) {
+// ensureEnvFile creates or updates the env-file of the profile name, and reports which declared secrets have no value in it.
+func ensureEnvFile(ctx context.Context, p *repo.Project, name string, declared []string) (envFile string, unset []string, err error) {
 	owner, err := p.SecretsOwner(ctx)
 	if err != nil {
 		return "", nil, err

@@ -37,7 +37,9 @@ func TestFeaturesFor(t *testing.T) {
 }
 
 func TestPinned(t *testing.T) {
-	for image, want := range map[string]bool{"a:1": true, "a@sha256:00": true, "r:5000/a:1": true, "a": false, "a:latest": false, "r:5000/a": false} {
+	for image, want := range map[string]bool{
+		"a:1": true, "a@sha256:00": true, "r:5000/a:1": true, "a": false, "a:latest": false, "r:5000/a": false,
+	} {
 		if pinned(image) != want {
 			t.Errorf("pinned(%q) is not %v", image, want)
 		}
@@ -48,22 +50,25 @@ func TestProposeTools(t *testing.T) {
 	dir := testrepo.Dir(t.TempDir())
 	var names []string
 	for name, text := range map[string]string{
-		"a/go.mod": "go 1.20\n", "go.mod": "module x\r\n\r\ngo 1.24.3\r\n", ".nvmrc": "lts/iron\n", ".python-version": "3.12.1\n", "uv.lock": "",
+		"a/go.mod": "go 1.20\n", "go.mod": "module x\r\n\r\ngo 1.24.3\r\n", ".nvmrc": "lts/iron\n",
+		".python-version": "3.12.1\n", "uv.lock": "",
 		"pom.xml": "<java.version>1.8</java.version>", "infra/prod/main.tf": "", "a/b/c/Cargo.toml": "", "compose.yaml": "",
 	} {
 		dir.Write(t, name, text)
 		names = append(names, name)
 	}
-	want := "[{go@1.24 go.mod} {node .nvmrc} {python@3.12.1 .python-version} {uv uv.lock} {java@8 pom.xml} {maven pom.xml} {terraform infra/prod/main.tf}]"
+	want := "[{go@1.24 go.mod} {node .nvmrc} {python@3.12.1 .python-version} {uv uv.lock} " +
+		"{java@8 pom.xml} {maven pom.xml} {terraform infra/prod/main.tf}]"
 	if got := fmt.Sprint(proposeTools(string(dir), names)); got != want {
 		t.Errorf("got %s", got)
 	}
 }
 
-// FuzzRegister checks that no profiles file loses a comment line or a declared secret.
-func FuzzRegister(f *testing.F) {
+// FuzzAddToSettings checks that no profiles file loses a comment line or a declared secret.
+func FuzzAddToSettings(f *testing.F) {
 	for _, text := range []string{
-		"", "# notes\n", "# top\ndefault: ci # why\n\nprofiles:\n  # about\n  ci: {secrets: [C]}\n  dev:\n    # one\n    secrets: A\n# end\n",
+		"", "# notes\n",
+		"# top\ndefault: ci # why\n\nprofiles:\n  # about\n  ci: {secrets: [C]}\n  dev:\n    # one\n    secrets: A\n# end\n",
 		"profiles:\n  ci: &ci {secrets: [C]}\n  dev:\n    <<: *ci\nbackend: gitea\n",
 	} {
 		f.Add(text, "a: purpose # with marks")
@@ -71,7 +76,7 @@ func FuzzRegister(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, purpose string) {
 		request := Request{Profile: "dev", Purpose: purpose, Secrets: []string{"NEW"}, Default: true, Backend: "gitlab"}
 		before, _ := profile.ParseSettings("f", text)
-		edited, err := register("f", text, request)
+		edited, err := addToSettings("f", text, request)
 		if err != nil || request.check() != nil {
 			return
 		}

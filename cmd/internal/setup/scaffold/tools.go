@@ -10,27 +10,27 @@ import (
 	"fr/cmd/internal/refusal"
 )
 
-const official = "ghcr.io/devcontainers/features/"
+const officialFeatures = "ghcr.io/devcontainers/features/"
 
 // tool says how a devcontainer feature installs something.
 type tool struct {
 	name, feature string
-	// versionOption takes the version; "" stands for "version".
+	// versionOption is the feature's option that sets the tool's version. The default is "version".
 	versionOption string
 	options       options
 }
 
 var catalog = []tool{
-	{name: "go", feature: official + "go:1"},
-	{name: "node", feature: official + "node:1"},
-	{name: "python", feature: official + "python:1"},
+	{name: "go", feature: officialFeatures + "go:1"},
+	{name: "node", feature: officialFeatures + "node:1"},
+	{name: "python", feature: officialFeatures + "python:1"},
 	{name: "uv", feature: "ghcr.io/devcontainers-extra/features/uv:1"},
-	{name: "rust", feature: official + "rust:1"},
-	{name: "java", feature: official + "java:1"},
-	{name: "maven", feature: official + "java:1", versionOption: "mavenVersion", options: options{"installMaven": "true"}},
-	{name: "terraform", feature: official + "terraform:1"},
-	{name: "kubectl", feature: official + "kubectl-helm-minikube:1", options: options{"helm": "none", "minikube": "none"}},
-	{name: "docker-in-docker", feature: official + "docker-in-docker:2"},
+	{name: "rust", feature: officialFeatures + "rust:1"},
+	{name: "java", feature: officialFeatures + "java:1"},
+	{name: "maven", feature: officialFeatures + "java:1", versionOption: "mavenVersion", options: options{"installMaven": "true"}},
+	{name: "terraform", feature: officialFeatures + "terraform:1"},
+	{name: "kubectl", feature: officialFeatures + "kubectl-helm-minikube:1", options: options{"helm": "none", "minikube": "none"}},
+	{name: "docker-in-docker", feature: officialFeatures + "docker-in-docker:2"},
 }
 
 // ToolNames lists the tools that a request can name.
@@ -54,17 +54,20 @@ func featuresFor(tools, references []string) (map[string]options, error) {
 		i := slices.Index(ToolNames(), strings.ToLower(name))
 		if i < 0 {
 			return nil, refusal.New(refusal.Usage, "fr knows no tool %q; it knows %s", name, strings.Join(ToolNames(), ", ")).
-				Then("choose among those, and add anything else as a feature")
+				Then("choose one of those tools, or add a devcontainer feature that installs it")
 		}
 		known := catalog[i]
 		chosen := options{}
 		maps.Copy(chosen, features[known.feature])
 		maps.Copy(chosen, known.options)
-		if option := cmp.Or(known.versionOption, "version"); versioned {
+		if versioned {
+			option := cmp.Or(known.versionOption, "version")
 			if !toolVersion.MatchString(version) {
-				return nil, refusal.New(refusal.Usage, "%q is not a version of %s", version, name).Then("write it as %s@1.2, or leave it out", name)
+				return nil, refusal.New(refusal.Usage, "%q is not a version of %s", version, name).
+					Then("write it as %s@1.2, or leave it out", name)
 			} else if earlier := chosen[option]; earlier != "" && earlier != optionValue(version) {
-				return nil, refusal.New(refusal.Usage, "%s is asked for in two versions, %s and %s", name, earlier, version).Then("keep one")
+				return nil, refusal.New(refusal.Usage, "%s is asked for in two versions, %s and %s", name, earlier, version).
+					Then("give only one of them")
 			}
 			chosen[option] = optionValue(version)
 		}

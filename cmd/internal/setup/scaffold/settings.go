@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,9 +9,9 @@ import (
 	"fr/forge"
 )
 
-// register returns the text of a profiles file with the requested profile in it.
-// It only adds and updates: a secret that was declared stays so. name is for messages.
-func register(name, text string, request Request) (string, error) {
+// addToSettings returns text, the content of a profiles file, with the requested profile added or updated.
+// It never removes a declared secret. name is the file's name in error messages.
+func addToSettings(name, text string, request Request) (string, error) {
 	before, err := profile.ParseSettings(name, text)
 	if err != nil {
 		return "", err
@@ -42,7 +41,7 @@ func setForge(top edit.Mapping, request Request) {
 	if request.Backend == "" && request.Host == "" {
 		return
 	}
-	section, typeKey := top, "backend" // an older file keeps its spelling
+	section, typeKey := top, "backend" // a file that uses the older top-level keys keeps them
 	if top.Has("forge") || (!top.Has("backend") && !top.Has("host")) {
 		section, typeKey = top.Child("forge"), "type"
 	}
@@ -54,7 +53,7 @@ func setForge(top edit.Mapping, request Request) {
 	}
 }
 
-// union lists each name once, in order.
+// union returns the names of both lists without duplicates, in order of first appearance.
 func union(first, second []string) []string {
 	var all []string
 	for _, name := range slices.Concat(first, second) {
@@ -63,8 +62,4 @@ func union(first, second []string) []string {
 		}
 	}
 	return all
-}
-
-func settingsFile(settings profile.Settings) string {
-	return cmp.Or(settings.File, profile.SettingsFile)
 }
