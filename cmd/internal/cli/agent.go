@@ -7,8 +7,8 @@ import (
 )
 
 type agentCmd struct {
-	Install   agentInstallCmd   `cmd:"" help:"Give a harness fr's guards, status line and skills."`
-	Uninstall agentUninstallCmd `cmd:"" help:"Take out what install added."`
+	Install   agentInstallCmd   `cmd:"" help:"Install fr's hooks, status line and skills in a harness."`
+	Uninstall agentUninstallCmd `cmd:"" help:"Remove what install added."`
 }
 
 func (agentCmd) Help() string { return examples("", "fr agent install claude --project") }
@@ -22,16 +22,18 @@ type agentFlags struct {
 	repoFlag
 }
 
-func (f agentFlags) target(a *app) (install.Scope, *repo.Project, error) {
+// scope returns the configuration that the flags select, and the project, which is nil outside a repository.
+func (f agentFlags) scope(a *app) (install.Scope, *repo.Project, error) {
 	_, p, err := f.openIfAny(a)
 	if err != nil || !f.Project {
 		return install.Scope{Harness: harness.Named(f.Harness)}, p, err
 	}
-	target, err := install.InProject(a.ctx, harness.Named(f.Harness), p)
-	return target, p, err
+	scope, err := install.InProject(a.ctx, harness.Named(f.Harness), p)
+	return scope, p, err
 }
 
-func (f agentFlags) carryOut(a *app, plan install.Plan) error {
+// apply carries out the plan, unless this is a dry run, and prints its changes.
+func (f agentFlags) apply(a *app, plan install.Plan) error {
 	if !f.DryRun {
 		if err := plan.Apply(); err != nil {
 			return err
@@ -61,35 +63,36 @@ func (agentInstallCmd) Help() string {
 }
 
 func (c agentInstallCmd) Run(a *app) error {
-	target, p, err := c.target(a)
+	scope, p, err := c.scope(a)
 	if err != nil {
 		return err
 	}
-	plan, err := target.Install()
+	plan, err := scope.Install()
 	if err != nil {
 		return err
 	}
-	if err := c.carryOut(a, plan); err != nil {
+	if err := c.apply(a, plan); err != nil {
 		return err
 	}
-	target.Advise(a.ctx, a.log, p, plan, c.DryRun)
+	scope.Advise(a.ctx, a.log, p, plan, c.DryRun)
 	return nil
 }
 
 type agentUninstallCmd struct{ agentFlags }
 
 func (agentUninstallCmd) Help() string {
-	return examples("A file that was edited since it was installed stays.", "fr agent uninstall claude --project")
+	return examples("It keeps any file that was edited after it was installed.",
+		"fr agent uninstall claude --project")
 }
 
 func (c agentUninstallCmd) Run(a *app) error {
-	target, _, err := c.target(a)
+	scope, _, err := c.scope(a)
 	if err != nil {
 		return err
 	}
-	plan, err := target.Uninstall()
+	plan, err := scope.Uninstall()
 	if err != nil {
 		return err
 	}
-	return c.carryOut(a, plan)
+	return c.apply(a, plan)
 }

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/workspace/session"
 )
 
+// requiredSession is like session, but refuses when there is no session.
 func (f sessionFlag) requiredSession() (session.Session, error) {
 	s, err := f.session()
 	if err == nil && s.ID == "" {
@@ -24,7 +25,8 @@ type attachCmd struct {
 }
 
 func (attachCmd) Help() string {
-	return examples("A session has one workspace at a time. The binding informs `status` and the status line, and grants nothing.",
+	return examples("A session is bound to one workspace at a time. `status` and the status line show the binding; it gives the "+
+		"session no extra permissions.",
 		"fr isolation attach --session 4f2a --branch feat/login --harness codex")
 }
 
@@ -50,12 +52,13 @@ func (c attachCmd) Run(a *app) error {
 
 type detachCmd struct {
 	sessionFlag
-	Branch branchName `placeholder:"BRANCH" complete:"workspaces" help:"Detach the session only if it holds this workspace."`
+	Branch branchName `placeholder:"BRANCH" complete:"workspaces" help:"Detach the session only if it is bound to this workspace."`
 	repoFlag
 }
 
 func (detachCmd) Help() string {
-	return examples("It works from any folder, and succeeds when the session holds nothing.", "fr isolation detach --session 4f2a")
+	return examples("It works from any folder, and succeeds even if the session is not bound to a workspace.",
+		"fr isolation detach --session 4f2a")
 }
 
 func (c detachCmd) Run(a *app) error {
@@ -75,12 +78,12 @@ func (c detachCmd) Run(a *app) error {
 	if p != nil {
 		commonDir = p.Git.CommonDir
 	}
-	held, err := session.Detach(a.ctx, operator.Home, commonDir, s.ID)
+	detached, err := session.Detach(a.ctx, operator.Home, commonDir, s.ID)
 	if err != nil {
 		return err
-	} else if len(held) == 0 {
-		a.log.Noticef("nothing to detach: session %s holds no workspace", s.ID)
+	} else if len(detached) == 0 {
+		a.log.Noticef("nothing to detach: session %s is not bound to a workspace", s.ID)
 		return nil
 	}
-	return a.printf("isolation detach: session=%s branch=%s", s.ID, strings.Join(held, ","))
+	return a.printf("isolation detach: session=%s branch=%s", s.ID, strings.Join(detached, ","))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -19,7 +18,7 @@ import (
 	"fr/state"
 )
 
-// Streams are files, so that a command run by exec can be handed them as they are.
+// Streams are fr's standard streams. They are files so that a child process can inherit them directly.
 type Streams struct{ In, Out, Err *os.File }
 
 // grammar is the whole command line.
@@ -31,13 +30,13 @@ type grammar struct {
 	Doctor    doctorCmd    `cmd:"" help:"Check the tools, the engine, the profiles, the secrets and the forge login."`
 	Isolation isolationCmd `cmd:"" help:"Create, use and remove isolated workspaces."`
 	Pickup    pickupCmd    `cmd:"" help:"Print the commands that close out a merged branch."`
-	Archive   archiveCmd   `cmd:"" help:"Move the records of a merged branch to the archive."`
+	Archive   archiveCmd   `cmd:"" help:"Archive a merged branch's documents under docs/superpowers."`
 	Recovery  recoveryCmd  `cmd:"" help:"Run a command on a snapshot, then merge, keep or discard the result."`
-	Prepare   prepareCmd   `cmd:"" help:"Ready a checkout for a run, and record the evidence."`
+	Prepare   prepareCmd   `cmd:"" help:"Prepare a checkout for a run, and record the evidence for the gate."`
 	Gate      gateCmd      `cmd:"" help:"Check that a strict or phase-based run is isolated."`
-	Policy    policyCmd    `cmd:"" help:"Judge operations, audit a checkout, and lease folders for artifacts."`
+	Policy    policyCmd    `cmd:"" help:"Check operations, audit a checkout, and lease folders for artifacts."`
 	Trust     trustCmd     `cmd:"" help:"Let fr run this repository's own code on the host."`
-	Agent     agentCmd     `cmd:"" help:"Set a coding agent's harness up to work through fr."`
+	Agent     agentCmd     `cmd:"" help:"Configure a coding agent's harness to work through fr."`
 	harnessCmds
 
 	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
@@ -45,17 +44,14 @@ type grammar struct {
 	Manual     manualCmd     `cmd:"" hidden:""`
 }
 
-const description = "fr gives coding agents, and the people who run them, isolated workspaces: " +
-	"a git worktree outside the repository, a devcontainer to run commands in, and a cleanup that loses no work."
-
-// app is what each command's Run method is given.
+// app is the state of one invocation of fr. kong passes it to each command's Run method.
 type app struct {
 	ctx context.Context
 	Streams
 	log   *ui.Reporter
 	model *kong.Application
-	// json means that a refusal is also printed as an object.
-	json bool
+	// jsonErrors means that an error is also printed to stdout as a JSON object.
+	jsonErrors bool
 }
 
 // Run runs a command line and returns its exit code.
@@ -81,42 +77,38 @@ func (a *app) run(args []string) error {
 	if _, done := errors.AsType[exitCode](err); done {
 		return err
 	} else if err != nil {
-		a.json = asksForJSON(args)
-		return usage(err)
+		a.jsonErrors = asksForJSON(args)
+		return usageRefusal(err)
 	}
 	if root.Verbose {
 		a.log = ui.New(a.Err, true)
 		a.ctx = runner.WithTrace(a.ctx, func(command runner.Command) { a.log.Tracef("%s", command) })
 	}
 	if command, ok := parsed.Selected().Target.Addr().Interface().(interface{ wantsJSON() bool }); ok {
-		a.json = command.wantsJSON()
+		a.jsonErrors = command.wantsJSON()
 	}
 	return parsed.Run()
 }
 
 func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option) (*kong.Kong, error) {
 	return kong.New(root, append(options, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
-		harnessVars(),
-		// A value such as a title may start with a dash, and a bad branch name deserves its own reason.
+		tagVars(),
+		// Accept flag values that start with a dash. A title may, and a branch name that does gets a clearer error later.
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
+		// Return the exit code as an error, so that kong does not call os.Exit after printing the help.
 		kong.Help(func(options kong.HelpOptions, parsed *kong.Context) error {
 			return cmp.Or(kong.DefaultHelpPrinter(options, parsed), error(exitCode(exitOK)))
 		}))...)
 }
 
-func usage(err error) error {
+// usageRefusal turns a parse error into a refusal that points to the help of the command being parsed.
+func usageRefusal(err error) error {
 	command := "fr"
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && failure.Context != nil && failure.Context.Selected() != nil {
 		command = failure.Context.Selected().FullPath()
 	}
 	return refusal.New(refusal.Usage, "%v", err).Then("see `%s --help`", command)
-}
-
-// printf writes a line of the result. A text among args can't steer a terminal.
-func (a *app) printf(format string, args ...any) error {
-	_, err := fmt.Fprintln(a.Out, ui.Printable(fmt.Sprintf(format, args...)))
-	return err
 }
 
 func (a *app) operator() (repo.Operator, error) {

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"fr/cmd/internal/cleanup/closeout"
+	"fr/cmd/internal/repo"
 )
 
-// mergedBranchFlags is for the commands that need a branch, and no workspace of it.
+// mergedBranchFlags is embedded by the commands that act on a branch, whether or not it still has a workspace.
 type mergedBranchFlags struct {
 	Branch string `required:"" placeholder:"BRANCH" complete:"branches" help:"The branch. Its workspace may be gone."`
 	repoFlag
@@ -17,27 +18,23 @@ type mergedBranchFlags struct {
 
 type verifyMergeCmd struct {
 	mergedBranchFlags
-	DefaultBranch branchName `placeholder:"BRANCH" complete:"branches" help:"The branch of origin that it was merged into. The default is origin's default branch."`
+	DefaultBranch branchName `placeholder:"BRANCH" complete:"branches" help:"The branch on origin that it was merged into."`
 }
 
 func (verifyMergeCmd) Help() string {
-	return examples("It exits 0 when the local branch and origin's have both landed, nothing was reverted, and any PR is merged. Otherwise, and when it can't tell, it exits 1 and says why.",
+	return examples("It checks against origin's default branch, unless --default-branch names another. It exits 0 when both the local "+
+		"branch and its copy on origin have landed, nothing was reverted, and its PR, if any, is merged. Otherwise, or if "+
+		"it can't find out, it exits 1 and says why.",
 		"fr isolation verify-merge --branch feat/login", "fr isolation verify-merge --branch fix/crash --default-branch release/2.x")
 }
 
-func (c verifyMergeCmd) Run(a *app) error {
-	p, err := c.open(a)
-	if err != nil {
-		return err
-	}
+func (c verifyMergeCmd) Run(a *app, p *repo.Project) error {
 	verdict, err := closeout.Verify(a.ctx, p, c.Branch, string(c.DefaultBranch))
 	if err != nil {
 		return err
 	}
-	if err := render(a, c.formatFlags, verdict, func() error { return a.printMergeVerdict(verdict) }); err != nil || verdict.Verified {
-		return err
-	}
-	return exitCode(exitNegative)
+	err = render(a, c.formatFlags, verdict, func() error { return a.printMergeVerdict(verdict) })
+	return cmp.Or(err, negativeIf(!verdict.Verified))
 }
 
 func (a *app) printMergeVerdict(verdict closeout.Verdict) error {
@@ -49,7 +46,8 @@ func (a *app) printMergeVerdict(verdict closeout.Verdict) error {
 		if verdict.PR != "" {
 			evidence = append(evidence, "merged as "+verdict.PR)
 		}
-		return a.printf("isolation verify-merge: %s has landed on origin/%s (%s)", verdict.Branch, verdict.DefaultBranch, strings.Join(evidence, ", "))
+		return a.printf("isolation verify-merge: %s has landed on origin/%s (%s)",
+			verdict.Branch, verdict.DefaultBranch, strings.Join(evidence, ", "))
 	}
 	err := a.printf("isolation verify-merge: %s is not verified", verdict.Branch)
 	for _, reason := range verdict.Reasons {
@@ -61,21 +59,18 @@ func (a *app) printMergeVerdict(verdict closeout.Verdict) error {
 type pickupCmd struct{ mergedBranchFlags }
 
 func (pickupCmd) Help() string {
-	return examples("The commands verify the merge, archive the branch's records under docs/superpowers in a PR of their own, and remove its workspace. It runs none of them.",
+	return examples("The printed commands verify the merge, archive the branch's documents under docs/superpowers in a separate PR, "+
+		"and remove its workspace. pickup runs none of them.",
 		"fr pickup --branch feat/login", "fr pickup --branch feat/login | sh -e")
 }
 
-func (c pickupCmd) Run(a *app) error {
-	p, err := c.open(a)
+func (c pickupCmd) Run(a *app, p *repo.Project) error {
+	steps, err := closeout.Pickup(a.ctx, p, c.Branch, c.Repo != "")
 	if err != nil {
 		return err
 	}
-	brief, err := closeout.Pickup(a.ctx, p, c.Branch, c.Repo != "")
-	if err != nil {
-		return err
-	}
-	return render(a, c.formatFlags, brief, func() error {
-		_, err := io.WriteString(a.Out, brief.Script())
+	return render(a, c.formatFlags, steps, func() error {
+		_, err := io.WriteString(a.Out, steps.Script())
 		return err
 	})
 }
@@ -83,15 +78,12 @@ func (c pickupCmd) Run(a *app) error {
 type archiveCmd struct{ mergedBranchFlags }
 
 func (archiveCmd) Help() string {
-	return examples("It moves the files that the branch added under docs/superpowers/<kind> to docs/superpowers/implemented/<kind>, in the workspace of chore/closeout-<branch>. `fr pickup` prints the steps around it.",
+	return examples("It moves the files that the branch added under docs/superpowers/<kind> to docs/superpowers/implemented/<kind>, "+
+		"in the workspace of chore/closeout-<branch>. `fr pickup` prints the steps before and after it.",
 		"fr isolation up --branch chore/closeout-feat/login && fr archive --branch feat/login")
 }
 
-func (c archiveCmd) Run(a *app) error {
-	p, err := c.open(a)
-	if err != nil {
-		return err
-	}
+func (c archiveCmd) Run(a *app, p *repo.Project) error {
 	moves, err := closeout.Archive(a.ctx, p, c.Branch)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func (c completionCmd) Run(a *app) error {
 	return err
 }
 
-// completers offer values for the flags and arguments whose `complete` tag names them.
+// completers list the candidate values of a flag or argument. Its `complete` tag is the key.
 var completers = map[string]func(*app, *repo.Project) []string{
 	"recoveries": recoveryIDs,
 	"rescues":    rescueIDs,
@@ -54,7 +54,8 @@ var completers = map[string]func(*app, *repo.Project) []string{
 	},
 }
 
-// completeCmd is what the scripts call, with the words up to the cursor. It offers nothing rather than fail.
+// completeCmd is the hidden command that the completion scripts call, passing the words up to the cursor.
+// If it can't look the candidates up, it prints none instead of failing.
 type completeCmd struct {
 	Words []string `arg:"" optional:""`
 }
@@ -65,7 +66,7 @@ func (c completeCmd) Run(a *app) error {
 	}
 	typed, partial := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
 	prefix := ""
-	if name, value, assigns := strings.Cut(partial, "="); assigns && strings.HasPrefix(name, "--") {
+	if name, value, hasValue := strings.Cut(partial, "="); hasValue && strings.HasPrefix(name, "--") {
 		typed, prefix, partial = append(typed, name), name+"=", value
 	}
 	for _, candidate := range a.candidates(typed, partial) {
@@ -78,23 +79,24 @@ func (c completeCmd) Run(a *app) error {
 	return nil
 }
 
+// candidates walks the grammar along the typed words, and returns what may come next. The caller filters by partial.
 func (a *app) candidates(typed []string, partial string) (offered []string) {
-	node, repo, positionals := a.model.Node, repoFlag{}, 0
-	var awaited *kong.Value
+	node, repoArg, positionals := a.model.Node, repoFlag{}, 0
+	var pending *kong.Value // a flag whose value is the next word
 	for _, word := range typed {
 		flags := visibleFlags(node)
 		flag := slices.IndexFunc(flags, func(flag *kong.Flag) bool { return "--"+flag.Name == word && !flag.IsBool() })
 		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word })
 		switch {
-		case awaited != nil:
-			if awaited.Name == "repo" {
-				repo.Repo = word
+		case pending != nil:
+			if pending.Name == "repo" {
+				repoArg.Repo = word
 			}
-			awaited = nil
+			pending = nil
 		case word == "--":
 			return nil
 		case flag >= 0:
-			awaited = flags[flag].Value
+			pending = flags[flag].Value
 		case child >= 0:
 			node = node.Children[child]
 		case !strings.HasPrefix(word, "-"):
@@ -102,14 +104,14 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		}
 	}
 	switch {
-	case awaited != nil:
-		return a.values(awaited, repo)
+	case pending != nil:
+		return a.valueCandidates(pending, repoArg)
 	case strings.HasPrefix(partial, "-"):
 		for _, flag := range visibleFlags(node) {
 			offered = append(offered, "--"+flag.Name)
 		}
 	case positionals < len(node.Positional):
-		return a.values(node.Positional[positionals], repo)
+		return a.valueCandidates(node.Positional[positionals], repoArg)
 	default:
 		for _, child := range visibleChildren(node) {
 			offered = append(offered, child.Name)
@@ -118,12 +120,12 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 	return offered
 }
 
-func (a *app) values(value *kong.Value, repo repoFlag) []string {
+func (a *app) valueCandidates(value *kong.Value, repoArg repoFlag) []string {
 	if value.Enum != "" {
 		return value.EnumSlice()
 	}
 	if complete := completers[value.Tag.Get("complete")]; complete != nil {
-		if p, err := repo.open(a); err == nil {
+		if p, err := repoArg.open(a); err == nil {
 			return complete(a, p)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"fr/cmd/internal/workspace"
 )
 
-// change applies a container verb to the selected workspace, and prints its one line.
-func (f workspaceFlags) change(a *app, verb string, apply func(workspace.Workspace) (workspace.Outcome, error)) error {
-	w, err := f.find(a)
+// changeContainer calls apply on the selected workspace, and prints the outcome as the result line of the command verb.
+func (f workspaceFlags) changeContainer(a *app, verb string, apply func(workspace.Workspace) (workspace.Outcome, error)) error {
+	w, err := f.ProvideWorkspace(a)
 	if err != nil {
 		return err
 	}
@@ -31,13 +31,13 @@ type restartCmd struct {
 func (restartCmd) Help() string { return examples("", "fr isolation restart --branch feat/login") }
 
 func (c restartCmd) Run(a *app) error {
-	return c.change(a, "restart", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Restart(a.ctx, c.Force) })
+	return c.changeContainer(a, "restart", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Restart(a.ctx, c.Force) })
 }
 
 type rebuildCmd struct {
 	workspaceFlags
-	NoCache bool `help:"Build the image from nothing."`
-	Yes     bool `help:"Approve a profile that reaches the host in new ways. For the operator only."`
+	NoCache bool `help:"Build the image without using the cache."`
+	Yes     bool `help:"Approve a profile that asks for new access to the host. For the operator only."`
 }
 
 func (rebuildCmd) Help() string {
@@ -45,10 +45,12 @@ func (rebuildCmd) Help() string {
 }
 
 func (c rebuildCmd) Run(a *app) error {
-	return c.change(a, "rebuild", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Rebuild(a.ctx, c.NoCache, c.Yes) })
+	return c.changeContainer(a, "rebuild", func(w workspace.Workspace) (workspace.Outcome, error) {
+		return w.Rebuild(a.ctx, c.NoCache, c.Yes)
+	})
 }
 
-// idleTime is a duration that may also be in days, as status shows it.
+// idleTime is a duration flag that also accepts days, such as 3d, because status shows ages in days.
 type idleTime struct {
 	length time.Duration
 	typed  string
@@ -70,27 +72,28 @@ func (t *idleTime) UnmarshalText(text []byte) (err error) {
 
 type stopCmd struct {
 	workspaceFlags
-	Idle *idleTime `placeholder:"DURATION" help:"Stop every container that has had no exec for this long, in all repositories unless --repo or --branch is given."`
+	Idle *idleTime `placeholder:"DURATION" help:"Stop every container that has had no exec for this long."`
 }
 
 func (stopCmd) Help() string {
-	return examples("", "fr isolation stop --branch feat/login", "fr isolation stop --idle 2h")
+	return examples("--idle applies to all repositories, unless --repo or --branch is given.",
+		"fr isolation stop --branch feat/login", "fr isolation stop --idle 2h")
 }
 
 func (c stopCmd) Run(a *app) error {
 	if c.Idle == nil {
-		return c.change(a, "stop", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Stop(a.ctx) })
+		return c.changeContainer(a, "stop", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Stop(a.ctx) })
 	}
 	workspaces, err := c.list(a, c.Repo == "" && c.Branch == "")
 	if err != nil {
 		return err
 	}
-	stopped, failure := workspace.StopIdle(a.ctx, workspaces, c.Idle.length)
+	stopped, err := workspace.StopIdle(a.ctx, workspaces, c.Idle.length)
 	for _, branch := range stopped {
-		failure = errors.Join(failure, a.printf("isolation stop: %s %s", branch, workspace.Stopped))
+		err = errors.Join(err, a.printf("isolation stop: %s %s", branch, workspace.Stopped))
 	}
-	if failure == nil && len(stopped) == 0 {
+	if err == nil && len(stopped) == 0 {
 		a.log.Noticef("no running container has been idle for %s", c.Idle.typed)
 	}
-	return failure
+	return err
 }

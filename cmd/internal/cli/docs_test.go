@@ -58,7 +58,7 @@ func TestEachRefusalCodeIsExplained(t *testing.T) {
 	}
 }
 
-func TestLinksInDocsLeadSomewhere(t *testing.T) {
+func TestLinksInDocsResolve(t *testing.T) {
 	pages, err := filepath.Glob(docs + "*.md")
 	testrepo.Must(t, err)
 	for _, page := range append(pages, docs+"../README.md") {

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/setup/doctor"
 )
 
@@ -12,40 +15,33 @@ type doctorCmd struct {
 }
 
 func (doctorCmd) Help() string {
-	return examples("It changes nothing, gives the fix for each miss, and exits 1 when something that fr needs here is amiss.",
+	return examples("It changes nothing, suggests a fix for each problem, and exits 1 when something that fr needs here is missing or "+
+		"broken.",
 		"fr doctor", `fr doctor --jq '.checks[] | select(.status == "fail") | .fix'`)
 }
 
-func (c doctorCmd) Run(a *app) error {
-	operator, err := a.operator()
+func (c doctorCmd) Run(a *app, operator repo.Operator) error {
+	report, err := doctor.Run(a.ctx, operator, c.Repo)
 	if err != nil {
 		return err
 	}
-	found, err := doctor.Run(a.ctx, operator, c.Repo)
-	if err != nil {
-		return err
-	}
-	if err := render(a, c.formatFlags, found, func() error { return a.printChecks(found.Checks) }); err != nil || found.OK {
-		return err
-	}
-	return exitCode(exitNegative)
+	err = render(a, c.formatFlags, report, func() error { return a.printChecks(report.Checks) })
+	return cmp.Or(err, negativeIf(!report.OK))
 }
 
-// printChecks uses no table, which would cut a message short to fit the terminal.
+// printChecks aligns the columns itself, because ui.Table would rearrange long messages to fit the terminal.
 func (a *app) printChecks(checks []doctor.Check) error {
 	label := func(check doctor.Check) string { return strings.TrimSpace(check.Name + " " + check.Subject) }
 	width := 0
 	for _, check := range checks {
 		width = max(width, len(label(check)))
 	}
+	var lines []string
 	for _, check := range checks {
-		err := a.printf("%-4s  %-*s  %s", check.Status, width, label(check), check.Detail)
-		if err == nil && check.Fix != "" {
-			err = a.printf("      %-*s  fix: %s", width, "", check.Fix)
-		}
-		if err != nil {
-			return err
+		lines = append(lines, fmt.Sprintf("%-4s  %-*s  %s", check.Status, width, label(check), check.Detail))
+		if check.Fix != "" {
+			lines = append(lines, fmt.Sprintf("      %-*s  fix: %s", width, "", check.Fix))
 		}
 	}
-	return nil
+	return a.printLines(lines)
 }

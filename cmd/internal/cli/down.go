@@ -12,12 +12,12 @@ import (
 )
 
 type downCmd struct {
-	Branch     branchName `xor:"which" placeholder:"BRANCH" complete:"workspaces" help:"The workspace. The default is the one around the current folder, else the session's, else the only one."`
-	Worktree   *string    `xor:"which" placeholder:"PATH" help:"The workspace with this folder, in whichever repository."`
-	All        bool       `xor:"which" help:"Every workspace of the repository that may go."`
+	Branch     branchName `xor:"which" placeholder:"BRANCH" complete:"workspaces" help:"${workspace_help}"`
+	Worktree   *string    `xor:"which" placeholder:"PATH" help:"Remove the workspace at this path, in any repository."`
+	All        bool       `xor:"which" help:"Remove every workspace of the repository that passes the guards."`
 	DryRun     bool       `help:"Say what would happen, and change nothing."`
 	Yes        bool       `help:"With --all, also remove workspaces that are bound to other sessions. For the operator only."`
-	Force      bool       `help:"Skip the guards. The branch stays, and the rest is rescued. For the operator only."`
+	Force      bool       `help:"Skip the guards. The branch is kept, and other work is rescued. For the operator only."`
 	NoPreserve bool       `help:"With --force, save nothing."`
 	sessionFlag
 	formatFlags
@@ -25,14 +25,15 @@ type downCmd struct {
 }
 
 func (downCmd) Help() string {
-	return examples("It refuses while the workspace has an open PR, uncommitted or unmerged work, or a running command. "+
-		"Ignored files such as .env are rescued first. The branch always stays.",
+	return examples("Its guards refuse to remove a workspace that has an open PR, uncommitted or unmerged work, or a running command. "+
+		"Ignored files such as .env are rescued first. The branch is always kept.",
 		"fr isolation down --branch feat/login", "fr isolation down --all --dry-run")
 }
 
 func (c downCmd) Run(a *app) error {
 	if c.NoPreserve && !c.Force {
-		return refusal.New(refusal.Usage, "--no-preserve destroys work for good, and needs --force").Then("leave it out, or ask the operator")
+		return refusal.New(refusal.Usage, "--no-preserve permanently destroys work, so it requires --force").
+			Then("leave out --no-preserve, or ask the operator")
 	}
 	caller, err := c.session()
 	if err != nil {
@@ -51,9 +52,10 @@ func (c downCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return render(a, c.formatFlags, rows, func() error { return nil })
+	return render(a, c.formatFlags, rows, func() error { return nil }) // downPrinter has already printed the text
 }
 
+// choose returns the workspaces that the flags select.
 func (c downCmd) choose(a *app, sessionID string) ([]workspace.Workspace, error) {
 	if c.Worktree != nil {
 		operator, here, err := c.openIfAny(a)
@@ -73,7 +75,7 @@ func (c downCmd) choose(a *app, sessionID string) ([]workspace.Workspace, error)
 	return []workspace.Workspace{w}, err
 }
 
-// downPrinter prints each step of a down as it happens, unless the result is to be JSON.
+// downPrinter prints the progress of `down` as it happens. With JSON output, it prints only the errors.
 type downPrinter struct {
 	*app
 	command downCmd
@@ -111,4 +113,4 @@ func (p downPrinter) Removed(branch string) error {
 	return p.printf("isolation down: %s removed; the branch stays", branch)
 }
 
-func (p downPrinter) Failed(err error) { p.show(explain(err)) }
+func (p downPrinter) Failed(err error) { p.printRefusal(explain(err)) }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
 )
 
@@ -10,12 +9,7 @@ type execFlags struct {
 	workspaceFlags
 	Workdir    string   `placeholder:"DIR" help:"Run in this folder of the worktree. The default matches the current folder."`
 	Env        []string `placeholder:"NAME=VALUE" sep:"none" help:"Set a variable. May be repeated."`
-	RefreshEnv bool     `help:"First ask the container's login shell for its environment again."`
-}
-
-// find spares the call of git that other commands start with.
-func (f execFlags) find(a *app) (workspace.Workspace, error) {
-	return f.findBy(a, repo.Operator.OpenRecords)
+	RefreshEnv bool     `help:"Reload the environment from the container's login shell first."`
 }
 
 func (f execFlags) run(a *app, w workspace.Workspace, args []string) error {
@@ -45,9 +39,9 @@ type execCmd struct {
 }
 
 func (execCmd) Help() string {
-	return examples("The command gets fr's streams and signals, and fr exits with its code. A stopped container is resumed first.",
-		"fr isolation exec -- make test",
-		"fr isolation exec --branch feat/login --env CI=1 -- sh -c 'npm ci && npm test'")
+	return examples("The command gets fr's stdin, stdout, stderr and signals, and fr exits with its exit code. A stopped container is "+
+		"resumed first.",
+		"fr isolation exec -- make test", "fr isolation exec --branch feat/login --env CI=1 -- sh -c 'npm ci && npm test'")
 }
 
 func (c execCmd) Run(a *app) error {
@@ -55,7 +49,7 @@ func (c execCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	w, err := c.find(a)
+	w, err := c.ProvideWorkspace(a)
 	if err != nil {
 		return err
 	}
@@ -66,10 +60,6 @@ type shellCmd struct{ execFlags }
 
 func (shellCmd) Help() string { return examples("", "fr isolation shell --branch feat/login") }
 
-func (c shellCmd) Run(a *app) error {
-	w, err := c.find(a)
-	if err != nil {
-		return err
-	}
+func (c shellCmd) Run(a *app, w workspace.Workspace) error {
 	return c.run(a, w, w.Shell())
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -18,43 +19,52 @@ import (
 
 const (
 	exitOK = 0
-	// exitNegative is a verdict of no, from a check that ran as it should.
+	// exitNegative means that a check ran correctly and its verdict is no.
 	exitNegative = 1
 	exitRefused  = 2
-	// exitSignal has the signal's number added.
+	// exitSignal plus the number of a signal is the exit code after that signal.
 	exitSignal = 128
 )
 
-// exitCode is returned by a command that has said all there is to say.
+// exitCode is the error of a command that has printed all its output, and only needs fr to exit with this code.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// negativeIf returns the error that makes fr exit with exitNegative if negative is true, and nil otherwise.
+func negativeIf(negative bool) error {
+	if negative {
+		return exitCode(exitNegative)
+	}
+	return nil
+}
 
 // exit reports an error and returns the exit code for it.
 func (a *app) exit(err error) int {
 	if err == nil {
 		return exitOK
-	} else if code, said := errors.AsType[exitCode](err); said {
+	} else if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
-	} else if unstarted, ok := errors.AsType[*runner.StartError](err); ok {
+	} else if notStarted, ok := errors.AsType[*runner.StartError](err); ok {
 		a.log.Errorf("%v", err)
-		a.log.Tracef("%v", unstarted.Cause)
-		return unstarted.ExitCode
+		a.log.Tracef("%v", notStarted.Cause)
+		return notStarted.ExitCode
 	}
 	code, refused := exitRefused, explain(err)
 	if stopped, ok := errors.AsType[interruption](context.Cause(a.ctx)); ok {
-		code, refused = exitSignal+int(stopped.signal), refusal.New(refusal.Interrupted, "%v", stopped).Then("run the command again to finish it")
+		code = exitSignal + int(stopped.signal)
+		refused = refusal.New(refusal.Interrupted, "%v", stopped).Then("run the command again to finish it")
 	}
-	a.show(refused)
-	if a.json {
+	a.printRefusal(refused)
+	if a.jsonErrors {
 		encoder := json.NewEncoder(a.Out)
 		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(refused) // stderr has it too
+		_ = encoder.Encode(refused) // the error is already on stderr
 	}
 	return code
 }
 
-func (a *app) show(refused *refusal.Error) {
+func (a *app) printRefusal(refused *refusal.Error) {
 	a.log.Errorf("%s", refused.Message)
 	for _, detail := range refused.Details {
 		a.log.Detailf("%s", detail)
@@ -72,36 +82,39 @@ var installHints = map[string]string{
 	"devcontainer": "run `npm install -g @devcontainers/cli`",
 }
 
-// explain gives every error a code and, where there is one, a next step.
+// explain converts any error to a refusal, which has a code and, where one is known, a next step.
 func explain(err error) *refusal.Error {
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
 		return refused
 	}
 	if missing, ok := errors.AsType[*runner.NotFoundError](err); ok {
-		return refusal.New(refusal.ToolMissing, "%v", missing).Then("%s", cmp.Or(installHints[missing.Name], "install it; `fr doctor` checks the set-up"))
+		return refusal.New(refusal.ToolMissing, "%v", missing).
+			Then("%s", cmp.Or(installHints[missing.Name], "install it; `fr doctor` checks the tools that fr needs"))
 	}
 	if damaged, ok := errors.AsType[*state.CorruptError](err); ok {
 		return refusal.New(refusal.DamagedRecord, "%v", damaged).
-			Then("mend that file or move it aside; `fr isolation up` takes back a worktree that has lost its record")
+			Then("repair that file or move it aside; `fr isolation up` recreates the record of a worktree that has none")
 	}
 	if newer, ok := errors.AsType[*state.NewerError](err); ok {
 		return refusal.New(refusal.NewerRecord, "%v", newer).Then("upgrade fr")
 	}
 	if link, ok := errors.AsType[*gitops.LinkError](err); ok {
-		return refusal.New(refusal.Tampered, "%v", link).Then("remove the link, which a container may have planted, then run the command again")
+		return refusal.New(refusal.Tampered, "%v", link).
+			Then("remove the link, which a container may have planted, then run the command again")
 	}
 	if errors.Is(err, state.ErrNoHome) {
 		return refusal.New(refusal.NoHome, "%v", err).Then("set HOME to the folder under which fr keeps its files")
 	}
-	if failure, ok := errors.AsType[*runner.Failure](err); ok {
-		refused := refusal.New(refusal.ToolFailed, "%s", failure.Summary())
-		if refused.Output = failure.Output; err.Error() != failure.Error() { // others had something to add
-			refused.Message, refused.Output, _ = strings.Cut(err.Error(), "\n")
-		}
-		return refused.Then("mend the cause, then run the command again")
-	}
 	refused := refusal.New(refusal.Failed, "")
 	refused.Message, refused.Output, _ = strings.Cut(err.Error(), "\n")
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		refused.Code = refusal.ToolFailed
+		if err.Error() == failure.Error() { // no caller added context, so the summary and the output can be split exactly
+			refused.Message, refused.Output = failure.Summary(), failure.Output
+		}
+		return refused.Then("fix what %s reported above and retry; --verbose prints each command that fr runs, "+
+			"and `fr doctor` checks the tools", filepath.Base(failure.Command.Name))
+	}
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
 		return refused.Then("free some disk space, then run the command again")

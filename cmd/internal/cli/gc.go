@@ -6,7 +6,6 @@ import (
 
 	"fr/cmd/internal/cleanup/gc"
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/ui"
 )
 
 type gcCmd struct {
@@ -17,17 +16,23 @@ type gcCmd struct {
 }
 
 func (gcCmd) Help() string {
-	return examples("`up` and `down` start it in the background, unless FR_NO_AUTO_GC=1. It touches only what this fr home made.",
+	return examples("`up` and `down` start it in the background, unless FR_NO_AUTO_GC=1. It removes only what belongs to this fr home "+
+		"(~/.cache/fr).",
 		"fr isolation gc --dry-run")
 }
 
 func (c gcCmd) Run(a *app) error {
 	if c.Detached {
-		return c.detached(a)
+		operator, err := a.operator()
+		if err != nil {
+			return err
+		}
+		return gc.RunDetached(a.ctx, operator)
 	}
 	var only repoFlag
 	if c.Repo != nil {
-		if only.Repo = *c.Repo; only.Repo == "" { // an unset variable must not widen the sweep
+		only.Repo = *c.Repo
+		if only.Repo == "" { // an unset shell variable must not extend the sweep to all repositories
 			return refusal.New(refusal.BadPath, "--repo is empty").Then("name a repository, or leave the flag out to sweep all")
 		}
 	}
@@ -39,27 +44,15 @@ func (c gcCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	err = render(a, c.formatFlags, rows, func() error {
-		if len(rows) == 0 {
-			a.log.Noticef("nothing to sweep")
-			return nil
-		}
-		cells := make([][]string, len(rows))
-		for i, row := range rows {
-			cells[i] = []string{cmp.Or(row.Branch, a.shortPath(row.Worktree), "-"), string(row.Verdict), string(row.Action), row.Detail}
-		}
-		return ui.Table(a.Out, []string{"WORKSPACE", "VERDICT", "ACTION", "DETAIL"}, cells)
-	})
+	err = table[gc.Row]{
+		header: []string{"WORKSPACE", "VERDICT", "ACTION", "DETAIL"},
+		row: func(row gc.Row) []string {
+			return []string{cmp.Or(row.Branch, a.shortPath(row.Worktree), "-"), string(row.Verdict), string(row.Action), row.Detail}
+		},
+		ifEmpty: "nothing to sweep",
+	}.render(a, c.formatFlags, rows)
 	if err == nil && slices.ContainsFunc(rows, func(row gc.Row) bool { return row.Action == gc.ReapFailed }) {
 		return exitCode(exitRefused)
 	}
 	return err
-}
-
-func (gcCmd) detached(a *app) error {
-	operator, err := a.operator()
-	if err != nil {
-		return err
-	}
-	return gc.RunDetached(a.ctx, operator)
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"os"
 	"slices"
-	"strings"
-
-	"github.com/alecthomas/kong"
 
 	"fr/cmd/internal/agent"
 	"fr/cmd/internal/agent/harness"
@@ -16,57 +13,62 @@ import (
 	"fr/state"
 )
 
-// exitHookFailed is how a hook fails: to a harness, exitRefused means "block this step".
+// exitHookFailed is the exit code of a hook that fails. It can't be exitRefused, which a harness reads as "block this step".
 const exitHookFailed = 1
 
-// harnessCmds are run around each of an agent's steps, so they can be parsed without building the whole grammar.
+// harnessCmds are the commands that a harness runs for each step of an agent.
+// To start fast, they can be parsed without building the rest of the grammar.
 type harnessCmds struct {
 	Statusline statuslineCmd `cmd:"" help:"Print the branch, and whether the session is isolated."`
-	Hook       hookCmd       `cmd:"" help:"Answer an event from an agent's harness."`
+	Hook       hookCmd       `cmd:"" help:"Handle an event from an agent's harness."`
 }
 
-// runForHarness reports false for any other command. Neither a mistake nor a crash gets the usual exit code here.
+// runForHarness runs `fr hook` and `fr statusline`, and returns handled = false for any other command. Whatever goes wrong,
+// even a usage error or a panic, a hook exits with at most exitHookFailed and the status line with exitOK.
 func (a *app) runForHarness(args []string) (code int, handled bool) {
 	i := slices.IndexFunc(args, func(arg string) bool { return arg != "--verbose" })
 	if i < 0 || (args[i] != "hook" && args[i] != "statusline") {
 		return 0, false
 	}
-	failed := map[string]int{"hook": exitHookFailed, "statusline": exitOK}[args[i]]
+	maxCode := map[string]int{"hook": exitHookFailed, "statusline": exitOK}[args[i]]
 	defer func() {
 		if crash := recover(); crash != nil {
 			a.log.Errorf("fr crashed: %v", crash)
-			code, handled = failed, true
+			code, handled = maxCode, true
 		}
 	}()
 	if parser, err := newParser(&harnessCmds{}, a); err == nil && !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
 		if parsed, err := parser.Parse(args); err == nil {
-			return min(a.exit(parsed.Run()), failed), true
+			return min(a.exit(parsed.Run()), maxCode), true
 		}
 	}
-	return min(a.exit(a.run(args)), failed), true
+	// Help and usage errors need the whole grammar.
+	return min(a.exit(a.run(args)), maxCode), true
 }
 
-// onlyLooks reports whether a command line is one of the two most frequent, which leave nothing to clean up when killed.
-func onlyLooks(args []string) bool {
+// isReadOnlyHarnessCall reports whether args run the status line or the edit-gate hook.
+// These two are the most frequent commands, and leave nothing to clean up if they are killed.
+func isReadOnlyHarnessCall(args []string) bool {
 	return (len(args) > 0 && args[0] == "statusline") || (len(args) > 1 && args[0] == "hook" && args[1] == string(agent.EditGate))
 }
 
-// noHome holds no file.
+// noHome is a placeholder fr home in which no file can exist.
 var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
 
-// lenientOperator does without a home, for the answers that need none of fr's files.
-func (a *app) lenientOperator() repo.Operator {
+// operatorWithOptionalHome uses noHome if HOME is unusable, because many hook decisions need none of fr's files.
+func (a *app) operatorWithOptionalHome() repo.Operator {
 	home, _ := state.FindHome()
 	return repo.Operator{Home: cmp.Or(home, noHome), Log: a.log, Engine: devc.Docker}
 }
 
 type hookCmd struct {
-	Name    agent.Hook   `arg:"" enum:"edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove" help:"One of ${enum}."`
-	Harness harness.Name `enum:"${harness_enum}" default:"${default_harness}" placeholder:"NAME" help:"Whose protocol to speak: ${harnesses}. The default is ${default_harness}."`
+	Name    agent.Hook   `arg:"" enum:"${hook_enum}" help:"One of ${enum}."`
+	Harness harness.Name `enum:"${harness_enum}" default:"${default_harness}" placeholder:"NAME" help:"The calling harness: ${harnesses}."`
 }
 
 func (hookCmd) Help() string {
-	return examples("It reads the event as JSON on stdin, and prints nothing to let a step pass. `fr agent install` registers the hooks.",
+	return examples("It reads the event as JSON on stdin, and prints nothing if the step is allowed. `fr agent install` registers the "+
+		"hooks. --harness selects the hook protocol; the default is "+string(harness.Default.Name)+".",
 		`echo '{"tool_name":"Edit","tool_input":{"file_path":"README.md"}}' | fr hook edit-gate`)
 }
 
@@ -74,7 +76,7 @@ func (c hookCmd) Run(a *app) error {
 	if isTerminal(a.In) {
 		return refusal.New(refusal.Usage, "a hook reads its event from stdin, which is a terminal").Then("see `fr hook --help`")
 	}
-	operator := a.lenientOperator()
+	operator := a.operatorWithOptionalHome()
 	if operator.Home == noHome && c.Name.Essential() {
 		return state.ErrNoHome
 	}
@@ -82,16 +84,6 @@ func (c hookCmd) Run(a *app) error {
 	if err == nil || c.Name.Essential() {
 		return err
 	}
-	a.show(explain(err))
+	a.printRefusal(explain(err))
 	return nil
-}
-
-// harnessVars lets the grammar's tags name the harnesses.
-func harnessVars() kong.Vars {
-	names := harness.Names()
-	return kong.Vars{
-		"harness_enum":    strings.Join(names, ","),
-		"harnesses":       strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1],
-		"default_harness": string(harness.Default.Name),
-	}
 }

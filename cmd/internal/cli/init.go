@@ -23,11 +23,8 @@ func (interviewCmd) Help() string {
 	return examples("It needs a terminal, and proposes tools from the repository's files.", "fr init", "fr init --repo ~/src/api")
 }
 
-func (c interviewCmd) Run(a *app) error {
-	p, err := c.open(a)
-	if err != nil {
-		return err
-	} else if !p.AtTerminal {
+func (interviewCmd) Run(a *app, p *repo.Project) error {
+	if !p.AtTerminal {
 		return refusal.New(refusal.Usage, "fr init asks questions, and there is no terminal to ask them on").
 			Then("run `fr init scaffold --profile dev`; its --help lists the choices")
 	}
@@ -45,7 +42,7 @@ type scaffoldCmd struct {
 	Tool     []string `placeholder:"NAME[@VERSION]" help:"A tool to install. Repeatable."`
 	Feature  []string `placeholder:"REF" sep:"none" help:"Any other devcontainer feature. Repeatable."`
 	Secret   []string `placeholder:"KEY" help:"The name of a secret that the profile needs. Repeatable."`
-	Default  bool     `help:"Make it the default. The first profile is anyway."`
+	Default  bool     `help:"Make it the default profile. The first profile always becomes the default."`
 	Force    bool     `help:"Replace the devcontainer.json of an existing profile."`
 	NoCommit bool     `help:"Leave the files uncommitted."`
 	Backend  string   `placeholder:"KIND" help:"The forge: github, gitlab, gitea or forgejo."`
@@ -54,16 +51,13 @@ type scaffoldCmd struct {
 }
 
 func (scaffoldCmd) Help() string {
-	return examples("It commits only the files that it writes, and keeps the values of secrets. The tools are "+strings.Join(scaffold.ToolNames(), ", ")+".",
+	return examples("It commits only the files that it writes, and keeps existing secret values. The choices for --tool are "+
+		""+strings.Join(scaffold.ToolNames(), ", ")+".",
 		"fr init scaffold --profile dev --tool go@1.26 --tool node --secret NPM_TOKEN",
 		"fr init scaffold --profile infra --tool terraform --backend gitlab --host git.example.com")
 }
 
-func (c scaffoldCmd) Run(a *app) error {
-	p, err := c.open(a)
-	if err != nil {
-		return err
-	}
+func (c scaffoldCmd) Run(a *app, p *repo.Project) error {
 	return a.writeProfile(p, scaffold.Request{
 		Profile: c.Profile, Purpose: c.Purpose, Image: c.Image, Tools: c.Tool, Features: c.Feature, Secrets: c.Secret,
 		Backend: c.Backend, Host: c.Host, Default: c.Default, Force: c.Force, NoCommit: c.NoCommit,

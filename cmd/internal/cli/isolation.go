@@ -10,14 +10,14 @@ type isolationCmd struct {
 	Detach  detachCmd  `cmd:"" help:"Unbind an agent's session."`
 	Restart restartCmd `cmd:"" help:"Restart a container, keeping what is installed in it."`
 	Stop    stopCmd    `cmd:"" help:"Stop a container until the next exec."`
-	Rebuild rebuildCmd `cmd:"" help:"Make a container anew from its profile."`
+	Rebuild rebuildCmd `cmd:"" help:"Recreate a container from its profile."`
 	Push    pushCmd    `cmd:"" help:"Push a workspace's branch from the host."`
 	PR      prCmd      `cmd:"" name:"pr" help:"Push a workspace's branch and open its PR."`
 	Down    downCmd    `cmd:"" help:"Remove a workspace whose work is done."`
 	GC      gcCmd      `cmd:"" name:"gc" help:"Remove merged workspaces and leftovers."`
 	Rescue  rescueCmd  `cmd:"" help:"List and restore what was saved from removed workspaces."`
 
-	VerifyMerge  verifyMergeCmd  `cmd:"" help:"Check that a branch is merged, whole and not reverted."`
+	VerifyMerge  verifyMergeCmd  `cmd:"" help:"Check that a branch is fully merged and not reverted."`
 	MarkExternal markExternalCmd `cmd:"" help:"Declare that the surrounding container isolates this checkout."`
 }
 

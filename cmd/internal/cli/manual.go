@@ -33,13 +33,18 @@ type topic struct {
 
 type option struct{ form, help string }
 
+// topics returns the topics at and below node: one for fr itself, and one for each command without subcommands.
 func topics(node *kong.Node) []topic {
 	var all []topic
 	if len(node.Children) == 0 || node.Parent == nil {
-		about, shown, _ := strings.Cut(node.Detail, "Examples:\n\n\t")
-		t := topic{name: node.FullPath(), usage: "fr " + strings.TrimSpace(node.Summary()), about: strings.TrimSpace(node.Help + " " + about)}
-		if shown != "" {
-			t.examples = strings.Split(shown, "\n\t")
+		about, exampleLines, _ := strings.Cut(node.Detail, "Examples:\n\n\t")
+		t := topic{
+			name:  node.FullPath(),
+			usage: "fr " + strings.TrimSpace(node.Summary()),
+			about: strings.TrimSpace(node.Help + " " + about),
+		}
+		if exampleLines != "" {
+			t.examples = strings.Split(exampleLines, "\n\t")
 		}
 		for _, positional := range node.Positional {
 			t.options = append(t.options, option{positional.Summary(), positional.Help})
@@ -88,5 +93,5 @@ func manPage(out *strings.Builder, all []topic) {
 		}
 	}
 	out.WriteString(".SH EXIT STATUS\n0 on success, 1 for a negative verdict, 2 for a refusal or a failure.\n" +
-		"A command that runs another exits with that one's code.\n")
+		"A command that runs a child process exits with the child's code.\n")
 }

@@ -8,34 +8,35 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// narrowTo leaves out of the grammar every command but the one that args start
-// with. Building them all takes as long as two calls of git.
+// narrowTo returns options that make kong skip every command except the one that args start with.
+// Building the whole grammar takes about as long as running git twice.
 func narrowTo(args []string) []kong.Option {
-	var others []string
+	var ignored []string
 	for level := reflect.TypeFor[grammar](); len(args) > 0; args = args[1:] {
-		named, siblings := commandIn(level, args[0])
-		if named == nil {
+		match, siblings := findSubcommand(level, args[0])
+		if match == nil {
 			break
 		}
-		others = append(others, level.Name()+`\.(`+strings.Join(siblings, "|")+`)`)
-		level = named
+		ignored = append(ignored, level.Name()+`\.(`+strings.Join(siblings, "|")+`)`)
+		level = match
 	}
-	if others == nil {
+	if ignored == nil {
 		return nil
 	}
-	return []kong.Option{kong.IgnoreFields(`^(` + strings.Join(others, "|") + `)$`)}
+	return []kong.Option{kong.IgnoreFields(`^(` + strings.Join(ignored, "|") + `)$`)}
 }
 
-// commandIn returns the type of the subcommand with that name, or nil, and the fields that hold the others.
-func commandIn(level reflect.Type, name string) (named reflect.Type, siblings []string) {
+// findSubcommand returns the type of level's subcommand with that name, or nil, and the field names of the other subcommands.
+// It never matches a hidden command, because those (completion and the manual) need the whole grammar.
+func findSubcommand(level reflect.Type, name string) (match reflect.Type, siblings []string) {
 	for field := range level.Fields() {
 		_, isCommand := field.Tag.Lookup("cmd")
-		_, describesTheRest := field.Tag.Lookup("hidden")
-		if isCommand && !describesTheRest && cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)) == name {
-			named = field.Type
+		_, isHidden := field.Tag.Lookup("hidden")
+		if isCommand && !isHidden && cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)) == name {
+			match = field.Type
 		} else if isCommand || field.Type == reflect.TypeFor[harnessCmds]() {
 			siblings = append(siblings, field.Name)
 		}
 	}
-	return named, siblings
+	return match, siblings
 }

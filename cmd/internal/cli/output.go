@@ -12,13 +12,14 @@ import (
 	"github.com/cli/go-gh/v2/pkg/jq"
 
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
 )
 
 type format string
 
 const formatJSON format = "json"
 
-// formatFlags is for each command that lists or inspects.
+// formatFlags is embedded by every command that lists or inspects something.
 type formatFlags struct {
 	Format format `enum:"text,json" default:"text" help:"How to print the result: text or json."`
 	JQ     string `name:"jq" placeholder:"EXPR" help:"Print the JSON result through a jq expression."`
@@ -26,7 +27,22 @@ type formatFlags struct {
 
 func (f formatFlags) wantsJSON() bool { return f.Format == formatJSON || f.JQ != "" }
 
-// asksForJSON reads a command line that did not parse.
+// jsonFlags is formatFlags plus the shorthand --json.
+type jsonFlags struct {
+	JSON bool `name:"json" help:"The same as --format json."`
+	formatFlags
+}
+
+func (f jsonFlags) format() formatFlags {
+	if f.JSON {
+		f.Format = formatJSON
+	}
+	return f.formatFlags
+}
+
+func (f jsonFlags) wantsJSON() bool { return f.format().wantsJSON() }
+
+// asksForJSON reports whether a command line that kong could not parse requests JSON output.
 func asksForJSON(args []string) bool {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
@@ -35,7 +51,7 @@ func asksForJSON(args []string) bool {
 	return slices.Contains(args, "--format=json") || slices.Contains(args, "--json") || (i >= 0 && i+1 < len(args) && args[i+1] == "json")
 }
 
-// render prints a result as JSON if the flags ask for that, and else calls text.
+// render prints result as JSON if the flags ask for that. Otherwise it calls text to print it.
 func render[T any](a *app, flags formatFlags, result T, text func() error) error {
 	if !flags.wantsJSON() {
 		return text()
@@ -45,7 +61,7 @@ func render[T any](a *app, flags formatFlags, result T, text func() error) error
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(result); err != nil {
-		return err
+		return fmt.Errorf("encode the result as JSON: %w", err)
 	}
 	if flags.JQ == "" {
 		_, err := encoded.WriteTo(a.Out)
@@ -57,7 +73,46 @@ func render[T any](a *app, flags formatFlags, result T, text func() error) error
 	return nil
 }
 
-// shortPath writes the home folder as ~ for a reader at a terminal.
+// table describes the text output of a command that lists items.
+type table[T any] struct {
+	header []string
+	row    func(T) []string
+	// ifEmpty is the notice that replaces a table without rows.
+	ifEmpty string
+}
+
+// render prints the items as JSON if the flags ask for that, and otherwise as a table.
+func (t table[T]) render(a *app, flags formatFlags, items []T) error {
+	return render(a, flags, items, func() error {
+		if len(items) == 0 {
+			a.log.Noticef("%s", t.ifEmpty)
+			return nil
+		}
+		var rows [][]string
+		for _, item := range items {
+			rows = append(rows, t.row(item))
+		}
+		return ui.Table(a.Out, t.header, rows)
+	})
+}
+
+// printf writes one line to stdout. It escapes control characters, so that untrusted text can't control the terminal.
+func (a *app) printf(format string, args ...any) error {
+	_, err := fmt.Fprintln(a.Out, ui.Printable(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// printLines writes each line to stdout, escaped as by printf.
+func (a *app) printLines(lines []string) error {
+	for _, line := range lines {
+		if err := a.printf("%s", line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shortPath abbreviates the home folder to ~ when stdout is a terminal.
 func (a *app) shortPath(path string) string {
 	if rest, inHome := strings.CutPrefix(path, os.Getenv("HOME")+"/"); inHome && isTerminal(a.Out) {
 		return "~/" + rest
@@ -78,9 +133,4 @@ func ago(when time.Time) string {
 	default:
 		return fmt.Sprintf("%dd ago", age/(24*time.Hour))
 	}
-}
-
-// examples ends a command's help. about may be "".
-func examples(about string, lines ...string) string {
-	return strings.TrimLeft(about+"\n\nExamples:\n\n\t"+strings.Join(lines, "\n\t"), "\n")
 }

@@ -1,18 +1,19 @@
 package cli
 
-import "fmt"
+import (
+	"fmt"
+
+	"fr/cmd/internal/workspace"
+)
 
 type pathCmd struct{ workspaceFlags }
 
 func (pathCmd) Help() string { return examples("", `cd "$(fr isolation path --branch feat/login)"`) }
 
-func (c pathCmd) Run(a *app) error {
-	w, err := c.find(a)
-	if err == nil {
-		err = w.CheckReady()
+func (pathCmd) Run(a *app, w workspace.Workspace) error {
+	if err := w.CheckReady(); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = fmt.Fprintln(a.Out, w.Record.Worktree)
-	}
+	_, err := fmt.Fprintln(a.Out, w.Record.Worktree)
 	return err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 
 	"fr/cmd/internal/gate/policy"
 	"fr/cmd/internal/refusal"
@@ -9,7 +10,7 @@ import (
 )
 
 type policyCmd struct {
-	Check   policyCheckCmd   `cmd:"" help:"Judge one operation, or audit the checkout for sandbox violations."`
+	Check   policyCheckCmd   `cmd:"" help:"Check whether one operation is allowed, or audit the checkout for sandbox violations."`
 	Lease   policyLeaseCmd   `cmd:"" help:"Make a disposable folder for a run's artifacts."`
 	Cleanup policyCleanupCmd `cmd:"" help:"Remove a lease."`
 }
@@ -18,83 +19,45 @@ func (policyCmd) Help() string {
 	return examples("", "fr policy check", "fr policy check --operation network --approval-id T-42", "fr policy lease --run-id nightly")
 }
 
-// siteFlags is for each command that acts on a checkout, which need not be a workspace.
-type siteFlags struct {
-	Branch branchName `placeholder:"BRANCH" complete:"workspaces" help:"Act on this branch's checkout instead of the current one."`
-	repoFlag
-}
-
-func (f siteFlags) locate(a *app) (policy.Checkout, error) {
-	p, err := f.open(a)
-	if err != nil {
-		return policy.Checkout{}, err
-	}
-	return policy.Locate(a.ctx, p, string(f.Branch))
-}
-
-// project is nil outside any repository, unless the flags name a checkout.
-func (f siteFlags) project(a *app) (*repo.Project, error) {
-	if f.Branch != "" {
-		return f.open(a)
-	}
-	_, p, err := f.openIfAny(a)
-	return p, err
-}
-
 type payloadFlag struct {
-	Payload []string `placeholder:"DIR" sep:"none" help:"Also audit this folder, which holds a package."`
+	Payload []string `placeholder:"DIR" sep:"none" help:"Also audit the packaged files in this folder."`
 }
-
-// jsonFlags is formatFlags with a short form.
-type jsonFlags struct {
-	JSON bool `name:"json" help:"The same as --format json."`
-	formatFlags
-}
-
-func (f jsonFlags) format() formatFlags {
-	if f.JSON {
-		f.Format = formatJSON
-	}
-	return f.formatFlags
-}
-
-func (f jsonFlags) wantsJSON() bool { return f.format().wantsJSON() }
 
 type policyCheckCmd struct {
-	Operation  *string `placeholder:"OP" help:"read, write (the default), or one that needs approval: destructive_file, dependency_install, network, external_write, account_root_install_sync, generated_state_promotion."`
-	Path       *string `placeholder:"PATH" help:"What the operation acts on."`
-	ApprovalID string  `name:"approval-id" placeholder:"ID" help:"The approval that the operator gave. It is recorded, not verified."`
+	Operation  *string `placeholder:"OP" help:"The operation to check. The default is write."`
+	Path       *string `placeholder:"PATH" help:"The path that the operation acts on."`
+	ApprovalID string  `name:"approval-id" placeholder:"ID" help:"The id of the operator's approval. It is recorded, not verified."`
 	payloadFlag
-	siteFlags
+	checkoutFlags
 	jsonFlags
 }
 
 func (policyCheckCmd) Help() string {
-	return examples("Without --operation and --path it audits the checkout. It exits with 1 when the status is blocked.",
+	return examples("Without --operation and --path it audits the checkout. It exits with 1 when the status is blocked. The "+
+		"operations are read, write, and these, which need approval: destructive_file, dependency_install, network, "+
+		"external_write, account_root_install_sync, generated_state_promotion.",
 		"fr policy check --path src/main.go --json",
 		"fr policy check --operation dependency_install --approval-id T-42",
 		"fr policy check --payload dist")
 }
 
 func (c policyCheckCmd) Run(a *app) error {
-	check := c.judge
+	check := c.checkOperation
 	if c.Operation == nil && c.Path == nil {
 		check = c.audit
 	}
 	status, err := check(a)
-	if err == nil && status == policy.Blocked {
-		return exitCode(exitNegative)
-	}
-	return err
+	return cmp.Or(err, negativeIf(status == policy.Blocked))
 }
 
 func (c policyCheckCmd) request() (request policy.Request, err error) {
 	request = policy.Request{Operation: policy.Write, ApprovalID: c.ApprovalID}
 	if len(c.Payload) > 0 {
-		return request, refusal.New(refusal.Usage, "--payload is part of the audit").Then("leave out --operation and --path")
+		return request, refusal.New(refusal.Usage, "--payload applies only to an audit").Then("leave out --operation and --path")
 	}
 	if c.Path != nil {
-		if request.Path = *c.Path; request.Path == "" {
+		request.Path = *c.Path
+		if request.Path == "" {
 			return request, refusal.New(refusal.Usage, "--path is empty").Then("give the path, or leave the flag out")
 		}
 	}
@@ -104,12 +67,12 @@ func (c policyCheckCmd) request() (request policy.Request, err error) {
 	return request, err
 }
 
-func (c policyCheckCmd) judge(a *app) (policy.Status, error) {
+func (c policyCheckCmd) checkOperation(a *app) (policy.Status, error) {
 	request, err := c.request()
 	if err != nil {
 		return "", err
 	}
-	p, err := c.project(a)
+	p, err := c.openOptional(a)
 	if err != nil {
 		return "", err
 	}
@@ -124,57 +87,55 @@ func (c policyCheckCmd) judge(a *app) (policy.Status, error) {
 }
 
 func (c policyCheckCmd) audit(a *app) (policy.Status, error) {
-	site, err := c.locate(a)
+	checkout, err := c.locate(a)
 	if err != nil {
 		return "", err
 	}
-	findings, err := site.Audit(a.ctx, c.Payload)
+	findings, err := checkout.Audit(a.ctx, c.Payload)
 	if err != nil {
 		return "", err
 	}
 	result := struct {
 		policy.Decision
 		Findings policy.Findings `json:"findings"`
-	}{policy.Decision{Status: findings.Status(), Operation: policy.Write, Path: site.Git.Dir, Reason: findings.Reason()}, findings}
+	}{policy.Decision{Status: findings.Status(), Operation: policy.Write, Path: checkout.Git.Dir, Reason: findings.Reason()}, findings}
 	return result.Status, render(a, c.format(), result, func() error {
 		if len(findings) == 0 {
 			return a.printf("%s: %s", result.Status, result.Reason)
 		}
+		var lines []string
 		for _, finding := range findings {
-			if err := a.printf("%s: [%s] %s", finding.Status, finding.Kind, finding.Problem); err != nil {
-				return err
-			} else if finding.Fix == "" {
-				continue
-			}
-			if err := a.printf("  next: %s", finding.Fix); err != nil {
-				return err
+			lines = append(lines, fmt.Sprintf("%s: [%s] %s", finding.Status, finding.Kind, finding.Problem))
+			if finding.Fix != "" {
+				lines = append(lines, "  next: "+finding.Fix)
 			}
 		}
-		return nil
+		return a.printLines(lines)
 	})
 }
 
 type policyLeaseCmd struct {
-	RunID string `name:"run-id" placeholder:"ID" help:"The run's name. Asking again gives the same lease. The default is a new one."`
-	siteFlags
+	RunID string `name:"run-id" placeholder:"ID" help:"The run's name. The same name gives the same lease. The default is a new name."`
+	checkoutFlags
 	JQ string `name:"jq" placeholder:"EXPR" help:"Print the result through a jq expression."`
-	// JSON is accepted as by the other verbs, and changes nothing.
+	// JSON has no effect. It is accepted because the other policy commands take it.
 	JSON bool `name:"json" hidden:""`
 }
 
 func (policyLeaseCmd) Help() string {
-	return examples("The lease lies in the checkout, where git ignores it and a container can write it. It goes with the workspace. The result is always JSON.",
+	return examples("The lease is a folder in the checkout that git ignores and a container can write to. It is removed with the "+
+		"workspace. The result is always JSON.",
 		`out=$(fr policy lease --run-id nightly --jq .artifactRoot)`)
 }
 
 func (policyLeaseCmd) wantsJSON() bool { return true }
 
 func (c policyLeaseCmd) Run(a *app) error {
-	site, err := c.locate(a)
+	checkout, err := c.locate(a)
 	if err != nil {
 		return err
 	}
-	lease, err := site.Evidence().Lease(a.ctx, c.RunID)
+	lease, err := checkout.Evidence().Lease(a.ctx, c.RunID)
 	if err != nil {
 		return err
 	}
@@ -190,11 +151,7 @@ func (policyCleanupCmd) Help() string {
 	return examples("It refuses any folder that is not a lease.", "fr policy cleanup --lease-root .fr-leases/nightly")
 }
 
-func (c policyCleanupCmd) Run(a *app) error {
-	operator, err := a.operator()
-	if err != nil {
-		return err
-	}
+func (c policyCleanupCmd) Run(a *app, operator repo.Operator) error {
 	lease, err := policy.Cleanup(a.ctx, operator, c.LeaseRoot)
 	if err != nil {
 		return err

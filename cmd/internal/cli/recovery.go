@@ -11,21 +11,16 @@ import (
 
 type recoveryCmd struct {
 	Run     recoveryRunCmd     `cmd:"" help:"Run a command on a snapshot of this checkout."`
-	List    recoveryListCmd    `cmd:"" help:"Show the results that await a decision."`
+	List    recoveryListCmd    `cmd:"" help:"List the results that are not yet merged, kept or discarded."`
 	Inspect recoveryInspectCmd `cmd:"" help:"Show what a run changed."`
-	Merge   recoveryMergeCmd   `cmd:"" help:"Write a result to the working tree that it came from."`
+	Merge   recoveryMergeCmd   `cmd:"" help:"Apply a result to the checkout that it came from."`
 	Keep    recoveryKeepCmd    `cmd:"" help:"Put a result on a new branch."`
 	Discard recoveryDiscardCmd `cmd:"" help:"Drop a result."`
-	Undo    recoveryUndoCmd    `cmd:"" help:"Take back a merge or a discard."`
+	Undo    recoveryUndoCmd    `cmd:"" help:"Undo a merge or a discard."`
 }
 
 func (recoveryCmd) Help() string {
 	return examples("", "fr recovery run -- npx prettier --write .", "fr recovery inspect 3fa9 --patch", "fr recovery merge 3fa9")
-}
-
-func (a *app) recoveries() (recovery.Manager, error) {
-	operator, err := a.operator()
-	return recovery.Manager{Operator: operator, AskTrust: a.trustAsker()}, err
 }
 
 func recoveryIDs(_ *app, p *repo.Project) (ids []string) {
@@ -38,60 +33,50 @@ func recoveryIDs(_ *app, p *repo.Project) (ids []string) {
 	return ids
 }
 
-// recoveryArg is for each command that acts on one recovery.
+// recoveryArg is embedded by every command that acts on one recovery.
 type recoveryArg struct {
-	ID string `arg:"" complete:"recoveries" help:"The recovery's id, or a unique start of it."`
+	ID string `arg:"" complete:"recoveries" help:"The recovery's id, or a unique prefix of it."`
 }
 
 type recoveryListCmd struct {
-	All bool `help:"Include those that were merged, kept or discarded."`
+	All bool `help:"Include the recoveries that were merged, kept or discarded."`
 	repoFlag
 	formatFlags
 }
 
 func (recoveryListCmd) Help() string {
-	return examples("Outside a repository it shows the recoveries of all.", "fr recovery list --all --format json")
+	return examples("Outside a repository, it lists the recoveries of all repositories.",
+		"fr recovery list --all --format json")
 }
 
-func (c recoveryListCmd) Run(a *app) error {
-	manager, err := a.recoveries()
-	if err != nil {
-		return err
-	}
+func (c recoveryListCmd) Run(a *app, manager recovery.Manager) error {
 	summaries, err := manager.List(a.ctx, cmp.Or(c.Repo, "."), c.All)
 	if err != nil {
 		return err
 	}
-	return render(a, c.formatFlags, summaries, func() error {
-		if len(summaries) == 0 {
-			a.log.Noticef("no recovery awaits a decision")
-			return nil
-		}
-		rows := make([][]string, len(summaries))
-		for i, s := range summaries {
-			rows[i] = []string{s.ID, string(s.State), ago(s.CreatedAt), a.shortPath(s.Source), runner.Join(s.Command...)}
-		}
-		return ui.Table(a.Out, []string{"ID", "STATE", "STARTED", "SOURCE", "COMMAND"}, rows)
-	})
+	return table[recovery.Summary]{
+		header: []string{"ID", "STATE", "STARTED", "SOURCE", "COMMAND"},
+		row: func(s recovery.Summary) []string {
+			return []string{s.ID, string(s.State), ago(s.CreatedAt), a.shortPath(s.Source), runner.Join(s.Command...)}
+		},
+		ifEmpty: "no recovery awaits a decision",
+	}.render(a, c.formatFlags, summaries)
 }
 
 type recoveryMergeCmd struct {
 	recoveryArg
-	ThreeWay bool `help:"Merge although the source has changed, unless the changes conflict."`
+	ThreeWay bool `help:"Merge even if the source checkout has changed, unless the changes conflict."`
 	DryRun   bool `help:"Say what would be written, and write nothing."`
 	formatFlags
 }
 
 func (recoveryMergeCmd) Help() string {
-	return examples("It writes all files or none, and leaves the index alone. It refuses if the source has changed since the run began.",
+	return examples("It writes all files or none, and does not change the index. It refuses if the source checkout has changed since "+
+		"the run began.",
 		"fr recovery merge 3fa9", "fr recovery merge 3fa9 --three-way --dry-run")
 }
 
-func (c recoveryMergeCmd) Run(a *app) error {
-	manager, err := a.recoveries()
-	if err != nil {
-		return err
-	}
+func (c recoveryMergeCmd) Run(a *app, manager recovery.Manager) error {
 	merge, err := manager.Merge(a.ctx, c.ID, recovery.MergeOptions{ThreeWay: c.ThreeWay, DryRun: c.DryRun})
 	if err != nil {
 		return err
@@ -106,7 +91,7 @@ func (c recoveryMergeCmd) Run(a *app) error {
 		if c.DryRun {
 			return a.printf("would merge recovery %s into %s: %s", merge.ID, merge.Source, files)
 		}
-		defer a.log.Noticef("`fr recovery undo %s` takes it back", merge.ID)
+		defer a.log.Noticef("`fr recovery undo %s` reverts this merge", merge.ID)
 		return a.printf("merged recovery %s into %s: %s", merge.ID, merge.Source, files)
 	})
 }
@@ -118,14 +103,12 @@ type recoveryKeepCmd struct {
 }
 
 func (recoveryKeepCmd) Help() string {
-	return examples("The branch has the run's own commits, then one with all else, your uncommitted work included.", "fr recovery keep 3fa9 try/prettier")
+	return examples("The branch gets the commits that the run made, then one more commit with all other changes, including your "+
+		"uncommitted work.",
+		"fr recovery keep 3fa9 try/prettier")
 }
 
-func (c recoveryKeepCmd) Run(a *app) error {
-	manager, err := a.recoveries()
-	if err != nil {
-		return err
-	}
+func (c recoveryKeepCmd) Run(a *app, manager recovery.Manager) error {
 	kept, err := manager.Keep(a.ctx, c.ID, string(c.Branch))
 	if err != nil {
 		return err
@@ -139,20 +122,17 @@ type recoveryDiscardCmd struct {
 }
 
 func (recoveryDiscardCmd) Help() string {
-	return examples("`undo` brings the result back for 30 days.", "fr recovery discard 3fa9")
+	return examples("`fr recovery undo` can restore the result for 30 days.",
+		"fr recovery discard 3fa9")
 }
 
-func (c recoveryDiscardCmd) Run(a *app) error {
-	manager, err := a.recoveries()
-	if err != nil {
-		return err
-	}
+func (c recoveryDiscardCmd) Run(a *app, manager recovery.Manager) error {
 	discarded, err := manager.Discard(a.ctx, c.ID)
 	if err != nil {
 		return err
 	}
 	return render(a, c.formatFlags, discarded, func() error {
-		defer a.log.Noticef("`fr recovery undo %s` brings it back", discarded.ID)
+		defer a.log.Noticef("`fr recovery undo %s` restores it", discarded.ID)
 		return a.printf("discarded recovery %s", discarded.ID)
 	})
 }
@@ -163,14 +143,11 @@ type recoveryUndoCmd struct {
 }
 
 func (recoveryUndoCmd) Help() string {
-	return examples("A merge is taken back only while its files are as it left them. The recovery is then open again.", "fr recovery undo 3fa9")
+	return examples("A merge can be undone only while the merged files are unchanged. The recovery is then open again.",
+		"fr recovery undo 3fa9")
 }
 
-func (c recoveryUndoCmd) Run(a *app) error {
-	manager, err := a.recoveries()
-	if err != nil {
-		return err
-	}
+func (c recoveryUndoCmd) Run(a *app, manager recovery.Manager) error {
 	undone, err := manager.Undo(a.ctx, c.ID)
 	if err != nil {
 		return err

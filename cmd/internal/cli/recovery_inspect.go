@@ -23,14 +23,11 @@ type recoveryInspectCmd struct {
 }
 
 func (recoveryInspectCmd) Help() string {
-	return examples("Changes are measured from the snapshot, so your own uncommitted work is not among them.", "fr recovery inspect 3fa9 --patch")
+	return examples("Changes are relative to the snapshot, so they don't include your own uncommitted work.",
+		"fr recovery inspect 3fa9 --patch")
 }
 
-func (c recoveryInspectCmd) Run(a *app) error {
-	manager, err := a.recoveries()
-	if err != nil {
-		return err
-	}
+func (c recoveryInspectCmd) Run(a *app, manager recovery.Manager) error {
 	return manager.Inspect(a.ctx, c.ID, func(review recovery.Review, writePatch recovery.PatchWriter) error {
 		result := struct {
 			recovery.Review
@@ -44,23 +41,21 @@ func (c recoveryInspectCmd) Run(a *app) error {
 			result.Patch = new(patch.String())
 		}
 		return render(a, c.formatFlags, result, func() error {
-			for _, line := range describeReview(review) {
-				if err := a.printf("%s", line); err != nil {
-					return err
-				}
+			if err := a.printLines(describeReview(review)); err != nil {
+				return err
 			}
 			if !c.Patch || len(review.Changes) == 0 {
 				return nil
 			}
-			return errors.Join(a.printf(""), a.showPatch(writePatch))
+			return errors.Join(a.printf(""), a.printPatch(writePatch))
 		})
 	})
 }
 
 func describeReview(review recovery.Review) []string {
-	condition := string(review.State)
+	stateText := string(review.State)
 	if review.ExitCode != nil {
-		condition += fmt.Sprintf(" (exit %d)", *review.ExitCode)
+		stateText += fmt.Sprintf(" (exit %d)", *review.ExitCode)
 	}
 	worktree := review.Worktree
 	if review.State.Closed() {
@@ -68,7 +63,7 @@ func describeReview(review recovery.Review) []string {
 	}
 	var lines []string
 	for _, field := range [][2]string{
-		{"recovery", review.ID}, {"state", condition}, {"command", runner.Join(review.Command...)}, {"profile", review.Profile},
+		{"recovery", review.ID}, {"state", stateText}, {"command", runner.Join(review.Command...)}, {"profile", review.Profile},
 		{"source", review.Source}, {"worktree", worktree}, {"base", cmp.Or(string(review.Base), "no commit yet")},
 		{"head", string(review.Head)}, {"branch", review.Branch}, {"rescue", review.Rescue},
 	} {
@@ -93,8 +88,9 @@ func describeReview(review recovery.Review) []string {
 	return lines
 }
 
-// showPatch is exact in a pipe. On a terminal, no byte of a file can hide a line from the reviewer.
-func (a *app) showPatch(write recovery.PatchWriter) error {
+// printPatch writes the patch unchanged to a pipe. On a terminal it adds color and escapes control characters,
+// so that a file's content can't hide a line from the reviewer.
+func (a *app) printPatch(write recovery.PatchWriter) error {
 	if !isTerminal(a.Out) {
 		return write(a.Out)
 	}
@@ -105,14 +101,14 @@ func (a *app) showPatch(write recovery.PatchWriter) error {
 	reader, writer := io.Pipe()
 	defer func() { _ = reader.Close() }()
 	go func() { writer.CloseWithError(write(writer)) }()
-	return paintPatch(a.Out, reader, colors)
+	return colorPatch(a.Out, reader, colors)
 }
 
-func paintPatch(out io.Writer, patch io.Reader, colors termenv.Profile) error {
+func colorPatch(out io.Writer, patch io.Reader, colors termenv.Profile) error {
 	lines, inHeader := bufio.NewReader(patch), false
 	for {
 		line, err := lines.ReadString('\n')
-		if errors.Is(err, io.EOF) { // git ends every line
+		if errors.Is(err, io.EOF) { // git ends every line with a newline, so no text is left
 			return nil
 		} else if err != nil {
 			return err

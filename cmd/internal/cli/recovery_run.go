@@ -8,19 +8,22 @@ import (
 )
 
 type recoveryRunCmd struct {
-	Isolation   *recovery.Isolation `enum:"auto,worktree,off" placeholder:"MODE" help:"auto, worktree or off. auto, the default, isolates from the level balanced up."`
-	Autonomy    recovery.Level      `placeholder:"LEVEL" help:"ask, conservative, balanced, auto-accept or yolo. The default is FR_AUTONOMY, else your settings, else balanced."`
-	Interactive bool                `help:"You attend the command: isolate it only if --isolation says so."`
-	Continue    bool                `short:"c" help:"Go on in this checkout's newest open recovery."`
-	ID          *string             `name:"id" placeholder:"ID" complete:"recoveries" help:"Go on in this recovery."`
-	Profile     *string             `placeholder:"NAME" complete:"profiles" help:"Run in this devcontainer."`
-	Yes         bool                `help:"Approve a profile that reaches the host in new ways."`
+	Isolation *recovery.Isolation `enum:"auto,worktree,off" placeholder:"MODE" help:"auto (the default), worktree or off."`
+
+	Autonomy    recovery.Level `placeholder:"LEVEL" help:"ask, conservative, balanced, auto-accept or yolo."`
+	Interactive bool           `help:"You are watching the command, so isolate it only if --isolation says to."`
+	Continue    bool           `short:"c" help:"Continue in this checkout's newest open recovery."`
+	ID          *string        `name:"id" placeholder:"ID" complete:"recoveries" help:"Continue in this recovery."`
+	Profile     *string        `placeholder:"NAME" complete:"profiles" help:"Run in a devcontainer with this profile."`
+	Yes         bool           `help:"Approve a profile that asks for new access to the host."`
 	repoFlag
 	Command []string `arg:"" optional:"" passthrough:"partial" help:"The command and its arguments, after --."`
 }
 
 func (recoveryRunCmd) Help() string {
-	return examples("The command runs in a copy of your files, uncommitted work included. It gets fr's streams and signals, and fr exits with its code.",
+	return examples("The command runs in a copy of your files, including uncommitted work. It gets fr's stdin, stdout, stderr and "+
+		"signals, and fr exits with its exit code. --isolation auto uses the copy when the autonomy level is balanced or "+
+		"higher. The level defaults to FR_AUTONOMY, then to your settings, then to balanced.",
 		"fr recovery run -- npx prettier --write .",
 		"fr recovery run -c -- make test",
 		"fr recovery run --profile dev -- ./codemod.sh",
@@ -33,21 +36,24 @@ func (c recoveryRunCmd) Run(a *app) error {
 		return err
 	}
 	request := recovery.Request{
-		Dir: cmp.Or(c.Repo, "."), Command: args, Resume: c.Continue || c.ID != nil, ID: valueOf(c.ID), Profile: valueOf(c.Profile), Yes: c.Yes,
+		Dir: cmp.Or(c.Repo, "."), Command: args, Profile: valueOf(c.Profile), Yes: c.Yes,
+		Resume: c.Continue || c.ID != nil, ID: valueOf(c.ID),
 		Stdin: a.In, Stdout: a.Out, Stderr: a.Err,
 	}
-	// An unset shell variable must not select the host, or some other recovery.
+	// An unset shell variable must not make the command run on the host, or in a different recovery.
 	if (c.ID != nil && request.ID == "") || (c.Profile != nil && request.Profile == "") {
 		return refusal.New(refusal.Usage, "--id or --profile is empty").Then("give it a value, or leave it out")
 	}
-	manager, err := a.recoveries()
+	manager, err := recoveryCmd{}.ProvideManager(a)
 	if err != nil {
 		return err
 	}
-	finished, err := manager.Start(a.ctx, request, recovery.IsolationChoice{Isolation: valueOf(c.Isolation), Level: c.Autonomy, Interactive: c.Interactive})
+	choice := recovery.IsolationChoice{Isolation: valueOf(c.Isolation), Level: c.Autonomy, Interactive: c.Interactive}
+	finished, err := manager.Start(a.ctx, request, choice)
 	return cmp.Or(err, error(exitCode(finished.ExitCode)))
 }
 
+// valueOf returns the value of an optional flag, or "" if the flag was not given.
 func valueOf[T ~string](flag *T) T {
 	if flag == nil {
 		return ""

@@ -13,11 +13,11 @@ import (
 
 type rescueCmd struct {
 	List    rescueListCmd    `cmd:"" help:"Show what was saved from removed worktrees."`
-	Restore rescueRestoreCmd `cmd:"" help:"Bring a rescue back."`
+	Restore rescueRestoreCmd `cmd:"" help:"Restore the files and commits of a rescue."`
 }
 
 func (rescueCmd) Help() string {
-	return examples("Before fr removes a worktree, it saves the files and commits that would be lost, for 30 days.",
+	return examples("Before fr removes a worktree, it saves the files and commits that would be lost, and keeps them for 30 days.",
 		"fr isolation rescue list", "fr isolation rescue restore --branch feat/login")
 }
 
@@ -35,7 +35,8 @@ type rescueListCmd struct {
 }
 
 func (rescueListCmd) Help() string {
-	return examples("Outside a repository it shows the rescues of all.", "fr isolation rescue list --format json")
+	return examples("Outside a repository, it lists the rescues of all repositories.",
+		"fr isolation rescue list --format json")
 }
 
 func (c rescueListCmd) Run(a *app) error {
@@ -47,50 +48,44 @@ func (c rescueListCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	var rows [][]string
-	for _, saved := range rescues {
-		rows = append(rows, []string{
-			saved.ID, cmp.Or(saved.Branch, "(recovery)"), ago(saved.CreatedAt),
-			strconv.Itoa(saved.Files), strconv.Itoa(saved.Commits), a.shortPath(saved.RepoRoot),
-		})
-	}
-	return render(a, c.formatFlags, rescues, func() error {
-		if len(rows) == 0 {
-			a.log.Noticef("there is no rescue")
-			return nil
-		}
-		return ui.Table(a.Out, []string{"ID", "BRANCH", "SAVED", "FILES", "COMMITS", "REPOSITORY"}, rows)
-	})
+	return table[rescue.Rescue]{
+		header: []string{"ID", "BRANCH", "SAVED", "FILES", "COMMITS", "REPOSITORY"},
+		row: func(saved rescue.Rescue) []string {
+			return []string{
+				saved.ID, cmp.Or(saved.Branch, "(recovery)"), ago(saved.CreatedAt),
+				strconv.Itoa(saved.Files), strconv.Itoa(saved.Commits), a.shortPath(saved.RepoRoot),
+			}
+		},
+		ifEmpty: "there is no rescue",
+	}.render(a, c.formatFlags, rescues)
 }
 
 type rescueRestoreCmd struct {
-	ID     *string    `arg:"" optional:"" complete:"rescues" help:"The rescue's id, or a unique start of it."`
-	Branch branchName `placeholder:"BRANCH" complete:"branches" help:"Take this branch's newest rescue. The default is the current workspace's."`
-	To     string     `placeholder:"DIR" help:"Restore into this folder. The default is the branch's workspace, which is brought up if need be."`
+	ID     *string    `arg:"" optional:"" complete:"rescues" help:"The rescue's id, or a unique prefix of it."`
+	Branch branchName `placeholder:"BRANCH" complete:"branches" help:"Restore this branch's newest rescue."`
+	To     string     `placeholder:"DIR" help:"Restore into this folder instead of the branch's workspace."`
 	repoFlag
 }
 
 func (rescueRestoreCmd) Help() string {
-	return examples("Commits come back as rescue/ID branches. A file that holds other work is left alone, and fr then exits with 1.",
+	return examples("By default it restores the newest rescue of the current workspace. Files go into the branch's workspace, which "+
+		"is brought up if needed, and commits become rescue/ID branches. A file that has other changes is not "+
+		"overwritten, and fr then exits with 1.",
 		"fr isolation rescue restore --branch feat/login", "fr isolation rescue restore 7c1e --to /tmp/look")
 }
 
-func (c rescueRestoreCmd) Run(a *app) error {
-	operator, err := a.operator()
-	if err != nil {
-		return err
-	}
+func (c rescueRestoreCmd) Run(a *app, operator repo.Operator) error {
 	if c.ID != nil && c.Branch != "" {
-		return refusal.New(refusal.Usage, "an id and --branch each name a rescue").Then("give one of them")
+		return refusal.New(refusal.Usage, "both an id and --branch were given").Then("give only one of them")
 	}
 	result, err := restore.Run(a.ctx, operator, restore.Request{ID: c.ID, Branch: string(c.Branch), Dir: cmp.Or(c.Repo, "."), To: c.To})
 	if err != nil {
 		return err
 	}
-	return a.showRestored(result.Rescue, result.Dir, result.Restored)
+	return a.printRestored(result.Rescue, result.Dir, result.Restored)
 }
 
-func (a *app) showRestored(saved rescue.Rescue, dir string, restored rescue.Restored) error {
+func (a *app) printRestored(saved rescue.Rescue, dir string, restored rescue.Restored) error {
 	var lines []string
 	for _, name := range restored.Written {
 		lines = append(lines, "restored  "+name)
@@ -105,23 +100,20 @@ func (a *app) showRestored(saved rescue.Rescue, dir string, restored rescue.Rest
 	for _, name := range restored.Conflicts {
 		lines = append(lines, "conflict  "+name)
 	}
-	for _, line := range lines {
-		if err := a.printf("%s", line); err != nil {
-			return err
-		}
+	if err := a.printLines(lines); err != nil {
+		return err
 	}
-	a.log.Noticef("rescue %s: %s written to %s, %d there already", saved.ID, ui.Count(len(restored.Written), "file"), dir, len(restored.Same))
+	a.log.Noticef("rescue %s: %s written to %s, %d there already",
+		saved.ID, ui.Count(len(restored.Written), "file"), dir, len(restored.Same))
 	if len(restored.Deleted) > 0 {
-		a.log.Noticef("these had been deleted in the worktree, and are not deleted again: %s", ui.ShortList(restored.Deleted))
-	}
-	if len(restored.Conflicts)+len(restored.Homeless) == 0 {
-		return nil
+		a.log.Noticef("these files had been deleted in the worktree, but restore never deletes a file: %s", ui.ShortList(restored.Deleted))
 	}
 	if len(restored.Conflicts) > 0 {
-		a.log.Warnf("each conflict is left as it is; the saved version is in %s", restored.CopiesIn)
+		a.log.Warnf("the conflicting files were not overwritten; their saved versions are in %s", restored.CopiesIn)
 	}
 	if len(restored.Homeless) > 0 {
-		a.log.Warnf("its commits were not restored, since their repository is no longer at %s; give the top folder of a clone of it with --to", saved.RepoRoot)
+		a.log.Warnf("its commits were not restored, because their repository is no longer at %s; "+
+			"run this again with --to set to the top folder of a clone of that repository", saved.RepoRoot)
 	}
-	return exitCode(exitNegative)
+	return negativeIf(len(restored.Conflicts)+len(restored.Homeless) > 0)
 }

@@ -9,9 +9,9 @@ import (
 	"fr/runner"
 )
 
-// Interruptible returns a context that ends when fr is told to stop.
+// Interruptible returns a context that SIGINT, SIGTERM or SIGHUP cancels, and a function that stops listening for them.
 func Interruptible(args []string) (context.Context, func()) {
-	if onlyLooks(args) { // catching signals takes two threads, and a tenth of its time
+	if isReadOnlyHarnessCall(args) { // catching signals starts two threads, which is a tenth of the run time of these commands
 		return context.Background(), func() {}
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -27,7 +27,7 @@ func Interruptible(args []string) (context.Context, func()) {
 	return ctx, func() { signal.Stop(received) }
 }
 
-// interruption is why the context ended.
+// interruption is the cause of a context that a signal cancelled.
 type interruption struct{ signal syscall.Signal }
 
 func (i interruption) Error() string { return "stopped by a signal (" + i.signal.String() + ")" }

@@ -9,11 +9,11 @@ import (
 	"fr/cmd/internal/agent/statusline"
 )
 
-// statusPatience is how long a status bar that sends nothing, yet leaves stdin open, is waited for.
-const statusPatience = 500 * time.Millisecond
+// statusStdinTimeout limits the wait for input from a status bar that leaves stdin open but sends nothing.
+const statusStdinTimeout = 500 * time.Millisecond
 
 type statuslineCmd struct {
-	Format statusline.Format `enum:"plain,ansi,oneline,claude" default:"plain" help:"The shape of the output: plain, ansi, oneline or claude."`
+	Format statusline.Format `enum:"plain,ansi,oneline,claude" default:"plain" help:"The output format: plain, ansi, oneline or claude."`
 	Cwd    string            `placeholder:"DIR" help:"Describe this folder, and don't read stdin."`
 }
 
@@ -25,9 +25,10 @@ func (statuslineCmd) Help() string {
 func (c statuslineCmd) Run(a *app) error {
 	input := statusline.Input{Cwd: c.Cwd}
 	if c.Cwd == "" && !isTerminal(a.In) {
-		input, _ = harness.Read[statusline.Input](a.ctx, a.In, statusPatience) // the current folder will do
+		// Without usable input, the status line describes the current folder.
+		input, _ = harness.Read[statusline.Input](a.ctx, a.In, statusStdinTimeout)
 	}
-	lines := statusline.Of(a.ctx, a.lenientOperator().Home, input).Lines(c.Format)
+	lines := statusline.Of(a.ctx, a.operatorWithOptionalHome().Home, input).Lines(c.Format)
 	_, err := fmt.Fprintln(a.Out, strings.Join(lines, "\n"))
 	return err
 }

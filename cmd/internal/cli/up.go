@@ -5,36 +5,38 @@ import (
 	"fmt"
 
 	"fr/cmd/internal/cleanup/gc"
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace"
 )
 
 type upCmd struct {
-	Branch    string `required:"" placeholder:"BRANCH" complete:"branches" help:"The branch. It is made if neither this repository nor origin has it."`
+	Branch    string `required:"" placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
 	Profile   string `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
 	Base      string `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at origin's default branch."`
 	NoFetch   bool   `help:"Use what was last fetched, and don't contact origin."`
 	Path      string `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
 	PrintPath bool   `help:"Print only the worktree's path."`
-	Yes       bool   `help:"Approve a profile that reaches the host in new ways. For the operator only."`
+	Yes       bool   `help:"Approve a profile that asks for new access to the host. For the operator only."`
 	sessionFlag
 	Harness string `placeholder:"NAME" help:"The harness that the session runs in."`
 	repoFlag
 }
 
 func (upCmd) Help() string {
-	return examples("Running it again is safe, and mends whatever is missing.",
+	return examples("It creates the branch if neither this repository nor origin has it. Running it again is safe, and recreates "+
+		"whatever is missing.",
 		"fr isolation up --branch feat/login",
 		`cd "$(fr isolation up --branch fix/crash --base HEAD --print-path)"`,
 		"FR_ISOLATION_TARGET=worktree fr isolation up --branch docs")
 }
 
 func (c upCmd) Run(a *app) error {
-	bound, err := c.session()
+	caller, err := c.session()
 	if err != nil {
 		return err
-	} else if bound.ID != "" {
-		bound.Harness = cmp.Or(c.Harness, bound.Harness)
+	} else if caller.ID != "" {
+		caller.Harness = cmp.Or(c.Harness, caller.Harness)
 	}
 	p, err := c.open(a)
 	if err != nil {
@@ -42,7 +44,7 @@ func (c upCmd) Run(a *app) error {
 	}
 	w, err := workspace.Up(a.ctx, p, workspace.Request{
 		Request: branch.Request{Branch: c.Branch, Base: c.Base, NoFetch: c.NoFetch},
-		Profile: c.Profile, Path: c.Path, Session: bound, Yes: c.Yes,
+		Profile: c.Profile, Path: c.Path, Session: caller, Yes: c.Yes,
 	})
 	if err != nil {
 		return err
@@ -58,15 +60,12 @@ func (c upCmd) Run(a *app) error {
 type markExternalCmd struct{ repoFlag }
 
 func (markExternalCmd) Help() string {
-	return examples("For whoever prepares a CI job or a pod. `up` then switches branches in place, and `exec` runs commands directly.",
+	return examples("Run it when you set up a CI job or a pod. `up` then switches branches in place, and `exec` runs commands "+
+		"directly.",
 		"fr isolation mark-external && fr isolation up --branch ci/fix")
 }
 
-func (c markExternalCmd) Run(a *app) error {
-	p, err := c.open(a)
-	if err != nil {
-		return err
-	}
+func (markExternalCmd) Run(a *app, p *repo.Project) error {
 	dir, err := workspace.MarkExternal(a.ctx, p)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ func currentVersion() string {
 
 type versionFlag bool
 
-// BeforeReset runs before kong asks for a command.
+// BeforeReset is a kong hook that runs before the command line is validated, so --version works without a command.
 func (versionFlag) BeforeReset(a *app) error {
 	return cmp.Or(a.printf("fr %s", currentVersion()), error(exitCode(exitOK)))
 }

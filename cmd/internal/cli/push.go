@@ -1,19 +1,19 @@
 package cli
 
-import "fr/forge"
+import (
+	"fr/cmd/internal/workspace"
+	"fr/forge"
+)
 
 type pushCmd struct{ workspaceFlags }
 
 func (pushCmd) Help() string {
-	return examples("It sets the branch's upstream, and refuses when the branch's PR is merged or closed.", "fr isolation push --branch feat/login")
+	return examples("It sets the branch's upstream, and refuses when the branch's PR is merged or closed.",
+		"fr isolation push --branch feat/login")
 }
 
-func (c pushCmd) Run(a *app) error {
-	w, err := c.find(a)
-	if err == nil {
-		err = w.Push(a.ctx)
-	}
-	if err != nil {
+func (pushCmd) Run(a *app, w workspace.Workspace) error {
+	if err := w.Push(a.ctx); err != nil {
 		return err
 	}
 	return a.printf("isolation push: %s pushed to origin", w.Record.Branch)
@@ -27,14 +27,11 @@ type prCmd struct {
 }
 
 func (prCmd) Help() string {
-	return examples("It prints the URL of the new PR, or of the one that is open already.", `fr isolation pr --title "Add a login page" --draft`)
+	return examples("It prints the URL of the new PR, or of the one that is already open.",
+		`fr isolation pr --title "Add a login page" --draft`)
 }
 
-func (c prCmd) Run(a *app) error {
-	w, err := c.find(a)
-	if err != nil {
-		return err
-	}
+func (c prCmd) Run(a *app, w workspace.Workspace) error {
 	pr, err := w.OpenPR(a.ctx, forge.Request{Title: c.Title, Body: c.Body, Draft: c.Draft})
 	if err != nil {
 		return err
