@@ -68,7 +68,7 @@ func (b *Bed) Site(t testing.TB, kind forge.Kind) *Site {
 	return s
 }
 
-// SetFault changes how the API answers from now on; nil mends it. git and the
+// SetFault changes how the API answers from now on; nil ends the fault. git and the
 // methods of Repo keep working.
 func (s *Site) SetFault(fault Fault) {
 	s.mu.Lock()

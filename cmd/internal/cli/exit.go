@@ -99,7 +99,7 @@ func explain(err error) *refusal.Error {
 		return refusal.New(refusal.NewerRecord, "%v", newer).Then("upgrade fr")
 	}
 	if link, ok := errors.AsType[*gitops.LinkError](err); ok {
-		return refusal.New(refusal.Tampered, "%v", link).
+		return refusal.New(refusal.PlantedLink, "%v", link).
 			Then("remove the link, which a container may have planted, then run the command again")
 	}
 	if errors.Is(err, state.ErrNoHome) {

@@ -33,7 +33,7 @@ func (f repoFlag) openIfAny(a *app) (repo.Operator, *repo.Project, error) {
 		return operator, nil, err
 	}
 	p, err := operator.Open(a.ctx, cmp.Or(f.Repo, "."))
-	if f.Repo == "" && refusal.Is(err, refusal.NoRepository, refusal.NoDirectory) {
+	if f.Repo == "" && refusal.Is(err, refusal.NoRepository, refusal.NoFolder) {
 		return operator, nil, nil
 	}
 	return operator, p, err

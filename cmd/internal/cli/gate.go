@@ -46,7 +46,7 @@ func (c gateCmd) Run(a *app) error {
 	runContext.Notes = append(runContext.Notes, c.Note...)
 	request := gate.Request{
 		Context: runContext, RequireGreenBaseline: c.RequireGreenBaseline, Completion: c.Completion, Payloads: c.Payload,
-		SiteBranch: string(c.Branch), Elsewhere: c.Branch != "" || c.Repo != "",
+		CheckoutBranch: string(c.Branch), Elsewhere: c.Branch != "" || c.Repo != "",
 	}
 	var p *repo.Project
 	if c.Completion {

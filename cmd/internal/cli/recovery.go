@@ -153,7 +153,7 @@ func (c recoveryUndoCmd) Run(a *app, manager recovery.Manager) error {
 		return err
 	}
 	return render(a, c.formatFlags, undone.Summary, func() error {
-		if undone.Was == recovery.Merged {
+		if undone.PreviousState == recovery.Merged {
 			return a.printf("took the merge out of %s; recovery %s is open again", undone.Source, undone.ID)
 		}
 		return a.printf("recovery %s is open again", undone.ID)

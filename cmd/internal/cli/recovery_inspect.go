@@ -82,7 +82,7 @@ func describeReview(review recovery.Review) []string {
 		lines = append(lines, fmt.Sprintf("%-8s  %-11s %s", change.Kind, size, change.Path))
 	}
 	lines = append(lines, fmt.Sprintf("%s changed, +%d -%d", ui.Count(len(review.Changes), "file"), insertions, deletions))
-	for _, name := range review.Uncarried {
+	for _, name := range review.OutsideResult {
 		lines = append(lines, "not carried: "+string(name))
 	}
 	return lines

@@ -111,9 +111,9 @@ func (a *app) printRestored(saved rescue.Rescue, dir string, restored rescue.Res
 	if len(restored.Conflicts) > 0 {
 		a.log.Warnf("the conflicting files were not overwritten; their saved versions are in %s", restored.CopiesIn)
 	}
-	if len(restored.Homeless) > 0 {
+	if len(restored.UnrestoredTips) > 0 {
 		a.log.Warnf("its commits were not restored, because their repository is no longer at %s; "+
 			"run this again with --to set to the top folder of a clone of that repository", saved.RepoRoot)
 	}
-	return negativeIf(len(restored.Conflicts)+len(restored.Homeless) > 0)
+	return negativeIf(len(restored.Conflicts)+len(restored.UnrestoredTips) > 0)
 }

@@ -110,7 +110,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 		reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members),
 	}
 	p.state = containerState{
-		Config: found.Path(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
+		Config: found.HostPath(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
 		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{},
 	}
 	p.exposure.Variables = p.reach.Variables
@@ -221,7 +221,7 @@ func (p *plan) launch(ctx context.Context) error {
 	}
 	p.state.ContainerSecrets = slices.Sorted(maps.Keys(containerSecrets))
 	var id string
-	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.Lines, func(l devc.Lifecycle) (err error) {
+	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.EveryLine, func(l devc.Lifecycle) (err error) {
 		l.ContainerSecrets, l.NoCommands = containerSecrets, p.noCommands
 		id, err = l.Create(ctx)
 		return err

@@ -36,7 +36,7 @@ func (p *plan) resolveCompose(ctx context.Context) (*composeFormat, error) {
 	inSource := p.vars
 	inSource.LocalFolder = p.profile.Source.Root
 	for _, file := range inSource.ExpandAll(p.profile.Config.ComposeFiles) {
-		files = append(files, p.profile.Path(file))
+		files = append(files, p.profile.HostPath(file))
 	}
 	stack, err := compose.Resolve(ctx, p.Worktree.Dir, p.composeProject(), files)
 	return &composeFormat{plan: p, project: image.Project{Compose: compose, Name: p.composeProject(), Stack: stack}}, err

@@ -31,7 +31,7 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	// Run in the checkout that the profile came from, because its version of the script is the approved one.
 	vars := p.vars
 	vars.LocalFolder = p.profile.Source.Root
-	progress := p.Project.Log.Progress("running "+key+" on the host", ui.Lines, nil)
+	progress := p.Project.Log.Progress("running "+key+" on the host", ui.EveryLine, nil)
 	running := pool.New().WithErrors().WithFirstError()
 	for _, name := range slices.Sorted(maps.Keys(steps)) {
 		if args := argvOf(steps[name]); len(args) > 0 {

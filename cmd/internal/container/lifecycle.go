@@ -44,7 +44,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 			return err
 		}
 	}
-	return c.resume(ctx, &saved, group, ui.Lines)
+	return c.resume(ctx, &saved, group, ui.EveryLine)
 }
 
 // Rebuild replaces the container with one from the profile as it is now.
@@ -83,7 +83,7 @@ func (c Container) Restart(ctx context.Context, force bool) error {
 	if group, err = c.stopGroup(ctx, &saved, group, force); err != nil {
 		return err
 	}
-	return c.resume(ctx, &saved, group, ui.Lines)
+	return c.resume(ctx, &saved, group, ui.EveryLine)
 }
 
 // Stop stops the containers, and reports whether any was running.
@@ -227,7 +227,7 @@ func (c Container) runLifecycle(saved containerState, title string, verbosity ui
 // plantedLink is the refusal for a mount source that resolves to an unexpected place, as it does after a container
 // replaces it with a link.
 func plantedLink(path, target string) error {
-	return refusal.New(refusal.Tampered, "%s is mounted into the container, but a link redirects it out of the workspace, to %s",
+	return refusal.New(refusal.PlantedLink, "%s is mounted into the container, but a link redirects it out of the workspace, to %s",
 		path, target).
 		Then("remove that link, then run the command again")
 }

@@ -288,7 +288,7 @@ func TestMountSourcesInTheWorktreeMustStayThere(t *testing.T) {
 			f.dir.Sh(t, `mkdir real; ln -s real data`)
 			f.expect(t, "pinned source", "WORKTREE/real", f.mustRender(t, formatName, text).state.Binds[f.dir.Path("data")])
 			f.dir.Sh(t, `rm data; ln -s "$1" data`, t.TempDir())
-			if _, err := f.render(t, formatName, text); !refusal.Is(err, refusal.Tampered) {
+			if _, err := f.render(t, formatName, text); !refusal.Is(err, refusal.PlantedLink) {
 				t.Errorf("a link out of the worktree gave %v", err)
 			}
 		})

@@ -29,9 +29,9 @@ type Request struct {
 	// Completion adds the policy audit, which also covers the folders in Payloads.
 	Completion bool
 	Payloads   []string
-	// SiteBranch selects the checkout by its branch. If it is "", the gate checks the checkout that the project was opened
+	// CheckoutBranch selects the checkout by its branch. If it is "", the gate checks the checkout that the project was opened
 	// in.
-	SiteBranch string
+	CheckoutBranch string
 	// Elsewhere means that a flag selected the checkout, so a suggested command must name it with --repo.
 	Elsewhere bool
 }
@@ -89,10 +89,10 @@ func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 	}
 	// Locate runs git to harden the checkout. Reading the history does not need that, so it starts early if the folder is
 	// known.
-	if f.Applies() && f.SiteBranch == "" && p.Git.Here.Dir != "" {
+	if f.Applies() && f.CheckoutBranch == "" && p.Git.Here.Dir != "" {
 		startHistory(p.Git.Here)
 	}
-	checkout, err := policy.Locate(ctx, p, f.SiteBranch)
+	checkout, err := policy.Locate(ctx, p, f.CheckoutBranch)
 	if err != nil {
 		return err
 	}

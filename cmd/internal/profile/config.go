@@ -89,9 +89,9 @@ func ParseConfig(name, text string) (Config, error) {
 	return config, nil
 }
 
-// LooseObject parses a JSON object that may have comments, and returns nil if the text is anything else. It is for files
+// ParseObjectOrNil parses a JSON object that may have comments, and returns nil if the text is anything else. It is for files
 // whose mistakes another tool will report.
-func LooseObject(text string) devc.Object {
+func ParseObjectOrNil(text string) devc.Object {
 	tree, err := textfile.ParseJSONC("", text)
 	if err != nil {
 		return nil

@@ -25,21 +25,21 @@ type Profile struct {
 	Secrets []string
 }
 
-// Beside converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
+// SourcePath converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
 // returned unchanged.
-func (p Profile) Beside(name string) string {
+func (p Profile) SourcePath(name string) string {
 	if path.IsAbs(name) {
 		return name
 	}
 	return path.Join(path.Dir(p.File), name)
 }
 
-// Path converts a path that is relative to the devcontainer.json to a path on the host. Source must be a folder.
-func (p Profile) Path(name string) string {
+// HostPath converts a path that is relative to the devcontainer.json to a path on the host. Source must be a folder.
+func (p Profile) HostPath(name string) string {
 	if path.IsAbs(name) {
 		return name
 	}
-	return p.Source.locate(p.Beside(name))
+	return p.Source.locate(p.SourcePath(name))
 }
 
 // Resolve picks a profile: the requested one, else the default, else the only

@@ -48,9 +48,9 @@ type Review struct {
 	// Head is the last of the commits that the run made, if it made any.
 	Head    gitops.OID      `json:"head,omitempty"`
 	Changes []CountedChange `json:"changes"`
-	// Uncarried lists the worktree's ignored files and nested repositories, which are not part of the result.
-	Uncarried []snapshot.Name `json:"not_carried"`
-	Rescue    string          `json:"rescue,omitempty"`
+	// OutsideResult lists the worktree's ignored files and nested repositories, which are not part of the result.
+	OutsideResult []snapshot.Name `json:"not_carried"`
+	Rescue        string          `json:"rescue,omitempty"`
 }
 
 // PatchWriter writes the changes as a patch without colour.
@@ -71,7 +71,7 @@ func (m Manager) Inspect(ctx context.Context, id string, show func(Review, Patch
 		if now, err = r.outcomeToInspect(ctx, history); err != nil {
 			return err
 		}
-		review = Review{Summary: r.Summary, Changes: []CountedChange{}, Uncarried: snapshot.Names(now.outsideResult()), Rescue: r.Rescue}
+		review = Review{Summary: r.Summary, Changes: []CountedChange{}, OutsideResult: snapshot.Names(now.outsideResult()), Rescue: r.Rescue}
 		if now.head != r.Record.Base {
 			review.Head = now.head
 		}

@@ -210,7 +210,7 @@ func (r *recovery) subfolder(dir string) (string, error) {
 		}
 	}
 	if err := r.tree.MakeFolder(filepath.ToSlash(name)); err != nil {
-		return "", refusal.New(refusal.NoDirectory, "recovery %s has no folder %s to start in", r.ID, name).Because(err).
+		return "", refusal.New(refusal.NoFolder, "recovery %s has no folder %s to start in", r.ID, name).Because(err).
 			Then("run the command from %s", r.Source)
 	}
 	return name, nil

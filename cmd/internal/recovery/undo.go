@@ -11,8 +11,8 @@ import (
 // Undone is a recovery that is open again.
 type Undone struct {
 	Summary
-	// Was is the state that the recovery had before the undo.
-	Was State
+	// PreviousState is the state that the recovery had before the undo.
+	PreviousState State
 }
 
 // Undo reverts a merge or restores a discarded result, and opens the recovery again.
@@ -38,7 +38,7 @@ func (m Manager) Undo(ctx context.Context, id string) (undone Undone, err error)
 		if err != nil {
 			return err
 		}
-		undone = Undone{Summary: r.Summary, Was: was}
+		undone = Undone{Summary: r.Summary, PreviousState: was}
 		if _, err := r.openWorktree(ctx); err != nil {
 			m.Log.Warnf("the worktree of recovery %s could not be recreated, and the next command on it will try again: %v", r.ID, err)
 		}

@@ -91,11 +91,11 @@ func (o Operator) ProjectAt(commonDir string) *Project {
 func RealDir(dir string) (string, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return "", refusal.New(refusal.NoDirectory, "the current folder no longer exists").
+		return "", refusal.New(refusal.NoFolder, "the current folder no longer exists").
 			Then("change to the repository, or name it with --repo and an absolute path")
 	}
 	if info, err := os.Stat(absolute); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.IsDir()) {
-		return "", refusal.New(refusal.NoDirectory, "%s is not a folder", absolute).Then("check the path")
+		return "", refusal.New(refusal.NoFolder, "%s is not a folder", absolute).Then("check the path")
 	}
 	return filepath.EvalSymlinks(absolute)
 }

@@ -26,9 +26,9 @@ const (
 // Verbosity is how much of a tool's log is printed while it works, when stderr is not a terminal.
 type Verbosity int
 
-// Lines prints each line as it arrives. Quiet prints nothing unless the work fails.
+// EveryLine prints each line as it arrives. Quiet prints nothing unless the work fails.
 const (
-	Lines Verbosity = iota
+	EveryLine Verbosity = iota
 	Quiet
 )
 
@@ -63,7 +63,7 @@ func (r *Reporter) Progress(title string, verbosity Verbosity, secrets []string)
 	p := &Progress{
 		reporter: r,
 		mask:     strings.NewReplacer(masks...),
-		streams:  r.logger.GetLevel() == log.DebugLevel || (verbosity == Lines && r.out.width == 0),
+		streams:  r.logger.GetLevel() == log.DebugLevel || (verbosity == EveryLine && r.out.width == 0),
 		verbose:  r.logger.GetLevel() == log.DebugLevel,
 		done:     make(chan struct{}),
 	}

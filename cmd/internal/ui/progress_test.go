@@ -14,7 +14,7 @@ func TestASecretIsMaskedHoweverTheOutputIsSplit(t *testing.T) {
 		words := rapid.SampledFrom([]string{"hunter2", "hunt", "\n", "\r\n", "\x00\xff"})
 		text := strings.Join(rapid.SliceOf(words).Draw(t, "words"), "")
 		var log, screen strings.Builder
-		progress := New(&screen, false).Progress("work", Lines, []string{"hunter2"})
+		progress := New(&screen, false).Progress("work", EveryLine, []string{"hunter2"})
 		progress.Copy = &log
 		for rest := text; rest != ""; {
 			n := rapid.IntRange(1, len(rest)).Draw(t, "size")

@@ -97,7 +97,7 @@ func ModeForNew(p *repo.Project) (state.Mode, error) {
 	case chosen == state.ModeDevcontainer || chosen == state.ModeHost:
 		return chosen, nil
 	case chosen != "":
-		return "", refusal.New(refusal.BadTarget, "%s is %q, which is not a mode", ModeVariable, chosen).
+		return "", refusal.New(refusal.BadMode, "%s is %q, which is not a mode", ModeVariable, chosen).
 			Then("set it to devcontainer or worktree, or unset it")
 	case harness.InCloud():
 		return state.ModeHost, nil

@@ -45,7 +45,7 @@ func (m hostMode) replaceProcess(ctx context.Context, command Command, hold *sta
 		dir = filepath.Join(m.Record.Worktree, dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return 0, refusal.New(refusal.NoDirectory, "%s is not a folder", dir).Then("check --workdir, which is relative to the worktree")
+		return 0, refusal.New(refusal.NoFolder, "%s is not a folder", dir).Then("check --workdir, which is relative to the worktree")
 	}
 	if err := hold.KeepAcrossExec(); err != nil {
 		return 0, err

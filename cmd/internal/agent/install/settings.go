@@ -51,7 +51,7 @@ func (sc Scope) planSettings(plan *Plan, apply func(settings) error) error {
 	} else if text == "" { // keep the user's symbolic link, and leave valid settings in its target
 		text = "{}\n"
 	}
-	change.content = edit.LikeFile(change.Path, text)
+	change.content = edit.MatchEncoding(change.Path, text)
 	plan.Changes = append(plan.Changes, change)
 	return nil
 }

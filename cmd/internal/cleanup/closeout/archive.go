@@ -62,7 +62,7 @@ func moveAll(folder *snapshot.Folder, records []string) ([]Move, error) {
 	for _, record := range records {
 		to, err := destination(folder, record, taken)
 		if errors.Is(err, snapshot.ErrBlocked) {
-			return nil, refusal.New(refusal.Tampered, "%s can't be archived", record).
+			return nil, refusal.New(refusal.PlantedLink, "%s can't be archived", record).
 				Because(err).Then("remove that link or file, then run the command again")
 		} else if err != nil {
 			return nil, err

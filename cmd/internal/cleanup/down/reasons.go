@@ -124,8 +124,8 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 		if left := f.loss.Irreplaceable(); len(left) > 0 {
 			add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(left)))
 		}
-		if len(f.loss.Guests) > 0 {
-			add(Unrescuable, "it holds a worktree that fr did not make: %s", ui.ShortList(f.loss.Guests))
+		if len(f.loss.ForeignWorktrees) > 0 {
+			add(Unrescuable, "it holds a worktree that fr did not make: %s", ui.ShortList(f.loss.ForeignWorktrees))
 		}
 	}
 	return reasons

@@ -34,7 +34,7 @@ func TestReasonsToKeep(t *testing.T) {
 			[]ReasonKind{Dirty, Unfinished, Unreferenced}, nil},
 		{"no folder", func(f *facts) { f.noCheckout, f.landed, f.loss.Work = true, landedUnknown, work }, nil, nil},
 		{"no folder, and maybe no disk", func(f *facts) { f.noCheckout, f.mountErr = true, broken }, []ReasonKind{Unverifiable}, nil},
-		{"someone's worktree inside", func(f *facts) { f.loss.Guests = []string{"side"} }, nil, []ReasonKind{Unrescuable}},
+		{"someone's worktree inside", func(f *facts) { f.loss.ForeignWorktrees = []string{"side"} }, nil, []ReasonKind{Unrescuable}},
 		{"no folder, and a command", func(f *facts) { f.noCheckout, f.running = true, true }, []ReasonKind{RunningCommand}, nil},
 		{"everything", func(f *facts) {
 			f.running, f.pr, f.loss.Work, f.checkedOut, f.landed = true, &forge.PR{State: forge.Open}, work, "other", landedNo

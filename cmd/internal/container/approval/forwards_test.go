@@ -58,11 +58,11 @@ func TestCheckRefusesCredentialsUnlessAllowed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := host.Check(c.exposure)
-			expectRefusal(t, err, refusal.Forwarded, string(c.forward))
+			expectRefusal(t, err, refusal.ForwardNotAllowed, string(c.forward))
 			allowing := host
 			allowing.Allowed = []config.Forward{c.forward}
 			_, err = allowing.Check(c.exposure)
-			expectRefusal(t, err, refusal.Forwarded, "")
+			expectRefusal(t, err, refusal.ForwardNotAllowed, "")
 		})
 	}
 }

@@ -86,13 +86,13 @@ func isSSHOption(option string) bool { return strings.HasPrefix(option+"=", "--s
 // features surveys local features, and the local ones that they depend on.
 func (s *survey) features(ctx context.Context, p profile.Profile, folders []string) {
 	for _, folder := range folders {
-		file := path.Join(p.Beside(folder), "devcontainer-feature.json")
+		file := path.Join(p.SourcePath(folder), "devcontainer-feature.json")
 		if s.seen[file] {
 			continue
 		}
 		s.seen[file] = true
 		text := s.read(ctx, file)
-		feature := profile.LooseObject(text)
+		feature := profile.ParseObjectOrNil(text)
 		s.imageInputs = append(s.imageInputs, text)
 		s.addMembers(file+": ", feature, privilegeKeys)
 		s.features(ctx, p, profile.Config{Features: devc.Get[devc.Object](feature, "dependsOn")}.LocalFeatures())
@@ -193,7 +193,7 @@ func profilePath(p profile.Profile, name string) string {
 	case atWorkspace:
 		return path.Clean("./" + rest)
 	}
-	return p.Beside(name)
+	return p.SourcePath(name)
 }
 
 func digestOf(texts []string) string { return state.Digest(strings.Join(texts, "\x00")) }

@@ -60,7 +60,7 @@ type Builder struct {
 func (b *Builder) PullIfMissing(ctx context.Context, name string, pullOptions ...string) (devc.Details, error) {
 	details, err := b.Engine.InspectImage(ctx, name)
 	if err == nil && details == nil {
-		progress := b.Log.Progress("pulling "+name, ui.Lines, nil)
+		progress := b.Log.Progress("pulling "+name, ui.EveryLine, nil)
 		err = b.Engine.Pull(ctx, name, progress, pullOptions...)
 		progress.Finish(err)
 		if err == nil {
@@ -98,7 +98,7 @@ func (b *Builder) buildIfMissing(ctx context.Context, subject string, in *inputs
 			return name, err
 		}
 	}
-	progress := b.Log.Progress("building "+subject, ui.Lines, b.Masks)
+	progress := b.Log.Progress("building "+subject, ui.EveryLine, b.Masks)
 	err := build(name, labels, progress)
 	progress.Finish(err)
 	return name, err

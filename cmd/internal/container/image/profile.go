@@ -54,7 +54,7 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 		return "", err
 	}
 	in.addText(p.File, vars.Expand(string(settings)))
-	in.addTree(p.Source.Root, p.Path(lockfileOf(p)))
+	in.addTree(p.Source.Root, p.HostPath(lockfileOf(p)))
 	if len(config.LocalFeatures()) > 0 { // they may depend on other features in that folder
 		in.addTree(p.Source.Root, filepath.Join(p.Source.Root, profile.Dir))
 	}
@@ -96,8 +96,8 @@ func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars pro
 	}
 	in.addText(vars.Expand(string(settings)))
 	vars.LocalFolder = p.Source.Root
-	file := p.Path(vars.Expand(p.Config.Build.Dockerfile))
-	folder := p.Path(cmp.Or(vars.Expand(p.Config.Build.Context), filepath.Dir(file)))
+	file := p.HostPath(vars.Expand(p.Config.Build.Dockerfile))
+	folder := p.HostPath(cmp.Or(vars.Expand(p.Config.Build.Context), filepath.Dir(file)))
 	devc.Set(build, "dockerfile", file)
 	devc.Set(build, "context", folder)
 	devc.Set(recipe, "build", build)
@@ -128,13 +128,13 @@ func (b *Builder) stage(p profile.Profile, recipe devc.Object) (string, error) {
 	}
 	defer root.Close()
 	text, err := json.Marshal(recipe)
-	lockfile := p.Beside(lockfileOf(p))
+	lockfile := p.SourcePath(lockfileOf(p))
 	err = errors.Join(err, root.MkdirAll(path.Dir(p.File), 0o700), root.RemoveAll(p.File), root.RemoveAll(lockfile),
 		root.WriteFile(p.File, text, 0o600))
 	if err != nil {
 		return "", err
 	}
-	pins, err := os.ReadFile(p.Path(lockfileOf(p)))
+	pins, err := os.ReadFile(p.HostPath(lockfileOf(p)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return safefs.RealPath(stage), nil
 	}

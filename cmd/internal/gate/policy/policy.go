@@ -128,7 +128,7 @@ func resolveDestination(root, dir, path string) destination {
 		path = filepath.Join(dir, path)
 	}
 	spelled, spelledInside := safefs.Within(root, filepath.Clean(path))
-	found.protected = ignored.NewScreen(root).Hides(resolved) || (spelledInside && ignored.Excluded(spelled)) ||
+	found.protected = ignored.NewExclusions(root).Excludes(resolved) || (spelledInside && ignored.Excluded(spelled)) ||
 		(inside && isCheckoutMetadata(name))
 	return found
 }

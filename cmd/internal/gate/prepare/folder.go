@@ -33,7 +33,7 @@ func findEvidenceFolder(checkout string, tracked map[string]bool) (string, error
 	dir, inside := safefs.Within(checkout, safefs.RealPath(given))
 	info, err := os.Stat(given)
 	if present, _ := safefs.Exists(given); !inside || ignored.Top(dir) == ".git" || (present && (err != nil || !info.IsDir())) {
-		return "", refusal.New(refusal.Tampered, "%s is not a folder within the checkout, so fr can't write its evidence there", given).
+		return "", refusal.New(refusal.PlantedLink, "%s is not a folder within the checkout, so fr can't write its evidence there", given).
 			Then("move it aside or make it a real folder, then run the command again")
 	}
 	for _, name := range evidence.Names {

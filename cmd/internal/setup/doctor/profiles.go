@@ -50,7 +50,7 @@ func (p loadedProfile) describe(isDefault bool) string {
 	if p.Config.ComposeFiles != nil {
 		text = "compose service " + p.Config.Service
 	} else if p.Config.Build.Dockerfile != "" {
-		text = "built from " + p.Beside(p.Config.Build.Dockerfile)
+		text = "built from " + p.SourcePath(p.Config.Build.Dockerfile)
 	}
 	if n := len(p.Config.Features); n > 0 {
 		text += ", " + ui.Count(n, "feature")
@@ -70,11 +70,11 @@ func (p loadedProfile) missingFiles(ctx context.Context) []string {
 	var missing []string
 	for _, name := range names {
 		// A path that has a variable, or that is outside the checkout, can be checked only by `up`.
-		if name == "" || strings.Contains(name, "${") || p.Source.Outside(p.Beside(name)) != "" {
+		if name == "" || strings.Contains(name, "${") || p.Source.Outside(p.SourcePath(name)) != "" {
 			continue
 		}
-		if _, present := p.Source.Digest(ctx, p.Beside(name)); !present {
-			missing = append(missing, p.Beside(name))
+		if _, present := p.Source.Digest(ctx, p.SourcePath(name)); !present {
+			missing = append(missing, p.SourcePath(name))
 		}
 	}
 	return missing

@@ -13,7 +13,7 @@ import (
 
 func checkRepository(ctx context.Context, f facts) []Check {
 	const name, fix = "repository", "run `git status` in the repository, and fix what git reports"
-	if !f.repoGiven && refusal.Is(f.openErr, refusal.NoRepository, refusal.NoDirectory) {
+	if !f.repoGiven && refusal.Is(f.openErr, refusal.NoRepository, refusal.NoFolder) {
 		return skipped(name, "not in a repository; run this in one to check its profiles, secrets and forge")
 	} else if f.openErr != nil {
 		return []Check{fromError(name, Failed, f.openErr, fix)}

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// LikeFile returns text with the byte order mark and line endings of the file at path, which the text will replace. If that
+// MatchEncoding returns text with the byte order mark and line endings of the file at path, which the text will replace. If that
 // file is missing, the text is unchanged.
-func LikeFile(path, text string) string {
+func MatchEncoding(path, text string) string {
 	const byteOrderMark = "\ufeff"
 	old, _ := os.ReadFile(path)
 	if bytes.Contains(old, []byte("\r\n")) {

@@ -105,7 +105,7 @@ func (s Store) Lease(ctx context.Context, runID string) (Lease, error) {
 func refuseLinks(root *os.Root, names ...string) error {
 	for _, name := range names {
 		if info, err := root.Lstat(name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			return refusal.New(refusal.Tampered,
+			return refusal.New(refusal.PlantedLink,
 				"%s is a link or a special file, which fr never puts there", filepath.Join(root.Name(), name)).
 				Then("remove it, then run the command again")
 		}

@@ -56,7 +56,7 @@ func Top(name string) string {
 }
 
 func listAgentConfig(root string, starts []string) AgentConfig {
-	walk := agentWalk{screen: NewScreen(root), seen: map[string]bool{}, AgentConfig: AgentConfig{Unreadable: map[string]error{}}}
+	walk := agentWalk{exclusions: NewExclusions(root), seen: map[string]bool{}, AgentConfig: AgentConfig{Unreadable: map[string]error{}}}
 	for _, start := range starts {
 		walk.visit(path.Clean(start), []string{root})
 	}
@@ -64,7 +64,7 @@ func listAgentConfig(root string, starts []string) AgentConfig {
 }
 
 type agentWalk struct {
-	screen Screen
+	exclusions Exclusions
 	// seen is needed because git may name both a folder and what is in it.
 	seen map[string]bool
 	AgentConfig
@@ -89,7 +89,7 @@ func (w *agentWalk) visit(name string, above []string) {
 }
 
 func (w *agentWalk) add(name string, above []string) error {
-	source, err := w.screen.resolve(name)
+	source, err := w.exclusions.resolve(name)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (w *agentWalk) add(name string, above []string) error {
 	if err != nil {
 		return err
 	}
-	resolved, inside := safefs.Within(w.screen.root, source)
+	resolved, inside := safefs.Within(w.exclusions.root, source)
 	switch {
 	case info.Mode().IsRegular(), info.IsDir() && inside && resolved != name:
 		w.Names = append(w.Names, name)

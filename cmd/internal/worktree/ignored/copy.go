@@ -32,12 +32,12 @@ func Copy(ctx context.Context, from, to string, names []string) (Result, error) 
 		return result, err
 	}
 	defer dest.Close()
-	screen := NewScreen(from)
+	exclusions := NewExclusions(from)
 	for _, name := range names {
 		if err := context.Cause(ctx); err != nil {
 			return result, err
 		}
-		switch err := copyOne(screen, dest, name); {
+		switch err := copyOne(exclusions, dest, name); {
 		case err == nil:
 			result.Copied = append(result.Copied, name)
 		case errors.Is(err, errExcluded):
@@ -51,12 +51,12 @@ func Copy(ctx context.Context, from, to string, names []string) (Result, error) 
 	return result, nil
 }
 
-func copyOne(screen Screen, dest *os.Root, name string) error {
-	source, err := screen.resolve(name)
+func copyOne(exclusions Exclusions, dest *os.Root, name string) error {
+	source, err := exclusions.resolve(name)
 	if err != nil {
 		return err
 	}
-	resolved, inside := safefs.Within(screen.root, source)
+	resolved, inside := safefs.Within(exclusions.root, source)
 	if _, err := dest.Lstat(name); err == nil {
 		return fs.ErrExist
 	}

@@ -44,9 +44,9 @@ func Excluded(path string) bool { return IsAgentState(path) || IsRuntime(path) |
 
 var errExcluded = errors.New("never copied")
 
-// Screen recognizes a checkout's excluded files under other names too: through symbolic links to them or from them, and
+// Exclusions recognizes a checkout's excluded files under other names too: through symbolic links to them or from them, and
 // through hard links.
-type Screen struct {
+type Exclusions struct {
 	root       string
 	statePaths []statePath
 }
@@ -57,9 +57,9 @@ type statePath struct {
 	info fs.FileInfo
 }
 
-// NewScreen returns a Screen for the agent state in the checkout at the real path root, and in the operator's home folder.
-func NewScreen(root string) Screen {
-	screen := Screen{root: root}
+// NewExclusions returns a Screen for the agent state in the checkout at the real path root, and in the operator's home folder.
+func NewExclusions(root string) Exclusions {
+	exclusions := Exclusions{root: root}
 	for _, owner := range []string{root, os.Getenv("HOME")} {
 		for _, name := range agentState {
 			path := filepath.Join(owner, name)
@@ -69,16 +69,16 @@ func NewScreen(root string) Screen {
 			}
 			path = safefs.RealPath(path)
 			if _, holdsRoot := safefs.Within(path, root); !holdsRoot {
-				screen.statePaths = append(screen.statePaths, statePath{path, info})
+				exclusions.statePaths = append(exclusions.statePaths, statePath{path, info})
 			}
 		}
 	}
-	return screen
+	return exclusions
 }
 
-// Hides reports whether a real path is excluded. For a path in the checkout, the names of the checkout's parent folders
+// Excludes reports whether a real path is excluded. For a path in the checkout, the names of the checkout's parent folders
 // are not considered.
-func (s Screen) Hides(path string) bool {
+func (s Exclusions) Excludes(path string) bool {
 	name, inside := safefs.Within(s.root, path)
 	if !inside {
 		name = path
@@ -96,12 +96,12 @@ func (s Screen) Hides(path string) bool {
 }
 
 // resolve returns the real path of a name in the checkout, or errExcluded.
-func (s Screen) resolve(name string) (string, error) {
+func (s Exclusions) resolve(name string) (string, error) {
 	if Excluded(name) {
 		return "", errExcluded
 	}
 	path, err := filepath.EvalSymlinks(filepath.Join(s.root, name))
-	if err == nil && s.Hides(path) {
+	if err == nil && s.Excludes(path) {
 		return "", errExcluded
 	}
 	return path, err

@@ -118,7 +118,7 @@ func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at
 	if !a.worktree.Encloses(checkout) {
 		work.checkout = gitops.Checkout{}
 		if checkout.Dir != "" {
-			a.loss.Guests = append(a.loss.Guests, at)
+			a.loss.ForeignWorktrees = append(a.loss.ForeignWorktrees, at)
 		}
 	} else {
 		tips, fetched, err := checkout.RepositoryTips(ctx)

@@ -67,8 +67,8 @@ type Loss struct {
 	Work
 	// Nested has only the repositories with something to save, outer ones first.
 	Nested []Nested
-	// Guests lists the checkouts inside the worktree whose repository is elsewhere, such as those of `git worktree add`.
-	Guests []string
+	// ForeignWorktrees lists the checkouts inside the worktree whose repository is elsewhere, such as those of `git worktree add`.
+	ForeignWorktrees []string
 	// Ignored is the ignored files to save.
 	Ignored []string
 	LeftOut []Omission

@@ -21,8 +21,8 @@ type Restored struct {
 	Branches []Branch
 	// Deleted lists the files that had been deleted in the worktree. Restore does not delete them.
 	Deleted []string
-	// Homeless lists the worktree's commits that were not restored, because no repository has the history that they build on.
-	Homeless []gitops.Tip
+	// UnrestoredTips lists the worktree's commits that were not restored, because no repository has the history that they build on.
+	UnrestoredTips []gitops.Tip
 	// CopiesIn is the folder with the saved version of each conflict.
 	CopiesIn string
 }
@@ -186,7 +186,7 @@ func (r *restorer) restoreWithoutRepository(ctx context.Context, h history) erro
 			return r.addBranches(ctx, r.into, h)
 		}
 	}
-	r.result.Homeless = h.Tips
+	r.result.UnrestoredTips = h.Tips
 	return context.Cause(ctx)
 }
 
