@@ -11,5 +11,7 @@ func (r *Repo) RemoveCleanWorktree(ctx context.Context, path string) error {
 	return r.git().with("-c", "status.showUntrackedFiles=normal").do(ctx, "worktree", "remove", "--", path)
 }
 
+// Guard is an older name.
+//
 // Deprecated: use [Repo.Harden].
 func (r *Repo) Guard(ctx context.Context, c Checkout) (Checkout, error) { return r.Harden(ctx, c) }

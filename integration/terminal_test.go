@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"fr/runner"
+
 	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -20,7 +22,7 @@ func onTerminal(ts *testscript.TestScript, args []string) {
 	command.Dir = ts.MkAbs(".")
 	ts.Check(ts.Exec("env", "-0"))
 	env := strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
-	command.Env = append(env, "TERM=xterm", "PWD="+filepath.Clean(command.Dir))
+	command.Env = runner.Environ(env).With("TERM=xterm", "PWD="+filepath.Clean(command.Dir))
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 80})
 	ts.Check(err)
 	defer terminal.Close()

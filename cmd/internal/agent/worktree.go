@@ -78,7 +78,7 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	} else if err != nil {
 		return err
 	}
-	if _, err := down.Down(ctx, w, upstream.OfRecords(ctx, p, w.Record), down.Options{}); err != nil {
+	if _, err := down.Remove(ctx, w, upstream.OfRecords(ctx, p, w.Record), down.Options{}); err != nil {
 		return err
 	}
 	gc.StartAfter(ctx, w)

@@ -246,10 +246,10 @@ const wrapperKey = "analysiscontext"
 func (r *contextReader) entry(prefix string, p pair) error {
 	key := normalize(p.key.Value)
 	path := strings.TrimPrefix(normalize(prefix)+key, wrapperKey+".")
-	switch {
-	case path == wrapperKey:
+	switch path {
+	case wrapperKey:
 		return r.once("analysisContext", p, func() error { return r.section("", p.value) })
-	case path == "notes":
+	case "notes":
 		return r.once("notes", p, func() error { r.Notes = readNotes(p.value); return nil })
 	}
 	for _, f := range r.fields {

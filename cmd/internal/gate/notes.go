@@ -63,14 +63,16 @@ func readNotes(node *yaml.Node) []string {
 			continue
 		}
 		read[item] = true
-		if item.Kind == yaml.ScalarNode {
+		switch item.Kind {
+		case yaml.ScalarNode:
 			notes = append(notes, item.Value)
-		} else if item.Kind == yaml.MappingNode { // YAML parses an unquoted `label: text` as a mapping
+		case yaml.MappingNode: // YAML parses an unquoted `label: text` as a mapping
 			for both := range slices.Chunk(item.Content, 2) {
 				if value := both[1]; value.Kind == yaml.ScalarNode && !textfile.IsNull(value) {
 					notes = append(notes, both[0].Value+": "+value.Value)
 				}
 			}
+		default:
 		}
 	}
 	return notes

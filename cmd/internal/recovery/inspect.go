@@ -71,7 +71,9 @@ func (m Manager) Inspect(ctx context.Context, id string, show func(Review, Patch
 		if now, err = r.outcomeToInspect(ctx, history); err != nil {
 			return err
 		}
-		review = Review{Summary: r.Summary, Changes: []CountedChange{}, OutsideResult: snapshot.Names(now.outsideResult()), Rescue: r.Rescue}
+		review = Review{
+			Summary: r.Summary, Changes: []CountedChange{}, OutsideResult: snapshot.Names(now.outsideResult()), Rescue: r.Rescue,
+		}
 		if now.head != r.Record.Base {
 			review.Head = now.head
 		}

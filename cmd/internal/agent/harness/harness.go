@@ -65,8 +65,9 @@ type Events struct{ BeforeTool, AfterTool, SessionEnd, WorktreeCreate, WorktreeR
 type HooksFormat int
 
 const (
-	// JSONHooks and YAMLHooks are entries in a settings file.
+	// JSONHooks are entries in a JSON settings file.
 	JSONHooks HooksFormat = iota
+	// YAMLHooks are entries in a YAML settings file.
 	YAMLHooks
 	// PluginHooks is a plugin's source file, all of which fr writes.
 	PluginHooks

@@ -168,7 +168,7 @@ func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, loo
 			continue
 		}
 		rows[i].Action = Removed
-		existed, err := Down(ctx, w, lookup, b.Options)
+		existed, err := Remove(ctx, w, lookup, b.Options)
 		if err == nil && !existed {
 			b.Log.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
 		} else if err == nil {

@@ -67,8 +67,8 @@ func (r *removal) plan() Plan {
 	return plan
 }
 
-// Down removes a workspace, and reports false if it was gone already.
-func Down(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) (bool, error) {
+// Remove removes a workspace, and reports false if it was gone already.
+func Remove(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) (bool, error) {
 	lock, err := workspace.Lock(ctx, w.Project, w.Record.Branch)
 	if err != nil {
 		return false, err
@@ -79,11 +79,11 @@ func Down(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, o
 	} else if err != nil {
 		return false, err
 	}
-	return true, DownLocked(ctx, w, lookup, options)
+	return true, RemoveLocked(ctx, w, lookup, options)
 }
 
-// DownLocked is Down for a caller that already holds the workspace's lock, and read the record while holding it.
-func DownLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) error {
+// RemoveLocked is Remove for a caller that already holds the workspace's lock, and read the record while holding it.
+func RemoveLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, options Options) error {
 	r, err := newRemoval(ctx, w, lookup, options)
 	if err != nil {
 		return err

@@ -138,5 +138,5 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, lookup *upstream
 		}
 		w = current
 	}
-	return s.act(row, Reaped, func() error { return down.DownLocked(ctx, w, lookup, options) })
+	return s.act(row, Reaped, func() error { return down.RemoveLocked(ctx, w, lookup, options) })
 }

@@ -32,7 +32,7 @@ func (p preparation) findAgentConfig(ctx context.Context) (string, ignored.Agent
 	if base.Dir == "" {
 		return "", ignored.AgentConfig{}, err
 	}
-	config, err := ignored.IgnoredAgentConfig(ctx, base)
+	config, err := ignored.AgentConfigOf(ctx, base)
 	return base.Dir, config, err
 }
 

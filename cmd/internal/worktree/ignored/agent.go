@@ -33,8 +33,8 @@ type AgentConfig struct {
 	Unreadable map[string]error
 }
 
-// IgnoredAgentConfig lists the agent config in a checkout that git ignores, and that a new worktree therefore lacks.
-func IgnoredAgentConfig(ctx context.Context, base gitops.Checkout) (AgentConfig, error) {
+// AgentConfigOf lists the agent config in a checkout that git ignores, and that a new worktree therefore lacks.
+func AgentConfigOf(ctx context.Context, base gitops.Checkout) (AgentConfig, error) {
 	ignored, err := base.Ignored(ctx)
 	return listAgentConfig(base.Dir, slices.DeleteFunc(ignored, func(name string) bool {
 		return !slices.Contains(AgentPaths, Top(name))

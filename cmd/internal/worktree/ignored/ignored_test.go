@@ -49,7 +49,7 @@ func TestNoRouteCopiesAnExcludedFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			base, worktree := checkouts(t, script+`; echo rules >AGENTS.md; echo AGENTS.md >>.gitignore`)
-			config, err := IgnoredAgentConfig(t.Context(), base.Repo(t).Here)
+			config, err := AgentConfigOf(t.Context(), base.Repo(t).Here)
 			testrepo.Must(t, err)
 			// Copy must not rely on the listing having screened the names.
 			_, err = Copy(t.Context(), string(base), string(worktree), append(config.Names, config.Excluded...))
@@ -65,7 +65,7 @@ func TestOnlyIgnoredAgentConfigIsListed(t *testing.T) {
 		touch .env .claude/settings.json .claude/settings.local.json .agents/new/draft.md .agents/new/a.local.json
 		touch .codex/plugin/.git/config .codex/plugin/x
 		git add .claude; ln -s ../../outside .codex/dotfiles; ln -s . ../outside/again`)
-	config, err := IgnoredAgentConfig(t.Context(), base.Repo(t).Here)
+	config, err := AgentConfigOf(t.Context(), base.Repo(t).Here)
 	want := []string{".agents/new/a.local.json", ".claude/settings.local.json", ".codex/plugin/x"}
 	if err != nil || !slices.Equal(config.Names, want) {
 		t.Errorf("got %q, %v", config.Names, err)
