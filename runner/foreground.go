@@ -98,7 +98,7 @@ func NotIgnored(signals ...syscall.Signal) []syscall.Signal {
 func Replace(ctx context.Context, c Command) error {
 	traceStart(ctx, c)
 	if err := errors.Join(os.Chdir(c.Dir), os.Setenv("PATH", Environ(c.Env).Get("PATH"))); err != nil {
-		return err
+		return c.startError(err)
 	}
 	path, err := Find(c.Name)
 	if err != nil && !errors.Is(err, exec.ErrDot) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 // The exit codes with which a shell reports a command that it could not start.
@@ -37,7 +36,7 @@ func (c Command) startError(cause error) *StartError {
 	missing = missing || errors.Is(cause, fs.ErrNotExist)
 	if strings.Contains(c.Name, "/") { // a script whose interpreter is missing is there all the same
 		_, err := os.Stat(c.inDir(c.Name))
-		missing = errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		missing = errors.Is(err, fs.ErrNotExist)
 	}
 	if missing {
 		return &StartError{Name: c.Name, ExitCode: ExitNotFound, Cause: cause}

@@ -29,6 +29,9 @@ func NewMarker(toplevel, branch string, mode Mode, createdAt Timestamp) Marker {
 	return marker
 }
 
+// IsExternal reports whether someone other than fr made the checkout, and the container around it.
+func (m Marker) IsExternal() bool { return m.Mode == ModeExternal }
+
 // ReadMarker reads a checkout's marker, valid or not.
 func ReadMarker(toplevel string) (Marker, error) {
 	return ReadDocument[Marker](filepath.Join(toplevel, MarkerName))
@@ -53,7 +56,7 @@ func (m Marker) ValidIn(place Place) bool {
 	if !filepath.IsAbs(m.Toplevel) || safefs.RealPath(m.Toplevel) != place.Toplevel {
 		return false
 	}
-	return place.Linked || (m.Mode == ModeExternal && place.InContainer)
+	return place.Linked || (m.IsExternal() && place.InContainer)
 }
 
 // InContainer reports whether fr runs in a Docker, Podman or Kubernetes container.

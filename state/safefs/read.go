@@ -114,12 +114,12 @@ func DigestFile(path string) string {
 // DecodeStream turns UTF-8, or UTF-16 with a byte order mark, into UTF-8 without a mark.
 // It is fr's only text decoder.
 func DecodeStream(stream io.Reader) io.Reader {
-	// Some Windows tools put a second mark before one that is there already.
-	return transform.NewReader(stream, transform.Chain(unicode.BOMOverride(transform.Nop), unicode.BOMOverride(transform.Nop)))
+	return transform.NewReader(stream, unicode.BOMOverride(transform.Nop))
 }
 
-// Decode is DecodeStream for bytes that were read already.
+// Decode is DecodeStream for a whole file. It drops the further marks that some Windows tools add, and the half character that
+// `echo >>` leaves at the end of a UTF-16 file.
 func Decode(data []byte) []byte {
 	text, _ := io.ReadAll(DecodeStream(bytes.NewReader(data))) // neither the reader nor the decoder can fail
-	return text
+	return bytes.TrimSuffix(bytes.TrimLeft(text, "\ufeff"), []byte("\ufffd"))
 }

@@ -98,6 +98,7 @@ func TestReadsAreBounded(t *testing.T) {
 func TestDecode(t *testing.T) {
 	for saved, want := range map[string]string{
 		"": "", "a": "a", "\ufeff": "", "\ufeffé": "é", "\ufeff\ufeffé": "é", "\xff\xfe\xe9\x00": "é", "\xfe\xff\x00\xe9": "é",
+		"\ufeff\ufeff\ufeffa": "a", "\xff\xfea\x00\n": "a",
 		"caf\xe9": "caf\xe9", "\ufeff" + strings.Repeat("é", 9000): strings.Repeat("é", 9000),
 	} {
 		if got := string(safefs.Decode([]byte(saved))); got != want {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -42,6 +41,11 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 	if gitops.Registrar(dir) == p.Git.CommonDir { // the worktree exists already
 		return dir, nil
 	}
+	if present, _ := safefs.Exists(dir); !present { // an interrupted removal may have left it registered
+		if err := removePlainLocked(ctx, p, dir); err != nil {
+			return "", err
+		}
+	}
 	err = p.Store.WithGitLock(ctx, func() error {
 		if err := p.Git.Exclude("/" + location.PlainDir + "/"); err != nil {
 			return err
@@ -73,46 +77,68 @@ func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 }
 
 // removePlain removes a plain worktree unless that would lose work, and then its branch if it was never used.
-func removePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
+// If the folder is gone already, it finishes an interrupted removal.
+func removePlain(ctx context.Context, p *repo.Project, dir string) error {
 	lock, err := p.Store.LockPlainWorktrees(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	if present, err := safefs.Exists(checkout.Dir); !present { // a hook that is registered twice runs twice
+	return removePlainLocked(ctx, p, dir)
+}
+
+func removePlainLocked(ctx context.Context, p *repo.Project, dir string) error {
+	checkout, err := p.WorktreeAt(dir).Checkout()
+	if err != nil {
 		return err
+	} else if checkout.GitDir == "" {
+		present, err := safefs.Exists(dir)
+		if present {
+			err = fmt.Errorf("%s stays, because git does not know it as a worktree", dir)
+		}
+		return err // nil for a hook that is registered twice, and so runs twice
 	}
 	branch, err := checkout.Branch(ctx)
 	if err != nil {
 		return err
 	}
-	if err := checkNothingToLose(ctx, p, checkout); err != nil {
-		return err
+	if reason, err := reasonToKeep(ctx, p, checkout); err != nil {
+		return fmt.Errorf("%s stays, because it could not be checked: %w", dir, err)
+	} else if reason != "" {
+		return fmt.Errorf("%s stays, because %s", dir, reason)
 	}
-	if err := p.WorktreeAt(checkout.Dir).Remove(ctx); err != nil || !strings.HasPrefix(branch, plainBranchPrefix) {
+	if err := p.WorktreeAt(dir).Remove(ctx); err != nil || !strings.HasPrefix(branch, plainBranchPrefix) {
 		return err
 	}
 	return deleteUnusedBranch(ctx, p, branch)
 }
 
-// checkNothingToLose returns an error if a plain worktree must be kept. Ignored files are not a reason to keep it.
-func checkNothingToLose(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
-	// `git worktree remove` refuses in these two cases too.
-	for _, blocker := range []struct{ file, reason string }{{"locked", "it is locked"}, {"modules", "it has submodules"}} {
-		if present, err := safefs.Exists(filepath.Join(checkout.GitDir, blocker.file)); present || err != nil {
-			return cmp.Or(err, fmt.Errorf("%s stays, because %s", checkout.Dir, blocker.reason))
-		}
-	}
+// reasonToKeep says why a plain worktree must stay, or returns "". Nothing of a plain worktree is rescued, so the
+// reasons include all for which `git worktree remove` refuses. Ignored files are not among them.
+func reasonToKeep(ctx context.Context, p *repo.Project, checkout gitops.Checkout) (string, error) {
 	loss, err := rescue.Assess(ctx, p.Git, checkout, rescue.Options{})
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s stays, because it could not be checked: %w", checkout.Dir, err)
-	case len(loss.Commits) > 0:
-		return fmt.Errorf("%s stays, because it has commits that are on no branch", checkout.Dir)
-	case loss.Unsaved() || len(loss.Nested) > 0:
-		return fmt.Errorf("%s stays, because it has uncommitted work", checkout.Dir)
+	if err != nil {
+		return "", err
 	}
-	return nil
+	inGitDir := func(name string) bool {
+		present, err := safefs.Exists(filepath.Join(checkout.GitDir, name))
+		return present || err != nil
+	}
+	switch {
+	case inGitDir("locked"):
+		return "it is locked", nil
+	case inGitDir("modules") || len(loss.Submodules) > 0:
+		return "it has submodules", nil
+	case len(loss.Commits) > 0:
+		return "it has commits that are on no branch", nil
+	case len(loss.Nested) > 0:
+		return "a repository inside it has work that is nowhere else", nil
+	case loss.Unsaved():
+		return "it has uncommitted work, or a git operation under way", nil
+	case slices.ContainsFunc(loss.LeftOut, func(o rescue.Omission) bool { return o.Reason == rescue.Unreadable }):
+		return "some of its files can't be read", nil
+	}
+	return "", nil
 }
 
 // deleteUnusedBranch deletes a branch that has not moved since it was created, is not checked out, and is contained in

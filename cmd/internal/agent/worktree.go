@@ -19,11 +19,7 @@ import (
 	"fr/state/safefs"
 )
 
-const (
-	workspaceBranchPrefix = "wt/"
-	// subagentNamePrefix starts the name of a worktree that Claude Code requests for a subagent.
-	subagentNamePrefix = "agent-"
-)
+const workspaceBranchPrefix = "wt/"
 
 // createWorktree makes the worktree that the harness asks for, and prints its folder. It is a workspace, except for a
 // subagent or in a repository that has not opted in, which get a plain worktree.
@@ -36,7 +32,7 @@ func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 		return err
 	}
 	create := c.createWorkspace
-	if strings.HasPrefix(event.Name, subagentNamePrefix) || !location.RepoOptedIn(p.Git) {
+	if strings.HasPrefix(event.Name, harness.Default.SubagentPrefix) || !location.RepoOptedIn(p.Git) {
 		create = createPlain
 	}
 	dir, err := create(ctx, p, event)
@@ -65,12 +61,15 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 	}
 	dir := safefs.Destination(event.Dir(), event.WorktreePath)
 	loc := location.Of(c.Home, dir)
+	if present, _ := safefs.Exists(dir); !present && loc.Kind != location.OutsideGit && location.InPlainDir(dir) {
+		return removePlain(ctx, c.ProjectAt(loc.Repos[0].CommonDir), dir)
+	}
 	if loc.Kind == location.OutsideGit || loc.Outermost().Here.Dir != dir { // it is already gone, or is not the top of a checkout
 		return nil
 	}
 	p := c.ProjectAt(loc.Outermost().CommonDir)
 	if loc.Kind == location.Plain {
-		return removePlain(ctx, p, loc.Outermost().Here)
+		return removePlain(ctx, p, dir)
 	}
 	w, err := workspace.ForBranch(p, loc.Branch)
 	if !loc.IsWorkspace() || workspace.IsAbsent(err) || (err == nil && w.Record.Worktree != dir) {

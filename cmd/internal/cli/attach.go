@@ -70,20 +70,9 @@ func (c detachCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if record, bound := session.Bound(operator.Home, s.ID); bound && c.Branch != "" && record.Branch != string(c.Branch) {
-		a.log.Noticef("nothing to detach: session %s holds %s, not %s", s.ID, record.Branch, c.Branch)
-		return nil
-	}
-	commonDir := ""
-	if p != nil {
-		commonDir = p.Git.CommonDir
-	}
-	detached, err := session.Detach(a.ctx, operator.Home, commonDir, s.ID)
-	if err != nil {
+	detached, err := workspace.Detach(a.ctx, operator, p, s.ID, string(c.Branch))
+	if err != nil || len(detached) == 0 {
 		return err
-	} else if len(detached) == 0 {
-		a.log.Noticef("nothing to detach: session %s is not bound to a workspace", s.ID)
-		return nil
 	}
 	return a.printf("isolation detach: session=%s branch=%s", s.ID, strings.Join(detached, ","))
 }

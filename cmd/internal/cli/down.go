@@ -6,7 +6,6 @@ import (
 
 	"fr/cmd/internal/cleanup/down"
 	"fr/cmd/internal/cleanup/gc"
-	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 )
@@ -31,10 +30,6 @@ func (downCmd) Help() string {
 }
 
 func (c downCmd) Run(a *app) error {
-	if c.NoPreserve && !c.Force {
-		return refusal.New(refusal.Usage, "--no-preserve permanently destroys work, so it requires --force").
-			Then("leave out --no-preserve, or ask the operator")
-	}
 	caller, err := c.session()
 	if err != nil {
 		return err

@@ -118,7 +118,7 @@ func (b *branchName) UnmarshalText(text []byte) error {
 
 // sessionFlag holds a pointer, to distinguish an absent --session (nil) from an empty id, which is refused.
 type sessionFlag struct {
-	Session *string `placeholder:"ID" help:"The agent session to act for. The default is CLAUDE_CODE_SESSION_ID."`
+	Session *string `placeholder:"ID" help:"The agent session to act for. The default is ${session_variable}."`
 }
 
 // session returns the session that --session names, or else the calling one. It returns the zero Session if there is neither.

@@ -16,11 +16,12 @@ const description = "fr gives coding agents, and the people who run them, isolat
 func tagVars() kong.Vars {
 	names := harness.Names()
 	return kong.Vars{
-		"harness_enum":    strings.Join(names, ","),
-		"harnesses":       strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1],
-		"default_harness": string(harness.Default.Name),
-		"hook_enum":       "edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove",
-		"workspace_help":  "The workspace's branch. Defaults to the workspace you are in, then the session's, then the only one.",
+		"harness_enum":     strings.Join(names, ","),
+		"harnesses":        strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1],
+		"default_harness":  string(harness.Default.Name),
+		"session_variable": harness.Default.SessionVariable,
+		"hook_enum":        "edit-gate,bash-guard,push-guard,sentinel,session-bind,session-unbind,worktree-create,worktree-remove",
+		"workspace_help":   "The workspace's branch. Defaults to the workspace you are in, then the session's, then the only one.",
 	}
 }
 

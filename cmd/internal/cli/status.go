@@ -2,11 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
-	"fr/cmd/internal/workspace/session"
 )
 
 type statusCmd struct {
@@ -30,10 +28,9 @@ func (c statusCmd) Run(a *app) error {
 		return err
 	}
 	if c.Session != nil {
-		if err := session.CheckID(*c.Session); err != nil {
+		if workspaces, err = workspace.BoundTo(workspaces, *c.Session); err != nil {
 			return err
 		}
-		workspaces = slices.DeleteFunc(workspaces, func(w workspace.Workspace) bool { return !w.Record.Holds(*c.Session) })
 	}
 	rows, err := workspace.Statuses(a.ctx, workspaces, workspace.Extras{Divergence: c.All, Stats: c.Stats, PushCheck: c.PushCheck})
 	if err != nil {

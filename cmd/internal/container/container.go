@@ -45,7 +45,26 @@ type Container struct {
 	Branch string
 	// Profile is the name of the profile that the container is created from.
 	Profile string
+	Owner   Owner
 }
+
+// Owner is what a container belongs to, such as a workspace or a recovery, as messages present it.
+type Owner interface {
+	// Name completes the words "the container of".
+	Name() string
+	// Remedy returns the fr command that does that to the container.
+	Remedy(Action) string
+}
+
+// Action is something that a message may advise the user to do to a container.
+type Action string
+
+// The actions are named after the `fr isolation` commands that do them for a workspace.
+const (
+	Restart Action = "restart"
+	Rebuild Action = "rebuild"
+	Down    Action = "down"
+)
 
 // idLabel is the label by which fr and the devcontainer CLI find the workspace's containers.
 func (c Container) idLabel() devc.Label { return devc.Label{Key: workspaceKey, Value: c.Worktree.ID()} }
@@ -65,11 +84,6 @@ func (c Container) labels(r role) []devc.Label {
 		{Key: repoKey, Value: c.Project.Git.CommonDir},
 		{Key: roleKey, Value: string(r)},
 	}
-}
-
-// commandLine returns the `fr isolation` command that applies verb to this workspace, for use in messages.
-func (c Container) commandLine(verb string) string {
-	return runner.Join("fr", "isolation", verb, "--branch", c.Branch)
 }
 
 // scratchDir returns an empty private folder, and a function that removes it.

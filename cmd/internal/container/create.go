@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -64,7 +65,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 			return err
 		}
 		if _, err := c.stopGroup(ctx, &saved, old, false); err != nil {
-			return err
+			return fmt.Errorf("stop the old containers: %w", err)
 		}
 		// Until it stopped, the container could edit the profile that was just approved.
 		// So read the profile again, and don't let --yes approve such an edit.
@@ -83,10 +84,10 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return err
 	}
 	if err := errors.Join(c.saveState(&p.state, creating), p.writeOverride()); err != nil {
-		return err
+		return fmt.Errorf("store the container's configuration: %w", err)
 	}
 	if err := c.Project.Engine.RemoveContainers(ctx, old.ids()...); err != nil {
-		return err
+		return fmt.Errorf("remove the old containers: %w", err)
 	}
 	return p.launch(ctx)
 }
@@ -128,21 +129,21 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, noCache b
 	}
 	p.chooseRoot()
 	if err := p.provideSecrets(ctx); err != nil {
-		return err
+		return fmt.Errorf("set up the profile's secrets: %w", err)
 	}
 	if err := p.mountGit(ctx); err != nil {
-		return err
+		return fmt.Errorf("set up the container's git folder: %w", err)
 	}
 	if err := p.initialize(ctx, consent); err != nil {
 		return err
 	}
 	format, err := p.chooseFormat(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the profile's Compose files: %w", err)
 	}
 	all, err := p.specify(format)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the profile's mounts and ports: %w", err)
 	}
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return err
@@ -160,12 +161,12 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, noCache b
 		return err
 	}
 	if err := p.checkImage(ctx, builder, name, consent); err != nil {
-		return err
+		return fmt.Errorf("check the image's settings: %w", err)
 	}
 	p.state.Image, p.state.SharedImages = name, builder.Used
 	leases, err := p.leasePorts(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("lease host ports: %w", err)
 	}
 	all.publish(leases)
 	return format.render(all, name)
@@ -230,7 +231,7 @@ func (p *plan) launch(ctx context.Context) error {
 		return errors.Join(err, p.saveState(&p.state, creating))
 	}
 	if err := p.probeEnv(ctx, &p.state, id); err != nil {
-		return err
+		return fmt.Errorf("read the container's user and environment: %w", err)
 	}
 	if user, _, _ := strings.Cut(p.state.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
 		if _, err := p.login(p.state).Script(ctx, `test -w "$1"`, p.state.Root); err != nil {

@@ -58,8 +58,8 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 }
 
 func (c Container) stoppedAtStart() error {
-	return refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Branch).
-		Then("run the command again; if it keeps stopping, run `%s`", c.commandLine("rebuild"))
+	return refusal.New(refusal.ToolFailed, "the container of %s stopped as the command was starting; none of it ran", c.Owner.Name()).
+		Then("run the command again; if it keeps stopping, run `%s`", c.Owner.Remedy(Rebuild))
 }
 
 func (c Container) run(ctx context.Context, saved containerState, command Command) (int, error) {

@@ -23,7 +23,7 @@ func (p *plan) mountGit(ctx context.Context) error {
 	}
 	if checkout.GitDir == "" {
 		return refusal.New(refusal.NoWorktree, "git no longer knows %s as a worktree", p.Worktree.Dir).
-			Then("run `%s` to see what is in it", p.commandLine("down"))
+			Then("run `%s` to see what is in it", p.Owner.Remedy(Down))
 	}
 	all, err := p.Project.Git.Settings(ctx)
 	if err != nil {

@@ -27,14 +27,15 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		return c.warnIfExited(ctx, c.create(ctx, group, options))
 	}
 	if current, err := c.resolveProfile(ctx); err != nil || digestOf(current) != saved.Digest {
-		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it", c.Profile, c.commandLine("rebuild"))
+		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it",
+			c.Profile, c.Owner.Remedy(Rebuild))
 	}
 	if main.State == devc.Running && saved.Phase == ready {
 		// A stopped service is only reported, because it may have done a one-time task, such as seeding a database.
 		for _, member := range group {
 			if member.State != devc.Running && !group.isJob(member) {
 				c.Project.Log.Noticef("service %s is not running; `%s` starts it",
-					member.Labels[devc.ComposeServiceLabel], c.commandLine("restart"))
+					member.Labels[devc.ComposeServiceLabel], c.Owner.Remedy(Restart))
 			}
 		}
 		return nil
@@ -64,8 +65,8 @@ func (c Container) warnIfExited(ctx context.Context, failure error) error {
 	}
 	saved, group, err := c.stateAndGroup(ctx)
 	if main, _ := group.Primary(); err == nil && saved.Phase == creating && main.State == devc.Exited {
-		c.Project.Log.Warnf("the container has exited, and `docker logs %.12s` may say why; "+
-			`it needs a command that keeps running, or "overrideCommand": true`, main.ID)
+		c.Project.Log.Warnf("the container has exited, and `%s logs %.12s` may say why; "+
+			`it needs a command that keeps running, or "overrideCommand": true`, c.Project.Engine.Program(), main.ID)
 	}
 	return failure
 }
@@ -106,8 +107,8 @@ func (c Container) stateAndGroup(ctx context.Context) (containerState, Group, er
 }
 
 func (c Container) noContainer() error {
-	return refusal.New(refusal.NoContainer, "the workspace of %s has no container", c.Branch).
-		Then("run `%s`; the worktree is kept", c.commandLine("rebuild"))
+	return refusal.New(refusal.NoContainer, "%s has no container", c.Owner.Name()).
+		Then("run `%s`; the worktree is kept", c.Owner.Remedy(Rebuild))
 }
 
 // stopGroup stops the containers, or kills them if force is set. It returns a copy of the group in which all have
@@ -145,15 +146,15 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 	case !exists || saved.Phase == missing:
 		return saved, c.noContainer()
 	case main.State != devc.Running:
-		c.Project.Log.Noticef("resuming the container of %s", c.Branch)
+		c.Project.Log.Noticef("resuming the container of %s", c.Owner.Name())
 		err = c.resume(ctx, &saved, group, ui.Quiet)
 	case saved.Phase == stopped: // someone else started it, or fr was killed while it stopped
 		err = c.resume(ctx, &saved, group, ui.Quiet)
 	case refreshEnv || saved.ContainerID != main.ID:
 		err = errors.Join(c.probeEnv(ctx, &saved, main.ID), c.saveState(&saved, saved.Phase))
 	}
-	if remedy := map[phase]string{creating: "rebuild", starting: "restart"}[saved.Phase]; err == nil && remedy != "" {
-		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.commandLine(remedy))
+	if remedy := map[phase]Action{creating: Rebuild, starting: Restart}[saved.Phase]; err == nil && remedy != "" {
+		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
 	}
 	return saved, err
 }

@@ -72,7 +72,7 @@ func (c Container) Remove(ctx context.Context) error {
 	}
 	if len(group) > 0 {
 		return refusal.New(refusal.NotRemoved, "Docker still has these containers after removing them:").Listing(group.ids()...).
-			Then("run `%s` again", c.commandLine("down"))
+			Then("run `%s` again", c.Owner.Remedy(Down))
 	}
 	found, err := c.listResources(ctx)
 	if err != nil {

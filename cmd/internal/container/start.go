@@ -46,7 +46,7 @@ func awaitJob(ctx context.Context, engine devc.Engine, job devc.Container) error
 	if err == nil && code != 0 {
 		return refusal.New(refusal.ToolFailed, "service %s exited with %d, and another service depends on it",
 			job.Labels[devc.ComposeServiceLabel], code).
-			Then("read `docker logs %.12s`, fix the error that the service reports, and run the command again", job.ID)
+			Then("read `%s logs %.12s`, fix the error that the service reports, and run the command again", engine.Program(), job.ID)
 	}
 	return err
 }

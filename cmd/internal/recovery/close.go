@@ -1,15 +1,19 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
+	"fr/state/safefs"
 )
 
 // Discard closes a recovery without using its result. Undo can restore the result until the recovery expires.
@@ -69,28 +73,59 @@ func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 	if present, err := r.hasWorktree(); err != nil {
 		return err
 	} else if !present {
+		if err := r.rescueHistory(ctx); err != nil {
+			return err
+		}
 		return r.setPending(removing)
 	}
 	loss, err := r.assess(ctx, held)
 	if err != nil {
-		return err
+		return fmt.Errorf("find what the result does not hold: %w", err)
 	}
 	if left := loss.Irreplaceable(); len(left) > 0 && r.State != Discarded {
 		logList(r.Log, r.Log.Warnf, omissionLines(left),
 			"%s stays for %d days, because these files in it can't be rescued:", r.Worktree, Lifetime/(24*time.Hour))
 		return r.setPending(nothingPending)
 	}
+	if err := r.saveRescue(ctx, loss); err != nil {
+		return err
+	}
+	return r.setPending(removing)
+}
+
+// rescueHistory is for a worktree whose folder was deleted. It saves the commits that only its git folder or its
+// container's git folder holds, such as a stash, because both are removed next.
+func (r *recovery) rescueHistory(ctx context.Context) error {
+	if present, err := safefs.Exists(r.GitCommonDir); !present { // the commits went with the repository
+		return err
+	}
+	checkout, err := r.checkout(ctx)
+	private, privateErr := r.containerTips()
+	if err := cmp.Or(err, privateErr); err != nil {
+		return err
+	}
+	checkout.Dir = ""
+	loss, err := rescue.Assess(ctx, r.Git, checkout, rescue.Options{ExtraTips: private, OnlyHistory: true})
+	if err != nil {
+		return fmt.Errorf("find the commits of the deleted worktree: %w", err)
+	}
+	loss.Commits = slices.DeleteFunc(loss.Commits, func(tip gitops.Tip) bool { return tip.ID == r.Head || tip.ID == r.Placeholder })
+	return r.saveRescue(ctx, loss)
+}
+
+// saveRescue saves a loss, and tells the user what was and was not saved.
+func (r *recovery) saveRescue(ctx context.Context, loss rescue.Loss) error {
 	saved, err := rescue.Save(ctx, r.Home, r.Git, rescue.Source{RepoRoot: r.Source, Worktree: r.Worktree}, loss)
 	if err != nil {
 		return err
 	}
-	r.Rescue = saved.ID
 	if saved.ID != "" {
+		r.Rescue = saved.ID
 		r.Log.Noticef("not part of the result, and saved for `fr isolation rescue restore %s --to DIR`:", saved.ID)
 		logDetails(r.Log, append(saved.Commits, saved.Files...))
 	}
 	logList(r.Log, r.Log.Noticef, omissionLines(saved.LeftOut), "removed with the worktree:")
-	return r.setPending(removing)
+	return nil
 }
 
 // assess finds what removing the worktree would lose, apart from what the result holds. held is as for cleanUp.

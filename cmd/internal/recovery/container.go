@@ -31,7 +31,20 @@ func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) 
 }
 
 func (r *recovery) container() container.Container {
-	return container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile}
+	return container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile, Owner: containerOwner{r}}
+}
+
+// containerOwner presents a recovery in its container's messages.
+type containerOwner struct{ *recovery }
+
+func (o containerOwner) Name() string { return "recovery " + o.ID }
+
+// Remedy offers a new run for a restart or a rebuild, because a recovery keeps one container for its whole life.
+func (o containerOwner) Remedy(action container.Action) string {
+	if action == container.Down {
+		return "fr recovery discard " + o.ID
+	}
+	return runner.Join("fr", "recovery", "run", "--profile", o.Profile, "--", "COMMAND")
 }
 
 func (r *recovery) prepareInContainer(ctx context.Context, request Request, subfolder string, env []string) (launcher, error) {

@@ -66,7 +66,7 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 	r.Git.Here = source
 	worktree, copied, scan, err := r.copySource(ctx, source)
 	if err != nil {
-		return baseline, err
+		return baseline, fmt.Errorf("copy the checkout: %w", err)
 	}
 	work := pool.New().WithErrors().WithFirstError()
 	work.Go(func() error { return r.refreshIndex(ctx, worktree, scan.Index, copied) })
@@ -85,7 +85,7 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 		return err
 	})
 	if err := work.Wait(); err != nil {
-		return baseline, err
+		return baseline, fmt.Errorf("store the snapshot: %w", err)
 	}
 	r.Baseline, r.Result = baseline.ID, baseline.ID
 	logList(r.Log, r.Log.Warnf, nestedRepositories(r.Source, scan),

@@ -144,7 +144,7 @@ func (r *recovery) mergeThreeWay(
 	}
 	if len(conflicts) > 0 {
 		return nil, nil, refusal.New(refusal.MergeConflict, "recovery %s conflicts with what has changed in %s:", r.ID, r.Source).
-			Listing(truncate(conflicts)...).Then("`fr recovery keep %s` puts the result on a branch, for git to merge", r.ID)
+			Listing(truncate(conflicts)...).Then("run `fr recovery keep %s`, and merge that branch with git", r.ID)
 	}
 	merged, err := snapshot.Load(ctx, history.Store(), combined)
 	return ours.Files, merged.Files, err

@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +44,7 @@ func (r *recovery) storeResultSince(ctx context.Context, baseline snapshot.Commi
 	}
 	now, err := r.readWorktree(ctx, worktree, baseline)
 	if err != nil {
-		return now, err
+		return now, fmt.Errorf("read the recovery's worktree: %w", err)
 	}
 	onDisk := now.result.Files
 	now.result = baseline
@@ -54,10 +55,10 @@ func (r *recovery) storeResultSince(ctx context.Context, baseline snapshot.Commi
 	}
 	if len(snapshot.Differing(now.result.Files, onDisk)) > 0 {
 		if now.result, err = r.tree.Store(ctx, r.Git.Store(), r.ref(resultRef), baseline, onDisk); err != nil {
-			return now, err
+			return now, fmt.Errorf("store the result: %w", err)
 		}
 		if err := r.savePermissions(now.changed()); err != nil {
-			return now, err
+			return now, fmt.Errorf("store the result's file permissions: %w", err)
 		}
 	}
 	if now.head != r.Head {

@@ -36,7 +36,7 @@ func (r *recovery) sourceCheckout(ctx context.Context) (gitops.Checkout, error) 
 			return checkout, err
 		} else if !present {
 			return checkout, refusal.New(refusal.NoWorktree, "the checkout %s, from which recovery %s was made, is gone", r.Source, r.ID).
-				Then("`fr recovery keep %s` puts the result on a branch", r.ID)
+				Then("run `fr recovery keep %s` to put the result on a branch", r.ID)
 		}
 	}
 	_, inWorkspace := r.Home.Enclosing(r.Source)

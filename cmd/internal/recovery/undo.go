@@ -64,7 +64,7 @@ func (r *recovery) undoMerge(ctx context.Context) error {
 	tree, err := openSourceTree(r.Record)
 	if err != nil {
 		return refusal.New(refusal.NoWorktree, "the checkout into which recovery %s was merged can't be opened", r.ID).Because(err).
-			Then("`fr recovery inspect %s --patch` still shows the result", r.ID)
+			Then("run `fr recovery inspect %s --patch` to see the result, and undo it by hand", r.ID)
 	}
 	defer tree.Close()
 	changed, err := journal.ChangedSinceApply(ctx, tree)

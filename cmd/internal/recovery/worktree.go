@@ -62,7 +62,9 @@ func (r *recovery) openWorktree(ctx context.Context) (gitops.Checkout, error) {
 	present, err := r.hasWorktree()
 	if err == nil && !present && r.Pending != recreating {
 		r.Log.Warnf("the worktree of recovery %s is gone, and is written again from the last result", r.ID)
-		err = r.setPending(recreating)
+		if err = r.rescueHistory(ctx); err == nil {
+			err = r.setPending(recreating)
+		}
 	}
 	if err == nil && r.Pending == recreating {
 		err = r.recreateWorktree(ctx)

@@ -38,9 +38,9 @@ type Project struct {
 	// Dir is the real path of the folder from which the project was opened, or "".
 	Dir string
 
-	base   lazy[string]
-	origin lazy[*gitops.Origin]
-	forge  lazy[forge.Forge]
+	base   cached[string]
+	origin cached[*gitops.Origin]
+	forge  cached[forge.Forge]
 }
 
 // Open finds the project that contains dir. Inside a workspace it uses fr's own records, so it starts no process
@@ -139,14 +139,14 @@ func Name(root string) string {
 	return name
 }
 
-// lazy caches a value, or the error from computing it, on first use.
-type lazy[T any] struct {
+// cached holds a value, or the error from computing it, from its first use on.
+type cached[T any] struct {
 	once  sync.Once
 	value T
 	err   error
 }
 
-func (l *lazy[T]) get(compute func() (T, error)) (T, error) {
-	l.once.Do(func() { l.value, l.err = compute() })
-	return l.value, l.err
+func (c *cached[T]) get(compute func() (T, error)) (T, error) {
+	c.once.Do(func() { c.value, c.err = compute() })
+	return c.value, c.err
 }

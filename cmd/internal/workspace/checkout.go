@@ -20,14 +20,14 @@ const lockReason = "fr workspace: remove it with `fr isolation down`"
 // checkOut creates the branch if the plan says so, adds its worktree and checks out the files.
 func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 	if err := errors.Join(w.writeLocator(gitops.Checkout{}), w.Runtime().Touch()); err != nil {
-		return err
+		return fmt.Errorf("create the workspace's runtime folder: %w", err)
 	}
 	createBranch := func() error { return branch.Create(ctx, w.Project.Git, w.Record.Branch, plan) }
 	if err := w.Project.Store.WithGitLock(ctx, createBranch); err != nil {
-		return err
+		return fmt.Errorf("create the branch: %w", err)
 	}
 	if err := w.Worktree().AddOnBranch(ctx, w.Record.Branch, lockReason); err != nil {
-		return err
+		return fmt.Errorf("add the worktree: %w", err)
 	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
 	if err != nil {
@@ -99,16 +99,16 @@ func (w *Workspace) finishCheckout(ctx context.Context) error {
 		return err
 	}
 	if err := w.writeLocatorAndMarker(ctx, checkout); err != nil {
-		return err
+		return fmt.Errorf("mark the worktree as a workspace: %w", err)
 	}
 	if err := w.addSubmodules(ctx, checkout); err != nil {
-		return err
+		return fmt.Errorf("add the submodules: %w", err)
 	}
 	if err := superpowers.Restore(ctx, p.Git, checkout, w.Record, p.Log); err != nil {
-		return err
+		return fmt.Errorf("restore the preserved files: %w", err)
 	}
 	if err := w.addIncluded(ctx, checkout); err != nil {
-		return err
+		return fmt.Errorf("copy the files that .worktreeinclude names: %w", err)
 	}
 	return w.updateRecord(ctx, func(r *state.Record) { r.Pending = false })
 }

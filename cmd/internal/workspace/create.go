@@ -45,7 +45,7 @@ func (w *Workspace) createWorktree(
 		return err
 	}
 	if leftover != "" {
-		p.Log.Noticef("taking back the worktree at %s, which had lost its record", leftover)
+		p.Log.Noticef("reusing the worktree at %s, whose record was missing", leftover)
 		return w.repair(ctx, request)
 	}
 	w.reportBase(plan)

@@ -36,7 +36,7 @@ func externalMarker(p *repo.Project) (state.Marker, bool) {
 func readExternalMarker(p *repo.Project, dir string) (state.Marker, bool) {
 	marker, err := state.ReadMarker(dir)
 	place := state.Place{Toplevel: dir, Linked: p.Git.InLinkedWorktree(), InContainer: state.InContainer()}
-	return marker, err == nil && marker.Mode == state.ModeExternal && marker.ValidIn(place)
+	return marker, err == nil && marker.IsExternal() && marker.ValidIn(place)
 }
 
 // MarkExternal declares that the surrounding container isolates the current checkout, and returns its folder.

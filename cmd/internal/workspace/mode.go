@@ -58,9 +58,10 @@ func (w *Workspace) inMode(m state.Mode) mode {
 		return hostMode{ownedWorktree{w}}
 	case state.ModeExternal:
 		return externalMode{hostMode{ownedWorktree{w}}}
-	default:
+	case state.ModeDevcontainer:
 		return containerMode{ownedWorktree{w}}
 	}
+	panic("no implementation of the mode " + m) // reading a record rejects an unknown one
 }
 
 // ownedWorktree implements the methods that are the same in every mode in which fr creates the worktree.

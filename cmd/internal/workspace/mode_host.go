@@ -76,7 +76,7 @@ func (hostMode) inspect(status *Status, _ func() (map[string]container.Group, er
 
 func (m hostMode) restart(context.Context, bool) (Outcome, error) {
 	return "", refusal.New(refusal.WrongMode, "the workspace of %s runs on the host, and has no container to restart", m.Record.Branch).
-		Then("end its processes yourself")
+		Then("find the processes that run in %s, and stop them with kill", m.Record.Worktree)
 }
 
 func (m hostMode) stop(context.Context) (Outcome, error) {

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 
 	"fr/cmd/internal/workspace/session"
 	"fr/gitops"
@@ -33,10 +34,10 @@ func (w Workspace) Remove(ctx context.Context) error {
 func (w Workspace) forget(ctx context.Context) error {
 	p := w.Project
 	if err := session.Forget(ctx, p.Home, w.Record); err != nil {
-		return err
+		return fmt.Errorf("unbind the workspace's sessions: %w", err)
 	}
 	if err := p.Store.Remove(ctx, w.Record); err != nil {
-		return err
+		return fmt.Errorf("remove the workspace's record: %w", err)
 	}
 	if err := safefs.RemoveTree(string(w.Runtime())); err != nil {
 		p.Log.Warnf("the runtime folder was not removed; gc will try again: %v", err)

@@ -89,7 +89,7 @@ func (w *Workspace) reopen(ctx context.Context, request Request) error {
 func (w *Workspace) bind(ctx context.Context, s session.Session) (err error) {
 	for _, other := range w.Record.Sessions {
 		if other.ID != s.ID {
-			w.Project.Log.Noticef("another session already holds this workspace: %s (%s)", other.ID, other.Harness)
+			w.Project.Log.Noticef("another session is already bound to this workspace: %s (%s)", other.ID, other.Harness)
 		}
 	}
 	if s.ID == "" {

@@ -35,8 +35,17 @@ func (w Workspace) Evidence() evidence.Store {
 
 // container returns the workspace's devcontainer. It exists only in devcontainer mode.
 func (w Workspace) container() container.Container {
-	return container.Container{Project: w.Project, Worktree: w.Worktree(), Branch: w.Record.Branch, Profile: w.Record.Profile}
+	return container.Container{
+		Project: w.Project, Worktree: w.Worktree(), Branch: w.Record.Branch, Profile: w.Record.Profile, Owner: containerOwner{w},
+	}
 }
+
+// containerOwner presents a workspace in its container's messages.
+type containerOwner struct{ Workspace }
+
+func (o containerOwner) Name() string { return o.Record.Branch }
+
+func (o containerOwner) Remedy(action container.Action) string { return o.CommandLine(string(action)) }
 
 // Runtime returns the workspace's runtime folder, which holds what fr stores about it on this host only.
 func (w Workspace) Runtime() state.Runtime { return w.Project.Home.Runtime(w.Record) }

@@ -21,6 +21,8 @@ var Claude = Harness{
 	HooksFormat:      JSONHooks,
 	StatusLine:       true,
 	HookScripts:      true,
+	WorktreesDir:     ".claude/worktrees",
+	SubagentPrefix:   "agent-",
 	SessionVariable:  "CLAUDE_CODE_SESSION_ID",
 	CloudVariable:    "CLAUDE_CODE_REMOTE",
 	ConfigFolders:    []string{".claude"},

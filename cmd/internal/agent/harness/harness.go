@@ -35,6 +35,10 @@ type Harness struct {
 	StatusLine bool
 	// HookScripts means that fr also installs a script for each hook, for settings that refer to hooks by file.
 	HookScripts bool
+	// WorktreesDir is where, in a checkout, it keeps worktrees of its own.
+	WorktreesDir string
+	// SubagentPrefix starts the name of a worktree that it requests for a subagent.
+	SubagentPrefix string
 
 	// SessionVariable is the environment variable in which the agent's commands find the session id.
 	SessionVariable string

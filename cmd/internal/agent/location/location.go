@@ -8,15 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/recovery"
+	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
 	"fr/state"
 )
 
 // PlainDir is the folder, relative to the base checkout, for plain worktrees: those that fr makes for a harness without
 // making them workspaces.
-const PlainDir = ".claude/worktrees"
+var PlainDir = harness.Default.WorktreesDir
+
+// InPlainDir reports whether a path is below a PlainDir.
+func InPlainDir(path string) bool { return strings.Contains(path, "/"+PlainDir+"/") }
 
 // Kind is the kind of checkout that contains a path.
 type Kind int
@@ -83,7 +88,7 @@ func linkedKind(home state.Home, dir string) Kind {
 	if _, found := recovery.Enclosing(home, dir); found {
 		return Recovery
 	}
-	if strings.Contains(dir, "/"+PlainDir+"/") {
+	if InPlainDir(dir) {
 		return Plain
 	}
 	return Foreign
@@ -109,7 +114,7 @@ func OptedIn(dir string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))
 		return err == nil
 	}
-	if has(profile.SettingsFile) || has(profile.OtherSettingsFile) || has("docs/superpowers/plans") {
+	if has(profile.SettingsFile) || has(profile.OtherSettingsFile) || has(superpowers.Folder+"plans") {
 		return true
 	}
 	entries, _ := os.ReadDir(filepath.Join(dir, profile.Dir)) // most repositories have none

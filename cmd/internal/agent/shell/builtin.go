@@ -42,7 +42,8 @@ func (w *walker) builtin(args []Word, s *scope) (result outcome, isBuiltin bool)
 	case Word{Text: "pushd"}:
 		stacked := *s
 		stacked.pushed = s
-		if result = w.changeDir(operands, &stacked); result.failed != nil {
+		result = w.changeDir(operands, &stacked)
+		if result.failed != nil {
 			result.failed = s
 		}
 		return result, true

@@ -12,11 +12,12 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/repo/landed"
+	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
 )
 
 const (
-	recordsFolder = "docs/superpowers/"
+	recordsFolder = superpowers.Folder
 	archiveFolder = recordsFolder + "implemented/"
 )
 

@@ -93,6 +93,10 @@ func Candidates(p *repo.Project) ([]workspace.Workspace, error) {
 
 // Run removes the chosen workspaces. It is no error if there are none.
 func (b Batch) Run(ctx context.Context) ([]Row, error) {
+	if b.Options.NoPreserve && !b.Options.Force {
+		return nil, refusal.New(refusal.Usage, "--no-preserve permanently destroys work, so it requires --force").
+			Then("leave out --no-preserve, or ask the operator")
+	}
 	rows := []Row{}
 	workspaces, err := b.Choose()
 	if absent, ok := errors.AsType[*refusal.Error](err); ok && workspace.IsAbsent(absent) {

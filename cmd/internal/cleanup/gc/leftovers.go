@@ -72,7 +72,7 @@ func (s Sweep) sweepEngine(ctx context.Context) []Row {
 				Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record",
 			}
 			p := s.Operator.ProjectAt(owner.GitCommonDir)
-			orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch}
+			orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch, Owner: orphanOwner(row)}
 			rows = append(rows, s.act(row, Reaped, func() error { return orphan.Remove(ctx) }))
 		}
 	}
@@ -159,3 +159,10 @@ func (s Sweep) sweepExpired(ctx context.Context) ([]Row, error) {
 	}
 	return nil, errors.Join(err, recoveryErr)
 }
+
+// orphanOwner presents a workspace that is gone in its container's messages.
+type orphanOwner Row
+
+func (o orphanOwner) Name() string { return o.Worktree }
+
+func (orphanOwner) Remedy(container.Action) string { return "fr isolation gc" }

@@ -51,7 +51,7 @@ func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup
 	row := Row{Worktree: w.Record.Worktree, Branch: w.Record.Branch, Verdict: Unverifiable}
 	if !w.Record.Mode().OwnsWorktree() {
 		row.Verdict = External
-		return s.skip(row, "the container's owner cleans up")
+		return s.skip(row, "fr did not make its container or its checkout")
 	}
 	if err := w.CheckOwner(); err != nil {
 		return s.skip(row, ui.OneLine(err))
@@ -70,7 +70,8 @@ func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup
 		return s.skip(row, "its worktree is not finished")
 	default:
 		var keep string
-		if row.Verdict, keep = decide(s.gather(ctx, w, lookup)); keep != "" {
+		row.Verdict, keep = decide(s.gather(ctx, w, lookup))
+		if keep != "" {
 			return s.skip(row, keep)
 		}
 	}

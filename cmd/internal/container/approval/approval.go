@@ -49,8 +49,8 @@ func (a Approval) CheckImage(ctx context.Context, ofProfile, ofImage Reach) erro
 	})
 }
 
-// ApproveInitialized approves the reach that a profile has after its approved initializeCommand ran, because that
-// command made any changes. No container may have run since the profile was checked.
+// ApproveInitialized also approves what the approved initializeCommand changed in the profile.
+// Call it only if no container has run since the profile was checked.
 func (a Approval) ApproveInitialized(reach Reach) error {
 	return saveApproval(a.approvalFile(profileSettings, reach), reach)
 }

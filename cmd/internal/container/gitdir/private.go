@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fr/gitops"
+	"fr/state/safefs"
 )
 
 // PrivateTips returns the commits that only the container's git folder refers to: the container's stash, its refs
@@ -25,7 +26,7 @@ func (f Folder) PrivateTips() ([]gitops.Tip, error) {
 		if info, err := root.Lstat(file); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {
 			return nil
 		}
-		text, err := root.ReadFile(file)
+		text, err := safefs.ReadFileIn(root.Name(), file, 64<<20)
 		for line := range strings.Lines(string(text)) {
 			if fields := strings.Fields(line); len(fields) > field && gitops.OID(fields[field]).IsFull() {
 				tips = append(tips, gitops.Tip{Name: name, ID: gitops.OID(fields[field])})

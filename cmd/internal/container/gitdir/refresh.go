@@ -18,7 +18,7 @@ import (
 	"fr/state/safefs"
 )
 
-// watchEvery is much shorter than the time for which `git gc` keeps running after it has packed the refs.
+// watchEvery is short, so that the container gets newly packed refs before `git gc` finishes.
 const watchEvery = 10 * time.Millisecond
 
 // copiedPart is a part of the container's git folder that is copied from the real one and kept up to date.

@@ -69,7 +69,8 @@ func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request)
 	var answer Answer
 	if !request.NoFetch {
 		f.contact = answered
-		if answer, f.askErr = r.Ask(ctx, f.branch); f.askErr != nil {
+		answer, f.askErr = r.Ask(ctx, f.branch)
+		if f.askErr != nil {
 			f.contact = unreachable
 		}
 	}

@@ -126,7 +126,8 @@ func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *git
 	for commit, isOwn := tip, true; isOwn && len(commit.Parents) > 0; {
 		others = append(others, commit.Parents[1:]...)
 		parent := commit.Parents[0]
-		if commit, isOwn = own[parent]; !isOwn || len(commit.Parents) == 0 {
+		commit, isOwn = own[parent]
+		if !isOwn || len(commit.Parents) == 0 {
 			others = append(others, parent)
 		}
 	}

@@ -156,7 +156,7 @@ func (f file) checkPath(folder *snapshot.Folder) error {
 func (f file) write(folder *snapshot.Folder) error {
 	mode, text := fs.FileMode(0o644), f.text
 	if info, err := folder.Lstat(f.name); err == nil {
-		mode, text = info.Mode().Perm(), edit.MatchEncoding(folder.Path(f.name), text)
+		mode, text = info.Mode().Perm(), edit.MatchLineEndings(folder.Path(f.name), text)
 	}
 	return folder.Put(f.name, snapshot.Content{Reader: strings.NewReader(text), Mode: mode, Size: int64(len(text))})
 }

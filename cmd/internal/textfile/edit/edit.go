@@ -7,16 +7,20 @@ import (
 	"strings"
 )
 
-// MatchEncoding returns text with the byte order mark and line endings of the file at path, which the text will replace. If that
-// file is missing, the text is unchanged.
-func MatchEncoding(path, text string) string {
-	const byteOrderMark = "\ufeff"
-	old, _ := os.ReadFile(path)
-	if bytes.Contains(old, []byte("\r\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if bytes.HasPrefix(old, []byte(byteOrderMark)) {
-		text = byteOrderMark + text
+// MatchLineEndings returns text with the line endings of the file at path, which the text will replace. If that file is missing, the
+// text is unchanged.
+func MatchLineEndings(path, text string) string {
+	if old, _ := os.ReadFile(path); bytes.Contains(old, []byte("\r\n")) {
+		return strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	return text
+}
+
+// MatchEncoding is MatchLineEndings that also keeps the file's byte order mark.
+func MatchEncoding(path, text string) string {
+	const byteOrderMark = "\ufeff"
+	if old, _ := os.ReadFile(path); bytes.HasPrefix(old, []byte(byteOrderMark)) {
+		text = byteOrderMark + text
+	}
+	return MatchLineEndings(path, text)
 }

@@ -47,7 +47,8 @@ func (s *Sentinel) add(home state.Home, worktree string) (added bool) {
 	if relative, err := filepath.Rel(home.Cache, worktree); err == nil {
 		worktree = relative
 	}
-	if added = !slices.Contains(s.Workspaces, worktree); added {
+	added = !slices.Contains(s.Workspaces, worktree)
+	if added {
 		s.Workspaces = append(s.Workspaces, worktree)
 	}
 	return added

@@ -14,7 +14,7 @@ import (
 	"fr/state/safefs"
 )
 
-// The files of `fr prepare`. They are in Dir, at the top of the checkout.
+// The files of `fr prepare`. They are in Dir, at the top of the checkout, whichever harness is used: other tools look for them there.
 const (
 	Dir          = ".claude"
 	ArtifactName = "worktree-prepare.json"

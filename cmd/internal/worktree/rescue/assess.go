@@ -180,6 +180,7 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 	for _, name := range survey.Submodules {
 		name = path.Join(at, name)
 		if _, checkedOut := inner[name]; checkedOut {
+			a.loss.Submodules = append(a.loss.Submodules, name)
 			continue
 		}
 		// git reports nothing in the folder of a submodule that is not checked out.

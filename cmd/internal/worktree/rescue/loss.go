@@ -69,6 +69,8 @@ type Loss struct {
 	Nested []Nested
 	// ForeignWorktrees lists the checkouts inside the worktree whose repository is elsewhere, such as those of `git worktree add`.
 	ForeignWorktrees []string
+	// Submodules are those that are checked out, whether or not they have work to save.
+	Submodules []string
 	// Ignored is the ignored files to save.
 	Ignored []string
 	LeftOut []Omission

@@ -193,7 +193,8 @@ func (a *assessment) chooseIgnored() {
 	var total int64
 	excess := map[string]int64{}
 	for _, file := range a.ignored {
-		if total += file.size; total > IgnoredLimit {
+		total += file.size
+		if total > IgnoredLimit {
 			excess[file.entry] += file.size
 		} else {
 			a.loss.Ignored = append(a.loss.Ignored, file.name)

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	runsFolder = recordsFolder + "runs"
+	runsFolder = Folder + "runs"
 	// maxRunFile is the size limit of a run's file, far above that of any real one.
 	maxRunFile = 1 << 20
 )

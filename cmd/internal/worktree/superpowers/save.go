@@ -19,9 +19,10 @@ import (
 )
 
 const (
-	recordsFolder = "docs/superpowers/"
-	manifestName  = "teardown.json"
-	filesName     = "files"
+	// Folder holds the files, within a checkout.
+	Folder       = "docs/superpowers/"
+	manifestName = "teardown.json"
+	filesName    = "files"
 )
 
 // manifest describes a preserved copy. It is stored as manifestName.
@@ -129,18 +130,18 @@ func uncommitted(ctx context.Context, checkout gitops.Checkout) ([]string, error
 	}
 	var names []string
 	for _, change := range survey.Changes {
-		if strings.HasPrefix(change.Path, recordsFolder) && !strings.HasSuffix(change.Path, "/") {
+		if strings.HasPrefix(change.Path, Folder) && !strings.HasSuffix(change.Path, "/") {
 			names = append(names, change.Path)
 		}
 	}
 	for _, entry := range survey.Ignored {
-		if strings.HasSuffix(entry, "/") && strings.HasPrefix(recordsFolder, entry) {
-			entry = recordsFolder
-		} else if !strings.HasPrefix(entry, recordsFolder) {
+		if strings.HasSuffix(entry, "/") && strings.HasPrefix(Folder, entry) {
+			entry = Folder
+		} else if !strings.HasPrefix(entry, Folder) {
 			continue
 		}
 		err := filepath.WalkDir(filepath.Join(checkout.Dir, entry), func(file string, entry fs.DirEntry, err error) error {
-			if name := strings.TrimPrefix(file, checkout.Dir+"/"); err == nil && !entry.IsDir() && strings.HasPrefix(name, recordsFolder) {
+			if name := strings.TrimPrefix(file, checkout.Dir+"/"); err == nil && !entry.IsDir() && strings.HasPrefix(name, Folder) {
 				names = append(names, name)
 			}
 			return err
