@@ -42,6 +42,9 @@ func (e Engine) Containers(ctx context.Context, with Label, keys ...string) ([]C
 // Details is how a container or an image was configured.
 type Details struct {
 	ID string
+	// Name, Created and ExecIDs are a container's. ExecIDs has the commands that `docker exec` is running in it.
+	Name, Created string
+	ExecIDs       []string
 	// Image is the id of a container's image.
 	Image  string
 	Config struct {

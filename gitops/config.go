@@ -88,3 +88,14 @@ func FormatConfig(settings []Setting) string {
 	}
 	return text.String()
 }
+
+// SetInFile sets a key in one config file, and leaves the rest of the file as it is.
+func SetInFile(ctx context.Context, file, key, value string) error {
+	return git{dir: "/"}.do(ctx, "config", "--file", file, "--replace-all", key, value)
+}
+
+// ParseConfig lists the settings in the text of a config file. It does not follow includes.
+func ParseConfig(ctx context.Context, text string) ([]Setting, error) {
+	out, err := git{dir: "/"}.feed(ctx, text+"\n", "config", "--file", "-", "--no-includes", "--list", "-z")
+	return parseLocalSettings(out), err
+}

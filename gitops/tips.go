@@ -58,7 +58,7 @@ func (c Checkout) WorktreeTips(ctx context.Context) (Tips, error) {
 		tips.addNamed(name, ids)
 	}
 	moves, err := c.readLines("logs/HEAD")
-	tips.Incidental = detachedTips(moves, len(tips.Named) > 0 && tips.Named[0].Name == "HEAD")
+	tips.Incidental = DetachedTips(moves, len(tips.Named) > 0 && tips.Named[0].Name == "HEAD")
 	return tips, err
 }
 
@@ -79,13 +79,13 @@ func (c Checkout) reftableTips(ctx context.Context) (Tips, error) {
 	out, err := c.metadata().run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=- %H%x09%gs", "HEAD", "--")
 	moves := splitOutput(out, "\n")
 	slices.Reverse(moves)
-	return Tips{Named: append([]Tip{{Name: "HEAD", ID: head}}, refs...), Incidental: detachedTips(moves, branch == "")}, err
+	return Tips{Named: append([]Tip{{Name: "HEAD", ID: head}}, refs...), Incidental: DetachedTips(moves, branch == "")}, err
 }
 
-// detachedTips returns the commits that HEAD pointed at while it was detached. moves is HEAD's reflog, oldest
+// DetachedTips returns the commits that HEAD pointed at while it was detached. moves is HEAD's reflog, oldest
 // first, and detached says whether HEAD is detached at present. The other commits in moves are also in a
 // branch's reflog, which outlives the worktree.
-func detachedTips(moves []string, detached bool) []Tip {
+func DetachedTips(moves []string, detached bool) []Tip {
 	var tips []Tip
 	for _, move := range slices.Backward(moves) {
 		header, message, _ := strings.Cut(move, "\t")
@@ -122,7 +122,7 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 	if err != nil {
 		return tips, nil, err
 	}
-	tips.Incidental = detachedTips(moves, len(detached) > 0)
+	tips.Incidental = DetachedTips(moves, len(detached) > 0)
 	// A submodule's commit is often fetched by its ID, so only FETCH_HEAD names it.
 	if fetched, err = c.commitsInFile("FETCH_HEAD"); err != nil {
 		return tips, nil, err

@@ -39,6 +39,8 @@ const (
 	ForgeLogin Forward = "forge-login"
 	// HostState is the repository's git folder and the fr home.
 	HostState Forward = "host-state"
+	// GitCryptKey is the keys of a repository that git-crypt has unlocked. No profile asks for them: allowing them gives them.
+	GitCryptKey Forward = "git-crypt-key"
 )
 
 // ContainerAccess is the settings for what a container may reach. They can differ between repositories.
@@ -89,7 +91,7 @@ func (m *GitMount) UnmarshalYAML(node *yaml.Node) error {
 
 // UnmarshalYAML rejects an unknown value.
 func (f *Forward) UnmarshalYAML(node *yaml.Node) error {
-	return oneOf(node, f, SSHAgent, SSHKeys, ForgeLogin, HostState)
+	return oneOf(node, f, SSHAgent, SSHKeys, ForgeLogin, HostState, GitCryptKey)
 }
 
 // oneOf stores a node's value, in lower case, in target. It returns an error unless the value is one of choices.

@@ -16,19 +16,54 @@ import (
 // find has no -L.
 const chownScript = `owner=$1; shift; find "$@" -xdev ! -user "${owner%:*}" -exec chown -h "$owner" {} +`
 
-// chownToOperator makes the operator the owner of the files that the container's users left in the worktree and the
-// repository. It does nothing if fr runs as root, which can remove any file.
+// chownToOperator makes the operator the owner of the files that the container's users left in the worktree and in git's folders.
 func (c Container) chownToOperator(ctx context.Context, saved containerState, group Group) error {
-	if owned, err := c.Worktree.IsOwned(); err != nil || !owned || os.Getuid() == 0 {
+	if owned, err := c.Worktree.IsOwned(); err != nil || !owned {
 		return err
 	}
+	dirs, err := c.sharedGitDirs(saved)
+	return errors.Join(err, c.chown(ctx, saved, group, append(dirs, c.Worktree.Dir, c.GitDir().Dir())...))
+}
+
+// sharedGitDirs returns the parts of the real git folder in which a container without a private one leaves files.
+func (c Container) sharedGitDirs(saved containerState) ([]string, error) {
+	if saved.PrivateGit {
+		return nil, nil
+	}
 	checkout, err := c.Worktree.Checkout()
+	dirs := []string{checkout.GitDir}
+	for _, name := range []string{"objects", "refs/heads", "refs/tags", "logs/refs/heads", "lfs"} {
+		dirs = append(dirs, filepath.Join(c.Project.Git.CommonDir, name))
+	}
+	return dirs, err
+}
+
+// reclaimShared is for old containers that are about to be replaced, and that may have had no private git folder.
+func (c Container) reclaimShared(ctx context.Context, old Group) error {
+	saved, err := c.loadState()
+	if err != nil || len(old) == 0 || saved.PrivateGit {
+		return err
+	}
+	dirs, err := c.sharedGitDirs(saved)
+	return errors.Join(err, c.chown(ctx, saved, old, append(dirs, c.GitDir().Dir())...))
+}
+
+func (c Container) reclaimGitDir(ctx context.Context) error {
+	saved, group, err := c.stateAndGroup(ctx)
 	if err != nil {
 		return err
 	}
+	return c.chown(ctx, saved, group, c.GitDir().Dir())
+}
+
+// chown does nothing if fr runs as root, which can change any file.
+func (c Container) chown(ctx context.Context, saved containerState, group Group, dirs ...string) (err error) {
+	if os.Getuid() == 0 {
+		return nil
+	}
 	var mounts []devc.Mount
 	args := []string{fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())}
-	for _, dir := range append([]string{checkout.Dir, checkout.GitDir}, c.GitDir().Writable()...) {
+	for _, dir := range dirs {
 		if dir != "" && hasForeignFiles(dir) {
 			target := fmt.Sprint("/fr-reclaim/", len(mounts))
 			mounts, args = append(mounts, devc.Bind(dir, target)), append(args, target)

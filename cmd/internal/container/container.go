@@ -71,7 +71,7 @@ func (c Container) idLabel() devc.Label { return devc.Label{Key: workspaceKey, V
 
 // GitDir is the container's git folder.
 func (c Container) GitDir() gitdir.Folder {
-	return gitdir.Folder{Runtime: c.Worktree.Runtime(), Repo: c.Project.Git, Branch: c.Branch}
+	return gitdir.Folder{Worktree: c.Worktree, Branch: c.Branch, Log: c.Project.Log, Reclaim: c.reclaimGitDir}
 }
 
 // labels returns the labels that identify a container's workspace and its role there.
@@ -126,7 +126,7 @@ func (g Group) activeIDs() []string { return g.ids(devc.Running, devc.Paused, de
 
 // listedKeys are the labels that are read when containers are listed.
 var listedKeys = []string{
-	workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel,
+	workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, replacesKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel,
 }
 
 // Inventory returns all containers of an fr home, by workspace id. It calls the engine once.

@@ -75,6 +75,9 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 			return err
 		}
 	}
+	if err := c.reclaimShared(ctx, old); err != nil {
+		return fmt.Errorf("take back the files that the old container made: %w", err)
+	}
 	var discard func()
 	if p.scratch, discard, err = c.scratchDir("create"); err != nil {
 		return err
@@ -114,6 +117,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 		Config: found.HostPath(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
 		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{},
 	}
+	p.state.PrivateGit, p.state.Repo = !p.state.PlainGit, c.Project.Git.CommonDir
 	p.exposure.Variables = p.reach.Variables
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return nil, err
@@ -169,6 +173,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, noCache b
 		return fmt.Errorf("lease host ports: %w", err)
 	}
 	all.publish(leases)
+	if err := p.prepareGitDir(ctx); err != nil {
+		return err
+	}
 	return format.render(all, name)
 }
 
@@ -227,17 +234,32 @@ func (p *plan) launch(ctx context.Context) error {
 		id, err = l.Create(ctx)
 		return err
 	})
+	defer p.GitDir().SyncOrWarn(ctx) // for what the lifecycle commands did
 	if err != nil {
 		return errors.Join(err, p.saveState(&p.state, creating))
 	}
 	if err := p.probeEnv(ctx, &p.state, id); err != nil {
 		return fmt.Errorf("read the container's user and environment: %w", err)
 	}
-	if user, _, _ := strings.Cut(p.state.User, ":"); os.Getuid() == 0 && user != "root" && user != "0" {
-		if _, err := p.login(p.state).Script(ctx, `test -w "$1"`, p.state.Root); err != nil {
-			p.Project.Log.Warnf("%s can't write to the worktree, because root owns it; "+
-				`run fr as an ordinary user, or set "remoteUser": "root"`, user)
-		}
+	if user, _, _ := strings.Cut(p.state.User, ":"); os.Getuid() != 0 || (user != "root" && user != "0") {
+		p.checkOwnership(ctx, user)
 	}
 	return p.saveState(&p.state, ready)
+}
+
+// checkOwnership is for a container whose user may not own the worktree.
+func (p *plan) checkOwnership(ctx context.Context, user string) {
+	const check = `test -w "$1" || echo read-only; git -C "$1" rev-parse 2>&1 | grep -o safe.directory; true`
+	found, _ := p.login(p.state).Script(ctx, check, p.state.Root) // a container without a shell fails at its first command
+	if strings.Contains(found, "read-only") && os.Getuid() == 0 {
+		p.Project.Log.Warnf("%s can't write to the worktree, because root owns it; "+
+			`run fr as an ordinary user, or set "remoteUser": "root"`, user)
+	}
+	// Git before 2.38 does not take this setting from the environment.
+	if root := p.login(p.state); strings.Contains(found, "safe.directory") {
+		root.User = "0"
+		if _, err := root.Script(ctx, `git config --system --add safe.directory '*'`); err != nil {
+			p.Project.Log.Warnf("git in the container refuses the worktree, because %s does not own it: %s", user, ui.OneLine(err))
+		}
+	}
 }

@@ -33,7 +33,8 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 	if err != nil {
 		return 0, err
 	}
-	if saved.Phase == ready && !command.RefreshEnv {
+	if saved.Phase == ready && !command.RefreshEnv && !saved.needsMigration() &&
+		(saved.Repo == "" || saved.Repo == c.Project.Git.CommonDir) {
 		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
 			return code, err
 		}
@@ -73,13 +74,15 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	if err := saved.setEnv(&exec, command.Env); err != nil {
 		return 0, err
 	}
-	if !saved.PlainGit {
-		stale := func(err error) { c.Project.Log.Warnf("git in the container may see old branches: %v", err) }
-		if err := c.GitDir().Refresh(ctx); err != nil {
-			stale(err)
-		} else {
-			defer c.GitDir().Watch(ctx, stale)()
+	if saved.PrivateGit {
+		folder := c.GitDir()
+		_ = folder.Sync(ctx) // the sync after the command reports a failure
+		folder.Report()
+		if folder.NeedsRemount() {
+			return 0, devc.ErrNotRunning
 		}
+		defer c.syncAfterCommand(context.WithoutCancel(ctx), saved)
+		defer folder.Watch(ctx)()
 	}
 	code, err := exec.Run(ctx)
 	// This failure is not retried, because Docker may already have read the command's input and written to its output.

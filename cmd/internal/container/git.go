@@ -3,12 +3,13 @@ package container
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
 	"fr/gitops"
-	"fr/state/safefs"
 )
 
 // gitConfigCount is the variable that says how many settings git finds in its environment.
@@ -34,30 +35,15 @@ func (p *plan) mountGit(ctx context.Context) error {
 	}
 	// The container's user often does not own the files, and git would then refuse to work with them.
 	extra := []gitops.Setting{{Key: "safe.directory", Value: "*"}}
-	switch {
-	case p.state.PlainGit:
+	if p.state.PlainGit {
 		p.gitMounts = gitdir.PlainMounts(p.Project.Git)
 		for _, key := range []string{"user.name", "user.email"} {
 			if value := gitops.Value(all, key); value != "" {
 				extra = append(extra, gitops.Setting{Key: key, Value: value})
 			}
 		}
-	case gitops.Value(all, "extensions.refstorage") == "reftable":
-		return refusal.New(refusal.BadLayout, "this repository keeps its refs in a reftable, "+
-			"which can't be shared with a container without also sharing the base checkout's HEAD").
-			Then("run `git refs migrate --ref-format=files`; or, to give the container the whole git folder, "+
-				"ask the operator to set `git_mount: plain` in %s", config.SettingsPath(p.Project.Home))
-	default:
-		if p.gitMounts, err = p.GitDir().Prepare(ctx, checkout); err != nil {
-			return err
-		}
-	}
-	for _, mount := range p.gitMounts {
-		if _, inside := safefs.Within(checkout.GitDir, mount.Source()); inside {
-			if err := p.pinBind(checkout.GitDir, mount.Source()); err != nil {
-				return err
-			}
-		}
+	} else if p.gitMounts, err = p.GitDir().Mounts(); err != nil {
+		return err
 	}
 	p.gitEnv = []string{fmt.Sprint(gitConfigCount, "=", len(extra))}
 	for i, setting := range extra {
@@ -65,4 +51,51 @@ func (p *plan) mountGit(ctx context.Context) error {
 			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting.Value))
 	}
 	return nil
+}
+
+// prepareGitDir makes the private git folder ready, once the worktree's path in the container is known.
+func (p *plan) prepareGitDir(ctx context.Context) error {
+	if p.state.PlainGit {
+		p.GitDir().SyncOrWarn(ctx) // an earlier container may have had one
+		return nil
+	}
+	access := gitdir.Access{Root: p.state.Root, CryptKey: slices.Contains(p.access.AllowForwards, config.GitCryptKey)}
+	if p.GitDir().HasCryptKeys() && !access.CryptKey {
+		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it can't stage, "+
+			"compare or check out a change to them. Do that on the host; or add `allow_forwards: [%s]` to %s, and run `%s`",
+			config.GitCryptKey, config.SettingsPath(p.Project.Home), p.Owner.Remedy(Rebuild))
+	}
+	return p.GitDir().Prepare(ctx, access)
+}
+
+// checkRepoPath refuses a container that was made before the repository was moved, because its git mounts have the old path.
+func (c Container) checkRepoPath(group Group) error {
+	if main, exists := group.Primary(); exists && main.Labels[repoKey] != c.Project.Git.CommonDir {
+		return refusal.New(refusal.Mismatch, "the repository has moved from %s since the container of %s was made, so git can't work in it",
+			main.Labels[repoKey], c.Owner.Name()).Then("run `%s`, which keeps the worktree and the stash", c.Owner.Remedy(Rebuild))
+	}
+	return nil
+}
+
+// embedScript moves each submodule's repository from the folder $1 into the submodule, deepest first. fr checks submodules out that way,
+// because the link that git makes instead is relative, and so is broken on the other side.
+const embedScript = `cd / && find "$1" -type f -name config | sort -r | while IFS= read -r config; do
+	dir=${config%/config}
+	tree=$(git config -f "$config" core.worktree) || continue
+	if tree=$(cd "$dir" && cd "$tree" && pwd) && [ -f "$tree/.git" ]; then
+		rm -rf "$tree/.git.new" && cp -a "$dir" "$tree/.git.new" && git config -f "$tree/.git.new/config" --unset core.worktree &&
+			rm "$tree/.git" && mv "$tree/.git.new" "$tree/.git" && rm -rf "$dir"
+	else
+		git config -f "$config" --unset core.worktree
+	fi || exit
+done`
+
+// syncAfterCommand carries to the host what a command did with git.
+func (c Container) syncAfterCommand(ctx context.Context, saved containerState) {
+	if modules, found := c.GitDir().HasSubmodules(); found && !c.runsCommands(ctx, saved.ContainerID) {
+		if _, err := c.Script(ctx, embedScript, modules); err != nil {
+			c.Project.Log.Warnf("git on the host can't yet read a submodule that was cloned in the container: %s", ui.OneLine(err))
+		}
+	}
+	c.GitDir().SyncOrWarn(ctx)
 }

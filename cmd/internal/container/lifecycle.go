@@ -22,10 +22,13 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	main, exists := group.Primary()
-	if !exists || saved.Phase == missing || saved.Phase == creating {
+	if _, exists := group.Primary(); !exists || saved.Phase == missing || saved.Phase == creating {
 		return c.warnIfExited(ctx, c.create(ctx, group, options))
 	}
+	if group, err = c.makeUsable(ctx, &saved, group); err != nil {
+		return err
+	}
+	main, _ := group.Primary()
 	if current, err := c.resolveProfile(ctx); err != nil || digestOf(current) != saved.Digest {
 		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it",
 			c.Profile, c.Owner.Remedy(Rebuild))
@@ -46,6 +49,21 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		}
 	}
 	return c.resume(ctx, &saved, group, ui.EveryLine)
+}
+
+// makeUsable does what must come before a command can use git in an existing container. It may stop or replace the containers, and returns
+// them as they are afterwards.
+func (c Container) makeUsable(ctx context.Context, saved *containerState, group Group) (Group, error) {
+	if err := c.checkRepoPath(group); err != nil {
+		return nil, err
+	}
+	if saved.PrivateGit && c.GitDir().NeedsRemount() {
+		var err error
+		if group, err = c.stopGroup(ctx, saved, group, false); err != nil {
+			return nil, err
+		}
+	}
+	return c.migrate(ctx, saved, group)
 }
 
 // Rebuild replaces the container with one from the profile as it is now.
@@ -81,7 +99,13 @@ func (c Container) Restart(ctx context.Context, force bool) error {
 	if _, exists := group.Primary(); !exists || saved.Phase == missing {
 		return c.noContainer()
 	}
+	if err := c.checkRepoPath(group); err != nil {
+		return err
+	}
 	if group, err = c.stopGroup(ctx, &saved, group, force); err != nil {
+		return err
+	}
+	if group, err = c.migrate(ctx, &saved, group); err != nil {
 		return err
 	}
 	return c.resume(ctx, &saved, group, ui.EveryLine)
@@ -94,6 +118,7 @@ func (c Container) Stop(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	_, err = c.stopGroup(ctx, &saved, group, false)
+	c.GitDir().SyncOrWarn(ctx)
 	return true, err
 }
 
@@ -138,6 +163,9 @@ func (c Container) stopGroup(ctx context.Context, saved *containerState, group G
 // container.
 func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containerState, error) {
 	saved, group, err := c.stateAndGroup(ctx)
+	if err == nil {
+		group, err = c.makeUsable(ctx, &saved, group)
+	}
 	if err != nil {
 		return saved, err
 	}
@@ -178,12 +206,12 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 			return err
 		}
 	}
-	if !saved.PlainGit {
-		if err := c.GitDir().Refresh(ctx); err != nil {
-			return err
-		}
+	_ = c.GitDir().Sync(ctx) // the sync after the start commands reports a failure
+	defer c.GitDir().SyncOrWarn(ctx)
+	if err := errors.Join(c.GitDir().Remounted(), startGroup(ctx, c.Project.Engine, group)); err != nil {
+		return err
 	}
-	if err := startGroup(ctx, c.Project.Engine, group); err != nil {
+	if err := c.finishMigration(ctx, saved, main.ID); err != nil {
 		return err
 	}
 	var failure error

@@ -41,9 +41,10 @@ func (c Container) listResources(ctx context.Context) (resources, error) {
 		return err
 	})
 	queries.Go(func() (err error) {
-		found.volumes, err = c.Project.Engine.VolumesNamed(ctx, project+"_", id)
+		takenOver := c.takenOverVolumes()
+		found.volumes, err = c.Project.Engine.VolumesNamed(ctx, append([]string{project + "_", id}, takenOver...)...)
 		found.volumes = slices.DeleteFunc(found.volumes, func(name string) bool {
-			return !strings.HasPrefix(name, project+"_") && !strings.Contains(name, id)
+			return !strings.HasPrefix(name, project+"_") && !strings.Contains(name, id) && !slices.Contains(takenOver, name)
 		})
 		return err
 	})

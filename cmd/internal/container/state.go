@@ -52,6 +52,12 @@ type containerState struct {
 	Image        string            `json:"image"`
 	PlainGit     bool              `json:"plain_git"`
 	SharedImages []string          `json:"shared_images"`
+	// PrivateGit means that the container has a private git folder. One with neither this nor PlainGit must be migrated. Replaced has
+	// the ids of the containers that a migration has copied, until it ends.
+	PrivateGit bool     `json:"private_git"`
+	Replaced   []string `json:"replaced"`
+	// Repo is the path of the git folder when the container was created, or "" if that was not saved.
+	Repo string `json:"repo"`
 	// NoStartCommands lets a resume skip the devcontainer CLI.
 	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }

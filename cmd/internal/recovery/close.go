@@ -100,12 +100,12 @@ func (r *recovery) rescueHistory(ctx context.Context) error {
 		return err
 	}
 	checkout, err := r.checkout(ctx)
-	private, privateErr := r.containerTips()
+	private, privateErr := r.containerWork(ctx)
 	if err := cmp.Or(err, privateErr); err != nil {
 		return err
 	}
 	checkout.Dir = ""
-	loss, err := rescue.Assess(ctx, r.Git, checkout, rescue.Options{ExtraTips: private, OnlyHistory: true})
+	loss, err := rescue.Assess(ctx, r.Git, checkout, rescue.Options{Private: private, OnlyHistory: true})
 	if err != nil {
 		return fmt.Errorf("find the commits of the deleted worktree: %w", err)
 	}
@@ -141,11 +141,11 @@ func (r *recovery) assess(ctx context.Context, held snapshot.Files) (loss rescue
 	if err != nil {
 		return loss, err
 	}
-	private, err := r.containerTips()
+	private, err := r.containerWork(ctx)
 	if err != nil {
 		return loss, err
 	}
-	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{ExtraTips: private}); err != nil || checkout.GitDir == "" {
+	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{Private: private}); err != nil || checkout.GitDir == "" {
 		return loss, err
 	}
 	if held != nil {

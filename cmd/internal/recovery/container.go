@@ -8,7 +8,7 @@ import (
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/gitops"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/runner"
 	"fr/state/safefs"
 )
@@ -83,15 +83,18 @@ func (r *recovery) freezeContainer(ctx context.Context) error {
 	if r.Profile == "" {
 		return nil
 	}
+	defer r.container().GitDir().SyncOrWarn(ctx) // for what the processes that were left running did
 	return r.container().Freeze(ctx)
 }
 
-// containerTips returns the commits that only the container's git folder holds.
-func (r *recovery) containerTips() ([]gitops.Tip, error) {
+// containerWork returns what only the container's git folder holds. That folder is about to be removed.
+func (r *recovery) containerWork(ctx context.Context) (rescue.Private, error) {
 	if r.Profile == "" {
-		return nil, nil
+		return rescue.Private{}, nil
 	}
-	return r.container().GitDir().PrivateTips()
+	folder := r.container().GitDir()
+	defer folder.Report()
+	return folder.Collect(ctx, true)
 }
 
 func (r *recovery) removeContainer(ctx context.Context) error {
@@ -104,6 +107,9 @@ func (r *recovery) removeContainer(ctx context.Context) error {
 		return err
 	}
 	if err := ctr.Remove(ctx); err != nil {
+		return err
+	}
+	if err := ctr.GitDir().Release(ctx); err != nil {
 		return err
 	}
 	return safefs.RemoveTree(string(runtime))

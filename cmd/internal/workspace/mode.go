@@ -9,7 +9,7 @@ import (
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/gitops"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -33,6 +33,9 @@ type mode interface {
 	// secretsToMask returns the secret values that fr passes to commands.
 	secretsToMask() ([]string, error)
 
+	// syncGit carries commits and staged changes between the containers and the host. report prints what syncs had to say.
+	syncGit(ctx context.Context, report bool) error
+
 	// inspect adds the state of the containers to a status.
 	inspect(status *Status, inventory func() (map[string]container.Group, error))
 
@@ -42,8 +45,8 @@ type mode interface {
 
 	// freeze kills the containers, and reports false if the mode has none.
 	freeze(ctx context.Context) (bool, error)
-	// collectWork returns the commits that only the containers refer to.
-	collectWork() ([]gitops.Tip, error)
+	// collectWork returns the work that only the containers refer to. See Workspace.CollectWork.
+	collectWork(ctx context.Context, setAside bool) (rescue.Private, error)
 	// removeContainers removes the containers, with the networks and volumes that only they use.
 	removeContainers(ctx context.Context) error
 	// removeCheckout removes the files that fr created. The caller has already saved any work in them.

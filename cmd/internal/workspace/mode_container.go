@@ -14,8 +14,8 @@ import (
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/devc"
-	"fr/gitops"
 	"fr/runner"
 	"fr/state"
 )
@@ -135,8 +135,27 @@ func (m containerMode) freeze(ctx context.Context) (bool, error) {
 	return true, m.container().Freeze(ctx)
 }
 
-func (m containerMode) collectWork() ([]gitops.Tip, error) {
-	return m.container().GitDir().PrivateTips()
+func (m containerMode) syncGit(ctx context.Context, report bool) error {
+	folder := m.container().GitDir()
+	if report {
+		defer folder.Report()
+	}
+	return folder.Sync(ctx)
+}
+
+func (m containerMode) collectWork(ctx context.Context, setAside bool) (rescue.Private, error) {
+	folder := m.container().GitDir()
+	if setAside {
+		defer folder.Report()
+	}
+	return folder.Collect(ctx, setAside)
+}
+
+func (m containerMode) removeCheckout(ctx context.Context) error {
+	if err := m.ownedWorktree.removeCheckout(ctx); err != nil {
+		return err
+	}
+	return m.container().GitDir().Release(ctx)
 }
 
 func (m containerMode) removeContainers(ctx context.Context) error { return m.container().Remove(ctx) }

@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -91,6 +92,10 @@ func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
 
 func (hostMode) freeze(context.Context) (bool, error) { return false, nil }
 
-func (hostMode) collectWork() ([]gitops.Tip, error) { return nil, nil }
+func (hostMode) syncGit(context.Context, bool) error { return nil }
+
+func (hostMode) collectWork(context.Context, bool) (rescue.Private, error) {
+	return rescue.Private{}, nil
+}
 
 func (hostMode) removeContainers(context.Context) error { return nil }

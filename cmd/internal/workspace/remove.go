@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"fr/cmd/internal/workspace/session"
-	"fr/gitops"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/state/safefs"
 )
 
@@ -16,8 +16,11 @@ import (
 // It reports false if the mode has no containers.
 func (w Workspace) Freeze(ctx context.Context) (bool, error) { return w.mode().freeze(ctx) }
 
-// CollectWork returns the commits that only the workspace's containers refer to, such as their stash.
-func (w Workspace) CollectWork() ([]gitops.Tip, error) { return w.mode().collectWork() }
+// CollectWork returns the work that only the workspace's containers refer to, such as their stash. It fails if some of their work can't be
+// brought to the host, unless setAside is given: their git folder is then kept in the fr home.
+func (w Workspace) CollectWork(ctx context.Context, setAside bool) (rescue.Private, error) {
+	return w.mode().collectWork(ctx, setAside)
+}
 
 // RemoveContainers removes the containers, and everything in the engine that only they use.
 func (w Workspace) RemoveContainers(ctx context.Context) error { return w.mode().removeContainers(ctx) }

@@ -96,6 +96,7 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 		return nil, refusal.New(refusal.WrongMode, "--stats needs a container that fr manages, and the %s mode has none",
 			workspaces[0].Record.Mode()).Then("leave out --stats")
 	}
+	iter.ForEach(workspaces, func(w *Workspace) { w.SyncGitOrWarn(ctx) })
 	byProject := map[*repo.Project][]*Status{}
 	for i, w := range workspaces {
 		rows[i] = w.recordedStatus()

@@ -82,6 +82,7 @@ func (w *Workspace) reopen(ctx context.Context, request Request) error {
 		return refusal.New(refusal.Mismatch, "the workspace of %s is at %s, not %s", w.Record.Branch, w.Record.Worktree, request.Path).
 			Then("leave out --path")
 	}
+	w.SyncGitOrWarn(ctx)
 	return w.mode().reopen(ctx, request)
 }
 

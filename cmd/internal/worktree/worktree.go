@@ -4,9 +4,12 @@ package worktree
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Worktree is a linked worktree of fr's, whether or not it exists yet.
@@ -56,12 +59,28 @@ func (w Worktree) IsOwned() (bool, error) {
 
 // AddOnBranch registers the worktree on an existing branch, locked and without files.
 func (w Worktree) AddOnBranch(ctx context.Context, branch, lockReason string) error {
-	return w.withGitLock(ctx, func() error { return w.Repo.AddWorktree(ctx, w.Dir, branch, lockReason) })
+	return w.addEmpty(ctx, func() error { return w.Repo.AddWorktree(ctx, w.Dir, branch, lockReason) })
 }
 
 // AddDetached registers the worktree at a commit, locked and without files.
 func (w Worktree) AddDetached(ctx context.Context, at gitops.OID, lockReason string) error {
-	return w.withGitLock(ctx, func() error { return w.Repo.AddDetached(ctx, w.Dir, at, lockReason) })
+	return w.addEmpty(ctx, func() error { return w.Repo.AddDetached(ctx, w.Dir, at, lockReason) })
+}
+
+// addEmpty calls add, and then links the repository's git-crypt keys, if it has any, to where git-crypt looks for a worktree's.
+func (w Worktree) addEmpty(ctx context.Context, add func() error) error {
+	const keys = "git-crypt"
+	if err := w.withGitLock(ctx, add); err != nil {
+		return err
+	}
+	if present, err := safefs.Exists(filepath.Join(w.Repo.CommonDir, keys)); !present {
+		return err
+	}
+	checkout, err := w.Checkout()
+	if err != nil || checkout.GitDir == "" {
+		return err
+	}
+	return os.Symlink(filepath.Join("..", "..", keys), filepath.Join(checkout.GitDir, keys))
 }
 
 // AddPlain checks out an existing branch in the worktree, and leaves it unlocked.

@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/repo/upstream"
+	"fr/cmd/internal/workspace"
 	"fr/gitops"
 )
 
@@ -28,6 +29,9 @@ type finishedBranch struct {
 
 // fetchBranch fetches the branch and the default branch from origin. defaultBranch is "" for origin's own default.
 func fetchBranch(ctx context.Context, p *repo.Project, name, defaultBranch string) (finishedBranch, error) {
+	if err := workspace.SyncBranch(ctx, p, name); err != nil {
+		return finishedBranch{}, err
+	}
 	remote, err := p.Remote(ctx)
 	if err != nil {
 		return finishedBranch{}, err

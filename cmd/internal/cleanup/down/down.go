@@ -139,6 +139,7 @@ func (r *removal) removeContainers(ctx context.Context) error {
 	if err := r.RemoveContainers(ctx); err != nil {
 		return err
 	}
+	r.containersGone = true
 	// Removing containers takes seconds. Look again, so that anything that the host wrote meanwhile is rescued too.
 	r.inspectWorktree(ctx)
 	return nil

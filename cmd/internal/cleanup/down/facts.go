@@ -25,6 +25,8 @@ type removal struct {
 	checkout gitops.Checkout
 	// owned means that fr can prove that it created the folder.
 	owned bool
+	// containersGone means that the removal is past the point at which it can be refused.
+	containersGone bool
 	// tip is the branch's commit when checkLanded last ran.
 	tip gitops.OID
 	facts
@@ -59,6 +61,11 @@ func newRemoval(ctx context.Context, w workspace.Workspace, lookup *upstream.Loo
 // gather collects the facts. It asks origin and the forge first, unless Force is set. It inspects the worktree last, so
 // that it does not miss files that are written during those slow calls.
 func (r *removal) gather(ctx context.Context) {
+	sync := r.SyncGit
+	if r.options.Unattended {
+		sync = r.SyncGitQuietly
+	}
+	_ = sync(ctx) // inspectWorktree reports a failure
 	if !r.noCheckout && !r.options.Force {
 		var fetching conc.WaitGroup
 		fetching.Go(func() { _, _ = r.lookup.DefaultBranch() }) // the lookup keeps the result for checkLanded
@@ -119,7 +126,7 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	private, err := r.CollectWork()
+	private, err := r.CollectWork(ctx, r.containersGone)
 	if err != nil {
 		return rescue.Loss{}, err
 	}
@@ -128,7 +135,7 @@ func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescu
 		return name == state.MarkerName || generated(name) || ignored.Unchanged(base, checkout.Dir, name)
 	}
 	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{
-		ExtraTips: private, OnlyHistory: checkout.Dir == "", Disposable: disposable,
+		Private: private, OnlyHistory: checkout.Dir == "", Disposable: disposable,
 	})
 	if r.Record.Pending { // in an unfinished checkout, the files that look deleted were never written
 		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })

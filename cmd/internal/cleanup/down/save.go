@@ -44,7 +44,7 @@ func (r *removal) saveUnreadable(ctx context.Context) error {
 	for _, part := range []gitops.Checkout{{GitDir: r.checkout.GitDir}, {Dir: r.checkout.Dir}} {
 		loss, err := r.findLoss(ctx, part)
 		if part.Dir != "" {
-			loss.Commits = nil // the first rescue already has the container's commits
+			loss.Commits, loss.Incidental = nil, nil // the first rescue already has the container's commits
 		}
 		if err == nil {
 			err = r.rescue(ctx, loss)

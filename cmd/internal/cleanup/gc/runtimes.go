@@ -18,7 +18,7 @@ const noLocatorGrace = 24 * time.Hour
 
 // sweepRuntimes removes the runtime folders of workspaces that are gone, which also frees their ports. These folders
 // are internal to fr, so it returns no rows.
-func (s Sweep) sweepRuntimes(context.Context) ([]Row, error) {
+func (s Sweep) sweepRuntimes(ctx context.Context) ([]Row, error) {
 	runtimes, err := s.Operator.Home.Runtimes()
 	for _, runtime := range runtimes {
 		if s.DryRun || s.recorded[runtime.ID()] || s.now.Sub(safefs.ModTime(string(runtime))) < detachedGrace {
@@ -27,11 +27,18 @@ func (s Sweep) sweepRuntimes(context.Context) ([]Row, error) {
 		owner, locatorErr := runtime.Locator()
 		_, damaged := errors.AsType[*state.CorruptError](locatorErr)
 		noLocator := damaged || errors.Is(locatorErr, fs.ErrNotExist)
-		if (locatorErr == nil && s.isAbandoned(owner)) || (noLocator && s.isUnneeded(runtime)) {
+		if (locatorErr == nil && s.isAbandoned(owner) && s.takeWork(ctx, runtime, owner)) || (noLocator && s.isUnneeded(runtime)) {
 			err = errors.Join(err, safefs.RemoveTree(string(runtime)))
 		}
 	}
 	return nil, err
+}
+
+// takeWork brings the commits in an abandoned workspace's private git folder to its repository, and reports whether the folder may go. The
+// refs that keep its stash are left in the repository, because nothing rescues it.
+func (s Sweep) takeWork(ctx context.Context, runtime state.Runtime, owner state.Locator) bool {
+	folder := gitdir.Folder{Worktree: s.Operator.ProjectAt(owner.GitCommonDir).WorktreeAt(owner.Worktree), Branch: owner.Branch}
+	return folder.Worktree.Runtime() != runtime || folder.Sync(ctx) == nil
 }
 
 // isUnneeded reports whether a runtime folder with no locator and no record is certainly unused. An interrupted removal
@@ -49,7 +56,7 @@ func (s Sweep) isUnneeded(runtime state.Runtime) bool {
 	if err != nil || len(recoveries.Unreadable) > 0 || slices.ContainsFunc(recoveries.Records, owns) {
 		return false
 	}
-	if hadContainer, err := safefs.Exists(gitdir.Folder{Runtime: runtime}.Dir()); !hadContainer {
+	if hadContainer, err := safefs.Exists(gitdir.DirIn(runtime)); !hadContainer {
 		return err == nil
 	}
 	groups, err := s.inventory()

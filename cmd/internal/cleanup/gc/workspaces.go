@@ -35,6 +35,9 @@ func (s Sweep) sweepRepository(ctx context.Context, p *repo.Project) []Row {
 			due = append(due, record)
 		}
 	}
+	iter.ForEach(due, func(record *state.Record) {
+		_ = workspace.Workspace{Project: p, Record: *record}.SyncGitQuietly(ctx) // a failure keeps the workspace when it is to be removed
+	})
 	lookup := upstream.OfRecords(ctx, p, due...)
 	return append(rows, iter.Map(due, func(record *state.Record) Row {
 		return s.sweepWorkspace(ctx, workspace.Workspace{Project: p, Record: *record}, lookup)

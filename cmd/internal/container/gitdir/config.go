@@ -1,21 +1,20 @@
 package gitdir
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"fr/gitops"
+	"fr/state"
 	"fr/state/safefs"
 )
 
-// readOnlyName is the name of the read-only folder within the container's git folder.
-const readOnlyName = "fr-host"
+// copiedConfig is the file with the host's settings, which the container's own config file includes.
+const copiedConfig = "fr-host.config"
+
+var includeCopied = gitops.Setting{Key: "include.path", Value: copiedConfig, Local: true}
 
 // safeSettings returns the settings that a container may see, without any credentials in their values.
 func safeSettings(all []gitops.Setting) []gitops.Setting {
@@ -25,8 +24,8 @@ func safeSettings(all []gitops.Setting) []gitops.Setting {
 		`filter\.lfs\.(clean|smudge|process|required))$`)
 	// repositoryKeys is an allowlist, because any other key may hold a credential.
 	repositoryKeys := regexp.MustCompile(`^(` + strings.Join([]string{
-		`core\.(filemode|logallrefupdates|ignorecase|precomposeunicode|symlinks|safecrlf|whitespace|commentchar|sparsecheckout(cone)?)`,
-		`index\.sparse`, `(merge|rebase|rerere|diff|status|apply|blame|filter)\..*`, `pull\.(rebase|ff)`, `commit\.(cleanup|verbose)`,
+		`core\.(filemode|ignorecase|precomposeunicode|symlinks|safecrlf|whitespace|commentchar|sparsecheckout(cone)?)`,
+		`index\.sparse`, `(merge|rebase|rerere|diff|status|apply|blame|filter|hook)\..*`, `pull\.(rebase|ff)`, `commit\.(cleanup|verbose)`,
 		`remote\..*\.(url|fetch|promisor|partialclonefilter)`, `branch\..*\.(remote|merge|rebase)`, `submodule\.(.*\.)?(url|active)`,
 		`lfs\.repositoryformatversion`,
 	}, "|") + `)$`)
@@ -53,57 +52,46 @@ func hostPath(path string) string {
 	return ""
 }
 
-// writeFormat resets the container's config file to the repository format and an include of the copied settings.
-// Settings that the container adds to the file do not reach the host.
-func (f Folder) writeFormat(ctx context.Context, root *os.Root) error {
-	// formatKeys are those that git reads only from the config file itself.
-	formatKeys := regexp.MustCompile(`^(core\.bare|extensions\.(objectformat|partialclone|worktreeconfig))$`)
-	all, err := f.Repo.Settings(ctx)
-	if err != nil {
+// writeConfig copies the safe settings. It then puts what fr needs into the container's own config file, and keeps the rest of that file.
+func (r *run) writeConfig(ctx context.Context, all []gitops.Setting) error {
+	copied := safeSettings(all)
+	for i, setting := range copied {
+		copied[i] = adaptCryptSetting(setting, r.ledger.Access.CryptKey)
+	}
+	text := gitops.FormatConfig(append(copied,
+		gitops.Setting{Key: "core.logallrefupdates", Value: "true"}, // the reflogs say what to carry
+		// The host may prune what a commit graph lists, and may write an index of its packs that an older git can't read.
+		gitops.Setting{Key: "gc.writecommitgraph", Value: "false"}, gitops.Setting{Key: "core.multipackindex", Value: "false"},
+	))
+	r.ledger.Copies.Settings = state.Digest(text)
+	if err := r.inside.Write(copiedConfig, File{Data: text}); err != nil {
 		return err
 	}
-	settings := slices.Concat(
-		[]gitops.Setting{{Key: "core.repositoryformatversion", Value: "1"}},
-		slices.DeleteFunc(slices.Clone(all), func(s gitops.Setting) bool { return !s.Local || !formatKeys.MatchString(s.Key) }),
-		[]gitops.Setting{
-			// Git in the container must not delete objects: it can't see which ones the host's index and other worktrees need.
-			{Key: "extensions.preciousobjects", Value: "true"},
-			{Key: "gc.auto", Value: "0"},
-			{Key: "maintenance.auto", Value: "false"},
-			{Key: "include.path", Value: readOnlyName + "/config"},
-		})
-	return replace(root, "config", []byte(gitops.FormatConfig(settings)), 0o644)
-}
 
-// copyConfig copies the safe settings, and the hooks and ignore rules that the settings point at.
-func (f Folder) copyConfig(ctx context.Context, root *os.Root) error {
-	all, err := f.Repo.CurrentSettings(ctx)
+	// The include comes first, so that the container's own settings win. Git reads the other keys only from this file itself.
+	needed := slices.Concat([]gitops.Setting{includeCopied}, r.ledger.Layout.Settings(), []gitops.Setting{
+		{Key: "core.bare", Value: "false"},
+		{Key: "core.sharedrepository", Value: "0666"}, // so that fr can change what a root in the container has written
+	})
+	for _, key := range []string{"extensions.partialclone", "extensions.worktreeconfig"} {
+		if value := gitops.Value(all, key); value != "" {
+			needed = append(needed, gitops.Setting{Key: key, Value: value})
+		}
+	}
+	file, err := readFile(r.inside, "config")
 	if err != nil {
 		return err
 	}
-	local := slices.DeleteFunc(slices.Clone(all), func(s gitops.Setting) bool { return !s.Local })
-	hooks := cmp.Or(hostPath(gitops.Value(local, "core.hookspath")), f.realPath("hooks"))
-	excludes := cmp.Or(hostPath(gitops.Value(all, "core.excludesfile")), personalFile("ignore"))
-	return errors.Join(
-		os.WriteFile(f.sourcesFile(), []byte(hooks+"\x00"+excludes), 0o600),
-		safefs.WriteFile(f.readOnlyPath("config"), []byte(gitops.FormatConfig(safeSettings(all))), 0o644),
-		f.copyHooks(root, hooks),
-		f.copyExcludes(root, excludes),
-	)
-}
-
-// copyWorktreeConfig copies the safe settings of the config.worktree file at path. It creates that file if necessary,
-// because the copy is mounted on it.
-func (f Folder) copyWorktreeConfig(ctx context.Context, path string) error {
-	var settings []gitops.Setting
-	info, err := os.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {
-		err = errors.Join(os.RemoveAll(path), safefs.WriteFile(path, nil, 0o644))
-	} else if err == nil && info.Size() > 0 {
-		settings, err = gitops.SettingsIn(ctx, path)
+	own, _ := gitops.ParseConfig(ctx, file.Data) // a file that git can't read has nothing to keep
+	lacks := func(s gitops.Setting) bool { return gitops.Value(own, s.Key) == "" }
+	if slices.Contains(own, includeCopied) && !slices.ContainsFunc(needed, lacks) {
+		return nil
 	}
-	if err != nil {
-		return err
-	}
-	return safefs.WriteFile(f.readOnlyPath("config.worktree"), []byte(gitops.FormatConfig(safeSettings(settings))), 0o644)
+	// A container that shared the real objects had these.
+	outdated := []string{"extensions.preciousobjects=true", "gc.auto=0", "maintenance.auto=false", "include.path=fr-host/config"}
+	own = slices.DeleteFunc(own, func(s gitops.Setting) bool {
+		replaced := s.Key != includeCopied.Key && gitops.Value(needed, s.Key) != ""
+		return replaced || s == includeCopied || slices.Contains(outdated, s.Key+"="+s.Value)
+	})
+	return r.inside.Write("config", File{Data: gitops.FormatConfig(append(needed, own...))})
 }

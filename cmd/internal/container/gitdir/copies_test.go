@@ -2,7 +2,6 @@ package gitdir
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"fr/gitops"
@@ -27,19 +26,4 @@ func TestSafeSettings(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
-}
-
-func FuzzSharedRefs(f *testing.F) {
-	const packed = "# pack-refs with: peeled sorted \n1 refs/heads/own\n2 refs/heads/z\n3 refs/stash\n^4\n5 refs/tags/v1\n^6\n"
-	const want = "# pack-refs with: peeled sorted \nf refs/heads/own\n2 refs/heads/z\n5 refs/tags/v1\n^6\n"
-	if got := sharedRefs(packed, "refs/heads/own", "f"); got != want {
-		f.Errorf("got %q", got)
-	}
-	f.Add(packed)
-	f.Add("^1\n\n")
-	f.Fuzz(func(t *testing.T, packed string) {
-		if got := sharedRefs(packed, "refs/heads/own", "f"); !strings.Contains(got, "f refs/heads/own\n") {
-			t.Errorf("no tripwire in %q", got)
-		}
-	})
 }

@@ -1,7 +1,8 @@
-// Package gitdir gives a container a git folder of its own, at the path of the
-// real one. Only objects, branches, tags and the worktree's own folder are
-// shared; everything that could run code on the host, or holds a credential, is
-// a copy or absent. docs/security.md explains the layout.
+// Package gitdir gives a container a git folder of its own, at the path of the real one, and carries work between the two.
+//
+// The container reads the repository's objects and can write no part of the real git folder. A sync compares each ref, each part of the
+// worktree's state and the index with what the two sides last agreed on, and copies it from the side that changed it. Nothing in the
+// private folder is trusted, and git on the host never runs in it. docs/architecture.md describes the steps.
 package gitdir
 
 import (
@@ -10,142 +11,119 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"fr/devc"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
 )
 
-// Folder is the git folder of one workspace's container.
+// ErrNotCarried means that some of the container's work is still only in its git folder.
+var ErrNotCarried = errors.New("work in the container was not carried to the host")
+
+// Folder is the private git folder of one worktree's container.
 type Folder struct {
-	Runtime state.Runtime
-	Repo    *gitops.Repo
-	// Branch is the workspace's branch.
+	Worktree worktree.Worktree
+	// Branch is the workspace's branch, or "" for a detached worktree.
 	Branch string
+	Log    *ui.Reporter
+	// Reclaim makes the operator the owner of the folder's files. It is called if a permission stops a sync, and may be nil.
+	Reclaim func(context.Context) error
 }
 
-// Dir returns the host folder that is mounted at the path of the real git folder. The container can write it, so fr
-// accesses it only through an os.Root.
-func (f Folder) Dir() string { return f.Runtime.File("git") }
-
-// readOnlyPath returns the host path of a file that the container can read but not write.
-func (f Folder) readOnlyPath(name string) string {
-	return filepath.Join(f.Runtime.File("git-fixed"), name)
-}
-
-// realPath returns the path of a file in the real git folder.
-func (f Folder) realPath(name string) string { return filepath.Join(f.Repo.CommonDir, name) }
-
-// The parts of the real git folder that are mounted into a container.
-var (
-	sharedFolders = []string{"objects", "refs/heads", "refs/tags", "logs/refs/heads"}
-	// objects/info names other folders for fr to mount, and refs/remotes holds what was fetched from origin.
-	readOnlyFolders = []string{"objects/info", "refs/remotes"}
-	// These files link the worktree to its repository for git on the host, and keep git from pruning it.
-	readOnlyLinkFiles = []string{"commondir", "gitdir", "locked"}
+// The files that this package keeps in the runtime folder. The container can reach only the first.
+const (
+	folderName    = "git"
+	ledgerName    = "git-ledger.json"
+	refsName      = "git-refs"
+	listingName   = "git-index"
+	journalName   = "git-journal"
+	stampsName    = "git-stamps"
+	noticesName   = "git-notices"
+	lockName      = "git-lock"
+	quarantineDir = "git-quarantine"
+	remountName   = "git-remount"
+	// sharingName exists only for a container that shares the real objects and branches, as the first release's did.
+	sharingName = "git-fixed"
 )
 
-// Prepare creates or updates the container's git folder, keeping what an earlier container left in it, and returns its
-// mounts.
-func (f Folder) Prepare(ctx context.Context, checkout gitops.Checkout) ([]devc.Mount, error) {
-	own, _ := safefs.Within(f.Repo.CommonDir, checkout.GitDir)
-	shared := append([]string{own}, sharedFolders...)
-	if UsesLFS(f.Repo, checkout) {
-		shared = append(shared, "lfs")
-	}
-	if err := errors.Join(os.MkdirAll(f.Dir(), 0o755), os.MkdirAll(f.readOnlyPath(""), 0o755)); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(f.Dir())
+// DirIn returns the host folder that is mounted at the path of the real git folder.
+func DirIn(runtime state.Runtime) string { return runtime.File(folderName) }
+
+// Dir returns the host folder that is mounted at the path of the real git folder.
+func (f Folder) Dir() string { return DirIn(f.Worktree.Runtime()) }
+
+func (f Folder) file(name string) string { return f.Worktree.Runtime().File(name) }
+
+// realPath returns the path of a file in the real git folder.
+func (f Folder) realPath(name string) string { return filepath.Join(f.Worktree.Repo.CommonDir, name) }
+
+// isActive reports whether the folder has been prepared, and still has a repository to sync with.
+func (f Folder) isActive() bool {
+	return exists(f.file(ledgerName)) && exists(f.Worktree.Repo.CommonDir)
+}
+
+// Access says how a container uses its git folder.
+type Access struct {
+	// Root is the path of the worktree in the container.
+	Root string `json:"root"`
+	// CryptKey gives the container the repository's git-crypt keys.
+	CryptKey bool `json:"crypt_key"`
+}
+
+// Prepare makes the folder ready for a new container, and keeps what an earlier one left in it. No container may be running on it.
+func (f Folder) Prepare(ctx context.Context, access Access) error {
+	err := f.withRun(ctx, func(r *run) error {
+		if r.ledger.Access.CryptKey && !access.CryptKey {
+			if err := errors.Join(r.inside.Remove(cryptKeys), r.inside.Remove(r.own(cryptKeys))); err != nil {
+				return err
+			}
+		}
+		r.ledger.Access, r.ledger.Copies.Stamp = access, ""
+		if !exists(f.file(ledgerName)) {
+			return r.fill(ctx)
+		}
+		// The repository may have moved, and the worktree's path in the container may have changed.
+		_ = r.writeLinks() // the next sync repairs a folder that is too damaged for this
+		return errors.Join(r.save(), safefs.RemoveFile(f.file(stampsName)))
+	})
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("prepare the container's git folder: %w", err)
 	}
-	defer root.Close()
+	f.SyncOrWarn(ctx)
+	return errors.Join(os.RemoveAll(f.file(sharingName)), f.Remounted())
+}
 
-	mounts := []devc.Mount{devc.Bind(f.Dir(), f.Repo.CommonDir), devc.Bind(f.readOnlyPath(""), f.realPath(readOnlyName)).ReadOnly()}
-	// Docker would make a missing mount point itself, as root.
-	err = root.MkdirAll(readOnlyName, 0o755)
-	for i, name := range append(shared, readOnlyFolders...) {
-		mount := devc.Bind(f.realPath(name), f.realPath(name))
-		if i >= len(shared) {
-			mount = mount.ReadOnly()
+// NeedsRemount reports whether the folder was deleted on the host, so that a running container does not see the one that replaced it.
+func (f Folder) NeedsRemount() bool { return exists(f.file(remountName)) }
+
+// Remounted notes that the container is about to start, and so will mount the folder as it is now.
+func (f Folder) Remounted() error { return safefs.RemoveFile(f.file(remountName)) }
+
+// Release deletes the refs that keep the container's private commits in the repository. Call it after they have been rescued.
+func (f Folder) Release(ctx context.Context) error {
+	if !f.isActive() {
+		return nil
+	}
+	return f.withRun(ctx, func(r *run) error {
+		list, err := r.repo.ListRefs(ctx, f.pinPrefix())
+		if err != nil {
+			return err
 		}
-		mounts, err = append(mounts, mount), errors.Join(err, os.MkdirAll(f.realPath(name), 0o777), root.MkdirAll(name, 0o755))
-	}
-	for _, name := range readOnlyLinkFiles {
-		if path := filepath.Join(checkout.GitDir, name); exists(path) {
-			mounts = append(mounts, devc.Bind(path, path).ReadOnly())
+		pins := map[string]gitops.OID{}
+		for name := range list.Values {
+			pins[name] = ""
 		}
-	}
-	// Git writes packed refs to this name first. Mounting a folder there stops `git gc` in the container from moving
-	// the shared loose refs into a private file.
-	const packing = "packed-refs.new"
-	mounts = append(mounts, devc.Bind(f.readOnlyPath(""), f.realPath(packing)).ReadOnly())
-	worktreeConfig := filepath.Join(checkout.GitDir, "config.worktree")
-	mounts = append(mounts, devc.Bind(f.readOnlyPath("config.worktree"), worktreeConfig).ReadOnly())
-
-	err = errors.Join(err, root.MkdirAll(packing, 0o755), f.copyWorktreeConfig(ctx, worktreeConfig), f.writeFormat(ctx, root),
-		safefs.RemoveFile(f.stampFile()))
-	if err != nil {
-		return nil, fmt.Errorf("prepare the container's git folder: %w", err)
-	}
-	return append(mounts, alternateMounts(f.Repo)...), f.Refresh(ctx)
-}
-
-// Writable lists the folders in which a container may leave files, besides the worktree's own.
-func (f Folder) Writable() []string {
-	dirs := []string{f.Dir(), f.realPath("lfs")}
-	for _, name := range sharedFolders {
-		dirs = append(dirs, f.realPath(name))
-	}
-	return dirs
-}
-
-// PlainMounts returns the mounts that share the whole real git folder, for `git_mount: plain`.
-func PlainMounts(repo *gitops.Repo) []devc.Mount {
-	return append([]devc.Mount{devc.Bind(repo.CommonDir, repo.CommonDir)}, alternateMounts(repo)...)
-}
-
-// alternateMounts returns read-only mounts for the object folders that this repository borrows from through
-// objects/info/alternates.
-func alternateMounts(repo *gitops.Repo) []devc.Mount {
-	const deepest = 5 // git's own limit
-	var mounts []devc.Mount
-	seen := map[string]bool{}
-	var follow func(objects string, depth int)
-	follow = func(objects string, depth int) {
-		listing, _ := os.ReadFile(filepath.Join(objects, "info", "alternates")) // most repositories have no such file
-		for line := range strings.Lines(string(listing)) {
-			dir := strings.TrimSpace(line)
-			if dir == "" || dir[0] == '#' {
-				continue
-			}
-			if !filepath.IsAbs(dir) {
-				dir = filepath.Join(objects, dir)
-			}
-			if depth < deepest && !seen[dir] && exists(filepath.Join(dir, "pack")) {
-				seen[dir], mounts = true, append(mounts, devc.Bind(dir, dir).ReadOnly())
-				follow(dir, depth+1)
-			}
+		if len(pins) > 0 {
+			err = r.repo.SetRefs(ctx, pins)
 		}
-	}
-	follow(filepath.Join(repo.CommonDir, "objects"), 0)
-	return mounts
-}
-
-// UsesLFS reports whether the repository keeps files in Git LFS.
-func UsesLFS(repo *gitops.Repo, checkout gitops.Checkout) bool {
-	if exists(filepath.Join(repo.CommonDir, "lfs")) {
-		return true
-	}
-	path := filepath.Join(checkout.Dir, ".gitattributes")
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	attributes, _ := os.ReadFile(path)
-	return strings.Contains(string(attributes), "filter=lfs")
+		if err != nil {
+			return err
+		}
+		_ = safefs.RemoveTree(f.Dir())       // the removal of the runtime folder reports a failure
+		return os.Remove(f.file(ledgerName)) // the folder is then no longer synced, so nothing pins the commits again
+	})
 }
 
 func exists(path string) bool {

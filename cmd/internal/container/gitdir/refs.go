@@ -1,79 +1,140 @@
 package gitdir
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"io/fs"
-	"os"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"fr/gitops"
 )
 
-func (f Folder) looseBranch() string { return f.realPath(gitops.LocalRef(f.Branch)) }
+const (
+	headsPrefix   = "refs/heads/"
+	tagsPrefix    = "refs/tags/"
+	remotesPrefix = "refs/remotes/"
+	stashRef      = "refs/stash"
+	stashLog      = "logs/" + stashRef
+)
 
-func (f Folder) refsStamp() string {
-	return fmt.Sprint(stampOf(f.realPath("packed-refs")), exists(f.looseBranch()))
+// sharedPrefixes are those of the host's refs that the container sees.
+var sharedPrefixes = []string{headsPrefix, tagsPrefix, remotesPrefix}
+
+func isShared(name string) bool {
+	return slices.ContainsFunc(sharedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// copyRefs rewrites the container's packed-refs from the real one. See sharedRefs for the tripwire.
-func (f Folder) copyRefs(ctx context.Context, root *os.Root) error {
-	var tripwire string
-	if exists(f.looseBranch()) {
-		settings, err := f.Repo.Settings(ctx)
-		if err != nil {
-			return err
-		}
-		digits := 40
-		if gitops.Value(settings, "extensions.objectformat") == "sha256" {
-			digits = 64
-		}
-		tripwire = strings.Repeat("f", digits)
+// shortName returns a ref's name as people type it.
+func shortName(name string) string {
+	if parts := strings.SplitN(name, "/", 3); isShared(name) {
+		return parts[2]
 	}
-	packed, err := os.ReadFile(f.realPath("packed-refs"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return replace(root, "packed-refs", []byte(sharedRefs(string(packed), gitops.LocalRef(f.Branch), tripwire)), 0o644)
+	return name
 }
 
-// sharedRefs filters the text of packed-refs down to branches, tags and remote-tracking branches.
-//
-// A tripwire is the id of an object that does not exist. If one is given, it becomes the packed value of own, the
-// workspace's branch. The loose ref normally hides that value. If the host packs the loose ref before this copy is
-// refreshed, git in the container fails with an error. With an outdated tip, it would instead commit onto the wrong
-// parent.
-func sharedRefs(packed, own, tripwire string) string {
-	type entry struct{ name, lines string }
-	header := "# pack-refs with: sorted \n"
-	var entries []entry
-	kept := false
-	for line := range strings.Lines(packed) {
-		_, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		switch {
-		case line[0] == '#':
-			header = line
-		case line[0] == '^' && kept: // the peeled value of the tag on the previous line
-			entries[len(entries)-1].lines += line
-		default:
-			kept = (name != own || tripwire == "") &&
-				(strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") ||
-					strings.HasPrefix(name, "refs/remotes/"))
-			if kept {
-				entries = append(entries, entry{name, line})
-			}
+// refs maps the full names of refs to their values.
+type refs map[string]gitops.RefValue
+
+// parseRefs reads the format of packed-refs, and reports whether every line made sense.
+func parseRefs(text string) (_ refs, sound bool) {
+	parsed, sound := make(refs, strings.Count(text, "\n")), true
+	for line := range strings.Lines(text) {
+		if line[0] == '#' || line[0] == '^' {
+			continue
+		}
+		space := strings.LastIndexByte(line, ' ')
+		name, value := strings.TrimSuffix(line[space+1:], "\n"), gitops.ParseRefValue(line[:max(space, 0)])
+		if value == "" || !strings.HasPrefix(name, "refs/") || !strings.HasSuffix(line, "\n") {
+			sound = false
+		} else {
+			parsed[name] = value
 		}
 	}
-	if tripwire != "" {
-		entries = append(entries, entry{own, tripwire + " " + own + "\n"})
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	return parsed, sound
+}
+
+// format writes the format of packed-refs.
+func (r refs) format() string {
 	var text strings.Builder
-	text.WriteString(header)
-	for _, e := range entries {
-		text.WriteString(e.lines)
+	text.WriteString("# pack-refs with: sorted \n")
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		for _, piece := range []string{string(r[name]), " ", name, "\n"} {
+			text.WriteString(piece)
+		}
 	}
 	return text.String()
+}
+
+// set deletes the ref for the zero value.
+func (r refs) set(name string, value gitops.RefValue) {
+	if r[name] = value; value == "" {
+		delete(r, name)
+	}
+}
+
+// privateRefs is the refs of a private git folder. They are always files, whatever the repository uses, so that any git can read them.
+type privateRefs struct {
+	// values also has the HEAD of each further worktree that is detached, as worktrees/NAME/HEAD.
+	values refs
+	loose  map[string]bool
+	// packed is the text of packed-refs, and stash is the stash's reflog.
+	packed, stash string
+	// unreadable names a file that makes no sense, or is "".
+	unreadable string
+}
+
+// readPrivateRefs reads the loose refs first, as git does, and so misses none while git packs them. own is the folder of the worktree
+// whose HEAD is carried.
+func readPrivateRefs(from fs.FS, own string) (privateRefs, error) {
+	loose, err := readFiles(from, ".", "refs")
+	if err != nil {
+		return privateRefs{}, err
+	}
+	packed, err := readFile(from, "packed-refs")
+	if err != nil {
+		return privateRefs{}, err
+	}
+	stash, err := readFile(from, stashLog)
+	values, sound := parseRefs(packed.Data)
+	p := privateRefs{values: values, loose: map[string]bool{}, packed: packed.Data, stash: stash.Data}
+	if !sound || packed.Data == "" {
+		p.unreadable = "packed-refs"
+	}
+	for name, text := range loose {
+		if value := gitops.ParseRefValue(text); value == "" {
+			p.unreadable = name
+			delete(p.values, name)
+		} else {
+			p.values[name], p.loose[name] = value, true
+		}
+	}
+	heads, _ := fs.Glob(from, "worktrees/*/HEAD") // the pattern is well formed
+	for _, name := range heads {
+		if head, _ := readFile(from, name); path.Dir(name) != own && gitops.ParseRefValue(head.Data).ID() != "" {
+			p.values[name] = gitops.ParseRefValue(head.Data)
+		}
+	}
+	return p, err
+}
+
+// privateTips returns the commits of the refs that stay in the container, and of its stash. Remote-tracking branches are left out, because
+// they hold what was fetched, not work.
+func privateTips(inside refs, stash string) []gitops.Tip {
+	var tips []gitops.Tip
+	for _, entry := range parseReflog(stash) {
+		tips = append(tips, gitops.Tip{Name: "stash", ID: entry.To})
+	}
+	for _, name := range slices.Sorted(maps.Keys(inside)) {
+		tip := gitops.Tip{Name: "container-ref", ID: inside[name].ID()}
+		if name == stashRef {
+			tip.Name = "stash"
+		} else if strings.HasPrefix(name, "worktrees/") {
+			tip.Name = "container-worktree"
+		}
+		if tip.ID != "" && !strings.HasPrefix(name, remotesPrefix) {
+			tips = append(tips, tip)
+		}
+	}
+	return tips
 }

@@ -30,6 +30,9 @@ func OwnLabels(home state.Home, workspaceID string) []devc.Label {
 	return []devc.Label{HomeLabel(home), {Key: workspaceKey, Value: workspaceID}}
 }
 
+// OwnName returns a name for an image that belongs to one workspace alone.
+func OwnName(workspaceID, tag string) string { return ownRepository(workspaceID) + ":" + tag }
+
 // buildFunc builds an image with the given name and labels.
 type buildFunc func(name string, labels []devc.Label, log io.Writer) error
 
@@ -82,7 +85,7 @@ func (b *Builder) buildIfMissing(ctx context.Context, subject string, in *inputs
 	tag := in.tag()
 	name, labels := sharedRepository(b.Home)+":"+tag, []devc.Label{HomeLabel(b.Home)}
 	if in.incomplete {
-		name, labels = ownRepository(b.WorkspaceID)+":"+tag, OwnLabels(b.Home, b.WorkspaceID)
+		name, labels = OwnName(b.WorkspaceID, tag), OwnLabels(b.Home, b.WorkspaceID)
 	} else {
 		// The lock makes workspaces that start at the same time share one build.
 		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Log.Noticef("waiting for another fr to build %s", subject) })

@@ -75,6 +75,9 @@ func ForWorkspace(ctx context.Context, w workspace.Workspace) (Checkout, error) 
 	if err := w.CheckReady(); err != nil {
 		return Checkout{}, err
 	}
+	if err := w.SyncGit(ctx); err != nil {
+		return Checkout{}, err
+	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
 	if err == nil && checkout.GitDir == "" {
 		err = refusal.New(refusal.NoWorktree, "git no longer knows %s as a worktree", w.Record.Worktree).

@@ -13,12 +13,19 @@ import (
 
 // Options tell Assess what it can't learn from the worktree.
 type Options struct {
-	// ExtraTips are commits whose refs are deleted together with the worktree, such as those in the container's git folder.
-	ExtraTips []gitops.Tip
+	// Private is what the container's git folder holds, which is deleted together with the worktree.
+	Private Private
 	// Disposable reports whether an ignored or untracked file needs no saving. It may be nil.
 	Disposable func(path string) bool
 	// OnlyHistory leaves out the worktree's files and index, which git may be unable to read.
 	OnlyHistory bool
+}
+
+// Private is the work that only a container's git folder holds.
+type Private struct {
+	gitops.Tips
+	// GitDir is the worktree's own part of that folder, in which git keeps the submodules that were cloned in the container, or "".
+	GitDir string
 }
 
 // Assess finds what removing a linked worktree would lose, and changes nothing. The worktree's folder may be missing.
@@ -70,6 +77,11 @@ func (a *assessment) addRegistered(ctx context.Context, repo *gitops.Repo, prese
 	if err := a.addLostCommits(ctx, repo, tips); err != nil {
 		return err
 	}
+	if dir := a.options.Private.GitDir; dir != "" {
+		if err := a.addSubmoduleHistories(ctx, gitops.Checkout{GitDir: dir}, "."); err != nil {
+			return err
+		}
+	}
 	return a.addSubmoduleHistories(ctx, a.worktree, ".")
 }
 
@@ -78,15 +90,15 @@ func (a *assessment) addUnregistered(ctx context.Context, repo *gitops.Repo, pre
 	if present {
 		a.loss.Changes, err = a.addLooseFiles(".")
 	}
-	if err != nil || len(a.options.ExtraTips) == 0 {
+	if err != nil || len(a.options.Private.Named)+len(a.options.Private.Incidental) == 0 {
 		return err
 	}
 	return a.addLostCommits(ctx, repo, gitops.Tips{})
 }
 
-// addLostCommits records those of the worktree's tips and the extra tips that no branch or tag reaches.
+// addLostCommits records those of the worktree's tips and the private ones that no branch or tag reaches.
 func (a *assessment) addLostCommits(ctx context.Context, repo *gitops.Repo, tips gitops.Tips) error {
-	tips.Named = append(tips.Named, a.options.ExtraTips...)
+	tips.Named, tips.Incidental = append(tips.Named, a.options.Private.Named...), append(tips.Incidental, a.options.Private.Incidental...)
 	unheld, err := repo.Store().Unheld(ctx, commitsOf(tips.Named, tips.Incidental), nil, true)
 	a.loss.Commits, a.loss.Incidental = selectLostTips(tips, unheld)
 	return err
@@ -115,7 +127,7 @@ func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at
 	if err != nil {
 		return err
 	}
-	if !a.worktree.Encloses(checkout) {
+	if !a.worktree.Encloses(checkout) && !(gitops.Checkout{GitDir: a.options.Private.GitDir}).Encloses(checkout) {
 		work.checkout = gitops.Checkout{}
 		if checkout.Dir != "" {
 			a.loss.ForeignWorktrees = append(a.loss.ForeignWorktrees, at)

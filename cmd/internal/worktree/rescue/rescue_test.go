@@ -98,7 +98,7 @@ func TestCommitsOutliveTheBranchAndGC(t *testing.T) {
 	f := newFixture(t)
 	stash := f.work.Sh(t, `echo >b; git add b; git commit -qm branch; git switch -q --detach; echo >c; git add c; git commit -qm detached
 		echo two >a; git stash create; git checkout -q a`)
-	saved := f.save(rescue.Options{ExtraTips: []gitops.Tip{{Name: "stash", ID: gitops.OID(stash)}}})
+	saved := f.save(rescue.Options{Private: rescue.Private{Tips: gitops.Tips{Named: []gitops.Tip{{Name: "stash", ID: gitops.OID(stash)}}}}})
 	f.replace("git branch -qD feat")
 	f.restore(saved, f.checkout)
 	f.base.Expect(t, "git log --format=%s rescue/"+saved.ID+"; git show rescue/"+saved.ID+"-2:a; git fsck", "detached\nbranch\nfirst\ntwo")
@@ -216,7 +216,7 @@ func TestStashOutlivesTheRegistration(t *testing.T) {
 	f := newFixture(t)
 	stash := gitops.OID(f.work.Sh(t, `echo two >a; git stash create`))
 	gone := gitops.Checkout{Dir: t.TempDir() + "/gone"}
-	loss, err := rescue.Assess(t.Context(), f.base.Repo(t), gone, rescue.Options{ExtraTips: []gitops.Tip{{Name: "stash", ID: stash}}})
+	loss, err := rescue.Assess(t.Context(), f.base.Repo(t), gone, rescue.Options{Private: rescue.Private{Tips: gitops.Tips{Named: []gitops.Tip{{Name: "stash", ID: stash}}}}})
 	if err != nil || len(loss.Commits) != 1 || loss.Commits[0].ID != stash {
 		t.Errorf("got %v, %v; want the stash %s", loss.Commits, err, stash)
 	}

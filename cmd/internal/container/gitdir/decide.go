@@ -1,0 +1,114 @@
+package gitdir
+
+import (
+	"regexp"
+	"strings"
+
+	"fr/gitops"
+)
+
+// verdict is what a sync does with one ref.
+type verdict int
+
+const (
+	// agree means that both sides have the same value.
+	agree verdict = iota
+	// show gives the container the host's value, and take gives the host the container's.
+	show
+	take
+	// stay leaves the container's own value where it is.
+	stay
+	// diverge is show, after the container's value has been kept on a new branch.
+	diverge
+	// wait leaves the ref for a later sync.
+	wait
+)
+
+// ownership says whether the host takes the container's changes to a ref.
+type ownership int
+
+const (
+	foreign ownership = iota
+	// made is a branch or a tag that the container created, or may create.
+	made
+	workspaceBranch
+)
+
+// refFacts is what decides a ref's verdict.
+type refFacts struct {
+	name                 string
+	agreed, host, inside gitops.RefValue
+	owner                ownership
+	// headInside and headOnHost mean that the worktree is on this branch, on that side.
+	headInside, headOnHost bool
+	// unexplained means that files were deleted by hand: the ref is gone but its reflog is not, or an older, packed value has reappeared.
+	unexplained bool
+}
+
+func decide(f refFacts, when occasion) verdict {
+	hostMoved, deleted := f.host != f.agreed, f.inside == ""
+	switch {
+	case f.host == f.inside:
+		return agree
+	case f.inside == f.agreed && f.owner == foreign && f.headInside && !f.headOnHost:
+		return wait // the files belong to the commit that the container has
+	case f.inside == f.agreed:
+		return show
+	case deleted && when != betweenCommands:
+		return wait
+	case deleted && (hostMoved || f.headInside || (f.unexplained && f.owner != foreign)):
+		return show
+	case hostMoved && strings.HasPrefix(f.name, remotesPrefix):
+		return show
+	case f.owner == foreign || f.inside.Target() != "" || f.host.Target() != "" || (deleted && f.owner == workspaceBranch):
+		return stay
+	case hostMoved || f.unexplained:
+		return diverge
+	}
+	return take
+}
+
+// nameCheck says which names a container may give to a new branch or tag on the host. It refuses a name that git could confuse with an
+// existing ref, also on a disk that ignores case, because the user's commands would then pick the container's commit.
+type nameCheck struct {
+	// taken has, in lower case, the short name of each ref, the full name of each ref, and each folder above a ref with a final slash.
+	taken    map[string]bool
+	reserved *regexp.Regexp
+}
+
+func newNameCheck(host refs) *nameCheck {
+	c := &nameCheck{taken: map[string]bool{}, reserved: regexp.MustCompile(
+		`^(-|(refs|heads|tags|remotes|worktrees|main-worktree)/|([a-z_]+_)?head$|@$|[0-9a-f]{40}$|[0-9a-f]{64}$)`)}
+	for name := range host {
+		c.add(name)
+	}
+	return c
+}
+
+func (c *nameCheck) add(name string) {
+	name = strings.ToLower(name)
+	c.taken[name], c.taken[shortName(name)] = true, true
+	for i := range name {
+		if name[i] == '/' {
+			c.taken[name[:i+1]] = true
+		}
+	}
+}
+
+func (c *nameCheck) allows(name string) bool {
+	if !gitops.IsRefName(name) || (!strings.HasPrefix(name, headsPrefix) && !strings.HasPrefix(name, tagsPrefix)) {
+		return false
+	}
+	name = strings.ToLower(name)
+	short := shortName(name)
+	remote, _, _ := strings.Cut(short, "/")
+	if c.taken[short] || c.taken[name+"/"] || c.taken[remotesPrefix+remote+"/"] || c.reserved.MatchString(short) {
+		return false
+	}
+	for i := range name {
+		if name[i] == '/' && c.taken[name[:i]] { // a ref can't also be a folder
+			return false
+		}
+	}
+	return true
+}

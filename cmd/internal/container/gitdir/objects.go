@@ -1,0 +1,285 @@
+package gitdir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"fr/gitops"
+	"fr/runner"
+)
+
+// importer is the state of one round's import of objects.
+type importer struct {
+	quarantine *gitops.Quarantine
+	// complete means that the quarantine has all of the container's objects, not only the recent ones.
+	complete bool
+	// vanished means that a file was deleted while the objects were being copied.
+	vanished bool
+	found    map[gitops.OID]gitops.Object
+	// absent has the names that neither side has an object for.
+	absent map[gitops.OID]bool
+	// refused says why an object and its history did not enter the repository.
+	refused map[gitops.OID]error
+	// stateRefused means that the worktree's state or its index names such an object, so that neither may go to the host.
+	stateRefused bool
+}
+
+func (i *importer) close() {
+	if i.quarantine != nil {
+		i.quarantine.Close()
+	}
+}
+
+func (i *importer) isCommit(id gitops.OID) bool {
+	return i.found[id].Type == gitops.CommitObject && i.refused[id] == nil
+}
+
+func (r *run) quarantine() (_ *gitops.Quarantine, err error) {
+	if r.objects.quarantine == nil {
+		r.objects.quarantine, err = r.repo.NewQuarantine(r.file(quarantineDir), r.ledger.Layout)
+	}
+	return r.objects.quarantine, err
+}
+
+// stage copies the container's loose objects and packs that were written since a time into the quarantine. The time only saves work: if
+// an object turns out to be missing, all are copied.
+func (r *run) stage(since time.Time) error {
+	quarantine, err := r.quarantine()
+	if err != nil || r.objects.complete {
+		return err
+	}
+	isObject := regexp.MustCompile(`^objects/([0-9a-f]{2}/[0-9a-f]+|pack/\w+-[0-9a-f]+\.(pack|idx|promisor))$`)
+	// The loose objects come before the packs, so none is missed while git packs them.
+	err = fs.WalkDir(r.inside, "objects", func(name string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		switch {
+		case err != nil || name == "objects":
+		case info.IsDir() && info.ModTime().Before(since):
+			return fs.SkipDir
+		case info.Mode().IsRegular() && !info.ModTime().Before(since) && isObject.MatchString(name):
+			err = copyOut(r.inside, name, filepath.Join(quarantine.Objects(), strings.TrimPrefix(name, "objects/")), io.Discard)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			r.objects.vanished = true
+			return nil
+		}
+		return err
+	})
+	r.objects.complete = err == nil && since.IsZero()
+	return err
+}
+
+// copyOut copies a file of the container's to the host, and to also.
+func copyOut(from fs.FS, name, to string, also io.Writer) error {
+	source, err := from.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.MultiWriter(target, also), source)
+	return errors.Join(err, target.Close())
+}
+
+// wanted is the objects that a round needs on the host.
+type wanted struct {
+	// required maps each object that must be sound to what names it.
+	required map[gitops.OID]string
+	// commits are those of the required ones that must be commits.
+	commits []gitops.OID
+	// optional are commits from reflogs, and state the objects, or words that may be, in the worktree's state.
+	optional, state []gitops.OID
+	// blobs are the new entries of index, which is nil unless it goes to the host.
+	blobs []gitops.OID
+	index *gitops.Index
+}
+
+func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
+	w := wanted{required: map[gitops.OID]string{}}
+	for _, c := range changes {
+		if id := c.inside.ID(); id != "" && (c.verdict == take || c.verdict == diverge) {
+			if w.required[id] = shortName(c.name); strings.HasPrefix(c.name, headsPrefix) {
+				w.commits = append(w.commits, id)
+			}
+			for _, entry := range c.moves {
+				w.optional = append(w.optional, entry.To)
+			}
+		}
+	}
+	for _, tip := range privateTips(staying(changes), r.insideRefs.stash) {
+		if r.hostRefs.Values[r.pinPrefix()+string(tip.ID)] == "" {
+			w.required[tip.ID] = cmp.Or(w.required[tip.ID], tip.Name)
+		}
+	}
+	changed := r.changedInside()
+	if id := r.insideCommit(); id != "" && (changed["HEAD"] != "" || r.ledger.Inside[r.insideState.head().Target()] != "") {
+		w.required[id], w.commits = cmp.Or(w.required[id], "HEAD"), append(w.commits, id)
+	}
+	for name, content := range changed {
+		// A to-do list names a commit, perhaps abbreviated, at the start of a line or after a command.
+		const shortest = 7
+		for line := range strings.Lines(content) {
+			words := strings.Fields(line)
+			for _, word := range words[:min(len(words), 3)] {
+				if len(word) >= shortest && strings.Trim(word, "0123456789abcdef") == "" && path.Base(name) != "patch" {
+					w.state = append(w.state, gitops.OID(word))
+				}
+			}
+		}
+	}
+	if index.to == onHost {
+		w.index = r.insideIndex.checked
+		for _, stages := range r.changedEntries(index) {
+			for _, entry := range stages {
+				if entry.Mode != gitops.ModeSubmodule {
+					w.blobs = append(w.blobs, entry.ID)
+				}
+			}
+		}
+	}
+	return w
+}
+
+// importObjects brings into the repository the objects that the changes need. One that git refuses does not hold up the others.
+func (r *run) importObjects(ctx context.Context, changes []*refChange, index indexChange) error {
+	w := r.listWanted(changes, index)
+	if (r.damage != "" && r.when != salvaging) || (len(w.required)+len(w.state)+len(w.blobs) == 0 && w.index == nil) {
+		return nil
+	}
+	if err := errors.Join(r.copyLFS(), r.admit(ctx, w)); err != nil {
+		return err
+	}
+	for id, name := range w.required {
+		if r.objects.absent[id] {
+			r.damage = name + " names an object that is missing"
+		} else if err := r.objects.refused[id]; err != nil {
+			r.problems = append(r.problems, fmt.Errorf("git refuses the objects of %s: %w", name, err))
+		}
+	}
+	if r.objects.vanished && (r.damage != "" || len(r.problems) > 0) { // git was repacking
+		r.damage, r.again = "", true
+		return errors.New("the container's objects changed while they were being read")
+	}
+	if len(r.objects.refused) == 0 && !r.objects.stateRefused {
+		r.ledger.ImportedAt = r.started
+	}
+	return nil
+}
+
+// admit fills in found, absent, refused and stateRefused.
+func (r *run) admit(ctx context.Context, w wanted) error {
+	const slack = 2 * time.Second // for coarse file times
+	since := r.ledger.ImportedAt
+	if !since.IsZero() {
+		since = since.Add(-slack)
+	}
+	if err := r.stage(since); err != nil {
+		return err
+	}
+	o, known := &r.objects, r.knownCommits()
+	tips, err := r.lookUp(ctx, w)
+	if err == nil && len(o.absent) == 0 && o.quarantine.Admit(ctx, tips, w.index, known) == nil {
+		return nil
+	}
+	if err := r.stage(time.Time{}); err != nil {
+		return err
+	}
+	if tips, err = r.lookUp(ctx, w); err != nil || o.quarantine.Admit(ctx, tips, w.index, known) == nil {
+		return err
+	}
+	for _, id := range tips {
+		if err := o.quarantine.Admit(ctx, []gitops.OID{id}, nil, known); err != nil {
+			o.refused[id] = gitsWords(err)
+		} else {
+			known = append(known, id)
+		}
+	}
+	for _, id := range append(w.state, r.insideCommit()) {
+		if err := o.refused[o.found[id].ID]; err != nil && !o.stateRefused {
+			if o.stateRefused = true; w.required[id] == "" {
+				r.problems = append(r.problems, fmt.Errorf("git refuses the objects of the operation under way: %w", err))
+			}
+		}
+	}
+	if w.index != nil && !o.stateRefused {
+		if err := o.quarantine.Admit(ctx, nil, w.index, known); err != nil {
+			o.stateRefused, r.problems = true, append(r.problems, fmt.Errorf("git refuses the objects of the index: %w", gitsWords(err)))
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// lookUp finds the wanted objects and checks their kinds. It returns those to walk from.
+func (r *run) lookUp(ctx context.Context, w wanted) (tips []gitops.OID, err error) {
+	o := &r.objects
+	names := slices.Concat(slices.Sorted(maps.Keys(w.required)), w.optional, w.state)
+	if o.found, err = o.quarantine.Find(ctx, slices.Concat(names, w.blobs)); err != nil {
+		return nil, err
+	}
+	o.absent, o.refused = map[gitops.OID]bool{}, map[gitops.OID]error{}
+	for _, id := range w.commits {
+		if o.found[id].Type != gitops.CommitObject {
+			o.refused[id] = fmt.Errorf("%s is not a commit", id.Short())
+		}
+	}
+	for _, name := range names {
+		if object, present := o.found[name]; !present {
+			o.absent[name], o.refused[name] = true, cmp.Or(o.refused[name], fmt.Errorf("%s is missing", name.Short()))
+		} else if o.refused[name] == nil {
+			tips = append(tips, object.ID)
+		}
+	}
+	o.stateRefused = o.refused[r.insideCommit()] != nil
+	for _, id := range w.blobs {
+		if object, present := o.found[id]; present && object.Type != gitops.BlobObject {
+			o.stateRefused, r.damage = true, "its index names the wrong kind of object"
+		}
+	}
+	slices.Sort(tips)
+	return slices.Compact(tips), nil
+}
+
+// knownCommits returns commits that the repository has with all their history, and that are near the container's. The first is the host's
+// HEAD.
+func (r *run) knownCommits() []gitops.OID {
+	host, head := r.hostRefs.Values, r.hostState.head()
+	known := []gitops.OID{cmp.Or(head.ID(), host[head.Target()].ID()), host[gitops.LocalRef(r.Branch)].ID()}
+	if known[0] == "" {
+		return nil
+	}
+	for name, value := range host {
+		if r.ledger.Made[name] || name == r.hostRefs.Head || strings.HasPrefix(name, r.pinPrefix()) {
+			known = append(known, value.ID())
+		}
+	}
+	return slices.DeleteFunc(known, func(id gitops.OID) bool { return id == "" })
+}
+
+// gitsWords leaves out the command, whose paths are those of a temporary folder.
+func gitsWords(err error) error {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.Output != "" {
+		return errors.New(strings.TrimSpace(failure.Output))
+	}
+	return err
+}

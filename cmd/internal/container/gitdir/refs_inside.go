@@ -1,0 +1,116 @@
+package gitdir
+
+import (
+	"errors"
+
+	"fr/gitops"
+)
+
+// showRefs gives the container the host's values, under git's own locks. If git in the container has changed one of the refs since it was
+// read, it writes nothing and asks for another round.
+//
+// The refs that the host takes are written loose, so that a commit in the container sees the lock. The others go into packed-refs.
+func (r *run) showRefs(shown []*refChange) error {
+	if len(shown) == 0 {
+		return nil
+	}
+	writesLoose := func(c *refChange) bool { return c.host != "" && (c.owner != foreign || c.host.Target() != "") }
+	steps, toLock := make([]step, len(shown)), []string{"packed-refs"}
+	for i, c := range shown {
+		steps[i] = step{To: inContainer, Name: c.name, Value: string(c.host)}
+		if writesLoose(c) || r.insideRefs.loose[c.name] {
+			toLock = append(toLock, c.name)
+		}
+	}
+	for _, name := range toLock {
+		unlock, err := r.inside.Lock(name)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	now, err := readPrivateRefs(r.inside, r.own(""))
+	if err != nil {
+		return err
+	}
+	for _, c := range shown {
+		r.again = r.again || now.values[c.name] != c.inside || now.loose[c.name] != r.insideRefs.loose[c.name]
+	}
+	if r.again {
+		return nil
+	}
+	if err := r.journal(steps...); err != nil {
+		return err
+	}
+
+	packed, _ := parseRefs(now.packed)
+	repack := false
+	for _, c := range shown {
+		value := c.host
+		if writesLoose(c) {
+			value = packed[c.name]
+		}
+		repack = repack || packed[c.name] != value
+		packed.set(c.name, value)
+	}
+	if repack {
+		err = r.inside.Write("packed-refs", File{Data: packed.format()})
+	}
+	for i, c := range shown {
+		switch {
+		case err != nil:
+			return err
+		case writesLoose(c):
+			err = r.writeLoose(c.name, c.host)
+		case now.loose[c.name]:
+			err = r.inside.Remove(c.name)
+		}
+		if err == nil && c.host == "" && c.inside != "" {
+			err = r.inside.Remove("logs/" + c.name)
+		}
+		if err == nil {
+			r.insideRefs.values.set(c.name, c.host)
+			r.settleLog(c)
+			r.settleRef(steps[i])
+		}
+	}
+	return err
+}
+
+func (r *run) writeLoose(name string, value gitops.RefValue) error {
+	return r.inside.Write(name, File{Data: string(value) + "\n"})
+}
+
+// writeAllRefs gives a new private folder the host's refs, and those that stayed in the folder that it replaces.
+func (r *run) writeAllRefs() (err error) {
+	packed := refs{}
+	r.agreed, r.agreedChanged = refs{}, true
+	for name, value := range r.hostRefs.Values {
+		if !isShared(name) {
+			continue
+		}
+		if r.agreed[name] = value; value.Target() != "" || name == gitops.LocalRef(r.Branch) || r.ledger.Made[name] {
+			err = errors.Join(err, r.writeLoose(name, value))
+		} else {
+			packed[name] = value
+		}
+	}
+	isPinned := func(id gitops.OID) bool { return r.hostRefs.Values[r.pinPrefix()+string(id)] != "" }
+	for name, value := range r.ledger.Inside {
+		if isPinned(value.ID()) && gitops.IsRefName(name) && r.ownerOf(name, false) == foreign {
+			packed[name] = value
+		} else if delete(r.ledger.Inside, name); isPinned(value.ID()) {
+			r.ledger.Dropped = append(r.ledger.Dropped, gitops.Tip{Name: "deleted-ref", ID: value.ID()})
+		}
+	}
+	var stash string
+	for _, entry := range parseReflog(r.ledger.Stash) {
+		if isPinned(entry.To) {
+			stash, packed[stashRef] = stash+entry.line, gitops.RefValue(entry.To)
+		}
+	}
+	if r.ledger.Stash = stash; stash != "" {
+		err = errors.Join(err, r.inside.Write(stashLog, File{Data: stash}))
+	}
+	return errors.Join(err, r.inside.Write("packed-refs", File{Data: packed.format()}))
+}

@@ -1,0 +1,166 @@
+package gitdir
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fr/gitops"
+	"fr/state"
+	"fr/state/safefs"
+)
+
+const alternatesFile = "objects/info/alternates"
+
+// findDamage checks the files without which git in the container can't work.
+func (r *run) findDamage(ctx context.Context) error {
+	if r.ledger.Remaking {
+		r.damage = "fr was interrupted while it repaired it"
+		return nil
+	}
+	tests := map[string]func(string) bool{
+		"HEAD":         func(text string) bool { return gitops.ParseRefValue(text) != "" },
+		alternatesFile: func(text string) bool { return strings.Contains(text, hostPrefix+"/") },
+		"config":       func(text string) bool { return r.isUsableConfig(ctx, text) },
+	}
+	broken := r.insideRefs.unreadable
+	if r.host != nil {
+		tests[r.own("commondir")] = func(text string) bool { return strings.TrimSpace(text) == "../.." }
+		tests[r.own("gitdir")] = func(text string) bool { return strings.HasSuffix(text, "/.git\n") }
+		if r.insideState.head() == "" {
+			broken = r.own("HEAD")
+		}
+	}
+	if info, err := fs.Stat(r.inside, "refs"); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.IsDir()) {
+		broken = "refs"
+	}
+	for name, isSound := range tests {
+		if file, err := readFile(r.inside, name); err != nil {
+			return err
+		} else if !isSound(file.Data) {
+			broken = name
+		}
+	}
+	if broken != "" {
+		r.damage = broken + " is missing or can't be read"
+	}
+	return context.Cause(ctx)
+}
+
+// remake replaces a damaged private folder. It first carries to the host whatever is sound in it. Nothing that is missing from it counts as
+// deleted, and its objects are set aside, since they may hold work that no ref names any more.
+func (r *run) remake(ctx context.Context) error {
+	damage := r.damage
+	if !r.ledger.Remaking {
+		r.when = salvaging
+		_ = r.exchange(ctx) // what this can't carry is set aside
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if err := r.setAside(); err != nil {
+		return err
+	}
+	if err := r.fill(ctx); err != nil {
+		return err
+	}
+	r.notify("the container's git folder was damaged, so fr made it anew from the host's (%s)", damage)
+	r.more = true // for the stamps of the new folder
+	return nil
+}
+
+// setAside empties the private folder, which the next sync then fills. If it may hold work, its content is kept in the fr home.
+func (r *run) setAside() error {
+	r.ledger.Remaking = true
+	if err := r.save(); err != nil {
+		return err
+	}
+	holdsWork := slices.ContainsFunc([]string{"objects", lfsObjects, r.own("modules")}, func(name string) bool {
+		return walkFiles(r.inside, name, func(name string, _ fs.DirEntry) error {
+			if strings.HasPrefix(name, "objects/info/") {
+				return nil
+			}
+			return fs.ErrExist
+		}) != nil
+	})
+	aside := filepath.Join(r.Worktree.Home.Cache, "damaged-git", r.Worktree.ID()+r.started.UTC().Format("-20060102-150405.000"))
+	err := r.inside.MoveTo(aside)
+	if !holdsWork {
+		_ = safefs.RemoveTree(aside) // what is left is only litter
+		return err
+	}
+	r.notify("what was in the container's git folder is kept in %s; delete it if you miss nothing", aside)
+	if kept, err := openLocal(aside, false); err == nil { // so that `git fetch` can read it on the host
+		_ = kept.Write(alternatesFile, File{Data: r.realPath("objects") + "\n"})
+		_ = kept.Close()
+	}
+	return err
+}
+
+// fill writes a complete private folder from the host's state. It keeps the files that it has no reason to replace.
+func (r *run) fill(ctx context.Context) error {
+	settings, err := r.repo.CurrentSettings(ctx)
+	if err != nil {
+		return err
+	}
+	r.when, r.again, r.ledger.Layout = betweenCommands, false, gitops.LayoutOf(settings)
+	r.ledger.Copies, r.ledger.Logged, r.ledger.Seen = copies{}, map[string]string{}, map[string]digests{}
+	if err := r.readHost(ctx); err != nil {
+		return err
+	}
+	err = errors.Join(r.inside.MakeFolder("refs/heads"), r.inside.MakeFolder("refs/tags"), r.inside.MakeFolder("objects/pack"),
+		r.inside.Remove("packed-refs.new"), r.inside.Remove("fr-host"), // mount points of a container that shared the real objects
+		r.writeLinks(), r.writeAllRefs(), r.refreshCopies(ctx), safefs.RemoveFile(r.file(stampsName)))
+	if err != nil {
+		return err
+	}
+	if r.host != nil {
+		if r.insideState, err = readState(r.inside, r.own("")); err != nil {
+			return err
+		}
+		for _, part := range slices.Concat(ownFiles, ownRefs) {
+			if r.hostState.digest(part) != "" {
+				err = errors.Join(err, r.showPart(ctx, part))
+			}
+		}
+		r.insideIndex = indexFile{}
+		if err = errors.Join(err, r.inside.Remove(r.own(indexName))); err == nil && r.hostIndex.digest() != "" {
+			err = r.carryIndex(ctx, indexChange{to: inContainer})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	r.ledger.Remaking = false
+	return r.save()
+}
+
+// writeLinks writes the files that tie the private folder to the repository's objects and to the worktree.
+func (r *run) writeLinks() error {
+	files := map[string]string{alternatesFile: hostPrefix + r.realPath("objects")}
+	if r.host != nil {
+		files[r.own("commondir")], files[r.own("gitdir")], files[r.own("locked")] = "../..", path.Join(r.ledger.Access.Root, ".git"), "fr"
+	}
+	var err error
+	for name, line := range files {
+		err = errors.Join(err, r.inside.Write(name, File{Data: line + "\n"}))
+	}
+	return err
+}
+
+// isUsableConfig reports whether git can read the container's config file, and finds the copied settings through it.
+func (r *run) isUsableConfig(ctx context.Context, text string) bool {
+	if state.Digest(text) == r.ledger.Copies.Config {
+		return true
+	}
+	settings, err := gitops.ParseConfig(ctx, text)
+	usable := err == nil && slices.Contains(settings, includeCopied) && gitops.LayoutOf(settings).Format == r.ledger.Layout.Format
+	if usable {
+		r.ledger.Copies.Config = state.Digest(text)
+	}
+	return usable
+}

@@ -1,0 +1,145 @@
+package gitdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"fr/state/safefs"
+)
+
+// localFolder is the Transport for a folder on this machine. It follows no link out of the folder.
+type localFolder struct {
+	*os.Root
+	// forAnyone lets every user write what fr writes, because the container's user may be any. On the host, the folder above is private.
+	forAnyone bool
+}
+
+func openLocal(dir string, forAnyone bool) (Transport, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return localFolder{root, forAnyone}, nil
+}
+
+func (d localFolder) Open(name string) (fs.File, error) {
+	usable := func(info fs.FileInfo, err error) error {
+		errno, fromSystem := errors.AsType[syscall.Errno](err) // any other error means that the path leaves the folder
+		if (err == nil && (info.Mode().IsRegular() || info.IsDir())) || (fromSystem && errno != syscall.ENOTDIR && errno != syscall.ELOOP) {
+			return err
+		}
+		return &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	if err := usable(d.Lstat(name)); err != nil {
+		return nil, err
+	}
+	file, err := d.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe put there meanwhile would hang a plain open
+	if err != nil {
+		return nil, err
+	}
+	if err := usable(file.Stat()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func (d localFolder) Write(name string, file File) error {
+	if err := d.MakeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if file.Executable {
+		mode = 0o777
+	}
+	if info, err := d.Lstat(name); err == nil && info.IsDir() {
+		_ = d.Root.Remove(name) // git leaves empty folders among its refs; the rename reports any other
+	}
+	temporary := path.Join(path.Dir(name), ".fr-new")
+	return safefs.Replace(d.Root, temporary, name, func() error {
+		out, err := d.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		if err != nil {
+			return err
+		}
+		_, err = out.WriteString(file.Data)
+		if d.forAnyone {
+			err = errors.Join(err, out.Chmod(mode))
+		}
+		return errors.Join(err, out.Close(), d.Chtimes(temporary, time.Time{}, file.Modified))
+	})
+}
+
+func (d localFolder) MakeFolder(name string) error {
+	if info, err := d.Lstat(name); name == "." || (err == nil && info.IsDir()) {
+		return nil
+	} else if err == nil {
+		return &fs.PathError{Op: "mkdir", Path: name, Err: syscall.ENOTDIR}
+	}
+	err := d.MakeFolder(path.Dir(name))
+	if err == nil {
+		err = d.Mkdir(name, 0o777)
+	}
+	if err == nil && d.forAnyone {
+		err = d.Chmod(name, 0o777)
+	}
+	return err
+}
+
+func (d localFolder) Remove(name string) error { return d.RemoveAll(name) }
+
+// lockTarget is what fr's locks point at. They are links, so that one can be told from git's from the moment that it exists. Only one fr
+// at a time syncs a folder, so any that fr finds was left by one that was killed.
+const lockTarget = "locked-by-fr"
+
+func (d localFolder) Lock(name string) (func(), error) {
+	const tries, pause = 40, 5 * time.Millisecond
+	name += ".lock"
+	err := d.MakeFolder(path.Dir(name))
+	for try := 1; err == nil; try++ {
+		err = d.Symlink(lockTarget, name)
+		if target, _ := d.Readlink(name); err == nil || target == lockTarget {
+			return func() { _ = d.Root.Remove(name) }, nil
+		} else if errors.Is(err, fs.ErrExist) && try == tries {
+			return nil, fmt.Errorf("%s: %w", filepath.Join(d.Name(), name), errLocked)
+		} else if errors.Is(err, fs.ErrExist) {
+			err = nil
+			time.Sleep(pause)
+		}
+	}
+	return nil, err
+}
+
+func (d localFolder) MoveTo(dir string) error {
+	entries, err := fs.ReadDir(d, ".")
+	err = errors.Join(err, os.MkdirAll(dir, 0o700))
+	for _, entry := range entries {
+		err = errors.Join(err, os.Rename(filepath.Join(d.Name(), entry.Name()), filepath.Join(dir, entry.Name())))
+	}
+	return err
+}
+
+func (d localFolder) Scan(names ...string) []string {
+	var paths []string
+	note := func(name string) {
+		if !strings.HasSuffix(name, ".lock") {
+			paths = append(paths, filepath.Join(d.Name(), name))
+		} else if target, _ := d.Readlink(name); target == lockTarget {
+			_ = d.Root.Remove(name)
+		}
+	}
+	for _, top := range names {
+		note(top + ".lock")
+		// A name that is missing is watched too, since it may appear.
+		_ = fs.WalkDir(d, top, func(name string, _ fs.DirEntry, _ error) error {
+			note(name)
+			return nil
+		})
+	}
+	return paths
+}
