@@ -61,16 +61,13 @@ func (g git) withHooks(keep bool) git {
 }
 
 func (g git) command(args ...string) runner.Command {
+	env := Environ().Without(behaviourVariables...).
+		With("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0").With(g.env...)
 	if !g.keepsHooks {
+		env = g.withoutConfigHooks(env, args)
 		g = g.with("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
 	}
-	return runner.Command{
-		Name: "git",
-		Args: g.with(args...).flags,
-		Dir:  g.dir,
-		Env: Environ().Without(behaviourVariables...).
-			With("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0").With(g.env...),
-	}
+	return runner.Command{Name: "git", Args: g.with(args...).flags, Dir: g.dir, Env: env}
 }
 
 // run returns a command's stdout unchanged.
