@@ -66,10 +66,13 @@ func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool
 func (c Checkout) ShallowRoots() ([]OID, error) { return c.commitsInFile("shallow") }
 
 // Init makes a repository in an existing folder, with HEAD on a branch that
-// does not exist yet.
+// does not exist yet. It keeps refs in files even if git's default is a reftable,
+// which an older git in a container could not read.
 func Init(ctx context.Context, dir, branch string, format ObjectFormat, shallowRoots []OID) (Checkout, error) {
 	c := Checkout{Dir: dir, GitDir: filepath.Join(dir, ".git")}
-	err := git{dir: dir}.do(ctx, "init", "--quiet", "--template=", "--object-format="+string(format), "--initial-branch="+branch)
+	// Git before 2.45 has no --ref-format, and ignores this variable.
+	g := git{dir: dir}.withEnv("GIT_DEFAULT_REF_FORMAT=files")
+	err := g.do(ctx, "init", "--quiet", "--template=", "--object-format="+string(format), "--initial-branch="+branch)
 	if err == nil && len(shallowRoots) > 0 {
 		err = os.WriteFile(filepath.Join(c.GitDir, "shallow"), []byte(oidLines("", shallowRoots)), 0o666)
 	}
