@@ -49,6 +49,9 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 		return Workspace{}, err
 	}
 	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.CommandLine("up")})
+	if err == nil {
+		w.warnOfMissingHooks(ctx)
+	}
 	return w, errors.Join(err, w.Runtime().Touch())
 }
 
