@@ -5,15 +5,23 @@ import (
 	"fr/forge"
 )
 
-type pushCmd struct{ workspaceFlags }
+type signFlag struct {
+	Sign bool `help:"First sign the branch's unpublished commits, on the host. That changes their ids."`
+}
+
+type pushCmd struct {
+	workspaceFlags
+	signFlag
+}
 
 func (pushCmd) Help() string {
 	return examples("It sets the branch's upstream, and refuses when the branch's PR is merged or closed.",
-		"fr isolation push --branch feat/login")
+		"fr isolation push --branch feat/login",
+		"fr isolation push --sign")
 }
 
-func (pushCmd) Run(a *app, w workspace.Workspace) error {
-	if err := w.Push(a.ctx); err != nil {
+func (c pushCmd) Run(a *app, w workspace.Workspace) error {
+	if err := w.Push(a.ctx, workspace.PushOptions{Sign: c.Sign}); err != nil {
 		return err
 	}
 	return a.printf("isolation push: %s pushed to origin", w.Record.Branch)
@@ -24,6 +32,7 @@ type prCmd struct {
 	Title string `required:"" placeholder:"TEXT" help:"The PR's title."`
 	Body  string `placeholder:"TEXT" help:"The PR's description."`
 	Draft bool   `help:"Open it as a draft."`
+	signFlag
 }
 
 func (prCmd) Help() string {
@@ -32,7 +41,7 @@ func (prCmd) Help() string {
 }
 
 func (c prCmd) Run(a *app, w workspace.Workspace) error {
-	pr, err := w.OpenPR(a.ctx, forge.Request{Title: c.Title, Body: c.Body, Draft: c.Draft})
+	pr, err := w.OpenPR(a.ctx, forge.Request{Title: c.Title, Body: c.Body, Draft: c.Draft}, workspace.PushOptions{Sign: c.Sign})
 	if err != nil {
 		return err
 	}

@@ -101,8 +101,29 @@ func (r *recovery) commit(ctx context.Context, now outcome) (gitops.OID, error) 
 	}
 	const longest = 2000
 	command := []rune(runner.Join(r.Command...))
-	return now.worktree.CommitFiles(ctx, now.head, onDisk, indexed,
+	tip, err := now.worktree.CommitFiles(ctx, now.head, onDisk, indexed,
 		"Keep the result of recovery "+r.ID+"\n\nCommand: "+string(command[:min(len(command), longest)]))
+	if err != nil || tip == now.head {
+		return tip, err
+	}
+	return r.signIfConfigured(ctx, tip)
+}
+
+// signIfConfigured returns a signed copy of a commit if commit.gpgsign is true, and otherwise the commit itself.
+func (r *recovery) signIfConfigured(ctx context.Context, id gitops.OID) (gitops.OID, error) {
+	if wanted, err := r.Git.SignsCommits(ctx); err != nil || !wanted {
+		return id, err
+	}
+	commits, err := r.Git.ReadCommits(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	copies, err := r.Git.Sign(ctx, commits, r.AtTerminal)
+	if err != nil {
+		return "", refusal.New(refusal.ToolFailed, "could not sign the commit, so no branch was made; the recovery still has the result").
+			Because(err).Then("check that `git commit -S` works, then run the command again; a passphrase needs a terminal or an agent")
+	}
+	return copies[id], nil
 }
 
 // finishKeep repairs a Keep that was killed. It closes the recovery if the branch was created, and otherwise leaves it open.

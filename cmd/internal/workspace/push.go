@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/container/gitdir"
@@ -16,18 +17,24 @@ import (
 	"fr/state/safefs"
 )
 
+// PushOptions says what to do to a branch before it is pushed.
+type PushOptions struct {
+	// Sign replaces the branch's unpublished commits with signed copies.
+	Sign bool
+}
+
 // Push pushes the branch to origin from the host. It refuses if the branch's PR is merged or closed.
-func (w Workspace) Push(ctx context.Context) error {
+func (w Workspace) Push(ctx context.Context, options PushOptions) error {
 	pr, err := upstream.OfRecords(ctx, w.Project, w.Record).PR(ctx, w.Record)
 	if err != nil {
 		w.Project.Log.Warnf("pushing without knowing whether the PR is merged or closed: %s", ui.OneLine(err))
 	}
-	return w.push(ctx, pr)
+	return w.push(ctx, pr, options)
 }
 
 // OpenPR pushes the branch and returns its open PR, creating one if there is none. It sets request.Branch and
 // request.Base itself.
-func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR, error) {
+func (w Workspace) OpenPR(ctx context.Context, request forge.Request, options PushOptions) (forge.PR, error) {
 	p := w.Project
 	if strings.TrimSpace(request.Title) == "" {
 		return forge.PR{}, refusal.New(refusal.Usage, "a PR needs a title").Then("give one with --title")
@@ -45,7 +52,7 @@ func (w Workspace) OpenPR(ctx context.Context, request forge.Request) (forge.PR,
 		return forge.PR{}, refusal.New(refusal.ToolFailed, "can't tell whether %s has a PR already", w.Record.Branch).
 			Because(err).Then("run `fr doctor` to check the forge login")
 	}
-	if err := w.push(ctx, pr); err != nil {
+	if err := w.push(ctx, pr, options); err != nil {
 		return forge.PR{}, err
 	}
 	if pr != nil {
@@ -69,7 +76,7 @@ func EndedPR(branch string, pr forge.PR) *refusal.Error {
 
 // push pushes the branch and its LFS objects, then sets its upstream. pr is the branch's PR, or nil if there is none or
 // it is unknown.
-func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
+func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) error {
 	p, branch := w.Project, w.Record.Branch
 	if pr != nil && pr.State != forge.Open {
 		return EndedPR(branch, *pr)
@@ -88,6 +95,11 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	if err != nil {
 		return err
 	}
+	if options.Sign {
+		if err := w.sign(ctx, origin); err != nil {
+			return err
+		}
+	}
 	if _, findErr := runner.Find("git-lfs"); findErr == nil && gitdir.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
 		if err := origin.PushLFS(ctx, branch); err != nil {
 			return err
@@ -95,6 +107,9 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR) error {
 	}
 	tip, err := p.Git.BranchTip(ctx, branch)
 	if err != nil {
+		return err
+	}
+	if err := w.warnOfUnsigned(ctx, tip); err != nil {
 		return err
 	}
 	output, err := origin.Push(ctx, push)
@@ -117,16 +132,57 @@ func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 		return push, nil
 	}
 	hooks, err := w.Project.Git.HooksPath(ctx)
-	if err != nil || hooks == "" {
+	if err != nil {
 		return push, err
 	}
-	if !filepath.IsAbs(hooks) {
-		hooks, push.Hooks = filepath.Join(w.Record.Worktree, hooks), false
-	} else if _, inside := w.Project.Home.Enclosing(safefs.RealPath(hooks)); inside {
-		push.Hooks = false
+	settings, err := w.Project.Git.Settings(ctx)
+	if err != nil {
+		return push, err
 	}
-	if present, _ := safefs.Exists(filepath.Join(hooks, "pre-push")); present && !push.Hooks {
-		w.Project.Log.Warnf("skipped the pre-push hook in %s: the container can write it, and a push runs on the host", hooks)
+	// A relative path in a config hook's command is safe, because the push starts in the base checkout.
+	configHooks := gitops.ConfigHooks(settings)
+	writable := slices.IndexFunc(configHooks, func(hook gitops.ConfigHook) bool { return w.namesWorktree(hook.Command) })
+	var reason string
+	switch {
+	case hooks == "":
+		hooks = filepath.Join(w.Project.Git.CommonDir, "hooks")
+	case !filepath.IsAbs(hooks):
+		hooks = filepath.Join(w.Record.Worktree, hooks)
+		fallthrough
+	case w.isInWorktree(hooks):
+		reason = "the container can write the hooks folder"
+	}
+	if writable >= 0 {
+		reason = "the container can write what hook." + configHooks[writable].Name + ".command names"
+	}
+	if reason == "" {
+		return push, nil
+	}
+	push.Hooks = false
+	if present, _ := safefs.Exists(filepath.Join(hooks, "pre-push")); present {
+		w.Project.Log.Warnf("skipped the pre-push hook in %s: %s, and a push runs on the host", hooks, reason)
+	}
+	for _, hook := range configHooks {
+		if slices.Contains(hook.Events, "pre-push") {
+			w.Project.Log.Warnf("skipped the pre-push hook %s: %s, and a push runs on the host", hook.Name, reason)
+		}
 	}
 	return push, nil
+}
+
+// namesWorktree reports whether a shell command has an absolute path into one of fr's worktrees. It expands only ~ and
+// $HOME.
+func (w Workspace) namesWorktree(command string) bool {
+	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "", "${HOME}", "~", "$HOME", "~").Replace(command))
+	return strings.Contains(command, w.Record.Worktree) ||
+		slices.ContainsFunc(words, func(word string) bool { return w.isInWorktree(safefs.ExpandHome(word)) })
+}
+
+// isInWorktree reports whether path is absolute and leads into one of fr's worktrees.
+func (w Workspace) isInWorktree(path string) bool {
+	if !filepath.IsAbs(path) {
+		return false
+	}
+	_, inside := w.Project.Home.Enclosing(safefs.RealPath(path))
+	return inside
 }
