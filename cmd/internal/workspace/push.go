@@ -25,6 +25,9 @@ type PushOptions struct {
 
 // Push pushes the branch to origin from the host. It refuses if the branch's PR is merged or closed.
 func (w Workspace) Push(ctx context.Context, options PushOptions) error {
+	if err := w.SyncGit(ctx); err != nil {
+		return err
+	}
 	pr, err := upstream.OfRecords(ctx, w.Project, w.Record).PR(ctx, w.Record)
 	if err != nil {
 		w.Project.Log.Warnf("pushing without knowing whether the PR is merged or closed: %s", ui.OneLine(err))
@@ -45,6 +48,9 @@ func (w Workspace) OpenPR(ctx context.Context, request forge.Request, options Pu
 	} else if server == nil {
 		return forge.PR{}, refusal.New(refusal.NoForge, "origin is not on a forge that fr knows, so it has no PRs").
 			Then("log in to its server with gh, glab or tea; or only push, with `%s`", w.CommandLine("push"))
+	}
+	if err := w.SyncGit(ctx); err != nil {
+		return forge.PR{}, err
 	}
 	lookup := upstream.OfRecords(ctx, p, w.Record)
 	pr, err := lookup.PR(ctx, w.Record)
