@@ -26,7 +26,7 @@ type ledger struct {
 	// Inside has the refs whose value in the container is not the host's, and Stash is the stash's reflog.
 	Inside refs   `json:"inside"`
 	Stash  string `json:"stash"`
-	// Dropped has the last commits of the refs that were deleted through the container.
+	// Dropped has the commits that the container has left behind, and that no reflog on the host holds, such as a deleted branch's.
 	Dropped []gitops.Tip `json:"dropped"`
 	// Logged has the digest of the last line of each branch's reflog that was carried to the host.
 	Logged map[string]string `json:"logged"`

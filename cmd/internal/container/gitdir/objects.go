@@ -122,9 +122,9 @@ func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
 			if w.required[id] = shortName(c.name); strings.HasPrefix(c.name, headsPrefix) {
 				w.commits = append(w.commits, id)
 			}
-			for _, entry := range c.moves {
-				w.optional = append(w.optional, entry.To)
-			}
+		}
+		for _, entry := range c.moves {
+			w.optional = append(w.optional, entry.To)
 		}
 	}
 	for _, tip := range privateTips(staying(changes), r.insideRefs.stash) {
@@ -164,7 +164,7 @@ func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
 // importObjects brings into the repository the objects that the changes need. One that git refuses does not hold up the others.
 func (r *run) importObjects(ctx context.Context, changes []*refChange, index indexChange) error {
 	w := r.listWanted(changes, index)
-	if (r.damage != "" && r.when != salvaging) || (len(w.required)+len(w.state)+len(w.blobs) == 0 && w.index == nil) {
+	if (r.damage != "" && r.when != salvaging) || (len(w.required)+len(w.optional)+len(w.state)+len(w.blobs) == 0 && w.index == nil) {
 		return nil
 	}
 	if err := errors.Join(r.copyLFS(), r.admit(ctx, w)); err != nil {

@@ -25,6 +25,9 @@ func (r *run) carryRefs(ctx context.Context, changes []*refChange) error {
 		if (c.verdict == take || c.verdict == diverge) && r.objects.refused[c.inside.ID()] != nil {
 			c.verdict = wait
 		}
+		if c.verdict == agree || c.verdict == diverge || c.verdict == show {
+			r.dropMoves(c)
+		}
 		switch c.verdict {
 		case agree:
 			r.settleRef(step{Name: c.name, Value: string(c.host)})
@@ -65,6 +68,16 @@ func (r *run) settleRef(s step) {
 	}
 	r.agreed.set(s.Name, value)
 	r.agreedChanged = r.agreedChanged || value != before
+}
+
+// dropMoves keeps the commits of the moves that the host's reflog will not get, because the host has moved the branch itself.
+func (r *run) dropMoves(c *refChange) {
+	for _, entry := range c.moves {
+		if tip := (gitops.Tip{Name: "reflog", ID: entry.To}); r.objects.isCommit(tip.ID) && entry.To != c.inside.ID() &&
+			entry.To != c.agreed.ID() && !slices.Contains(r.ledger.Dropped, tip) {
+			r.ledger.Dropped = append(r.ledger.Dropped, tip)
+		}
+	}
 }
 
 func (r *run) settleLog(c *refChange) {

@@ -113,6 +113,7 @@ func (r *run) fill(ctx context.Context) error {
 		return err
 	}
 	err = errors.Join(r.inside.MakeFolder("refs/heads"), r.inside.MakeFolder("refs/tags"), r.inside.MakeFolder("objects/pack"),
+		r.inside.MakeFolder("logs/refs/heads"),
 		r.inside.Remove("packed-refs.new"), r.inside.Remove("fr-host"), // mount points of a container that shared the real objects
 		r.writeLinks(), r.writeAllRefs(), r.refreshCopies(ctx), safefs.RemoveFile(r.file(stampsName)))
 	if err != nil {

@@ -96,7 +96,7 @@ func (f Folder) sync(ctx context.Context, when occasion) (seen stamps, err error
 	if !f.isActive() {
 		return "", nil
 	}
-	const rounds = 4
+	const rounds = 5
 	again, reclaimed := true, f.Reclaim == nil || when == duringCommand
 	for round := 0; again && round < rounds; round++ {
 		again = false
@@ -105,7 +105,7 @@ func (f Folder) sync(ctx context.Context, when occasion) (seen stamps, err error
 				return nil
 			}
 			r.when, seen = when, takeStamps(r.watchedPaths())
-			err := r.carry(ctx)
+			err := r.carry(ctx, round == 0)
 			again = r.again || r.more
 			return err
 		})
@@ -205,13 +205,17 @@ func (r *run) watchedPaths() []string {
 }
 
 // carry is one round of a sync.
-func (r *run) carry(ctx context.Context) error {
+func (r *run) carry(ctx context.Context, first bool) error {
 	err := r.read(ctx)
 	if err == nil && r.damage == "" {
 		err = r.exchange(ctx)
 	}
 	if err == nil && r.damage != "" && r.when == betweenCommands {
-		return r.remake(ctx)
+		if !first {
+			return r.remake(ctx)
+		}
+		r.again = true // some programs write git's files in place, so look again in a moment
+		time.Sleep(100 * time.Millisecond)
 	}
 	return errors.Join(append(r.problems, err, r.save())...)
 }
