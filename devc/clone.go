@@ -20,8 +20,8 @@ import (
 // container that exists.
 type Clone struct {
 	Of string
-	// Image names the image that the container's files are committed to. It gets ImageLabels, and none of the container's variables
-	// or of the labels in Unlabel.
+	// Image names the image that the container's files are committed to. It gets ImageLabels, and not the container's labels
+	// that Unlabel names.
 	Image       string
 	ImageLabels []Label
 	Unlabel     []string
@@ -53,7 +53,7 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 	if err := json.Unmarshal([]byte(text), &old); err != nil {
 		return "", nil, fmt.Errorf("read the settings of the container: %w", err)
 	}
-	if err := e.commit(ctx, c, Get[[]string](old.Config, "Env")); err != nil {
+	if err := e.commit(ctx, c); err != nil {
 		return "", nil, err
 	}
 
@@ -112,13 +112,8 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 	return id, volumes, err
 }
 
-func (e Engine) commit(ctx context.Context, c Clone, env []string) error {
+func (e Engine) commit(ctx context.Context, c Clone) error {
 	args := []string{"commit"}
-	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); name != "PATH" {
-			args = append(args, fmt.Sprintf(`--change=ENV %q=""`, name))
-		}
-	}
 	for _, key := range c.Unlabel {
 		args = append(args, fmt.Sprintf(`--change=LABEL %q=""`, key))
 	}

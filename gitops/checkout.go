@@ -94,6 +94,13 @@ func (c Checkout) Repopulate(ctx context.Context) error {
 	return g.checkOutMissing(ctx)
 }
 
+// RefreshIndex has git check the files against the index, and store the sizes and times of those that match.
+func (c Checkout) RefreshIndex(ctx context.Context) error {
+	_, err := c.query(ctx, "", "-c", "core.splitIndex=false", "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh",
+		"--force-write-index")
+	return err
+}
+
 // checkOutMissing writes the files that are in the index but not in the working tree.
 func (g git) checkOutMissing(ctx context.Context) error {
 	missing, err := g.run(ctx, "ls-files", "-z", "--deleted", "--deduplicate")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/container/gitdir"
@@ -64,8 +65,25 @@ func (p *plan) prepareGitDir(ctx context.Context) error {
 		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it can't stage, "+
 			"compare or check out a change to them. Do that on the host; or add `allow_forwards: [%s]` to %s, and run `%s`",
 			config.GitCryptKey, config.SettingsPath(p.Project.Home), p.Owner.Remedy(Rebuild))
+		if err := p.settleIndex(ctx); err != nil {
+			return fmt.Errorf("refresh the index: %w", err)
+		}
 	}
 	return p.GitDir().Prepare(ctx, access)
+}
+
+// settleIndex lets `git status` work without git-crypt's filter. Git runs the filter on a file that was written in the same second as the
+// index, so the index is written again in the next.
+func (p *plan) settleIndex(ctx context.Context) error {
+	checkout, err := p.Worktree.Checkout()
+	if err == nil {
+		checkout, err = p.Project.Git.Harden(ctx, checkout)
+	}
+	if err != nil {
+		return err
+	}
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1020 * time.Millisecond)))
+	return checkout.RefreshIndex(ctx)
 }
 
 // checkRepoPath refuses a container that was made before the repository was moved, because its git mounts have the old path.

@@ -74,12 +74,13 @@ func (c Container) runsCommands(ctx context.Context, id string) bool {
 
 func (c Container) copyContainers(ctx context.Context, saved *containerState, group Group) error {
 	engine := c.Project.Engine
-	isCopy := func(member devc.Container) bool { return member.Labels[replacesKey] != "" }
+	isCopy := func(member devc.Container) bool { return slices.Contains(group.ids(), member.Labels[replacesKey]) }
 	unfinished := slices.DeleteFunc(slices.Clone(group), func(member devc.Container) bool { return !isCopy(member) })
 	if err := engine.RemoveContainers(ctx, unfinished.ids()...); err != nil {
 		return err
 	}
-	group, err := c.stopGroup(ctx, saved, slices.DeleteFunc(slices.Clone(group), isCopy), false)
+	originals := slices.DeleteFunc(slices.Clone(group), isCopy)
+	group, err := c.stopGroup(ctx, saved, originals, false)
 	if err != nil {
 		return err
 	}

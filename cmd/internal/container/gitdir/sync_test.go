@@ -1,0 +1,199 @@
+package gitdir
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree"
+	"fr/integration/testrepo"
+)
+
+// fixture is a worktree on the branch w with a private git folder. Git runs in that folder without a container, through variables.
+type fixture struct {
+	Folder
+	t          *testing.T
+	base, tree testrepo.Dir
+	log        *bytes.Buffer
+}
+
+func newFixture(t *testing.T) fixture {
+	home, base, log := testrepo.Home(t), testrepo.New(t), &bytes.Buffer{}
+	tree, _, _ := base.Workspace(t, "w")
+	folder := Folder{Worktree: worktree.Worktree{Home: home, Repo: base.Repo(t), Dir: string(tree)}, Branch: "w", Log: ui.New(log, false)}
+	testrepo.Must(t, folder.Prepare(t.Context(), Access{Root: string(tree)}))
+	return fixture{folder, t, base, tree, log}
+}
+
+// inside runs a script with $common as the private folder, and $GIT_DIR as the worktree's part of it.
+func (f fixture) inside(script string) string {
+	f.t.Helper()
+	return f.tree.Sh(f.t, `common=$1; export GIT_DIR=$1/worktrees/work GIT_WORK_TREE=$PWD GIT_ALTERNATE_OBJECT_DIRECTORIES=$2
+		exec 2>/dev/null; `+script, f.Dir(), f.realPath("objects"))
+}
+
+// sync returns what it has to say, and checks the repository.
+func (f fixture) sync() (string, error) {
+	f.t.Helper()
+	err := f.Sync(f.t.Context())
+	f.log.Reset()
+	f.Report()
+	f.base.Sh(f.t, "git fsck --no-dangling")
+	return f.log.String(), err
+}
+
+func (f fixture) mustSync(says string) {
+	f.t.Helper()
+	if said, err := f.sync(); err != nil || !strings.Contains(said, says) || (says == "" && said != "") {
+		f.t.Fatalf("the sync said %q and returned %v; want %q", said, err, says)
+	}
+}
+
+const snapshot = `git for-each-ref refs/heads refs/tags; git rev-parse HEAD; git ls-files -s`
+
+func TestObjectsThatGitRefusesStayInside(t *testing.T) {
+	const commit = `git update-ref HEAD $(git commit-tree -p HEAD -m x $tree)`
+	for name, script := range map[string]string{
+		"a tree with .git": `tree=$(printf '040000 tree %s\t.git\n' $(git rev-parse HEAD^{tree}) | git mktree); ` + commit,
+		"a missing blob":   `tree=$(printf '100644 blob %040d\tb\n' 1 | git mktree --missing); ` + commit,
+		"a forged blob": `one=$(echo one | git hash-object -w --stdin) two=$(echo two | git hash-object -w --stdin)
+			file() { echo "$common/objects/$(echo $1 | sed 's|..|&/|')"; }
+			tree=$(printf '100644 blob %s\tb\n' $one | git mktree); cp -f $(file $two) $(file $one); ` + commit,
+		"a tree as the branch":   `git rev-parse HEAD^{tree} >$common/refs/heads/w`,
+		"a missing blob, staged": `git update-index --add --info-only --cacheinfo 100644,$(printf %040d 1),b`,
+		"an object behind a link": `echo secret | GIT_DIR= env -u GIT_DIR -u GIT_WORK_TREE sh -c 'git init -q ../other; git -C ../other hash-object -w --stdin' >../id
+			ln -s "$PWD/../other/.git/objects/$(cut -c-2 ../id)" $common/objects/; git update-index --add --cacheinfo 100644,$(cat ../id),b`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			before := f.tree.Sh(t, snapshot)
+			f.inside(`git branch sound $(git commit-tree -p HEAD -m sound HEAD^{tree}); ` + script)
+			if _, err := f.sync(); !errors.Is(err, ErrNotCarried) {
+				t.Fatalf("the sync returned %v", err)
+			}
+			f.base.Expect(t, "git log -1 --format=%s sound; git branch -qD sound", "sound")
+			f.tree.Expect(t, snapshot, before)
+
+			if _, err := f.Collect(t.Context(), false); !errors.Is(err, ErrNotCarried) {
+				t.Errorf("Collect returned %v", err)
+			}
+			_, err := f.Collect(t.Context(), true)
+			testrepo.Must(t, err)
+			f.base.Expect(t, `ls ~/.cache/fr/damaged-git/*/worktrees/work/HEAD | wc -l | tr -d ' '`, "1")
+		})
+	}
+}
+
+func TestDamageIsRepairedAndDeletesNothing(t *testing.T) {
+	for name, script := range map[string]string{
+		"all":            `rm -rf $common/*`,
+		"the folder":     `rm -rf $common`,
+		"the refs":       `rm -rf $common/refs $common/logs`,
+		"packed-refs":    `: >$common/packed-refs`,
+		"the objects":    `rm -rf $common/objects`,
+		"the config":     `echo '[' >>$common/config`,
+		"the index":      `echo junk >$GIT_DIR/index`,
+		"a pipe as HEAD": `rm $GIT_DIR/HEAD; mkfifo $GIT_DIR/HEAD`,
+		"refs, a link":   `rm -rf $common/refs; ln -s "$PWD" $common/refs`,
+		"a lost commit":  `git commit -q --allow-empty -m lost; rm -rf $common/objects/??`,
+		"an index with a path outside": `mkdir xx; echo >xx/b; git add xx; rm -r xx; LC_ALL=C sed 's|xx/b|../b|' $GIT_DIR/index >../i
+			mv ../i $GIT_DIR/index`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.inside(`git commit -q --allow-empty -m made; git branch side; git tag v1; echo stashed >a; git stash -q; echo b >b; git add b`)
+			f.mustSync("")
+			before, files := f.tree.Sh(t, snapshot), f.tree.Sh(t, "ls -A")
+			f.inside(script)
+			f.mustSync("made it anew")
+			f.tree.Expect(t, snapshot, before)
+			f.tree.Expect(t, "ls -A", files)
+			if got := f.inside(snapshot + "; git show stash:a"); got != before+"\nstashed" {
+				t.Errorf("the container has\n%s\nand the host\n%s", got, before)
+			}
+			f.inside(`git commit -qm after`)
+			f.mustSync("")
+			f.base.Expect(t, "git log -1 --format=%s w", "after")
+		})
+	}
+}
+
+func TestRefFilesRemovedByHandMoveNoBranch(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`git branch side; git pack-refs --all; git commit -q --allow-empty -m new; git branch loose`)
+	f.mustSync("")
+	before := f.tree.Sh(t, snapshot)
+	f.inside(`rm -rf $common/refs/heads/*`)
+	f.mustSync("")
+	f.tree.Expect(t, snapshot, before)
+	if got := f.inside(snapshot); got != before {
+		t.Errorf("the container has\n%s", got)
+	}
+}
+
+func TestBothSidesStage(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`echo inside >a; echo b >b; git add a b`)
+	f.tree.Sh(t, `echo host >a; echo c >c; git add a c`)
+	f.mustSync("staged a. The index has the host's version")
+	const staged = `git show :a :b :c; git show $(git for-each-ref --format='%(refname)' 'refs/heads/w-container-*'):a`
+	f.tree.Expect(t, staged, "host\nb\nc\ninside")
+	if got := f.inside(staged); got != "host\nb\nc\ninside" {
+		t.Errorf("the container has %q", got)
+	}
+}
+
+func TestAnEditInTheSecondOfTheIndexIsStillSeen(t *testing.T) {
+	f := newFixture(t)
+	f.tree.Sh(t, `git config core.trustctime false`)
+	f.inside(`echo one >b; touch -t 202001010000 b; git add b; echo two >b; touch -t 202001010000 b $GIT_DIR/index`)
+	f.mustSync("")
+	f.tree.Expect(t, `git --no-optional-locks status --porcelain`, "AM b")
+}
+
+func TestTheHostNeverFinishesARebaseOfAnotherBranch(t *testing.T) {
+	f := newFixture(t)
+	f.base.Sh(t, `git branch other $(git commit-tree -p HEAD -m other HEAD^{tree})`)
+	f.mustSync("")
+	before := f.base.Sh(t, `git rev-parse other`)
+	f.inside(`git commit -q --allow-empty -m base; GIT_SEQUENCE_EDITOR='echo break >>' git rebase -q -i w other`)
+	f.mustSync("")
+	f.tree.Expect(t, `git rebase --continue >/dev/null 2>&1; git log -2 --format=%s; git rev-parse other`, "other\nbase\n"+before)
+}
+
+func TestAMadeBranchIsGivenUpOnceAnotherCheckoutHasIt(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`git branch side`)
+	f.mustSync("")
+	f.base.Sh(t, `git switch -q side`)
+	f.inside(`git update-ref refs/heads/side $(git commit-tree -p HEAD -m moved HEAD^{tree})`)
+	f.mustSync("changes to side stay in the container")
+	f.base.Sh(t, `git switch -q main`)
+	f.mustSync("")
+	f.base.Expect(t, `git rev-parse side`, f.base.Sh(t, `git rev-parse main`))
+}
+
+func TestLocks(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`echo b >b; git add b; git commit -qm b`)
+	f.base.Write(t, ".git/worktrees/work/index.lock", "")
+	if _, err := f.sync(); !errors.Is(err, errLocked) {
+		t.Errorf("with git's lock, the sync returned %v", err)
+	}
+	f.base.Expect(t, `git log -1 --format=%s w; ln -sf `+lockTarget+` .git/worktrees/work/index.lock`, "b")
+	f.inside(`ln -s ` + lockTarget + ` $common/refs/heads/w.lock`) // as a killed fr leaves them
+	f.mustSync("")
+	f.tree.Expect(t, `git status --porcelain`, "")
+	f.inside(`git commit -q --allow-empty -m unlocked`)
+}
+
+func TestALostLedgerKeepsBothSides(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`git commit -q --allow-empty -m inside`)
+	testrepo.Must(t, errors.Join(os.WriteFile(f.file(ledgerName), nil, 0o600), os.Remove(f.file(refsName)), os.Remove(f.file(listingName))))
+	f.mustSync("is on the branch w-container-")
+	f.base.Expect(t, `git log -1 --format=%s --branches='w-container-*'`, "inside")
+}
