@@ -52,6 +52,10 @@ var commands = map[string]command{
 	"engine": plain(0, engine),
 	// current-git: after engine, use a recent git on the host, and in $IMAGE, which also has git-lfs.
 	"current-git": plain(0, currentGit),
+	// image old|current|tools: set $IMAGE to one with git 2.37, a recent git, or git-crypt and the programs of testdata/gitlibs.
+	"image": plain(1, image),
+	// background WORKTREE SCRIPT: run a shell script in that worktree's container without fr, as an editor or a server there would.
+	"background": plain(2, background),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
 	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -38,6 +39,20 @@ func currentGit(ts *testscript.TestScript, _ []string) {
 	ts.Check(os.MkdirAll(shims, 0o755))
 	ts.Check(os.Symlink(filepath.Join(provided(ts, "FR_TEST_CURRENT_GIT"), "git"), filepath.Join(shims, "git")))
 	ts.Setenv("IMAGE", "fr-test-current:1")
+}
+
+func image(ts *testscript.TestScript, args []string) {
+	ts.Setenv("IMAGE", provided(ts, "FR_TEST_"+strings.ToUpper(args[0])+"_IMAGE"))
+}
+
+// backgroundScript runs the script $2 where the worktree $1 is mounted in its container.
+const backgroundScript = `
+id=$(docker ps -q --filter "label=fr.worktree=$1")
+dir=$(docker inspect -f "{{range .Mounts}}{{if eq .Source \"$1\"}}{{println .Destination}}{{end}}{{end}}" "$id" | head -n 1)
+exec docker exec -w "$dir" "$id" sh -ec "$2"`
+
+func background(ts *testscript.TestScript, args []string) {
+	ts.Check(sh(ts, backgroundScript, args...))
 }
 
 func engine(ts *testscript.TestScript, _ []string) {

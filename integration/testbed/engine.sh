@@ -83,11 +83,25 @@ engine_stop() {
 	unset DOCKER_HOST
 }
 
+# git_helpers ROOT GIT adds what `git submodule` and a local clone run, where ROOT's copy of GIT looks for it.
+git_helpers() {
+	local from to name
+	from=$("$2" --exec-path)
+	to=$("$1/bin/git" --exec-path)
+	to=$1${to#"$1"} # some builds look beside themselves, and others at a fixed path
+	# Git warns without a folder of templates, and does not make the one for its system config.
+	mkdir -p "$to" "$to/../../share/git-core/templates" "$to/../../etc"
+	cp -L "$from"/git-{submodule,sh-setup,sh-i18n} "$to/"
+	# This one is a program, which finds git's libraries only from beside git.
+	[ ! -e "$from/git-sh-i18n--envsubst" ] || cp -L "$from/git-sh-i18n--envsubst" "$1/bin/"
+	for name in git git-upload-pack git-receive-pack; do ln -s /bin/git "$to/$name"; done
+}
+
 # base_image TAG [PROGRAM...] imports busybox, dash, bash, git and those programs,
 # which may replace them, with a user named dev.
 base_image() {
 	need_busybox || return
-	local root program library copy applet status=0
+	local root program git library copy applet status=0
 	root=$(mktemp -d)
 	chmod 755 "$root"
 	mkdir -p "$root"/{bin,etc/profile.d,root,home/dev,tmp,var,usr/bin,usr/local/bin}
@@ -95,6 +109,7 @@ base_image() {
 	for program in busybox bash dash git "${@:2}"; do
 		program=$(command -v "$program") || continue
 		cp -fL "$program" "$root/bin/"
+		case $program in */git) git=$program ;; esac
 		for library in $(ldd "$program" 2>/dev/null | grep -o '/[^ ]*'); do
 			# A program that looks for its libraries beside its folder finds them in /lib.
 			copy=$root${library#"$(dirname "$program")/.."}
@@ -103,6 +118,7 @@ base_image() {
 			cp -fL "$library" "$copy"
 		done
 	done
+	git_helpers "$root" "$git"
 	if [ -e "$root/bin/dash" ]; then ln -s dash "$root/bin/sh"; fi
 	for applet in $(busybox --list); do
 		[ -e "$root/bin/$applet" ] || ln -s busybox "$root/bin/$applet"

@@ -10,6 +10,7 @@ devcontainer_version=0.89.0 # later ones need Node 22
 node_version=20
 compose_version=5.5.1
 git_version=2.56.0
+old_git_version=2.37.3
 zsh_version=5.9
 fish_version=4.0.2
 golangci_version=2.12.2
@@ -116,6 +117,16 @@ need_lfs() {
 	have git-lfs || from_debian git-lfs git-lfs || missing git-lfs "Install it (Debian and Ubuntu: apt-get install git-lfs)."
 }
 
+need_git_crypt() {
+	have git-crypt || from_debian git-crypt git-crypt ||
+		missing git-crypt "Install it (Debian and Ubuntu: apt-get install git-crypt)."
+}
+
+need_ssh_keygen() {
+	have ssh-keygen || from_debian openssh openssh-client ||
+		missing ssh-keygen "Install it (Debian and Ubuntu: apt-get install openssh-client)."
+}
+
 # need_shells provides those whose completion is tested.
 need_shells() {
 	have zsh || from_conda zsh "$zsh_version" zsh || missing zsh "Install it, or micromamba." || return
@@ -126,6 +137,31 @@ need_shells() {
 need_current_git() {
 	from_conda git "$git_version" || missing "git $git_version" "Install micromamba." || return
 	current_git=$tools/conda/git-$git_version/bin
+}
+
+# need_old_git sets old_git in the same way.
+need_old_git() {
+	from_conda git "$old_git_version" || missing "git $old_git_version" "Install micromamba." || return
+	old_git=$tools/conda/git-$old_git_version/bin
+}
+
+# need_git_libraries builds the programs of testdata/gitlibs, anew whenever their source changes.
+# It sets git_programs to their folder, and libgit2_libraries to that of the libraries which they load.
+need_git_libraries() {
+	local source=$project/integration/testdata/gitlibs libgit2=$tools/debian/libgit2/usr
+	from_debian libgit2 libgit2-1.5 libgit2-dev libhttp-parser2.9 libmbedcrypto7 libmbedtls14 libmbedx509-1 libssh2-1 ||
+		missing "libgit2 1.5" "It is unpacked from the packages of Debian 12." || return
+	libgit2_libraries=$(dirname "$libgit2"/lib/*/libgit2.so)
+	git_programs=$tools/gitlibs/$(cat "$source"/*/* | cksum | cut -d' ' -f1)
+	[ ! -e "$git_programs/.complete" ] || return 0
+	say "building programs that use go-git and libgit2 into .tools/"
+	mkdir -p "$git_programs"
+	CGO_ENABLED=0 go build -C "$source/go-git" -buildvcs=false -ldflags '-s -w' -o "$git_programs/with-go-git" . ||
+		missing go-git "Check that Go can download modules." || return
+	cc -I "$libgit2/include" -o "$git_programs/with-libgit2" "$source/libgit2/main.c" \
+		-L "$libgit2_libraries" -Wl,-rpath-link,"$libgit2_libraries" -lgit2 ||
+		missing "A program that uses libgit2" "Install a C compiler." || return
+	touch "$git_programs/.complete"
 }
 
 need_golangci_lint() {
