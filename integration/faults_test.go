@@ -34,10 +34,11 @@ case $status in 0 | 2 | 137) ;; *) exit $status ;; esac`
 
 // eachFault breaks each call that fr makes to some programs, in each way, in turn:
 //
-//	each-fault PROGRAMS FAULTS SETUP 'FR ARGUMENTS' CHECK
+//	each-fault PROGRAMS FAULTS SETUP 'FR ARGUMENTS' CHECK [MEANWHILE]
 //
 // After SETUP and the broken run, the same command must succeed, and then CHECK.
-// Both scripts get a name that is new in each round as $ROUND.
+// MEANWHILE must succeed right after the broken run.
+// The scripts get a name that is new in each round as $ROUND.
 func eachFault(ts *testscript.TestScript, args []string) {
 	programs, faults, setUp, command, check := strings.Fields(args[0]), strings.Fields(args[1]), args[2], args[3], args[4]
 	dir := filepath.Join(ts.Getenv("WORK"), "faulty")
@@ -55,6 +56,9 @@ func eachFault(ts *testscript.TestScript, args []string) {
 			ts.Check(sh(ts, runWithFault, fault, fmt.Sprint(call), command))
 			if strings.Contains(ts.ReadFile("stderr"), "\ngoroutine ") {
 				ts.Fatalf("fr crashed")
+			}
+			if len(args) > 5 {
+				ts.Check(sh(ts, args[5]))
 			}
 			_, err := os.Stat(filepath.Join(ts.Getenv("WORK"), "calls", "fired"))
 			if fired = err == nil; fired {
