@@ -49,6 +49,9 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 		return Workspace{}, err
 	}
 	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.CommandLine("up")})
+	if err == nil {
+		w.warnOfMissingHooks(ctx)
+	}
 	return w, errors.Join(err, w.Runtime().Touch())
 }
 
@@ -82,6 +85,7 @@ func (w *Workspace) reopen(ctx context.Context, request Request) error {
 		return refusal.New(refusal.Mismatch, "the workspace of %s is at %s, not %s", w.Record.Branch, w.Record.Worktree, request.Path).
 			Then("leave out --path")
 	}
+	w.SyncGitOrWarn(ctx)
 	return w.mode().reopen(ctx, request)
 }
 
