@@ -43,7 +43,7 @@ func (p *plan) mountGit(ctx context.Context) error {
 				extra = append(extra, gitops.Setting{Key: key, Value: value})
 			}
 		}
-	} else if p.gitMounts, err = p.GitDir().Mounts(); err != nil {
+	} else if p.gitMounts, err = p.GitDir().Mounts(checkout); err != nil {
 		return err
 	}
 	p.gitEnv = []string{fmt.Sprint(gitConfigCount, "=", len(extra))}
@@ -62,8 +62,8 @@ func (p *plan) prepareGitDir(ctx context.Context) error {
 	}
 	access := gitdir.Access{Root: p.state.Root, CryptKey: slices.Contains(p.access.AllowForwards, config.GitCryptKey)}
 	if p.GitDir().HasCryptKeys() && !access.CryptKey {
-		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it can't stage, "+
-			"compare or check out a change to them. Do that on the host; or add `allow_forwards: [%s]` to %s, and run `%s`",
+		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it fails once one of "+
+			"them is edited or must be checked out. Do that work on the host; or add `allow_forwards: [%s]` to %s, and run `%s`",
 			config.GitCryptKey, config.SettingsPath(p.Project.Home), p.Owner.Remedy(Rebuild))
 		if err := p.settleIndex(ctx); err != nil {
 			return fmt.Errorf("refresh the index: %w", err)

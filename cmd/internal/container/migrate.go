@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,7 +88,11 @@ func (c Container) copyContainers(ctx context.Context, saved *containerState, gr
 	if err := c.chownToOperator(ctx, *saved, group); err != nil {
 		return err
 	}
-	mounts, err := c.GitDir().Mounts()
+	checkout, err := c.Worktree.Checkout()
+	if err != nil || checkout.GitDir == "" {
+		return cmp.Or(err, errors.New("git no longer knows its worktree"))
+	}
+	mounts, err := c.GitDir().Mounts(checkout)
 	if err := errors.Join(err, c.GitDir().Prepare(ctx, gitdir.Access{Root: saved.Root})); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (f fixture) addMount(r *rendered, source, target string, readOnly bool) {
 	if readOnly {
 		entry += ":ro"
 	}
-	if _, inside := safefs.Within(f.Project.Git.CommonDir, target); inside {
+	if _, inside := safefs.Within(f.Project.Git.CommonDir, strings.TrimPrefix(target, "/fr-host")); inside {
 		r.gitMounts = append(r.gitMounts, entry)
 	} else {
 		r.mounts = append(r.mounts, entry)

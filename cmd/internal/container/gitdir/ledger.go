@@ -28,6 +28,8 @@ type ledger struct {
 	Stash  string `json:"stash"`
 	// Dropped has the commits that the container has left behind, and that no reflog on the host holds, such as a deleted branch's.
 	Dropped []gitops.Tip `json:"dropped"`
+	// Given is the last commit that the host had the container check out. The container may build on it, and has no copy of its own.
+	Given gitops.OID `json:"given"`
 	// Logged has the digest of the last line of each branch's reflog that was carried to the host.
 	Logged map[string]string `json:"logged"`
 	// Seen has the digests of each part of the worktree's state, and of the index file, after it was last carried.

@@ -14,11 +14,15 @@ import (
 const hostPrefix = "/fr-host"
 
 // Mounts returns the container's git mounts: its own folder, and the repository's objects, read-only.
-func (f Folder) Mounts() ([]devc.Mount, error) {
+func (f Folder) Mounts(checkout gitops.Checkout) ([]devc.Mount, error) {
 	objects := f.realPath("objects")
-	mounts := []devc.Mount{devc.Bind(f.Dir(), f.Worktree.Repo.CommonDir), devc.Bind(objects, hostPrefix+objects).ReadOnly()}
+	mounts := []devc.Mount{
+		devc.Bind(f.Dir(), f.Worktree.Repo.CommonDir), devc.Bind(objects, hostPrefix+objects).ReadOnly(),
+		// go-git takes the path of an alternate as relative to the worktree's git folder, and follows no link out of that.
+		devc.Bind(objects, checkout.GitDir+hostPrefix+objects).ReadOnly(),
+	}
 	mounts = append(mounts, alternateMounts(objects, hostPrefix+objects)...)
-	if !UsesLFS(f.Worktree.Repo, gitops.Checkout{Dir: f.Worktree.Dir}) {
+	if !UsesLFS(f.Worktree.Repo, checkout) {
 		return mounts, nil
 	}
 	// Git LFS looks for its own objects beside those of each alternate.

@@ -263,8 +263,8 @@ func (r *run) lookUp(ctx context.Context, w wanted) (tips []gitops.OID, err erro
 // knownCommits returns commits that the repository has with all their history, and that are near the container's. The first is the host's
 // HEAD.
 func (r *run) knownCommits() []gitops.OID {
-	host, head := r.hostRefs.Values, r.hostState.head()
-	known := []gitops.OID{cmp.Or(head.ID(), host[head.Target()].ID()), host[gitops.LocalRef(r.Branch)].ID()}
+	host := r.hostRefs.Values
+	known := []gitops.OID{r.hostCommit(), host[gitops.LocalRef(r.Branch)].ID()}
 	if known[0] == "" {
 		return nil
 	}

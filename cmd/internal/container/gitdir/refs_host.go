@@ -107,9 +107,16 @@ func (r *run) noteStaying(inside refs) {
 // pinPrefix is that of the refs that keep the container's private commits, with their history, safe from `git gc` on the host.
 func (f Folder) pinPrefix() string { return "refs/fr/private/" + f.Worktree.ID() + "/" }
 
-// updatePins pins the private commits, and those of the refs that are about to be deleted.
+// updatePins pins the private commits, the one that the host last gave, and those of the refs that are about to be deleted.
 func (r *run) updatePins(ctx context.Context, taken []*refChange) error {
 	tips := slices.Concat(privateTips(r.ledger.Inside, r.ledger.Stash), r.ledger.Dropped)
+	branch := r.hostState.head().Target()
+	if r.ledger.Given == "" || r.hostState.digest("HEAD") != r.ledger.Seen["HEAD"].Host || r.hostRefs.Values[branch] != r.agreed[branch] {
+		r.ledger.Given = r.hostCommit()
+	}
+	if r.ledger.Given != "" {
+		tips = append(tips, gitops.Tip{ID: r.ledger.Given})
+	}
 	for _, c := range taken {
 		if c.inside == "" {
 			tips = append(tips, gitops.Tip{ID: c.host.ID()})

@@ -88,7 +88,7 @@ func (r *run) setAside() error {
 		}) != nil
 	})
 	aside := filepath.Join(r.Worktree.Home.Cache, "damaged-git", r.Worktree.ID()+r.started.UTC().Format("-20060102-150405.000"))
-	err := r.inside.MoveTo(aside)
+	err := r.inside.MoveTo(aside, r.own(hostPrefix))
 	if !holdsWork {
 		_ = safefs.RemoveTree(aside) // what is left is only litter
 		return err
@@ -147,6 +147,9 @@ func (r *run) writeLinks() error {
 		files[r.own("commondir")], files[r.own("gitdir")], files[r.own("locked")] = "../..", path.Join(r.ledger.Access.Root, ".git"), "fr"
 	}
 	var err error
+	if r.host != nil { // see Mounts; Docker would make the folder as root
+		err = r.inside.MakeFolder(r.own(files[alternatesFile]))
+	}
 	for name, line := range files {
 		err = errors.Join(err, r.inside.Write(name, File{Data: line + "\n"}))
 	}

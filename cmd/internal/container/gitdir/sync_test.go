@@ -59,13 +59,14 @@ func TestObjectsThatGitRefusesStayInside(t *testing.T) {
 	for name, script := range map[string]string{
 		"a tree with .git": `tree=$(printf '040000 tree %s\t.git\n' $(git rev-parse HEAD^{tree}) | git mktree); ` + commit,
 		"a missing blob":   `tree=$(printf '100644 blob %040d\tb\n' 1 | git mktree --missing); ` + commit,
-		"a forged blob": `one=$(echo one | git hash-object -w --stdin) two=$(echo two | git hash-object -w --stdin)
+		"a forged blob": `one=$(echo real | git hash-object -w --stdin) two=$(echo fake | git hash-object -w --stdin)
 			file() { echo "$common/objects/$(echo $1 | sed 's|..|&/|')"; }
-			tree=$(printf '100644 blob %s\tb\n' $one | git mktree); cp -f $(file $two) $(file $one); ` + commit,
-		"a tree as the branch":   `git rev-parse HEAD^{tree} >$common/refs/heads/w`,
+			tree=$(printf '100644 blob %s\tb\n' $one | git mktree); ` + commit + `; cp -f $(file $two) $(file $one)`,
+		"a tree as the branch":   `git rev-parse HEAD^{tree} >../id; mv ../id $common/refs/heads/w`,
 		"a missing blob, staged": `git update-index --add --info-only --cacheinfo 100644,$(printf %040d 1),b`,
-		"an object behind a link": `echo secret | GIT_DIR= env -u GIT_DIR -u GIT_WORK_TREE sh -c 'git init -q ../other; git -C ../other hash-object -w --stdin' >../id
-			ln -s "$PWD/../other/.git/objects/$(cut -c-2 ../id)" $common/objects/; git update-index --add --cacheinfo 100644,$(cat ../id),b`,
+		"an object behind a link": `mkdir ../other; id=$(echo secret | GIT_OBJECT_DIRECTORY=../other git hash-object -w --stdin)
+			name=$(echo $id | sed 's|..|&/|'); mkdir -p $common/objects/${name%/*}; ln -s "$PWD/../other/$name" $common/objects/$name
+			git update-index --add --cacheinfo 100644,$id,b`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

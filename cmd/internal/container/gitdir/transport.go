@@ -22,8 +22,8 @@ type Transport interface {
 	Remove(name string) error
 	// Lock keeps git from changing a file. It fails with errLocked if git is doing so.
 	Lock(name string) (unlock func(), err error)
-	// MoveTo empties the folder into a new one on the host.
-	MoveTo(dir string) error
+	// MoveTo empties the folder into a new one on the host. It leaves the folder named keep, on which something may be mounted.
+	MoveTo(dir, keep string) error
 	// Scan returns paths on the host, of which one changes whenever anything at or below the names does. It also frees the locks that a
 	// killed fr left there.
 	Scan(names ...string) []string

@@ -92,6 +92,12 @@ func (r *run) readHostState(ctx context.Context) (worktreeState, error) {
 	return found, err
 }
 
+// hostCommit returns the commit that the host has checked out in the worktree, or "".
+func (r *run) hostCommit() gitops.OID {
+	head := r.hostState.head()
+	return cmp.Or(head.ID(), r.hostRefs.Values[head.Target()].ID())
+}
+
 // insideCommit returns the commit that the container has checked out, or "".
 func (r *run) insideCommit() gitops.OID {
 	head := r.insideState.head()
@@ -180,16 +186,15 @@ func (r *run) settlePart(s step) {
 
 // keepCommitsOf keeps the work that only a part of the container's state refers to, before the part is replaced.
 func (r *run) keepCommitsOf(ctx context.Context, part string, files worktreeState) error {
-	head := r.hostState.head()
 	for name, content := range files {
 		id := gitops.ParseRefValue(content).ID()
-		if id == "" || (name != "HEAD" && part != "refs/worktree" && !strings.EqualFold(name[max(0, len(name)-9):], "autostash")) {
+		if id == "" || (name != "HEAD" && part != "refs/worktree" && !strings.HasSuffix(strings.ToLower(name), "autostash")) {
 			continue
 		}
 		if err := r.objects.refused[id]; err != nil {
 			return err
 		}
-		if err := r.keepOnBranch(ctx, part, id, cmp.Or(head.ID(), r.hostRefs.Values[head.Target()].ID())); err != nil {
+		if err := r.keepOnBranch(ctx, part, id, r.hostCommit()); err != nil {
 			return err
 		}
 	}
