@@ -1,13 +1,10 @@
 package devc
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
@@ -143,15 +140,11 @@ func (e Engine) post(ctx context.Context, path string, body Object) (Object, err
 	if err != nil {
 		return nil, err
 	}
-	response, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(out.Stdout)), nil)
-	if err != nil {
-		return nil, fmt.Errorf("read the engine's answer: %w", err)
-	}
-	text, _ = io.ReadAll(response.Body) // it is in memory
+	header, content, _ := bytes.Cut(out.Stdout, []byte("\r\n\r\n"))
 	var answer Object
-	_ = json.Unmarshal(text, &answer) // some answers are empty
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, fmt.Errorf("the engine refused: %s", Get[string](answer, "message"))
+	_ = json.Unmarshal(content, &answer) // some answers are empty
+	if _, status, _ := strings.Cut(string(header), " "); !strings.HasPrefix(status, "2") {
+		return nil, fmt.Errorf("the engine answered %.3s: %s", status, Get[string](answer, "message"))
 	}
 	return answer, nil
 }

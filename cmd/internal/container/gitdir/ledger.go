@@ -60,7 +60,12 @@ func (r *run) load() (err error) {
 // save stores what the sync has settled, and then forgets the journal.
 func (r *run) save() error {
 	if r.agreedChanged {
-		if err := safefs.WriteFile(r.file(refsName), []byte(r.agreed.format()), 0o600); err != nil {
+		// This changes with every commit, and its loss does no harm, so it does not wait for the disk.
+		next := r.file(refsName + ".next")
+		if err := os.WriteFile(next, []byte(r.agreed.format()), 0o600); err != nil {
+			return err
+		}
+		if err := os.Rename(next, r.file(refsName)); err != nil {
 			return err
 		}
 		r.agreedChanged = false

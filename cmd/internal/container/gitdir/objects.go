@@ -71,7 +71,7 @@ func (r *run) stage(since time.Time) error {
 		case err != nil || name == "objects":
 		case info.IsDir() && info.ModTime().Before(since):
 			return fs.SkipDir
-		case info.Mode().IsRegular() && !info.ModTime().Before(since) && isObject.MatchString(name):
+		case info.Mode().IsRegular() && !info.ModTime().Before(since) && isObject.MatchString(name) && !r.hostHasLoose(name):
 			err = copyOut(r.inside, name, filepath.Join(quarantine.Objects(), strings.TrimPrefix(name, "objects/")), io.Discard)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
@@ -82,6 +82,10 @@ func (r *run) stage(since time.Time) error {
 	})
 	r.objects.complete = err == nil && since.IsZero()
 	return err
+}
+
+func (r *run) hostHasLoose(name string) bool {
+	return !strings.HasPrefix(name, "objects/pack/") && exists(r.realPath(name))
 }
 
 // copyOut copies a file of the container's to the host, and to also.
@@ -189,7 +193,7 @@ func (r *run) importObjects(ctx context.Context, changes []*refChange, index ind
 
 // admit fills in found, absent, refused and stateRefused.
 func (r *run) admit(ctx context.Context, w wanted) error {
-	const slack = 2 * time.Second // for coarse file times
+	const slack = 20 * time.Millisecond // file times lag behind the clock
 	since := r.ledger.ImportedAt
 	if !since.IsZero() {
 		since = since.Add(-slack)
