@@ -100,7 +100,8 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 	created, err := e.post(ctx, "/containers/create?name="+url.QueryEscape(c.Name), request)
 	id = Get[string](created, "Id")
 	for name, endpoint := range networks {
-		if request := (Object{}); err == nil {
+		if err == nil {
+			request := Object{}
 			Set(request, "Container", id)
 			Set(request, "EndpointConfig", endpoint.Only("Aliases", "IPAMConfig", "Links"))
 			_, err = e.post(ctx, "/networks/"+url.PathEscape(name)+"/connect", request)
@@ -132,7 +133,8 @@ func (e Engine) post(ctx context.Context, path string, body Object) (Object, err
 	defer input.Close()
 	defer feed.Close() // not before the answer, since the engine cancels a request whose sender has gone
 	go func() {
-		_, _ = fmt.Fprintf(feed, "POST %s HTTP/1.0\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", path, len(text), text)
+		_, _ = fmt.Fprintf(feed, "POST %s HTTP/1.0\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+			path, len(text), text)
 	}()
 	command := e.command(changeTimeout, "system", "dial-stdio")
 	command.Stdin = input

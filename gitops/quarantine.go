@@ -69,7 +69,9 @@ func (q *Quarantine) Objects() string { return filepath.Join(q.dir, "objects") }
 func (q *Quarantine) git() git {
 	return git{
 		dir: filepath.Join(q.dir, "empty"), flags: []string{"--git-dir", q.dir, "--work-tree", "."},
-		env: []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_SHALLOW_FILE=" + filepath.Join(q.repo.CommonDir, "shallow")},
+		env: []string{
+			"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_SHALLOW_FILE=" + filepath.Join(q.repo.CommonDir, "shallow"),
+		},
 	}
 }
 

@@ -160,15 +160,15 @@ func (b *carryBed) killSync() {
 }
 
 // work runs a random step on a random side.
-func (b *carryBed) work(number int, steps []gitStep, suffix string) (where place, file, script, out string) {
+func (b *carryBed) work(number int, steps []gitStep, suffix string) (file, script, out string) {
 	step := steps[b.random.IntN(len(steps))]
 	places := []place{throughFr, behindFr, behindFr, onHost, onHost}
 	if step.insideOnly {
 		places = places[:3]
 	}
-	where, file = places[b.random.IntN(len(places))], fmt.Sprint("f", b.random.IntN(4))
+	where, file := places[b.random.IntN(len(places))], fmt.Sprint("f", b.random.IntN(4))
 	b.log = append(b.log, fmt.Sprintf("%d %s %s: %s", number, where, file, step.script))
-	return where, file, step.script, b.run(where, number, file, step.script+suffix)
+	return file, step.script, b.run(where, number, file, step.script+suffix)
 }
 
 // checkKept fails unless the host still has each commit, in a ref or a reflog, after it has pruned all others.
@@ -188,7 +188,7 @@ func TestCarryMatchesAPlainWorktree(t *testing.T) {
 	t.Parallel()
 	b := newCarryBed(t, fromEnv(t, "FR_CARRY_SEED", 1), "")
 	for number := range fromEnv(t, "FR_CARRY_STEPS", 90) {
-		_, file, script, _ := b.work(number, allSteps, "")
+		file, script, _ := b.work(number, allSteps, "")
 		b.run(inTwin, number, file, script)
 		for b.random.IntN(2) == 0 {
 			b.killSync()
@@ -206,7 +206,8 @@ func TestCarryMatchesAPlainWorktree(t *testing.T) {
 	if extra := b.must(b.app, "git branch --list '*-container-*'"); extra != "" {
 		t.Errorf("the sides took turns, yet fr found that both had moved:\n%s", extra)
 	}
-	b.checkKept(strings.Fields(b.must(b.twin, "git rev-list --branches --tags HEAD $(git log -g --format=%H w) $(git stash list --format=%H)")))
+	const listAll = "git rev-list --branches --tags HEAD $(git log -g --format=%H w) $(git stash list --format=%H)"
+	b.checkKept(strings.Fields(b.must(b.twin, listAll)))
 }
 
 // TestCarryLosesNoCommitInARace lets both sides work without waiting for a sync.
@@ -215,7 +216,7 @@ func TestCarryLosesNoCommitInARace(t *testing.T) {
 	b := newCarryBed(t, fromEnv(t, "FR_CARRY_SEED", 1), "--object-format=sha256")
 	var commits []string
 	for number := range fromEnv(t, "FR_CARRY_STEPS", 90) {
-		_, _, _, out := b.work(number, branchSteps, " >/dev/null; git log -g -3 --format=%H w")
+		_, _, out := b.work(number, branchSteps, " >/dev/null; git log -g -3 --format=%H w")
 		commits = append(commits, slices.DeleteFunc(strings.Fields(out), func(word string) bool { return len(word) != 64 })...)
 		if b.random.IntN(3) == 0 {
 			b.killSync()

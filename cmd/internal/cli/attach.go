@@ -47,6 +47,7 @@ func (c attachCmd) Run(a *app) error {
 	if _, err := session.Bind(a.ctx, p.Home, p.Git.CommonDir, w.Record.Branch, s); err != nil {
 		return err
 	}
+	w.SyncGitOrWarn(a.ctx)
 	return a.printf("isolation attach: session=%s branch=%s", s.ID, w.Record.Branch)
 }
 

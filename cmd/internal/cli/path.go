@@ -14,6 +14,7 @@ func (pathCmd) Run(a *app, w workspace.Workspace) error {
 	if err := w.CheckReady(); err != nil {
 		return err
 	}
+	w.SyncGitOrWarn(a.ctx) // the user is about to work there
 	_, err := fmt.Fprintln(a.Out, w.Record.Worktree)
 	return err
 }

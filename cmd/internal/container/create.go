@@ -256,7 +256,8 @@ func (p *plan) checkOwnership(ctx context.Context, user string) {
 			`run fr as an ordinary user, or set "remoteUser": "root"`, user)
 	}
 	// Git before 2.38 does not take this setting from the environment.
-	if root := p.login(p.state); strings.Contains(found, "safe.directory") {
+	if strings.Contains(found, "safe.directory") {
+		root := p.login(p.state)
 		root.User = "0"
 		if _, err := root.Script(ctx, `git config --system --add safe.directory '*'`); err != nil {
 			p.Project.Log.Warnf("git in the container refuses the worktree, because %s does not own it: %s", user, ui.OneLine(err))

@@ -62,8 +62,9 @@ func (p *plan) prepareGitDir(ctx context.Context) error {
 	}
 	access := gitdir.Access{Root: p.state.Root, CryptKey: slices.Contains(p.access.AllowForwards, config.GitCryptKey)}
 	if p.GitDir().HasCryptKeys() && !access.CryptKey {
-		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it fails once one of "+
-			"them is edited or must be checked out. Do that work on the host; or add `allow_forwards: [%s]` to %s, and run `%s`",
+		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it fails "+
+			"once one of them is edited or must be checked out. Do that work on the host; "+
+			"or add `allow_forwards: [%s]` to %s, and run `%s`",
 			config.GitCryptKey, config.SettingsPath(p.Project.Home), p.Owner.Remedy(Rebuild))
 		if err := p.settleIndex(ctx); err != nil {
 			return fmt.Errorf("refresh the index: %w", err)

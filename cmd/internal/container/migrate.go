@@ -17,8 +17,8 @@ import (
 )
 
 // This file moves a container that shares the repository's objects and branches, as those of the first release do, to a private git folder.
-// Each of the workspace's containers is replaced by a copy, because they may refer to each other by id. A kill before the copies are saved in
-// the container state leaves the old ones as they were; after it, the next command finishes.
+// Each of the workspace's containers is replaced by a copy, because they may refer to each other by id. A kill before the copies are
+// saved in the container state leaves the old ones as they were; after it, the next command finishes.
 
 const (
 	// replacesKey labels a copy with the id of its original, and copySuffix ends its name while the original exists.
@@ -104,8 +104,9 @@ func (c Container) copyContainers(ctx context.Context, saved *containerState, gr
 			return err
 		}
 		clone := devc.Clone{
-			Of: member.ID, Image: image.OwnName(c.Worktree.ID(), member.ID[:12]), ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()),
-			Unlabel: append(slices.Clone(listedKeys), devc.ComposeProjectLabel), Name: details.Name + copySuffix,
+			Of: member.ID, Image: image.OwnName(c.Worktree.ID(), member.ID[:12]),
+			ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()),
+			Unlabel:     append(slices.Clone(listedKeys), devc.ComposeProjectLabel), Name: details.Name + copySuffix,
 			Label: devc.Label{Key: replacesKey, Value: member.ID}, Unmount: func(string) bool { return false }, Replaced: copies,
 		}
 		if role(member.Labels[roleKey]) == primary {

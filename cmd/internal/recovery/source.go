@@ -5,6 +5,7 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/workspace"
 	"fr/gitops"
 	"fr/state/safefs"
 )
@@ -39,7 +40,12 @@ func (r *recovery) sourceCheckout(ctx context.Context) (gitops.Checkout, error) 
 				Then("run `fr recovery keep %s` to put the result on a branch", r.ID)
 		}
 	}
-	_, inWorkspace := r.Home.Enclosing(r.Source)
+	locator, inWorkspace := r.Home.Enclosing(r.Source)
+	if inWorkspace {
+		if err := workspace.SyncBranch(ctx, r.Project, locator.Branch); err != nil {
+			return checkout, err
+		}
+	}
 	if outer, inRecovery := Enclosing(r.Home, r.Source); inWorkspace || (inRecovery && outer.Profile != "") {
 		return r.Git.Harden(ctx, checkout)
 	}

@@ -3,7 +3,6 @@ package gitdir
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,14 +26,11 @@ func (f Folder) Collect(ctx context.Context, setAside bool) (work rescue.Private
 		return work, syncErr
 	}
 	err = f.withRun(ctx, func(r *run) error {
+		work.Named, work.Incidental = privateTips(r.ledger.Inside, r.ledger.Stash), r.ledger.Dropped
 		if syncErr != nil {
 			r.notify("%s", ui.OneLine(syncErr))
-			if err := r.setAside(); err != nil {
-				return errors.Join(syncErr, err)
-			}
-		}
-		work.Named, work.Incidental = privateTips(r.ledger.Inside, r.ledger.Stash), r.ledger.Dropped
-		if r.host == nil || syncErr != nil {
+			return r.setAside()
+		} else if r.host == nil {
 			return nil
 		}
 		if dir := filepath.Join(f.Dir(), r.own("")); safefs.RealPath(dir) == filepath.Join(safefs.RealPath(f.Dir()), r.own("")) {
@@ -83,21 +79,4 @@ func (f Folder) collectShared() (work rescue.Private, err error) {
 	}
 	work.Named = privateTips(found.values, found.stash)
 	return work, err
-}
-
-// HasSubmodules reports whether git in the container keeps a checked-out submodule's repository in the private folder, where git on the
-// host can't find it. It returns the folder of such repositories, as the container sees it.
-func (f Folder) HasSubmodules() (string, bool) {
-	folders, _ := fs.Glob(os.DirFS(f.Dir()), "worktrees/*/modules") // the pattern is well formed
-	if len(folders) == 0 {
-		return "", false
-	}
-	checkout, _ := f.Worktree.Checkout() // if git does not know the worktree, it has no submodules
-	modules, _ := gitops.Checkout{GitDir: filepath.Join(f.Dir(), "worktrees", filepath.Base(checkout.GitDir))}.Modules()
-	for _, module := range modules {
-		if config, _ := safefs.ReadFileNoFollow(filepath.Join(module.GitDir, "config"), 1<<20); strings.Contains(string(config), "worktree = ") {
-			return filepath.Join(checkout.GitDir, "modules"), true
-		}
-	}
-	return "", false
 }

@@ -71,7 +71,8 @@ func (r *run) refreshCopies(ctx context.Context) error {
 	err = errors.Join(r.writeLoose("HEAD", head), r.writeConfig(ctx, all), r.copyHooks(), r.copyShallow(), r.copyCryptKeys(),
 		r.inside.Write("info/exclude", File{Data: string(personal) + "\n" + string(excludes)}),
 		r.inside.Write("info/attributes", File{Data: string(attributes)}))
-	if c.Stamp = stamp; err != nil || c.HooksFrom != before.HooksFrom || c.ExcludesFrom != before.ExcludesFrom {
+	c.Stamp = stamp
+	if err != nil || c.HooksFrom != before.HooksFrom || c.ExcludesFrom != before.ExcludesFrom {
 		c.Stamp = ""
 	}
 	return err
@@ -128,7 +129,8 @@ func (r *run) copyShallow() error {
 		return err
 	}
 	roots := append(slices.DeleteFunc(strings.Fields(file.Data), func(id string) bool { return slices.Contains(before, id) }), host...)
-	if r.ledger.Copies.Shallow = host; len(roots) == 0 {
+	r.ledger.Copies.Shallow = host
+	if len(roots) == 0 {
 		return r.inside.Remove("shallow")
 	}
 	return r.inside.Write("shallow", File{Data: strings.Join(roots, "\n") + "\n"})

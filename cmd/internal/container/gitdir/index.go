@@ -174,7 +174,8 @@ func (r *run) carryIndex(ctx context.Context, change indexChange) error {
 	}
 	to, name := r.indexAt(change.to)
 	now, err := readFile(to, name)
-	if r.again = now.Data != target.Data; err != nil || r.again {
+	r.again = now.Data != target.Data
+	if err != nil || r.again {
 		return err
 	}
 	index, err := r.check(ctx, from)
@@ -217,7 +218,8 @@ func (r *run) carryIndex(ctx context.Context, change indexChange) error {
 
 func (r *run) settleIndexIfMade(ctx context.Context, s step) error {
 	delete(r.ledger.Seen, indexName) // both are compared by their entries again
-	if index, _ := r.check(ctx, s.To); index != nil && state.Digest(string(index.Listing)) == s.Value && exists(r.file(listingName+".next")) {
+	index, _ := r.check(ctx, s.To)   // one that can't be read is not the one that was written
+	if index != nil && state.Digest(string(index.Listing)) == s.Value && exists(r.file(listingName+".next")) {
 		return os.Rename(r.file(listingName+".next"), r.file(listingName))
 	}
 	return nil

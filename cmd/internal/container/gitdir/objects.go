@@ -5,13 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -53,59 +48,6 @@ func (r *run) quarantine() (_ *gitops.Quarantine, err error) {
 	return r.objects.quarantine, err
 }
 
-// stage copies the container's loose objects and packs that were written since a time into the quarantine. The time only saves work: if
-// an object turns out to be missing, all are copied.
-func (r *run) stage(since time.Time) error {
-	quarantine, err := r.quarantine()
-	if err != nil || r.objects.complete {
-		return err
-	}
-	isObject := regexp.MustCompile(`^objects/([0-9a-f]{2}/[0-9a-f]+|pack/\w+-[0-9a-f]+\.(pack|idx|promisor))$`)
-	// The loose objects come before the packs, so none is missed while git packs them.
-	err = fs.WalkDir(r.inside, "objects", func(name string, entry fs.DirEntry, err error) error {
-		var info fs.FileInfo
-		if err == nil {
-			info, err = entry.Info()
-		}
-		switch {
-		case err != nil || name == "objects":
-		case info.IsDir() && info.ModTime().Before(since):
-			return fs.SkipDir
-		case info.Mode().IsRegular() && !info.ModTime().Before(since) && isObject.MatchString(name) && !r.hostHasLoose(name):
-			err = copyOut(r.inside, name, filepath.Join(quarantine.Objects(), strings.TrimPrefix(name, "objects/")), io.Discard)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			r.objects.vanished = true
-			return nil
-		}
-		return err
-	})
-	r.objects.complete = err == nil && since.IsZero()
-	return err
-}
-
-func (r *run) hostHasLoose(name string) bool {
-	return !strings.HasPrefix(name, "objects/pack/") && exists(r.realPath(name))
-}
-
-// copyOut copies a file of the container's to the host, and to also.
-func copyOut(from fs.FS, name, to string, also io.Writer) error {
-	source, err := from.Open(name)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-		return err
-	}
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(io.MultiWriter(target, also), source)
-	return errors.Join(err, target.Close())
-}
-
 // wanted is the objects that a round needs on the host.
 type wanted struct {
 	// required maps each object that must be sound to what names it.
@@ -123,7 +65,8 @@ func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
 	w := wanted{required: map[gitops.OID]string{}}
 	for _, c := range changes {
 		if id := c.inside.ID(); id != "" && (c.verdict == take || c.verdict == diverge) {
-			if w.required[id] = shortName(c.name); strings.HasPrefix(c.name, headsPrefix) {
+			w.required[id] = shortName(c.name)
+			if strings.HasPrefix(c.name, headsPrefix) {
 				w.commits = append(w.commits, id)
 			}
 		}
@@ -221,7 +164,8 @@ func (r *run) admit(ctx context.Context, w wanted) error {
 	}
 	for _, id := range append(w.state, r.insideCommit()) {
 		if err := o.refused[o.found[id].ID]; err != nil && !o.stateRefused {
-			if o.stateRefused = true; w.required[id] == "" {
+			o.stateRefused = true
+			if w.required[id] == "" {
 				r.problems = append(r.problems, fmt.Errorf("git refuses the objects of the operation under way: %w", err))
 			}
 		}

@@ -68,7 +68,8 @@ func (r refs) format() string {
 
 // set deletes the ref for the zero value.
 func (r refs) set(name string, value gitops.RefValue) {
-	if r[name] = value; value == "" {
+	r[name] = value
+	if value == "" {
 		delete(r, name)
 	}
 }

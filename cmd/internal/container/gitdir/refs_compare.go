@@ -51,7 +51,8 @@ func (r *run) compareRefs() ([]*refChange, error) {
 		if isNew && check == nil {
 			check = newNameCheck(host)
 		}
-		if c.owner = r.ownerOf(name, isNew && check.allows(name)); c.owner != foreign {
+		c.owner = r.ownerOf(name, isNew && check.allows(name))
+		if c.owner != foreign {
 			if isNew {
 				check.add(name)
 			}
@@ -59,7 +60,8 @@ func (r *run) compareRefs() ([]*refChange, error) {
 				return nil, err
 			}
 		}
-		if c.verdict = decide(c.refFacts, r.when); c.verdict == agree && c.host == c.agreed && len(c.moves) > 0 && c.host.ID() != "" {
+		c.verdict = decide(c.refFacts, r.when)
+		if c.verdict == agree && c.host == c.agreed && len(c.moves) > 0 && c.host.ID() != "" {
 			c.verdict = take // the branch moved and came back, and only its reflog holds the commits in between
 		}
 		changes = append(changes, c)

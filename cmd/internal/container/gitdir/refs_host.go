@@ -95,8 +95,8 @@ func (r *run) noteStaying(inside refs) {
 		}
 	}
 	if len(names) > 0 {
-		r.notify("changes to %s stay in the container; the host takes only this workspace's branch, and new branches and tags",
-			ui.ShortList(names))
+		r.notify("changes to %s stay in the container; the host takes only moves of this workspace's branch, "+
+			"and new branches and tags whose names it can't confuse with others", ui.ShortList(names))
 	}
 	r.ledger.Inside = inside
 	if r.when == betweenCommands || r.insideRefs.stash != "" {
@@ -162,7 +162,8 @@ func (r *run) takeRefs(ctx context.Context, taken []*refChange) error {
 				err = r.moveOnHost(ctx, cmp.Or(entry.Message, carriedMessage), entry.At, move)
 			}
 		}
-		if errs = append(errs, err); err != nil {
+		if err != nil {
+			errs = append(errs, err)
 			continue
 		}
 		r.settleLog(c)

@@ -89,7 +89,8 @@ func (r *run) writeAllRefs() (err error) {
 		if !isShared(name) {
 			continue
 		}
-		if r.agreed[name] = value; value.Target() != "" || name == gitops.LocalRef(r.Branch) || r.ledger.Made[name] {
+		r.agreed[name] = value
+		if value.Target() != "" || name == gitops.LocalRef(r.Branch) || r.ledger.Made[name] {
 			err = errors.Join(err, r.writeLoose(name, value))
 		} else {
 			packed[name] = value
@@ -99,7 +100,10 @@ func (r *run) writeAllRefs() (err error) {
 	for name, value := range r.ledger.Inside {
 		if isPinned(value.ID()) && gitops.IsRefName(name) && r.ownerOf(name, false) == foreign {
 			packed[name] = value
-		} else if delete(r.ledger.Inside, name); isPinned(value.ID()) {
+			continue
+		}
+		delete(r.ledger.Inside, name)
+		if isPinned(value.ID()) {
 			r.ledger.Dropped = append(r.ledger.Dropped, gitops.Tip{Name: "deleted-ref", ID: value.ID()})
 		}
 	}
@@ -109,7 +113,8 @@ func (r *run) writeAllRefs() (err error) {
 			stash, packed[stashRef] = stash+entry.line, gitops.RefValue(entry.To)
 		}
 	}
-	if r.ledger.Stash = stash; stash != "" {
+	r.ledger.Stash = stash
+	if stash != "" {
 		err = errors.Join(err, r.inside.Write(stashLog, File{Data: stash}))
 	}
 	return errors.Join(err, r.inside.Write("packed-refs", File{Data: packed.format()}))

@@ -105,7 +105,8 @@ func TestDamageIsRepairedAndDeletesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			f.inside(`git commit -q --allow-empty -m made; git branch side; git tag v1; echo stashed >a; git stash -q; echo b >b; git add b`)
+			f.inside(`git commit -q --allow-empty -m made; git branch side; git tag v1
+				echo stashed >a; git stash -q; echo b >b; git add b`)
 			f.mustSync("")
 			before, files := f.tree.Sh(t, snapshot), f.tree.Sh(t, "ls -A")
 			f.inside(script)

@@ -216,7 +216,8 @@ func TestStashOutlivesTheRegistration(t *testing.T) {
 	f := newFixture(t)
 	stash := gitops.OID(f.work.Sh(t, `echo two >a; git stash create`))
 	gone := gitops.Checkout{Dir: t.TempDir() + "/gone"}
-	loss, err := rescue.Assess(t.Context(), f.base.Repo(t), gone, rescue.Options{Private: rescue.Private{Tips: gitops.Tips{Named: []gitops.Tip{{Name: "stash", ID: stash}}}}})
+	private := rescue.Private{Tips: gitops.Tips{Named: []gitops.Tip{{Name: "stash", ID: stash}}}}
+	loss, err := rescue.Assess(t.Context(), f.base.Repo(t), gone, rescue.Options{Private: private})
 	if err != nil || len(loss.Commits) != 1 || loss.Commits[0].ID != stash {
 		t.Errorf("got %v, %v; want the stash %s", loss.Commits, err, stash)
 	}
