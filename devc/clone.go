@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -17,11 +18,8 @@ import (
 // container that exists.
 type Clone struct {
 	Of string
-	// Image names the image that the container's files are committed to. It gets ImageLabels, and not the container's labels
-	// that Unlabel names.
-	Image       string
-	ImageLabels []Label
-	Unlabel     []string
+	// Image is the result of Commit.
+	Image string
 	// Name and Label are the copy's own.
 	Name  string
 	Label Label
@@ -49,9 +47,6 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 	}
 	if err := json.Unmarshal([]byte(text), &old); err != nil {
 		return "", nil, fmt.Errorf("read the settings of the container: %w", err)
-	}
-	if err := e.commit(ctx, c); err != nil {
-		return "", nil, err
 	}
 
 	binds := slices.DeleteFunc(Get[[]string](old.HostConfig, "Binds"), func(bind string) bool {
@@ -110,16 +105,17 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 	return id, volumes, err
 }
 
-func (e Engine) commit(ctx context.Context, c Clone) error {
+// Commit stores a container's files as an image, with these labels in addition to the container's, or in place of them.
+func (e Engine) Commit(ctx context.Context, id, image string, labels []Label) error {
 	args := []string{"commit"}
-	for _, key := range c.Unlabel {
-		args = append(args, fmt.Sprintf(`--change=LABEL %q=""`, key))
+	for _, label := range labels {
+		value := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(label.Value)
+		args = append(args, fmt.Sprintf(`--change=LABEL %q="%s"`, label.Key, value))
 	}
-	for _, label := range c.ImageLabels {
-		args = append(args, fmt.Sprintf(`--change=LABEL %q="%s"`, label.Key,
-			strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(label.Value)))
+	_, err := e.run(ctx, 0, append(args, id, image)...) // its time depends on how much was installed
+	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+		failure.Command.Args = []string{"commit", "..."}
 	}
-	_, err := e.run(ctx, 0, append(args, c.Of, c.Image)...) // its time depends on how much was installed
 	return err
 }
 

@@ -59,14 +59,17 @@ func (r *Repo) ReadCommits(ctx context.Context, ids ...OID) ([]StoredCommit, err
 func parseStoredCommit(id OID, content string) StoredCommit {
 	headers, message, _ := strings.Cut(content, "\n\n")
 	commit := StoredCommit{ID: id, message: message}
-	for line := range strings.SplitSeq(headers, "\n") {
+	for i, line := range strings.Split(headers, "\n") {
+		// Git reads the tree, the parents and the author only in that order at the top, and ignores any such line below.
 		switch name, value, _ := strings.Cut(line, " "); name {
 		case "tree":
-			commit.tree = cmp.Or(commit.tree, value) // git reads only the first
+			commit.tree = cmp.Or(commit.tree, value)
 		case "parent":
-			commit.parents = append(commit.parents, OID(value))
+			if i == len(commit.parents)+1 {
+				commit.parents = append(commit.parents, OID(value))
+			}
 		case "author":
-			commit.author = value
+			commit.author = cmp.Or(commit.author, value)
 		case "encoding":
 			commit.encoding = value
 		case "gpgsig", "gpgsig-sha256":

@@ -76,13 +76,16 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	}
 	if saved.PrivateGit {
 		folder := c.GitDir()
-		_ = folder.Sync(ctx) // the sync after the command reports a failure
+		before := folder.Sync(ctx)
 		folder.Report()
 		if folder.NeedsRemount() {
 			return 0, devc.ErrNotRunning
 		}
-		defer c.syncAfterCommand(context.WithoutCancel(ctx), saved)
+		folder.Warn(before)
+		defer c.syncAfterCommand(context.WithoutCancel(ctx), saved, before)
 		defer folder.Watch(ctx)()
+	} else if !saved.PlainGit {
+		c.GitDir().RefreshShared()
 	}
 	code, err := exec.Run(ctx)
 	// This failure is not retried, because Docker may already have read the command's input and written to its output.

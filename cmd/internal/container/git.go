@@ -62,9 +62,9 @@ func (p *plan) prepareGitDir(ctx context.Context) error {
 	}
 	access := gitdir.Access{Root: p.state.Root, CryptKey: slices.Contains(p.access.AllowForwards, config.GitCryptKey)}
 	if p.GitDir().HasCryptKeys() && !access.CryptKey {
-		p.Project.Log.Warnf("the container can read the files that git-crypt has decrypted, but has no key, so git in it fails "+
-			"once one of them is edited or must be checked out. Do that work on the host; "+
-			"or add `allow_forwards: [%s]` to %s, and run `%s`",
+		p.Project.Log.Warnf("the container gets git-crypt's decrypted files, but not its key")
+		p.Project.Log.Detailf("git in it fails once one of those files is edited or must be checked out")
+		p.Project.Log.Detailf("next: do that work on the host; or add `allow_forwards: [%s]` to %s, and run `%s`",
 			config.GitCryptKey, config.SettingsPath(p.Project.Home), p.Owner.Remedy(Rebuild))
 		if err := p.settleIndex(ctx); err != nil {
 			return fmt.Errorf("refresh the index: %w", err)
@@ -97,24 +97,30 @@ func (c Container) checkRepoPath(group Group) error {
 }
 
 // embedScript moves each submodule's repository from the folder $1 into the submodule, deepest first. fr checks submodules out that way,
-// because the link that git makes instead is relative, and so is broken on the other side.
+// because the link that git makes instead is relative, and so is broken on the other side. With $2, it marks the other repositories
+// as not checked out.
 const embedScript = `cd / && find "$1" -type f -name config | sort -r | while IFS= read -r config; do
 	dir=${config%/config}
 	tree=$(git config -f "$config" core.worktree) || continue
 	if tree=$(cd "$dir" && cd "$tree" && pwd) && [ -f "$tree/.git" ]; then
 		rm -rf "$tree/.git.new" && cp -a "$dir" "$tree/.git.new" && git config -f "$tree/.git.new/config" --unset core.worktree &&
 			rm "$tree/.git" && mv "$tree/.git.new" "$tree/.git" && rm -rf "$dir"
-	else
+	elif [ -n "$2" ]; then
 		git config -f "$config" --unset core.worktree
 	fi || exit
 done`
 
-// syncAfterCommand carries to the host what a command did with git.
-func (c Container) syncAfterCommand(ctx context.Context, saved containerState) {
+// syncAfterCommand carries to the host what a command did with git. It does not repeat the warning of the sync before the command.
+func (c Container) syncAfterCommand(ctx context.Context, saved containerState, before error) {
 	if modules, found := c.GitDir().HasSubmodules(); found && !c.runsCommands(ctx, saved.ContainerID) {
-		if _, err := c.Script(ctx, embedScript, modules); err != nil {
+		if _, err := c.Script(ctx, embedScript, modules, "mark"); err != nil {
 			c.Project.Log.Warnf("git on the host can't yet read a submodule that was cloned in the container: %s", ui.OneLine(err))
 		}
 	}
-	c.GitDir().SyncOrWarn(ctx)
+	folder := c.GitDir()
+	err := folder.Sync(ctx)
+	folder.Report()
+	if before == nil {
+		folder.Warn(err)
+	}
 }

@@ -194,10 +194,8 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && saved.Phase == ready) {
 		return err
 	}
-	for _, source := range slices.Sorted(maps.Keys(saved.Binds)) {
-		if now := safefs.RealPath(source); now != saved.Binds[source] {
-			return plantedLink(source, now)
-		}
+	if err := checkBinds(*saved); err != nil {
+		return err
 	}
 	// If the creation did not finish, the phase stays at creating, so that the next Ensure replaces the container.
 	created := saved.Phase != creating
@@ -251,6 +249,16 @@ func (c Container) runLifecycle(saved containerState, title string, verbosity ui
 	})
 	progress.Finish(err)
 	return err
+}
+
+// checkBinds refuses to start a container if a mount source no longer resolves to where it did at creation.
+func checkBinds(saved containerState) error {
+	for _, source := range slices.Sorted(maps.Keys(saved.Binds)) {
+		if now := safefs.RealPath(source); now != saved.Binds[source] {
+			return plantedLink(source, now)
+		}
+	}
+	return nil
 }
 
 // plantedLink is the refusal for a mount source that resolves to an unexpected place, as it does after a container

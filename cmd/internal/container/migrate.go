@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,12 +49,12 @@ func (c Container) migrate(ctx context.Context, saved *containerState, group Gro
 	var err error
 	if !saved.PrivateGit {
 		if main.State == devc.Running && c.runsCommands(ctx, main.ID) {
-			c.Project.Log.Warnf("this container was made by an earlier fr, and can still write to the repository; "+
-				"it gets a git folder of its own once no command is running in it, or at `%s`", c.Owner.Remedy(Restart))
+			c.Project.Log.Warnf("this container was made by an earlier fr, and can still write to the repository")
+			c.Project.Log.Detailf("next: run `%s`, or wait until no command is running in it", c.Owner.Remedy(Restart))
 			return group, nil
 		}
-		c.Project.Log.Noticef("restarting the container of %s once, to give it a git folder of its own; what is installed in it is kept",
-			c.Owner.Name())
+		c.Project.Log.Noticef("restarting the container of %s once, to give it a git folder of its own", c.Owner.Name())
+		c.Project.Log.Detailf("what is installed in it is kept, and its background processes end")
 		err = c.copyContainers(ctx, saved, group)
 	}
 	if err == nil {
@@ -80,17 +81,30 @@ func (c Container) copyContainers(ctx context.Context, saved *containerState, gr
 	if err := engine.RemoveContainers(ctx, unfinished.ids()...); err != nil {
 		return err
 	}
-	originals := slices.DeleteFunc(slices.Clone(group), isCopy)
-	group, err := c.stopGroup(ctx, saved, originals, false)
-	if err != nil {
-		return err
-	}
-	if err := c.chownToOperator(ctx, *saved, group); err != nil {
-		return err
-	}
+	group = slices.DeleteFunc(slices.Clone(group), isCopy)
 	checkout, err := c.Worktree.Checkout()
 	if err != nil || checkout.GitDir == "" {
 		return cmp.Or(err, errors.New("git no longer knows its worktree"))
+	}
+	if group, err = c.embedSharedSubmodules(ctx, *saved, group, filepath.Join(checkout.GitDir, "modules")); err != nil {
+		return err
+	}
+	if group, err = c.stopGroup(ctx, saved, group, false); err != nil {
+		return err
+	}
+	// The container's labels are emptied, or every container made from the image would count as the workspace's.
+	labels := image.OwnLabels(c.Project.Home, c.Worktree.ID())
+	for _, key := range append(slices.Clone(listedKeys), devc.ComposeProjectLabel) {
+		labels = append(labels, devc.Label{Key: key})
+	}
+	imageOf := func(member devc.Container) string { return image.OwnName(c.Worktree.ID(), member.ID[:12]) }
+	for _, member := range group { // this comes first, because it is the step that may fill the disk
+		if err := engine.Commit(ctx, member.ID, imageOf(member), labels); err != nil {
+			return err
+		}
+	}
+	if err := c.chownToOperator(ctx, *saved, group); err != nil {
+		return err
 	}
 	mounts, err := c.GitDir().Mounts(checkout)
 	if err := errors.Join(err, c.GitDir().Prepare(ctx, gitdir.Access{Root: saved.Root})); err != nil {
@@ -104,9 +118,7 @@ func (c Container) copyContainers(ctx context.Context, saved *containerState, gr
 			return err
 		}
 		clone := devc.Clone{
-			Of: member.ID, Image: image.OwnName(c.Worktree.ID(), member.ID[:12]),
-			ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()),
-			Unlabel:     append(slices.Clone(listedKeys), devc.ComposeProjectLabel), Name: details.Name + copySuffix,
+			Of: member.ID, Image: imageOf(member), Name: details.Name + copySuffix,
 			Label: devc.Label{Key: replacesKey, Value: member.ID}, Unmount: func(string) bool { return false }, Replaced: copies,
 		}
 		if role(member.Labels[roleKey]) == primary {
@@ -131,16 +143,32 @@ func (c Container) copyContainers(ctx context.Context, saved *containerState, gr
 	return c.saveState(saved, saved.Phase)
 }
 
+// embedSharedSubmodules moves the submodules that were cloned in the old container out of the real git folder, which its copy will not see.
+func (c Container) embedSharedSubmodules(ctx context.Context, saved containerState, group Group, modules string) (Group, error) {
+	if entries, _ := os.ReadDir(modules); len(entries) == 0 || saved.ContainerID == "" {
+		return group, nil
+	}
+	if err := checkBinds(saved); err != nil {
+		return nil, err
+	}
+	if err := startGroup(ctx, c.Project.Engine, group); err != nil {
+		return nil, err
+	}
+	if _, err := c.Script(ctx, embedScript, modules, ""); err != nil {
+		return nil, fmt.Errorf("move its submodules' repositories: %w", err)
+	}
+	return c.Group(ctx)
+}
+
 // dropOriginals removes the old containers, and gives their names to the copies. resume then calls finishMigration.
 func (c Container) dropOriginals(ctx context.Context, saved *containerState) (Group, error) {
 	group, err := c.Group(ctx)
-	isOriginal := func(member devc.Container) bool { return slices.Contains(saved.Replaced, member.ID) }
-	if err == nil {
-		err = c.Project.Engine.RemoveContainers(ctx, slices.DeleteFunc(group.ids(), func(id string) bool {
-			return !slices.Contains(saved.Replaced, id)
-		})...)
+	if err != nil {
+		return nil, err
 	}
-	group = slices.DeleteFunc(group, isOriginal)
+	left := slices.DeleteFunc(slices.Clone(saved.Replaced), func(id string) bool { return !slices.Contains(group.ids(), id) })
+	err = c.Project.Engine.RemoveContainers(ctx, left...)
+	group = slices.DeleteFunc(group, func(member devc.Container) bool { return slices.Contains(left, member.ID) })
 	for _, member := range group {
 		var details devc.Details
 		if err == nil {

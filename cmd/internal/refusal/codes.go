@@ -42,6 +42,7 @@ const (
 	ForwardNotAllowed Code = "forward_not_allowed"
 	BadLayout         Code = "unsupported_layout"
 	PlantedLink       Code = "planted_link"
+	NotCarried        Code = "not_carried"
 	NotFinished       Code = "not_finished"
 	NeedsConsent      Code = "needs_consent"
 	NoOrigin          Code = "no_origin"

@@ -48,6 +48,9 @@ func (w Workspace) sign(ctx context.Context, origin *gitops.Origin) error {
 		return nil
 	}
 	// Signing may have waited a long time for a passphrase.
+	if err := w.SyncGit(ctx); err != nil {
+		return err
+	}
 	if err := w.checkNoOperation(ctx); err != nil {
 		return err
 	}
@@ -59,7 +62,7 @@ func (w Workspace) sign(ctx context.Context, origin *gitops.Origin) error {
 			Because(err).Then("wait until nothing is committing in the workspace, then run the command again")
 	}
 	p.Log.Noticef("signed %s", ui.Count(len(copies), "commit"))
-	return nil
+	return w.SyncGit(ctx) // so that the container's next commit goes on top of the signed ones
 }
 
 // checkNoOperation refuses to sign during a rebase, merge or the like, which would go on from the unsigned commits.

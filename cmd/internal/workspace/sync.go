@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"fr/cmd/internal/repo"
-	"fr/cmd/internal/ui"
 )
 
 // SyncGit brings to the host what git has done in the workspace's container since the last command, and the other way round. Every command
@@ -17,7 +16,7 @@ func (w Workspace) SyncGitQuietly(ctx context.Context) error { return w.mode().s
 // SyncGitOrWarn is SyncGit for a command that is still of use with what the host has.
 func (w Workspace) SyncGitOrWarn(ctx context.Context) {
 	if err := w.SyncGit(ctx); err != nil && ctx.Err() == nil {
-		w.Project.Log.Warnf("%s: %s", w.Record.Branch, ui.OneLine(err))
+		w.container().GitDir().Warn(err)
 	}
 }
 

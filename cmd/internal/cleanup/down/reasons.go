@@ -1,7 +1,9 @@
 package down
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
@@ -89,7 +91,9 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	if f.pr != nil && f.pr.State == forge.Open {
 		add(OpenPR, "its PR is open: %s", f.pr.URL)
 	}
-	if f.lossErr != nil {
+	if refused, ok := errors.AsType[*refusal.Error](f.lossErr); ok && refused.Code == refusal.NotCarried {
+		add(Unverifiable, "its container has git work that was not carried to the host: %s", strings.Join(refused.Details, "; "))
+	} else if f.lossErr != nil {
 		add(Unverifiable, "its worktree could not be checked: %s", ui.OneLine(f.lossErr))
 	}
 	for _, nested := range append([]rescue.Nested{{Work: f.loss.Work}}, f.loss.Nested...) {
@@ -140,7 +144,7 @@ var nextSteps = map[ReasonKind]string{
 	Unreferenced:   "put those commits on a branch, or push them",
 	OtherBranch:    "switch back to the workspace's branch",
 	NotLanded:      "get the work merged; `fr isolation pr` opens a PR",
-	Unverifiable:   "check that origin is reachable, and that the worktree is mounted and git can read it",
+	Unverifiable:   "see what `fr isolation status` warns of, and check that origin is reachable and the worktree is mounted",
 	Unrescuable:    "move that data out of the worktree",
 }
 

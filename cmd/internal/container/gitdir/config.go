@@ -14,7 +14,8 @@ import (
 // copiedConfig is the file with the host's settings, which the container's own config file includes.
 const copiedConfig = "fr-host.config"
 
-var includeCopied = gitops.Setting{Key: "include.path", Value: copiedConfig, Local: true}
+// includeCopied has a condition that always holds, which leaves include.path free for projects that set it.
+var includeCopied = gitops.Setting{Key: "includeif.gitdir:/.path", Value: copiedConfig, Local: true}
 
 // safeSettings returns the settings that a container may see, without any credentials in their values.
 func safeSettings(all []gitops.Setting) []gitops.Setting {
@@ -90,8 +91,7 @@ func (r *run) writeConfig(ctx context.Context, all []gitops.Setting) error {
 	// A container that shared the real objects had these.
 	outdated := []string{"extensions.preciousobjects=true", "gc.auto=0", "maintenance.auto=false", "include.path=fr-host/config"}
 	own = slices.DeleteFunc(own, func(s gitops.Setting) bool {
-		replaced := s.Key != includeCopied.Key && gitops.Value(needed, s.Key) != ""
-		return replaced || s == includeCopied || slices.Contains(outdated, s.Key+"="+s.Value)
+		return gitops.Value(needed, s.Key) != "" || slices.Contains(outdated, s.Key+"="+s.Value)
 	})
 	return r.inside.Write("config", File{Data: gitops.FormatConfig(append(needed, own...))})
 }

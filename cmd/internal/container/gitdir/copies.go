@@ -27,6 +27,8 @@ type copies struct {
 	// Settings is the digest of the copied settings, and Config that of the container's own config file when git last read it.
 	Settings string `json:"settings"`
 	Config   string `json:"config"`
+	// HostModules is how many submodules noteHostSubmodules has warned of.
+	HostModules int `json:"host_modules"`
 	// Shallow has the host's shallow roots.
 	Shallow []string `json:"shallow"`
 }
@@ -40,7 +42,7 @@ func (r *run) sourcePaths() []string {
 	hooks := cmp.Or(r.ledger.Copies.HooksFrom, r.realPath("hooks"))
 	return append(hooksIn(hooks), hooks, r.realPath("config"), r.realPath("info/exclude"), r.realPath("info/attributes"),
 		r.realPath("shallow"), r.realPath("HEAD"), r.realPath(cryptKeys), safefs.ExpandHome("~/.gitconfig"), personalFile("config"),
-		cmp.Or(r.ledger.Copies.ExcludesFrom, personalFile("ignore")))
+		cmp.Or(r.ledger.Copies.ExcludesFrom, personalFile("ignore")), filepath.Join(cmp.Or(r.checkout.GitDir, r.repo.CommonDir), "modules"))
 }
 
 // refreshCopies copies the files again if an original has changed.
@@ -58,6 +60,7 @@ func (r *run) refreshCopies(ctx context.Context) error {
 	local := slices.DeleteFunc(slices.Clone(all), func(s gitops.Setting) bool { return !s.Local })
 	c.HooksFrom, c.ExcludesFrom = hostPath(gitops.Value(local, "core.hookspath")), hostPath(gitops.Value(all, "core.excludesfile"))
 	r.ledger.Layout = gitops.LayoutOf(all)
+	r.noteHostSubmodules()
 
 	// Git in the container then refuses to switch to the base checkout's branch, as it would on the host.
 	head := gitops.SymbolicTo(headsPrefix + "fr-none")

@@ -3,6 +3,7 @@ package gitdir
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"fr/gitops"
 )
@@ -41,6 +42,8 @@ type refFacts struct {
 	owner                ownership
 	// headInside and headOnHost mean that the worktree is on this branch, on that side.
 	headInside, headOnHost bool
+	// hostSwitched means that the host's HEAD has changed since the last sync.
+	hostSwitched bool
 	// unexplained means that files were deleted by hand: the ref is gone but its reflog is not, or an older, packed value has reappeared.
 	unexplained bool
 }
@@ -56,10 +59,12 @@ func decide(f refFacts, when occasion) verdict {
 		return show
 	case deleted && when != betweenCommands:
 		return wait
-	case deleted && (hostMoved || f.headInside || (f.unexplained && f.owner != foreign)):
+	case deleted && (hostMoved || f.headInside || (f.headOnHost && f.hostSwitched) || (f.unexplained && f.owner != foreign)):
 		return show
 	case hostMoved && strings.HasPrefix(f.name, remotesPrefix):
 		return show
+	case f.headOnHost && (hostMoved || f.hostSwitched) && f.owner == foreign:
+		return diverge // the user is working on the host's version
 	case f.owner == foreign || f.inside.Target() != "" || f.host.Target() != "" || (deleted && f.owner == workspaceBranch):
 		return stay
 	case hostMoved || f.unexplained:
@@ -72,13 +77,15 @@ func decide(f refFacts, when occasion) verdict {
 // existing ref, also on a disk that ignores case, because the user's commands would then pick the container's commit.
 type nameCheck struct {
 	// taken has, in lower case, the short name of each ref, the full name of each ref, and each folder above a ref with a final slash.
-	taken    map[string]bool
-	reserved *regexp.Regexp
+	taken map[string]bool
+	// reserved matches what git reads as an option, a path to another ref or a commit, and what is too long for a file's name.
+	reserved, isDate *regexp.Regexp
 }
 
 func newNameCheck(host refs) *nameCheck {
-	c := &nameCheck{taken: map[string]bool{}, reserved: regexp.MustCompile(
-		`^(-|(refs|heads|tags|remotes|worktrees|main-worktree)/|([a-z_]+_)?head$|@$|[0-9a-f]{40}$|[0-9a-f]{64}$)`)}
+	c := &nameCheck{taken: map[string]bool{}, isDate: regexp.MustCompile(`^20[0-9]{6,12}$`), reserved: regexp.MustCompile(
+		`^(-|(refs|heads|tags|remotes|worktrees|main-worktree)/)|` +
+			`^(((fetch|orig|merge|cherry_pick|revert|rebase|bisect)_)?head|@|[0-9a-f]{7,})$|[^/]{200}`)}
 	for name := range host {
 		c.add(name)
 	}
@@ -96,13 +103,15 @@ func (c *nameCheck) add(name string) {
 }
 
 func (c *nameCheck) allows(name string) bool {
-	if !gitops.IsRefName(name) || (!strings.HasPrefix(name, headsPrefix) && !strings.HasPrefix(name, tagsPrefix)) {
+	isBranchOrTag := strings.HasPrefix(name, headsPrefix) || strings.HasPrefix(name, tagsPrefix)
+	if !isBranchOrTag || !gitops.IsRefName(name) || !utf8.ValidString(name) {
 		return false
 	}
 	name = strings.ToLower(name)
 	short := shortName(name)
 	remote, _, _ := strings.Cut(short, "/")
-	if c.taken[short] || c.taken[name+"/"] || c.taken[remotesPrefix+remote+"/"] || c.reserved.MatchString(short) {
+	if c.taken[short] || c.taken[name+"/"] || c.taken[remotesPrefix+remote+"/"] ||
+		(c.reserved.MatchString(short) && !c.isDate.MatchString(short)) {
 		return false
 	}
 	for i := range name {

@@ -46,14 +46,14 @@ func TestDecide(t *testing.T) {
 
 func TestNamesForNewRefs(t *testing.T) {
 	check := newNameCheck(refs{"refs/heads/main": "1", "refs/heads/feat/x": "1", "refs/tags/v1": "1", "refs/remotes/origin/release": "1"})
-	for _, name := range strings.Fields("heads/topic heads/feat/y heads/release tags/v2 heads/ahead heads/é") {
+	for _, name := range strings.Fields("heads/topic heads/feat/y heads/release tags/v2 heads/work_head heads/é tags/20260101") {
 		if !check.allows("refs/" + name) {
 			t.Errorf("%s is refused", name)
 		}
 	}
 	for _, name := range strings.Fields(`heads/MAIN tags/main heads/v1 heads/main/x heads/feat heads/origin/release tags/origin/new
 		tags/HEAD heads/FETCH_HEAD heads/-f heads/refs/heads/x tags/heads/x notes/x remotes/origin/x replace/x heads/a..b heads/a.lock
-		heads/.a heads/a~ heads/` + strings.Repeat("a", 40)) {
+		heads/.a heads/a~ tags/1a2b3c4 heads/` + strings.Repeat("x", 250) + " heads/\xff") {
 		if check.allows("refs/" + name) {
 			t.Errorf("%s is allowed", name)
 		}

@@ -2,7 +2,7 @@
 //
 // The container reads the repository's objects and can write no part of the real git folder. A sync compares each ref, each part of the
 // worktree's state and the index with what the two sides last agreed on, and copies it from the side that changed it. Nothing in the
-// private folder is trusted, and git on the host never runs in it. docs/architecture.md describes the steps.
+// private folder is trusted, and no sync runs git in it. docs/architecture.md describes the steps.
 package gitdir
 
 import (
@@ -14,13 +14,10 @@ import (
 
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree"
-	"fr/gitops"
+	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
-
-// ErrNotCarried means that some of the container's work is still only in its git folder.
-var ErrNotCarried = errors.New("work in the container was not carried to the host")
 
 // Folder is the private git folder of one worktree's container.
 type Folder struct {
@@ -44,8 +41,6 @@ const (
 	lockName      = "git-lock"
 	quarantineDir = "git-quarantine"
 	remountName   = "git-remount"
-	// sharingName exists only for a container that shares the real objects and branches, as the first release's did.
-	sharingName = "git-fixed"
 )
 
 // DirIn returns the host folder that is mounted at the path of the real git folder.
@@ -99,31 +94,11 @@ func (f Folder) Prepare(ctx context.Context, access Access) error {
 func (f Folder) NeedsRemount() bool { return exists(f.file(remountName)) }
 
 // Remounted notes that the container is about to start, and so will mount the folder as it is now.
-func (f Folder) Remounted() error { return safefs.RemoveFile(f.file(remountName)) }
-
-// Release deletes the refs that keep the container's private commits in the repository. Call it after they have been rescued.
-func (f Folder) Release(ctx context.Context) error {
-	if !f.isActive() {
-		return nil
+func (f Folder) Remounted() error {
+	if _, err := runner.Find("git-lfs"); err == nil && f.isActive() {
+		_ = os.MkdirAll(f.realPath(lfsObjects), 0o777) // it is a mount's source; Docker reports it if it is still missing
 	}
-	return f.withRun(ctx, func(r *run) error {
-		list, err := r.repo.ListRefs(ctx, f.pinPrefix())
-		if err != nil {
-			return err
-		}
-		pins := map[string]gitops.OID{}
-		for name := range list.Values {
-			pins[name] = ""
-		}
-		if len(pins) > 0 {
-			err = r.repo.SetRefs(ctx, pins)
-		}
-		if err != nil {
-			return err
-		}
-		_ = safefs.RemoveTree(f.Dir())       // the removal of the runtime folder reports a failure
-		return os.Remove(f.file(ledgerName)) // the folder is then no longer synced, so nothing pins the commits again
-	})
+	return safefs.RemoveFile(f.file(remountName))
 }
 
 func exists(path string) bool {

@@ -17,7 +17,10 @@ import (
 	"fr/state"
 )
 
-const indexName = "index"
+const (
+	indexName         = "index"
+	sharedIndexPrefix = "sharedindex."
+)
 
 // indexFile is one side's index. Its time goes with every copy, because git takes a file that is no older than the index as possibly
 // changed, and with a later time would miss an edit.
@@ -50,12 +53,12 @@ func (r *run) check(ctx context.Context, of side) (_ *gitops.Index, err error) {
 	if err != nil {
 		return nil, err
 	}
-	shared := map[string]string{}
+	shared, left := map[string]string{}, maxLargeFile
 	entries, _ := fs.ReadDir(file.from, file.dir) // if a part is missing, git says so
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "sharedindex.") {
-			part, _ := readFile(file.from, path.Join(file.dir, entry.Name()))
-			shared[entry.Name()] = part.Data
+		if strings.HasPrefix(entry.Name(), sharedIndexPrefix) {
+			part, _ := readUpTo(file.from, path.Join(file.dir, entry.Name()), left)
+			shared[entry.Name()], left = part.Data, left-len(part.Data)
 		}
 	}
 	checked, err := quarantine.AddIndex(ctx, string(of), []byte(file.Data), shared)
@@ -174,8 +177,8 @@ func (r *run) carryIndex(ctx context.Context, change indexChange) error {
 	}
 	to, name := r.indexAt(change.to)
 	now, err := readFile(to, name)
-	r.again = now.Data != target.Data
-	if err != nil || r.again {
+	r.outdated = now.Data != target.Data
+	if err != nil || r.outdated {
 		return err
 	}
 	index, err := r.check(ctx, from)
@@ -188,7 +191,7 @@ func (r *run) carryIndex(ctx context.Context, change indexChange) error {
 		if index, err = r.mergeIndexes(ctx, change); err != nil {
 			return err
 		}
-		modified, r.more = target.Modified, true
+		modified, r.repeat = target.Modified, true
 	}
 	content, err := index.Content()
 	if err == nil {
@@ -253,7 +256,8 @@ func (r *run) mergeIndexes(ctx context.Context, change indexChange) (*gitops.Ind
 				return nil, fmt.Errorf("keep what the container staged: %w", err)
 			}
 		}
-		r.notify("both the host and the container staged %s. The index has the host's version, and the container's is on the branch %s",
+		r.notify("both the host and the container staged %s; the index has the host's version\n"+
+			"the container's is on the branch %s\nnext: take what you need from that branch, and delete it",
 			ui.ShortList(slices.Sorted(maps.Keys(displaced))), branch)
 	}
 	return merged, merged.Set(ctx, changed)

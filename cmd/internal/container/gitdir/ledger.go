@@ -18,8 +18,8 @@ import (
 type ledger struct {
 	Access Access        `json:"access"`
 	Layout gitops.Layout `json:"layout"`
-	// Remaking is set while a damaged folder is being replaced.
-	Remaking bool `json:"remaking"`
+	// Damage says why the folder is being replaced, until it has been.
+	Damage string `json:"damage"`
 
 	// Made has the branches and tags that the container created on the host.
 	Made map[string]bool `json:"made"`
@@ -28,12 +28,12 @@ type ledger struct {
 	Stash  string `json:"stash"`
 	// Dropped has the commits that the container has left behind, and that no reflog on the host holds, such as a deleted branch's.
 	Dropped []gitops.Tip `json:"dropped"`
-	// Given is the last commit that the host had the container check out. The container may build on it, and has no copy of its own.
-	Given gitops.OID `json:"given"`
 	// Logged has the digest of the last line of each branch's reflog that was carried to the host.
 	Logged map[string]string `json:"logged"`
 	// Seen has the digests of each part of the worktree's state, and of the index file, after it was last carried.
 	Seen map[string]digests `json:"seen"`
+	// PackedAt is when packed-refs in the container was written, as of the last sync that carried every ref.
+	PackedAt time.Time `json:"packed_at"`
 	// ImportedAt is when the last sync began that left no new object behind.
 	ImportedAt time.Time `json:"imported_at"`
 	Copies     copies    `json:"copies"`
@@ -48,7 +48,7 @@ type digests struct {
 func (r *run) load() (err error) {
 	r.ledger, err = state.ReadDocument[ledger](r.file(ledgerName))
 	if _, damaged := errors.AsType[*state.CorruptError](err); damaged || errors.Is(err, fs.ErrNotExist) {
-		r.ledger, err = ledger{Access: Access{Root: r.Worktree.Dir}}, nil
+		r.ledger, r.ledgerLost, err = ledger{Access: Access{Root: r.Worktree.Dir}}, true, nil
 	}
 	r.savedLedger, _ = json.Marshal(r.ledger) // plain data can't fail
 	if l := &r.ledger; l.Made == nil || l.Inside == nil || l.Logged == nil || l.Seen == nil {
@@ -76,7 +76,7 @@ func (r *run) save() error {
 		}
 		r.savedLedger = now
 	}
-	if r.agreed == nil { // nothing was compared, so a killed sync's journal is still needed
+	if r.keepJournal {
 		return nil
 	}
 	return safefs.RemoveFile(r.file(journalName))
@@ -100,6 +100,8 @@ type step struct {
 	Value string
 	// Source is the digest of a part on the side that it is copied from.
 	Source string `json:",omitempty"`
+	// Done is set in a second entry, after the write.
+	Done bool `json:",omitempty"`
 }
 
 func (r *run) journal(steps ...step) error {
@@ -108,6 +110,13 @@ func (r *run) journal(steps ...step) error {
 		_ = json.NewEncoder(&text).Encode(s) // neither strings nor a buffer can fail
 	}
 	return appendTo(r.file(journalName), text.String())
+}
+
+func (r *run) journalDone(steps ...step) error {
+	for i := range steps {
+		steps[i].Done = true
+	}
+	return r.journal(steps...)
 }
 
 // interruptedSteps returns the journal of a sync that was killed.

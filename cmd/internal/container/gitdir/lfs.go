@@ -17,7 +17,7 @@ const lfsObjects = "lfs/objects"
 
 // UsesLFS reports whether the repository keeps files in Git LFS.
 func UsesLFS(repo *gitops.Repo, checkout gitops.Checkout) bool {
-	if exists(filepath.Join(repo.CommonDir, "lfs")) {
+	if stored, _ := os.ReadDir(filepath.Join(repo.CommonDir, lfsObjects)); len(stored) > 0 {
 		return true
 	}
 	path := filepath.Join(checkout.Dir, ".gitattributes")

@@ -8,6 +8,7 @@ import (
 
 	"fr/devc"
 	"fr/gitops"
+	"fr/runner"
 )
 
 // hostPrefix is put before the path of a host folder that the container reads its objects from.
@@ -22,7 +23,7 @@ func (f Folder) Mounts(checkout gitops.Checkout) ([]devc.Mount, error) {
 		devc.Bind(objects, checkout.GitDir+hostPrefix+objects).ReadOnly(),
 	}
 	mounts = append(mounts, alternateMounts(objects, hostPrefix+objects)...)
-	if !UsesLFS(f.Worktree.Repo, checkout) {
+	if _, err := runner.Find("git-lfs"); err != nil && !UsesLFS(f.Worktree.Repo, checkout) { // a branch may begin to use it
 		return mounts, nil
 	}
 	// Git LFS looks for its own objects beside those of each alternate.

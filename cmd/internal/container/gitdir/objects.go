@@ -15,6 +15,8 @@ import (
 	"fr/runner"
 )
 
+var errRefused = errors.New("git refuses the objects")
+
 // importer is the state of one round's import of objects.
 type importer struct {
 	quarantine *gitops.Quarantine
@@ -62,7 +64,7 @@ type wanted struct {
 }
 
 func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
-	w := wanted{required: map[gitops.OID]string{}}
+	w := wanted{required: map[gitops.OID]string{}, optional: slices.Clone(r.detached)}
 	for _, c := range changes {
 		if id := c.inside.ID(); id != "" && (c.verdict == take || c.verdict == diverge) {
 			w.required[id] = shortName(c.name)
@@ -121,11 +123,11 @@ func (r *run) importObjects(ctx context.Context, changes []*refChange, index ind
 		if r.objects.absent[id] {
 			r.damage = name + " names an object that is missing"
 		} else if err := r.objects.refused[id]; err != nil {
-			r.problems = append(r.problems, fmt.Errorf("git refuses the objects of %s: %w", name, err))
+			r.problems = append(r.problems, fmt.Errorf("%w of %s: %w", errRefused, name, err))
 		}
 	}
 	if r.objects.vanished && (r.damage != "" || len(r.problems) > 0) { // git was repacking
-		r.damage, r.again = "", true
+		r.damage, r.outdated = "", true
 		return errors.New("the container's objects changed while they were being read")
 	}
 	if len(r.objects.refused) == 0 && !r.objects.stateRefused {
@@ -166,13 +168,13 @@ func (r *run) admit(ctx context.Context, w wanted) error {
 		if err := o.refused[o.found[id].ID]; err != nil && !o.stateRefused {
 			o.stateRefused = true
 			if w.required[id] == "" {
-				r.problems = append(r.problems, fmt.Errorf("git refuses the objects of the operation under way: %w", err))
+				r.problems = append(r.problems, fmt.Errorf("%w of the operation under way: %w", errRefused, err))
 			}
 		}
 	}
 	if w.index != nil && !o.stateRefused {
 		if err := o.quarantine.Admit(ctx, nil, w.index, known); err != nil {
-			o.stateRefused, r.problems = true, append(r.problems, fmt.Errorf("git refuses the objects of the index: %w", gitsWords(err)))
+			o.stateRefused, r.problems = true, append(r.problems, fmt.Errorf("%w of the index: %w", errRefused, gitsWords(err)))
 		}
 	}
 	return context.Cause(ctx)

@@ -1,6 +1,7 @@
 package gitdir
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,4 +59,39 @@ func afterLast(log []logEntry, matches func(logEntry) bool) int {
 		}
 	}
 	return 0
+}
+
+// shownMessage is the reflog message in the container for a move that was made on the host.
+const shownMessage = "fr: moved on the host"
+
+// logInside adds a move to a reflog in the container, so that `HEAD@{1}` means there what it would in a plain worktree.
+func (r *run) logInside(name string, from, to gitops.OID, message string) error {
+	file, err := readFile(r.inside, name)
+	if err != nil || from == "" || to == "" {
+		return err
+	}
+	line := fmt.Sprintf("%s %s fr <fr@localhost> %d +0000\t%s\n", from, to, r.started.Unix(), message)
+	if ref, isRef := strings.CutPrefix(name, "logs/"); isRef {
+		r.ledger.Logged[ref] = state.Digest(line)
+	}
+	return r.inside.Write(name, File{Data: file.Data + line})
+}
+
+// readDetached finds the commits that the container's HEAD has been detached at since the last sync. No branch's reflog holds them.
+func (r *run) readDetached() error {
+	if r.host == nil || r.when == duringCommand {
+		return nil
+	}
+	file, err := readFile(r.inside, r.own("logs/HEAD"))
+	recent := newEntries(parseReflog(file.Data), r.ledger.Logged["HEAD"], "")
+	if len(recent) == 0 {
+		return err
+	}
+	r.headLogged = state.Digest(recent[len(recent)-1].line)
+	for _, tip := range gitops.DetachedTips(strings.Split(file.Data, "\n"), r.insideState.head().ID() != "") {
+		if slices.ContainsFunc(recent, func(entry logEntry) bool { return entry.To == tip.ID }) {
+			r.detached = append(r.detached, tip.ID)
+		}
+	}
+	return nil
 }

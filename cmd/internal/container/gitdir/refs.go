@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"fr/gitops"
 )
@@ -81,8 +82,9 @@ type privateRefs struct {
 	loose  map[string]bool
 	// packed is the text of packed-refs, and stash is the stash's reflog.
 	packed, stash string
-	// unreadable names a file that makes no sense, or is "".
-	unreadable string
+	packedAt      time.Time
+	// unreadable names the files that make no sense.
+	unreadable []string
 }
 
 // readPrivateRefs reads the loose refs first, as git does, and so misses none while git packs them. own is the folder of the worktree
@@ -96,15 +98,15 @@ func readPrivateRefs(from fs.FS, own string) (privateRefs, error) {
 	if err != nil {
 		return privateRefs{}, err
 	}
-	stash, err := readFile(from, stashLog)
+	stash, err := readUpTo(from, stashLog, 2<<20) // the ledger holds a copy
 	values, sound := parseRefs(packed.Data)
-	p := privateRefs{values: values, loose: map[string]bool{}, packed: packed.Data, stash: stash.Data}
+	p := privateRefs{values: values, loose: map[string]bool{}, packed: packed.Data, packedAt: packed.Modified, stash: stash.Data}
 	if !sound || packed.Data == "" {
-		p.unreadable = "packed-refs"
+		p.unreadable = append(p.unreadable, "packed-refs")
 	}
 	for name, text := range loose {
 		if value := gitops.ParseRefValue(text); value == "" {
-			p.unreadable = name
+			p.unreadable = append(p.unreadable, name)
 			delete(p.values, name)
 		} else {
 			p.values[name], p.loose[name] = value, true

@@ -42,10 +42,11 @@ func (r *run) compareRefs() ([]*refChange, error) {
 	}
 	var changes []*refChange
 	var check *nameCheck
+	hostSwitched := r.hostState.digest("HEAD") != r.ledger.Seen["HEAD"].Host
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		c := &refChange{refFacts: refFacts{
 			name: name, agreed: r.agreed[name], host: host[name], inside: inside[name],
-			headInside: r.insideState.head().Target() == name, headOnHost: r.hostState.head().Target() == name,
+			headInside: r.insideState.head().Target() == name, headOnHost: r.hostState.head().Target() == name, hostSwitched: hostSwitched,
 		}}
 		isNew := c.agreed == "" && c.host == "" && c.inside.ID() != ""
 		if isNew && check == nil {
@@ -104,7 +105,11 @@ func (r *run) readMoves(c *refChange) error {
 	if c.inside == "" {
 		c.unexplained, c.moves = len(log) > 0, nil
 	} else if c.agreed != "" && !r.insideRefs.loose[c.name] {
-		c.unexplained = len(c.moves) == 0 || c.moves[len(c.moves)-1].To != c.inside.ID()
+		c.unexplained = r.insideRefs.packedAt.Equal(r.ledger.PackedAt) || (len(c.moves) > 0 && c.moves[len(c.moves)-1].To != c.inside.ID())
+	}
+	// Git writes the reflog before the ref, so the last moves may be for a later round.
+	if end := afterLast(c.moves, func(entry logEntry) bool { return entry.To == c.inside.ID() }); end > 0 || c.inside == c.agreed {
+		c.moves = c.moves[:end]
 	}
 	return err
 }

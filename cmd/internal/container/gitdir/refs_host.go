@@ -3,9 +3,7 @@ package gitdir
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +33,9 @@ func (r *run) carryRefs(ctx context.Context, changes []*refChange) error {
 		case take:
 			taken = append(taken, c)
 		case diverge:
+			if c.unexplained && c.host == c.agreed {
+				r.notify("the file of %s was deleted in the container, so fr restored it from the host", shortName(c.name))
+			}
 			if err := r.keepOnBranch(ctx, shortName(c.name), c.inside.ID(), c.host.ID()); err != nil {
 				return err
 			}
@@ -44,12 +45,19 @@ func (r *run) carryRefs(ctx context.Context, changes []*refChange) error {
 		case stay, wait:
 		}
 	}
-	r.noteStaying(staying(changes))
+	r.noteStaying(changes)
+	for _, entry := range r.detached {
+		r.drop("reflog", entry)
+	}
 	if err := r.updatePins(ctx, taken); err != nil {
 		return err
 	}
-	if err := r.takeRefs(ctx, taken); err != nil || r.when == salvaging {
-		return err
+	if r.headLogged != "" {
+		r.ledger.Logged["HEAD"] = r.headLogged
+	}
+	r.takeRefs(ctx, taken)
+	if r.when == salvaging {
+		return nil
 	}
 	return r.showRefs(shown)
 }
@@ -73,10 +81,16 @@ func (r *run) settleRef(s step) {
 // dropMoves keeps the commits of the moves that the host's reflog will not get, because the host has moved the branch itself.
 func (r *run) dropMoves(c *refChange) {
 	for _, entry := range c.moves {
-		if tip := (gitops.Tip{Name: "reflog", ID: entry.To}); r.objects.isCommit(tip.ID) && entry.To != c.inside.ID() &&
-			entry.To != c.agreed.ID() && !slices.Contains(r.ledger.Dropped, tip) {
-			r.ledger.Dropped = append(r.ledger.Dropped, tip)
+		if entry.To != c.inside.ID() && entry.To != c.agreed.ID() {
+			r.drop("reflog", entry.To)
 		}
+	}
+}
+
+// drop keeps a commit that was imported in this round until the workspace is removed.
+func (r *run) drop(name string, id gitops.OID) {
+	if r.objects.isCommit(id) && !slices.ContainsFunc(r.ledger.Dropped, func(tip gitops.Tip) bool { return tip.ID == id }) {
+		r.ledger.Dropped = append(r.ledger.Dropped, gitops.Tip{Name: name, ID: id})
 	}
 }
 
@@ -87,96 +101,67 @@ func (r *run) settleLog(c *refChange) {
 }
 
 // noteStaying remembers the refs that stay in the container, and tells the user of those that did not before.
-func (r *run) noteStaying(inside refs) {
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(inside)) {
-		if _, told := r.ledger.Inside[name]; !told && name != stashRef && strings.HasPrefix(name, "refs/") {
-			names = append(names, shortName(name))
+func (r *run) noteStaying(changes []*refChange) {
+	var changed, refused []string
+	for _, c := range changes {
+		_, told := r.ledger.Inside[string([]rune(c.name))] // as JSON stored the name
+		switch {
+		case c.verdict != stay || told || c.name == stashRef || !strings.HasPrefix(c.name, "refs/"):
+		case c.agreed == "" && isShared(c.name) && !strings.HasPrefix(c.name, remotesPrefix):
+			refused = append(refused, strings.TrimPrefix(c.name, "refs/"))
+		default:
+			changed = append(changed, shortName(c.name))
 		}
 	}
-	if len(names) > 0 {
-		r.notify("changes to %s stay in the container; the host takes only moves of this workspace's branch, "+
-			"and new branches and tags whose names it can't confuse with others", ui.ShortList(names))
+	if len(changed) > 0 {
+		r.notify("changes to %s stay in the container\nthe host takes only moves of this workspace's branch, and new branches and tags",
+			ui.ShortList(changed))
 	}
-	r.ledger.Inside = inside
+	if len(refused) > 0 {
+		r.notify("these new refs stay in the container: %s\non the host, their names are taken or could be mistaken for others\n"+
+			"next: give them other names", ui.ShortList(refused))
+	}
+	r.ledger.Inside = staying(changes)
 	if r.when == betweenCommands || r.insideRefs.stash != "" {
 		r.ledger.Stash = r.insideRefs.stash
 	}
 }
 
-// pinPrefix is that of the refs that keep the container's private commits, with their history, safe from `git gc` on the host.
-func (f Folder) pinPrefix() string { return "refs/fr/private/" + f.Worktree.ID() + "/" }
-
-// updatePins pins the private commits, the one that the host last gave, and those of the refs that are about to be deleted.
-func (r *run) updatePins(ctx context.Context, taken []*refChange) error {
-	tips := slices.Concat(privateTips(r.ledger.Inside, r.ledger.Stash), r.ledger.Dropped)
-	branch := r.hostState.head().Target()
-	if r.ledger.Given == "" || r.hostState.digest("HEAD") != r.ledger.Seen["HEAD"].Host || r.hostRefs.Values[branch] != r.agreed[branch] {
-		r.ledger.Given = r.hostCommit()
-	}
-	if r.ledger.Given != "" {
-		tips = append(tips, gitops.Tip{ID: r.ledger.Given})
-	}
-	for _, c := range taken {
-		if c.inside == "" {
-			tips = append(tips, gitops.Tip{ID: c.host.ID()})
-		}
-	}
-	edits := map[string]gitops.OID{}
-	if r.when == betweenCommands {
-		for name := range r.hostRefs.Values {
-			if strings.HasPrefix(name, r.pinPrefix()) {
-				edits[name] = ""
-			}
-		}
-	}
-	for _, tip := range tips {
-		if pin := r.pinPrefix() + string(tip.ID); r.hostRefs.Values[pin] != "" {
-			delete(edits, pin)
-		} else if r.objects.refused[tip.ID] == nil {
-			edits[pin] = tip.ID
-		}
-	}
-	if len(edits) == 0 {
-		return nil
-	}
-	if err := r.repo.SetRefs(ctx, edits); err != nil {
-		return fmt.Errorf("keep the container's private commits: %w", err)
-	}
-	for pin, id := range edits {
-		refs(r.hostRefs.Values).set(pin, gitops.RefValue(id))
-	}
-	return nil
-}
-
 // takeRefs moves the host's refs. A branch goes through each move that it made in the container, so that its reflog on the host holds every
 // commit, and shows which ones were made on it.
-func (r *run) takeRefs(ctx context.Context, taken []*refChange) error {
+func (r *run) takeRefs(ctx context.Context, taken []*refChange) {
 	var unlogged []gitops.RefMove
-	var errs []error
+	failed := func(ref string, err error) { // usually the host has just moved the ref itself
+		r.problems, r.repeat = append(r.problems, fmt.Errorf("move %s: %w", shortName(ref), gitsWords(err))), true
+		r.outdated = r.outdated || ref == r.insideState.head().Target()
+	}
 	for _, c := range taken {
-		var err error
-		for _, entry := range c.moves {
-			if err == nil && r.objects.isCommit(entry.To) && entry.To != r.agreed[c.name].ID() {
-				move := gitops.RefMove{Ref: c.name, From: r.agreed[c.name].ID(), To: entry.To}
-				err = r.moveOnHost(ctx, cmp.Or(entry.Message, carriedMessage), entry.At, move)
-			}
-		}
-		if err != nil {
-			errs = append(errs, err)
-			continue
-		}
-		r.settleLog(c)
-		if r.agreed[c.name] != c.inside {
+		if err := r.repeatMoves(ctx, c); err != nil {
+			failed(c.name, err)
+		} else if r.agreed[c.name] != c.inside {
 			unlogged = append(unlogged, gitops.RefMove{Ref: c.name, From: r.agreed[c.name].ID(), To: c.inside.ID()})
 		}
 	}
-	if len(unlogged) > 0 {
-		errs = append(errs, r.moveOnHost(ctx, carriedMessage, time.Now(), unlogged...))
+	if len(unlogged) > 0 && r.moveOnHost(ctx, carriedMessage, time.Now(), unlogged...) != nil {
+		for _, move := range unlogged {
+			if err := r.moveOnHost(ctx, carriedMessage, time.Now(), move); err != nil {
+				failed(move.Ref, err)
+			}
+		}
 	}
-	err := errors.Join(errs...)
-	r.again = r.again || err != nil // usually the host has just moved the ref itself
-	return err
+}
+
+func (r *run) repeatMoves(ctx context.Context, c *refChange) error {
+	for _, entry := range c.moves {
+		if from := r.agreed[c.name].ID(); r.objects.isCommit(entry.To) && entry.To != from {
+			move := gitops.RefMove{Ref: c.name, From: from, To: entry.To}
+			if err := r.moveOnHost(ctx, cmp.Or(entry.Message, carriedMessage), entry.At, move); err != nil {
+				return err
+			}
+		}
+	}
+	r.settleLog(c)
+	return nil
 }
 
 func (r *run) moveOnHost(ctx context.Context, message string, at time.Time, moves ...gitops.RefMove) error {
@@ -198,7 +183,7 @@ func (r *run) moveOnHost(ctx context.Context, message string, at time.Time, move
 		r.settleRef(s)
 		refs(r.hostRefs.Values).set(s.Name, gitops.RefValue(s.Value))
 	}
-	return nil
+	return r.journalDone(steps...)
 }
 
 // otherBranch names the branch for something of the container's that lost to a change on the host.
@@ -225,9 +210,9 @@ func (r *run) keepOnBranch(ctx context.Context, what string, inside, host gitops
 			return err
 		}
 		r.hostRefs.Values[move.Ref] = gitops.RefValue(commit)
-		r.notify("both the host and the container changed %s. It now has the host's version, and the container's is on the branch %s",
-			what, branch)
+		r.notify("both the host and the container changed %s, which now has the host's version\n"+
+			"the container's is on the branch %s\nnext: merge that branch, or delete it", what, branch)
 	}
-	r.more = true // the container does not have the new branch yet
+	r.repeat = true // the container does not have the new branch yet
 	return nil
 }

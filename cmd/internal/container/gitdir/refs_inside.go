@@ -2,6 +2,7 @@ package gitdir
 
 import (
 	"errors"
+	"strings"
 
 	"fr/gitops"
 )
@@ -34,9 +35,9 @@ func (r *run) showRefs(shown []*refChange) error {
 		return err
 	}
 	for _, c := range shown {
-		r.again = r.again || now.values[c.name] != c.inside || now.loose[c.name] != r.insideRefs.loose[c.name]
+		r.outdated = r.outdated || now.values[c.name] != c.inside || now.loose[c.name] != r.insideRefs.loose[c.name]
 	}
-	if r.again {
+	if r.outdated {
 		return nil
 	}
 	if err := r.journal(steps...); err != nil {
@@ -54,7 +55,10 @@ func (r *run) showRefs(shown []*refChange) error {
 		packed.set(c.name, value)
 	}
 	if repack {
-		err = r.inside.Write("packed-refs", File{Data: packed.format()})
+		if now.packedAt.Equal(r.insideRefs.packedAt) {
+			r.insideRefs.packedAt = r.started
+		}
+		err = r.inside.Write("packed-refs", File{Data: packed.format(), Modified: r.started})
 	}
 	for i, c := range shown {
 		switch {
@@ -72,7 +76,21 @@ func (r *run) showRefs(shown []*refChange) error {
 			r.insideRefs.values.set(c.name, c.host)
 			r.settleLog(c)
 			r.settleRef(steps[i])
+			err = r.logShown(c)
 		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.journalDone(steps...)
+}
+
+func (r *run) logShown(c *refChange) (err error) {
+	if c.owner != foreign && strings.HasPrefix(c.name, headsPrefix) {
+		err = r.logInside("logs/"+c.name, c.inside.ID(), c.host.ID(), shownMessage)
+	}
+	if c.headInside && err == nil {
+		err = r.logInside(r.own("logs/HEAD"), c.inside.ID(), c.host.ID(), shownMessage)
 	}
 	return err
 }

@@ -18,8 +18,8 @@ const alternatesFile = "objects/info/alternates"
 
 // findDamage checks the files without which git in the container can't work.
 func (r *run) findDamage(ctx context.Context) error {
-	if r.ledger.Remaking {
-		r.damage = "fr was interrupted while it repaired it"
+	if r.ledger.Damage != "" {
+		r.damage = r.ledger.Damage
 		return nil
 	}
 	tests := map[string]func(string) bool{
@@ -27,7 +27,12 @@ func (r *run) findDamage(ctx context.Context) error {
 		alternatesFile: func(text string) bool { return strings.Contains(text, hostPrefix+"/") },
 		"config":       func(text string) bool { return r.isUsableConfig(ctx, text) },
 	}
-	broken := r.insideRefs.unreadable
+	var broken string
+	for _, name := range r.insideRefs.unreadable { // git ignores any other broken ref
+		if name == "packed-refs" || r.agreed[name] != "" || r.ledger.Inside[name] != "" || name == r.insideState.head().Target() {
+			broken = name
+		}
+	}
 	if r.host != nil {
 		tests[r.own("commondir")] = func(text string) bool { return strings.TrimSpace(text) == "../.." }
 		tests[r.own("gitdir")] = func(text string) bool { return strings.HasSuffix(text, "/.git\n") }
@@ -54,10 +59,12 @@ func (r *run) findDamage(ctx context.Context) error {
 // remake replaces a damaged private folder. It first carries to the host whatever is sound in it. Nothing that is missing from it counts as
 // deleted, and its objects are set aside, since they may hold work that no ref names any more.
 func (r *run) remake(ctx context.Context) error {
-	damage := r.damage
-	if !r.ledger.Remaking {
+	if r.ledger.Damage == "" {
+		damage := r.damage
 		r.when = salvaging
 		_ = r.exchange(ctx) // what this can't carry is set aside
+		r.notify("the container's git folder was damaged, so fr made it anew from the host's\n%s", damage)
+		r.damage = damage
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
@@ -68,14 +75,13 @@ func (r *run) remake(ctx context.Context) error {
 	if err := r.fill(ctx); err != nil {
 		return err
 	}
-	r.notify("the container's git folder was damaged, so fr made it anew from the host's (%s)", damage)
-	r.more = true // for the stamps of the new folder
+	r.repeat = true // for the stamps of the new folder
 	return nil
 }
 
 // setAside empties the private folder, which the next sync then fills. If it may hold work, its content is kept in the fr home.
 func (r *run) setAside() error {
-	r.ledger.Remaking = true
+	r.ledger.Damage = r.damage
 	if err := r.save(); err != nil {
 		return err
 	}
@@ -93,10 +99,12 @@ func (r *run) setAside() error {
 		_ = safefs.RemoveTree(aside) // what is left is only litter
 		return err
 	}
-	r.notify("what was in the container's git folder is kept in %s; delete it if you miss nothing", aside)
-	if kept, err := openLocal(aside, false); err == nil { // so that `git fetch` can read it on the host
-		_ = kept.Write(alternatesFile, File{Data: r.realPath("objects") + "\n"})
-		_ = kept.Close()
+	r.notify("what was in the container's git folder is kept in\n%s\n"+
+		"next: if you miss a commit, run `git fetch` of that folder; then delete it", aside)
+	if kept, err := openLocal(aside, false); err == nil { // so that git on the host can read it, and runs nothing of the container's
+		_ = errors.Join(kept.Remove("hooks"), kept.Remove("commondir"), kept.Remove("config"), kept.Remove(r.own("commondir")),
+			kept.Write("config", File{Data: gitops.FormatConfig(r.ledger.Layout.Settings())}),
+			kept.Write(alternatesFile, File{Data: r.realPath("objects") + "\n"}), kept.Close())
 	}
 	return err
 }
@@ -107,14 +115,14 @@ func (r *run) fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.when, r.again, r.ledger.Layout = betweenCommands, false, gitops.LayoutOf(settings)
+	r.when, r.outdated, r.ledger.Layout = betweenCommands, false, gitops.LayoutOf(settings)
 	r.ledger.Copies, r.ledger.Logged, r.ledger.Seen = copies{}, map[string]string{}, map[string]digests{}
 	if err := r.readHost(ctx); err != nil {
 		return err
 	}
 	err = errors.Join(r.inside.MakeFolder("refs/heads"), r.inside.MakeFolder("refs/tags"), r.inside.MakeFolder("objects/pack"),
 		r.inside.MakeFolder("logs/refs/heads"),
-		r.inside.Remove("packed-refs.new"), r.inside.Remove("fr-host"), // mount points of a container that shared the real objects
+		r.inheritShared(),
 		r.writeLinks(), r.writeAllRefs(), r.refreshCopies(ctx), safefs.RemoveFile(r.file(stampsName)))
 	if err != nil {
 		return err
@@ -136,7 +144,7 @@ func (r *run) fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.ledger.Remaking = false
+	r.ledger.Damage, r.keepJournal = "", false
 	return r.save()
 }
 
@@ -156,15 +164,18 @@ func (r *run) writeLinks() error {
 	return err
 }
 
-// isUsableConfig reports whether git can read the container's config file, and finds the copied settings through it.
+// isUsableConfig reports whether git can read the container's config file. writeConfig puts back what fr needs in it.
 func (r *run) isUsableConfig(ctx context.Context, text string) bool {
 	if state.Digest(text) == r.ledger.Copies.Config {
 		return true
 	}
 	settings, err := gitops.ParseConfig(ctx, text)
-	usable := err == nil && slices.Contains(settings, includeCopied) && gitops.LayoutOf(settings).Format == r.ledger.Layout.Format
-	if usable {
-		r.ledger.Copies.Config = state.Digest(text)
+	if err != nil || len(settings) == 0 {
+		return false
 	}
-	return usable
+	r.ledger.Copies.Config = state.Digest(text)
+	if !slices.Contains(settings, includeCopied) || gitops.LayoutOf(settings).Format != r.ledger.Layout.Format {
+		r.ledger.Copies.Stamp = ""
+	}
+	return true
 }

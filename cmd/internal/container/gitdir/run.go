@@ -1,7 +1,9 @@
 package gitdir
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,9 +11,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
-	"fr/cmd/internal/ui"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
@@ -33,6 +35,10 @@ type run struct {
 	// agreed has the value of each shared ref when the two sides last had the same.
 	agreed        refs
 	agreedChanged bool
+	// keepJournal is set while the journal has steps that the ledger does not account for.
+	keepJournal bool
+	// ledgerLost means that there was no readable ledger.
+	ledgerLost bool
 
 	hostRefs   gitops.RefList
 	insideRefs privateRefs
@@ -40,13 +46,19 @@ type run struct {
 	hostState, insideState worktreeState
 	hostIndex, insideIndex indexFile
 
+	// detached has the commits that readDetached found, and headLogged the digest of the last line that it read.
+	detached   []gitops.OID
+	headLogged string
+
 	objects importer
 	// damage says why the private folder must be made anew, or is "".
 	damage string
 	// problems are the failures that keep one thing from being carried, but not the rest.
 	problems []error
-	// again ends this round and asks for another, because a side has changed since it was read. more only asks for another.
-	again, more bool
+	// outdated means that a side has changed since it was read, so this round must end, and another begin.
+	outdated bool
+	// repeat asks for another round after this one has finished.
+	repeat bool
 }
 
 // withRun calls use while it holds the folder's lock.
@@ -56,7 +68,7 @@ func (f Folder) withRun(ctx context.Context, use func(*run) error) error {
 		return err
 	}
 	defer lock.Release()
-	r := &run{Folder: f, repo: f.Worktree.Repo, started: time.Now()}
+	r := &run{Folder: f, repo: f.Worktree.Repo, started: time.Now(), keepJournal: true}
 	defer r.objects.close()
 	if !exists(f.Dir()) {
 		if err := errors.Join(safefs.Touch(f.file(remountName)), os.Mkdir(f.Dir(), 0o777)); err != nil {
@@ -112,7 +124,7 @@ func (r *run) carry(ctx context.Context, first bool) error {
 		if !first {
 			return r.remake(ctx)
 		}
-		r.again = true // some programs write git's files in place, so look again in a moment
+		r.repeat = true // some programs write git's files in place, so look again in a moment
 		time.Sleep(100 * time.Millisecond)
 	}
 	return errors.Join(append(r.problems, err, r.save())...)
@@ -127,16 +139,18 @@ func (r *run) read(ctx context.Context) (err error) {
 		}
 		r.ledger.Layout = gitops.LayoutOf(settings)
 	}
+	text, _ := os.ReadFile(r.file(refsName)) // see ledger for what its loss means
+	r.agreed, _ = parseRefs(string(text))
+	r.keepJournal = true
 	if err := errors.Join(r.readInside(ctx), r.readHost(ctx)); err != nil {
 		return err
 	}
-	text, _ := os.ReadFile(r.file(refsName)) // see ledger for what its loss means
-	r.agreed, _ = parseRefs(string(text))
 	for _, s := range r.interruptedSteps() {
 		if err := r.settleIfMade(ctx, s); err != nil {
 			return err
 		}
 	}
+	r.keepJournal = false
 	return nil
 }
 
@@ -157,8 +171,12 @@ func (r *run) readInside(ctx context.Context) (err error) {
 }
 
 func (r *run) readHost(ctx context.Context) (err error) {
-	if r.hostRefs, err = r.repo.ListRefs(ctx, append(slices.Clone(sharedPrefixes), r.pinPrefix())...); err != nil || r.host == nil {
+	if r.hostRefs, err = r.repo.ListRefs(ctx, append(slices.Clone(sharedPrefixes), r.pinPrefix())...); err != nil {
 		return err
+	}
+	r.adoptPins()
+	if r.host == nil {
+		return nil
 	}
 	if r.hostState, err = r.readHostState(ctx); err != nil {
 		return err
@@ -170,14 +188,19 @@ func (r *run) readHost(ctx context.Context) (err error) {
 func (r *run) settleIfMade(ctx context.Context, s step) error {
 	switch {
 	case isShared(s.Name):
-		if s.Value == string(map[side]refs{onHost: r.hostRefs.Values, inContainer: r.insideRefs.values}[s.To][s.Name]) {
+		if s.Done || s.Value == string(map[side]refs{onHost: r.hostRefs.Values, inContainer: r.insideRefs.values}[s.To][s.Name]) {
 			r.settleRef(s)
 		}
 	case r.host == nil:
 	case s.Name == indexName:
 		return r.settleIndexIfMade(ctx, s)
-	case s.Value == map[side]worktreeState{onHost: r.hostState, inContainer: r.insideState}[s.To].digest(s.Name):
-		r.settlePart(s)
+	default:
+		now := map[side]worktreeState{onHost: r.hostState, inContainer: r.insideState}[s.To].digest(s.Name)
+		if s.Done || s.Value == now {
+			r.settlePart(s)
+		} else if slices.Contains(folderParts, s.Name) { // it may be half written, so it is copied again from the same side
+			r.settlePart(step{To: s.To, Name: s.Name, Value: now, Source: "not yet copied"})
+		}
 	}
 	return nil
 }
@@ -186,7 +209,7 @@ func (r *run) settleIfMade(ctx context.Context, s step) error {
 // that the private folder is damaged.
 func (r *run) exchange(ctx context.Context) error {
 	changes, err := r.compareRefs()
-	if err != nil {
+	if err := errors.Join(err, r.readDetached()); err != nil {
 		return err
 	}
 	index, err := r.compareIndexes(ctx)
@@ -196,16 +219,23 @@ func (r *run) exchange(ctx context.Context) error {
 	if err := r.importObjects(ctx, changes, index); err != nil || (r.damage != "" && r.when != salvaging) {
 		return err
 	}
-	// The lock keeps git from committing between the move of a branch and the arrival of its index.
+	// A commit between the move of a branch and the arrival of its index would undo that move's changes. The lock prevents one, and without
+	// the lock the branch waits.
 	unlock, lockErr := r.lockIndex(index)
 	defer unlock()
-	if err := r.carryRefs(ctx, changes); err != nil || r.again {
+	for _, c := range changes {
+		if lockErr != nil && (c.headInside || c.headOnHost) && (c.verdict == take || c.verdict == show || c.verdict == diverge) {
+			c.verdict = wait
+			r.drop("HEAD", c.inside.ID())
+		}
+	}
+	if err := cmp.Or(r.carryRefs(ctx, changes), lockErr); err != nil || r.outdated {
 		return err
 	}
-	if lockErr != nil {
-		return lockErr
+	if len(r.problems) == 0 {
+		r.ledger.PackedAt = r.insideRefs.packedAt
 	}
-	if err := r.carryState(ctx); err != nil || r.again {
+	if err := r.carryState(ctx); err != nil || r.outdated {
 		return err
 	}
 	if err := r.carryIndex(ctx, index); err != nil || r.when == salvaging {
@@ -214,7 +244,8 @@ func (r *run) exchange(ctx context.Context) error {
 	return r.refreshCopies(ctx)
 }
 
-// notify keeps a message for Report.
+// notify keeps a message for Report. Each line break in format starts a further line of the message.
 func (r *run) notify(format string, args ...any) {
-	_ = appendTo(r.file(noticesName), ui.Printable(fmt.Sprintf(format, args...))+"\n") // a full disk fails the sync anyway
+	text, _ := json.Marshal(strings.Split(fmt.Sprintf(format, args...), "\n")) // strings can't fail
+	_ = appendTo(r.file(noticesName), string(text)+"\n")                       // a full disk fails the sync anyway
 }

@@ -2,10 +2,13 @@ package gitdir
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"fr/cmd/internal/ui"
 	"fr/gitops"
 	"fr/state/safefs"
 )
@@ -18,7 +21,11 @@ func (f Folder) HasSubmodules() (string, bool) {
 		return "", false
 	}
 	checkout, _ := f.Worktree.Checkout() // if git does not know the worktree, it has no submodules
-	modules, _ := gitops.Checkout{GitDir: filepath.Join(f.Dir(), "worktrees", filepath.Base(checkout.GitDir))}.Modules()
+	dir := f.ownFolder(checkout.GitDir)
+	if dir == "" {
+		return "", false
+	}
+	modules, _ := gitops.Checkout{GitDir: dir}.Modules()
 	for _, module := range modules {
 		config, _ := safefs.ReadFileNoFollow(filepath.Join(module.GitDir, "config"), 1<<20) // without one, it is not checked out
 		if strings.Contains(string(config), "worktree = ") {
@@ -26,4 +33,19 @@ func (f Folder) HasSubmodules() (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// noteHostSubmodules warns, once, of a submodule whose repository git has put in the real git folder. It is not copied to the container,
+// because its settings may hold a credential.
+func (r *run) noteHostSubmodules() {
+	var modules map[string]gitops.Checkout
+	if r.host != nil {
+		modules, _ = r.checkout.Modules() // only for the notice
+	}
+	if len(modules) > r.ledger.Copies.HostModules {
+		r.notify("git in the container can't read submodules that were cloned on the host: %s\n"+
+			"next: run `git submodule deinit` for them on the host, then `git submodule update --init` in the container",
+			ui.ShortList(slices.Sorted(maps.Keys(modules))))
+	}
+	r.ledger.Copies.HostModules = len(modules)
 }

@@ -1,9 +1,11 @@
 package gitdir
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 )
 
@@ -21,18 +24,30 @@ func (f Folder) Sync(ctx context.Context) error {
 		return nil
 	}
 	seen, err := f.sync(ctx, betweenCommands)
-	if err == nil && seen != "" {
+	if err != nil {
+		return f.notCarried(err)
+	} else if seen != "" {
 		_ = os.WriteFile(f.file(stampsName), []byte(seen), 0o600) // without them, the next sync only takes longer
 	}
-	return err
+	return nil
 }
 
 // SyncOrWarn is Sync and Report, for a command that goes on even if the sync fails.
 func (f Folder) SyncOrWarn(ctx context.Context) {
 	err := f.Sync(ctx)
 	f.Report()
-	if err != nil && ctx.Err() == nil {
-		f.Log.Warnf("%s", ui.OneLine(err))
+	if ctx.Err() == nil {
+		f.Warn(err)
+	}
+}
+
+// Warn prints the error of a sync, unless it is nil.
+func (f Folder) Warn(err error) {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		f.Log.Warnf("%s", refused.Message)
+		for _, detail := range append(refused.Details, "next: "+refused.Next) {
+			f.Log.Detailf("%s", detail)
+		}
 	}
 }
 
@@ -42,9 +57,33 @@ func (f Folder) Report() {
 	if err != nil || os.Remove(f.file(noticesName)) != nil {
 		return
 	}
-	for line := range strings.Lines(string(text)) {
-		f.Log.Warnf("%s", strings.TrimSuffix(line, "\n"))
+	for notice := range bytes.Lines(text) {
+		var lines []string
+		_ = json.Unmarshal(notice, &lines) // one that a kill cut short is skipped
+		for i, line := range lines {
+			if i == 0 {
+				f.Log.Warnf("%s", line)
+			} else {
+				f.Log.Detailf("%s", line)
+			}
+		}
 	}
+}
+
+// notCarried turns the failure of a sync into a refusal.
+func (f Folder) notCarried(err error) error {
+	refused := refusal.New(refusal.NotCarried, "some git work of %s was not carried to the host, or to its container:",
+		cmp.Or(f.Branch, "the recovery"))
+	for line := range strings.Lines(err.Error()) {
+		refused.Details = append(refused.Details, ui.OneLine(errors.New(line)))
+	}
+	switch {
+	case errors.Is(err, errLocked):
+		return refused.Then("wait for that git command; if none is running, delete the lock")
+	case errors.Is(err, errRefused):
+		return refused.Then("drop or amend that work in the container; if it came from a fetch there, run `git fetch` on the host")
+	}
+	return refused.Then("check the free disk space, and that `git status` works on both sides")
 }
 
 // watchEvery leaves most of a second for the sync itself.
@@ -62,8 +101,12 @@ func (f Folder) Watch(ctx context.Context) (stop func()) {
 			case <-stopped:
 				return
 			case <-ticker.C:
-				if !seen.match() {
-					seen, _ = f.sync(ctx, duringCommand)
+				if seen.match() {
+					continue
+				}
+				var err error
+				if seen, err = f.sync(ctx, duringCommand); errors.Is(err, errLocked) { // the stamps don't show when a lock is freed
+					seen = ""
 				}
 			}
 		}
@@ -100,15 +143,12 @@ func (f Folder) sync(ctx context.Context, when occasion) (seen stamps, err error
 			}
 			r.when, seen = when, takeStamps(r.watchedPaths())
 			err := r.carry(ctx, round == 0)
-			again = r.again || r.more
+			again = r.outdated || r.repeat
 			return err
 		})
 		if errors.Is(err, fs.ErrPermission) && !reclaimed {
 			again, reclaimed = f.Reclaim(ctx) == nil, true
 		}
 	}
-	if err != nil {
-		return seen, fmt.Errorf("%w: %w", ErrNotCarried, err)
-	}
-	return seen, nil
+	return seen, err
 }

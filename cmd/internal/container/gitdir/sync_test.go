@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree"
 	"fr/integration/testrepo"
@@ -72,13 +73,13 @@ func TestObjectsThatGitRefusesStayInside(t *testing.T) {
 			f := newFixture(t)
 			before := f.tree.Sh(t, snapshot)
 			f.inside(`git branch sound $(git commit-tree -p HEAD -m sound HEAD^{tree}); ` + script)
-			if _, err := f.sync(); !errors.Is(err, ErrNotCarried) {
+			if _, err := f.sync(); !refusal.Is(err, refusal.NotCarried) {
 				t.Fatalf("the sync returned %v", err)
 			}
 			f.base.Expect(t, "git log -1 --format=%s sound; git branch -qD sound", "sound")
 			f.tree.Expect(t, snapshot, before)
 
-			if _, err := f.Collect(t.Context(), false); !errors.Is(err, ErrNotCarried) {
+			if _, err := f.Collect(t.Context(), false); !refusal.Is(err, refusal.NotCarried) {
 				t.Errorf("Collect returned %v", err)
 			}
 			_, err := f.Collect(t.Context(), true)
@@ -129,7 +130,7 @@ func TestRefFilesRemovedByHandMoveNoBranch(t *testing.T) {
 	f.mustSync("")
 	before := f.tree.Sh(t, snapshot)
 	f.inside(`rm -rf $common/refs/heads/*`)
-	f.mustSync("")
+	f.mustSync("restored it from the host")
 	f.tree.Expect(t, snapshot, before)
 	if got := f.inside(snapshot); got != before {
 		t.Errorf("the container has\n%s", got)
@@ -140,7 +141,7 @@ func TestBothSidesStage(t *testing.T) {
 	f := newFixture(t)
 	f.inside(`echo inside >a; echo b >b; git add a b`)
 	f.tree.Sh(t, `echo host >a; echo c >c; git add a c`)
-	f.mustSync("staged a. The index has the host's version")
+	f.mustSync("staged a; the index has the host's version")
 	const staged = `git show :a :b :c; git show $(git for-each-ref --format='%(refname)' 'refs/heads/w-container-*'):a`
 	f.tree.Expect(t, staged, "host\nb\nc\ninside")
 	if got := f.inside(staged); got != "host\nb\nc\ninside" {
@@ -178,18 +179,105 @@ func TestAMadeBranchIsGivenUpOnceAnotherCheckoutHasIt(t *testing.T) {
 	f.base.Expect(t, `git rev-parse side`, f.base.Sh(t, `git rev-parse main`))
 }
 
-func TestLocks(t *testing.T) {
+func TestABranchWaitsForItsIndex(t *testing.T) {
 	f := newFixture(t)
+	before := f.tree.Sh(t, snapshot)
 	f.inside(`echo b >b; git add b; git commit -qm b`)
 	f.base.Write(t, ".git/worktrees/work/index.lock", "")
-	if _, err := f.sync(); !errors.Is(err, errLocked) {
+	if _, err := f.sync(); !refusal.Is(err, refusal.NotCarried) {
 		t.Errorf("with git's lock, the sync returned %v", err)
 	}
-	f.base.Expect(t, `git log -1 --format=%s w; ln -sf `+lockTarget+` .git/worktrees/work/index.lock`, "b")
-	f.inside(`ln -s ` + lockTarget + ` $common/refs/heads/w.lock`) // as a killed fr leaves them
+	f.tree.Expect(t, snapshot, before)
+	f.base.Sh(t, `ln -sf `+lockTarget+` .git/worktrees/work/index.lock`) // as a killed fr leaves them
+	f.inside(`ln -s ` + lockTarget + ` $common/refs/heads/w.lock`)
 	f.mustSync("")
-	f.tree.Expect(t, `git status --porcelain`, "")
+	f.tree.Expect(t, `git log -1 --format=%s; git status --porcelain`, "b")
 	f.inside(`git commit -q --allow-empty -m unlocked`)
+}
+
+func TestAResetIsCarriedAfterItsReflogIsPurged(t *testing.T) {
+	f := newFixture(t)
+	before := f.tree.Sh(t, snapshot)
+	f.inside(`git pack-refs --all; git commit -q --allow-empty -m secret`)
+	f.mustSync("")
+	f.inside(`git reset -q --hard HEAD~; git reflog expire --expire=now --all; git pack-refs --all`)
+	f.mustSync("")
+	f.tree.Expect(t, snapshot, before)
+}
+
+func TestTheHostReturnsToABranchThatStaysInside(t *testing.T) {
+	f := newFixture(t)
+	f.tree.Sh(t, `git switch -qc mine`)
+	f.mustSync("")
+	f.inside(`git commit -q --allow-empty -m inside`)
+	f.mustSync("changes to mine stay")
+	f.tree.Expect(t, `git branch --show-current; git log -1 --format=%s; git switch -q mine; git commit -q --allow-empty -m host`, "inside")
+	f.mustSync("both the host and the container changed mine")
+	const show = `git branch --show-current; git log -1 --format=%s; git log -1 --format=%s --branches='w-container-*'`
+	f.tree.Expect(t, show, "mine\nhost\ninside")
+	if got := f.inside(show); got != "mine\nhost\ninside" {
+		t.Errorf("the container has %q", got)
+	}
+}
+
+func TestAHalfCopiedRebaseIsCopiedAgain(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`git commit -q --allow-empty -m one; GIT_SEQUENCE_EDITOR='echo break >>' git rebase -q -i HEAD~`)
+	// This is what a kill leaves after the first file.
+	f.base.Write(t, ".git/worktrees/work/rebase-merge/interactive", "")
+	testrepo.Must(t, (&run{Folder: f.Folder}).journal(step{To: onHost, Name: "rebase-merge", Value: "whole", Source: "whole"}))
+	f.mustSync("")
+	f.tree.Expect(t, `git rebase --continue >/dev/null 2>&1; git branch --show-current`, "w")
+}
+
+func TestPinsOutliveTheRuntimeFolder(t *testing.T) {
+	f := newFixture(t)
+	stash := f.inside(`echo stashed >a; git stash -q; git rev-parse stash`)
+	f.mustSync("")
+	testrepo.Must(t, os.RemoveAll(string(f.Worktree.Runtime())))
+	work, err := f.Collect(t.Context(), false)
+	if err != nil || len(work.Named) != 1 || string(work.Named[0].ID) != stash {
+		t.Errorf("without the folder, Collect found %v, %v", work, err)
+	}
+	testrepo.Must(t, f.Prepare(t.Context(), Access{Root: string(f.tree)}))
+	f.base.Expect(t, `git gc -q --prune=now; git show `+stash+`:a`, "stashed")
+	testrepo.Must(t, f.Release(t.Context()))
+	f.base.Expect(t, `git for-each-ref refs/fr`, "")
+}
+
+func TestOddFilesChangeNothingOnTheHost(t *testing.T) {
+	f := newFixture(t)
+	f.base.Sh(t, `git branch other`)
+	f.mustSync("")
+	const all = `git for-each-ref; git switch -q other; git switch -q main`
+	before := f.base.Sh(t, all)
+	f.inside(`mkdir -p $GIT_DIR/refs; git rev-parse HEAD >../id; cp ../id $GIT_DIR/refs/bisect; : >$common/refs/heads/empty
+		echo other >$GIT_DIR/BISECT_START; : >$GIT_DIR/BISECT_LOG; git config include.path ../.gitconfig`)
+	f.mustSync("")
+	f.base.Expect(t, all, before)
+
+	f.inside(`dd if=/dev/null of=$GIT_DIR/MERGE_MSG bs=1048576 seek=300`)
+	if _, err := f.sync(); !refusal.Is(err, refusal.NotCarried) {
+		t.Errorf("with a huge file, the sync returned %v", err)
+	}
+}
+
+func TestReflogsInsideHaveTheHostsMoves(t *testing.T) {
+	f := newFixture(t)
+	f.tree.Sh(t, `git commit -q --allow-empty -m host`)
+	f.mustSync("")
+	if got := f.inside(`git commit -q --allow-empty -m inside; git log -g -2 --format=%s HEAD`); got != "inside\nhost" {
+		t.Errorf("HEAD's reflog has %q", got)
+	}
+	f.mustSync("")
+	f.base.Expect(t, `git log -g -2 --format=%gs w`, "commit: inside\ncommit: host")
+}
+
+func TestADetachedCommitSurvivesTheHostsGC(t *testing.T) {
+	f := newFixture(t)
+	left := f.inside(`git switch -q --detach; git commit -q --allow-empty -m left; git rev-parse HEAD; git switch -q w`)
+	f.mustSync("")
+	f.base.Expect(t, `git reflog expire --expire=now --all; git gc -q --prune=now; git log -1 --format=%s `+left, "left")
 }
 
 func TestALostLedgerKeepsBothSides(t *testing.T) {

@@ -2,6 +2,7 @@ package gitdir
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -31,7 +32,7 @@ type Transport interface {
 }
 
 // errLocked means that a git command holds the lock of a file.
-var errLocked = errors.New("git has locked it; if no git command is running, delete the file")
+var errLocked = errors.New("a git command holds this lock")
 
 // File is the content of a file to write.
 type File struct {
@@ -42,11 +43,23 @@ type File struct {
 	Modified time.Time
 }
 
-// maxFile is the size limit of a file that a sync holds in memory. It is far above the index of any real repository.
-const maxFile = 1 << 30
+// These limit what a sync holds in memory: an index or packed-refs, and any other file or group of files. Both are far above what a real
+// repository has.
+const (
+	maxLargeFile = 512 << 20
+	maxFiles     = 64 << 20
+)
 
 // readFile returns the zero File if there is no regular file of that name.
 func readFile(from fs.FS, name string) (File, error) {
+	limit := maxFiles
+	if base := path.Base(name); base == indexName || base == "packed-refs" || strings.HasPrefix(base, sharedIndexPrefix) {
+		limit = maxLargeFile
+	}
+	return readUpTo(from, name, limit)
+}
+
+func readUpTo(from fs.FS, name string, limit int) (File, error) {
 	file, err := from.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return File{}, nil
@@ -55,10 +68,12 @@ func readFile(from fs.FS, name string) (File, error) {
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
-	if err != nil || info.IsDir() || info.Size() > maxFile {
+	if err != nil || info.IsDir() {
 		return File{}, err
+	} else if info.Size() > int64(limit) {
+		return File{}, fmt.Errorf("%s in the git folder is too large to carry", name)
 	}
-	data, err := safefs.ReadAll(name, file, maxFile)
+	data, err := safefs.ReadAll(name, file, limit)
 	return File{Data: string(data), Modified: info.ModTime()}, err
 }
 
@@ -78,9 +93,10 @@ func walkFiles(from fs.FS, top string, visit func(name string, entry fs.DirEntry
 
 // readFiles returns the content of the files at or below a name, by their names within dir.
 func readFiles(from fs.FS, dir, top string) (map[string]string, error) {
-	files := map[string]string{}
+	files, left := map[string]string{}, maxFiles
 	return files, walkFiles(from, path.Join(dir, top), func(name string, _ fs.DirEntry) error {
-		file, err := readFile(from, name)
+		file, err := readUpTo(from, name, left)
+		left -= len(file.Data)
 		if !file.Modified.IsZero() {
 			files[strings.TrimPrefix(name, dir+"/")] = file.Data
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -26,6 +25,8 @@ var (
 		"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START",
 		"BISECT_TERMS", "BISECT_NAMES", "BISECT_ANCESTORS_OK", "BISECT_FIRST_PARENT", "info/sparse-checkout", worktreeConfig,
 	}
+	// folderParts are those of both that take more than one write.
+	folderParts = []string{"rebase-merge", "rebase-apply", "sequencer", "refs/bisect", "refs/rewritten", "refs/worktree"}
 )
 
 // worktreeState is a worktree's HEAD, the operation under way in it, and its sparse checkout. It maps the name of each file to its content,
@@ -67,10 +68,11 @@ func readState(from fs.FS, dir string) (worktreeState, error) {
 		for name, content := range files {
 			value := gitops.ParseRefValue(content)
 			switch {
+			case (name == part) == slices.Contains(folderParts, part): // as a file, refs/bisect would be a ref that all worktrees share
 			case !slices.Contains(ownRefs, part):
 				found[name] = content
 			case name == "HEAD" && strings.HasPrefix(value.Target(), headsPrefix),
-				value.ID() != "" && (gitops.IsRefName(name) || (name == part && path.Dir(name) == ".")):
+				value.ID() != "" && (name == part || gitops.IsRefName(name)):
 				found[name] = string(value)
 			}
 		}

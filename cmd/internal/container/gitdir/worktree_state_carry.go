@@ -18,8 +18,8 @@ import (
 func (r *run) stateForHost() worktreeState {
 	translated := maps.Clone(r.insideState)
 	mayMove := func(ref string) bool {
-		isNew := r.hostRefs.Values[ref] == "" && r.insideRefs.values[ref] == ""
-		return r.ownerOf(ref, isNew && newNameCheck(r.hostRefs.Values).allows(ref)) != foreign
+		isUnborn := r.hostRefs.Values[ref] == "" && r.insideRefs.values[ref] == ""
+		return r.ownerOf(ref, isUnborn && newNameCheck(r.hostRefs.Values).allows(ref)) != foreign
 	}
 	if ref := translated.head().Target(); ref != "" {
 		allowed := mayMove(ref) || r.hostState.head().Target() == ref
@@ -27,13 +27,20 @@ func (r *run) stateForHost() worktreeState {
 			translated["HEAD"] = cmp.Or(string(r.insideCommit()), r.hostState["HEAD"])
 		}
 	}
-	for _, name := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "rebase-merge/update-refs"} {
-		isForeign := func(word string) bool { return strings.HasPrefix(word, "refs/") && !mayMove(word) }
-		if translated[name] != r.hostState[name] && slices.ContainsFunc(strings.Fields(translated[name]), isForeign) {
+	// These name the branches that git moves at the end of a rebase, and that it treats as checked out during a rebase or a bisect.
+	isNew := func(name string) bool { return translated[name] != r.hostState[name] && translated[name] != "" }
+	isForeign := func(word string) bool { return !gitops.OID(word).IsFull() && !mayMove(word) }
+	for _, name := range []string{"rebase-merge/head-name", "rebase-apply/head-name"} {
+		if isNew(name) && isForeign(strings.TrimSpace(translated[name])) {
 			translated[name] = "detached HEAD\n"
-			if path.Base(name) == "update-refs" {
-				delete(translated, name)
-			}
+		}
+	}
+	if name := "rebase-merge/update-refs"; isNew(name) && slices.ContainsFunc(strings.Fields(translated[name]), isForeign) {
+		delete(translated, name)
+	}
+	if start := strings.TrimSpace(translated["BISECT_START"]); isNew("BISECT_START") && !gitops.OID(start).IsFull() {
+		if ref := gitops.LocalRef(strings.TrimPrefix(start, headsPrefix)); !mayMove(ref) {
+			translated["BISECT_START"] = string(cmp.Or(r.insideRefs.values[ref].ID(), r.insideCommit())) + "\n"
 		}
 	}
 	for _, part := range ownRefs {
@@ -80,7 +87,7 @@ func (r *run) carryState(ctx context.Context) error {
 		case now.Host == seen.Host && !r.objects.stateRefused && (now.Inside != "" || r.when != salvaging):
 			err = r.takePart(ctx, part, forHost)
 		}
-		if err != nil || r.again {
+		if err != nil || r.outdated {
 			return err
 		}
 	}
@@ -129,26 +136,27 @@ func (r *run) showPart(ctx context.Context, part string) error {
 		defer unlock()
 	}
 	now, err := readState(r.inside, r.own(""))
-	r.again = now.digest(part) != r.insideState.digest(part)
-	if err != nil || r.again {
+	r.outdated = now.digest(part) != r.insideState.digest(part)
+	if err != nil || r.outdated {
 		return err
 	}
 	s := step{To: inContainer, Name: part, Value: files.digest(part), Source: r.hostState.digest(part)}
 	if err := r.journal(s); err != nil {
 		return err
 	}
-	if err := replacePart(r.inside, r.own(""), part, now.part(part), files); err != nil {
-		return err
+	if from, to := now.head(), files.head(); part == "HEAD" && from != "" {
+		if err := r.logInside(r.own("logs/HEAD"), r.insideCommit(), r.hostCommit(), headMessage(from, to, shownMessage)); err != nil {
+			return err
+		}
 	}
-	r.settlePart(s)
-	return nil
+	return r.finishPart(s, replacePart(r.inside, r.own(""), part, now.part(part), files))
 }
 
 // takePart copies a part to the host, unless the host has just changed it.
 func (r *run) takePart(ctx context.Context, part string, forHost worktreeState) error {
 	now, err := r.readHostState(ctx)
-	r.again = now.digest(part) != r.hostState.digest(part)
-	if err != nil || r.again {
+	r.outdated = now.digest(part) != r.hostState.digest(part)
+	if err != nil || r.outdated {
 		return err
 	}
 	old, files := now.part(part), forHost.part(part)
@@ -164,10 +172,25 @@ func (r *run) takePart(ctx context.Context, part string, forHost worktreeState) 
 	default:
 		err = replacePart(r.host, ".", part, old, files)
 	}
-	if err == nil {
-		r.settlePart(s)
+	return r.finishPart(s, err)
+}
+
+// finishPart settles a step, unless writing it failed.
+func (r *run) finishPart(s step, failure error) error {
+	if failure != nil {
+		r.keepJournal = true
+		return failure
 	}
-	return err
+	r.settlePart(s)
+	return r.journalDone(s)
+}
+
+// headMessage returns the reflog message for a change of HEAD. `git switch -` reads the one for a switch.
+func headMessage(from, to gitops.RefValue, otherwise string) string {
+	if from.Target() == "" && to.Target() == "" {
+		return otherwise
+	}
+	return "checkout: moving from " + shortName(cmp.Or(from.Target(), string(from))) + " to " + shortName(cmp.Or(to.Target(), string(to)))
 }
 
 // replacePart turns the old files of a part into the new ones.
@@ -195,13 +218,8 @@ func (r *run) setOwnRefs(ctx context.Context, old, values worktreeState) (err er
 	names := maps.Clone(old)
 	maps.Copy(names, values)
 	for name := range names {
-		from, to, message := gitops.RefValue(old[name]), gitops.RefValue(values[name]), carriedMessage
-		if from.Target() != "" || to.Target() != "" { // `git switch -` reads this message
-			message = "checkout: moving from " + shortName(cmp.Or(from.Target(), string(from))) + " to " +
-				shortName(cmp.Or(to.Target(), string(to)))
-		}
-		if from != to {
-			err = errors.Join(err, r.checkout.SetOwnRef(ctx, name, to, message))
+		if from, to := gitops.RefValue(old[name]), gitops.RefValue(values[name]); from != to {
+			err = errors.Join(err, r.checkout.SetOwnRef(ctx, name, to, headMessage(from, to, carriedMessage)))
 		}
 	}
 	return err
@@ -216,6 +234,11 @@ func (r *run) takeSparseSettings(ctx context.Context, text string) (string, erro
 		if value := gitops.Value(inside, key); err == nil && (value == "true" || value == "false") && value != gitops.Value(host, key) {
 			err = gitops.SetInFile(ctx, filepath.Join(r.checkout.GitDir, worktreeConfig), key, value)
 		}
+	}
+	all, _ := r.repo.Settings(ctx) // only for the notice
+	if gitops.Value(inside, "core.sparsecheckout") == "true" && gitops.Value(all, "extensions.worktreeconfig") != "true" {
+		r.notify("git on the host ignores the container's sparse checkout, and may bring files back\n" +
+			"next: run `git config extensions.worktreeConfig true` on the host")
 	}
 	files, readErr := readFiles(r.host, ".", worktreeConfig)
 	return worktreeState(files).digest(worktreeConfig), errors.Join(err, readErr)
