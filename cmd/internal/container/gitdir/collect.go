@@ -2,8 +2,10 @@ package gitdir
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/state/safefs"
 )
@@ -19,7 +21,9 @@ func (f Folder) Collect(ctx context.Context, setAside bool) (work rescue.Private
 	if syncErr != nil && (!setAside || ctx.Err() != nil) {
 		return work, syncErr
 	}
-	f.Warn(syncErr)
+	if refused, ok := errors.AsType[*refusal.Error](syncErr); ok {
+		f.Warn(refused.Then("nothing; the container's git folder is set aside"))
+	}
 	err = f.withRun(ctx, func(r *run) error {
 		work.Named, work.Incidental = privateTips(r.ledger.Inside, r.ledger.Stash), r.ledger.Dropped
 		if syncErr != nil {

@@ -114,7 +114,7 @@ func (r *run) noteStaying(changes []*refChange) {
 		}
 	}
 	if len(changed) > 0 {
-		r.notify("changes to %s stay in the container\nthe host takes only moves of this workspace's branch, and new branches and tags",
+		r.notify("changes to %s stay in the container\nthe host takes only moves of this workspace's branch, and new refs",
 			ui.ShortList(changed))
 	}
 	if len(refused) > 0 {

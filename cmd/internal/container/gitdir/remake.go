@@ -63,7 +63,7 @@ func (r *run) remake(ctx context.Context) error {
 		damage := r.damage
 		r.when = salvaging
 		_ = r.exchange(ctx) // what this can't carry is set aside
-		r.notify("the container's git folder was damaged, so fr made it anew from the host's\n%s", damage)
+		r.notify("the container's git folder was damaged, so fr made it anew\n%s", damage)
 		r.damage = damage
 	}
 	if err := context.Cause(ctx); err != nil {

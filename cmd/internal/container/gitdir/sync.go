@@ -72,7 +72,7 @@ func (f Folder) Report() {
 
 // notCarried turns the failure of a sync into a refusal.
 func (f Folder) notCarried(err error) error {
-	refused := refusal.New(refusal.NotCarried, "some git work of %s was not carried to the host, or to its container:",
+	refused := refusal.New(refusal.NotCarried, "git work of %s was not carried to the host, or back:",
 		cmp.Or(f.Branch, "the recovery"))
 	for line := range strings.Lines(err.Error()) {
 		refused.Details = append(refused.Details, ui.OneLine(errors.New(line)))
@@ -81,7 +81,7 @@ func (f Folder) notCarried(err error) error {
 	case errors.Is(err, errLocked):
 		return refused.Then("wait for that git command; if none is running, delete the lock")
 	case errors.Is(err, errRefused):
-		return refused.Then("drop or amend that work in the container; if it came from a fetch there, run `git fetch` on the host")
+		return refused.Then("undo that in the container; if it was fetched there, fetch on the host")
 	}
 	return refused.Then("check the free disk space, and that `git status` works on both sides")
 }

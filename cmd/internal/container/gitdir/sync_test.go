@@ -76,15 +76,15 @@ func TestObjectsThatGitRefusesStayInside(t *testing.T) {
 			if _, err := f.sync(); !refusal.Is(err, refusal.NotCarried) {
 				t.Fatalf("the sync returned %v", err)
 			}
-			f.base.Expect(t, "git log -1 --format=%s sound; git branch -qD sound", "sound")
-			f.tree.Expect(t, snapshot, before)
+			f.base.Expect(t, "git log -1 --format=%s sound", "sound")
+			f.tree.Expect(t, "("+snapshot+") | grep -v sound", before)
 
 			if _, err := f.Collect(t.Context(), false); !refusal.Is(err, refusal.NotCarried) {
 				t.Errorf("Collect returned %v", err)
 			}
 			_, err := f.Collect(t.Context(), true)
 			testrepo.Must(t, err)
-			f.base.Expect(t, `ls ~/.cache/fr/damaged-git/*/worktrees/work/HEAD | wc -l | tr -d ' '`, "1")
+			f.base.Expect(t, `git fetch -q ~/.cache/fr/damaged-git/* sound; git log -1 --format=%s FETCH_HEAD`, "sound")
 		})
 	}
 }
