@@ -20,7 +20,8 @@ var hookEvents = []string{
 // hooklessCommands are frequent commands that never run a hook, and so need not wait for needsHookNames.
 var hooklessCommands = []string{
 	"cat-file", "check-ignore", "check-ref-format", "config", "for-each-ref", "log", "ls-files", "ls-remote", "ls-tree",
-	"merge-base", "rev-list", "rev-parse",
+	"merge-base", "pack-objects", "rev-list", "rev-parse", "unpack-objects",
+	"status", // without optional locks, it does not write the index
 }
 
 const hookQueryTimeout = 10 * time.Second

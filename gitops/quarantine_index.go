@@ -41,6 +41,39 @@ func (l IndexListing) Entries() map[string][]IndexEntry {
 	return entries
 }
 
+// ChangedFrom returns the stages of each path that differs from an older listing. A path that was removed has none.
+func (l IndexListing) ChangedFrom(old IndexListing) map[string][]IndexEntry {
+	changed := map[string][]IndexEntry{}
+	for l != "" || old != "" { // both are sorted
+		name, lines := l.first()
+		oldName, oldLines := old.first()
+		switch {
+		case l == "" || (old != "" && oldName < name):
+			changed[oldName], old = nil, old[len(oldLines):]
+			continue
+		case name == oldName:
+			old = old[len(oldLines):]
+		}
+		if lines != oldLines {
+			changed[name] = lines.Entries()[name]
+		}
+		l = l[len(lines):]
+	}
+	return changed
+}
+
+// first returns the first path, and the lines of all its stages.
+func (l IndexListing) first() (name string, lines IndexListing) {
+	for line := range strings.SplitAfterSeq(string(l), "\x00") {
+		_, path, _ := strings.Cut(strings.TrimSuffix(line, "\x00"), "\t")
+		if lines != "" && path != name {
+			break
+		}
+		name, lines = path, l[:len(lines)+len(line)]
+	}
+	return name, lines
+}
+
 // check rejects what git never puts in an index, but does not look for when it reads one.
 func (l IndexListing) check() error {
 	var previous string

@@ -134,17 +134,9 @@ func (r *run) checkInside(ctx context.Context) (*gitops.Index, error) {
 	return nil, nil
 }
 
-// changedEntries returns the entries in which the container's index differs from the agreed one. A path that was removed has none.
+// changedEntries returns the entries in which the container's index differs from the agreed one.
 func (r *run) changedEntries(change indexChange) map[string][]gitops.IndexEntry {
-	agreed, changed := change.agreed.Entries(), r.insideIndex.checked.Listing.Entries()
-	for name, stages := range agreed {
-		if now, present := changed[name]; !present {
-			changed[name] = nil
-		} else if slices.Equal(now, stages) {
-			delete(changed, name)
-		}
-	}
-	return changed
+	return r.insideIndex.checked.Listing.ChangedFrom(change.agreed)
 }
 
 func (r *run) indexAt(to side) (Transport, string) {

@@ -80,9 +80,11 @@ type privateRefs struct {
 	// values also has the HEAD of each further worktree that is detached, as worktrees/NAME/HEAD.
 	values refs
 	loose  map[string]bool
-	// packed is the text of packed-refs, and stash is the stash's reflog.
-	packed, stash string
-	packedAt      time.Time
+	// stash is the stash's reflog.
+	stash string
+	// packed is the content of packed-refs, and packedAt when it was written.
+	packed   refs
+	packedAt time.Time
 	// unreadable names the files that make no sense.
 	unreadable []string
 }
@@ -100,7 +102,7 @@ func readPrivateRefs(from fs.FS, own string) (privateRefs, error) {
 	}
 	stash, err := readUpTo(from, stashLog, 2<<20) // the ledger holds a copy
 	values, sound := parseRefs(packed.Data)
-	p := privateRefs{values: values, loose: map[string]bool{}, packed: packed.Data, packedAt: packed.Modified, stash: stash.Data}
+	p := privateRefs{values: maps.Clone(values), loose: map[string]bool{}, packed: values, packedAt: packed.Modified, stash: stash.Data}
 	if !sound || packed.Data == "" {
 		p.unreadable = append(p.unreadable, "packed-refs")
 	}

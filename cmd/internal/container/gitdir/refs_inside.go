@@ -44,8 +44,7 @@ func (r *run) showRefs(shown []*refChange) error {
 		return err
 	}
 
-	packed, _ := parseRefs(now.packed)
-	repack := false
+	packed, repack := now.packed, false
 	for _, c := range shown {
 		value := c.host
 		if writesLoose(c) {

@@ -45,6 +45,16 @@ func (s stamps) match() bool {
 	return false
 }
 
+// renew accepts a file as it is now, if it has the time that fr gave it. A sync's own write then does not call for another sync.
+func (s stamps) renew(path string, written time.Time) stamps {
+	stamp, modified := stampOf(path)
+	before, after, found := strings.Cut(string(s), " "+path+"\x00")
+	if !found || !modified.Equal(written) {
+		return s
+	}
+	return stamps(before[:strings.LastIndexByte(before, 0)+1] + stamp + " " + path + "\x00" + after)
+}
+
 func stampOf(path string) (string, time.Time) {
 	info, err := os.Stat(path)
 	if err != nil {

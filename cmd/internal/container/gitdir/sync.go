@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -143,6 +144,9 @@ func (f Folder) sync(ctx context.Context, when occasion) (seen stamps, err error
 			}
 			r.when, seen = when, takeStamps(r.watchedPaths())
 			err := r.carry(ctx, round == 0)
+			if r.insideRefs.packedAt.Equal(r.started) {
+				seen = seen.renew(filepath.Join(f.Dir(), "packed-refs"), r.started)
+			}
 			again = r.outdated || r.repeat
 			return err
 		})
