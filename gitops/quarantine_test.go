@@ -17,7 +17,8 @@ func TestChangedFromFindsExactlyTheDifferences(t *testing.T) {
 		var text strings.Builder
 		for _, name := range []string{"a", "a.b", "a/b", "b\tc", "c"} {
 			for _, stage := range rapid.SampledFrom([]string{"", "0", "0", "12", "123"}).Draw(t, "stages") {
-				text.WriteString("H 100644 " + rapid.SampledFrom([]string{"1", "2"}).Draw(t, "id") + " " + string(stage) + "\t" + name + "\x00")
+				id := rapid.SampledFrom([]string{"1", "2"}).Draw(t, "id")
+				text.WriteString("H 100644 " + id + " " + string(stage) + "\t" + name + "\x00")
 			}
 		}
 		return gitops.IndexListing(text.String())

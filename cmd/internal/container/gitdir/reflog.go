@@ -79,7 +79,7 @@ func (r *run) logInside(name string, from, to gitops.OID, message string) error 
 
 // readDetached finds the commits that the container's HEAD has been detached at since the last sync. No branch's reflog holds them.
 func (r *run) readDetached() error {
-	if r.host == nil || r.when == duringCommand {
+	if r.host == nil || r.when == duringCommand || r.insideState.isRebasing() {
 		return nil
 	}
 	file, err := readFile(r.inside, r.own("logs/HEAD"))

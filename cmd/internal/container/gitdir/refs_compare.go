@@ -67,7 +67,20 @@ func (r *run) compareRefs() ([]*refChange, error) {
 		}
 		changes = append(changes, c)
 	}
+	r.awaitDeletions(changes)
 	return changes, nil
+}
+
+// awaitDeletions postpones the refusal of a new name while a deletion may still free it, as in `git branch -m fix fix/x`.
+func (r *run) awaitDeletions(changes []*refChange) {
+	if !slices.ContainsFunc(changes, func(c *refChange) bool { return c.owner == made && c.inside == "" && c.host != "" }) {
+		return
+	}
+	for _, c := range changes {
+		if _, refusedBefore := r.ledger.Inside[c.name]; c.verdict == stay && c.agreed == "" && isShared(c.name) && !refusedBefore {
+			c.verdict, r.outdated = wait, r.when == betweenCommands
+		}
+	}
 }
 
 // ownerOf says whether the host takes changes to a ref. A branch that another checkout or workspace uses is foreign, even if the container

@@ -210,7 +210,7 @@ func (r *run) keepOnBranch(ctx context.Context, what string, inside, host gitops
 			return err
 		}
 		r.hostRefs.Values[move.Ref] = gitops.RefValue(commit)
-		r.notify("both the host and the container changed %s, which now has the host's version\n"+
+		r.notify("both the host and the container have their own %s; the host's is used\n"+
 			"the container's is on the branch %s\nnext: merge that branch, or delete it", what, branch)
 	}
 	r.repeat = true // the container does not have the new branch yet

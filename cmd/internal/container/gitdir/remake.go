@@ -103,6 +103,7 @@ func (r *run) setAside() error {
 		"next: if you miss a commit, run `git fetch` of that folder; then delete it", aside)
 	if kept, err := openLocal(aside, false); err == nil { // so that git on the host can read it, and runs nothing of the container's
 		_ = errors.Join(kept.Remove("hooks"), kept.Remove("commondir"), kept.Remove("config"), kept.Remove(r.own("commondir")),
+			kept.MakeFolder("refs"), kept.Write("HEAD", File{Data: string(gitops.SymbolicTo(headsPrefix+"none")) + "\n"}),
 			kept.Write("config", File{Data: gitops.FormatConfig(r.ledger.Layout.Settings())}),
 			kept.Write(alternatesFile, File{Data: r.realPath("objects") + "\n"}), kept.Close())
 	}

@@ -212,7 +212,7 @@ func TestTheHostReturnsToABranchThatStaysInside(t *testing.T) {
 	f.inside(`git commit -q --allow-empty -m inside`)
 	f.mustSync("changes to mine stay")
 	f.tree.Expect(t, `git branch --show-current; git log -1 --format=%s; git switch -q mine; git commit -q --allow-empty -m host`, "inside")
-	f.mustSync("both the host and the container changed mine")
+	f.mustSync("both the host and the container have their own mine")
 	const show = `git branch --show-current; git log -1 --format=%s; git log -1 --format=%s --branches='w-container-*'`
 	f.tree.Expect(t, show, "mine\nhost\ninside")
 	if got := f.inside(show); got != "mine\nhost\ninside" {
@@ -286,4 +286,27 @@ func TestALostLedgerKeepsBothSides(t *testing.T) {
 	testrepo.Must(t, errors.Join(os.WriteFile(f.file(ledgerName), nil, 0o600), os.Remove(f.file(refsName)), os.Remove(f.file(listingName))))
 	f.mustSync("is on the branch w-container-")
 	f.base.Expect(t, `git log -1 --format=%s --branches='w-container-*'`, "inside")
+}
+
+func TestARenameMayReuseTheOldName(t *testing.T) {
+	f := newFixture(t)
+	f.inside(`git switch -qc fix`)
+	f.mustSync("")
+	f.inside(`git branch -m fix/x`)
+	f.mustSync("")
+	f.tree.Expect(t, `git branch --show-current`, "fix/x")
+}
+
+func TestAStoppedRebaseLeavesNothingToRescue(t *testing.T) {
+	f := newFixture(t)
+	f.tree.Sh(t, `git switch -qc before; git switch -q w`)
+	f.mustSync("")
+	f.inside(`echo b >b; git add b; git commit -qm b; GIT_SEQUENCE_EDITOR='echo break >>' git rebase -q -i HEAD~`)
+	f.mustSync("")
+	f.inside(`git commit -q --amend -m amended; git rebase --continue`)
+	f.mustSync("")
+	if work, err := f.Collect(t.Context(), false); err != nil || len(work.Named)+len(work.Incidental) > 0 {
+		t.Errorf("Collect found %v, %v", work, err)
+	}
+	f.tree.Expect(t, `git switch -q -; git branch --show-current`, "before")
 }

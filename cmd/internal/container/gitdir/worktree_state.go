@@ -35,6 +35,10 @@ type worktreeState map[string]string
 
 func (s worktreeState) head() gitops.RefValue { return gitops.RefValue(s["HEAD"]) }
 
+func (s worktreeState) isRebasing() bool {
+	return s["rebase-merge/head-name"]+s["rebase-apply/head-name"] != ""
+}
+
 // part returns the files of one of ownRefs or ownFiles.
 func (s worktreeState) part(name string) worktreeState {
 	part := worktreeState{}

@@ -145,7 +145,7 @@ func (r *run) showPart(ctx context.Context, part string) error {
 		return err
 	}
 	if from, to := now.head(), files.head(); part == "HEAD" && from != "" {
-		if err := r.logInside(r.own("logs/HEAD"), r.insideCommit(), r.hostCommit(), headMessage(from, to, shownMessage)); err != nil {
+		if err := r.logInside(r.own("logs/HEAD"), r.insideCommit(), r.hostCommit(), r.headMessage(from, to, shownMessage)); err != nil {
 			return err
 		}
 	}
@@ -186,8 +186,8 @@ func (r *run) finishPart(s step, failure error) error {
 }
 
 // headMessage returns the reflog message for a change of HEAD. `git switch -` reads the one for a switch.
-func headMessage(from, to gitops.RefValue, otherwise string) string {
-	if from.Target() == "" && to.Target() == "" {
+func (r *run) headMessage(from, to gitops.RefValue, otherwise string) string {
+	if (from.Target() == "" && to.Target() == "") || r.hostState.isRebasing() || r.insideState.isRebasing() {
 		return otherwise
 	}
 	return "checkout: moving from " + shortName(cmp.Or(from.Target(), string(from))) + " to " + shortName(cmp.Or(to.Target(), string(to)))
@@ -219,7 +219,7 @@ func (r *run) setOwnRefs(ctx context.Context, old, values worktreeState) (err er
 	maps.Copy(names, values)
 	for name := range names {
 		if from, to := gitops.RefValue(old[name]), gitops.RefValue(values[name]); from != to {
-			err = errors.Join(err, r.checkout.SetOwnRef(ctx, name, to, headMessage(from, to, carriedMessage)))
+			err = errors.Join(err, r.checkout.SetOwnRef(ctx, name, to, r.headMessage(from, to, carriedMessage)))
 		}
 	}
 	return err
