@@ -68,12 +68,7 @@ type carryBed struct {
 }
 
 func newCarryBed(t *testing.T, seed int, initFlags string) *carryBed {
-	engine := os.Getenv("FR_TEST_DOCKER_HOST")
-	if engine == "" && os.Getenv("CI") == "true" {
-		t.Fatal("FR_TEST_DOCKER_HOST is not set; `make test` provides it")
-	} else if engine == "" {
-		t.Skip("FR_TEST_DOCKER_HOST is not set; `make test` provides it")
-	}
+	engine := provided(t, "FR_TEST_DOCKER_HOST")
 	root := t.TempDir()
 	b := &carryBed{t: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), app: root + "/app", twin: root + "/twin", started: time.Now()}
 	b.env = []string{

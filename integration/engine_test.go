@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -24,12 +25,12 @@ for project in $projects; do docker network ls -q --filter "label=com.docker.com
 exit 0`
 
 // provided returns a variable that testbed/run sets. Without it the scenario is skipped, or fails if CI=true.
-func provided(ts *testscript.TestScript, name string) string {
+func provided(t testing.TB, name string) string {
 	value := os.Getenv(name)
 	if value == "" && os.Getenv("CI") == "true" {
-		worldOf(ts).t.Fatalf("%s is not set; `make test` provides it", name)
+		t.Fatalf("%s is not set; `make test` provides it", name)
 	} else if value == "" {
-		worldOf(ts).t.Skipf("%s is not set; `make test` provides it", name)
+		t.Skipf("%s is not set; `make test` provides it", name)
 	}
 	return value
 }
@@ -37,12 +38,12 @@ func provided(ts *testscript.TestScript, name string) string {
 func currentGit(ts *testscript.TestScript, _ []string) {
 	shims := filepath.Join(ts.Getenv("WORK"), "shims")
 	ts.Check(os.MkdirAll(shims, 0o755))
-	ts.Check(os.Symlink(filepath.Join(provided(ts, "FR_TEST_CURRENT_GIT"), "git"), filepath.Join(shims, "git")))
+	ts.Check(os.Symlink(filepath.Join(provided(worldOf(ts).t, "FR_TEST_CURRENT_GIT"), "git"), filepath.Join(shims, "git")))
 	ts.Setenv("IMAGE", "fr-test-current:1")
 }
 
 func image(ts *testscript.TestScript, args []string) {
-	ts.Setenv("IMAGE", provided(ts, "FR_TEST_"+strings.ToUpper(args[0])+"_IMAGE"))
+	ts.Setenv("IMAGE", provided(worldOf(ts).t, "FR_TEST_"+strings.ToUpper(args[0])+"_IMAGE"))
 }
 
 // backgroundScript runs the script $2 where the worktree $1 is mounted in its container.
@@ -56,7 +57,7 @@ func background(ts *testscript.TestScript, args []string) {
 }
 
 func engine(ts *testscript.TestScript, _ []string) {
-	t, host := worldOf(ts).t, provided(ts, "FR_TEST_DOCKER_HOST")
+	t, host := worldOf(ts).t, provided(worldOf(ts).t, "FR_TEST_DOCKER_HOST")
 	forgebed.Need(t, "docker", "devcontainer")
 	ts.Setenv("DOCKER_HOST", host)
 	ts.Setenv("FR_ISOLATION_TARGET", "")

@@ -33,6 +33,8 @@ type File struct {
 	Mode fs.FileMode
 	// Temporary is its name while it is being written. The default is one that ClearUnfinished knows.
 	Temporary string
+	// Modified is its modification time. Zero means the present.
+	Modified time.Time
 	// SkipSync saves the wait for the disk, for a file that can be made again.
 	SkipSync bool
 }
@@ -49,6 +51,9 @@ func (f File) WriteIn(root *os.Root, name string) error {
 		if err == nil && f.Mode != 0 {
 			err = file.Chmod(f.Mode)
 		}
+		if err == nil && !f.Modified.IsZero() {
+			err = root.Chtimes(temporary, time.Time{}, f.Modified)
+		}
 		if err == nil && !f.SkipSync {
 			err = file.Sync()
 		}
@@ -58,6 +63,11 @@ func (f File) WriteIn(root *os.Root, name string) error {
 
 // WriteFile replaces a file atomically, and makes its folders if need be.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
+	return File{Data: data, Mode: mode}.Write(path)
+}
+
+// Write replaces the file at path, and makes its folders if need be.
+func (f File) Write(path string) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -67,7 +77,7 @@ func WriteFile(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	defer root.Close()
-	if err := (File{Data: data, Mode: mode}).WriteIn(root, filepath.Base(path)); err != nil {
+	if err := f.WriteIn(root, filepath.Base(path)); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil

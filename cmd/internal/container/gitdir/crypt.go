@@ -20,11 +20,13 @@ func (f Folder) HasCryptKeys() bool {
 
 // copyCryptKeys gives the container the keys if the operator allows it. Versions of git-crypt differ in which git folder they look in.
 func (r *run) copyCryptKeys() (err error) {
+	if !r.ledger.Access.CryptKey {
+		return nil
+	}
 	keys, _ := os.ReadDir(r.realPath(cryptKeys))
 	for _, key := range keys {
 		name := path.Join(cryptKeys, key.Name())
-		data, readErr := os.ReadFile(r.realPath(name))
-		if r.ledger.Access.CryptKey && readErr == nil {
+		if data, readErr := os.ReadFile(r.realPath(name)); readErr == nil {
 			err = errors.Join(err, r.inside.Write(name, File{Data: string(data)}), r.inside.Write(r.own(name), File{Data: string(data)}))
 		}
 	}

@@ -61,11 +61,8 @@ func (r *run) load() (err error) {
 func (r *run) save() error {
 	if r.agreedChanged {
 		// This changes with every commit, and its loss does no harm, so it does not wait for the disk.
-		next := r.file(refsName + ".next")
-		if err := os.WriteFile(next, []byte(r.agreed.format()), 0o600); err != nil {
-			return err
-		}
-		if err := os.Rename(next, r.file(refsName)); err != nil {
+		file := safefs.File{Data: []byte(r.agreed.format()), Mode: 0o600, Temporary: refsName + ".next", SkipSync: true}
+		if err := file.Write(r.file(refsName)); err != nil {
 			return err
 		}
 		r.agreedChanged = false

@@ -77,7 +77,7 @@ func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
 		}
 	}
 	for _, tip := range privateTips(staying(changes), r.insideRefs.stash) {
-		if r.hostRefs.Values[r.pinPrefix()+string(tip.ID)] == "" {
+		if !r.isPinned(tip.ID) {
 			w.required[tip.ID] = cmp.Or(w.required[tip.ID], tip.Name)
 		}
 	}

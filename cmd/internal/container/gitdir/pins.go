@@ -19,6 +19,10 @@ const givenPin = "given"
 // pinPrefix is that of the refs that keep the container's private commits, with their history, safe from `git gc` on the host.
 func (f Folder) pinPrefix() string { return "refs/fr/private/" + f.Worktree.ID() + "/" }
 
+func (f Folder) pinOf(id gitops.OID) string { return f.pinPrefix() + string(id) }
+
+func (r *run) isPinned(id gitops.OID) bool { return r.hostRefs.Values[r.pinOf(id)] != "" }
+
 // pinnedTips returns the private commits that the pins among the refs hold.
 func (f Folder) pinnedTips(all refs) []gitops.Tip {
 	var tips []gitops.Tip
@@ -33,7 +37,10 @@ func (f Folder) pinnedTips(all refs) []gitops.Tip {
 
 // adoptPins keeps the commits that only the pins remember, after the ledger was lost.
 func (r *run) adoptPins() {
-	if tips := r.pinnedTips(r.hostRefs.Values); r.ledgerLost && len(tips) > 0 {
+	if !r.ledgerLost {
+		return
+	}
+	if tips := r.pinnedTips(r.hostRefs.Values); len(tips) > 0 {
 		r.ledger.Dropped = tips
 		r.notify("fr's notes on the container's git folder were lost\nthe commits of its stash and its private refs are kept: "+
 			"`git for-each-ref %s` lists them", r.pinPrefix())
@@ -46,7 +53,7 @@ func (r *run) updatePins(ctx context.Context, taken []*refChange) error {
 	host, given := refs(r.hostRefs.Values), r.pinPrefix()+givenPin
 	wanted := map[string]gitops.OID{given: host[given].ID()}
 	branch := r.hostState.head().Target()
-	if wanted[given] == "" || r.hostState.digest("HEAD") != r.ledger.Seen["HEAD"].Host || host[branch] != r.agreed[branch] {
+	if wanted[given] == "" || r.hostSwitched() || host[branch] != r.agreed[branch] {
 		wanted[given] = r.hostCommit()
 	}
 	tips := slices.Concat(privateTips(r.ledger.Inside, r.ledger.Stash), r.ledger.Dropped)
@@ -56,12 +63,12 @@ func (r *run) updatePins(ctx context.Context, taken []*refChange) error {
 		}
 	}
 	for _, tip := range tips {
-		if pin := r.pinPrefix() + string(tip.ID); host[pin] != "" || r.objects.refused[tip.ID] == nil {
-			wanted[pin] = tip.ID
+		if r.isPinned(tip.ID) || r.objects.refused[tip.ID] == nil {
+			wanted[r.pinOf(tip.ID)] = tip.ID
 		}
 	}
 	for _, tip := range r.pinnedTips(host) {
-		if pin := r.pinPrefix() + string(tip.ID); r.when == betweenCommands && wanted[pin] == "" {
+		if pin := r.pinOf(tip.ID); r.when == betweenCommands && wanted[pin] == "" {
 			wanted[pin] = ""
 		}
 	}

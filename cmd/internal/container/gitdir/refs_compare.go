@@ -42,7 +42,7 @@ func (r *run) compareRefs() ([]*refChange, error) {
 	}
 	var changes []*refChange
 	var check *nameCheck
-	hostSwitched := r.hostState.digest("HEAD") != r.ledger.Seen["HEAD"].Host
+	hostSwitched := r.hostSwitched()
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		c := &refChange{refFacts: refFacts{
 			name: name, agreed: r.agreed[name], host: host[name], inside: inside[name],

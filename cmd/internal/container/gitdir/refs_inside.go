@@ -113,20 +113,19 @@ func (r *run) writeAllRefs() (err error) {
 			packed[name] = value
 		}
 	}
-	isPinned := func(id gitops.OID) bool { return r.hostRefs.Values[r.pinPrefix()+string(id)] != "" }
 	for name, value := range r.ledger.Inside {
-		if isPinned(value.ID()) && gitops.IsRefName(name) && r.ownerOf(name, false) == foreign {
+		if r.isPinned(value.ID()) && gitops.IsRefName(name) && r.ownerOf(name, false) == foreign {
 			packed[name] = value
 			continue
 		}
 		delete(r.ledger.Inside, name)
-		if isPinned(value.ID()) {
+		if r.isPinned(value.ID()) {
 			r.ledger.Dropped = append(r.ledger.Dropped, gitops.Tip{Name: "deleted-ref", ID: value.ID()})
 		}
 	}
 	var stash string
 	for _, entry := range parseReflog(r.ledger.Stash) {
-		if isPinned(entry.To) {
+		if r.isPinned(entry.To) {
 			stash, packed[stashRef] = stash+entry.line, gitops.RefValue(entry.To)
 		}
 	}

@@ -112,16 +112,12 @@ func (r *run) setAside() error {
 
 // fill writes a complete private folder from the host's state. It keeps the files that it has no reason to replace.
 func (r *run) fill(ctx context.Context) error {
-	settings, err := r.repo.CurrentSettings(ctx)
-	if err != nil {
-		return err
-	}
-	r.when, r.outdated, r.ledger.Layout = betweenCommands, false, gitops.LayoutOf(settings)
+	r.when, r.outdated = betweenCommands, false
 	r.ledger.Copies, r.ledger.Logged, r.ledger.Seen = copies{}, map[string]string{}, map[string]digests{}
 	if err := r.readHost(ctx); err != nil {
 		return err
 	}
-	err = errors.Join(r.inside.MakeFolder("refs/heads"), r.inside.MakeFolder("refs/tags"), r.inside.MakeFolder("objects/pack"),
+	err := errors.Join(r.inside.MakeFolder("refs/heads"), r.inside.MakeFolder("refs/tags"), r.inside.MakeFolder("objects/pack"),
 		r.inside.MakeFolder("logs/refs/heads"),
 		r.inheritShared(),
 		r.writeLinks(), r.writeAllRefs(), r.refreshCopies(ctx), safefs.RemoveFile(r.file(stampsName)))
@@ -132,7 +128,7 @@ func (r *run) fill(ctx context.Context) error {
 		if r.insideState, err = readState(r.inside, r.own("")); err != nil {
 			return err
 		}
-		for _, part := range slices.Concat(ownFiles, ownRefs) {
+		for _, part := range allParts {
 			if r.hostState.digest(part) != "" {
 				err = errors.Join(err, r.showPart(ctx, part))
 			}
@@ -152,12 +148,10 @@ func (r *run) fill(ctx context.Context) error {
 // writeLinks writes the files that tie the private folder to the repository's objects and to the worktree.
 func (r *run) writeLinks() error {
 	files := map[string]string{alternatesFile: hostPrefix + r.realPath("objects")}
+	var err error
 	if r.host != nil {
 		files[r.own("commondir")], files[r.own("gitdir")], files[r.own("locked")] = "../..", path.Join(r.ledger.Access.Root, ".git"), "fr"
-	}
-	var err error
-	if r.host != nil { // see Mounts; Docker would make the folder as root
-		err = r.inside.MakeFolder(r.own(files[alternatesFile]))
+		err = r.inside.MakeFolder(r.own(files[alternatesFile])) // see Mounts; Docker would make the folder as root
 	}
 	for name, line := range files {
 		err = errors.Join(err, r.inside.Write(name, File{Data: line + "\n"}))

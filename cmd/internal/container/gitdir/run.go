@@ -141,7 +141,6 @@ func (r *run) read(ctx context.Context) (err error) {
 	}
 	text, _ := os.ReadFile(r.file(refsName)) // see ledger for what its loss means
 	r.agreed, _ = parseRefs(string(text))
-	r.keepJournal = true
 	if err := errors.Join(r.readInside(ctx), r.readHost(ctx)); err != nil {
 		return err
 	}

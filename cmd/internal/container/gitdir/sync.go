@@ -21,7 +21,7 @@ import (
 // Sync carries work both ways. If neither side has changed, it costs a few system calls. It does nothing for a container that has no
 // private git folder. What the user should know is kept for Report.
 func (f Folder) Sync(ctx context.Context) error {
-	if saved, _ := os.ReadFile(f.file(stampsName)); stamps(saved).match() {
+	if f.savedStamps().match() {
 		return nil
 	}
 	seen, err := f.sync(ctx, betweenCommands)
@@ -31,6 +31,12 @@ func (f Folder) Sync(ctx context.Context) error {
 		_ = os.WriteFile(f.file(stampsName), []byte(seen), 0o600) // without them, the next sync only takes longer
 	}
 	return nil
+}
+
+// savedStamps returns the stamps of the last Sync that carried everything.
+func (f Folder) savedStamps() stamps {
+	saved, _ := os.ReadFile(f.file(stampsName)) // without them, nothing matches
+	return stamps(saved)
 }
 
 // SyncOrWarn is Sync and Report, for a command that goes on even if the sync fails.
@@ -97,7 +103,7 @@ func (f Folder) Watch(ctx context.Context) (stop func()) {
 	watcher.Go(func() {
 		ticker := time.NewTicker(watchEvery)
 		defer ticker.Stop()
-		for seen := stamps(""); ; {
+		for seen := f.savedStamps(); ; {
 			select {
 			case <-stopped:
 				return

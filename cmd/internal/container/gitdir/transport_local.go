@@ -62,25 +62,16 @@ func (d localFolder) Write(name string, file File) error {
 	if err := d.MakeFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o666)
+	out := safefs.File{Data: []byte(file.Data), Modified: file.Modified, Temporary: ".fr-new", SkipSync: true}
 	if file.Executable {
-		mode = 0o777
+		out.Mode = 0o777
+	} else if d.forAnyone {
+		out.Mode = 0o666
 	}
 	if info, err := d.root.Lstat(name); err == nil && info.IsDir() {
 		_ = d.root.Remove(name) // git leaves empty folders among its refs; the rename reports any other
 	}
-	temporary := path.Join(path.Dir(name), ".fr-new")
-	return safefs.Replace(d.root, temporary, name, func() error {
-		out, err := d.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-		if err != nil {
-			return err
-		}
-		_, err = out.WriteString(file.Data)
-		if d.forAnyone {
-			err = errors.Join(err, out.Chmod(mode))
-		}
-		return errors.Join(err, out.Close(), d.root.Chtimes(temporary, time.Time{}, file.Modified))
-	})
+	return out.WriteIn(d.root, name)
 }
 
 func (d localFolder) MakeFolder(name string) error {

@@ -25,7 +25,8 @@ var (
 		"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "SQUASH_MSG", "rebase-merge", "rebase-apply", "sequencer", "BISECT_LOG", "BISECT_START",
 		"BISECT_TERMS", "BISECT_NAMES", "BISECT_ANCESTORS_OK", "BISECT_FIRST_PARENT", "info/sparse-checkout", worktreeConfig,
 	}
-	// folderParts are those of both that take more than one write.
+	allParts = slices.Concat(ownFiles, ownRefs)
+	// folderParts are those that take more than one write.
 	folderParts = []string{"rebase-merge", "rebase-apply", "sequencer", "refs/bisect", "refs/rewritten", "refs/worktree"}
 )
 
@@ -64,7 +65,7 @@ func (s worktreeState) digest(name string) string {
 // readState reads the state in the folder dir. It leaves out a ref that is malformed.
 func readState(from fs.FS, dir string) (worktreeState, error) {
 	found := worktreeState{}
-	for _, part := range slices.Concat(ownFiles, ownRefs) {
+	for _, part := range allParts {
 		files, err := readFiles(from, dir, part)
 		if err != nil {
 			return nil, err
@@ -95,6 +96,9 @@ func (r *run) readHostState(ctx context.Context) (worktreeState, error) {
 	}
 	return found, err
 }
+
+// hostSwitched reports whether the host's HEAD has changed since it was last carried.
+func (r *run) hostSwitched() bool { return r.hostState.digest("HEAD") != r.ledger.Seen["HEAD"].Host }
 
 // hostCommit returns the commit that the host has checked out in the worktree, or "".
 func (r *run) hostCommit() gitops.OID {

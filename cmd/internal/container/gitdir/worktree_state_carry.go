@@ -56,7 +56,7 @@ func (r *run) stateForHost() worktreeState {
 // changedInside returns the files of the parts that the container has changed since they were last carried.
 func (r *run) changedInside() worktreeState {
 	changed := worktreeState{}
-	for _, part := range slices.Concat(ownFiles, ownRefs) {
+	for _, part := range allParts {
 		if r.insideState.digest(part) != r.ledger.Seen[part].Inside {
 			maps.Copy(changed, r.insideState.part(part))
 		}
@@ -70,7 +70,7 @@ func (r *run) carryState(ctx context.Context) error {
 		return nil
 	}
 	forHost := r.stateForHost()
-	for _, part := range slices.Concat(ownFiles, ownRefs) {
+	for _, part := range allParts {
 		seen, now := r.ledger.Seen[part], digests{Host: r.hostState.digest(part), Inside: forHost.digest(part)}
 		var err error
 		switch {
