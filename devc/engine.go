@@ -42,7 +42,13 @@ type Label struct{ Key, Value string }
 
 func (l Label) String() string { return l.Key + "=" + l.Value }
 
-func (l Label) filter() string { return "--filter=label=" + l.String() }
+// filter matches any value, if the label has none.
+func (l Label) filter() string {
+	if l.Value == "" {
+		return "--filter=label=" + l.Key
+	}
+	return "--filter=label=" + l.String()
+}
 
 // Version returns the version of the engine, and so proves that it answers.
 func (e Engine) Version(ctx context.Context) (string, error) {

@@ -1,6 +1,7 @@
 package devc
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,6 +33,10 @@ type Exec struct {
 	Stdin, Stdout, Stderr *os.File
 	// Supervised ends the command and its children when the context ends.
 	Supervised bool
+	// Token names the command for Login.IsRunning. If it is "", a random one is used.
+	Token string
+	// Started, unless it is nil, is called with the id of the command's process in the container. With a terminal it is not called.
+	Started func(pid string)
 }
 
 // Run returns the command's exit code. While it runs, the signals that would
@@ -47,8 +52,9 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	defer streams.close()
-	token := "fr-exec-" + rand.Text()
+	token := tokenPrefix + cmp.Or(e.Token, rand.Text())
 	watch := newStartWatch(token, e.Stderr)
+	watch.onStart = e.Started
 	finished := make(chan struct{})
 	go streams.relayInput(watch.started, finished)
 

@@ -20,7 +20,19 @@ const (
 	startTimeout = 5 * time.Second
 	// notStartedYet is signal.sh's exit code for such a command.
 	notStartedYet = 3
+	// hasEnded is its exit code for a command that is no longer there.
+	hasEnded    = 4
+	tokenPrefix = "fr-exec-"
 )
+
+// IsRunning reports whether the command that an Exec started with that Token is still running. pid is what its Started was given, or "".
+func (l Login) IsRunning(ctx context.Context, token, pid string) (bool, error) {
+	_, err := l.Script(ctx, signalScript, "0", pid, tokenPrefix+token)
+	if runner.Exited(err, notStartedYet) || runner.Exited(err, hasEnded) {
+		return false, nil
+	}
+	return err == nil, err
+}
 
 // signalRelay forwards signals to a command in a container, which `docker exec` does not do.
 type signalRelay struct {

@@ -96,6 +96,8 @@ type startWatch struct {
 	// pid is set before started closes.
 	pid     string
 	started chan struct{}
+	// onStart may be nil.
+	onStart func(pid string)
 }
 
 func newStartWatch(token string, out io.Writer) *startWatch {
@@ -121,6 +123,9 @@ func (w *startWatch) Write(data []byte) (int, error) {
 		w.pid = string(pid)
 		w.buffered = bytes.Join([][]byte{before, after}, nil)
 		close(w.started)
+		if w.onStart != nil {
+			w.onStart(w.pid)
+		}
 		w.flush()
 	}
 	return len(data), nil

@@ -62,52 +62,10 @@ func (c Checkout) Relink() error {
 	return writeText(path, os.O_CREATE|os.O_EXCL, link)
 }
 
-// Populate writes the files of a worktree that was just added.
-func (c Checkout) Populate(ctx context.Context) error {
-	return c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-}
-
-// Repopulate writes the tracked files that are missing from a checkout, which also completes an interrupted
-// Populate. It deletes the index's lock file, so nothing else may be using the checkout.
-func (c Checkout) Repopulate(ctx context.Context) error {
-	index := filepath.Join(c.GitDir, "index")
-	info, err := os.Lstat(index)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	usable := err == nil && info.Mode().IsRegular() // git would write through a symbolic link
-	if err := os.RemoveAll(index + ".lock"); err != nil {
-		return err
-	}
-	g, done, err := c.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer done()
-	g = g.with("-c", "core.ignoreStat=false", "-c", "core.splitIndex=false")
-	if !usable {
-		if err := os.RemoveAll(index); err != nil {
-			return err
-		}
-		return g.do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-	}
-	return g.checkOutMissing(ctx)
-}
-
 // RefreshIndex has git check the files against the index, and store the sizes and times of those that match.
 func (c Checkout) RefreshIndex(ctx context.Context) error {
 	_, err := c.query(ctx, "", "-c", "core.splitIndex=false", "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh",
 		"--force-write-index")
-	return err
-}
-
-// checkOutMissing writes the files that are in the index but not in the working tree.
-func (g git) checkOutMissing(ctx context.Context) error {
-	missing, err := g.run(ctx, "ls-files", "-z", "--deleted", "--deduplicate")
-	if err != nil {
-		return err
-	}
-	_, err = g.feed(ctx, missing, "checkout-index", "--index", "--quiet", "-z", "--stdin")
 	return err
 }
 

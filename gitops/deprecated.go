@@ -15,3 +15,10 @@ func (r *Repo) RemoveCleanWorktree(ctx context.Context, path string) error {
 //
 // Deprecated: use [Repo.Harden].
 func (r *Repo) Guard(ctx context.Context, c Checkout) (Checkout, error) { return r.Harden(ctx, c) }
+
+// AddPlainWorktree checks out an existing branch in a new, unlocked worktree.
+//
+// Deprecated: use [Repo.AddWorktree], [Checkout.Populate] and [Checkout.Unlock], which can be resumed after a kill.
+func (r *Repo) AddPlainWorktree(ctx context.Context, path, branch string) error {
+	return r.git().do(ctx, "worktree", "add", "--quiet", "--", path, branch)
+}

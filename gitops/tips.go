@@ -127,6 +127,16 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 	if fetched, err = c.commitsInFile("FETCH_HEAD"); err != nil {
 		return tips, nil, err
 	}
+	if len(moves) > 0 && strings.Contains(moves[0], "\tclone: from ") { // a clone of one tag has no remote-tracking branch
+		for _, cloned := range DetachedTips(moves[:1], true) {
+			fetched = append(fetched, cloned.ID)
+		}
+	}
+	linked, err := c.linkedTips(ctx)
+	if err != nil {
+		return tips, nil, err
+	}
+	tips.Named = append(tips.Named, linked...)
 	for _, ref := range refs {
 		switch {
 		case strings.HasPrefix(ref.Name, "refs/remotes/"), strings.HasPrefix(ref.Name, "refs/prefetch/"):
@@ -144,6 +154,24 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 		}
 	}
 	return tips, fetched, nil
+}
+
+// linkedTips returns the named tips of a nested repository's linked worktrees, wherever their folders are.
+func (c Checkout) linkedTips(ctx context.Context) (named []Tip, _ error) {
+	entries, _ := os.ReadDir(filepath.Join(c.GitDir, "worktrees")) // most have none
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		tips, err := Checkout{GitDir: filepath.Join(c.GitDir, "worktrees", entry.Name()), hardening: &hardening{}}.WorktreeTips(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, tip := range tips.Named {
+			named = append(named, Tip{Name: "worktrees/" + entry.Name() + "/" + tip.Name, ID: tip.ID})
+		}
+	}
+	return named, nil
 }
 
 func listRefs(ctx context.Context, g git, prefixes ...string) ([]Tip, error) {

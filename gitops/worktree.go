@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"fr/state/safefs"
 )
 
 // Worktree is an entry in git's list of a repository's checkouts.
@@ -69,12 +71,26 @@ func (r *Repo) LinkedWorktrees() (map[string]Checkout, error) {
 // Linked returns the worktree that has that git folder.
 func Linked(gitDir string) (Checkout, error) {
 	link, err := readPathFile(filepath.Join(gitDir, "gitdir"), "", gitDir)
-	dir := filepath.Dir(link)
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	return Checkout{Dir: dir, GitDir: gitDir}, err
+	return Checkout{Dir: safefs.RealPath(filepath.Dir(link)), GitDir: gitDir}, err
 }
+
+// IsLinkedFromFolder reports whether the .git file in a linked worktree's folder names its git folder.
+func (c Checkout) IsLinkedFromFolder() bool {
+	gitDir, err := readPathFile(filepath.Join(c.Dir, ".git"), "gitdir: ", c.Dir)
+	return err == nil && c.GitDir != "" && safefs.RealPath(gitDir) == safefs.RealPath(c.GitDir)
+}
+
+// Lock returns the reason of a linked worktree's `git worktree lock`, which may be "", and reports whether it has one.
+func (c Checkout) Lock() (reason string, locked bool, err error) {
+	reason, err = readSmallFile(filepath.Join(c.GitDir, "locked"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", false, nil
+	}
+	return strings.TrimSpace(reason), err == nil, err
+}
+
+// Unlock removes that lock.
+func (c Checkout) Unlock() error { return safefs.RemoveFile(filepath.Join(c.GitDir, "locked")) }
 
 // Registrar returns the common git folder of the repository in which dir is a linked worktree, or "". Anything
 // that runs in dir can rewrite its .git file, so the repository that the file names must be outside dir, and
@@ -99,11 +115,6 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch, lockReason string)
 	// A container sees the worktree at another path, where a relative link breaks.
 	return r.git().with("-c", "worktree.useRelativePaths=false").do(ctx,
 		"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason, "--", path, branch)
-}
-
-// AddPlainWorktree checks out an existing branch in a new, unlocked worktree.
-func (r *Repo) AddPlainWorktree(ctx context.Context, path, branch string) error {
-	return r.git().do(ctx, "worktree", "add", "--quiet", "--", path, branch)
 }
 
 // UnregisterWorktree makes git forget one worktree whose folder is gone.

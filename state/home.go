@@ -36,6 +36,16 @@ func FindHome() (Home, error) {
 	}, nil
 }
 
+// Names returns the home, and then the home by its usual path if that is now a link. Docker knows what was made before the folder was
+// moved by that path.
+func (h Home) Names() []Home {
+	usual := filepath.Join(safefs.RealPath(os.Getenv("HOME")), ".cache", "fr")
+	if usual == h.Cache || safefs.RealPath(usual) != h.Cache {
+		return []Home{h}
+	}
+	return []Home{h, {Cache: usual, Config: h.Config}}
+}
+
 // Worktrees holds a folder of worktrees for each repository.
 func (h Home) Worktrees() string { return safefs.RealPath(filepath.Join(h.Cache, "worktrees")) }
 

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,10 +50,13 @@ type Record struct {
 
 	// Slug is the name of the record's file.
 	Slug string `json:"-"`
+	// MovedFrom is the path at which the worktree was made, if it has been moved and a link leads from there to Worktree. The stored
+	// record keeps that path, because the workspace's id comes from it.
+	MovedFrom string `json:"-"`
 }
 
 // ID names the workspace in Docker labels and in fr's cache.
-func (r Record) ID() string { return WorktreeID(r.Worktree) }
+func (r Record) ID() string { return WorktreeID(cmp.Or(r.MovedFrom, r.Worktree)) }
 
 // WorktreeID names the worktree at a real path in Docker labels and in fr's cache.
 func WorktreeID(dir string) string { return Digest(dir)[:12] }
@@ -80,7 +84,14 @@ func (r *Record) validate() error {
 	default:
 		return fmt.Errorf("its target %q is unknown", r.Target)
 	}
-	r.Worktree = safefs.RealPath(r.Worktree)
+	stored := r.Worktree
+	r.Worktree = safefs.RealPath(stored)
+	// A record that names its home was written with a real path. An earlier release gave a moved workspace a new id at its next `up`.
+	if stored != r.Worktree && r.Home != "" {
+		if _, err := (Home{Cache: r.Home}).Runtime(*r).Locator(); err != nil {
+			r.MovedFrom = stored
+		}
+	}
 	if r.Sessions == nil {
 		r.Sessions = []Session{}
 	}

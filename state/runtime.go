@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"fr/state/safefs"
 )
 
 // Runtime is the folder of what fr keeps for a workspace on this machine only,
@@ -66,15 +68,32 @@ func (r Runtime) SetLocator(locator Locator) error {
 
 // Enclosing returns the workspace whose worktree holds a real path.
 func (h Home) Enclosing(path string) (Locator, bool) {
+	_, mayHaveMoved := safefs.Within(h.Worktrees(), path)
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		locator, err := h.RuntimeOf(WorktreeID(dir)).Locator()
-		if err != nil {
-			continue
+		if locator, err := h.RuntimeOf(WorktreeID(dir)).Locator(); err == nil && locator.isRecordedAt(dir) {
+			return locator, true
 		}
-		record, err := StoreIn(locator.GitCommonDir).Find(locator.Branch)
-		if !errors.Is(err, fs.ErrNotExist) && (err != nil || (record.Worktree == dir && record.Mode().OwnsWorktree())) {
+		if !mayHaveMoved {
+			mayHaveMoved, _ = safefs.Exists(filepath.Join(dir, MarkerName))
+		}
+	}
+	if !mayHaveMoved {
+		return Locator{}, false
+	}
+	// A worktree that was moved, with a link left in its place, keeps the id of its old path.
+	runtimes, _ := h.Runtimes()
+	for _, runtime := range runtimes {
+		locator, err := runtime.Locator()
+		locator.Worktree = safefs.RealPath(locator.Worktree)
+		if _, inside := safefs.Within(locator.Worktree, path); err == nil && inside && locator.isRecordedAt(locator.Worktree) {
 			return locator, true
 		}
 	}
 	return Locator{}, false
+}
+
+// isRecordedAt reports whether the locator's branch has a record of a worktree at dir, or one that can't be read.
+func (l Locator) isRecordedAt(dir string) bool {
+	record, err := StoreIn(l.GitCommonDir).Find(l.Branch)
+	return !errors.Is(err, fs.ErrNotExist) && (err != nil || (record.Worktree == dir && record.Mode().OwnsWorktree()))
 }

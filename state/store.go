@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -188,4 +189,7 @@ func (s Store) read(slug string) (Record, error) {
 	return record, nil
 }
 
-func (s Store) write(record Record) error { return WriteDocument(s.Path(record.Slug), record, 0o600) }
+func (s Store) write(record Record) error {
+	record.Worktree = cmp.Or(record.MovedFrom, record.Worktree)
+	return WriteDocument(s.Path(record.Slug), record, 0o600)
+}

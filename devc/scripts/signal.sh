@@ -1,6 +1,7 @@
 # Sends signal $1 to the command whose process is $2, and to its children. If $2
 # is empty, the process id comes from a file that the launcher wrote, which has the
 # token $3 in its name or its content. Exit code 3 means that there is no such file yet.
+# Signal 0 only asks whether the command is still there, and exit code 4 means no.
 signal=$1 leader=$2
 if [ -z "$leader" ]; then
 	for note in /dev/shm/"$3"-* /tmp/"$3"-*; do
@@ -10,6 +11,10 @@ if [ -z "$leader" ]; then
 		[ -f "$note" ] && read -r token pid <"$note" && [ "$token" = "$3" ] && leader=$pid
 	done
 	[ -n "$leader" ] || exit 3
+fi
+if [ "$signal" = 0 ]; then
+	[ -d "/proc/$leader" ] || exit 4
+	exit 0
 fi
 kill "-$signal" "-$leader" 2>/dev/null || kill "-$signal" "$leader" 2>/dev/null
 # The command leads a session, which also holds children that made a process

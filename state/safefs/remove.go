@@ -9,10 +9,14 @@ import (
 	"github.com/sourcegraph/conc/iter"
 )
 
-// RemoveTree removes a folder, with any read-only ones in it, such as Go's module cache makes.
+// RemoveTree removes a folder, with any read-only ones in it, such as Go's module cache makes. It deletes nothing if the
+// folder holds a mount point.
 func RemoveTree(dir string) error {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return os.RemoveAll(dir)
+	}
+	if err := CheckNoMounts(dir); err != nil {
+		return err
 	}
 	entries, _ := os.ReadDir(dir) // whatever fails here fails again below
 	iter.ForEach(entries, func(entry *fs.DirEntry) { _ = os.RemoveAll(filepath.Join(dir, (*entry).Name())) })

@@ -10,10 +10,11 @@ import (
 
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/agent/location"
+	"fr/cmd/internal/cleanup/down"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
-	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree"
 	"fr/gitops"
 	"fr/state/safefs"
 )
@@ -39,7 +40,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 	}
 	defer lock.Release()
 	if gitops.Registrar(dir) == p.Git.CommonDir { // the worktree exists already
-		return dir, nil
+		return dir, finishPlain(ctx, p, dir, gitops.Checkout.Repopulate)
 	}
 	if present, _ := safefs.Exists(dir); !present { // an interrupted removal may have left it registered
 		if err := removePlainLocked(ctx, p, dir); err != nil {
@@ -55,11 +56,31 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 	if err != nil {
 		return "", err
 	}
-	if err := p.WorktreeAt(dir).AddPlain(ctx, branchName); err != nil {
-		_ = deleteUnusedBranch(ctx, p, branchName) // the first error is the one to report
+	if err = p.WorktreeAt(dir).AddOnBranch(ctx, branchName, worktree.UnfinishedLock); err == nil {
+		if err = finishPlain(ctx, p, dir, gitops.Checkout.Populate); err != nil {
+			_ = p.WorktreeAt(dir).Remove(context.WithoutCancel(ctx)) // the first error is the one to report
+		}
+	}
+	if err != nil {
+		_ = deleteUnusedBranch(context.WithoutCancel(ctx), p, branchName)
 		return "", err
 	}
 	return dir, nil
+}
+
+// finishPlain writes the files of a plain worktree that is still locked as unfinished, and then unlocks it.
+func finishPlain(ctx context.Context, p *repo.Project, dir string, populate func(gitops.Checkout, context.Context) error) error {
+	checkout, err := p.WorktreeAt(dir).Checkout()
+	if err != nil {
+		return err
+	}
+	if reason, _, err := checkout.Lock(); err != nil || worktree.LockReason(reason) != worktree.UnfinishedLock {
+		return err
+	}
+	if err := populate(checkout, ctx); err != nil {
+		return err
+	}
+	return checkout.Unlock()
 }
 
 // ensureBranch creates a branch at HEAD, unless it exists.
@@ -102,43 +123,10 @@ func removePlainLocked(ctx context.Context, p *repo.Project, dir string) error {
 	if err != nil {
 		return err
 	}
-	if reason, err := reasonToKeep(ctx, p, checkout); err != nil {
-		return fmt.Errorf("%s stays, because it could not be checked: %w", dir, err)
-	} else if reason != "" {
-		return fmt.Errorf("%s stays, because %s", dir, reason)
-	}
-	if err := p.WorktreeAt(dir).Remove(ctx); err != nil || !strings.HasPrefix(branch, plainBranchPrefix) {
+	if err := down.RemovePlain(ctx, p, checkout, branch); err != nil || !strings.HasPrefix(branch, plainBranchPrefix) {
 		return err
 	}
 	return deleteUnusedBranch(ctx, p, branch)
-}
-
-// reasonToKeep says why a plain worktree must stay, or returns "". Nothing of a plain worktree is rescued, so the
-// reasons include all for which `git worktree remove` refuses. Ignored files are not among them.
-func reasonToKeep(ctx context.Context, p *repo.Project, checkout gitops.Checkout) (string, error) {
-	loss, err := rescue.Assess(ctx, p.Git, checkout, rescue.Options{})
-	if err != nil {
-		return "", err
-	}
-	inGitDir := func(name string) bool {
-		present, err := safefs.Exists(filepath.Join(checkout.GitDir, name))
-		return present || err != nil
-	}
-	switch {
-	case inGitDir("locked"):
-		return "it is locked", nil
-	case inGitDir("modules") || len(loss.Submodules) > 0:
-		return "it has submodules", nil
-	case len(loss.Commits) > 0:
-		return "it has commits that are on no branch", nil
-	case len(loss.Nested) > 0:
-		return "a repository inside it has work that is nowhere else", nil
-	case loss.Unsaved():
-		return "it has uncommitted work, or a git operation under way", nil
-	case slices.ContainsFunc(loss.LeftOut, func(o rescue.Omission) bool { return o.Reason == rescue.Unreadable }):
-		return "some of its files can't be read", nil
-	}
-	return "", nil
 }
 
 // deleteUnusedBranch deletes a branch that has not moved since it was created, is not checked out, and is contained in

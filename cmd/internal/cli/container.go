@@ -72,7 +72,7 @@ func (t *idleTime) UnmarshalText(text []byte) (err error) {
 
 type stopCmd struct {
 	workspaceFlags
-	Idle *idleTime `placeholder:"DURATION" help:"Stop every container that has had no exec for this long."`
+	Idle *idleTime `placeholder:"DURATION" help:"Stop every container that has had no exec and no edit for this long."`
 }
 
 func (stopCmd) Help() string {

@@ -108,6 +108,9 @@ func (a *app) printRestored(saved rescue.Rescue, dir string, restored rescue.Res
 	if len(restored.Deleted) > 0 {
 		a.log.Noticef("these files had been deleted in the worktree, but restore never deletes a file: %s", ui.ShortList(restored.Deleted))
 	}
+	if restored.LargeIn != "" {
+		a.log.Noticef("ignored files that were too large to copy are in %s; move what you need", restored.LargeIn)
+	}
 	if len(restored.Conflicts) > 0 {
 		a.log.Warnf("the conflicting files were not overwritten; their saved versions are in %s", restored.CopiesIn)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ func (c statusCmd) printTable(a *app, rows []workspace.Status) error {
 		statusColumn{"USED", func(s workspace.Status) string { return ago(s.LastUsed) }})
 	if !c.All {
 		columns = append(columns, statusColumn{"SESSIONS", sessionsCell})
+	}
+	if isTerminal(a.Out) { // scripts rely on the columns of a pipe
+		columns = append(columns, statusColumn{"RUNNING", runningCell})
 	}
 	if c.Stats {
 		columns = append(columns, statusColumn{"CPU, MEMORY", statsCell})
@@ -122,6 +126,16 @@ func sessionsCell(s workspace.Status) string {
 		ids = append(ids, bound.ID)
 	}
 	return strings.Join(ids, " ")
+}
+
+// runningCell names the program of each running command.
+func runningCell(s workspace.Status) string {
+	var programs []string
+	for _, command := range s.Running {
+		program, _, _ := strings.Cut(command.Title, " ")
+		programs = append(programs, path.Base(program))
+	}
+	return strings.Join(programs, " ")
 }
 
 func statsCell(s workspace.Status) string {

@@ -17,6 +17,7 @@ import (
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // The labels on each of a workspace's containers.
@@ -79,7 +80,7 @@ func (c Container) labels(r role) []devc.Label {
 	return []devc.Label{
 		c.idLabel(),
 		{Key: homeKey, Value: c.Project.Home.Cache},
-		{Key: worktreeKey, Value: c.Worktree.Dir},
+		{Key: worktreeKey, Value: c.Worktree.MadeAt()},
 		{Key: branchKey, Value: c.Branch},
 		{Key: repoKey, Value: c.Project.Git.CommonDir},
 		{Key: roleKey, Value: string(r)},
@@ -131,10 +132,11 @@ var listedKeys = []string{
 
 // Inventory returns all containers of an fr home, by workspace id. It calls the engine once.
 func Inventory(ctx context.Context, operator repo.Operator) (map[string]Group, error) {
-	all, err := operator.Engine.Containers(ctx, devc.Label{Key: homeKey, Value: operator.Home.Cache}, listedKeys...)
+	all, err := operator.Engine.Containers(ctx, devc.Label{Key: homeKey}, listedKeys...)
 	groups := map[string]Group{}
 	for _, member := range all {
-		if id := member.Labels[workspaceKey]; id == state.WorktreeID(member.Labels[worktreeKey]) {
+		id, home := member.Labels[workspaceKey], safefs.RealPath(member.Labels[homeKey]) // the home may have been moved
+		if home == operator.Home.Cache && id == state.WorktreeID(member.Labels[worktreeKey]) {
 			groups[id] = append(groups[id], member)
 		}
 	}

@@ -115,7 +115,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	}
 	p.state = containerState{
 		Config: found.HostPath(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
-		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{},
+		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{}, Worktree: c.Worktree.Dir,
 	}
 	p.state.PrivateGit, p.state.Repo = !p.state.PlainGit, c.Project.Git.CommonDir
 	p.exposure.Variables = p.reach.Variables

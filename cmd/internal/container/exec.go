@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/worktree/running"
 	"fr/devc"
 	"fr/runner"
 )
@@ -33,7 +34,7 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 	if err != nil {
 		return 0, err
 	}
-	if saved.Phase == ready && !command.RefreshEnv && !saved.needsMigration() &&
+	if saved.Phase == ready && !command.RefreshEnv && !saved.needsMigration() && c.mountedFrom(saved) == c.Worktree.Dir &&
 		(saved.Repo == "" || saved.Repo == c.Project.Git.CommonDir) {
 		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
 			return code, err
@@ -87,12 +88,38 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	} else if !saved.PlainGit {
 		c.GitDir().RefreshShared()
 	}
+	note := c.notes().BeginInContainer(saved.ContainerID, command.Args)
+	exec.Token, exec.Started = note.Token, note.Started
 	code, err := exec.Run(ctx)
+	const signalled = 128
+	if code <= signalled && ctx.Err() == nil { // otherwise the client may have ended before the command
+		note.Forget()
+	}
 	// This failure is not retried, because Docker may already have read the command's input and written to its output.
 	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, saved) {
 		return 0, c.stoppedAtStart()
 	}
 	return code, err
+}
+
+func (c Container) notes() running.Notes { return running.In(c.Worktree.Runtime()) }
+
+// Commands lists the commands that fr started in the container and that are still running. It asks the engine only about those whose fr
+// is gone.
+func (c Container) Commands(ctx context.Context) ([]running.Command, error) {
+	return c.notes().List(func(note running.Note) (bool, error) {
+		saved, group, err := c.stateAndGroup(ctx)
+		main, _ := group.Primary()
+		switch {
+		case err != nil || main.ID != note.Container:
+			return false, err
+		case main.State != devc.Running:
+			return main.State == devc.Paused, nil
+		}
+		login := c.login(saved)
+		login.Container = main.ID
+		return login.IsRunning(ctx, note.Token, note.PID)
+	})
 }
 
 // isStopping reports whether another fr has changed the container's phase since saved was loaded, or the container has

@@ -57,8 +57,11 @@ func (c Container) makeUsable(ctx context.Context, saved *containerState, group 
 	if err := c.checkRepoPath(group); err != nil {
 		return nil, err
 	}
+	group, err := c.followMove(ctx, saved, group)
+	if err != nil {
+		return nil, err
+	}
 	if saved.PrivateGit && c.GitDir().NeedsRemount() {
-		var err error
 		if group, err = c.stopGroup(ctx, saved, group, false); err != nil {
 			return nil, err
 		}
@@ -105,7 +108,7 @@ func (c Container) Restart(ctx context.Context, force bool) error {
 	if group, err = c.stopGroup(ctx, &saved, group, force); err != nil {
 		return err
 	}
-	if group, err = c.migrate(ctx, &saved, group); err != nil {
+	if group, err = c.makeUsable(ctx, &saved, group); err != nil {
 		return err
 	}
 	return c.resume(ctx, &saved, group, ui.EveryLine)
@@ -206,6 +209,9 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	}
 	_ = c.GitDir().Sync(ctx) // the sync after the start commands reports a failure
 	defer c.GitDir().SyncOrWarn(ctx)
+	if main.State != devc.Running {
+		c.notes().ContainerStarts()
+	}
 	if err := errors.Join(c.GitDir().Remounted(), startGroup(ctx, c.Project.Engine, group)); err != nil {
 		return err
 	}

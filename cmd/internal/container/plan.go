@@ -55,7 +55,7 @@ func (p *plan) host() approval.Host {
 func (c Container) composeProject() string {
 	unsafeInName := regexp.MustCompile(`[^a-z0-9]+`)
 	const longest = 24
-	name := unsafeInName.ReplaceAllString(strings.ToLower(filepath.Base(c.Worktree.Dir)), "-")
+	name := unsafeInName.ReplaceAllString(strings.ToLower(filepath.Base(c.Worktree.MadeAt())), "-")
 	return strings.TrimRight("fr-"+strings.TrimLeft(name[:min(len(name), longest)], "-"), "-") + "-" + c.Worktree.ID()
 }
 

@@ -3,6 +3,7 @@ package container
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
 	"fr/devc"
+	"fr/state"
+	"fr/state/safefs"
 )
 
 // Freeze kills the containers, so that nothing writes to the worktree any more, and makes the operator the owner of the
@@ -87,4 +90,33 @@ func (c Container) Remove(ctx context.Context) error {
 		c.Project.Log.Tracef("left for gc: %v", err)
 	}
 	return nil
+}
+
+// orphanFile is in the runtime folder from before an orphan's containers are removed until its networks and volumes are gone too. It
+// says whose they were, which only the containers' labels did.
+const orphanFile = "orphan.json"
+
+// LeftBy returns the workspace of a runtime folder, if the engine may still hold something of it.
+func LeftBy(runtime state.Runtime) (state.Locator, bool) {
+	if owner, err := state.ReadDocument[state.Locator](runtime.File(orphanFile)); err == nil {
+		return owner, true
+	}
+	hadContainer, _ := safefs.Exists(runtime.File(stateFile))
+	owner, err := runtime.Locator()
+	return owner, hadContainer && err == nil
+}
+
+// RemoveOrphan is Remove for a container that no record names. If it fails, LeftBy still finds what is left.
+func (c Container) RemoveOrphan(ctx context.Context) error {
+	note := c.Worktree.Runtime().File(orphanFile)
+	owner := state.Locator{GitCommonDir: c.Project.Git.CommonDir, Worktree: c.Worktree.MadeAt(), Branch: c.Branch}
+	if err := state.WriteDocument(note, owner, 0o600); err != nil {
+		return err
+	}
+	if err := c.Remove(ctx); err != nil {
+		return err
+	}
+	err := errors.Join(c.Forget(), safefs.RemoveFile(note))
+	_ = os.Remove(string(c.Worktree.Runtime())) // in case it was made for the note alone
+	return err
 }

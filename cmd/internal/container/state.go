@@ -58,6 +58,8 @@ type containerState struct {
 	Replaced   []string `json:"replaced"`
 	// Repo is the path of the git folder when the container was created, or "" if that was not saved.
 	Repo string `json:"repo"`
+	// Worktree is the real path of the worktree when the container last mounted it, or "" if that was not saved.
+	Worktree string `json:"worktree,omitempty"`
 	// NoStartCommands lets a resume skip the devcontainer CLI.
 	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }

@@ -23,7 +23,16 @@ func readRecord(home state.Home, id string) (Record, error) {
 	if record.ID != id || idOfWorktree(record.Worktree) != id || !filepath.IsAbs(record.GitCommonDir) || !filepath.IsAbs(record.Source) {
 		return Record{}, &state.CorruptError{Path: file, Cause: errors.New("its id, worktree, source or repository is not valid")}
 	}
+	if now := inRealFolder(record.Worktree); now != record.Worktree {
+		record.movedFrom, record.Worktree = record.Worktree, now
+	}
+	record.Source = inRealFolder(record.Source)
 	return record, nil
+}
+
+// inRealFolder follows the links above a checkout. It does not follow one that a command has put in the checkout's own place.
+func inRealFolder(dir string) string {
+	return filepath.Join(safefs.RealPath(filepath.Dir(dir)), filepath.Base(dir))
 }
 
 func idOfWorktree(dir string) string { return dir[strings.LastIndexByte(dir, '-')+1:] }

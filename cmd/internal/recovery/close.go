@@ -70,6 +70,9 @@ func (r *recovery) cleanUp(ctx context.Context, held snapshot.Files) {
 
 // rescue saves the worktree's files and commits that are not in the result, and records whether the worktree may be removed.
 func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
+	if err := r.managedWorktree().CheckRemovable(); err != nil {
+		return err
+	}
 	if present, err := r.hasWorktree(); err != nil {
 		return err
 	} else if !present {
@@ -79,6 +82,9 @@ func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 		return r.setPending(removing)
 	}
 	loss, err := r.assess(ctx, held)
+	for err == nil && r.State == Discarded && loss.Unlock() {
+		loss, err = r.assess(ctx, held)
+	}
 	if err != nil {
 		return fmt.Errorf("find what the result does not hold: %w", err)
 	}
@@ -115,7 +121,7 @@ func (r *recovery) rescueHistory(ctx context.Context) error {
 
 // saveRescue saves a loss, and tells the user what was and was not saved.
 func (r *recovery) saveRescue(ctx context.Context, loss rescue.Loss) error {
-	saved, err := rescue.Save(ctx, r.Home, r.Git, rescue.Source{RepoRoot: r.Source, Worktree: r.Worktree}, loss)
+	saved, err := rescue.Save(ctx, r.Home, r.Git, rescue.Source{RepoRoot: r.Source, Worktree: r.Worktree, MayLoseLarge: true}, loss)
 	if err != nil {
 		return err
 	}
@@ -124,6 +130,7 @@ func (r *recovery) saveRescue(ctx context.Context, loss rescue.Loss) error {
 		r.Log.Noticef("not part of the result, and saved for `fr isolation rescue restore %s --to DIR`:", saved.ID)
 		logDetails(r.Log, append(saved.Commits, saved.Files...))
 	}
+	logList(r.Log, r.Log.Noticef, omissionLines(saved.Large), "not copied, but %s:", saved.WhereLarge())
 	logList(r.Log, r.Log.Noticef, omissionLines(saved.LeftOut), "removed with the worktree:")
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/running"
 	"fr/gitops"
 	"fr/runner"
 )
@@ -34,6 +35,9 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 		err = fmt.Errorf("%w; a snapshot has no ignored files, so run an ignored program by its absolute path", err)
 	}
 	return func(ctx context.Context) (int, error) {
+		note := r.files.commands().Begin(request.Command)
+		defer note.Forget()
+		command.Env = append(runner.Environ(command.Env).Without(running.Variable), note.Env())
 		exit, err := runner.Foreground{Command: command, Stdout: request.Stdout, Stderr: request.Stderr}.Run(ctx)
 		return exit.Code, err
 	}, err

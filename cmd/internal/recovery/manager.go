@@ -127,6 +127,9 @@ func (r *recovery) repair(ctx context.Context) error {
 		r.cleanUp(ctx, nil)
 	case r.State == Active && !r.running:
 		r.Log.Noticef("the run of recovery %s was cut short; the files now in its worktree become the result", r.ID)
+		if _, err := r.files.commands().EndOnHost(ctx); err != nil {
+			return err
+		}
 		r.stopContainer(ctx)
 		r.State = Failed
 		return r.save()
@@ -134,7 +137,11 @@ func (r *recovery) repair(ctx context.Context) error {
 	return nil
 }
 
-func (r *recovery) save() error { return state.WriteDocument(r.files.record(), r.Record, 0o600) }
+func (r *recovery) save() error {
+	stored := r.Record
+	stored.Worktree = r.managedWorktree().MadeAt()
+	return state.WriteDocument(r.files.record(), stored, 0o600)
+}
 
 func (r *recovery) setPending(next pendingStep) error {
 	r.Pending = next

@@ -7,9 +7,11 @@
 package recovery
 
 import (
+	"cmp"
 	"path/filepath"
 	"time"
 
+	"fr/cmd/internal/worktree/running"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
@@ -89,7 +91,13 @@ type Record struct {
 	// Rescue is the id of the rescue that saved the worktree's files and commits that were not in the result.
 	Rescue  string      `json:"rescue,omitempty"`
 	Pending pendingStep `json:"chore,omitempty"`
+
+	// movedFrom is the stored path of the worktree, if the fr home has been moved since and a link left in its place.
+	movedFrom string
 }
+
+// WorktreeID names the recovery's worktree in Docker labels and in fr's cache.
+func (r Record) WorktreeID() string { return state.WorktreeID(cmp.Or(r.movedFrom, r.Worktree)) }
 
 // idleState is the state of an open recovery in which no command runs.
 func (r Record) idleState() State {
@@ -128,6 +136,10 @@ func (f recordFolder) record() string      { return filepath.Join(string(f), "re
 func (f recordFolder) sourceIndex() string { return filepath.Join(string(f), "source-index") }
 func (f recordFolder) permissions() string { return filepath.Join(string(f), "permissions.json") }
 func (f recordFolder) journal() string     { return filepath.Join(string(f), "merge") }
+
+func (f recordFolder) commands() running.Notes {
+	return running.Notes(filepath.Join(string(f), "commands"))
+}
 
 // changeLock is held by the fr command that is working on the recovery. runLock is held for as long as the user's
 // command runs. A process must hold changeLock before it tries runLock.

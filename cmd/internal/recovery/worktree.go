@@ -23,7 +23,7 @@ func (r *recovery) addWorktree(ctx context.Context) (checkout gitops.Checkout, e
 		}
 	}
 	at := cmp.Or(r.Head, r.Placeholder)
-	if err := r.managedWorktree().AddDetached(ctx, at, "fr recovery "+r.ID); err != nil {
+	if err := r.managedWorktree().AddDetached(ctx, at, worktree.RecoveryLock(r.ID)); err != nil {
 		return checkout, err
 	}
 	if r.tree, err = snapshot.Open(r.Worktree, at.Format()); err != nil {
@@ -34,7 +34,7 @@ func (r *recovery) addWorktree(ctx context.Context) (checkout gitops.Checkout, e
 }
 
 func (r *recovery) managedWorktree() worktree.Worktree {
-	return worktree.Worktree{Home: r.Home, Repo: r.Git, Dir: r.Worktree, Reserved: true}
+	return worktree.Worktree{Home: r.Home, Repo: r.Git, Dir: r.Worktree, MovedFrom: r.movedFrom, Reserved: true}
 }
 
 // checkout returns the worktree's checkout, hardened if a container can write it.

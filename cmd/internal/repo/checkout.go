@@ -13,10 +13,15 @@ func (p *Project) WorktreeAt(dir string) worktree.Worktree {
 	return worktree.Worktree{Home: p.Home, Repo: p.Git, Dir: dir}
 }
 
+// WorktreeOf returns the handle for a workspace's worktree.
+func (p *Project) WorktreeOf(record state.Record) worktree.Worktree {
+	return worktree.Worktree{Home: p.Home, Repo: p.Git, Dir: record.Worktree, MovedFrom: record.MovedFrom}
+}
+
 // Checkout returns a workspace's checkout, hardened if a container can write it. Its GitDir is "" if git no
 // longer lists the worktree, and its folder may not exist.
 func (p *Project) Checkout(ctx context.Context, record state.Record) (gitops.Checkout, error) {
-	checkout, err := p.WorktreeAt(record.Worktree).Checkout()
+	checkout, err := p.WorktreeOf(record).Checkout()
 	switch {
 	case err != nil:
 		return checkout, err

@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree"
 	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
 )
-
-// lockReason is the reason of the `git worktree lock` on each workspace. The lock keeps `git worktree prune` from
-// unregistering the worktree, and its reason identifies the worktree as fr's.
-const lockReason = "fr workspace: remove it with `fr isolation down`"
 
 // checkOut creates the branch if the plan says so, adds its worktree and checks out the files.
 func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
@@ -26,7 +25,7 @@ func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 	if err := w.Project.Store.WithGitLock(ctx, createBranch); err != nil {
 		return fmt.Errorf("create the branch: %w", err)
 	}
-	if err := w.Worktree().AddOnBranch(ctx, w.Record.Branch, lockReason); err != nil {
+	if err := w.Worktree().AddOnBranch(ctx, w.Record.Branch, worktree.WorkspaceLock); err != nil {
 		return fmt.Errorf("add the worktree: %w", err)
 	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
@@ -52,6 +51,9 @@ func (w *Workspace) repair(ctx context.Context, request Request) error {
 	case !vacant && checkout.GitDir == "":
 		return refusal.New(refusal.NoWorktree, "git no longer knows the worktree at %s, which still holds files", checkout.Dir).
 			Then("move that folder aside, run `%s` again, and copy back what you need", w.CommandLine("up"))
+	case !vacant && isFolder(filepath.Join(checkout.Dir, ".git")):
+		return refusal.New(refusal.NoWorktree, "a repository has replaced the .git file of the worktree at %s", checkout.Dir).
+			Then("move its .git folder elsewhere, where you can fetch its commits from it, then run `%s` again", w.CommandLine("up"))
 	case !vacant && !w.Record.Pending:
 		return errors.Join(checkout.Relink(), w.writeLocatorAndMarker(ctx, checkout))
 	case !w.Record.Pending:
@@ -70,6 +72,11 @@ func (w *Workspace) repair(ctx context.Context, request Request) error {
 		return err
 	}
 	return w.finishCheckout(ctx)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 // checkOutAgain adds the worktree of a workspace that has a record, but that git no longer knows.
@@ -122,7 +129,7 @@ func (w *Workspace) writeLocatorAndMarker(ctx context.Context, checkout gitops.C
 
 func (w *Workspace) writeLocator(checkout gitops.Checkout) error {
 	return w.Runtime().SetLocator(state.Locator{
-		GitCommonDir: w.Project.Git.CommonDir, GitDir: checkout.GitDir, Worktree: w.Record.Worktree, Branch: w.Record.Branch,
+		GitCommonDir: w.Project.Git.CommonDir, GitDir: checkout.GitDir, Worktree: w.Worktree().MadeAt(), Branch: w.Record.Branch,
 	})
 }
 

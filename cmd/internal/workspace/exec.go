@@ -10,6 +10,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/running"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -86,6 +87,11 @@ func (w Workspace) workdir(dir string) string {
 		}
 	}
 	return dir
+}
+
+// Commands lists the commands that fr started in the workspace and that are still running, even if that fr is gone.
+func (w Workspace) Commands(ctx context.Context) ([]running.Command, error) {
+	return w.mode().commands(ctx)
 }
 
 // Shell returns the command for an interactive shell in the workspace.

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/worktree"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -38,15 +39,15 @@ func (w *Workspace) checkBranchFree(ctx context.Context, request Request, plan b
 		worktrees, err = w.Project.Git.Worktrees(ctx)
 		return err
 	})
-	for _, worktree := range worktrees {
-		if worktree.Branch != request.Branch {
+	for _, listed := range worktrees {
+		if listed.Branch != request.Branch {
 			continue
 		}
-		path := safefs.RealPath(worktree.Path)
+		path := safefs.RealPath(listed.Path)
 		marker, markerErr := state.ReadMarker(path)
 		_, inCache := safefs.Within(w.Project.Home.Worktrees(), path)
 		_, recorded := w.Project.Home.Enclosing(path)
-		madeByFr := worktree.LockReason == lockReason || (markerErr == nil && marker.Branch == request.Branch)
+		madeByFr := worktree.LockReason(listed.LockReason) == worktree.WorkspaceLock || (markerErr == nil && marker.Branch == request.Branch)
 		if madeByFr && !recorded && (path == request.Path || (inCache && request.Path == "")) {
 			return path, nil
 		}

@@ -48,7 +48,8 @@ func StopIdle(ctx context.Context, workspaces []Workspace, idle time.Duration) (
 	return stopped, err
 }
 
-// stopIfIdle stops the container, unless a command is running in the workspace or it was used less than idle ago.
+// stopIfIdle stops the container, unless a command is running in the workspace, or it was used or edited less than idle ago. Ignored
+// files don't count, or a server that writes a log would never be stopped.
 func (w Workspace) stopIfIdle(ctx context.Context, idle time.Duration) (Outcome, error) {
 	return w.locked(ctx, func(w Workspace) (Outcome, error) {
 		hold, err := w.Runtime().Exclude()
@@ -61,17 +62,15 @@ func (w Workspace) stopIfIdle(ctx context.Context, idle time.Duration) (Outcome,
 		if time.Since(w.LastUse()) < idle {
 			return InUse, nil
 		}
+		if commands, err := w.Commands(ctx); err != nil || len(commands) > 0 {
+			return InUse, err
+		}
+		edited, _ := w.LastEdit(ctx, false) // a stop loses nothing, so a worktree that git can't read does not prevent it
+		if time.Since(edited) < idle {
+			return InUse, nil
+		}
 		return w.mode().stop(ctx)
 	})
-}
-
-// LastUse returns when the workspace was last brought up, bound to a session or used to run a command.
-func (w Workspace) LastUse() time.Time {
-	times := []time.Time{w.Runtime().LastUse(), w.Record.CreatedAt.Time()}
-	for _, bound := range w.Record.Sessions {
-		times = append(times, bound.AttachedAt.Time())
-	}
-	return slices.MaxFunc(times, time.Time.Compare)
 }
 
 // Rebuild replaces the container with one from the profile as it is now.

@@ -10,6 +10,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree/running"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -28,6 +29,8 @@ type mode interface {
 	exec(ctx context.Context, command Command, hold *state.Hold) (int, error)
 	// supervise runs a command without input, and ends it when ctx ends.
 	supervise(ctx context.Context, args []string, out io.Writer) (int, error)
+	// commands lists the commands that fr started and that are still running.
+	commands(ctx context.Context) ([]running.Command, error)
 	// shell returns the command for an interactive shell.
 	shell() []string
 	// secretsToMask returns the secret values that fr passes to commands.
@@ -43,7 +46,7 @@ type mode interface {
 	stop(ctx context.Context) (Outcome, error)
 	rebuild(ctx context.Context, options container.Options) (Outcome, error)
 
-	// freeze kills the containers, and reports false if the mode has none.
+	// freeze kills the containers, or else the commands on the host. It reports false if there was nothing that could write.
 	freeze(ctx context.Context) (bool, error)
 	// collectWork returns the work that only the containers refer to. See Workspace.CollectWork.
 	collectWork(ctx context.Context, setAside bool) (rescue.Private, error)

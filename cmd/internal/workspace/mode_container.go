@@ -15,6 +15,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree/running"
 	"fr/devc"
 	"fr/runner"
 	"fr/state"
@@ -70,6 +71,10 @@ func (m containerMode) supervise(ctx context.Context, args []string, out io.Writ
 	_ = input.Close()
 	copying.Wait()
 	return code, errors.Join(err, copyErr)
+}
+
+func (m containerMode) commands(ctx context.Context) ([]running.Command, error) {
+	return m.container().Commands(ctx)
 }
 
 // shell returns a command that starts the container user's login shell, or else bash or sh.

@@ -50,6 +50,9 @@ func (m externalMode) rebuild(context.Context, container.Options) (Outcome, erro
 	return "", m.refuseContainerVerb("rebuild")
 }
 
+// freeze ends nothing, because the checkout stays.
+func (externalMode) freeze(context.Context) (bool, error) { return false, nil }
+
 // removeCheckout keeps the checkout, because fr did not create it. It only releases the leases and clears the marker's
 // branch.
 func (m externalMode) removeCheckout(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree/running"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -51,7 +52,9 @@ func (m hostMode) replaceProcess(ctx context.Context, command Command, hold *sta
 	if err := hold.KeepAcrossExec(); err != nil {
 		return 0, err
 	}
-	return 0, runner.Replace(ctx, localCommand(dir, command.Args, command.Env))
+	note := m.notes().Begin(command.Args) // the command may close the hold's descriptor
+	defer note.Forget()
+	return 0, runner.Replace(ctx, localCommand(dir, command.Args, append(command.Env, note.Env())))
 }
 
 // localCommand describes a command that runs directly in dir, not through the engine. env holds extra NAME=value entries.
@@ -64,7 +67,15 @@ func (m hostMode) supervise(ctx context.Context, args []string, out io.Writer) (
 	if err != nil {
 		return 0, err
 	}
-	return SuperviseIn(ctx, m.Record.Worktree, args, out, "FR_PORT="+strconv.Itoa(port))
+	note := m.notes().BeginInOwnSession(args)
+	defer note.Forget()
+	return SuperviseIn(ctx, m.Record.Worktree, args, out, "FR_PORT="+strconv.Itoa(port), note.Env())
+}
+
+func (m hostMode) notes() running.Notes { return running.In(m.Runtime()) }
+
+func (m hostMode) commands(context.Context) ([]running.Command, error) {
+	return m.notes().List(func(running.Note) (bool, error) { return false, nil })
 }
 
 func (hostMode) shell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")} }
@@ -77,10 +88,13 @@ func (hostMode) inspect(status *Status, _ func() (map[string]container.Group, er
 
 func (m hostMode) restart(context.Context, bool) (Outcome, error) {
 	return "", refusal.New(refusal.WrongMode, "the workspace of %s runs on the host, and has no container to restart", m.Record.Branch).
-		Then("find the processes that run in %s, and stop them with kill", m.Record.Worktree)
+		Then("end its commands with `%s`, or stop the processes that run in %s with kill", m.CommandLine("stop"), m.Record.Worktree)
 }
 
-func (m hostMode) stop(context.Context) (Outcome, error) {
+func (m hostMode) stop(ctx context.Context) (Outcome, error) {
+	if ended, err := m.freeze(ctx); ended || err != nil {
+		return Stopped, err
+	}
 	m.Project.Log.Noticef("nothing to stop: this workspace runs on the host")
 	return NoContainer, nil
 }
@@ -90,7 +104,13 @@ func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
 	return NoContainer, nil
 }
 
-func (hostMode) freeze(context.Context) (bool, error) { return false, nil }
+func (m hostMode) freeze(ctx context.Context) (bool, error) {
+	ended, err := m.notes().EndOnHost(ctx)
+	for _, command := range ended {
+		m.Project.Log.Noticef("ended %s", command)
+	}
+	return len(ended) > 0, err
+}
 
 func (hostMode) syncGit(context.Context, bool) error { return nil }
 

@@ -18,6 +18,8 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree/running"
 	"fr/devc"
 	"fr/forge"
 	"fr/gitops"
@@ -41,7 +43,10 @@ type Status struct {
 	PR       *PRStatus       `json:"pr"`
 	Sessions []state.Session `json:"sessions"`
 	Ports    []ports.Lease   `json:"ports"`
-	LastUsed time.Time       `json:"last_used,omitzero"`
+	// LastUsed counts edits and commits too.
+	LastUsed time.Time `json:"last_used,omitzero"`
+	// Running has the commands that fr started and that have not ended.
+	Running []running.Command `json:"running"`
 	// Ahead and Behind compare the branch with origin's default branch, as last fetched.
 	Ahead     *int       `json:"ahead,omitempty"`
 	Behind    *int       `json:"behind,omitempty"`
@@ -107,7 +112,10 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 	var engineErr error
 	gathering.Go(func() { engineErr = addContainers(ctx, workspaces[0].Project.Operator, rows, extras) })
 	gathering.Go(func() {
-		iter.Iterator[Status]{MaxGoroutines: 2 * runtime.NumCPU()}.ForEach(rows, func(row *Status) { row.Dirty = row.workspace.dirty(ctx) })
+		iter.Iterator[Status]{MaxGoroutines: 2 * runtime.NumCPU()}.ForEach(rows, func(row *Status) {
+			row.addCommands(ctx)
+			row.addFiles(ctx)
+		})
 	})
 	for p, projectRows := range byProject {
 		gathering.Go(func() { addUpstream(ctx, p, projectRows, extras) })
@@ -136,25 +144,42 @@ func (w Workspace) recordedStatus() Status {
 	}
 }
 
-// dirty reports whether the worktree has uncommitted changes. It warns and returns nil if that is unknown.
-func (w Workspace) dirty(ctx context.Context) *bool {
+// addFiles adds whether the worktree is dirty, and when it was edited. It warns if that is unknown.
+func (s *Status) addFiles(ctx context.Context) {
+	w := s.workspace
 	if w.CheckReady() != nil {
-		return new(false)
+		s.Dirty = new(false)
+		return
 	}
 	checkout, err := w.Project.Checkout(ctx, w.Record)
 	if err == nil && checkout.GitDir == "" {
 		w.Project.Log.Warnf("git no longer knows the worktree of %s", w.Record.Branch)
-		return nil
+		return
 	}
-	var changes []gitops.Change
+	var loss rescue.Loss
 	if err == nil {
-		changes, err = checkout.Changes(ctx)
+		loss, err = w.Assess(ctx, checkout, rescue.Options{Glance: true})
 	}
 	if err != nil {
 		w.Project.Log.Warnf("can't tell whether %s is dirty: %s", w.Record.Branch, ui.OneLine(err))
-		return nil
+		return
 	}
-	return new(len(changes) > 0)
+	s.Dirty, s.LastUsed = new(loss.Dirty()), latest(s.LastUsed, lastEdit(checkout, loss)).UTC().Truncate(time.Second)
+}
+
+// addCommands adds the running commands, and warns of each that nobody waits for.
+func (s *Status) addCommands(ctx context.Context) {
+	w := s.workspace
+	commands, err := w.Commands(ctx)
+	if err != nil {
+		w.Project.Log.Warnf("%s: %s", w.Record.Branch, ui.OneLine(err))
+	}
+	s.Running = append([]running.Command{}, commands...)
+	for _, command := range commands {
+		if command.Orphaned {
+			w.Project.Log.Warnf("%s is still running %s; `%s` ends it", w.Record.Branch, command, w.CommandLine("stop"))
+		}
+	}
 }
 
 // addContainers adds the state of the containers to each row. It fails only if statistics were requested and can't be
@@ -163,19 +188,19 @@ func addContainers(ctx context.Context, operator repo.Operator, rows []Status, e
 	inventory := sync.OnceValues(func() (map[string]container.Group, error) {
 		return container.Inventory(ctx, operator)
 	})
-	running := map[string]*Status{}
+	started := map[string]*Status{}
 	for i := range rows {
 		rows[i].workspace.mode().inspect(&rows[i], inventory)
 		if rows[i].Container == ContainerStatus(devc.Running) {
-			running[rows[i].containerID] = &rows[i]
+			started[rows[i].containerID] = &rows[i]
 		}
 	}
 	if !extras.Stats {
 		return nil
 	}
-	usages, err := operator.Engine.Stats(ctx, slices.Collect(maps.Keys(running))...)
+	usages, err := operator.Engine.Stats(ctx, slices.Collect(maps.Keys(started))...)
 	for _, usage := range usages {
-		if row := running[usage.ID]; row != nil {
+		if row := started[usage.ID]; row != nil {
 			row.Stats = &Stats{CPU: usage.CPU, Memory: usage.Memory, MemoryPercent: usage.MemoryPercent}
 		}
 	}

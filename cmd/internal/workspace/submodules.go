@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"fr/cmd/internal/ui"
 	"fr/gitops"
@@ -51,25 +52,23 @@ func (w *Workspace) addSubmodulesOf(ctx context.Context, super superproject) {
 		w.Project.Log.Warnf("the submodules of %s were left empty: %s", super.checkout.Dir, ui.OneLine(err))
 	}
 	for _, module := range modules {
-		inner, err := w.addSubmodule(ctx, super, module)
-		if err != nil {
+		if err := w.addSubmodule(ctx, super, module); err != nil {
 			w.Project.Log.Warnf("submodule %s was left empty:", module.Path)
 			w.Project.Log.Verbatim(err.Error())
-		} else if inner.checkout.Dir != "" {
-			w.addSubmodulesOf(ctx, inner)
 		}
 	}
 }
 
 // addSubmodule checks out one submodule, from the base checkout's copy if that has the commit, and otherwise from its
-// URL. It returns the zero superproject if the submodule's folder already has files.
-func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module gitops.Submodule) (superproject, error) {
+// URL. It does nothing if the submodule's folder already has files. The checkout is made under another name, so that
+// one that is interrupted never looks finished.
+func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module gitops.Submodule) error {
 	dir := filepath.Join(super.checkout.Dir, module.Path)
 	if !filepath.IsLocal(module.Name) || safefs.RealPath(dir) != dir {
-		return superproject{}, errors.New("its name or path points outside the checkout")
+		return errors.New("its name or path points outside the checkout")
 	}
 	if vacant, err := safefs.IsVacant(dir); err != nil || !vacant {
-		return superproject{}, err
+		return err
 	}
 	inner := superproject{
 		baseDir:    filepath.Join(super.baseDir, module.Path),
@@ -82,9 +81,11 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 	baseSettings, _ := gitops.SettingsIn(ctx, filepath.Join(super.baseGitDir, "config"))
 	inner.url = resolveURL(super.url, cmp.Or(gitops.Value(baseSettings, "submodule."+module.Name+".url"), module.URL))
 
-	err := os.MkdirAll(dir, 0o777)
+	partial := filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".fr-partial")
+	defer func() { _ = safefs.RemoveTree(partial) }()
+	err := errors.Join(safefs.RemoveTree(partial), os.MkdirAll(partial, 0o777))
 	if err == nil {
-		inner.checkout, err = gitops.Init(ctx, dir, "main", module.Commit.Format(), nil)
+		inner.checkout, err = gitops.Init(ctx, partial, "main", module.Commit.Format(), nil)
 	}
 	if err == nil && inner.checkout.Borrow(ctx, inner.baseGitDir, module.Commit) != nil {
 		w.Project.Log.Noticef("fetching submodule %s", module.Path)
@@ -94,9 +95,13 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 		err = inner.checkout.Settle(ctx, gitops.WithoutCredentials(inner.url), w.committerSettings(ctx), module.Commit)
 	}
 	if err != nil {
-		return superproject{}, errors.Join(err, os.RemoveAll(dir), os.Mkdir(dir, 0o777))
+		return err
 	}
-	return inner, nil
+	w.addSubmodulesOf(ctx, inner)
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	return syscall.Rename(partial, dir) // unlike os.Rename, this replaces an empty folder
 }
 
 // committerSettings returns user.name and user.email. They are copied into each submodule, because a container can't

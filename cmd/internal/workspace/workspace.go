@@ -26,7 +26,7 @@ type Workspace struct {
 }
 
 // Worktree returns the workspace's worktree. In external mode, fr did not create it and does not own it.
-func (w Workspace) Worktree() worktree.Worktree { return w.Project.WorktreeAt(w.Record.Worktree) }
+func (w Workspace) Worktree() worktree.Worktree { return w.Project.WorktreeOf(w.Record) }
 
 // Evidence returns the store of the workspace's evidence and leases.
 func (w Workspace) Evidence() evidence.Store {

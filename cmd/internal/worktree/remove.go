@@ -24,8 +24,11 @@ func TrashOf(path string) (id string, isTrash bool) {
 // Remove deletes the worktree and unregisters it from git. No other code in fr does so. It saves nothing, so the caller
 // must have rescued the work. Running it again finishes a removal that was interrupted.
 //
-// A folder that is not provably fr's is deleted only if it is empty, and otherwise stays.
+// A folder that is not provably fr's is deleted only if it is empty, and otherwise stays. An Obstacle makes it fail.
 func (w Worktree) Remove(ctx context.Context) error {
+	if err := w.CheckRemovable(); err != nil {
+		return err
+	}
 	owned, err := w.IsOwned()
 	if err != nil {
 		return err
@@ -37,6 +40,9 @@ func (w Worktree) Remove(ctx context.Context) error {
 	}
 	if present, err := safefs.Exists(w.Repo.CommonDir); !present { // taking the git lock would recreate the git folder
 		return err
+	}
+	if !w.Reserved {
+		w.Dir = safefs.RealPath(w.MadeAt()) // a link in the worktree's own place is gone now
 	}
 	return w.withGitLock(ctx, func() error { return w.unregister(ctx) })
 }
@@ -50,6 +56,9 @@ func (w Worktree) deleteFolder() error {
 	}
 	if err := os.Rename(w.Dir, trash); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if _, err := os.Readlink(w.MadeAt()); err == nil {
+		_ = os.Remove(w.MadeAt()) // if it stays, it is an obstacle to the next attempt
 	}
 	if err := safefs.RemoveTree(trash); err != nil {
 		return err

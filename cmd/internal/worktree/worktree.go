@@ -3,6 +3,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -18,12 +19,17 @@ type Worktree struct {
 	Repo *gitops.Repo
 	// Dir is the real path of its folder.
 	Dir string
+	// MovedFrom is the path at which it was made, if a link now leads from there to Dir.
+	MovedFrom string
 	// Reserved means that fr chose Dir inside the fr home for this worktree alone, so everything in it belongs to fr.
 	Reserved bool
 }
 
 // ID names the worktree in Docker labels and in fr's cache.
-func (w Worktree) ID() string { return state.WorktreeID(w.Dir) }
+func (w Worktree) ID() string { return state.WorktreeID(w.MadeAt()) }
+
+// MadeAt returns the path at which the worktree was made.
+func (w Worktree) MadeAt() string { return cmp.Or(w.MovedFrom, w.Dir) }
 
 // Runtime returns the worktree's runtime folder.
 func (w Worktree) Runtime() state.Runtime { return w.Home.RuntimeOf(w.ID()) }
@@ -58,13 +64,13 @@ func (w Worktree) IsOwned() (bool, error) {
 }
 
 // AddOnBranch registers the worktree on an existing branch, locked and without files.
-func (w Worktree) AddOnBranch(ctx context.Context, branch, lockReason string) error {
-	return w.addEmpty(ctx, func() error { return w.Repo.AddWorktree(ctx, w.Dir, branch, lockReason) })
+func (w Worktree) AddOnBranch(ctx context.Context, branch string, reason LockReason) error {
+	return w.addEmpty(ctx, func() error { return w.Repo.AddWorktree(ctx, w.Dir, branch, string(reason)) })
 }
 
 // AddDetached registers the worktree at a commit, locked and without files.
-func (w Worktree) AddDetached(ctx context.Context, at gitops.OID, lockReason string) error {
-	return w.addEmpty(ctx, func() error { return w.Repo.AddDetached(ctx, w.Dir, at, lockReason) })
+func (w Worktree) AddDetached(ctx context.Context, at gitops.OID, reason LockReason) error {
+	return w.addEmpty(ctx, func() error { return w.Repo.AddDetached(ctx, w.Dir, at, string(reason)) })
 }
 
 // addEmpty calls add, and then links the repository's git-crypt keys, if it has any, to where git-crypt looks for a worktree's.
@@ -81,11 +87,6 @@ func (w Worktree) addEmpty(ctx context.Context, add func() error) error {
 		return err
 	}
 	return os.Symlink(filepath.Join("..", "..", keys), filepath.Join(checkout.GitDir, keys))
-}
-
-// AddPlain checks out an existing branch in the worktree, and leaves it unlocked.
-func (w Worktree) AddPlain(ctx context.Context, branch string) error {
-	return w.withGitLock(ctx, func() error { return w.Repo.AddPlainWorktree(ctx, w.Dir, branch) })
 }
 
 func (w Worktree) withGitLock(ctx context.Context, change func() error) error {

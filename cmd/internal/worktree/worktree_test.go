@@ -29,9 +29,9 @@ func newFixture(t *testing.T) fixture {
 func (f fixture) add(t *testing.T) {
 	t.Helper()
 	f.base.Sh(t, "git branch feat")
-	testrepo.Must(t, f.AddOnBranch(t.Context(), "feat", "in use"))
+	testrepo.Must(t, f.AddOnBranch(t.Context(), "feat", worktree.WorkspaceLock))
 	f.parent.Sh(t, "cd work; git reset -q --hard; mkdir cache; echo >cache/f; chmod 555 cache")
-	f.base.Expect(t, "git worktree list --porcelain | grep ^locked", "locked in use")
+	f.base.Expect(t, "git worktree list --porcelain | grep ^locked", "locked "+string(worktree.WorkspaceLock))
 }
 
 // expectLeft checks the names in the parent folder, and those in git's registry of worktrees.

@@ -18,7 +18,7 @@ import (
 
 // Options controls how a workspace is removed.
 type Options struct {
-	// Force ignores every reason to keep the workspace. The work is still rescued, and the removal is still verified.
+	// Force ignores every reason to keep the workspace, except an obstacle. The work is still rescued, and the removal is still verified.
 	Force bool
 	// NoPreserve, with Force, saves nothing.
 	NoPreserve bool
@@ -44,7 +44,7 @@ func Preview(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup
 	if err != nil {
 		return Plan{}, err
 	}
-	if r.running, err = w.Runtime().InUse(); err != nil {
+	if r.held, err = w.Runtime().InUse(); err != nil {
 		return Plan{}, err
 	}
 	r.gather(ctx)
@@ -52,9 +52,9 @@ func Preview(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup
 }
 
 func (r *removal) plan() Plan {
-	plan := Plan{Workspace: r.Workspace}
+	plan := Plan{Workspace: r.Workspace, Reasons: obstacleReasons(r.facts, r.Record.Worktree)}
 	if !r.options.Force {
-		plan.Reasons = reasonsToKeep(r.facts, r.options.Unattended)
+		plan.Reasons = append(plan.Reasons, reasonsToKeep(r.facts, r.options.Unattended)...)
 	}
 	if !r.noCheckout {
 		// The runs are only shown to the user and never keep a workspace, so an error can be ignored.
@@ -89,10 +89,10 @@ func RemoveLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.L
 		return err
 	}
 	hold, err := w.Runtime().Exclude() // no command can start while this is held
-	r.running = errors.Is(err, state.ErrInUse)
+	r.held = errors.Is(err, state.ErrInUse)
 	if err == nil {
 		defer hold.Release()
-	} else if !r.running {
+	} else if !r.held {
 		return err
 	}
 
@@ -105,10 +105,10 @@ func RemoveLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.L
 	}
 	r.warn()
 	if err := r.save(ctx); err != nil {
-		return refusal.New(refusal.NotRemoved, "the worktree of %s was not removed, because its work could not be saved", r.branch).
-			Because(err).
-			Then("check the free disk space and the permissions of the worktree and of fr's home, then run `%s` again. "+
-				"If it still fails, copy what you need, and ask the operator for --force --no-preserve", w.CommandLine("down"))
+		return r.explainUnsaved(err)
+	}
+	if err := r.saveLateWork(ctx); err != nil {
+		return err
 	}
 	return r.explainIncomplete(r.Remove(ctx))
 }
@@ -129,9 +129,10 @@ func (r *removal) checkRemovable(ctx context.Context) error {
 // repeated because the containers can no longer write to the worktree, and all the files that they created are
 // readable.
 func (r *removal) removeContainers(ctx context.Context) error {
-	if hasContainers, err := r.Freeze(ctx); err != nil || !hasContainers {
+	if froze, err := r.Freeze(ctx); err != nil || !froze {
 		return err
 	}
+	r.mayBecomeReadable = false
 	r.gather(ctx)
 	if err := r.checkRemovable(ctx); err != nil {
 		return err

@@ -3,17 +3,14 @@ package down
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/sourcegraph/conc"
 
 	"fr/cmd/internal/repo/landed"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/workspace"
-	"fr/cmd/internal/worktree/ignored"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
-	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -54,13 +51,21 @@ func newRemoval(ctx context.Context, w workspace.Workspace, lookup *upstream.Loo
 	if r.owned, err = w.Worktree().IsOwned(); err != nil {
 		return nil, err
 	}
-	r.noCheckout = vacant || w.Record.Pending || !r.owned
+	if r.obstacles, err = w.Worktree().Obstacles(); err != nil {
+		return nil, err
+	}
+	r.noCheckout, r.mayBecomeReadable = vacant || w.Record.Pending || !r.owned, w.Record.Mode().HasContainer()
 	return r, nil
 }
 
 // gather collects the facts. It asks origin and the forge first, unless Force is set. It inspects the worktree last, so
 // that it does not miss files that are written during those slow calls.
 func (r *removal) gather(ctx context.Context) {
+	r.commands, r.commandsErr = r.Commands(ctx)
+	if len(r.obstacles) > 0 { // what is in the folder may be someone else's, and of any size
+		r.noCheckout = true
+		return
+	}
 	sync := r.SyncGit
 	if r.options.Unattended {
 		sync = r.SyncGitQuietly
@@ -122,23 +127,9 @@ func (r *removal) inspectWorktree(ctx context.Context) {
 // findLoss finds what would be lost with a checkout. If checkout has no Dir, it looks only for commits; if it has no
 // GitDir, it looks only for files.
 func (r *removal) findLoss(ctx context.Context, checkout gitops.Checkout) (rescue.Loss, error) {
-	base, err := r.Project.Base(ctx)
-	if err != nil {
-		return rescue.Loss{}, err
-	}
 	private, err := r.CollectWork(ctx, r.containersGone)
 	if err != nil {
 		return rescue.Loss{}, err
 	}
-	generated := r.Evidence().Disposable()
-	disposable := func(name string) bool {
-		return name == state.MarkerName || generated(name) || ignored.Unchanged(base, checkout.Dir, name)
-	}
-	loss, err := rescue.Assess(ctx, r.Project.Git, checkout, rescue.Options{
-		Private: private, OnlyHistory: checkout.Dir == "", Disposable: disposable,
-	})
-	if r.Record.Pending { // in an unfinished checkout, the files that look deleted were never written
-		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })
-	}
-	return loss, err
+	return r.Assess(ctx, checkout, rescue.Options{Private: private, OnlyHistory: checkout.Dir == ""})
 }

@@ -3,12 +3,15 @@ package down
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree"
 	"fr/cmd/internal/worktree/rescue"
-	"fr/cmd/internal/worktree/superpowers"
+	"fr/cmd/internal/worktree/running"
 	"fr/forge"
 	"fr/gitops"
 )
@@ -16,7 +19,7 @@ import (
 // ReasonKind is the stable name of a reason to keep a workspace.
 type ReasonKind string
 
-// The kinds of reason, in the order in which they are reported.
+// The kinds of reason, in the order in which they are reported. Each worktree.ObstacleKind is one too, and comes first.
 const (
 	RunningCommand ReasonKind = "running_exec"
 	OpenPR         ReasonKind = "open_pr"
@@ -26,8 +29,8 @@ const (
 	OtherBranch    ReasonKind = "other_branch"
 	NotLanded      ReasonKind = "not_landed"
 	Unverifiable   ReasonKind = "unverifiable"
-	// Unrescuable applies only to an unattended removal, where nobody would read the warning about what the rescue left
-	// out.
+	// Unrescuable is for files that can't be read. In an unattended removal it is also for what a rescue would keep only briefly or in
+	// part, since nobody would read the notice.
 	Unrescuable ReasonKind = "unrescuable"
 )
 
@@ -35,6 +38,8 @@ const (
 type Reason struct {
 	Kind   ReasonKind `json:"guard"`
 	Detail string     `json:"detail"`
+	// cure is set for an obstacle, which Force does not overcome.
+	cure string
 }
 
 // landedState says whether a branch's content is on the default branch.
@@ -50,8 +55,12 @@ const (
 
 // facts is everything that reasonsToKeep depends on.
 type facts struct {
-	branch  string
-	running bool
+	branch    string
+	obstacles []worktree.Obstacle
+	// held means that a command holds the workspace. commands may have more, and says what they are.
+	held        bool
+	commands    []running.Command
+	commandsErr error
 	// noCheckout means that there is no checkout to examine: the folder is missing or empty, was never finished, or is
 	// not fr's to remove.
 	noCheckout bool
@@ -62,6 +71,8 @@ type facts struct {
 	checkedOut string
 	loss       rescue.Loss
 	lossErr    error
+	// mayBecomeReadable means that the containers' files have not yet been handed to the operator.
+	mayBecomeReadable bool
 
 	pr    *forge.PR
 	prErr error
@@ -73,14 +84,31 @@ type facts struct {
 	landedErr error
 }
 
-// reasonsToKeep returns every reason to keep a workspace.
+// obstacleReasons returns the reasons that even a forced removal has. dir is the worktree's folder.
+func obstacleReasons(f facts, dir string) []Reason {
+	obstacles := slices.Clone(f.obstacles)
+	for _, lock := range f.loss.Locks {
+		obstacles = append(obstacles, worktree.LockObstacle("the worktree at "+lock.Path+" in it", filepath.Join(dir, lock.Path), lock.Reason))
+	}
+	return mapSlice(obstacles, func(o worktree.Obstacle) Reason {
+		return Reason{Kind: ReasonKind(o.Kind), Detail: o.Detail, cure: o.Cure}
+	})
+}
+
+// reasonsToKeep returns every other reason to keep a workspace.
 func reasonsToKeep(f facts, unattended bool) []Reason {
 	var reasons []Reason
 	add := func(kind ReasonKind, format string, args ...any) {
 		reasons = append(reasons, Reason{Kind: kind, Detail: fmt.Sprintf(format, args...)})
 	}
-	if f.running {
+	for _, command := range f.commands {
+		add(RunningCommand, "a command is running in it: %s", command)
+	}
+	if f.held && len(f.commands) == 0 {
 		add(RunningCommand, "a command is running in it")
+	}
+	if f.commandsErr != nil {
+		add(Unverifiable, "fr can't %s", ui.OneLine(f.commandsErr))
 	}
 	if f.mountErr != nil {
 		add(Unverifiable, "%v", f.mountErr)
@@ -96,21 +124,7 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	} else if f.lossErr != nil {
 		add(Unverifiable, "its worktree could not be checked: %s", ui.OneLine(f.lossErr))
 	}
-	for _, nested := range append([]rescue.Nested{{Work: f.loss.Work}}, f.loss.Nested...) {
-		where, holder := "", "no branch holds"
-		if nested.Path != "" {
-			where, holder = " in "+nested.Path, "no remote has"
-		}
-		if len(nested.Changes) > 0 {
-			add(Dirty, "it has uncommitted changes%s: %s", where, ui.ShortList(paths(nested.Changes)))
-		}
-		if nested.Operation != gitops.NoOperation {
-			add(Unfinished, "a %s is under way%s", nested.Operation, where)
-		}
-		if len(nested.Commits) > 0 {
-			add(Unreferenced, "it has commits%s that %s: %s", where, holder, ui.ShortList(tips(nested.Commits)))
-		}
-	}
+	reasons = append(reasons, unsavedWork(f.loss)...)
 	if f.checkedOut != "" && f.checkedOut != f.branch {
 		add(OtherBranch, "it has a different branch checked out: %s", f.checkedOut)
 	}
@@ -121,12 +135,15 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 		add(Unverifiable, "whether its content has landed can't be checked: %s", ui.OneLine(f.landedErr))
 	case landedYes, landedNoOrigin:
 	}
+	if unreadable := f.loss.Omitted(rescue.Unreadable); len(unreadable) > 0 && (unattended || !f.mayBecomeReadable) {
+		add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(unreadable)))
+	}
 	if unattended {
 		if f.prErr != nil {
 			add(Unverifiable, "its PR is unknown: %s", ui.OneLine(f.prErr))
 		}
-		if left := f.loss.Irreplaceable(); len(left) > 0 {
-			add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(left)))
+		if large := f.loss.Omitted(rescue.TooLarge); len(large) > 0 {
+			add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(large)))
 		}
 		if len(f.loss.ForeignWorktrees) > 0 {
 			add(Unrescuable, "it holds a worktree that fr did not make: %s", ui.ShortList(f.loss.ForeignWorktrees))
@@ -135,49 +152,30 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	return reasons
 }
 
-// nextSteps says what the user should do about each kind of reason.
-var nextSteps = map[ReasonKind]string{
-	RunningCommand: "let the command finish",
-	OpenPR:         "merge or close the PR",
-	Dirty:          "commit the changes, or discard them",
-	Unfinished:     "finish or abort that git operation",
-	Unreferenced:   "put those commits on a branch, or push them",
-	OtherBranch:    "switch back to the workspace's branch",
-	NotLanded:      "get the work merged; `fr isolation pr` opens a PR",
-	Unverifiable:   "see what `fr isolation status` warns of, and check that origin is reachable and the worktree is mounted",
-	Unrescuable:    "move that data out of the worktree",
-}
-
-// Refusal returns the error for a plan that has at least one reason. The first reason decides its code and its next
-// step.
-func (p Plan) Refusal() *refusal.Error {
-	code := refusal.NotFinished
-	switch p.Reasons[0].Kind {
-	case RunningCommand:
-		code = refusal.Busy
-	case Dirty, Unfinished, Unreferenced:
-		code = refusal.UnsavedWork
-	default:
+// unsavedWork returns a reason for each kind of work in each of a worktree's repositories.
+func unsavedWork(loss rescue.Loss) (reasons []Reason) {
+	add := func(kind ReasonKind, format string, args ...any) {
+		reasons = append(reasons, Reason{Kind: kind, Detail: fmt.Sprintf(format, args...)})
 	}
-	refused := refusal.New(code, "refusing to remove the workspace of %s:", p.Workspace.Record.Branch).Listing(p.ReasonDetails()...)
-	for _, run := range p.Runs {
-		refused.Details = append(refused.Details, "removing it would end "+describeRun(run))
+	for _, nested := range append([]rescue.Nested{{Work: loss.Work}}, loss.Nested...) {
+		where, holder := " in "+nested.Path, "no remote has"
+		switch nested.Path {
+		case "":
+			where, holder = "", "no branch holds"
+		case rescue.ReplacedGit:
+			where = " in the repository that replaced its .git file"
+		}
+		if nested.Dirty() {
+			add(Dirty, "it has uncommitted changes%s: %s", where, ui.ShortList(paths(nested.Changes)))
+		}
+		if nested.Operation != gitops.NoOperation {
+			add(Unfinished, "a %s is under way%s", nested.Operation, where)
+		}
+		if len(nested.Commits) > 0 {
+			add(Unreferenced, "it has commits%s that %s: %s", where, holder, ui.ShortList(tips(nested.Commits)))
+		}
 	}
-	return refused.Then("%s, then run `%s` again. "+
-		"To remove it as it is, ask the operator for --force: the branch stays, and the rest is rescued",
-		nextSteps[p.Reasons[0].Kind], p.Workspace.CommandLine("down"))
-}
-
-// ReasonDetails returns the text of each reason.
-func (p Plan) ReasonDetails() []string {
-	return mapSlice(p.Reasons, func(reason Reason) string { return reason.Detail })
-}
-
-func describeRun(run superpowers.Run) string {
-	if run.Cursor == "" {
-		return "the active run " + run.ID
-	}
-	return fmt.Sprintf("the active run %s, at step %s", run.ID, run.Cursor)
+	return reasons
 }
 
 func paths(changes []gitops.Change) []string {

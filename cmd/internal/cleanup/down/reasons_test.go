@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"fr/cmd/internal/worktree/rescue"
+	"fr/cmd/internal/worktree/running"
 	"fr/forge"
 	"fr/gitops"
 )
@@ -13,6 +14,7 @@ import (
 func TestReasonsToKeep(t *testing.T) {
 	broken := errors.New("broken")
 	work := rescue.Work{Changes: []gitops.Change{{Path: "a"}}, Operation: gitops.Rebase, Commits: []gitops.Tip{{Name: "HEAD", ID: "1"}}}
+	unreadable := []rescue.Omission{{Reason: rescue.Unreadable}}
 	for _, c := range []struct {
 		name   string
 		change func(*facts)
@@ -28,6 +30,14 @@ func TestReasonsToKeep(t *testing.T) {
 		{"unknown forge", func(f *facts) { f.prErr = broken }, nil, []ReasonKind{Unverifiable}},
 		{"too much ignored data", func(f *facts) { f.loss.LeftOut = []rescue.Omission{{Reason: rescue.TooLarge}} },
 			nil, []ReasonKind{Unrescuable}},
+		{"a file that can't be read", func(f *facts) { f.loss.LeftOut = unreadable }, []ReasonKind{Unrescuable}, nil},
+		{"a container's file that can't be read yet", func(f *facts) { f.loss.LeftOut, f.mayBecomeReadable = unreadable, true },
+			nil, []ReasonKind{Unrescuable}},
+		{"a command without a hold", func(f *facts) { f.commands = []running.Command{{Orphaned: true}} }, []ReasonKind{RunningCommand}, nil},
+		{"unknown whether a command runs", func(f *facts) { f.commandsErr = broken }, []ReasonKind{Unverifiable}, nil},
+		{"edits in a tool's clone", func(f *facts) {
+			f.loss.Nested = []rescue.Nested{{Path: ".venv/src/x", Work: rescue.Work{Changes: work.Changes, Generated: true}}}
+		}, nil, nil},
 		{"unknown whether landed", func(f *facts) { f.landed, f.landedErr = landedUnknown, broken }, []ReasonKind{Unverifiable}, nil},
 		{"unreadable worktree", func(f *facts) { f.lossErr = broken }, []ReasonKind{Unverifiable}, nil},
 		{"work in a submodule", func(f *facts) { f.loss.Nested = []rescue.Nested{{Path: "lib", Work: work}} },
@@ -35,9 +45,9 @@ func TestReasonsToKeep(t *testing.T) {
 		{"no folder", func(f *facts) { f.noCheckout, f.landed, f.loss.Work = true, landedUnknown, work }, nil, nil},
 		{"no folder, and maybe no disk", func(f *facts) { f.noCheckout, f.mountErr = true, broken }, []ReasonKind{Unverifiable}, nil},
 		{"someone's worktree inside", func(f *facts) { f.loss.ForeignWorktrees = []string{"side"} }, nil, []ReasonKind{Unrescuable}},
-		{"no folder, and a command", func(f *facts) { f.noCheckout, f.running = true, true }, []ReasonKind{RunningCommand}, nil},
+		{"no folder, and a command", func(f *facts) { f.noCheckout, f.held = true, true }, []ReasonKind{RunningCommand}, nil},
 		{"everything", func(f *facts) {
-			f.running, f.pr, f.loss.Work, f.checkedOut, f.landed = true, &forge.PR{State: forge.Open}, work, "other", landedNo
+			f.held, f.pr, f.loss.Work, f.checkedOut, f.landed = true, &forge.PR{State: forge.Open}, work, "other", landedNo
 		}, []ReasonKind{RunningCommand, OpenPR, Dirty, Unfinished, Unreferenced, OtherBranch, NotLanded}, nil},
 	} {
 		f := facts{branch: "work", checkedOut: "work", landed: landedYes}

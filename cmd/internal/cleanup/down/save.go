@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/superpowers"
@@ -18,6 +20,9 @@ func (r *removal) save(ctx context.Context) error {
 	p := r.Project
 	if r.lossErr != nil {
 		r.inspectWorktree(ctx) // try again, in case the failure was temporary
+	}
+	for r.loss.Unlock() {
+		r.inspectWorktree(ctx)
 	}
 	if r.lossErr != nil {
 		return r.saveUnreadable(ctx)
@@ -35,6 +40,30 @@ func (r *removal) save(ctx context.Context) error {
 		}
 	}
 	return r.rescue(ctx, r.loss)
+}
+
+// saveLateWork looks at the worktree once more after a rescue, which can take long enough for someone on the host to write to it.
+func (r *removal) saveLateWork(ctx context.Context) error {
+	saved := r.loss
+	if saved.Empty() || r.lossErr != nil {
+		return nil
+	}
+	r.inspectWorktree(ctx)
+	if err := r.checkRemovable(ctx); err != nil || r.lossErr != nil || saved.Same(r.loss) {
+		return err
+	}
+	r.Project.Log.Noticef("the worktree changed while it was being rescued, so it is rescued again")
+	if err := r.rescue(ctx, r.loss); err != nil {
+		return r.explainUnsaved(err)
+	}
+	return nil
+}
+
+func (r *removal) explainUnsaved(err error) error {
+	return refusal.New(refusal.NotRemoved, "the worktree of %s was not removed, because its work could not be saved", r.branch).
+		Because(err).
+		Then("check the free disk space and the permissions of the worktree and of fr's home, then run `%s` again. "+
+			"If it still fails, move or delete those files, or ask the operator for --force --no-preserve", r.CommandLine("down"))
 }
 
 // saveUnreadable saves a worktree that git can't read, for example because its index is damaged. It makes two rescues:
@@ -56,18 +85,25 @@ func (r *removal) saveUnreadable(ctx context.Context) error {
 	return nil
 }
 
-// rescue saves a loss, and reports what was saved and what was left out.
 func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
-	p := r.Project
-	saved, err := rescue.Save(ctx, p.Home, p.Git, rescue.Source{
-		RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch,
-	}, loss)
+	return saveAndReport(ctx, r.Project, loss, rescue.Source{
+		RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch, MayLoseLarge: r.options.Force,
+	})
+}
+
+// saveAndReport saves a loss, and says what was saved and what was left out.
+func saveAndReport(ctx context.Context, p *repo.Project, loss rescue.Loss, from rescue.Source) error {
+	saved, err := rescue.Save(ctx, p.Home, p.Git, from, loss)
 	if err != nil {
 		return err
 	}
-	if saved.ID != "" {
+	if saved.ID != "" && (len(saved.Large) == 0 || len(saved.Commits)+len(saved.Files) > 0) {
 		p.Log.Noticef("rescued %s", cmp.Or(ui.ShortList(append(saved.Commits, saved.Files...)), "its staged changes"))
 		p.Log.Detailf("bring it back with `fr isolation rescue restore %s`", saved.ID)
+	}
+	if len(saved.Large) > 0 {
+		p.Log.Warnf("not copied: %s", ui.ShortList(omissions(saved.Large)))
+		p.Log.Detailf("%s", saved.WhereLarge())
 	}
 	var rebuildable, lost []rescue.Omission
 	for _, omission := range saved.LeftOut {

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"fr/cmd/internal/container"
-	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/session"
@@ -57,42 +55,6 @@ func (s Sweep) isAbandoned(owner state.Locator) bool {
 	gone := !present && err == nil && s.Operator.ProjectAt(owner.GitCommonDir).WorktreeAt(owner.Worktree).CheckMounted(time.Time{}) == nil
 	record, err := state.StoreIn(owner.GitCommonDir).Find(owner.Branch)
 	return gone && s.inScope(owner.GitCommonDir) && (errors.Is(err, fs.ErrNotExist) || (err == nil && record.Worktree != owner.Worktree))
-}
-
-// sweepEngine removes the containers of abandoned workspaces, and the images that no workspace needs.
-func (s Sweep) sweepEngine(ctx context.Context) []Row {
-	groups, err := s.inventory()
-	if err != nil {
-		return []Row{warning(err)}
-	}
-	var rows []Row
-	for _, id := range slices.Sorted(maps.Keys(groups)) {
-		if owner := groups[id].Owner(); !s.recorded[id] && s.isAbandoned(owner) {
-			row := Row{
-				Worktree: owner.Worktree, Branch: owner.Branch, Verdict: Orphan, Detail: "a container without a worktree or a record",
-			}
-			p := s.Operator.ProjectAt(owner.GitCommonDir)
-			orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch, Owner: orphanOwner(row)}
-			rows = append(rows, s.act(row, Reaped, func() error { return orphan.Remove(ctx) }))
-		}
-	}
-	if s.OnlyHere {
-		return rows
-	}
-	home := s.Operator.Home
-	images := image.Store{Engine: s.Operator.Engine, Home: home}
-	unused, err := images.Unused(ctx, s.now, func(id string) bool {
-		present, err := safefs.Exists(string(home.RuntimeOf(id)))
-		return present || err != nil
-	})
-	if err != nil {
-		return append(rows, warning(err))
-	}
-	for _, found := range unused {
-		row := Row{Verdict: DanglingImage, Detail: found.Reference()}
-		rows = append(rows, s.act(row, Removed, func() error { return images.Expire(ctx, found, s.now) }))
-	}
-	return rows
 }
 
 // sweepFolders cleans up the folder of worktrees in fr's home. It removes empty repository folders and finishes
@@ -159,10 +121,3 @@ func (s Sweep) sweepExpired(ctx context.Context) ([]Row, error) {
 	}
 	return nil, errors.Join(err, recoveryErr)
 }
-
-// orphanOwner presents a workspace that is gone in its container's messages.
-type orphanOwner Row
-
-func (o orphanOwner) Name() string { return o.Worktree }
-
-func (orphanOwner) Remedy(container.Action) string { return "fr isolation gc" }

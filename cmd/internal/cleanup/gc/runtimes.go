@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/recovery"
 	"fr/state"
@@ -22,6 +23,9 @@ func (s Sweep) sweepRuntimes(ctx context.Context) ([]Row, error) {
 	runtimes, err := s.Operator.Home.Runtimes()
 	for _, runtime := range runtimes {
 		if s.DryRun || s.recorded[runtime.ID()] || s.now.Sub(safefs.ModTime(string(runtime))) < detachedGrace {
+			continue
+		}
+		if _, left := container.LeftBy(runtime); left { // sweepOrphans comes first, since only this folder says what to remove
 			continue
 		}
 		owner, locatorErr := runtime.Locator()
@@ -52,7 +56,7 @@ func (s Sweep) isUnneeded(runtime state.Runtime) bool {
 		return false
 	}
 	recoveries, err := recovery.Stored(s.Operator.Home)
-	owns := func(r recovery.Record) bool { return state.WorktreeID(r.Worktree) == runtime.ID() }
+	owns := func(r recovery.Record) bool { return r.WorktreeID() == runtime.ID() }
 	if err != nil || len(recoveries.Unreadable) > 0 || slices.ContainsFunc(recoveries.Records, owns) {
 		return false
 	}

@@ -157,6 +157,9 @@ func (s Store) release(ctx context.Context, runID string) error {
 
 // removeAll is like root.RemoveAll, but also removes read-only folders, such as those of Go's module cache.
 func removeAll(root *os.Root, dir string) error {
+	if err := safefs.CheckNoMounts(filepath.Join(root.Name(), dir)); err != nil {
+		return err
+	}
 	if root.RemoveAll(dir) == nil {
 		return nil
 	}

@@ -19,6 +19,10 @@ type Options struct {
 	Disposable func(path string) bool
 	// OnlyHistory leaves out the worktree's files and index, which git may be unable to read.
 	OnlyHistory bool
+	// Glance finds only the uncommitted changes, which is quicker. The result is not fit for Save.
+	Glance bool
+	// EveryEdit makes Loss.Edited cover the files that match their commit too.
+	EveryEdit bool
 }
 
 // Private is the work that only a container's git folder holds.
@@ -31,7 +35,9 @@ type Private struct {
 // Assess finds what removing a linked worktree would lose, and changes nothing. The worktree's folder may be missing.
 // If the checkout has no GitDir, every file counts as uncommitted.
 func Assess(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, options Options) (Loss, error) {
-	a := &assessment{worktree: checkout, options: options, loss: Loss{dir: checkout.Dir}, visited: map[string]bool{}}
+	a := &assessment{
+		worktree: checkout, options: options, loss: Loss{dir: checkout.Dir}, visited: map[string]bool{}, omitted: map[Omission]bool{},
+	}
 	present, err := safefs.Exists(checkout.Dir)
 	if err != nil {
 		return Loss{}, err
@@ -60,6 +66,9 @@ type assessment struct {
 	ignored  []ignoredFile
 	// visited has the git folders of the nested repositories seen so far.
 	visited map[string]bool
+	omitted map[Omission]bool
+	// generated is set while a repository in a rebuildable folder is assessed.
+	generated bool
 }
 
 // addRegistered assesses a worktree that git knows. present says whether its folder exists.
@@ -69,13 +78,18 @@ func (a *assessment) addRegistered(ctx context.Context, repo *gitops.Repo, prese
 		if a.loss.Work, err = a.findUncommitted(ctx, a.worktree, ".", present); err != nil {
 			return err
 		}
+		if err := a.addGitEntry(ctx); err != nil {
+			return err
+		}
 	}
-	tips, err := a.worktree.WorktreeTips(ctx)
-	if err != nil {
-		return err
-	}
-	if err := a.addLostCommits(ctx, repo, tips); err != nil {
-		return err
+	if !a.options.Glance {
+		tips, err := a.worktree.WorktreeTips(ctx)
+		if err != nil {
+			return err
+		}
+		if err := a.addLostCommits(ctx, repo, tips); err != nil {
+			return err
+		}
 	}
 	if dir := a.options.Private.GitDir; dir != "" {
 		if err := a.addSubmoduleHistories(ctx, gitops.Checkout{GitDir: dir}, "."); err != nil {
@@ -104,58 +118,10 @@ func (a *assessment) addLostCommits(ctx context.Context, repo *gitops.Repo, tips
 	return err
 }
 
-// addSubmoduleHistories assesses the submodules that are not checked out, but whose repositories are in owner's git folder.
-func (a *assessment) addSubmoduleHistories(ctx context.Context, owner gitops.Checkout, at string) error {
-	modules, err := owner.Modules()
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(modules)) {
-		if !a.visited[safefs.RealPath(modules[name].GitDir)] {
-			if err := a.addNested(ctx, modules[name], path.Join(at, name)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// addNested assesses a submodule or another repository inside the worktree.
-func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at string) error {
-	a.visited[safefs.RealPath(checkout.GitDir)] = true
-	work, err := a.findUncommitted(ctx, checkout, at, checkout.Dir != "")
-	if err != nil {
-		return err
-	}
-	if !a.worktree.Encloses(checkout) && !(gitops.Checkout{GitDir: a.options.Private.GitDir}).Encloses(checkout) {
-		work.checkout = gitops.Checkout{}
-		if checkout.Dir != "" {
-			a.loss.ForeignWorktrees = append(a.loss.ForeignWorktrees, at)
-		}
-	} else {
-		tips, fetched, err := checkout.RepositoryTips(ctx)
-		if err != nil {
-			return err
-		}
-		unheld, err := checkout.Unheld(ctx, commitsOf(tips.Named, tips.Incidental), fetched, false)
-		if err != nil {
-			return err
-		}
-		work.Commits, work.Incidental = selectLostTips(tips, unheld)
-		if err := a.addSubmoduleHistories(ctx, checkout, at); err != nil {
-			return err
-		}
-	}
-	if work.Unsaved() || len(work.Incidental) > 0 {
-		a.loss.Nested = append(a.loss.Nested, Nested{Path: at, Work: work})
-	}
-	return nil
-}
-
 // findUncommitted returns the uncommitted work of one repository. It also records the repository's files to save, and
 // assesses every repository inside it.
 func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checkout, at string, present bool) (work Work, err error) {
-	work.checkout = checkout
+	work.checkout, work.Generated = checkout, a.generated
 	if work.Operation, err = checkout.Unfinished(); err != nil {
 		return work, err
 	}
@@ -175,14 +141,24 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 		if change.Kind == gitops.Untracked && a.options.isDisposable(change.Path) {
 			continue
 		}
+		if change.Kind == gitops.Untracked && a.generated { // tools leave whole environments in their clones
+			survey.Ignored = append(survey.Ignored, strings.TrimPrefix(change.Path, at+"/"))
+			continue
+		}
 		work.Changes = append(work.Changes, change)
+		a.noteEdit(&a.loss.Edited, change.Path)
 		if a.checkReadable(change.Path) {
 			a.loss.files = append(a.loss.files, change.Path)
 		}
 	}
-	inner, err := a.findIgnoredAndNested(at, survey.Ignored)
+	inner, rebuildables, err := a.findIgnoredAndNested(at, survey.Ignored)
 	if err != nil {
 		return work, err
+	}
+	for _, name := range rebuildables {
+		if err := a.addGenerated(ctx, name); err != nil {
+			return work, err
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(inner)) {
 		if err := a.addNested(ctx, inner[name], name); err != nil {
@@ -192,7 +168,6 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 	for _, name := range survey.Submodules {
 		name = path.Join(at, name)
 		if _, checkedOut := inner[name]; checkedOut {
-			a.loss.Submodules = append(a.loss.Submodules, name)
 			continue
 		}
 		// git reports nothing in the folder of a submodule that is not checked out.
@@ -201,7 +176,7 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 			return work, err
 		}
 		if len(loose) > 0 {
-			a.loss.Nested = append(a.loss.Nested, Nested{Path: name, Work: Work{Changes: loose}})
+			a.loss.Nested = append(a.loss.Nested, Nested{Path: name, Work: Work{Changes: loose, Generated: a.generated}})
 		}
 	}
 	return work, nil

@@ -110,6 +110,23 @@ func TestAssess(t *testing.T) {
 			cd s; git init -q -b x; git add n; git commit -qm x`,
 			"s: commit refs/heads/x", true},
 		{"worktree of another repository", `git -C "$LIB" worktree add -q "$PWD/scratch/w"`, "", false},
+		{"detached commit in a worktree of another repository", `git -C "$LIB" worktree add -q --detach "$PWD/scratch/w"
+			git -C scratch/w commit -q --allow-empty -m x`, "scratch/w: commit HEAD", true},
+		{"detached commit in an outside worktree of a clone", `git clone -q "$LIB" scratch/c
+			git -C scratch/c worktree add -q --detach "$HOME/w"; git -C "$HOME/w" commit -q --allow-empty -m x`,
+			"scratch/c: commit worktrees/w/HEAD", true},
+		{"repository in place of .git", `rm .git; git init -q -b x; git commit -q --allow-empty -m x`,
+			"replaced-git: commit refs/heads/x", true},
+		{"empty repository in place of .git", `rm .git; git init -q`, "", false},
+		{"damaged repository in place of .git", `rm .git; mkdir -p .git/objects; echo >.git/objects/x`, "ignored .git/objects/x", false},
+		{"clone of a tag in a rebuildable folder", `git -C "$LIB" tag v1; git clone -q --depth 1 -b v1 "file://$LIB" node_modules/a/c`,
+			"rebuildable node_modules/", false},
+		{"commit in a rebuildable folder", `git clone -q "$LIB" node_modules/a/c; git -C node_modules/a/c commit -q --allow-empty -m x`,
+			"node_modules/a/c: commit refs/heads/main; rebuildable node_modules/", true},
+		{"edits in a rebuildable folder", `git clone -q "$LIB" node_modules/c; echo two >node_modules/c/a; echo >node_modules/c/n`,
+			"node_modules/c: modified node_modules/c/a; ignored node_modules/c/n; rebuildable node_modules/", false},
+		{"bare repository in a rebuildable folder", `git init -q --bare --template= node_modules/b; echo >node_modules/.git`,
+			"ignored node_modules/b/HEAD; ignored node_modules/b/config; rebuildable node_modules/", false},
 		{"link to a folder outside", `ln -s "$LIB" out.log`, "ignored out.log", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -118,6 +135,9 @@ func TestAssess(t *testing.T) {
 			loss := f.assess(rescue.Options{Disposable: func(name string) bool { return name == "marker.log" }})
 			if got := describe(loss); got != c.want || loss.Unsaved() != c.unsaved {
 				t.Errorf("got %q, unsaved %v\nwant %q, unsaved %v", got, loss.Unsaved(), c.want, c.unsaved)
+			}
+			if glance := f.assess(rescue.Options{Glance: true}); glance.Dirty() != loss.Dirty() {
+				t.Errorf("dirty at a glance: %v, in full: %v", glance.Dirty(), loss.Dirty())
 			}
 			if got := len(loss.Irreplaceable()) > 0; got != (c.name == "too large") {
 				t.Errorf("irreplaceable: %v", loss.Irreplaceable())

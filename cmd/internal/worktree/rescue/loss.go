@@ -3,7 +3,11 @@ package rescue
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
+	"time"
 
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
@@ -20,14 +24,27 @@ type Work struct {
 	// saved, but are not a reason to refuse a removal.
 	Incidental []gitops.Tip
 
+	// Generated marks a repository that a tool made in a rebuildable folder. Its Changes are saved, but like ignored files they are not a
+	// reason to refuse a removal.
+	Generated bool
+
 	// checkout has no GitDir if the repository's history is stored outside the worktree, and so survives its removal.
 	checkout gitops.Checkout
 }
 
 // Unsaved reports whether the work is a reason to refuse a removal.
 func (w Work) Unsaved() bool {
-	return len(w.Changes)+len(w.Commits) > 0 || w.Operation != gitops.NoOperation
+	return w.Dirty() || len(w.Commits) > 0 || w.Operation != gitops.NoOperation
 }
+
+// Dirty reports whether there are uncommitted changes that are a reason to refuse a removal.
+func (w Work) Dirty() bool { return len(w.Changes) > 0 && !w.Generated }
+
+// ReplacedGit is the Path of a repository that has taken the place of the worktree's .git file. It is restored to a folder of that name.
+const ReplacedGit = "replaced-git"
+
+// Lock is a `git worktree lock` on a worktree inside the one that is assessed.
+type Lock struct{ Path, Reason string }
 
 // Nested is the work in a submodule or another repository inside the worktree.
 type Nested struct {
@@ -39,7 +56,8 @@ type Nested struct {
 // Reason is why something is not saved.
 type Reason string
 
-// A package manager or build tool can recreate what is Rebuildable. Anything else that is left out is lost.
+// A package manager or build tool can recreate what is Rebuildable. What is TooLarge is not copied, but Save keeps it for a while
+// if it can. Anything else that is left out is lost.
 const (
 	Rebuildable Reason = "rebuildable"
 	TooLarge    Reason = "too-large"
@@ -69,15 +87,56 @@ type Loss struct {
 	Nested []Nested
 	// ForeignWorktrees lists the checkouts inside the worktree whose repository is elsewhere, such as those of `git worktree add`.
 	ForeignWorktrees []string
-	// Submodules are those that are checked out, whether or not they have work to save.
-	Submodules []string
+	Locks            []Lock
 	// Ignored is the ignored files to save.
 	Ignored []string
 	LeftOut []Omission
+	// Edited is when an uncommitted file last changed, and IgnoredEdited is the same for an ignored file outside the rebuildable folders.
+	Edited, IgnoredEdited time.Time
 
 	dir string
-	// files is the uncommitted files to save, at any depth.
-	files []string
+	// files is the uncommitted files to save, at any depth. large is the ignored files past IgnoredLimit.
+	files, large []string
+}
+
+// Dirty reports whether there are uncommitted changes, at any depth, that are a reason to refuse a removal.
+func (l Loss) Dirty() bool {
+	return l.Work.Dirty() || slices.ContainsFunc(l.Nested, func(n Nested) bool { return n.Dirty() })
+}
+
+// Same reports whether a later assessment found nothing new.
+func (l Loss) Same(later Loss) bool {
+	return l.Edited.Equal(later.Edited) && l.IgnoredEdited.Equal(later.IgnoredEdited) && slices.Equal(l.files, later.files) &&
+		slices.Equal(l.Ignored, later.Ignored) && slices.Equal(l.Commits, later.Commits) &&
+		slices.EqualFunc(l.Nested, later.Nested, func(a, b Nested) bool { return slices.Equal(a.Commits, b.Commits) })
+}
+
+// Omitted returns what a rescue would leave out for one reason.
+func (l Loss) Omitted(reason Reason) []Omission {
+	return slices.DeleteFunc(slices.Clone(l.LeftOut), func(o Omission) bool { return o.Reason != reason })
+}
+
+// Unlock gives the owner the permission to read what is Unreadable, and reports whether that changed anything.
+func (l Loss) Unlock() (changed bool) {
+	root, err := os.OpenRoot(l.dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	for _, omission := range l.Omitted(Unreadable) {
+		name, needed := path.Clean(omission.Path), fs.FileMode(0o400)
+		if _, err := root.Lstat(name); err != nil { // its folder can be listed, but not entered
+			name = path.Dir(name)
+		}
+		info, err := root.Lstat(name)
+		if err == nil && info.IsDir() {
+			needed = 0o700
+		}
+		if err == nil && info.Mode()&needed != needed && root.Chmod(name, info.Mode().Perm()|needed) == nil {
+			changed = true
+		}
+	}
+	return changed
 }
 
 // Unsaved reports whether there is work, at any depth, that is a reason to refuse a removal.
@@ -87,7 +146,7 @@ func (l Loss) Unsaved() bool {
 
 // Empty reports whether there is nothing to save.
 func (l Loss) Empty() bool {
-	return len(l.Changes)+len(l.Commits)+len(l.Incidental)+len(l.Nested)+len(l.Ignored)+len(l.files) == 0
+	return len(l.Changes)+len(l.Commits)+len(l.Incidental)+len(l.Nested)+len(l.Ignored)+len(l.files)+len(l.large) == 0
 }
 
 // Without returns the loss that remains when a snapshot already holds the worktree's HEAD and the files in held.
@@ -95,6 +154,7 @@ func (l Loss) Without(held snapshot.Files) Loss {
 	isHeld := func(name string) bool { return held[name].Exists() }
 	l.files = slices.DeleteFunc(slices.Clone(l.files), isHeld)
 	l.Ignored = slices.DeleteFunc(slices.Clone(l.Ignored), isHeld)
+	l.large = slices.DeleteFunc(slices.Clone(l.large), isHeld)
 	l.Commits = slices.DeleteFunc(slices.Clone(l.Commits), func(tip gitops.Tip) bool { return tip.Name == "HEAD" })
 	l.Changes = nil
 	return l

@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // Restored says what Restore did.
@@ -25,6 +26,8 @@ type Restored struct {
 	UnrestoredTips []gitops.Tip
 	// CopiesIn is the folder with the saved version of each conflict.
 	CopiesIn string
+	// LargeIn is the folder with the files that were too large to copy, or "". Restore leaves them there.
+	LargeIn string
 }
 
 // Branch is a branch made for rescued commits.
@@ -45,6 +48,9 @@ func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.
 	saved, err := snapshot.ReadJSON[contents](filepath.Join(rescue.Dir, contentsName))
 	if err != nil {
 		return r.result, err
+	}
+	if present, _ := safefs.Exists(filepath.Join(rescue.Dir, largeName)); present {
+		r.result.LargeIn = filepath.Join(rescue.Dir, largeName)
 	}
 	copies, err := snapshot.Open(r.result.CopiesIn, gitops.SHA1)
 	if err != nil {
@@ -195,6 +201,9 @@ func (r *restorer) addBranches(ctx context.Context, to gitops.Checkout, h histor
 		return nil
 	}
 	if err := to.AddPack(ctx, filepath.Join(r.rescue.Dir, h.Pack)); err != nil {
+		return err
+	}
+	if err := copyLFS(r.rescue.Dir, h.lfsFolder(), to.GitDir, lfsObjects); err != nil {
 		return err
 	}
 	for _, tip := range h.Tips {

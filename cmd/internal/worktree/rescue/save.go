@@ -3,6 +3,7 @@ package rescue
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
@@ -29,6 +31,14 @@ type Saved struct {
 	// Commits describes each tip of history, such as "1a2b3c4d5e (HEAD) in vendor/lib".
 	Commits []string
 	LeftOut []Omission
+	// Large is what was too large to copy, and is kept in the folder LargeIn for LargeLifetime.
+	Large   []Omission
+	LargeIn string
+}
+
+// WhereLarge says where the large files are, and for how long.
+func (s Saved) WhereLarge() string {
+	return fmt.Sprintf("that data stays in %s for %d days", s.LargeIn, LargeLifetime/(24*time.Hour))
 }
 
 // Source is the worktree that a rescue is taken from.
@@ -36,6 +46,8 @@ type Source struct {
 	RepoRoot, Worktree string
 	// Branch is "" for a recovery's worktree.
 	Branch string
+	// MayLoseLarge lets Save succeed although it can't keep the files that are too large to copy.
+	MayLoseLarge bool
 }
 
 // Save copies a loss to a new rescue and verifies the copy. The rescue becomes visible to List only after that.
@@ -57,6 +69,12 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	if err := s.addAll(ctx, repo, from.Branch, loss); err != nil {
 		return saved, fmt.Errorf("rescue the work in %s: %w", loss.dir, err)
 	}
+	if err := linkLarge(loss, filepath.Join(dir, largeName)); err != nil && !from.MayLoseLarge {
+		return saved, fmt.Errorf("keep %s: %w", ui.ShortList(loss.large), err)
+	} else if err == nil && len(loss.large) > 0 {
+		saved.Large, saved.LargeIn = loss.Omitted(TooLarge), filepath.Join(rescuesFolder(home), id, largeName)
+		saved.LeftOut = slices.DeleteFunc(slices.Clone(loss.LeftOut), func(o Omission) bool { return o.Reason == TooLarge })
+	}
 	saved.Files = s.files.Names()
 	for _, name := range saved.Files {
 		s.Files = append(s.Files, savedFile{
@@ -68,7 +86,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 			saved.Commits = append(saved.Commits, fmt.Sprintf("%s (%s)%s", tip.ID.Short(), tip.Name, inFolder(string(history.Path))))
 		}
 	}
-	if len(s.Files)+len(s.Histories)+len(s.Deleted) == 0 {
+	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 {
 		return saved, nil
 	}
 	if err := snapshot.WriteJSON(filepath.Join(dir, contentsName), s.contents); err != nil {
@@ -82,6 +100,21 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	}
 	saved.ID = id
 	return saved, os.Rename(dir, filepath.Join(rescuesFolder(home), id))
+}
+
+// linkLarge gives each file that is too large to copy a second name under dir, which takes no time and no more space. That works only
+// within one file system.
+func linkLarge(loss Loss, dir string) error {
+	for _, name := range loss.large {
+		kept := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
+			return err
+		}
+		if err := os.Link(filepath.Join(loss.dir, name), kept); err != nil && !safefs.IsAbsent(err) {
+			return errors.Unwrap(err)
+		}
+	}
+	return nil
 }
 
 func inFolder(dir string) string {
@@ -159,7 +192,10 @@ func (s *saver) addNested(ctx context.Context, nested Nested) (err error) {
 	if h.Shallow, err = nested.checkout.ShallowRoots(); err != nil {
 		return err
 	}
-	return s.addHistory(ctx, nested.checkout, h, nil)
+	if err := s.addHistory(ctx, nested.checkout, h, nil); err != nil || len(h.Tips) == 0 {
+		return err
+	}
+	return copyLFS(nested.checkout.GitDir, lfsObjects, s.dir, s.Histories[len(s.Histories)-1].lfsFolder())
 }
 
 func (s *saver) addHistory(ctx context.Context, from gitops.Checkout, h history, exclude []gitops.OID) error {

@@ -16,14 +16,19 @@ import (
 	"fr/state/safefs"
 )
 
-// Lifetime is how long a rescue is kept.
-const Lifetime = 30 * 24 * time.Hour
+const (
+	// Lifetime is how long a rescue is kept.
+	Lifetime = 30 * 24 * time.Hour
+	// LargeLifetime is how long it keeps the ignored files past IgnoredLimit. Most are the output of builds, and would fill the disk.
+	LargeLifetime = 3 * 24 * time.Hour
+)
 
 // The parts of a rescue's folder.
 const (
 	manifestName = "rescue.json"
 	contentsName = "contents.json"
 	filesName    = "files"
+	largeName    = "large"
 	// unfinishedPrefix starts the folder name of a rescue that is being created or removed.
 	unfinishedPrefix = "."
 )
@@ -148,11 +153,11 @@ func (l Listing) notFound(format, name string) error {
 	return failure
 }
 
-// Expire removes the rescues that are older than Lifetime, and returns them. It also removes the unfinished folders of
-// a Save that was killed. It never removes a rescue whose manifest can't be read.
+// Expire removes the rescues that are older than Lifetime, and returns them. It also removes the large files that are older than
+// LargeLifetime, and the unfinished folders of a Save that was killed. It never removes a rescue whose manifest can't be read.
 func Expire(home state.Home, now time.Time, dryRun bool) ([]Rescue, error) {
 	listing, err := List(home)
-	expired := slices.DeleteFunc(listing.Rescues, func(r Rescue) bool { return now.Sub(r.CreatedAt) <= Lifetime })
+	expired := slices.DeleteFunc(slices.Clone(listing.Rescues), func(r Rescue) bool { return now.Sub(r.CreatedAt) <= Lifetime })
 	if err != nil || dryRun {
 		return expired, err
 	}
@@ -160,6 +165,11 @@ func Expire(home state.Home, now time.Time, dryRun bool) ([]Rescue, error) {
 		trash := filepath.Join(rescuesFolder(home), unfinishedPrefix+rescue.ID)
 		if err := errors.Join(os.Rename(rescue.Dir, trash), os.RemoveAll(trash)); err != nil {
 			return expired[:i], err
+		}
+	}
+	for _, rescue := range listing.Rescues {
+		if now.Sub(rescue.CreatedAt) > LargeLifetime {
+			err = errors.Join(err, safefs.RemoveTree(filepath.Join(rescue.Dir, largeName)))
 		}
 	}
 	entries, _ := os.ReadDir(rescuesFolder(home)) // List has just read it

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -17,36 +20,6 @@ import (
 
 // IgnoredLimit is the total size, in bytes, of the ignored files that a rescue saves.
 const IgnoredLimit = 100 << 20
-
-// rebuildable lists the names of folders that a package manager or build tool generates. Names such as build and out
-// are not listed, because people keep their own files in such folders.
-var rebuildable = []string{
-	"node_modules", "bower_components", ".pnpm-store", ".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache", ".vite",
-	".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".eggs",
-	"target", ".gradle", ".cache", ".ccache", ".dart_tool", ".stack-work", "dist-newstyle", "_build", ".zig-cache", "DerivedData", "Pods",
-}
-
-// toolFiles covers the rebuildable names that are also ordinary words. For each, it lists the files that prove that a
-// tool generated the folder. The paths are relative to that folder.
-var toolFiles = map[string][]string{
-	"target": {"CACHEDIR.TAG", "../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj"},
-	"venv":   {"pyvenv.cfg"},
-	"Pods":   {"Manifest.lock"},
-}
-
-// isToolFolder reports whether a folder is rebuildable although no ignore rule names it. The name alone is not always
-// enough, because data/target or src/target may hold the user's own files.
-func (a *assessment) isToolFolder(dir string) bool {
-	name := path.Base(dir)
-	proofs, plainWord := toolFiles[name]
-	if !plainWord {
-		return slices.Contains(rebuildable, name)
-	}
-	return slices.ContainsFunc(proofs, func(proof string) bool {
-		present, _ := safefs.Exists(filepath.Join(a.worktree.Dir, dir, proof))
-		return present
-	})
-}
 
 type ignoredFile struct {
 	name string
@@ -77,17 +50,19 @@ func (a *assessment) walk(dir string, visit func(name string, entry fs.DirEntry)
 	})
 }
 
-// findIgnoredAndNested records the ignored files of one repository, and returns the repositories nested directly in it.
-// It walks the folder because git does not list a repository that is in an ignored folder, or whose folder has tracked
-// files.
-func (a *assessment) findIgnoredAndNested(at string, ignoredEntries []string) (map[string]gitops.Checkout, error) {
+// findIgnoredAndNested records the ignored files of one repository, and returns the repositories nested directly in it
+// and its rebuildable folders. It walks the folder because git does not list a repository that is in an ignored folder,
+// or whose folder has tracked files.
+func (a *assessment) findIgnoredAndNested(
+	at string, ignoredEntries []string,
+) (inner map[string]gitops.Checkout, rebuildables []string, err error) {
 	ignored := map[string]bool{}
 	for _, entry := range ignoredEntries {
 		ignored[joinKeepingSlash(at, entry)] = true
 	}
-	inner := map[string]gitops.Checkout{}
+	inner = map[string]gitops.Checkout{}
 	within := "" // the ignored folder that the walk is in
-	err := a.walk(at, func(name string, entry fs.DirEntry) error {
+	err = a.walk(at, func(name string, entry fs.DirEntry) error {
 		if name == path.Join(at, ".git") {
 			return skipEntry(entry)
 		}
@@ -104,12 +79,16 @@ func (a *assessment) findIgnoredAndNested(at string, ignoredEntries []string) (m
 			if within != "" || ignored[name] {
 				return a.addIgnored(name, cmp.Or(within, name), entry)
 			}
+			if a.options.EveryEdit {
+				a.noteEdit(&a.loss.Edited, name)
+			}
 			return nil
 		}
 		// Some tools put a .gitignore in their folder that ignores everything in it.
 		namedByRule := ignored[name] || ignored[name+".gitignore"]
 		if (namedByRule && slices.Contains(rebuildable, entry.Name())) || (within != "" && a.isToolFolder(name)) {
 			a.leaveOut(Omission{Path: name, Reason: Rebuildable})
+			rebuildables = append(rebuildables, name)
 			return fs.SkipDir
 		}
 		if nested, err := a.worktree.Nested(name); err == nil && nested.IsRepository() {
@@ -121,7 +100,7 @@ func (a *assessment) findIgnoredAndNested(at string, ignoredEntries []string) (m
 		}
 		return nil
 	})
-	return inner, err
+	return inner, rebuildables, err
 }
 
 // skipEntry is what a walk function returns to skip one entry. For a file, fs.SkipDir would skip its siblings too.
@@ -133,16 +112,40 @@ func skipEntry(entry fs.DirEntry) error {
 }
 
 func (a *assessment) addIgnored(name, within string, entry fs.DirEntry) error {
-	if !isFileOrLink(entry) || a.options.isDisposable(name) || !a.checkReadable(name) {
+	if a.options.Glance || !isFileOrLink(entry) || a.options.isDisposable(name) || !a.checkReadable(name) {
 		return nil
 	}
 	info, err := entry.Info()
 	if err == nil {
 		a.ignored = append(a.ignored, ignoredFile{name: name, size: info.Size(), entry: within})
+		keepLatest(&a.loss.IgnoredEdited, info.ModTime())
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
+}
+
+// addIgnoredFolder treats everything in a folder as ignored files.
+func (a *assessment) addIgnoredFolder(dir string) error {
+	return a.walk(dir, func(name string, entry fs.DirEntry) error { return a.addIgnored(name, dir+"/", entry) })
+}
+
+// noteEdit brings latest up to the time at which a file was written or, if it is gone, at which its folder last changed.
+func (a *assessment) noteEdit(latest *time.Time, name string) {
+	for ; name != "."; name = path.Dir(name) {
+		if info, err := os.Lstat(filepath.Join(a.worktree.Dir, name)); err == nil {
+			keepLatest(latest, info.ModTime())
+			return
+		}
+	}
+	keepLatest(latest, safefs.ModTime(a.worktree.Dir))
+}
+
+// keepLatest ignores a time in the future, which would keep a workspace from ever being idle.
+func keepLatest(latest *time.Time, edited time.Time) {
+	if edited.After(*latest) && time.Until(edited) < time.Minute {
+		*latest = edited
+	}
 }
 
 // isFileOrLink is false for a folder, and for a socket, pipe or device, which has no data to save.
@@ -156,6 +159,12 @@ func (a *assessment) addLooseFiles(dir string) ([]gitops.Change, error) {
 		switch {
 		case entry.IsDir() && a.isToolFolder(name) && !strings.Contains("/"+name, "/.git/"):
 			a.leaveOut(Omission{Path: name + "/", Reason: Rebuildable})
+			checkouts, gitDirs := a.findRepositories(name)
+			for _, repository := range append(gitDirs, slices.Sorted(maps.Keys(checkouts))...) {
+				if err := a.addIgnoredFolder(repository); err != nil {
+					return err
+				}
+			}
 			return fs.SkipDir
 		case !isFileOrLink(entry), name == path.Join(dir, ".git"), a.options.isDisposable(name):
 			return nil
@@ -181,7 +190,8 @@ func (a *assessment) checkReadable(name string) bool {
 }
 
 func (a *assessment) leaveOut(omission Omission) {
-	if !slices.Contains(a.loss.LeftOut, omission) {
+	if !a.omitted[omission] {
+		a.omitted[omission] = true
 		a.loss.LeftOut = append(a.loss.LeftOut, omission)
 	}
 }
@@ -196,6 +206,7 @@ func (a *assessment) chooseIgnored() {
 		total += file.size
 		if total > IgnoredLimit {
 			excess[file.entry] += file.size
+			a.loss.large = append(a.loss.large, file.name)
 		} else {
 			a.loss.Ignored = append(a.loss.Ignored, file.name)
 		}

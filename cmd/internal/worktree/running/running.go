@@ -1,0 +1,106 @@
+// Package running keeps a note of each command that fr starts for a worktree, so that the command can still be found, and ended,
+// after that fr has been killed or has replaced itself with the command.
+package running
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"fr/runner"
+	"fr/state"
+)
+
+// Variable is in the environment of a command on the host. Its value is the command's token.
+const Variable = "FR_COMMAND"
+
+const (
+	// maxTitle is how many characters of a command line are noted.
+	maxTitle = 60
+	// maxNotes is how many notes may pile up before Begin clears those of the commands that have ended on the host.
+	maxNotes = 64
+)
+
+// Notes is a folder with one file for each command. No container can reach it.
+type Notes string
+
+// In returns the notes of the worktree with that runtime folder.
+func In(runtime state.Runtime) Notes { return Notes(runtime.File("commands")) }
+
+// Note describes one command.
+type Note struct {
+	Version   int       `json:"version"`
+	Token     string    `json:"token"`
+	Title     string    `json:"title"`
+	StartedAt time.Time `json:"started_at"`
+	// Starter is the fr that started the command. If that fr replaced itself, it is the command.
+	Starter runner.ProcessID `json:"starter"`
+	// Session is the one that a command on the host stays in. It is 0 if the command gets its own.
+	Session int `json:"session,omitempty"`
+	// Container is the id of the container that the command runs in, or "". PID is its process there, once that is known.
+	Container string `json:"container,omitempty"`
+	PID       string `json:"pid,omitempty"`
+
+	notes Notes
+}
+
+// Begin notes a command that is about to start on the host, in fr's session.
+func (n Notes) Begin(args []string) Note { return n.begin(args, func(*Note) {}) }
+
+// BeginInOwnSession is like Begin, for a command that gets a session of its own.
+func (n Notes) BeginInOwnSession(args []string) Note {
+	return n.begin(args, func(note *Note) { note.Session = 0 })
+}
+
+// BeginInContainer notes a command that is about to start in a container.
+func (n Notes) BeginInContainer(container string, args []string) Note {
+	return n.begin(args, func(note *Note) { note.Session, note.Container = 0, container })
+}
+
+// begin ignores failures, because a command must be able to start on a full disk. The workspace's hold still covers it.
+func (n Notes) begin(args []string, adjust func(*Note)) Note {
+	self, _ := runner.Self()
+	title := []rune(strings.Join(strings.Fields(strings.Join(args, " ")), " "))
+	if len(title) > maxTitle {
+		title = append(title[:maxTitle-1], '…')
+	}
+	note := Note{
+		Version: state.Version, Token: rand.Text(), Title: string(title), StartedAt: time.Now().UTC(),
+		Starter: self.ProcessID, Session: self.Session, notes: n,
+	}
+	adjust(&note)
+	if entries, err := os.ReadDir(string(n)); err != nil {
+		_ = os.Mkdir(string(n), 0o700)
+	} else if len(entries) >= maxNotes {
+		_, _ = n.List(func(Note) (bool, error) { return true, nil })
+	}
+	note.write()
+	return note
+}
+
+// Started adds the id of the command's process in its container.
+func (n Note) Started(pid string) {
+	n.PID = pid
+	n.write()
+}
+
+// write does not wait for the disk, since no command outlives a crash of the machine.
+func (n Note) write() {
+	if data, err := json.Marshal(n); err == nil && os.WriteFile(n.path()+".new", data, 0o600) == nil {
+		_ = os.Rename(n.path()+".new", n.path())
+	}
+}
+
+func (n Note) path() string { return filepath.Join(string(n.notes), n.Token+".json") }
+
+// Env returns the NAME=value entry by which the processes of a command on the host are known.
+func (n Note) Env() string { return Variable + "=" + n.Token }
+
+// Forget deletes the note of a command that has ended.
+func (n Note) Forget() { _ = os.Remove(n.path()) }
+
+// ContainerStarts deletes the notes of the commands that ran in a container before it stopped. New processes will get their ids.
+func (n Notes) ContainerStarts() { _, _ = n.List(func(Note) (bool, error) { return false, nil }) }

@@ -1,0 +1,34 @@
+package runner
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func listPIDs() ([]int, error) {
+	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	pids := make([]int, len(all))
+	for i := range all {
+		pids[i] = int(all[i].Proc.P_pid)
+	}
+	return pids, err
+}
+
+func readProcess(pid int) (ProcessInfo, error) {
+	const zombie = 5
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ProcessInfo{}, err
+	} else if info.Proc.P_stat == zombie {
+		return ProcessInfo{}, os.ErrProcessDone
+	}
+	id := ProcessID{PID: pid, Start: uint64(info.Proc.P_starttime.Nano())}
+	return ProcessInfo{ProcessID: id, ignored: uint64(info.Proc.P_sigignore)}, nil
+}
+
+// readEnviron returns the arguments too, before the variables.
+func readEnviron(pid int) []byte {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid) // that of another user's process can't be read
+	return data
+}

@@ -1,0 +1,41 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+func listPIDs() ([]int, error) {
+	entries, err := os.ReadDir("/proc")
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
+func readProcess(pid int) (ProcessInfo, error) {
+	// These are the places of three fields in the stat file, counted from the end of the program's name.
+	const state, start, ignored = 0, 19, 30
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return ProcessInfo{}, err
+	}
+	fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
+	if len(fields) <= ignored || fields[state] == "Z" {
+		return ProcessInfo{}, os.ErrProcessDone
+	}
+	started, startErr := strconv.ParseUint(fields[start], 10, 64)
+	mask, maskErr := strconv.ParseUint(fields[ignored], 10, 64)
+	return ProcessInfo{ProcessID: ProcessID{PID: pid, Start: started}, ignored: mask}, errors.Join(startErr, maskErr)
+}
+
+func readEnviron(pid int) []byte {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // that of another user's process can't be read
+	return data
+}
