@@ -49,7 +49,10 @@ func (r *removal) saveLateWork(ctx context.Context) error {
 		return nil
 	}
 	r.inspectWorktree(ctx)
-	if err := r.checkRemovable(ctx); err != nil || r.lossErr != nil || saved.Same(r.loss) {
+	if r.lossErr == nil && saved.Same(r.loss) {
+		return nil
+	}
+	if err := r.checkRemovable(ctx); err != nil || r.lossErr != nil {
 		return err
 	}
 	r.Project.Log.Noticef("the worktree changed while it was being rescued, so it is rescued again")
