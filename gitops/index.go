@@ -67,6 +67,9 @@ func (c Checkout) Pristine(ctx context.Context) (map[string]Entry, error) {
 type uncheckedPaths struct{ assumed, skipped, submodules []string }
 
 func (c Checkout) findUnchecked(ctx context.Context, g git) (uncheckedPaths, error) {
+	if c.hasPlainIndex() {
+		return uncheckedPaths{}, nil
+	}
 	listing, err := parseListing(g.run(ctx, "ls-files", "-z", "-v", "--stage"))
 	var paths uncheckedPaths
 	for _, entry := range listing.Index {

@@ -36,7 +36,7 @@ func TestReasonsToKeep(t *testing.T) {
 		{"a command without a hold", func(f *facts) { f.commands = []running.Command{{Orphaned: true}} }, []ReasonKind{RunningCommand}, nil},
 		{"unknown whether a command runs", func(f *facts) { f.commandsErr = broken }, []ReasonKind{Unverifiable}, nil},
 		{"edits in a tool's clone", func(f *facts) {
-			f.loss.Nested = []rescue.Nested{{Path: ".venv/src/x", Work: rescue.Work{Changes: work.Changes, Generated: true}}}
+			f.loss.Nested = []rescue.Nested{{Path: ".venv/src/x", Work: rescue.Work{Changes: work.Changes, SaveOnly: true}}}
 		}, nil, nil},
 		{"unknown whether landed", func(f *facts) { f.landed, f.landedErr = landedUnknown, broken }, []ReasonKind{Unverifiable}, nil},
 		{"unreadable worktree", func(f *facts) { f.lossErr = broken }, []ReasonKind{Unverifiable}, nil},

@@ -67,8 +67,8 @@ type assessment struct {
 	// visited has the git folders of the nested repositories seen so far.
 	visited map[string]bool
 	omitted map[Omission]bool
-	// generated is set while a repository in a rebuildable folder is assessed.
-	generated bool
+	// saveOnly is the Work.SaveOnly of the repository that is being assessed.
+	saveOnly bool
 }
 
 // addRegistered assesses a worktree that git knows. present says whether its folder exists.
@@ -121,7 +121,7 @@ func (a *assessment) addLostCommits(ctx context.Context, repo *gitops.Repo, tips
 // findUncommitted returns the uncommitted work of one repository. It also records the repository's files to save, and
 // assesses every repository inside it.
 func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checkout, at string, present bool) (work Work, err error) {
-	work.checkout, work.Generated = checkout, a.generated
+	work.checkout, work.SaveOnly = checkout, a.saveOnly
 	if work.Operation, err = checkout.Unfinished(); err != nil {
 		return work, err
 	}
@@ -141,7 +141,7 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 		if change.Kind == gitops.Untracked && a.options.isDisposable(change.Path) {
 			continue
 		}
-		if change.Kind == gitops.Untracked && a.generated { // tools leave whole environments in their clones
+		if change.Kind == gitops.Untracked && a.saveOnly { // tools leave whole environments in their clones
 			survey.Ignored = append(survey.Ignored, strings.TrimPrefix(change.Path, at+"/"))
 			continue
 		}
@@ -151,7 +151,7 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 			a.loss.files = append(a.loss.files, change.Path)
 		}
 	}
-	inner, rebuildables, err := a.findIgnoredAndNested(at, survey.Ignored)
+	inner, rebuildables, err := a.findIgnoredAndNested(at, survey)
 	if err != nil {
 		return work, err
 	}
@@ -161,7 +161,11 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(inner)) {
-		if err := a.addNested(ctx, inner[name], name); err != nil {
+		// Otherwise it is in a tracked folder, whose files the outer repository answers for.
+		relative := strings.TrimPrefix(name, at+"/")
+		separate := inner[name].ignored || slices.Contains(survey.Submodules, relative) ||
+			slices.Contains(survey.Changes, gitops.Change{Path: relative + "/", Kind: gitops.Untracked})
+		if err := a.addNested(ctx, inner[name].Checkout, name, a.saveOnly || !separate); err != nil {
 			return work, err
 		}
 	}
@@ -176,7 +180,7 @@ func (a *assessment) findUncommitted(ctx context.Context, checkout gitops.Checko
 			return work, err
 		}
 		if len(loose) > 0 {
-			a.loss.Nested = append(a.loss.Nested, Nested{Path: name, Work: Work{Changes: loose, Generated: a.generated}})
+			a.loss.Nested = append(a.loss.Nested, Nested{Path: name, Work: Work{Changes: loose, SaveOnly: a.saveOnly}})
 		}
 	}
 	return work, nil

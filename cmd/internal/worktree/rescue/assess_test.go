@@ -75,6 +75,12 @@ func TestAssess(t *testing.T) {
 		{"commits on the branch, amended", `git commit -q --allow-empty -m x; git commit -q --amend --allow-empty -m y`, "", false},
 		{"hidden untracked file", `git config status.showUntrackedFiles no; echo >n`, "untracked n", true},
 		{"skip-worktree edit", `git update-index --skip-worktree a; echo two >a`, "modified a", true},
+		{"assume-unchanged edit", `git update-index --assume-unchanged a; echo two >a`, "modified a", true},
+		{"the same in a split index", `git update-index --assume-unchanged a; git update-index --split-index; echo two >a`, "modified a", true},
+		{"the same in index version 4", `git update-index --assume-unchanged --index-version 4 a; echo two >a`, "modified a", true},
+		{"the same with SHA-256", `git init -q --object-format=sha256 scratch/s; cd scratch/s; echo >f; git add f; git commit -qm f
+			git update-ref refs/remotes/origin/main HEAD; git update-index --assume-unchanged f; echo two >f`,
+			"scratch/s: modified scratch/s/f", true},
 		{"staged only", `echo two >a; git add a; echo one >a`, "modified a", true},
 		{"detached at a branch", `git switch -q --detach`, "", false},
 		{"detached commit", `git switch -q --detach; git commit -q --allow-empty -m x`, "commit HEAD", true},
@@ -109,6 +115,10 @@ func TestAssess(t *testing.T) {
 		{"repository in a tracked folder", `mkdir s; echo >s/n; git add s; git commit -qm s
 			cd s; git init -q -b x; git add n; git commit -qm x`,
 			"s: commit refs/heads/x", true},
+		{"edit that only a repository in a tracked folder sees", `mkdir s; echo >s/n; git add s; git commit -qm s; cd s; git init -q`,
+			"ignored s/n", false},
+		{"edit in a deep ignored clone", `mkdir s; echo >s/n; git add s; git commit -qm s; git clone -q "$LIB" s/scratch/x/c
+			echo two >s/scratch/x/c/a`, "s/scratch/x/c: modified s/scratch/x/c/a", true},
 		{"worktree of another repository", `git -C "$LIB" worktree add -q "$PWD/scratch/w"`, "", false},
 		{"detached commit in a worktree of another repository", `git -C "$LIB" worktree add -q --detach "$PWD/scratch/w"
 			git -C scratch/w commit -q --allow-empty -m x`, "scratch/w: commit HEAD", true},
@@ -151,7 +161,7 @@ func TestAssessOfACleanWorktreeIsOneSurvey(t *testing.T) {
 	f.work.Sh(t, `git commit -q --allow-empty -m x`)
 	repo, calls := f.base.Repo(t), 0
 	loss, err := rescue.Assess(runner.WithTrace(t.Context(), func(runner.Command) { calls++ }), repo, f.checkout, rescue.Options{})
-	if err != nil || !loss.Empty() || calls != 2 {
+	if err != nil || !loss.Empty() || calls != 1 {
 		t.Fatalf("%q, %v, after %d calls", describe(loss), err, calls)
 	}
 }

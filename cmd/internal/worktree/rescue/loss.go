@@ -24,9 +24,9 @@ type Work struct {
 	// saved, but are not a reason to refuse a removal.
 	Incidental []gitops.Tip
 
-	// Generated marks a repository that a tool made in a rebuildable folder. Its Changes are saved, but like ignored files they are not a
-	// reason to refuse a removal.
-	Generated bool
+	// SaveOnly marks a repository in a rebuildable folder, or in one that the outer repository tracks. Its Changes are saved, but like
+	// ignored files they are not a reason to refuse a removal.
+	SaveOnly bool
 
 	// checkout has no GitDir if the repository's history is stored outside the worktree, and so survives its removal.
 	checkout gitops.Checkout
@@ -38,7 +38,7 @@ func (w Work) Unsaved() bool {
 }
 
 // Dirty reports whether there are uncommitted changes that are a reason to refuse a removal.
-func (w Work) Dirty() bool { return len(w.Changes) > 0 && !w.Generated }
+func (w Work) Dirty() bool { return len(w.Changes) > 0 && !w.SaveOnly }
 
 // ReplacedGit is the Path of a repository that has taken the place of the worktree's .git file. It is restored to a folder of that name.
 const ReplacedGit = "replaced-git"

@@ -18,7 +18,7 @@ func (a *assessment) addSubmoduleHistories(ctx context.Context, owner gitops.Che
 	}
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
 		if !a.visited[safefs.RealPath(modules[name].GitDir)] {
-			if err := a.addNested(ctx, modules[name], path.Join(at, name)); err != nil {
+			if err := a.addNested(ctx, modules[name], path.Join(at, name), a.saveOnly); err != nil {
 				return err
 			}
 		}
@@ -27,7 +27,9 @@ func (a *assessment) addSubmoduleHistories(ctx context.Context, owner gitops.Che
 }
 
 // addNested assesses a submodule or another repository inside the worktree.
-func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at string) error {
+func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at string, saveOnly bool) error {
+	defer func(outer bool) { a.saveOnly = outer }(a.saveOnly)
+	a.saveOnly = saveOnly
 	a.visited[safefs.RealPath(checkout.GitDir)] = true
 	work, err := a.findUncommitted(ctx, checkout, at, checkout.Dir != "")
 	if err != nil {
@@ -102,7 +104,7 @@ func (a *assessment) addGitEntry(ctx context.Context) error {
 		return a.addIgnoredFolder(".git")
 	}
 	own.Dir = "" // the files are the worktree's
-	return a.addNested(ctx, own, ReplacedGit)
+	return a.addNested(ctx, own, ReplacedGit, false)
 }
 
 // addGenerated assesses the repositories in a rebuildable folder. A tool cloned them, but someone may have worked in them since.
@@ -110,11 +112,9 @@ func (a *assessment) addGenerated(ctx context.Context, dir string) error {
 	if a.options.Glance {
 		return nil
 	}
-	defer func(before bool) { a.generated = before }(a.generated)
-	a.generated = true
 	checkouts, gitDirs := a.findRepositories(dir)
 	for _, name := range slices.Sorted(maps.Keys(checkouts)) {
-		if err := a.addNested(ctx, checkouts[name], name); err != nil {
+		if err := a.addNested(ctx, checkouts[name], name, true); err != nil {
 			return err
 		}
 	}

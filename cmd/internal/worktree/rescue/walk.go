@@ -29,42 +29,66 @@ type ignoredFile struct {
 }
 
 // walk visits everything in a folder of the worktree, without following links. It skips a folder that the operator may
-// not read, and records it as Unreadable.
-func (a *assessment) walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
+// not read, and records it as Unreadable. visit returns fs.SkipDir to keep it out of a folder.
+func (a *assessment) walk(dir string, visit visitor) error {
 	start := filepath.Join(a.worktree.Dir, dir)
 	if safefs.RealPath(start) != filepath.Join(safefs.RealPath(a.worktree.Dir), dir) { // the path goes through a link
 		return nil
 	}
-	return filepath.WalkDir(start, func(file string, entry fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(file, a.worktree.Dir+"/")
-		switch {
-		case errors.Is(err, fs.ErrPermission):
-			a.leaveOut(Omission{Path: name + "/", Reason: Unreadable})
-			return nil
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err != nil || file == start:
+	return a.walkInto(joinKeepingSlash(dir, ""), visit)
+}
+
+type visitor func(name string, entry fs.DirEntry) error
+
+// walkInto is for a folder whose name ends in a slash, or is "". Unlike filepath.WalkDir it neither sorts nor cleans names, which would
+// take most of its time.
+func (a *assessment) walkInto(dir string, visit visitor) error {
+	var entries []fs.DirEntry
+	folder, err := os.OpenFile(a.worktree.Dir+"/"+dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err == nil {
+		entries, err = folder.ReadDir(-1)
+		_ = folder.Close()
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		a.leaveOut(Omission{Path: cmp.Or(dir, "./"), Reason: Unreadable})
+	} else if err != nil && !safefs.IsAbsent(err) {
+		return err
+	}
+	for _, entry := range entries {
+		err := visit(dir+entry.Name(), entry)
+		if err == nil && entry.IsDir() {
+			err = a.walkInto(dir+entry.Name()+"/", visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
 			return err
 		}
-		return visit(name, entry)
-	})
+	}
+	return nil
+}
+
+type innerRepository struct {
+	gitops.Checkout
+	// ignored means that it is in an ignored folder.
+	ignored bool
 }
 
 // findIgnoredAndNested records the ignored files of one repository, and returns the repositories nested directly in it
 // and its rebuildable folders. It walks the folder because git does not list a repository that is in an ignored folder,
 // or whose folder has tracked files.
 func (a *assessment) findIgnoredAndNested(
-	at string, ignoredEntries []string,
-) (inner map[string]gitops.Checkout, rebuildables []string, err error) {
+	at string, survey gitops.Survey,
+) (inner map[string]innerRepository, rebuildables []string, err error) {
 	ignored := map[string]bool{}
-	for _, entry := range ignoredEntries {
+	for _, entry := range survey.Ignored {
 		ignored[joinKeepingSlash(at, entry)] = true
 	}
-	inner = map[string]gitops.Checkout{}
+	inner = map[string]innerRepository{}
+	worthEntering := a.foldersToEnter(at, survey)
+	gitEntry := path.Join(at, ".git")
 	within := "" // the ignored folder that the walk is in
 	err = a.walk(at, func(name string, entry fs.DirEntry) error {
-		if name == path.Join(at, ".git") {
-			return skipEntry(entry)
+		if name == gitEntry {
+			return fs.SkipDir
 		}
 		if entry.IsDir() {
 			name += "/"
@@ -84,6 +108,9 @@ func (a *assessment) findIgnoredAndNested(
 			}
 			return nil
 		}
+		if within == "" && !worthEntering(name) {
+			return fs.SkipDir
+		}
 		// Some tools put a .gitignore in their folder that ignores everything in it.
 		namedByRule := ignored[name] || ignored[name+".gitignore"]
 		if (namedByRule && slices.Contains(rebuildable, entry.Name())) || (within != "" && a.isToolFolder(name)) {
@@ -92,7 +119,7 @@ func (a *assessment) findIgnoredAndNested(
 			return fs.SkipDir
 		}
 		if nested, err := a.worktree.Nested(name); err == nil && nested.IsRepository() {
-			inner[path.Clean(name)] = nested
+			inner[path.Clean(name)] = innerRepository{Checkout: nested, ignored: within != ""}
 			return fs.SkipDir
 		}
 		if entry.Name() == ".git" && within == "" { // a damaged repository, which git silently skips
@@ -103,12 +130,27 @@ func (a *assessment) findIgnoredAndNested(
 	return inner, rebuildables, err
 }
 
-// skipEntry is what a walk function returns to skip one entry. For a file, fs.SkipDir would skip its siblings too.
-func skipEntry(entry fs.DirEntry) error {
-	if entry.IsDir() {
-		return fs.SkipDir
+// foldersToEnter says which folders outside the ignored ones a walk must enter. A glance looks only for the repositories that can be
+// dirty without git's saying so: submodules, and those in ignored folders.
+func (a *assessment) foldersToEnter(at string, survey gitops.Survey) func(dir string) bool {
+	if !a.options.Glance || a.options.EveryEdit {
+		return func(string) bool { return true }
 	}
-	return nil
+	above := map[string]bool{}
+	add := func(dir string) {
+		for dir = path.Join(at, dir); dir != "." && !above[dir+"/"]; dir = path.Dir(dir) {
+			above[dir+"/"] = true
+		}
+	}
+	for _, entry := range survey.Ignored {
+		if strings.HasSuffix(entry, "/") && !slices.Contains(rebuildable, path.Base(entry)) {
+			add(entry)
+		}
+	}
+	for _, name := range survey.Submodules {
+		add(name)
+	}
+	return func(dir string) bool { return above[dir] }
 }
 
 func (a *assessment) addIgnored(name, within string, entry fs.DirEntry) error {
@@ -175,6 +217,7 @@ func (a *assessment) addLooseFiles(dir string) ([]gitops.Change, error) {
 		}
 		return nil
 	})
+	slices.SortFunc(changes, func(a, b gitops.Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes, err
 }
 
@@ -199,7 +242,9 @@ func (a *assessment) leaveOut(omission Omission) {
 // chooseIgnored selects ignored files up to IgnoredLimit. It takes the smallest first, so that a database dump never
 // displaces a .env file.
 func (a *assessment) chooseIgnored() {
-	slices.SortStableFunc(a.ignored, func(a, b ignoredFile) int { return cmp.Compare(a.size, b.size) })
+	slices.SortFunc(a.ignored, func(a, b ignoredFile) int {
+		return cmp.Or(cmp.Compare(a.size, b.size), strings.Compare(a.name, b.name))
+	})
 	var total int64
 	excess := map[string]int64{}
 	for _, file := range a.ignored {
@@ -215,5 +260,6 @@ func (a *assessment) chooseIgnored() {
 		a.loss.LeftOut = append(a.loss.LeftOut, Omission{Path: entry, Reason: TooLarge, Bytes: size})
 	}
 	slices.Sort(a.loss.Ignored)
+	slices.Sort(a.loss.files)
 	slices.SortFunc(a.loss.LeftOut, func(a, b Omission) int { return strings.Compare(a.Path, b.Path) })
 }
