@@ -9,7 +9,7 @@ type isolationCmd struct {
 	Attach  attachCmd  `cmd:"" help:"Bind an agent's session to a workspace."`
 	Detach  detachCmd  `cmd:"" help:"Unbind an agent's session."`
 	Restart restartCmd `cmd:"" help:"Restart a container, keeping what is installed in it."`
-	Stop    stopCmd    `cmd:"" help:"Stop a container until the next exec."`
+	Stop    stopCmd    `cmd:"" help:"Stop a container until the next exec, or end the commands on the host."`
 	Rebuild rebuildCmd `cmd:"" help:"Recreate a container from its profile."`
 	Push    pushCmd    `cmd:"" help:"Push a workspace's branch from the host."`
 	PR      prCmd      `cmd:"" name:"pr" help:"Push a workspace's branch and open its PR."`

@@ -47,7 +47,7 @@ func (w *Workspace) checkBranchFree(ctx context.Context, request Request, plan b
 		marker, markerErr := state.ReadMarker(path)
 		_, inCache := safefs.Within(w.Project.Home.Worktrees(), path)
 		_, recorded := w.Project.Home.Enclosing(path)
-		madeByFr := worktree.LockReason(listed.LockReason) == worktree.WorkspaceLock || (markerErr == nil && marker.Branch == request.Branch)
+		madeByFr := listed.LockReason == string(worktree.WorkspaceLock) || (markerErr == nil && marker.Branch == request.Branch)
 		if madeByFr && !recorded && (path == request.Path || (inCache && request.Path == "")) {
 			return path, nil
 		}

@@ -88,7 +88,8 @@ type facts struct {
 func obstacleReasons(f facts, dir string) []Reason {
 	obstacles := slices.Clone(f.obstacles)
 	for _, lock := range f.loss.Locks {
-		obstacles = append(obstacles, worktree.LockObstacle("the worktree at "+lock.Path+" in it", filepath.Join(dir, lock.Path), lock.Reason))
+		subject := "the worktree at " + lock.Path + " in it"
+		obstacles = append(obstacles, worktree.LockObstacle(subject, filepath.Join(dir, lock.Path), lock.Reason))
 	}
 	return mapSlice(obstacles, func(o worktree.Obstacle) Reason {
 		return Reason{Kind: ReasonKind(o.Kind), Detail: o.Detail, cure: o.Cure}

@@ -33,7 +33,7 @@ func TestReasonsToKeep(t *testing.T) {
 		{"a file that can't be read", func(f *facts) { f.loss.LeftOut = unreadable }, []ReasonKind{Unrescuable}, nil},
 		{"a container's file that can't be read yet", func(f *facts) { f.loss.LeftOut, f.mayBecomeReadable = unreadable, true },
 			nil, []ReasonKind{Unrescuable}},
-		{"a command without a hold", func(f *facts) { f.commands = []running.Command{{Orphaned: true}} }, []ReasonKind{RunningCommand}, nil},
+		{"an orphaned command", func(f *facts) { f.commands = []running.Command{{Orphaned: true}} }, []ReasonKind{RunningCommand}, nil},
 		{"unknown whether a command runs", func(f *facts) { f.commandsErr = broken }, []ReasonKind{Unverifiable}, nil},
 		{"edits in a tool's clone", func(f *facts) {
 			f.loss.Nested = []rescue.Nested{{Path: ".venv/src/x", Work: rescue.Work{Changes: work.Changes, SaveOnly: true}}}

@@ -46,7 +46,7 @@ func (r *removal) save(ctx context.Context) error {
 func (r *removal) saveLateWork(ctx context.Context) error {
 	saved := r.loss
 	if saved.Empty() || r.lossErr != nil {
-		return nil
+		return nil //nolint:nilerr // git can't read the worktree, so there is nothing to compare
 	}
 	r.inspectWorktree(ctx)
 	if r.lossErr == nil && saved.Same(r.loss) {

@@ -76,7 +76,8 @@ func TestAssess(t *testing.T) {
 		{"hidden untracked file", `git config status.showUntrackedFiles no; echo >n`, "untracked n", true},
 		{"skip-worktree edit", `git update-index --skip-worktree a; echo two >a`, "modified a", true},
 		{"assume-unchanged edit", `git update-index --assume-unchanged a; echo two >a`, "modified a", true},
-		{"the same in a split index", `git update-index --assume-unchanged a; git update-index --split-index; echo two >a`, "modified a", true},
+		{"the same in a split index", `git update-index --assume-unchanged a; git update-index --split-index; echo two >a`,
+			"modified a", true},
 		{"the same in index version 4", `git update-index --assume-unchanged --index-version 4 a; echo two >a`, "modified a", true},
 		{"the same with SHA-256", `git init -q --object-format=sha256 scratch/s; cd scratch/s; echo >f; git add f; git commit -qm f
 			git update-ref refs/remotes/origin/main HEAD; git update-index --assume-unchanged f; echo two >f`,
