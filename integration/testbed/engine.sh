@@ -97,9 +97,20 @@ git_helpers() {
 	for name in git git-upload-pack git-receive-pack; do ln -s /bin/git "$to/$name"; done
 }
 
-# base_image TAG [PROGRAM...] imports busybox, dash, bash, git and those programs,
-# which may replace them, with a user named dev.
+base_settings=('ENV PATH=/usr/local/bin:/usr/bin:/bin' 'CMD ["sh"]')
+
+# base_image TAG [PROGRAM...] imports the result of base_archive.
 base_image() {
+	local archive status=0
+	archive=$(mktemp)
+	base_archive "$archive" "${@:2}" && docker import "${base_settings[@]/#/--change=}" "$archive" "$1" >/dev/null || status=1
+	rm -f "$archive"
+	return "$status"
+}
+
+# base_archive FILE [PROGRAM...] packs busybox, dash, bash, git and those programs,
+# which may replace them, with a user named dev.
+base_archive() {
 	need_busybox || return
 	local root program git library copy applet status=0
 	root=$(mktemp -d)
@@ -129,13 +140,9 @@ base_image() {
 	printf '%s\n' ID=fr-test VERSION_ID=1 >"$root/etc/os-release"
 	# shellcheck disable=SC2016
 	echo 'for script in /etc/profile.d/*.sh; do [ -r "$script" ] && . "$script"; done' >"$root/etc/profile"
-	{
-		tar -C "$root" --owner=0 --group=0 --exclude=./home/dev -cf "$root.tar" . &&
-			tar -C "$root" --owner=1000 --group=1000 -rf "$root.tar" ./home/dev &&
-			docker import --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin' --change 'CMD ["sh"]' \
-				"$root.tar" "$1" >/dev/null
-	} || status=1
-	rm -rf "$root" "$root.tar"
+	tar -C "$root" --owner=0 --group=0 --exclude=./home/dev -cf "$1" . &&
+		tar -C "$root" --owner=1000 --group=1000 -rf "$1" ./home/dev || status=1
+	rm -rf "$root"
 	return "$status"
 }
 

@@ -4,7 +4,7 @@
 # When it can do neither, it says how to get the tool and returns 1.
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-tools=$project/.tools
+tools=${FR_TEST_TOOLS:-$project/.tools}
 
 devcontainer_version=0.89.0 # later ones need Node 22
 node_version=20
@@ -39,16 +39,22 @@ from_conda() {
 
 # from_debian NAME PACKAGE... unpacks the packages without installing them: no
 # service starts and nothing outside .tools/ changes. The release pins them.
+# With $suite, they come from that suite of the machine's own Debian mirror.
 from_debian() {
 	local prefix=$tools/debian/$1 apt=$tools/debian/apt deb
+	if [ -n "${suite-}" ]; then prefix=$tools/debian-$suite/$1 apt=$tools/debian-$suite/apt; fi
 	shift
 	if [ ! -e "$prefix/.complete" ]; then
 		have apt-get || return 1
 		say "unpacking Debian's $* into .tools/"
+		mkdir -p "$apt/lists/partial" "$apt/cache/archives/partial"
 		local options=(-qq -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache"
 			-o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
+		if [ -n "${suite-}" ]; then
+			echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $suite main" >"$apt/sources.list"
+			options+=(-o "Dir::Etc::SourceList=$apt/sources.list" -o Dir::Etc::SourceParts=-)
+		fi
 		if [ ! -e "$apt/.complete" ]; then
-			mkdir -p "$apt/lists/partial" "$apt/cache/archives/partial"
 			apt-get "${options[@]}" update >&2 || return 1
 			touch "$apt/.complete"
 		fi
@@ -65,20 +71,30 @@ from_debian() {
 	PATH=$PATH:$prefix/usr/sbin:$prefix/usr/bin:$prefix/bin
 }
 
+# debian_mirror prints the address from which this machine gets Debian's own packages.
+debian_mirror() {
+	# shellcheck disable=SC2016
+	apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$'
+}
+
 missing() {
 	say "$1 is missing and could not be installed. $2"
 	return 1
 }
 
 need_devcontainer() {
-	have devcontainer && return
+	have devcontainer || devcontainer_from_npm "$devcontainer_version"
+}
+
+# devcontainer_from_npm VERSION puts that version of the CLI first on PATH.
+devcontainer_from_npm() {
 	have npm || from_conda nodejs "$node_version" node npm ||
 		missing "Node.js" "Install version $node_version or newer." || return
-	local prefix=$tools/npm/devcontainer-$devcontainer_version
+	local prefix=$tools/npm/devcontainer-$1
 	if [ ! -x "$prefix/node_modules/.bin/devcontainer" ]; then
-		say "installing @devcontainers/cli $devcontainer_version from npm into .tools/"
+		say "installing @devcontainers/cli $1 from npm into .tools/"
 		npm install --silent --no-audit --no-fund --ignore-scripts --cache "$tools/npm/cache" \
-			--prefix "$prefix" "@devcontainers/cli@$devcontainer_version" >&2 ||
+			--prefix "$prefix" "@devcontainers/cli@$1" >&2 ||
 			missing devcontainer "Run: npm install -g @devcontainers/cli" || return
 	fi
 	PATH=$prefix/node_modules/.bin:$PATH

@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced by `on`, after engines.sh. Runs a registry on loopback, with images and the features of testdata/features.
+
+registry=localhost:5000
+
+need_registry() {
+	from_debian registry docker-registry || missing "A registry" "It is unpacked from Debian's docker-registry package."
+}
+
+registry_start() {
+	cat >"$bed/registry.yml" <<-END
+		version: 0.1
+		storage: {filesystem: {rootdirectory: $bed/registry}}
+		http: {addr: "127.0.0.1:${registry#*:}"}
+	END
+	docker-registry serve "$bed/registry.yml" >"$bed/registry.log" 2>&1 &
+	await registry busybox wget -q -O- "http://$registry/v2/"
+}
+
+# registry_add NAME CHANGE... publishes the files of the archive on stdin as the image $registry/NAME. The engine keeps no copy, so
+# the first scenario that uses the image pulls it.
+registry_add() {
+	local change changes=()
+	for change in "${@:2}"; do changes+=(--change "$change"); done
+	as_user "$client" import "${changes[@]}" - "$registry/$1" >/dev/null
+	as_user "$client" push --quiet "$registry/$1" >/dev/null
+	as_user "$client" rmi "$registry/$1" >/dev/null
+}
+
+registry_fill() {
+	base_archive "$bed/base.tar"
+	registry_add fr/base:1 "${base_settings[@]}" <"$bed/base.tar"
+	quiet_devcontainer "$bed"
+	HOME=$bed TMPDIR=$bed devcontainer features publish "$project/integration/testdata/features" \
+		--registry "$registry" --namespace fr/features >"$bed/features.log" 2>&1 || {
+		cat "$bed/features.log" >&2
+		return 1
+	}
+}
