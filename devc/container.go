@@ -22,8 +22,8 @@ const (
 
 // Container is one entry in the result of Engine.Containers.
 type Container struct {
-	ID    string
-	State State
+	ID, Name string
+	State    State
 	// Labels has the keys that were asked for; a label that is not set is "".
 	Labels map[string]string
 }
@@ -35,7 +35,7 @@ func (e Engine) Containers(ctx context.Context, with Label, keys ...string) ([]C
 	for i, key := range keys {
 		members[i] = fmt.Sprintf(`%q:{{json (.Label %q)}}`, key, key)
 	}
-	format := `{"ID":"{{.ID}}","State":"{{.State}}","Labels":{` + strings.Join(members, ",") + ` }}`
+	format := `{"ID":"{{.ID}}","Name":"{{.Names}}","State":"{{.State}}","Labels":{` + strings.Join(members, ",") + ` }}`
 	return query[Container](ctx, e, "ps", "--all", "--no-trunc", with.filter(), "--format", format)
 }
 

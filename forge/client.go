@@ -30,9 +30,12 @@ var quietSettings = []string{
 // tokenVariables take precedence over a client's stored login, whatever the host.
 var tokenVariables = []string{
 	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
-	"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "JOB_TOKEN",
-	"GITEA_TOKEN",
+	"GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "GL_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "JOB_TOKEN",
+	"GITEA_TOKEN", "GITEA_SERVER_TOKEN", "FORGEJO_TOKEN",
 }
+
+// IsTokenVariable reports whether a forge's client reads its token from the named variable.
+func IsTokenVariable(name string) bool { return slices.Contains(tokenVariables, name) }
 
 // serverVariables describe the server that the environment names.
 var serverVariables = []string{

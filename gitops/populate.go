@@ -99,3 +99,30 @@ func (g git) checkOutMissing(ctx context.Context) error {
 	_, err = g.feed(ctx, missing, "checkout-index", "--index", "--quiet", "-z", "--stdin")
 	return err
 }
+
+// MayBeSparse reports whether the checkout has the patterns of a sparse checkout. They may be turned off.
+func (c Checkout) MayBeSparse() bool {
+	_, err := os.Lstat(filepath.Join(c.GitDir, "info", "sparse-checkout"))
+	return err == nil
+}
+
+// CheckOutSkipped writes those of the files at or under paths that a sparse checkout leaves out. It does not change the patterns, so git
+// may remove them again.
+func (c Checkout) CheckOutSkipped(ctx context.Context, paths ...string) error {
+	g, done, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	listing, err := parseListing(g.run(ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--"}, paths...)...))
+	var missing []string
+	for _, entry := range listing.Index {
+		if _, absent := os.Lstat(filepath.Join(c.Dir, entry.Path)); entry.Skipped && absent != nil {
+			missing = append(missing, entry.Path)
+		}
+	}
+	if err == nil && len(missing) > 0 {
+		_, err = g.feed(ctx, nulTerminated(missing), "checkout-index", "--ignore-skip-worktree-bits", "--quiet", "-z", "--stdin")
+	}
+	return err
+}

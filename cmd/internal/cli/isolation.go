@@ -4,6 +4,7 @@ type isolationCmd struct {
 	Up      upCmd      `cmd:"" help:"Create a branch's workspace, or bring it back up."`
 	Exec    execCmd    `cmd:"" help:"Run a command in a workspace."`
 	Shell   shellCmd   `cmd:"" help:"Open a shell in a workspace."`
+	Open    openCmd    `cmd:"" help:"Open a workspace in VS Code or Cursor."`
 	Path    pathCmd    `cmd:"" help:"Print the folder of a workspace."`
 	Status  statusCmd  `cmd:"" help:"Show workspaces."`
 	Attach  attachCmd  `cmd:"" help:"Bind an agent's session to a workspace."`

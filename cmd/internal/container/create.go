@@ -1,23 +1,21 @@
 package container
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/container/approval"
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/profile"
-	"fr/cmd/internal/profile/secrets"
-	"fr/cmd/internal/ui"
+	"fr/cmd/internal/repo"
 	"fr/devc"
 	"fr/gitops"
 	"fr/state"
@@ -42,7 +40,22 @@ func (c Container) resolveProfile(ctx context.Context) (profile.Profile, error) 
 	if err != nil {
 		return profile.Profile{}, err
 	}
+	if err := c.checkOutProfiles(ctx); err != nil {
+		return profile.Profile{}, fmt.Errorf("add the profiles to the sparse checkout: %w", err)
+	}
 	return profile.Resolve(ctx, profile.InFolder(c.Worktree.Dir), profile.InFolder(base), c.Profile)
+}
+
+// checkOutProfiles writes the profiles' files, if a sparse checkout leaves them out.
+func (c Container) checkOutProfiles(ctx context.Context) error {
+	checkout, err := c.Worktree.Checkout()
+	if err != nil || checkout.GitDir == "" || !checkout.MayBeSparse() {
+		return err
+	}
+	if checkout, err = c.Project.Git.Harden(ctx, checkout); err != nil {
+		return err
+	}
+	return checkout.CheckOutSkipped(ctx, profile.Paths...)
 }
 
 // digestOf hashes a profile's devcontainer.json, so that Ensure can detect a later change.
@@ -86,6 +99,9 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err := p.prepare(ctx, consent, options.NoCache); err != nil {
 		return err
 	}
+	if err := p.inheritVolumes(ctx); err != nil {
+		return err
+	}
 	if err := errors.Join(c.saveState(&p.state, creating), p.writeOverride()); err != nil {
 		return fmt.Errorf("store the container's configuration: %w", err)
 	}
@@ -112,12 +128,17 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	p := &plan{
 		Container: c, profile: found, access: settings.For(root),
 		reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members),
+		base: root, relabel: enforcesSELinux(), volumeNames: map[string]volumeName{}, inherited: map[string]string{},
 	}
 	p.state = containerState{
 		Config: found.HostPath(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
 		PlainGit: p.access.GitMount == config.PlainMount, Binds: map[string]string{}, Worktree: c.Worktree.Dir,
 	}
 	p.state.PrivateGit, p.state.Repo = !p.state.PlainGit, c.Project.Git.CommonDir
+	p.state.Name = filepath.Base(root)
+	if root == c.Project.Git.CommonDir {
+		p.state.Name = repo.Name(root)
+	}
 	p.exposure.Variables = p.reach.Variables
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return nil, err
@@ -192,6 +213,9 @@ func (p *plan) checkImage(ctx context.Context, builder *image.Builder, name stri
 	}
 	layers := append(slices.Clip(metadata), p.override)
 	p.noCommands, p.state.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
+	for _, layer := range metadata {
+		p.imageMounts = append(p.imageMounts, devc.Get[[]profile.Mount](layer, "mounts")...)
+	}
 	for _, layer := range append(metadata, p.override.Only("privileged")) {
 		p.exposure.Privileged = p.exposure.Privileged || devc.Get[bool](layer, "privileged")
 		for _, mount := range devc.Get[[]profile.Mount](layer, "mounts") {
@@ -202,6 +226,7 @@ func (p *plan) checkImage(ctx context.Context, builder *image.Builder, name stri
 	}
 	reach := approval.OfImage(metadata)
 	p.exposure.Variables = append(p.exposure.Variables, reach.Variables...)
+	p.state.Withheld = p.host().Withheld(p.exposure)
 	warnings, refused := p.host().Check(p.exposure)
 	if err = cmp.Or(err, refused); err != nil {
 		return err
@@ -218,49 +243,8 @@ func (p *plan) writeOverride() error {
 	p.override.Delete("initializeCommand", "appPort", "forwardPorts")
 	devc.Set(p.override, "workspaceFolder", p.state.Folder)
 	text, err := json.MarshalIndent(p.override, "", "  ")
+	// The CLI would take this from the worktree's folder.
+	name, _ := json.Marshal(p.state.Name) // a string can't fail
+	text = bytes.ReplaceAll(text, []byte(profile.LocalNameReference), name[1:len(name)-1])
 	return errors.Join(err, safefs.WriteFile(p.Worktree.Runtime().File(overrideFile), text, 0o600))
-}
-
-// launch has the devcontainer CLI create and start the container, and then saves the container state.
-func (p *plan) launch(ctx context.Context) error {
-	containerSecrets, err := secrets.Load(p.containerEnvFiles...)
-	if err != nil {
-		return err
-	}
-	p.state.ContainerSecrets = slices.Sorted(maps.Keys(containerSecrets))
-	var id string
-	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.EveryLine, func(l devc.Lifecycle) (err error) {
-		l.ContainerSecrets, l.NoCommands = containerSecrets, p.noCommands
-		id, err = l.Create(ctx)
-		return err
-	})
-	defer p.GitDir().SyncOrWarn(ctx) // for what the lifecycle commands did
-	if err != nil {
-		return errors.Join(err, p.saveState(&p.state, creating))
-	}
-	if err := p.probeEnv(ctx, &p.state, id); err != nil {
-		return fmt.Errorf("read the container's user and environment: %w", err)
-	}
-	if user, _, _ := strings.Cut(p.state.User, ":"); os.Getuid() != 0 || (user != "root" && user != "0") {
-		p.checkOwnership(ctx, user)
-	}
-	return p.saveState(&p.state, ready)
-}
-
-// checkOwnership is for a container whose user may not own the worktree.
-func (p *plan) checkOwnership(ctx context.Context, user string) {
-	const check = `test -w "$1" || echo read-only; git -C "$1" rev-parse 2>&1 | grep -o safe.directory; true`
-	found, _ := p.login(p.state).Script(ctx, check, p.state.Root) // a container without a shell fails at its first command
-	if strings.Contains(found, "read-only") && os.Getuid() == 0 {
-		p.Project.Log.Warnf("%s can't write to the worktree, because root owns it; "+
-			`run fr as an ordinary user, or set "remoteUser": "root"`, user)
-	}
-	// Git before 2.38 does not take this setting from the environment.
-	if strings.Contains(found, "safe.directory") {
-		root := p.login(p.state)
-		root.User = "0"
-		if _, err := root.Script(ctx, `git config --system --add safe.directory '*'`); err != nil {
-			p.Project.Log.Warnf("git in the container refuses the worktree, because %s does not own it: %s", user, ui.OneLine(err))
-		}
-	}
 }

@@ -1,9 +1,11 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,6 +43,16 @@ func (t template) expand(values secrets.Values) (value string, public bool) {
 	return value, public
 }
 
+// without replaces the named host variables with their defaults.
+func (t template) without(names []string) template {
+	for i := range t {
+		if slices.Contains(names, t[i].Host) {
+			t[i].Host = ""
+		}
+	}
+	return t
+}
+
 // redact turns text into a template in which each secret is replaced by its name. A secret of 4 to 7 bytes is replaced
 // only if it is the whole text, and a shorter one never, because short strings occur in other values by chance.
 func redact(text string, values secrets.Values) template {
@@ -72,7 +84,7 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 	if err != nil {
 		return err
 	}
-	vars, own := c.variables(saved.Folder), runner.Environ(details.Config.Env)
+	vars, own := c.variables(*saved), runner.Environ(details.Config.Env)
 	saved.ContainerID, saved.User, saved.Env, saved.Unset = id, vars.Expand(remote.User), map[string]template{}, nil
 
 	shell, err := c.login(*saved).ShellEnv(ctx, remote.Probe)
@@ -104,7 +116,7 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 			delete(saved.Env, name)
 			continue
 		}
-		saved.Env[name] = remoteEnvTemplate(*text, vars, own, known)
+		saved.Env[name] = remoteEnvTemplate(*text, vars, own, known).without(saved.Withheld)
 	}
 	return nil
 }
@@ -169,8 +181,12 @@ func (s containerState) setEnv(exec *devc.Exec, extra []string) error {
 // isSet reports whether env has the variable, even with an empty value.
 func isSet(env runner.Environ, name string) bool { return len(env.Without(name)) < len(env) }
 
-func (c Container) variables(containerFolder string) profile.Variables {
+func (c Container) variables(saved containerState) profile.Variables {
 	return profile.Variables{
-		LocalFolder: c.Worktree.Dir, ContainerFolder: containerFolder, DevcontainerID: devc.DevcontainerID(c.idLabel()),
+		LocalFolder: c.Worktree.Dir, LocalName: cmp.Or(saved.Name, c.slug()), ContainerFolder: saved.Folder,
+		DevcontainerID: devc.DevcontainerID(c.idLabel()),
 	}
 }
+
+// slug returns the name of the worktree's folder. The first release presented it to profiles as the repository's.
+func (c Container) slug() string { return filepath.Base(c.Worktree.MadeAt()) }

@@ -34,6 +34,7 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 	if err != nil {
 		return 0, err
 	}
+	c.warnOfLostSecrets(saved)
 	if saved.Phase == ready && !command.RefreshEnv && !saved.needsMigration() && c.mountedFrom(saved) == c.Worktree.Dir &&
 		(saved.Repo == "" || saved.Repo == c.Project.Git.CommonDir) {
 		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {

@@ -21,6 +21,8 @@ type composeFormat struct {
 	project image.Project
 	// starts holds the services that Compose will start.
 	starts map[string]bool
+	// shared names the volumes that are not this workspace's own.
+	shared []string
 }
 
 func (f *composeFormat) services() map[string]devc.Object { return f.project.Stack.Services }
@@ -116,19 +118,20 @@ func (f *composeFormat) readVolumes(service devc.Object) (mountSet, error) {
 	return mounts, nil
 }
 
-// readTopLevel handles the top-level sections of the Compose file. It gives each volume and network that is not
+// readTopLevel handles the top-level sections of the Compose file. It gives each network that is not
 // external a name within this project, and adds the host paths that the sections use to the exposure.
 func (f *composeFormat) readTopLevel() error {
 	resolved := f.project.Stack
-	for _, section := range []map[string]devc.Object{resolved.Volumes, resolved.Networks} {
-		for key, definition := range section {
-			if !devc.Get[bool](definition, "external") {
-				devc.Set(definition, "name", f.project.Name+"_"+key)
-			}
-			if device := devc.Get[map[string]string](definition, "driver_opts")["device"]; filepath.IsAbs(device) {
-				if err := f.exposePath(device); err != nil {
-					return err
-				}
+	for key, definition := range resolved.Networks {
+		if !devc.Get[bool](definition, "external") {
+			devc.Set(definition, "name", f.project.Name+"_"+key)
+		}
+	}
+	for key, definition := range resolved.Volumes {
+		f.scopeVolume(key, key, definition)
+		if device := devc.Get[map[string]string](definition, "driver_opts")["device"]; filepath.IsAbs(device) {
+			if err := f.exposePath(device); err != nil {
+				return err
 			}
 		}
 	}
@@ -174,6 +177,7 @@ func (f *composeFormat) render(all specs, primaryImage string) error {
 	for _, s := range all {
 		f.renderService(s)
 	}
+	f.reportShared(slices.Sorted(slices.Values(f.shared)))
 	image.Use(f.services()[f.profile.Config.Service], primaryImage)
 	// The file may hold values from env-files, so it is kept only until the containers exist.
 	file := filepath.Join(f.scratch, "compose.json")
@@ -188,9 +192,13 @@ func (f *composeFormat) renderService(s *spec) {
 	// The mounts from devcontainer.json go into the Compose file too, because the devcontainer CLI would make a
 	// read-only mount writable.
 	volumes := devc.Get[[]devc.Object](service, "volumes")
-	for _, mount := range slices.Concat(s.listedMounts, s.addedMounts) {
+	for i, mount := range slices.Concat(s.listedMounts, s.addedMounts) {
 		volumes = slices.DeleteFunc(volumes, func(volume devc.Object) bool { return devc.Get[string](volume, "target") == mount.Target() })
-		volumes = append(volumes, f.volumeOf(mount))
+		volume := f.volumeOf(mount)
+		if f.relabel && i >= len(s.listedMounts) {
+			devc.Set(volume, "bind", map[string]string{"selinux": "z"})
+		}
+		volumes = append(volumes, volume)
 	}
 	setList(service, "volumes", volumes)
 	devc.AddLabels(service, s.labels)

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/container/image"
+	"fr/cmd/internal/profile"
 	"fr/devc"
 	"fr/state"
 )
@@ -49,7 +51,7 @@ func (f *composeFormat) nameVolumes(ctx context.Context, builder *image.Builder,
 		if devc.Get[string](volume, "type") == "volume" && devc.Get[string](volume, "source") == "" {
 			key := name + "-" + state.Digest(path.Clean(devc.Get[string](volume, "target")))[:8]
 			devc.Set(volume, "source", key)
-			f.defineVolume(key)
+			f.defineVolume(key, key)
 		}
 	}
 	setList(service, "volumes", volumes)
@@ -70,17 +72,36 @@ func (f *composeFormat) volumeOf(mount devc.Mount) devc.Object {
 	devc.Set(volume, "target", mount.Target())
 	devc.Set(volume, "read_only", mount.IsReadOnly())
 	if source := mount.Source(); source != "" {
-		devc.Set(volume, "source", source)
 		if mount.Type() == "volume" && f.project.Stack.Volumes[source] == nil {
-			f.defineVolume(source)
+			source = f.volumeKey(source)
+			f.defineVolume(source, mount.Source())
 		}
+		devc.Set(volume, "source", source)
 	}
 	return volume
 }
 
-// defineVolume adds a volume that belongs to this workspace.
-func (f *composeFormat) defineVolume(key string) {
-	definition := devc.Object{}
-	devc.Set(definition, "name", f.project.Name+"_"+key)
-	f.project.Stack.Volumes[key] = definition
+// defineVolume adds a volume that the Compose files lack. listedAs is the name by which the profiles file knows it.
+func (f *composeFormat) defineVolume(key, listedAs string) {
+	if f.project.Stack.Volumes[key] == nil {
+		f.project.Stack.Volumes[key] = devc.Object{}
+		f.scopeVolume(key, listedAs, f.project.Stack.Volumes[key])
+	}
+}
+
+// scopeVolume names a volume. Compose keeps a project's volumes to that project, so each is private unless it is external or the profiles
+// file lists it as shared. A shared one without a fixed name is shared by the repository's workspaces.
+func (f *composeFormat) scopeVolume(key, listedAs string, definition devc.Object) {
+	own, name := f.project.Name+"_"+key, devc.Get[string](definition, "name")
+	scope := cmp.Or(f.profile.Volumes[listedAs], f.profile.Volumes[name])
+	if scope == profile.Private || (scope == "" && !devc.Get[bool](definition, "external")) {
+		definition.Delete("external")
+		devc.Set(definition, "name", own)
+		return
+	}
+	if name == "" || name == own {
+		name = "fr-shared-" + state.Digest(f.Project.Git.CommonDir)[:12] + "_" + safeVolumeName(listedAs)
+		devc.Set(definition, "name", name)
+	}
+	f.shared = append(f.shared, name)
 }

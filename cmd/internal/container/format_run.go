@@ -78,7 +78,11 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 			return err
 		}
 	case devc.VolumeFlag:
-		if parts := strings.SplitN(value, ":", 3); len(parts) > 1 && strings.ContainsAny(parts[0], "/.") {
+		parts := strings.SplitN(value, ":", 3)
+		if len(parts) > 1 && !strings.Contains(parts[0], "/") && !strings.HasPrefix(parts[0], ".") {
+			s.listedMounts = append(s.listedMounts, f.readVolumeOption(option.Value, parts))
+			return nil
+		} else if len(parts) > 1 {
 			source, target, keep, err := f.adaptBind(parts[0], parts[1])
 			if !keep || err != nil {
 				return err
@@ -100,15 +104,34 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 	return nil
 }
 
+// readVolumeOption turns the parts of a -v that names a volume into a mount. written is that option before its variables were expanded.
+func (f *runFormat) readVolumeOption(written string, parts []string) devc.Mount {
+	if name, _, _ := strings.Cut(written, ":"); f.vars.Expand(name) == parts[0] {
+		f.noteVolume(name)
+	} else {
+		f.noteVolume(parts[0])
+	}
+	mount := devc.Mount{"type=volume", "source=" + parts[0], "target=" + parts[1]}
+	for option := range strings.SplitSeq(strings.Join(parts[2:], ""), ",") {
+		if field, known := map[string]string{"ro": "readonly", "nocopy": "volume-nocopy"}[option]; known {
+			mount = append(mount, field)
+		}
+	}
+	return mount
+}
+
 func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
 	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
 }
 
 func (f *runFormat) render(all specs, primaryImage string) error {
 	s := all[0]
+	if err := f.scopeVolumes(s); err != nil {
+		return err
+	}
 	args := append(slices.Clip(f.runArgs), "--name="+f.composeProject())
 	for _, mount := range s.addedMounts {
-		args = append(args, "--mount="+mount.String())
+		args = append(args, f.mountOption(mount))
 	}
 	for _, label := range s.labels {
 		args = append(args, "--label="+label.String())
@@ -131,4 +154,14 @@ func (f *runFormat) render(all specs, primaryImage string) error {
 	f.override.Delete(image.BuildKeys...)
 	devc.Set(f.override, "image", primaryImage)
 	return nil
+}
+
+// mountOption returns the run argument for one of fr's own bind mounts. Only -v can relabel, and it has no way to quote a colon.
+func (f *runFormat) mountOption(mount devc.Mount) string {
+	if !f.relabel || strings.Contains(mount.Source()+mount.Target(), ":") {
+		return "--mount=" + mount.String()
+	} else if mount.IsReadOnly() {
+		return "--volume=" + mount.Source() + ":" + mount.Target() + ":z,ro"
+	}
+	return "--volume=" + mount.Source() + ":" + mount.Target() + ":z"
 }

@@ -218,6 +218,12 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	if err := c.finishMigration(ctx, saved, main.ID); err != nil {
 		return err
 	}
+	if created {
+		if err := c.check(ctx, *saved, main.ID); err != nil { // stop it, or the next command would run in it
+			_, stopErr := c.stopGroup(ctx, saved, Group{{ID: main.ID, State: devc.Running}}, true)
+			return errors.Join(err, stopErr)
+		}
+	}
 	var failure error
 	if created && !saved.NoStartCommands {
 		failure = c.runLifecycle(*saved, "running the container's start commands", verbosity, func(l devc.Lifecycle) error {
@@ -247,7 +253,7 @@ func (c Container) runLifecycle(saved containerState, title string, verbosity ui
 	progress := c.Project.Log.Progress(title, verbosity, values.Masks())
 	err = run(devc.Lifecycle{
 		CLI: devc.CLI{
-			Engine: c.Project.Engine, Scratch: scratch, Env: gitops.Environ(), Log: progress,
+			Engine: c.Project.Engine, Scratch: scratch, Env: gitops.Environ().Without(saved.Withheld...), Log: progress,
 			ImageLabels: image.OwnLabels(c.Project.Home, c.Worktree.ID()),
 		},
 		WorkspaceFolder: c.Worktree.Dir, Config: saved.Config, Override: c.Worktree.Runtime().File(overrideFile),

@@ -45,7 +45,7 @@ func (p *plan) exposeFile(file string) {
 	}
 }
 
-// adaptBind adapts one of the profile's bind mounts to the worktree. keep is false for a mount of the git folder, which
+// adaptBind adapts one of the profile's bind mounts to the worktree. keep is false for a mount of the git folder or a part of it, which
 // fr replaces with its own mounts.
 func (p *plan) adaptBind(source, target string) (newSource, newTarget string, keep bool, err error) {
 	worktree, from := p.Worktree.Dir, p.profile.Source.Root
@@ -53,17 +53,53 @@ func (p *plan) adaptBind(source, target string) (newSource, newTarget string, ke
 	if safefs.RealPath(source) == p.Project.Git.CommonDir && safefs.RealPath(target) == p.Project.Git.CommonDir {
 		return "", "", false, nil
 	}
-	if inner, inside := safefs.Within(from, source); inside && p.profile.Config.ComposeFiles != nil {
-		source = filepath.Join(worktree, inner)
-	} else if source == filepath.Dir(worktree) || source == filepath.Dir(from) {
+	if source == filepath.Dir(worktree) || source == filepath.Dir(from) {
 		// Mounting the parent folder, as in the usual `../..:/workspaces`, would expose every other worktree.
-		name := filepath.Base(worktree)
+		name := p.state.Name
 		if rest, inside := safefs.Within(target, p.state.Folder); inside && rest != "." {
 			name, _, _ = strings.Cut(rest, "/")
 		}
-		source, target = worktree, path.Join(target, name)
+		return worktree, path.Join(target, name), true, p.exposePath(worktree)
+	}
+	if beside, found := p.besideBase(source); found {
+		source = beside
+		if inner, inside := safefs.Within(p.base, source); inside {
+			source = filepath.Join(worktree, inner)
+		}
+	} else if inner, inside := safefs.Within(from, source); inside && p.profile.Config.ComposeFiles != nil {
+		source = filepath.Join(worktree, inner)
+	}
+	if inner, inside := safefs.Within(filepath.Join(worktree, ".git"), source); inside {
+		return p.adaptGitBind(inner, target)
 	}
 	return source, target, true, p.exposePath(source)
+}
+
+// besideBase translates a path such as ../shared, which leads from the worktree into fr's home, to the place that it names from the base
+// checkout.
+func (p *plan) besideBase(source string) (string, bool) {
+	parent := filepath.Dir(p.Worktree.Dir)
+	_, inWorktree := safefs.Within(p.Worktree.Dir, source)
+	_, inHome := safefs.Within(p.Project.Home.Cache, parent)
+	name, inParent := safefs.Within(parent, source)
+	return filepath.Join(filepath.Dir(p.base), name), !inWorktree && inParent && (inHome || filepath.Dir(parent) == p.Project.Home.Worktrees())
+}
+
+// adaptGitBind adapts a mount of something in .git, which in a worktree is a file. Mounted over itself, it is meant to keep the container
+// from changing the host's hooks or settings, as the private git folder does already. Anywhere else, it gets the container's own copy.
+func (p *plan) adaptGitBind(name, target string) (newSource, newTarget string, keep bool, err error) {
+	overItself := strings.HasSuffix(path.Clean(target), path.Join("/.git", name))
+	if p.state.PlainGit {
+		source := filepath.Join(p.Project.Git.CommonDir, name)
+		if overItself {
+			target = source
+		}
+		return source, target, target != p.Project.Git.CommonDir, p.pinBind(p.Project.Git.CommonDir, source)
+	} else if overItself {
+		return "", "", false, nil
+	}
+	source := filepath.Join(p.GitDir().Dir(), name)
+	return source, target, true, p.pinBind(p.GitDir().Dir(), source)
 }
 
 // mountSet is the mounts of one container. Only bind mounts are sure to have a source.
@@ -81,14 +117,16 @@ func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 		}
 	}
 	if r == primary {
-		if len(roots) == 0 {
+		holdsFolder := func(root string) bool { _, inside := safefs.Within(root, p.state.Folder); return inside }
+		// A single container has the usual mount besides its others, unless the profile replaces that one.
+		getsUsual := p.profile.Config.ComposeFiles == nil && p.profile.Config.WorkspaceMount == nil
+		if len(roots) == 0 || (getsUsual && !slices.ContainsFunc(roots, holdsFolder)) {
 			usesRoot := func(mount devc.Mount) bool { return path.Clean(mount.Target()) == p.state.Root }
 			if slices.ContainsFunc(own, usesRoot) || p.state.Root == "/" {
 				p.state.Root = "/workspaces/fr-" + p.Worktree.ID()
 			}
-			roots, added = []string{p.state.Root}, mountSet{devc.Bind(p.Worktree.Dir, p.state.Root)}
+			roots, added = slices.Insert(roots, 0, p.state.Root), mountSet{devc.Bind(p.Worktree.Dir, p.state.Root)}
 		}
-		holdsFolder := func(root string) bool { _, inside := safefs.Within(root, p.state.Folder); return inside }
 		p.state.Root = roots[max(0, slices.IndexFunc(roots, holdsFolder))]
 		if p.profile.Config.WorkspaceFolder == "" {
 			p.state.Folder = p.state.Root
@@ -100,6 +138,11 @@ func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 		p.state.Binds[link] = link
 		for _, root := range roots {
 			added = append(added, devc.Bind(link, path.Join(root, ".git")).ReadOnly())
+		}
+	}
+	for _, mount := range added {
+		if r == primary && mount.IsReadOnly() {
+			p.state.Protected = append(p.state.Protected, mount.Target())
 		}
 	}
 	return added
@@ -118,6 +161,8 @@ func (p *plan) adaptMounts(listed ...profile.Mount) (mountSet, error) {
 				continue
 			}
 			mount = mount.Rebound(source, target)
+		} else {
+			p.noteVolume(entry.Source())
 		}
 		if len(mount) > 0 {
 			mounts = append(mounts, mount)

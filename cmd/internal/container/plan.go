@@ -3,7 +3,6 @@ package container
 import (
 	"context"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -23,6 +22,15 @@ type plan struct {
 	reach  approval.Reach
 	access config.ContainerAccess
 	vars   profile.Variables
+	// base is the base checkout, or the git folder if there is none.
+	base string
+	// relabel means that SELinux keeps a container from the host's files unless Docker relabels them.
+	relabel bool
+	// volumeNames has each volume that devcontainer.json names, and imageMounts the mounts that the image and its features ask for.
+	volumeNames map[string]volumeName
+	imageMounts []profile.Mount
+	// inherited maps each private volume to the one that an earlier release gave the workspace in its place.
+	inherited map[string]string
 	// scratch is a private folder that is removed once the container exists.
 	scratch string
 
@@ -55,16 +63,16 @@ func (p *plan) host() approval.Host {
 func (c Container) composeProject() string {
 	unsafeInName := regexp.MustCompile(`[^a-z0-9]+`)
 	const longest = 24
-	name := unsafeInName.ReplaceAllString(strings.ToLower(filepath.Base(c.Worktree.MadeAt())), "-")
+	name := unsafeInName.ReplaceAllString(strings.ToLower(c.slug()), "-")
 	return strings.TrimRight("fr-"+strings.TrimLeft(name[:min(len(name), longest)], "-"), "-") + "-" + c.Worktree.ID()
 }
 
-// chooseRoot picks the path of the worktree in the container. mountsToAdd changes it if the profile mounts the worktree
-// itself.
+// chooseRoot picks the path of the worktree in the container, which is where other tools put the repository. mountsToAdd changes it if the
+// profile mounts the worktree itself.
 func (p *plan) chooseRoot() {
-	p.state.Root = "/workspaces/" + filepath.Base(p.Worktree.Dir)
+	p.state.Root = "/workspaces/" + p.state.Name
 	p.state.Folder = p.state.Root
-	if folder := p.variables("").Expand(p.profile.Config.WorkspaceFolder); path.IsAbs(folder) {
+	if folder := p.variables(p.state).Expand(p.profile.Config.WorkspaceFolder); path.IsAbs(folder) {
 		p.state.Root, p.state.Folder = path.Clean(folder), path.Clean(folder)
 		// A profile written for an editor expects the repository at /workspaces/<its name>.
 		if rest, ok := strings.CutPrefix(p.state.Folder, "/workspaces/"); ok {
@@ -72,7 +80,7 @@ func (p *plan) chooseRoot() {
 			p.state.Root = "/workspaces/" + name
 		}
 	}
-	p.vars = p.variables(p.state.Folder)
+	p.vars = p.variables(p.state)
 }
 
 // leasePorts leases a host port for each port that is to be published, and prints its address.

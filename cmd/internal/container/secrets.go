@@ -2,6 +2,9 @@ package container
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +26,7 @@ func (p *plan) provideSecrets(ctx context.Context) error {
 		return err
 	}
 	file := p.secrets.File(p.profile.Name)
-	p.state.SecretFiles = []string{file}
+	p.state.SecretFiles, p.state.Declared = []string{file}, p.profile.Secrets
 	if err := secrets.Ensure(file, p.profile.Secrets); err != nil {
 		return err
 	}
@@ -40,6 +43,17 @@ func (p *plan) provideSecrets(ctx context.Context) error {
 	return nil
 }
 
+// warnOfLostSecrets warns if the profile declares secrets and its env-file has been deleted.
+func (c Container) warnOfLostSecrets(saved containerState) {
+	if len(saved.Declared) == 0 {
+		return
+	}
+	file := saved.SecretFiles[len(saved.SecretFiles)-1]
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		c.Project.Log.Warnf("%s is missing, so the command gets no %s; write that file again", file, strings.Join(saved.Declared, ", "))
+	}
+}
+
 // adoptEnvFile reports whether an --env-file is in this repository's secrets folder, and if so, registers it to be read
 // by fr instead of Docker. Docker would keep the quotes in it, and would take the value of a bare name from the host.
 func (p *plan) adoptEnvFile(file string) (bool, error) {
@@ -48,8 +62,8 @@ func (p *plan) adoptEnvFile(file string) (bool, error) {
 	own := filepath.Base(string(p.secrets))
 	folder = filepath.Clean(folder)
 	// A committed profile can't know the hash in the folder's name, so it may leave the hash out. It may also name
-	// the folder with ${localWorkspaceFolderBasename}, which expands to the worktree's name.
-	if !inside || (folder != own && folder != filepath.Base(p.Worktree.Dir) && !isHashedName(own, folder)) {
+	// the folder with ${localWorkspaceFolderBasename}.
+	if !inside || (folder != own && folder != p.state.Name && !isHashedName(own, folder)) {
 		return false, nil
 	}
 	file = filepath.Join(string(p.secrets), base)

@@ -53,7 +53,8 @@ func newFixture(t *testing.T) fixture {
 // fill replaces the placeholders that the tables use for the fixture's paths and names.
 func (f fixture) fill(text string) string {
 	return strings.NewReplacer("WORKTREE", f.Worktree.Dir, "PARENT", filepath.Dir(f.Worktree.Dir),
-		"GITDIR", f.Project.Git.CommonDir, "PROJECT", f.composeProject()).Replace(text)
+		"GITDIR", f.Project.Git.CommonDir, "PROJECT", f.composeProject(),
+		"REPO", filepath.Base(filepath.Dir(f.Project.Git.CommonDir))).Replace(text)
 }
 
 // rendered is one container as the engine would get it, in the same form for both formats.
@@ -220,7 +221,7 @@ func bind(shared, source, target string) profileText {
 func worktreeAt(root string) string { return "WORKTREE/.git:" + root + "/.git:ro WORKTREE:" + root }
 
 func TestMounts(t *testing.T) {
-	const usual = "/workspaces/work"
+	const usual = "/workspaces/REPO"
 	for name, c := range map[string]struct {
 		profile profileText
 		// root defaults to usual, and folder to root.
@@ -231,7 +232,9 @@ func TestMounts(t *testing.T) {
 			profile: profileText{shared: `"workspaceFolder": "/workspaces/app/src",`},
 			mounts:  worktreeAt("/workspaces/app"), root: "/workspaces/app", folder: "/workspaces/app/src",
 		},
-		"the profile mounts the worktree": {profile: bind("", "WORKTREE", "/src"), mounts: worktreeAt("/src"), root: "/src"},
+		"the profile mounts the worktree": {
+			profile: bind(`"workspaceFolder": "/src",`, "WORKTREE", "/src"), mounts: worktreeAt("/src"), root: "/src",
+		},
 		"the worktree is mounted twice": {
 			profile: bind(`"workspaceFolder": "/b", "mounts": ["type=bind,source=${localWorkspaceFolder},target=/a"],`, "WORKTREE", "/b"),
 			mounts:  "WORKTREE/.git:/a/.git:ro WORKTREE/.git:/b/.git:ro WORKTREE:/a WORKTREE:/b", root: "/b",
@@ -273,7 +276,7 @@ func TestPlainGitMountSharesTheRealGitFolder(t *testing.T) {
 	inBothFormats(t, "plain", func(t *testing.T, f fixture, formatName string) {
 		testrepo.Dir(f.Project.Home.Config).Write(t, "config.yaml", "git_mount: plain\n")
 		app := f.mustRender(t, formatName, profileText{}).containers["app"]
-		f.expect(t, "mounts", "WORKTREE:/workspaces/work", app.mounts...)
+		f.expect(t, "mounts", "WORKTREE:/workspaces/REPO", app.mounts...)
 		f.expect(t, "git mounts", "GITDIR:GITDIR", app.gitMounts...)
 		f.expect(t, "author", "user.name Ada", app.env["GIT_CONFIG_KEY_1"], app.env["GIT_CONFIG_VALUE_1"])
 	})
@@ -461,4 +464,14 @@ func TestComposeVolumesAndNetworksBelongToTheWorkspace(t *testing.T) {
 	}
 	f.expect(t, "network", "PROJECT_default", devc.Get[string](got.stack.Networks["default"], "name"))
 	f.expect(t, "exposed paths", "/fr-test/disk /fr-test/key", got.exposure.Paths...)
+}
+
+func TestMountsAreRelabelledUnderSELinux(t *testing.T) {
+	for relabel, want := range map[bool]string{
+		false: "--mount=type=bind,source=/a,target=/b,readonly", true: "--volume=/a:/b:z,ro",
+	} {
+		if got := (&runFormat{plan: &plan{relabel: relabel}}).mountOption(devc.Bind("/a", "/b").ReadOnly()); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }

@@ -33,6 +33,12 @@ type containerState struct {
 	// Root is the path of the worktree in the container, and Folder is the workspaceFolder.
 	Root   string `json:"root"`
 	Folder string `json:"folder"`
+	// Name is the repository's name as the profile sees it, or "" for a container of the first release.
+	Name string `json:"name,omitempty"`
+	// Protected has the paths in the container that fr mounted read-only.
+	Protected []string `json:"protected,omitempty"`
+	// Withheld names the forge tokens that the profile asks for and may not have. They were unset at creation, and stay so.
+	Withheld []string `json:"withheld,omitempty"`
 	// Env holds the variables that commands get in addition to the container's own. Unset names the variables that
 	// remoteEnv sets to null.
 	Env   map[string]template `json:"env"`
@@ -42,6 +48,8 @@ type containerState struct {
 	// environment, with the values they had at its creation.
 	SecretFiles      []string `json:"secret_files"`
 	ContainerSecrets []string `json:"baked"`
+	// Declared names the secrets that the profiles file declares.
+	Declared []string `json:"declared,omitempty"`
 
 	// Config is the path of the profile's devcontainer.json, and Digest is its hash when the container was created.
 	Config string      `json:"config"`

@@ -76,7 +76,7 @@ func FuzzParseConfig(f *testing.F) {
 
 func TestVariables(t *testing.T) {
 	t.Setenv("FR_SET", "${localWorkspaceFolder}")
-	vars := profile.Variables{LocalFolder: "/w/feat", ContainerFolder: "/workspaces/x"}
+	vars := profile.Variables{LocalFolder: "/w/x", LocalName: "feat", ContainerFolder: "/workspaces/x"}
 	const text = "${localWorkspaceFolderBasename} ${containerWorkspaceFolder} " +
 		"${localEnv:FR_SET:no} ${env:FR_UNSET:else} ${containerEnv:PATH} ${open"
 	if got, want := vars.Expand(text), "feat /workspaces/x ${localWorkspaceFolder} else ${containerEnv:PATH} ${open"; got != want {

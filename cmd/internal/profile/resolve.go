@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 
@@ -23,6 +24,7 @@ type Profile struct {
 	Config   Config
 	// Secrets are the names that the profiles file declares for it.
 	Secrets []string
+	Volumes Volumes
 }
 
 // SourcePath converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
@@ -145,7 +147,9 @@ func choose(catalogs []catalog, requested string) (string, error) {
 func load(ctx context.Context, catalogs []catalog, name string) (Profile, error) {
 	index := slices.IndexFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	from := catalogs[index]
-	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0}
+	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0, Volumes: Volumes{}}
+	maps.Copy(profile.Volumes, from.settings.Volumes)
+	maps.Copy(profile.Volumes, from.settings.ProfileVolumes[name])
 	for _, c := range catalogs[index:] {
 		if profile.Secrets == nil {
 			profile.Secrets = c.settings.Secrets[name]

@@ -28,7 +28,10 @@ type Settings struct {
 	Secrets map[string][]string
 	// Commands has an entry for each profile that the file names.
 	Commands map[string]Commands
-	Forge    forge.Hint
+	// Volumes holds for every profile, and ProfileVolumes overrides it for one.
+	Volumes        Volumes
+	ProfileVolumes map[string]Volumes
+	Forge          forge.Hint
 }
 
 // Commands are the shell commands that `fr prepare` runs for a profile.
@@ -52,9 +55,11 @@ type settingsDocument struct {
 	Default  string `yaml:"default"`
 	Profiles map[string]struct {
 		Secrets  secretNames `yaml:"secrets"`
+		Volumes  Volumes     `yaml:"volumes"`
 		Commands Commands    `yaml:",inline"`
 	} `yaml:"profiles"`
-	Forge struct {
+	Volumes Volumes `yaml:"volumes"`
+	Forge   struct {
 		Type forgeKind `yaml:"type"`
 		Host string    `yaml:"host"`
 	} `yaml:"forge"`
@@ -70,9 +75,11 @@ func ParseSettings(name, text string) (Settings, error) {
 		return Settings{}, err
 	}
 	settings := Settings{
-		Default:  strings.TrimSpace(document.Default),
-		Secrets:  map[string][]string{},
-		Commands: map[string]Commands{},
+		Default:        strings.TrimSpace(document.Default),
+		Secrets:        map[string][]string{},
+		Commands:       map[string]Commands{},
+		Volumes:        document.Volumes,
+		ProfileVolumes: map[string]Volumes{},
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
@@ -80,6 +87,7 @@ func ParseSettings(name, text string) (Settings, error) {
 	}
 	for profile, entry := range document.Profiles {
 		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
+		settings.ProfileVolumes[profile] = entry.Volumes
 	}
 	return settings, nil
 }

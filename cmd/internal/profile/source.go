@@ -30,6 +30,9 @@ const (
 
 var plainFiles = []string{".devcontainer/devcontainer.json", ".devcontainer.json"}
 
+// Paths are the files and folders in which a checkout keeps its profiles.
+var Paths = []string{Dir, ".devcontainer.json", OtherSettingsFile}
+
 // File is the path of a named profile within a checkout.
 func File(name string) string { return path.Join(Dir, name, "devcontainer.json") }
 

@@ -46,13 +46,19 @@ func Scan(text string, plain func(string), variable func(ref Reference, raw stri
 }
 
 // Variables holds the values of the devcontainer variables that depend on the workspace.
-type Variables struct{ LocalFolder, ContainerFolder, DevcontainerID string }
+type Variables struct {
+	// LocalName stands for the last part of LocalFolder. It is the repository's name, as it would be in the base checkout.
+	LocalFolder, LocalName, ContainerFolder, DevcontainerID string
+}
+
+// LocalNameReference is how a profile asks for LocalName.
+const LocalNameReference = "${localWorkspaceFolderBasename}"
 
 // Lookup returns the value of a reference, if it is one of the workspace's variables.
 func (v Variables) Lookup(ref Reference) (string, bool) {
 	value, known := map[string]string{
 		"localWorkspaceFolder":             v.LocalFolder,
-		"localWorkspaceFolderBasename":     path.Base(v.LocalFolder),
+		"localWorkspaceFolderBasename":     v.LocalName,
 		"containerWorkspaceFolder":         v.ContainerFolder,
 		"containerWorkspaceFolderBasename": path.Base(v.ContainerFolder),
 		"devcontainerId":                   v.DevcontainerID,

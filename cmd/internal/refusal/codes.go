@@ -41,6 +41,7 @@ const (
 	Unapproved        Code = "unapproved_profile"
 	ForwardNotAllowed Code = "forward_not_allowed"
 	BadLayout         Code = "unsupported_layout"
+	BadMounts         Code = "bad_mounts"
 	PlantedLink       Code = "planted_link"
 	NotCarried        Code = "not_carried"
 	NotFinished       Code = "not_finished"

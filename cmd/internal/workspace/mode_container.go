@@ -86,6 +86,11 @@ exec "$shell"`
 	return []string{"/bin/sh", "-c", script}
 }
 
+func (m containerMode) editorArgs(ctx context.Context, start bool) ([]string, error) {
+	name, folder, err := m.container().Locate(ctx, start)
+	return []string{"--folder-uri", attachedContainerURI(name, folder)}, m.explainStartFailure(err)
+}
+
 func (m containerMode) secretsToMask() ([]string, error) { return m.container().Masks() }
 
 func (m containerMode) inspect(status *Status, inventory func() (map[string]container.Group, error)) {
@@ -103,7 +108,7 @@ func (m containerMode) inspect(status *Status, inventory func() (map[string]cont
 	primary, exists := group.Primary()
 	status.Container, status.Services = ContainerAbsent, map[string]ContainerStatus{}
 	if exists {
-		status.Container, status.containerID = stateOf(primary), primary.ID
+		status.Container, status.ContainerName, status.containerID = stateOf(primary), primary.Name, primary.ID
 	}
 	for _, member := range group {
 		if member.ID != primary.ID {

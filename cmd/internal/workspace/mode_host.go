@@ -80,6 +80,10 @@ func (m hostMode) commands(context.Context) ([]running.Command, error) {
 
 func (hostMode) shell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")} }
 
+func (m hostMode) editorArgs(context.Context, bool) ([]string, error) {
+	return []string{m.Record.Worktree}, nil
+}
+
 func (hostMode) secretsToMask() ([]string, error) { return nil, nil }
 
 func (hostMode) inspect(status *Status, _ func() (map[string]container.Group, error)) {

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/container/approval"
 	"fr/cmd/internal/ui"
 	"fr/devc"
+	"fr/forge"
 	"fr/gitops"
 	"fr/runner"
 )
@@ -92,7 +93,7 @@ func (w Workspace) findCredentials(ctx context.Context, check *PushCheck) {
 		switch kind, detail, _ := strings.Cut(strings.TrimSpace(line), " "); {
 		case kind == "agent" || kind == "no-agent":
 			check.SSHAgent = Finding{Present: new(kind == "agent"), Detail: detail}
-		case kind == "file" || (kind == "variable" && approval.IsForgeToken(detail)):
+		case kind == "file" || (kind == "variable" && forge.IsTokenVariable(detail)):
 			check.Credentials = append(check.Credentials, detail)
 		}
 	}

@@ -36,6 +36,8 @@ type Status struct {
 	Worktree       string          `json:"worktree"`
 	WorktreeExists bool            `json:"worktree_exists"`
 	Container      ContainerStatus `json:"container"`
+	// ContainerName is what the engine calls the container in which commands run.
+	ContainerName string `json:"container_name,omitempty"`
 	// Services maps each sibling's Compose service name to its state.
 	Services map[string]ContainerStatus `json:"services,omitempty"`
 	// Dirty is nil when git could not read the worktree.

@@ -69,7 +69,7 @@ func (a Approval) check(ctx context.Context, subject subject, reach Reach, cover
 		return nil
 	}
 	var nearest *Reach
-	for _, version := range []func(context.Context) profile.Source{a.baseVersion, a.originVersion} {
+	for _, version := range []func(context.Context) profile.Source{a.baseVersion, a.sparseBaseVersion, a.originVersion} {
 		source := version(ctx)
 		found, err := profile.Resolve(ctx, source, profile.Source{}, a.Profile)
 		if err != nil { // a version that is missing or broken approves nothing
@@ -142,6 +142,16 @@ func saveApproval(file string, reach Reach) error {
 func (a Approval) baseVersion(ctx context.Context) profile.Source {
 	base, _ := a.Project.Base(ctx)
 	return profile.InFolder(base)
+}
+
+// sparseBaseVersion returns the commit of a base checkout that is sparse, and so may lack the profile's files.
+func (a Approval) sparseBaseVersion(ctx context.Context) profile.Source {
+	if base := (gitops.Checkout{GitDir: a.Project.Git.CommonDir}); base.MayBeSparse() {
+		if head, _ := base.Head(ctx); head != "" { // a version that can't be read approves nothing
+			return profile.InCommit(a.Project.Git, head)
+		}
+	}
+	return profile.Source{}
 }
 
 // originVersion returns the files of origin's default branch, or an empty source if they are unavailable. It asks

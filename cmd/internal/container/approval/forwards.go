@@ -9,19 +9,12 @@ import (
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
+	"fr/forge"
 	"fr/state"
 	"fr/state/safefs"
 )
 
 const agentVariable = "SSH_AUTH_SOCK"
-
-// IsForgeToken reports whether a forge's client reads its token from the named variable.
-func IsForgeToken(name string) bool {
-	client, isToken := strings.CutSuffix(name, "_TOKEN")
-	return isToken && slices.Contains([]string{
-		"GH", "GH_ENTERPRISE", "GITHUB", "GITHUB_ENTERPRISE", "GL", "GITLAB", "GITLAB_ACCESS", "GITEA", "GITEA_SERVER", "FORGEJO", "CI_JOB",
-	}, client)
-}
 
 // LoginFiles lists where forge logins are stored, relative to a user's home folder.
 var LoginFiles = []string{
@@ -83,7 +76,7 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 	for _, name := range e.Variables {
 		if name == agentVariable {
 			found(config.SSHAgent, "$"+name)
-		} else if IsForgeToken(name) {
+		} else if forge.IsTokenVariable(name) && os.Getenv(name) != "" {
 			found(config.ForgeLogin, "$"+name)
 		}
 	}
@@ -109,6 +102,13 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 		Listing(slices.Compact(findings)...).
 		Then("remove them from the profile, and push with `fr isolation push`; or ask the operator to add `allow_forwards: [%s]` to %s",
 			strings.Join(slices.Compact(needed), ", "), config.SettingsPath(h.Home))
+}
+
+// Withheld returns the forge tokens that Check lets pass only because they are unset. The container must not get them later either.
+func (h Host) Withheld(e Exposure) []string {
+	return slices.DeleteFunc(slices.Clone(e.Variables), func(name string) bool {
+		return !forge.IsTokenVariable(name) || slices.Contains(h.Allowed, config.ForgeLogin)
+	})
 }
 
 // overlap reports whether a and b are absolute paths of which one contains the other.

@@ -53,6 +53,11 @@ func surveyWithout(ctx context.Context, p profile.Profile, skip func(name string
 	s := survey{Reach: Reach{source: p.Source}, seen: map[string]bool{}, skip: skip}
 	config := p.Config
 	s.addMembers("", config.Members, profileKeys)
+	for name, scope := range p.Volumes {
+		if scope == profile.Shared { // through it, the container reaches other workspaces
+			s.Lines = append(s.Lines, "shared volume = "+name)
+		}
+	}
 	build := devc.Get[devc.Object](config.Members, "build")
 	s.addMembers("build.", build, []string{"options"})
 	if slices.ContainsFunc(devc.Get[[]string](build, "options"), isSSHOption) {

@@ -1,0 +1,160 @@
+package container
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
+	"fr/devc"
+	"fr/gitops"
+	"fr/state/safefs"
+)
+
+//go:embed scripts/links.sh
+var linksScript string
+
+//go:embed scripts/check.sh
+var checkScript string
+
+// finding is the first word of a line that those scripts print.
+type finding string
+
+const (
+	unlinked    finding = "unlinked"
+	unprotected finding = "unprotected"
+	absent      finding = "absent"
+	unwritable  finding = "unwritable"
+	gitFailed   finding = "git-failed"
+	sawHead     finding = "head"
+)
+
+// observed is what a container that has just started shows of the workspace.
+type observed struct {
+	user  string
+	found map[finding][]string
+	// head is the commit that the host has checked out, or "" if the container may rightly have another.
+	head gitops.OID
+}
+
+// check links the worktree's other names in a container that has just started, and refuses the container unless its mounts work. An engine
+// can start one whose mounts are empty, detached or writable, and report no error.
+func (c Container) check(ctx context.Context, saved containerState, id string) error {
+	seen, err := c.observe(ctx, saved, id)
+	if err != nil {
+		return fmt.Errorf("check the container's mounts: %w", err)
+	}
+	if missing := seen.found[unlinked]; len(missing) > 0 && saved.Phase == creating {
+		c.Project.Log.Warnf("the worktree is at %s in the container, but no link to it could be made at %s", saved.Root, ui.ShortList(missing))
+	}
+	if user, _, _ := strings.Cut(seen.user, ":"); len(seen.found[unwritable]) > 0 && os.Getuid() == 0 && user != "root" && user != "0" {
+		c.Project.Log.Warnf(`%s can't write to the worktree, because root owns it; run fr as an ordinary user, or set "remoteUser": "root"`, user)
+		delete(seen.found, unwritable)
+	}
+	refused := seen.judge(c.Owner)
+	// Only a command in the container can mend its git, and one of the first release was never held to this check.
+	tolerable := saved.Phase != creating && len(seen.found[absent])+len(seen.found[unprotected]) == 0 &&
+		(saved.Name == "" || len(seen.found[unwritable]) == 0)
+	if refused == nil {
+		return nil
+	} else if tolerable {
+		c.Project.Log.Warnf("%s", strings.Join(append([]string{refused.Message}, refused.Details...), " "))
+		return nil
+	}
+	return refused
+}
+
+func (c Container) observe(ctx context.Context, saved containerState, id string) (seen observed, _ error) {
+	root := devc.Login{Engine: c.Project.Engine, Container: id, User: "0"}
+	var asRoot, asUser string
+	steps := pool.New().WithErrors().WithFirstError()
+	steps.Go(func() (err error) {
+		args := slices.Concat([]string{saved.Root}, c.otherNames(saved), []string{"--"}, saved.Protected)
+		asRoot, err = root.Script(ctx, linksScript, args...)
+		return err
+	})
+	steps.Go(func() (err error) {
+		seen.user, asUser, err = c.observeAsUser(ctx, saved, root)
+		return err
+	})
+	steps.Go(func() error {
+		if checkout, err := c.Worktree.Checkout(); err == nil && checkout.GitDir != "" && c.GitDir().Sync(ctx) == nil {
+			seen.head, _ = checkout.Head(ctx) // if it is unknown, any commit passes
+		}
+		return nil
+	})
+	err := steps.Wait()
+	seen.found = map[finding][]string{}
+	for line := range strings.Lines(asRoot + asUser) {
+		kind, detail, _ := strings.Cut(strings.TrimSpace(line), " ")
+		seen.found[finding(kind)] = append(seen.found[finding(kind)], detail)
+	}
+	return seen, err
+}
+
+func (c Container) observeAsUser(ctx context.Context, saved containerState, root devc.Login) (user, output string, _ error) {
+	details, err := c.Project.Engine.Inspect(ctx, root.Container)
+	if err != nil {
+		return "", "", err
+	}
+	remote, err := details.Remote(saved.Remote)
+	if err != nil {
+		return "", "", err
+	}
+	login := root
+	login.User = c.variables(saved).Expand(remote.User)
+	output, err = login.Script(ctx, checkScript, saved.Root)
+	// Git before 2.38 does not take this setting from the environment, and a profile's own GIT_CONFIG_COUNT replaces fr's.
+	if err == nil && strings.Contains(output, "safe.directory") {
+		_, _ = root.Script(ctx, `git config --system --add safe.directory '*'`) // the second look shows whether it worked
+		output, err = login.Script(ctx, checkScript, saved.Root)
+	}
+	return login.User, output, err
+}
+
+// otherNames returns the paths that lead to the worktree in the container, besides its real one there: its path on the host, and those of
+// the repository and of the worktree's folder under /workspaces. None is in a folder that fr mounts.
+func (c Container) otherNames(saved containerState) []string {
+	names := []string{c.Worktree.Dir, "/workspaces/" + c.slug(), "/workspaces/" + c.variables(saved).LocalName}
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, inWorktree := safefs.Within(saved.Root, name)
+		return inWorktree
+	})
+}
+
+// judge returns the first thing that is wrong, or nil.
+func (o observed) judge(owner Owner) *refusal.Error {
+	broken := func(format string, args ...any) *refusal.Error {
+		return refusal.New(refusal.BadMounts, "in the container of %s, %s", owner.Name(), fmt.Sprintf(format, args...))
+	}
+	mountCure := fmt.Sprintf("check that the profile mounts nothing over it, and that the engine runs on this machine and shares its files. "+
+		"With Docker Desktop, restart it. Then run `%s`", owner.Remedy(Rebuild))
+	switch head := strings.Join(o.found[sawHead], ""); {
+	case len(o.found[absent]) > 0:
+		return broken("the worktree is missing from %s", o.found[absent][0]).Then("%s", mountCure)
+	case len(o.found[unprotected]) > 0:
+		return broken("these mounts must be read-only, but are missing or writable:").Listing(o.found[unprotected]...).Then("%s", mountCure)
+	case len(o.found[unwritable]) > 0:
+		return broken("the user %s can't write to the worktree", o.user).
+			Then(`run fr as an ordinary user, or set "remoteUser": "root", and don't mount the worktree read-only. Then run `+"`%s`",
+				owner.Remedy(Rebuild))
+	case len(o.found[gitFailed]) > 0 && o.head != "":
+		return broken("git fails:").Listing(o.found[gitFailed]...).
+			Then("check the image's git, and the profile's mounts and GIT_ variables. Then run `%s`", owner.Remedy(Rebuild))
+	case head != "" && o.head != "" && head != string(o.head):
+		return broken("git sees the commit %s, and not the worktree's %s", gitops.OID(head).Short(), o.head.Short()).
+			Then("check the profile's mounts and GIT_ variables. Then run `%s`", owner.Remedy(Rebuild))
+	}
+	return nil
+}
+
+func enforcesSELinux() bool {
+	mode, _ := os.ReadFile("/sys/fs/selinux/enforce") // most hosts have no such file
+	return string(mode) == "1"
+}

@@ -1,0 +1,73 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sourcegraph/conc"
+
+	"fr/cmd/internal/profile/secrets"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
+	"fr/devc"
+)
+
+// launch has the devcontainer CLI create and start the container, and then saves the container state. The lifecycle commands run only
+// once the container has passed its check.
+func (p *plan) launch(ctx context.Context) error {
+	containerSecrets, err := secrets.Load(p.containerEnvFiles...)
+	if err != nil {
+		return err
+	}
+	p.state.ContainerSecrets = slices.Sorted(maps.Keys(containerSecrets))
+	var id string
+	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.EveryLine, func(l devc.Lifecycle) (err error) {
+		l.ContainerSecrets, l.NoCommands = containerSecrets, true
+		id, err = l.Create(ctx)
+		return err
+	})
+	defer p.GitDir().SyncOrWarn(ctx) // for what the lifecycle commands did
+	if err == nil && p.noCommands {
+		err = p.checkAndProbe(ctx, &p.state, id)
+	} else if err == nil {
+		err = p.runCommands(ctx, id)
+	}
+	if refusal.Is(err, refusal.BadMounts) { // no command may run in it
+		err = errors.Join(err, p.Project.Engine.RemoveContainers(ctx, id))
+	}
+	if err != nil {
+		return errors.Join(err, p.saveState(&p.state, creating))
+	}
+	return p.saveState(&p.state, ready)
+}
+
+func (p *plan) runCommands(ctx context.Context, id string) error {
+	if err := p.check(ctx, p.state, id); err != nil {
+		return err
+	}
+	started := func(l devc.Lifecycle) error { return l.Started(ctx, id) }
+	if err := p.runLifecycle(p.state, "running the container's lifecycle commands", ui.EveryLine, started); err != nil {
+		return err
+	}
+	if err := p.probeEnv(ctx, &p.state, id); err != nil {
+		return fmt.Errorf("read the container's user and environment: %w", err)
+	}
+	return nil
+}
+
+// checkAndProbe does both at once, for a container in which no lifecycle command comes between them.
+func (c Container) checkAndProbe(ctx context.Context, saved *containerState, id string) error {
+	var checking conc.WaitGroup
+	var checkErr error
+	before := *saved
+	checking.Go(func() { checkErr = c.check(ctx, before, id) })
+	err := c.probeEnv(ctx, saved, id)
+	checking.Wait()
+	if err != nil {
+		return fmt.Errorf("read the container's user and environment: %w", err)
+	}
+	return checkErr
+}

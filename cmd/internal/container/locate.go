@@ -1,0 +1,19 @@
+package container
+
+import "context"
+
+// Locate returns the name of the container in which commands run, and the folder in it that an editor should open. With start, it resumes
+// the container first.
+func (c Container) Locate(ctx context.Context, start bool) (name, folder string, _ error) {
+	if start {
+		if _, err := c.ensureRunning(ctx, false); err != nil {
+			return "", "", err
+		}
+	}
+	saved, group, err := c.stateAndGroup(ctx)
+	main, exists := group.Primary()
+	if err == nil && (!exists || saved.Phase == missing) {
+		err = c.noContainer()
+	}
+	return main.Name, saved.Folder, err
+}
