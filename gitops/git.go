@@ -67,7 +67,7 @@ func (g git) command(args ...string) runner.Command {
 		env = g.withoutConfigHooks(env, args)
 		g = g.with("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
 	}
-	return runner.Command{Name: "git", Args: g.with(args...).flags, Dir: g.dir, Env: env}
+	return runner.Command{Name: "git", Args: g.with(args...).flags, Dir: g.dir, Env: env, Timeout: commandTimeout}
 }
 
 // run returns a command's stdout unchanged.

@@ -2,6 +2,8 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -14,6 +16,9 @@ const (
 	promptTimeout = 2 * time.Minute
 	// transferTimeout leaves time for a large first fetch.
 	transferTimeout = 10 * time.Minute
+	// commandTimeout applies to every other git command, because any of them may contact origin: a partial clone fetches the
+	// objects that it lacks, and Git LFS its files. It leaves time for a very large checkout.
+	commandTimeout = time.Hour
 )
 
 // Origin is the remote named origin.
@@ -71,18 +76,30 @@ func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, er
 	return answer, nil
 }
 
-// Fetch updates origin/<branch>, and nothing else, and returns its commit.
-func (o *Origin) Fetch(ctx context.Context, branch string) (OID, error) {
+// ErrWorktreeHalfAdded means that a fetch failed on the files of a worktree that was just being added or removed.
+var ErrWorktreeHalfAdded = errors.New("git could not read one of the repository's worktrees")
+
+// Download fetches the objects of a branch. It changes no ref, so any number of downloads can run at once.
+func (o *Origin) Download(ctx context.Context, branch string) error {
+	err := o.fetch(ctx, LocalRef(branch))
+	if failedWith(err, "worktrees/") {
+		return fmt.Errorf("%w: %w", ErrWorktreeHalfAdded, err)
+	}
+	return err
+}
+
+func (o *Origin) fetch(ctx context.Context, refspec string) error {
 	if err := o.repo.checkObjectPaths(); err != nil {
-		return "", err
+		return err
 	}
 	_, err := o.run(ctx, transferTimeout, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", "+"+LocalRef(branch)+":"+OriginRef(branch))
-	if err != nil {
-		return "", err
-	}
-	tip, err := o.repo.git().line(ctx, "rev-parse", "--verify", OriginRef(branch))
-	return OID(tip), err
+		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", refspec)
+	return err
+}
+
+// CheckHistory fails unless the repository has a commit and its ancestors.
+func (r *Repo) CheckHistory(ctx context.Context, commit OID) error {
+	return r.git().do(ctx, "rev-list", "--quiet", string(commit), "--not", "--branches", "--remotes")
 }
 
 // RememberDefault points origin/HEAD at a branch, so that the default branch is known when origin is unreachable.

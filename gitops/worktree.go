@@ -101,9 +101,9 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch, lockReason string)
 		"worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason, "--", path, branch)
 }
 
-// AddPlainWorktree checks out an existing branch in a new, unlocked worktree.
-func (r *Repo) AddPlainWorktree(ctx context.Context, path, branch string) error {
-	return r.git().do(ctx, "worktree", "add", "--quiet", "--", path, branch)
+// AddUnlockedWorktree is like AddWorktree, without the lock.
+func (r *Repo) AddUnlockedWorktree(ctx context.Context, path, branch string) error {
+	return r.git().do(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch)
 }
 
 // UnregisterWorktree makes git forget one worktree whose folder is gone.

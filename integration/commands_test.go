@@ -56,6 +56,11 @@ var commands = map[string]command{
 	"image": plain(1, image),
 	// background WORKTREE SCRIPT: run a shell script in that worktree's container without fr, as an editor or a server there would.
 	"background": plain(2, background),
+	// ignore-case DIR: mount an empty disk that ignores case and Unicode normalisation at $WORK/DIR.
+	"ignore-case": plain(1, ignoreCase),
+	// stall-origin: from here on, a fetch from a local origin by a command that has $STALL set creates the file $STALL.begun,
+	// and then waits for the file $STALL.released.
+	"stall-origin": plain(0, stallOrigin),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
 	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.
@@ -144,6 +149,31 @@ func shim(ts *testscript.TestScript, args []string) {
 func writeProgram(ts *testscript.TestScript, path, script string) {
 	const write = `mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
 	ts.Check(exec.Command("sh", "-ec", write, "sh", path, script).Run())
+}
+
+func ignoreCase(ts *testscript.TestScript, args []string) {
+	t, dir := worldOf(ts).t, filepath.Join(ts.Getenv("WORK"), args[0])
+	ts.Check(os.MkdirAll(dir, 0o755))
+	server := exec.Command(provided(t, "FR_TEST_CASEFS"), t.TempDir(), dir)
+	server.Stderr = os.Stderr
+	stdin, err := server.StdinPipe()
+	ts.Check(err)
+	stdout, err := server.StdoutPipe()
+	ts.Check(err)
+	ts.Check(server.Start())
+	ts.Defer(func() { ts.Check(errors.Join(stdin.Close(), server.Wait())) })
+	_, err = fmt.Fscanln(stdout, new(string))
+	ts.Check(err)
+}
+
+func stallOrigin(ts *testscript.TestScript, _ []string) {
+	hook := filepath.Join(ts.Getenv("WORK"), "stall-origin")
+	// The timeout ends the stall of a scenario that has failed.
+	writeProgram(ts, hook, `[ -n "$STALL" ] || exec "$@"
+		touch "$STALL.begun"
+		timeout 120 sh -c 'until [ -e "$STALL.released" ]; do sleep 0.1; done' || exit
+		exec "$@"`)
+	ts.Check(ts.Exec("git", "config", "--global", "uploadpack.packObjectsHook", hook))
 }
 
 func unprivileged(ts *testscript.TestScript, _ []string) {

@@ -24,7 +24,7 @@ func (h Home) WorktreeFolder(ctx context.Context, name, gitCommonDir string, rec
 	if len(name) > maxName {
 		name = hashed
 	}
-	lock, err := Acquire(ctx, filepath.Join(h.Cache, "locks", "repos"), nil)
+	lock, err := LockFile(ctx, filepath.Join(h.Cache, "locks", "repos"), "another fr command to reserve a folder for worktrees")
 	if err != nil {
 		return "", err
 	}

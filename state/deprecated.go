@@ -1,6 +1,7 @@
 package state
 
 import (
+	"context"
 	"io/fs"
 	"time"
 
@@ -91,3 +92,27 @@ const (
 	MarkerWorktree     = ModeHost
 	MarkerExternal     = ModeExternal
 )
+
+// Acquire waits for the lock until ctx ends. If that takes a while, it calls waiting, which may be nil, once.
+//
+// Deprecated: use [LockFile] and [WithWaitNotice].
+func Acquire(ctx context.Context, path string, waiting func()) (*Lock, error) {
+	if waiting != nil {
+		ctx = WithWaitNotice(ctx, func(string) { waiting() })
+	}
+	return LockFile(ctx, path, "the lock "+path)
+}
+
+// LockWorkspace is LockBranch with the waiting of Acquire.
+//
+// Deprecated: use [Store.LockBranch] and [WithWaitNotice].
+func (s Store) LockWorkspace(ctx context.Context, branch string, waiting func()) (*Lock, error) {
+	return Acquire(ctx, s.workspaceLockPath(branch), waiting)
+}
+
+// LockPlainWorktrees takes one lock for all plain worktrees.
+//
+// Deprecated: use [Store.LockPlainWorktree].
+func (s Store) LockPlainWorktrees(ctx context.Context) (*Lock, error) {
+	return Acquire(ctx, s.lockPath("plain-worktrees"), nil)
+}

@@ -20,14 +20,21 @@ const (
 // dies, so there is never a stale one.
 type Lock struct{ file *flock.Flock }
 
-// Acquire waits for the lock until ctx ends. If that takes a while, it calls
-// waiting, which may be nil, once.
-func Acquire(ctx context.Context, path string, waiting func()) (*Lock, error) {
+type waitNoticeKey struct{}
+
+// WithWaitNotice returns a context under which notify is called, once, for each lock that is not free within a second. It
+// gets the waitingFor of LockFile.
+func WithWaitNotice(ctx context.Context, notify func(waitingFor string)) context.Context {
+	return context.WithValue(ctx, waitNoticeKey{}, notify)
+}
+
+// LockFile waits for the lock until ctx ends. waitingFor completes the sentence "waiting for …" for the user.
+func LockFile(ctx context.Context, path, waitingFor string) (*Lock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	if waiting != nil {
-		defer time.AfterFunc(lockPatience, waiting).Stop()
+	if notify, ok := ctx.Value(waitNoticeKey{}).(func(string)); ok {
+		defer time.AfterFunc(lockPatience, func() { notify(waitingFor) }).Stop()
 	}
 	file := flock.New(path)
 	if _, err := file.TryLockContext(ctx, lockPoll); err != nil {

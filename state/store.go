@@ -135,9 +135,9 @@ func (s Store) Remove(ctx context.Context, record Record) error {
 	return safefs.RemoveFile(s.Path(record.Slug))
 }
 
-// LockWorkspace takes the lock that is held for the whole of a change to one workspace.
-func (s Store) LockWorkspace(ctx context.Context, branch string, waiting func()) (*Lock, error) {
-	return Acquire(ctx, s.workspaceLockPath(branch), waiting)
+// LockBranch takes the lock that is held for the whole of a change to one branch's workspace.
+func (s Store) LockBranch(ctx context.Context, branch string) (*Lock, error) {
+	return LockFile(ctx, s.workspaceLockPath(branch), "another fr command on "+branch)
 }
 
 // TryLockWorkspace returns nil, at once, while another process changes the workspace.
@@ -150,9 +150,10 @@ func (s Store) workspaceLockPath(branch string) string {
 }
 
 // LockGit takes the lock that is held around git commands that change or scan what worktrees
-// share (config, refs, the list of worktrees). Such commands fail when they overlap.
+// share (config, refs, the list of worktrees). Such commands fail when they overlap. Every workspace needs this lock, so its
+// holder must not contact origin. That includes a checkout, in which a partial clone or Git LFS downloads files.
 func (s Store) LockGit(ctx context.Context) (*Lock, error) {
-	return Acquire(ctx, s.lockPath("git"), nil)
+	return LockFile(ctx, s.lockPath("git"), "another fr command to change the repository's branches or worktrees")
 }
 
 // WithGitLock calls change while it holds LockGit.
@@ -165,13 +166,18 @@ func (s Store) WithGitLock(ctx context.Context, change func() error) error {
 	return change()
 }
 
-// LockPlainWorktrees is held while a worktree that has no record is added or removed.
-func (s Store) LockPlainWorktrees(ctx context.Context) (*Lock, error) {
-	return Acquire(ctx, s.lockPath("plain-worktrees"), nil)
+// LockPlainWorktree is held while the worktree at dir, which has no record, is added or removed.
+func (s Store) LockPlainWorktree(ctx context.Context, dir string) (*Lock, error) {
+	return LockFile(ctx, s.lockPath("plain-"+Digest(dir)[:16]), "another fr command on the worktree "+dir)
+}
+
+// LockProfiles is held while a profile is added to one of the repository's checkouts.
+func (s Store) LockProfiles(ctx context.Context) (*Lock, error) {
+	return LockFile(ctx, s.lockPath("profiles"), "another `fr init` in this repository")
 }
 
 func (s Store) lockRecords(ctx context.Context) (*Lock, error) {
-	return Acquire(ctx, s.lockPath("records"), nil)
+	return LockFile(ctx, s.lockPath("records"), "another fr command to change the repository's workspace records")
 }
 
 func (s Store) lockPath(name string) string { return filepath.Join(s.dir, "locks", name) }

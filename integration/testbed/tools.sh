@@ -164,6 +164,16 @@ need_git_libraries() {
 	touch "$git_programs/.complete"
 }
 
+# need_casefs builds the file system of testdata/casefs, anew whenever its source changes, and sets casefs to the program.
+need_casefs() {
+	local source=$project/integration/testdata/casefs
+	[ -w /dev/fuse ] || missing FUSE "Load the fuse module, and allow this user to write /dev/fuse." || return
+	casefs=$tools/casefs/$(cat "$source"/* | cksum | cut -d' ' -f1)/casefs
+	[ ! -x "$casefs" ] || return 0
+	say "building a file system that ignores case into .tools/"
+	CGO_ENABLED=0 go build -C "$source" -buildvcs=false -o "$casefs" . || missing go-fuse "Check that Go can download modules."
+}
+
 need_golangci_lint() {
 	golangci-lint version 2>/dev/null | grep -q "version $golangci_version" && return
 	from_conda golangci-lint "$golangci_version" golangci-lint && return

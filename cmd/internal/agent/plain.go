@@ -33,13 +33,13 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		return "", err
 	}
 	dir := safefs.RealPath(filepath.Join(root, location.PlainDir, event.Name))
-	lock, err := p.Store.LockPlainWorktrees(ctx)
+	lock, err := p.Store.LockPlainWorktree(ctx, dir)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Release()
 	if gitops.Registrar(dir) == p.Git.CommonDir { // the worktree exists already
-		return dir, nil
+		return dir, p.WorktreeAt(dir).FinishPlain(ctx)
 	}
 	if present, _ := safefs.Exists(dir); !present { // an interrupted removal may have left it registered
 		if err := removePlainLocked(ctx, p, dir); err != nil {
@@ -79,7 +79,7 @@ func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 // removePlain removes a plain worktree unless that would lose work, and then its branch if it was never used.
 // If the folder is gone already, it finishes an interrupted removal.
 func removePlain(ctx context.Context, p *repo.Project, dir string) error {
-	lock, err := p.Store.LockPlainWorktrees(ctx)
+	lock, err := p.Store.LockPlainWorktree(ctx, dir)
 	if err != nil {
 		return err
 	}

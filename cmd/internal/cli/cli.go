@@ -56,7 +56,8 @@ type app struct {
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	a := &app{ctx: ctx, Streams: streams, log: ui.New(streams.Err, false)}
+	a := &app{Streams: streams, log: ui.New(streams.Err, false)}
+	a.ctx = state.WithWaitNotice(ctx, func(waitingFor string) { a.log.Noticef("waiting for %s", waitingFor) })
 	if code, handled := a.runForHarness(args); handled {
 		return code
 	}

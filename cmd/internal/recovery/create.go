@@ -37,7 +37,7 @@ func (m Manager) reserve(ctx context.Context, source *repo.Project, trustedAs st
 		},
 		GitCommonDir: source.Git.CommonDir, SourceGitDir: source.Git.Here.GitDir, TrustedAs: trustedAs,
 	}}
-	if r.lock, err = state.Acquire(ctx, r.files.changeLock(), nil); err != nil {
+	if r.lock, err = state.LockFile(ctx, r.files.changeLock(), "another command on recovery "+id); err != nil {
 		return nil, err
 	}
 	if err := r.setPending(settingUp); err != nil {

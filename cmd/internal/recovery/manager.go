@@ -69,9 +69,7 @@ func (m Manager) withRecovery(ctx context.Context, prefix string, act func(*reco
 	if err != nil {
 		return err
 	}
-	lock, err := state.Acquire(ctx, recordFolderOf(m.Home, id).changeLock(), func() {
-		m.Log.Noticef("waiting for another command on recovery %s", id)
-	})
+	lock, err := state.LockFile(ctx, recordFolderOf(m.Home, id).changeLock(), "another command on recovery "+id)
 	if err != nil {
 		return err
 	}

@@ -142,7 +142,7 @@ func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.C
 	if err != nil {
 		return Finished{}, err
 	}
-	runLock, err := state.Acquire(ctx, r.files.runLock(), nil)
+	runLock, err := state.LockFile(ctx, r.files.runLock(), "another run in recovery "+r.ID)
 	if err != nil {
 		return Finished{}, err
 	}
@@ -158,7 +158,7 @@ func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.C
 
 	// A signal was meant to stop the command. The changes that the command has made must still be stored.
 	ctx = context.WithoutCancel(ctx)
-	lock, err := state.Acquire(ctx, r.files.changeLock(), nil)
+	lock, err := state.LockFile(ctx, r.files.changeLock(), "another command on recovery "+r.ID)
 	if err != nil {
 		return Finished{}, err
 	}

@@ -33,9 +33,8 @@ func intentFile(home state.Home, source string) string {
 
 // lockSource locks a source, and first reverts any merge that was left half applied in it.
 func lockSource(ctx context.Context, operator repo.Operator, source string) (sourceLock, error) {
-	lock, err := state.Acquire(ctx, filepath.Join(operator.Home.Cache, "locks", "source-"+state.Digest(source)[:16]), func() {
-		operator.Log.Noticef("waiting for another recovery command on %s", source)
-	})
+	file := filepath.Join(operator.Home.Cache, "locks", "source-"+state.Digest(source)[:16])
+	lock, err := state.LockFile(ctx, file, "another recovery command on "+source)
 	if err != nil {
 		return sourceLock{}, err
 	}

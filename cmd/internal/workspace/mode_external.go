@@ -119,16 +119,16 @@ func (m externalMode) reopen(ctx context.Context, request Request) error {
 
 // switchTo creates the branch if the plan says so, and checks it out. If either step fails, it undoes the creation.
 func (m externalMode) switchTo(ctx context.Context, checkout gitops.Checkout, branchName string, plan branch.Plan) error {
-	return m.Project.Store.WithGitLock(ctx, func() error {
-		err := branch.Create(ctx, m.Project.Git, branchName, plan)
-		if err == nil {
-			err = checkout.Switch(ctx, branchName)
-		}
-		if err != nil {
-			return errors.Join(err, branch.Undo(context.WithoutCancel(ctx), m.Project.Git, branchName, plan))
-		}
+	p := m.Project
+	err := p.Store.WithGitLock(ctx, func() error { return branch.Create(ctx, p.Git, branchName, plan) })
+	if err == nil {
+		err = checkout.Switch(ctx, branchName)
+	}
+	if err == nil {
 		return nil
-	})
+	}
+	ctx = context.WithoutCancel(ctx)
+	return errors.Join(err, p.Store.WithGitLock(ctx, func() error { return branch.Undo(ctx, p.Git, branchName, plan) }))
 }
 
 // forgetPreviousBranches removes the records and session bindings of the branches that the checkout was on before.

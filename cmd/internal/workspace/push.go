@@ -102,7 +102,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 		return err
 	}
 	if options.Sign {
-		if err := w.sign(ctx, origin); err != nil {
+		if err := w.sign(ctx); err != nil {
 			return err
 		}
 	}

@@ -24,12 +24,12 @@ func (w Workspace) warnOfUnsigned(ctx context.Context, tip gitops.OID) error {
 
 // sign replaces the branch's unpublished commits with signed copies. Their trees are the same, so the index and the
 // files need no change.
-func (w Workspace) sign(ctx context.Context, origin *gitops.Origin) error {
+func (w Workspace) sign(ctx context.Context) error {
 	p, branch := w.Project, w.Record.Branch
 	if err := w.checkNoOperation(ctx); err != nil {
 		return err
 	}
-	if err := w.fetchUntracked(ctx, origin); err != nil {
+	if err := w.fetchUntracked(ctx); err != nil {
 		return err
 	}
 	tip, err := p.Git.BranchTip(ctx, branch)
@@ -81,20 +81,20 @@ func (w Workspace) checkNoOperation(ctx context.Context) error {
 
 // fetchUntracked fetches origin's default branch and its copy of this branch, if they have no remote-tracking ref. In a
 // bare or single-branch clone, their commits would otherwise look unpublished, and be rewritten.
-func (w Workspace) fetchUntracked(ctx context.Context, origin *gitops.Origin) error {
-	known, err := w.Project.Git.Branches(ctx)
+func (w Workspace) fetchUntracked(ctx context.Context) error {
+	remote, err := w.Project.Remote(ctx)
 	if err != nil {
 		return err
 	}
-	answer, err := origin.Ask(ctx, w.Record.Branch)
+	answer, err := remote.Origin.Ask(ctx, w.Record.Branch)
 	if err != nil {
 		return err
 	}
 	for name := range answer.Tips {
-		if known.Origin[name] != "" {
+		if remote.Fetched.Origin[name] != "" {
 			continue
 		}
-		if _, err := origin.Fetch(ctx, name); err != nil {
+		if _, err := remote.Update(ctx, answer, name); err != nil {
 			return err
 		}
 	}

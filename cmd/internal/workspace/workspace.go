@@ -57,7 +57,7 @@ func (w Workspace) CommandLine(verb string, flags ...string) string {
 
 // Lock takes the lock of a branch's workspace, and waits if another fr command holds it.
 func Lock(ctx context.Context, p *repo.Project, branch string) (*state.Lock, error) {
-	return p.Store.LockWorkspace(ctx, branch, func() { p.Log.Noticef("waiting for another fr command on %s", branch) })
+	return p.Store.LockBranch(ctx, branch)
 }
 
 // locked takes the workspace's lock, reads its record again, and calls change with the up-to-date workspace.

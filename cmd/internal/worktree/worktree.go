@@ -83,11 +83,6 @@ func (w Worktree) addEmpty(ctx context.Context, add func() error) error {
 	return os.Symlink(filepath.Join("..", "..", keys), filepath.Join(checkout.GitDir, keys))
 }
 
-// AddPlain checks out an existing branch in the worktree, and leaves it unlocked.
-func (w Worktree) AddPlain(ctx context.Context, branch string) error {
-	return w.withGitLock(ctx, func() error { return w.Repo.AddPlainWorktree(ctx, w.Dir, branch) })
-}
-
 func (w Worktree) withGitLock(ctx context.Context, change func() error) error {
 	return state.StoreIn(w.Repo.CommonDir).WithGitLock(ctx, change)
 }

@@ -118,7 +118,7 @@ func (s Sweep) lock(ctx context.Context) (*state.Lock, error) {
 	if s.Detached {
 		return state.TryAcquire(path)
 	}
-	return state.Acquire(ctx, path, func() { s.Operator.Log.Noticef("waiting for another sweep to end") })
+	return state.LockFile(ctx, path, "another sweep to end")
 }
 
 func (s Sweep) skip(row Row, detail string) Row {

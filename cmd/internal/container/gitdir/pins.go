@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"fr/gitops"
-	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -90,7 +89,7 @@ func (f Folder) Release(ctx context.Context) error {
 	if !exists(f.Worktree.Repo.CommonDir) {
 		return nil
 	}
-	lock, err := state.Acquire(ctx, f.file(lockName), nil)
+	lock, err := f.lock(ctx)
 	if err != nil {
 		return err
 	}

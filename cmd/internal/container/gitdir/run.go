@@ -61,9 +61,13 @@ type run struct {
 	repeat bool
 }
 
+func (f Folder) lock(ctx context.Context) (*state.Lock, error) {
+	return state.LockFile(ctx, f.file(lockName), "another fr command to sync the container's git folder")
+}
+
 // withRun calls use while it holds the folder's lock.
 func (f Folder) withRun(ctx context.Context, use func(*run) error) error {
-	lock, err := state.Acquire(ctx, f.file(lockName), nil)
+	lock, err := f.lock(ctx)
 	if err != nil {
 		return err
 	}

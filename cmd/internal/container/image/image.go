@@ -88,7 +88,7 @@ func (b *Builder) buildIfMissing(ctx context.Context, subject string, in *inputs
 		name, labels = OwnName(b.WorkspaceID, tag), OwnLabels(b.Home, b.WorkspaceID)
 	} else {
 		// The lock makes workspaces that start at the same time share one build.
-		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Log.Noticef("waiting for another fr to build %s", subject) })
+		lock, err := state.LockFile(ctx, lockPath(b.Home, tag), "another fr to build "+subject)
 		if err != nil {
 			return "", err
 		}

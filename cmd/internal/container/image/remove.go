@@ -90,7 +90,7 @@ func (s Store) Expire(ctx context.Context, image devc.Image, now time.Time) erro
 	if image.Repository != sharedRepository(s.Home) {
 		return s.Engine.RemoveImages(ctx, image.Reference())
 	}
-	lock, err := state.Acquire(ctx, lockPath(s.Home, image.Tag), nil)
+	lock, err := state.LockFile(ctx, lockPath(s.Home, image.Tag), "another fr to build "+image.Reference())
 	if err != nil {
 		return err
 	}

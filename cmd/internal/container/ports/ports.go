@@ -64,7 +64,7 @@ func Take(ctx context.Context, home state.Home, runtime state.Runtime, wanted []
 	if len(wanted)+len(held) == 0 {
 		return nil, nil
 	}
-	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "ports"), nil)
+	lock, err := state.LockFile(ctx, filepath.Join(home.Cache, "locks", "ports"), "another fr command to lease its ports")
 	if err != nil {
 		return nil, err
 	}

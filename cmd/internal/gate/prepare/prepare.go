@@ -66,9 +66,7 @@ func Run(ctx context.Context, checkout policy.Checkout, request Request) (Artifa
 	if err := requireTrust(ctx, checkout, request.Ask, setup, baseline); err != nil {
 		return Artifact{}, err
 	}
-	lock, err := state.Acquire(ctx, checkout.Evidence().PrivateFile("prepare.lock"), func() {
-		checkout.Project.Log.Noticef("waiting for another `fr prepare` in this checkout")
-	})
+	lock, err := state.LockFile(ctx, checkout.Evidence().PrivateFile("prepare.lock"), "another `fr prepare` in this checkout")
 	if err != nil {
 		return Artifact{}, err
 	}

@@ -84,7 +84,7 @@ func Find(home state.Home, owner Owner) (Folder, error) {
 
 // Claim returns the folder that Find does, and records the repository as its owner.
 func Claim(ctx context.Context, home state.Home, owner Owner) (Folder, error) {
-	lock, err := state.Acquire(ctx, filepath.Join(home.Cache, "locks", "secrets"), nil)
+	lock, err := state.LockFile(ctx, filepath.Join(home.Cache, "locks", "secrets"), "another fr command to reserve a folder for secrets")
 	if err != nil {
 		return "", err
 	}

@@ -1,7 +1,10 @@
 package branch
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"time"
 
 	"fr/gitops"
 	"fr/state"
@@ -35,31 +38,68 @@ func (r Remote) withDefault(answer Answer) Answer {
 	return answer
 }
 
-// Update brings origin/<branch> up to date and returns its commit. It skips the
-// fetch when the answer shows that there is nothing new.
-func (r Remote) Update(ctx context.Context, answer Answer, branch string) (gitops.OID, error) {
-	tip := r.Fetched.Origin[branch]
-	stale := tip != answer.Tips[branch]
+// Update brings origin/<branch> up to date and returns its commit. It skips the fetch when the answer shows that there is
+// nothing new. The download runs under no lock, so that an origin which stalls holds up no other command.
+func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip gitops.OID, err error) {
+	tip = answer.Tips[branch]
+	stale := tip != r.Fetched.Origin[branch]
 	newDefault := branch == answer.Default && branch != r.Fetched.OriginDefault
 	if !stale && !newDefault {
 		return tip, nil
 	}
-	err := state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() (err error) {
-		if stale {
-			tip, err = r.fetch(ctx, answer, branch)
+	if stale {
+		if tip, err = r.download(ctx, branch, tip); err != nil {
+			return "", err
 		}
-		if err != nil || !newDefault {
+	}
+	err = state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() error {
+		if err := r.remember(ctx, branch, tip); err != nil || !newDefault {
 			return err
 		}
 		return r.Origin.RememberDefault(ctx, branch)
 	})
-	return tip, err
+	if err != nil {
+		return "", err
+	}
+	return tip, nil
 }
 
-func (r Remote) fetch(ctx context.Context, answer Answer, branch string) (gitops.OID, error) {
-	// Another fr may have fetched while this one waited for the lock.
-	if tip, err := r.Repo.Resolve(ctx, gitops.OriginRef(branch)); err != nil || tip == answer.Tips[branch] {
-		return tip, err
+// download fetches a branch's objects and returns its commit, which is tip unless the branch has just been rewritten.
+func (r Remote) download(ctx context.Context, branch string, tip gitops.OID) (gitops.OID, error) {
+	const attempts = 5
+	err := r.Origin.Download(ctx, branch)
+	for attempt := 1; attempt < attempts && errors.Is(err, gitops.ErrWorktreeHalfAdded); attempt++ {
+		// Whoever is adding the worktree holds the git lock until it is whole.
+		if err := state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() error { return nil }); err != nil {
+			return "", err
+		}
+		err = r.Origin.Download(ctx, branch)
 	}
-	return r.Origin.Fetch(ctx, branch)
+	if err != nil {
+		return "", err
+	}
+	if r.Repo.CheckHistory(ctx, tip) == nil {
+		return tip, nil
+	}
+	answer, err := r.Origin.Ask(ctx, branch)
+	if err != nil {
+		return "", err
+	}
+	tip = cmp.Or(answer.Tips[branch], tip)
+	return tip, r.Repo.CheckHistory(ctx, tip)
+}
+
+// remember points origin/<branch> at tip. If another command has moved that ref since r.Fetched was listed, its answer may
+// be the newer one, so the ref is then only moved forward. The caller must hold the git lock.
+func (r Remote) remember(ctx context.Context, branch string, tip gitops.OID) error {
+	current, err := r.Repo.Resolve(ctx, gitops.OriginRef(branch))
+	if err != nil || current == tip {
+		return err
+	}
+	if current != "" && current != r.Fetched.Origin[branch] {
+		if forward, err := r.Repo.Descends(ctx, tip, current); err != nil || !forward {
+			return err
+		}
+	}
+	return r.Repo.Store().MoveRefs(ctx, "fr: fetch", time.Now(), gitops.RefMove{Ref: gitops.OriginRef(branch), From: current, To: tip})
 }

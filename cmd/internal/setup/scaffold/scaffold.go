@@ -55,7 +55,7 @@ func Write(ctx context.Context, p *repo.Project, request Request) (Result, error
 		return Result{}, err
 	}
 	// Without the lock, two concurrent runs could each overwrite the other's entry in the profiles file.
-	lock, err := p.Store.LockGit(ctx)
+	lock, err := p.Store.LockProfiles(ctx)
 	if err != nil {
 		return Result{}, err
 	}

@@ -219,7 +219,7 @@ func indexPath(home state.Home, id string) string { return filepath.Join(home.Se
 
 // lockIndex takes the lock that covers both the index and the sentinels.
 func lockIndex(ctx context.Context, home state.Home) (*state.Lock, error) {
-	return state.Acquire(ctx, filepath.Join(home.Cache, "locks", "sessions"), nil)
+	return state.LockFile(ctx, filepath.Join(home.Cache, "locks", "sessions"), "another fr command to change the agents' sessions")
 }
 
 // withIndexLock calls change while it holds lockIndex.

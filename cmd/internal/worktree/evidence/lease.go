@@ -71,7 +71,7 @@ func (s Store) Lease(ctx context.Context, runID string) (Lease, error) {
 		return Lease{}, refusal.New(refusal.Usage, "the run id %q can't be used as a folder name", runID).
 			Then("give --run-id up to 100 letters, digits, dots, hyphens and underscores, with no dot or hyphen first")
 	}
-	lock, err := state.Acquire(ctx, s.PrivateFile("leases.lock"), nil)
+	lock, err := state.LockFile(ctx, s.PrivateFile("leases.lock"), "another fr command to change this checkout's leases")
 	if err != nil {
 		return Lease{}, err
 	}
@@ -131,7 +131,7 @@ func (s Store) ReleaseAll(ctx context.Context) error {
 }
 
 func (s Store) release(ctx context.Context, runID string) error {
-	lock, err := state.Acquire(ctx, s.PrivateFile("leases.lock"), nil)
+	lock, err := state.LockFile(ctx, s.PrivateFile("leases.lock"), "another fr command to change this checkout's leases")
 	if err != nil {
 		return err
 	}
