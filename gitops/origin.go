@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,15 +47,14 @@ type Advertisement struct {
 	Default string
 	// Tips has the commit of the default branch and of each requested branch that exists.
 	Tips map[string]OID
+	// Names lists all of origin's branches.
+	Names []string
 }
 
 // Ask asks origin for its default branch and for the given ones, in one round trip.
 func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, error) {
-	args := []string{"ls-remote", "--symref", "origin", "HEAD"}
-	for _, branch := range branches {
-		args = append(args, LocalRef(branch))
-	}
-	out, err := o.run(ctx, askTimeout, args...)
+	// Origin sends all its refs whatever the patterns are, so asking for every branch costs no more.
+	out, err := o.run(ctx, askTimeout, "ls-remote", "--symref", "origin", "HEAD", LocalRef("*"))
 	if err != nil {
 		return Advertisement{}, err
 	}
@@ -70,7 +70,10 @@ func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, er
 		case ref == "HEAD" && head != "":
 			answer.Default, answer.Tips[head] = head, OID(value)
 		case isBranch && !symbolic:
-			answer.Tips[name] = OID(value)
+			answer.Names = append(answer.Names, name)
+			if slices.Contains(branches, name) {
+				answer.Tips[name] = OID(value)
+			}
 		}
 	}
 	return answer, nil

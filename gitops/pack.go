@@ -53,6 +53,9 @@ func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool
 		return false, err
 	}
 	defer done()
+	if err := c.checkSpelling(ctx, g, branch); err != nil {
+		return false, err
+	}
 	if existing, err := g.resolve(ctx, LocalRef(branch)); err != nil || existing != "" {
 		return existing == at, err
 	}

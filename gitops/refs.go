@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -75,11 +76,12 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (OID, error) {
 const CreatedFrom = "branch: Created from "
 
 // CreateBranch creates a branch without an upstream, and fails if the branch exists. from names the start point
-// in the reflog.
+// in the reflog. A name that the disk would confuse with another branch's is a *NameClashError.
 func (r *Repo) CreateBranch(ctx context.Context, branch string, at OID, from string) error {
-	if err := r.checkBranchPaths(branch); err != nil {
+	if err := cmp.Or(r.checkBranchPaths(branch), r.Store().checkSpelling(ctx, r.git(), branch)); err != nil {
 		return err
 	}
+	r.clearEmptyFolders(branch)
 	return r.git().do(ctx, "update-ref", "--create-reflog", "--no-deref", "-m", CreatedFrom+from, LocalRef(branch), string(at), "")
 }
 

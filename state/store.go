@@ -94,8 +94,8 @@ func (s Store) Create(ctx context.Context, branch string, build func(slug string
 		return Record{}, err
 	}
 	slug := Slug(branch)
-	// Letter case does not tell files apart on macOS.
-	if slices.ContainsFunc(listing.Records, func(r Record) bool { return strings.EqualFold(r.Slug, slug) }) {
+	// Neither letter case nor the encoding of accents tells files apart on macOS.
+	if slices.ContainsFunc(listing.Records, func(r Record) bool { return safefs.Fold(r.Slug) == safefs.Fold(slug) }) {
 		slug = HashedSlug(branch)
 	}
 	if taken, err := safefs.Exists(s.Path(slug)); err != nil || taken {

@@ -63,8 +63,12 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 }
 
 // ensureBranch creates a branch at HEAD, unless it exists.
-func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
-	if tip, err := p.Git.BranchTip(ctx, branch); err != nil || tip != "" {
+func ensureBranch(ctx context.Context, p *repo.Project, name string) error {
+	known, err := p.Git.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	if err := branch.CheckFree(name, known, p.Git.Store().Spelling()); err != nil || known.Local[name] != "" {
 		return err
 	}
 	head, err := p.Git.Here.Head(ctx)
@@ -73,7 +77,7 @@ func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 	} else if head == "" {
 		return refusal.New(refusal.BadBase, "the repository has no commit to start a worktree from").Then("commit something first")
 	}
-	return p.Git.CreateBranch(ctx, branch, head, "HEAD")
+	return p.Git.CreateBranch(ctx, name, head, "HEAD")
 }
 
 // removePlain removes a plain worktree unless that would lose work, and then its branch if it was never used.

@@ -102,6 +102,11 @@ func explain(err error) *refusal.Error {
 		return refusal.New(refusal.PlantedLink, "%v", link).
 			Then("remove the link, which a container may have planted, then run the command again")
 	}
+	if clash, ok := errors.AsType[*gitops.NameClashError](err); ok {
+		return refusal.New(refusal.BadBranch, "%v", clash).
+			Then("use a name that differs by more than case or the encoding of accents, and spell a shared folder the same way; " +
+				"or rename the other branch")
+	}
 	if errors.Is(err, state.ErrNoHome) {
 		return refusal.New(refusal.NoHome, "%v", err).Then("set HOME to the folder under which fr keeps its files")
 	}

@@ -70,7 +70,7 @@ func (r *recovery) requireNewBranch(ctx context.Context, branchName string) erro
 		return refusal.New(refusal.BranchExists, "branch %s exists already", branchName).
 			Then("name another: fr recovery keep %s BRANCH", r.ID)
 	}
-	return branch.CheckFree(branchName, branches)
+	return branch.CheckFree(branchName, branches, r.Git.Store().Spelling())
 }
 
 // commit commits the result as git would, with filters and line ending rules.

@@ -87,15 +87,19 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 	if pr != nil && pr.State != forge.Open {
 		return EndedPR(branch, *pr)
 	}
-	origin, err := p.Origin(ctx)
+	remote, err := p.Remote(ctx)
 	if err != nil {
 		return err
-	} else if origin == nil {
+	} else if remote == nil {
 		return refusal.New(refusal.NoOrigin, "there is nowhere to push: %v", upstream.ErrNoOrigin).
 			Then("add one with `git remote add origin URL`")
 	}
 	if err := errors.Join(w.CheckReady(), w.Runtime().Touch()); err != nil {
 		return err
+	}
+	if err := remote.CheckTrackable(branch); err != nil {
+		return refusal.New(refusal.BadBranch, "%v", err).
+			Then("push the work under another name, from `%s`", runner.Join("fr", "isolation", "up", "--branch", "NEW", "--base", branch))
 	}
 	push, err := w.planPush(ctx)
 	if err != nil {
@@ -107,7 +111,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 		}
 	}
 	if _, findErr := runner.Find("git-lfs"); findErr == nil && gitdir.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
-		if err := origin.PushLFS(ctx, branch); err != nil {
+		if err := remote.Origin.PushLFS(ctx, branch); err != nil {
 			return err
 		}
 	}
@@ -118,7 +122,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 	if err := w.warnOfUnsigned(ctx, tip); err != nil {
 		return err
 	}
-	output, err := origin.Push(ctx, push)
+	output, err := remote.Origin.Push(ctx, push)
 	if err != nil {
 		return err
 	}

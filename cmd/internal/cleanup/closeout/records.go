@@ -99,8 +99,8 @@ func (w *archiveWork) chooseArchiveBranch(ctx context.Context, repo *gitops.Repo
 	if err != nil {
 		return err
 	}
-	prefix := "chore/closeout-"
-	if known.Local["chore"] != "" { // git can't have both the branch chore and branches under chore/
+	prefix, disk := "chore/closeout-", repo.Store().Spelling()
+	if branch.CheckFree(prefix, known, disk) != nil { // the branch chore, or a folder such as Chore/, is in the way
 		prefix = "chore-closeout-"
 	}
 	for attempt := 1; ; attempt++ {
@@ -109,7 +109,7 @@ func (w *archiveWork) chooseArchiveBranch(ctx context.Context, repo *gitops.Repo
 			w.archiveBranch = fmt.Sprintf("%s%d-%s", prefix, attempt, w.name)
 		}
 		tip := cmp.Or(known.Local[w.archiveBranch], known.Origin[w.archiveBranch])
-		if tip == "" && branch.CheckFree(w.archiveBranch, known) == nil {
+		if tip == "" && branch.CheckFree(w.archiveBranch, known, disk) == nil {
 			return nil
 		} else if tip == "" {
 			continue

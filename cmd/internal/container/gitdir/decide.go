@@ -2,6 +2,7 @@ package gitdir
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -80,10 +81,13 @@ type nameCheck struct {
 	taken map[string]bool
 	// reserved matches what git reads as an option, a path to another ref or a commit, and what is too long for a file's name.
 	reserved, isDate *regexp.Regexp
+	// disk is the repository's, and names has the full name of each ref as it is spelled.
+	disk  gitops.Spelling
+	names []string
 }
 
-func newNameCheck(host refs) *nameCheck {
-	c := &nameCheck{taken: map[string]bool{}, isDate: regexp.MustCompile(`^20[0-9]{6,12}$`), reserved: regexp.MustCompile(
+func newNameCheck(host refs, disk gitops.Spelling) *nameCheck {
+	c := &nameCheck{disk: disk, taken: map[string]bool{}, isDate: regexp.MustCompile(`^20[0-9]{6,12}$`), reserved: regexp.MustCompile(
 		`^(-|(refs|heads|tags|remotes|worktrees|main-worktree)/)|` +
 			`^(((fetch|orig|merge|cherry_pick|revert|rebase|bisect)_)?head|@|[0-9a-f]{7,})$|[^/]{200}`)}
 	for name := range host {
@@ -93,6 +97,7 @@ func newNameCheck(host refs) *nameCheck {
 }
 
 func (c *nameCheck) add(name string) {
+	c.names = append(c.names, name)
 	name = strings.ToLower(name)
 	c.taken[name], c.taken[shortName(name)] = true, true
 	for i := range name {
@@ -104,7 +109,7 @@ func (c *nameCheck) add(name string) {
 
 func (c *nameCheck) allows(name string) bool {
 	isBranchOrTag := strings.HasPrefix(name, headsPrefix) || strings.HasPrefix(name, tagsPrefix)
-	if !isBranchOrTag || !gitops.IsRefName(name) || !utf8.ValidString(name) {
+	if !isBranchOrTag || !gitops.IsRefName(name) || !utf8.ValidString(name) || c.disk.Clash(name, slices.Values(c.names)) != nil {
 		return false
 	}
 	name = strings.ToLower(name)

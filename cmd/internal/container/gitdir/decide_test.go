@@ -45,7 +45,8 @@ func TestDecide(t *testing.T) {
 }
 
 func TestNamesForNewRefs(t *testing.T) {
-	check := newNameCheck(refs{"refs/heads/main": "1", "refs/heads/feat/x": "1", "refs/tags/v1": "1", "refs/remotes/origin/release": "1"})
+	host := refs{"refs/heads/main": "1", "refs/heads/feat/x": "1", "refs/tags/v1": "1", "refs/remotes/origin/release": "1"}
+	check := newNameCheck(host, gitops.Spelling{})
 	for _, name := range strings.Fields("heads/topic heads/feat/y heads/release tags/v2 heads/work_head heads/é tags/20260101") {
 		if !check.allows("refs/" + name) {
 			t.Errorf("%s is refused", name)

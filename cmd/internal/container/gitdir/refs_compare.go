@@ -50,7 +50,7 @@ func (r *run) compareRefs() ([]*refChange, error) {
 		}}
 		isNew := c.agreed == "" && c.host == "" && c.inside.ID() != ""
 		if isNew && check == nil {
-			check = newNameCheck(host)
+			check = newNameCheck(host, r.repo.Store().Spelling())
 		}
 		c.owner = r.ownerOf(name, isNew && check.allows(name))
 		if c.owner != foreign {

@@ -19,7 +19,7 @@ func (r *run) stateForHost() worktreeState {
 	translated := maps.Clone(r.insideState)
 	mayMove := func(ref string) bool {
 		isUnborn := r.hostRefs.Values[ref] == "" && r.insideRefs.values[ref] == ""
-		return r.ownerOf(ref, isUnborn && newNameCheck(r.hostRefs.Values).allows(ref)) != foreign
+		return r.ownerOf(ref, isUnborn && newNameCheck(r.hostRefs.Values, r.repo.Store().Spelling()).allows(ref)) != foreign
 	}
 	if ref := translated.head().Target(); ref != "" {
 		allowed := mayMove(ref) || r.hostState.head().Target() == ref

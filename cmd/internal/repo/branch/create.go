@@ -36,7 +36,9 @@ func Undo(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) erro
 	if plan.Kind == Reused {
 		return nil
 	}
-	tip, err := repo.Resolve(ctx, gitops.LocalRef(branch))
+	// Resolving the name would not do: on a disk that ignores case, it may find a branch of another spelling.
+	known, err := repo.Branches(ctx)
+	tip := known.Local[branch]
 	if err != nil || (tip != "" && tip != plan.Commit) {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"fr/cmd/internal/ui"
 	"fr/gitops"
@@ -25,7 +26,7 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 	if err != nil {
 		return Plan{}, err
 	}
-	if err := CheckFree(request.Branch, known); err != nil {
+	if err := CheckFree(request.Branch, known, repo.Store().Spelling()); err != nil {
 		return Plan{}, err
 	}
 	f, err := gather(ctx, repo, origin, request, known)
@@ -48,7 +49,9 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, known gitops.Branches) (f facts, err error) {
 	f = facts{branch: request.Branch, base: request.Base, local: known.Local[request.Branch]}
 	if origin != nil {
-		Remote{Repo: repo, Origin: origin, Fetched: known}.gatherFromOrigin(ctx, &f, request)
+		if err := (Remote{Repo: repo, Origin: origin, Fetched: known}).gatherFromOrigin(ctx, &f, request); err != nil {
+			return f, err
+		}
 	}
 	switch {
 	case f.local != "":
@@ -63,8 +66,9 @@ func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, reque
 	return f, err
 }
 
-// gatherFromOrigin fills in the facts about origin, and fetches only the branch that the decision will use.
-func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request) {
+// gatherFromOrigin fills in the facts about origin, and fetches only the branch that the decision will use. Its error
+// is the refusal of a new name that clashes with one of origin's.
+func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request) error {
 	f.contact = notAsked
 	var answer Answer
 	if !request.NoFetch {
@@ -76,6 +80,11 @@ func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request)
 	}
 	if f.contact != answered {
 		answer = r.LastFetched()
+	}
+	if f.local == "" {
+		if err := CheckAgainstOrigin(f.branch, slices.Values(answer.Names), r.Repo.Store().Spelling()); err != nil {
+			return err
+		}
 	}
 	describe := func(name string, needed bool) originBranch {
 		if answer.Tips[name] == "" {
@@ -91,4 +100,5 @@ func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request)
 	}
 	f.sameName = describe(f.branch, true)
 	f.defaultBranch = describe(answer.Default, f.local == "" && !f.sameName.exists)
+	return nil
 }

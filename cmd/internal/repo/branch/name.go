@@ -2,6 +2,9 @@ package branch
 
 import (
 	"context"
+	"iter"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -56,12 +59,50 @@ func nameProblem(branch string) string {
 	return ""
 }
 
-// CheckFree refuses a name that conflicts with an existing branch: git can't have both feat and feat/x.
-func CheckFree(branch string, known gitops.Branches) error {
+// CheckFree refuses a name that conflicts with an existing branch. Git can't have both feat and feat/x, and on a disk that
+// ignores case it can't have both feat/x and Feat/y. A branch that exists locally is not compared with origin's.
+func CheckFree(branch string, known gitops.Branches, disk gitops.Spelling) error {
 	for other := range known.Local {
 		if strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/") {
 			return refusal.New(refusal.BadBranch, "git can't have a branch %s while %s exists", branch, other).Then("choose another name")
 		}
 	}
-	return nil
+	if clash := disk.Clash(gitops.LocalRef(branch), slices.Values(localRefs(maps.Keys(known.Local)))); clash != nil {
+		return clash
+	}
+	if known.Local[branch] != "" {
+		return nil
+	}
+	return CheckAgainstOrigin(branch, maps.Keys(known.Origin), disk)
+}
+
+// CheckAgainstOrigin refuses a name whose remote-tracking branch the disk would confuse with that of one of origin's branches.
+// A folder that origin has in several spellings may be used in any of them, or else nobody could add a branch to it.
+func CheckAgainstOrigin(branch string, onOrigin iter.Seq[string], disk gitops.Spelling) error {
+	ref, others := gitops.LocalRef(branch), localRefs(onOrigin)
+	for {
+		clash := disk.Clash(ref, slices.Values(others))
+		if clash == nil {
+			return nil
+		}
+		sameFolder := func(other string) bool { return strings.HasPrefix(other, clash.Part) }
+		if !strings.HasSuffix(clash.Part, "/") || !strings.HasSuffix(clash.OtherPart, "/") || !slices.ContainsFunc(others, sameFolder) {
+			tracking := func(name string) string { return gitops.OriginRef(strings.TrimPrefix(name, gitops.LocalRef(""))) }
+			clash.Other, clash.OtherPart = tracking(clash.Other), tracking(clash.OtherPart)
+			return clash
+		}
+		// Both spellings are one folder on the disk, so the names inside them must still be told apart.
+		for i, other := range others {
+			if rest, inside := strings.CutPrefix(other, clash.OtherPart); inside {
+				others[i] = clash.Part + rest
+			}
+		}
+	}
+}
+
+func localRefs(branches iter.Seq[string]) (refs []string) {
+	for branch := range branches {
+		refs = append(refs, gitops.LocalRef(branch))
+	}
+	return refs
 }

@@ -22,7 +22,7 @@ func TestCheckName(t *testing.T) {
 func TestCheckFree(t *testing.T) {
 	known := gitops.Branches{Local: map[string]gitops.OID{"feat/x": "1"}}
 	for name, free := range map[string]bool{"feat/x": true, "feat/xy": true, "fea": true, "feat": false, "feat/x/y": false} {
-		if err := CheckFree(name, known); (err == nil) != free {
+		if err := CheckFree(name, known, gitops.Spelling{}); (err == nil) != free {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

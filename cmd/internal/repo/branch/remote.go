@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"fr/gitops"
@@ -52,6 +53,9 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip g
 			return "", err
 		}
 	}
+	if r.CheckTrackable(branch) != nil {
+		return tip, nil //nolint:nilerr // the commit is usable without a ref, and writing the ref would overwrite another
+	}
 	err = state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() error {
 		if err := r.remember(ctx, branch, tip); err != nil || !newDefault {
 			return err
@@ -62,6 +66,14 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip g
 		return "", err
 	}
 	return tip, nil
+}
+
+// CheckTrackable refuses a branch that has no remote-tracking branch yet, if the disk would confuse that with another.
+func (r Remote) CheckTrackable(branch string) error {
+	if r.Fetched.Origin[branch] != "" {
+		return nil
+	}
+	return CheckAgainstOrigin(branch, maps.Keys(r.Fetched.Origin), r.Repo.Store().Spelling())
 }
 
 // download fetches a branch's objects and returns its commit, which is tip unless the branch has just been rewritten.
