@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"fr/integration/forgebed"
+	"fr/integration/testrepo"
 	"fr/runner"
 )
 
@@ -152,18 +153,7 @@ func writeProgram(ts *testscript.TestScript, path, script string) {
 }
 
 func ignoreCase(ts *testscript.TestScript, args []string) {
-	t, dir := worldOf(ts).t, filepath.Join(ts.Getenv("WORK"), args[0])
-	ts.Check(os.MkdirAll(dir, 0o755))
-	server := exec.Command(provided(t, "FR_TEST_CASEFS"), t.TempDir(), dir)
-	server.Stderr = os.Stderr
-	stdin, err := server.StdinPipe()
-	ts.Check(err)
-	stdout, err := server.StdoutPipe()
-	ts.Check(err)
-	ts.Check(server.Start())
-	ts.Defer(func() { ts.Check(errors.Join(stdin.Close(), server.Wait())) })
-	_, err = fmt.Fscanln(stdout, new(string))
-	ts.Check(err)
+	ts.Defer(testrepo.IgnoreCase(worldOf(ts).t, filepath.Join(ts.Getenv("WORK"), args[0])))
 }
 
 func stallOrigin(ts *testscript.TestScript, _ []string) {

@@ -11,6 +11,7 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree"
 	"fr/integration/testrepo"
+	"fr/state"
 )
 
 // fixture is a worktree on the branch w with a private git folder. Git runs in that folder without a container, through variables.
@@ -21,8 +22,10 @@ type fixture struct {
 	log        *bytes.Buffer
 }
 
-func newFixture(t *testing.T) fixture {
-	home, base, log := testrepo.Home(t), testrepo.New(t), &bytes.Buffer{}
+func newFixture(t *testing.T) fixture { return newFixtureIn(t, testrepo.Home(t), testrepo.New(t)) }
+
+func newFixtureIn(t *testing.T, home state.Home, base testrepo.Dir) fixture {
+	log := &bytes.Buffer{}
 	tree, _, _ := base.Workspace(t, "w")
 	folder := Folder{Worktree: worktree.Worktree{Home: home, Repo: base.Repo(t), Dir: string(tree)}, Branch: "w", Log: ui.New(log, false)}
 	testrepo.Must(t, folder.Prepare(t.Context(), Access{Root: string(tree)}))
@@ -54,6 +57,25 @@ func (f fixture) mustSync(says string) {
 }
 
 const snapshot = `git for-each-ref refs/heads refs/tags; git rev-parse HEAD; git ls-files -s`
+
+func TestNamesThatTheDiskWouldConfuseStayInside(t *testing.T) {
+	for disk, c := range map[string]struct{ says, refs string }{
+		"ignores case": {"stay in the container: heads/Feature/new", "feature/fine feature/old main w rel/1"},
+		"ordinary":     {"", "Feature/new feature/fine feature/old main w REL/2 rel/1"},
+	} {
+		t.Run(disk, func(t *testing.T) {
+			home, base := testrepo.Home(t), testrepo.Dir(t.TempDir())
+			if c.says != "" {
+				t.Cleanup(testrepo.IgnoreCase(t, string(base)))
+			}
+			base.Sh(t, "git init -q -b main; git commit -qm first --allow-empty; git branch feature/old; git tag rel/1")
+			f := newFixtureIn(t, home, base)
+			f.inside("git branch Feature/new; git tag REL/2; git branch feature/fine")
+			f.mustSync(c.says)
+			base.Expect(t, "git for-each-ref --format='%(refname:short)' refs/heads refs/tags | xargs", c.refs)
+		})
+	}
+}
 
 func TestObjectsThatGitRefusesStayInside(t *testing.T) {
 	const commit = `git update-ref HEAD $(git commit-tree -p HEAD -m x $tree)`
