@@ -108,13 +108,14 @@ func RepoOptedIn(repo *gitops.Repo) bool {
 }
 
 // OptedIn reports whether a checkout opts in to fr's guards, which it does by having a profiles file, a folder of plans or
-// a named profile.
+// a named profile. Archived plans count, or `fr archive` would turn the guards off when it moves the last plan.
 func OptedIn(dir string) bool {
 	has := func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))
 		return err == nil
 	}
-	if has(profile.SettingsFile) || has(profile.OtherSettingsFile) || has(superpowers.Folder+"plans") {
+	if has(profile.SettingsFile) || has(profile.OtherSettingsFile) ||
+		has(superpowers.Folder+"plans") || has(superpowers.ArchiveFolder+"plans") {
 		return true
 	}
 	entries, _ := os.ReadDir(filepath.Join(dir, profile.Dir)) // most repositories have none

@@ -18,7 +18,7 @@ import (
 
 const (
 	recordsFolder = superpowers.Folder
-	archiveFolder = recordsFolder + "implemented/"
+	archiveFolder = superpowers.ArchiveFolder
 )
 
 // isRecord reports whether a path is in docs/superpowers/<kind>/, and is not archived.

@@ -20,9 +20,11 @@ import (
 
 const (
 	// Folder holds the files, within a checkout.
-	Folder       = "docs/superpowers/"
-	manifestName = "teardown.json"
-	filesName    = "files"
+	Folder = "docs/superpowers/"
+	// ArchiveFolder holds those of branches that have been closed out.
+	ArchiveFolder = Folder + "implemented/"
+	manifestName  = "teardown.json"
+	filesName     = "files"
 )
 
 // manifest describes a preserved copy. It is stored as manifestName.
