@@ -1,7 +1,9 @@
 package profile
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 
@@ -69,6 +71,24 @@ func Resolve(ctx context.Context, branch, base Source, requested string) (Profil
 	return load(ctx, catalogs, name)
 }
 
+// CheckDefault refuses a default that names neither a profile of the sources nor an entry of the profiles file. An entry is enough
+// for a checkout without a container, which needs only its commands.
+func (s Settings) CheckDefault(ctx context.Context, sources ...Source) error {
+	if _, described := s.Commands[s.Default]; described || s.Default == "" {
+		return nil
+	}
+	existing := slices.Collect(maps.Keys(s.Commands))
+	for _, source := range sources {
+		found, err := readCatalog(ctx, source)
+		if err != nil || found.file(s.Default) != "" {
+			return err
+		}
+		existing = append(existing, found.names...)
+	}
+	slices.Sort(existing)
+	return s.unknownDefault(slices.Compact(existing))
+}
+
 // catalog lists the profiles of one source.
 type catalog struct {
 	source   Source
@@ -105,16 +125,17 @@ func (c catalog) file(name string) string {
 func choose(catalogs []catalog, requested string) (string, error) {
 	// nearest holds the names of the first catalog that has any.
 	var all, nearest []string
-	wanted, wantedBy := requested, "--profile"
+	var defaults Settings
 	for _, c := range catalogs {
 		all = append(all, c.names...)
 		if nearest == nil {
 			nearest = c.names
 		}
-		if wanted == "" {
-			wanted, wantedBy = c.settings.Default, c.source.locate(c.settings.File)
+		if defaults.Default == "" {
+			defaults = c.settings
 		}
 	}
+	wanted := cmp.Or(requested, defaults.Default)
 	offered := func(name string) bool {
 		return slices.ContainsFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	}
@@ -125,11 +146,13 @@ func choose(catalogs []catalog, requested string) (string, error) {
 	all = slices.Compact(all)
 
 	switch {
+	case requested == "" && wanted != "" && !offered(wanted):
+		return "", defaults.unknownDefault(all)
 	case len(all) == 0:
 		return "", refusal.New(refusal.NoProfile, "this repository has no devcontainer profile (%s)", File("<name>")).
 			Then("run `fr init` to make one")
 	case wanted != "" && !offered(wanted):
-		return "", refusal.New(refusal.NoProfile, "there is no profile %q, which %s asks for; there are:", wanted, wantedBy).
+		return "", refusal.New(refusal.NoProfile, "there is no profile %q, which --profile asks for; there are:", wanted).
 			Listing(all...).Then("choose one with --profile, or run `fr init` to add it")
 	case wanted != "":
 		return wanted, nil

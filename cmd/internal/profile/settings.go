@@ -3,13 +3,16 @@ package profile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"fr/cmd/internal/profile/secrets"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/textfile"
 	"fr/forge"
+	"fr/runner"
 )
 
 // The two places of the profiles file within a checkout. SettingsFile is tried first.
@@ -24,6 +27,8 @@ type Settings struct {
 	File, Text string
 
 	Default string
+	// defaultAt names the file and the line that set Default, for messages.
+	defaultAt string
 	// Secrets maps each profile to the names of the secrets that it declares.
 	Secrets map[string][]string
 	// Commands has an entry for each profile that the file names.
@@ -49,7 +54,7 @@ func (s Source) Settings(ctx context.Context) (Settings, error) {
 }
 
 type settingsDocument struct {
-	Default  string `yaml:"default"`
+	Default  locatedName `yaml:"default"`
 	Profiles map[string]struct {
 		Secrets  secretNames `yaml:"secrets"`
 		Commands Commands    `yaml:",inline"`
@@ -70,9 +75,10 @@ func ParseSettings(name, text string) (Settings, error) {
 		return Settings{}, err
 	}
 	settings := Settings{
-		Default:  strings.TrimSpace(document.Default),
-		Secrets:  map[string][]string{},
-		Commands: map[string]Commands{},
+		Default:   strings.TrimSpace(document.Default.name),
+		defaultAt: fmt.Sprintf("%s: line %d", name, document.Default.line),
+		Secrets:   map[string][]string{},
+		Commands:  map[string]Commands{},
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
@@ -82,6 +88,27 @@ func ParseSettings(name, text string) (Settings, error) {
 		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
 	}
 	return settings, nil
+}
+
+// unknownDefault returns the refusal of a default that is not among the profiles that exist.
+func (s Settings) unknownDefault(existing []string) *refusal.Error {
+	refused := refusal.New(refusal.NoProfile, "%s: the default is %q, but there is no such profile", s.defaultAt, s.Default)
+	if len(existing) > 0 {
+		refused.Message += "; there are:"
+	}
+	return refused.Listing(existing...).
+		Then("correct that line, or run `%s` to add the profile", runner.Join("fr", "init", s.Default))
+}
+
+// locatedName is a name with the line that it is on.
+type locatedName struct {
+	name string
+	line int
+}
+
+func (n *locatedName) UnmarshalYAML(node *yaml.Node) error {
+	n.line = node.Line
+	return node.Decode(&n.name)
 }
 
 // secretNames is a list of names, or a single one.

@@ -69,6 +69,8 @@ func archiveUpOptions(ctx context.Context, p *repo.Project, w archiveWork) (host
 		return false, "", err
 	case len(refused.Details) == 0: // there are no profiles, so the merged branch must have used host mode too
 		return true, "", nil
+	case refused.Code == refusal.NoProfile: // the default names none of them
+		return false, "", err
 	case slices.Contains(refused.Details, record.Profile):
 		return false, record.Profile, nil
 	}

@@ -24,6 +24,9 @@ type command struct {
 func chooseCommands(ctx context.Context, checkout policy.Checkout, request Request) (setup, baseline command, err error) {
 	if request.Setup == nil || request.Baseline == nil {
 		settings, err := readSettings(ctx, checkout)
+		if err == nil && !hasProfile(checkout) {
+			err = checkDefault(ctx, settings, checkout)
+		}
 		if err != nil {
 			return setup, baseline, err
 		}
@@ -62,11 +65,24 @@ func readSettings(ctx context.Context, checkout policy.Checkout) (profile.Settin
 	return profile.InFolder(base.Dir).Settings(ctx)
 }
 
+func checkDefault(ctx context.Context, settings profile.Settings, checkout policy.Checkout) error {
+	base, err := checkout.Project.Base(ctx)
+	if err != nil {
+		return err
+	}
+	return settings.CheckDefault(ctx, profile.InFolder(checkout.Git.Dir), profile.InFolder(base))
+}
+
+// hasProfile reports whether the checkout is a workspace that was made with a profile.
+func hasProfile(checkout policy.Checkout) bool {
+	return checkout.Workspace != nil && !profile.Reserved(checkout.Workspace.Record.Profile)
+}
+
 // commandsFor returns the commands of the workspace's profile. A checkout without a container has no profile, so it gets the
 // commands of the profile that `up` would choose: the default, or the only one.
 func commandsFor(settings profile.Settings, checkout policy.Checkout) profile.Commands {
-	if w := checkout.Workspace; w != nil && !profile.Reserved(w.Record.Profile) {
-		return settings.Commands[w.Record.Profile]
+	if hasProfile(checkout) {
+		return settings.Commands[checkout.Workspace.Record.Profile]
 	}
 	only := ""
 	if names := slices.Collect(maps.Keys(settings.Commands)); len(names) == 1 {

@@ -80,7 +80,7 @@ func Write(ctx context.Context, p *repo.Project, request Request) (Result, error
 			return Result{}, fmt.Errorf("write %s: %w", folder.Path(f.name), err)
 		}
 	}
-	d.warn(p)
+	d.warn(ctx, p)
 	if !d.NoCommit {
 		result.Commit, err = d.commit(ctx, p)
 	}
@@ -130,9 +130,12 @@ func (d *draft) isRetry(ctx context.Context, p *repo.Project) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (d *draft) warn(p *repo.Project) {
+func (d *draft) warn(ctx context.Context, p *repo.Project) {
 	if d.Image != "" && !pinned(d.Image) {
 		p.Log.Warnf("the image %s is not pinned to a version, so two builds of the profile may differ", d.Image)
+	}
+	if err := d.declared.CheckDefault(ctx, profile.InFolder(d.Dir)); err != nil {
+		p.Log.Warnf("%s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	if len(d.others) > 0 && d.declared.Default == "" {
 		p.Log.Warnf("there are several profiles and no default, so `up` needs --profile; set `default:` in %s", d.settings.name)
