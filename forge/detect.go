@@ -59,6 +59,28 @@ func Detect(ctx context.Context, originURL string, hint Hint) (Forge, error) {
 	}
 }
 
+// DetectAmong is like Detect for an origin that has several URLs: the one that was written, and those that git rewrites it to.
+// Any of them may be a short name or a mirror, to which a hint would apply as well. So the first URL that leads to a forge
+// without the hint is used, and only otherwise the first that does with it.
+func DetectAmong(ctx context.Context, urls []string, hint Hint) (Forge, error) {
+	if urls = slices.Compact(slices.Clone(urls)); len(urls) > 1 && hint != (Hint{}) {
+		for _, url := range urls {
+			if found, _ := Detect(ctx, url, Hint{}); found != nil {
+				return Detect(ctx, url, hint)
+			}
+		}
+	}
+	var unknown error
+	for _, url := range urls {
+		found, err := Detect(ctx, url, hint)
+		if found != nil {
+			return found, nil
+		}
+		unknown = cmp.Or(unknown, err)
+	}
+	return nil, unknown
+}
+
 // search is what is known about the forge before any account is read.
 type search struct {
 	origin address

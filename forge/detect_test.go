@@ -93,6 +93,32 @@ func (d detection) check(t *testing.T) {
 	}
 }
 
+func TestDetectAmong(t *testing.T) {
+	detectionHome(t)
+	lab := forge.Hint{Kind: forge.GitLab, Host: "lab.test"}
+	for _, c := range []struct {
+		urls []string
+		hint forge.Hint
+		want string
+	}{
+		{[]string{"hub:o/r", "https://github.com/o/r"}, forge.Hint{}, "github.com o/r"},
+		{[]string{"hub:o/r", "https://github.com/o/r"}, forge.Hint{Kind: forge.GitHub}, "github.com o/r"},
+		{[]string{"team:sub/r", "https://lab.test/team/sub/r"}, lab, "lab.test team/sub/r"},
+		{[]string{"https://github.com/o/r", "https://lab.test/mirrors/r"}, forge.Hint{}, "github.com o/r"},
+		{[]string{"git@nas.test:team/r", "https://cache.test/nas/team/r"}, lab, "lab.test team/r"},
+		{[]string{"hub:o/r", "/srv/mirror.git"}, forge.Hint{}, "none"},
+	} {
+		found, err := forge.DetectAmong(t.Context(), c.urls, c.hint)
+		got := "none"
+		if found != nil {
+			got = found.Repository().Host + " " + found.Repository().Path
+		}
+		if err != nil || got != c.want {
+			t.Errorf("DetectAmong(%q, %v) = %s, %v; want %s", c.urls, c.hint, got, err, c.want)
+		}
+	}
+}
+
 func TestDetect(t *testing.T) {
 	github, gitlab, gitea := forge.Hint{Kind: forge.GitHub}, forge.Hint{Kind: forge.GitLab}, forge.Hint{Kind: forge.Gitea}
 	detectionHome(t)

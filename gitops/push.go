@@ -16,10 +16,12 @@ type Push struct {
 }
 
 // Push pushes a branch to the branch of the same name on origin, and returns the output of git and the server.
-func (o *Origin) Push(ctx context.Context, push Push) (string, error) {
+func (o *Origin) Push(ctx context.Context, push Push) (_ string, err error) {
 	g := o.repo.git()
 	if push.From.Dir != "" {
-		g = git{dir: push.From.Dir} // without --git-dir, which git calls in the hook would inherit as GIT_DIR
+		if g, err = o.pushingFrom(ctx, push.From); err != nil {
+			return "", err
+		}
 	}
 	ref := LocalRef(push.Branch)
 	command := o.forNetwork(g.withHooks(push.Hooks).with("-c", "remote.origin.mirror=false").command(

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"slices"
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
@@ -40,7 +41,11 @@ func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
 		if err != nil {
 			return nil, err
 		}
-		return forge.Detect(ctx, origin.URL, settings.Forge)
+		rewritten, err := origin.URLs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return forge.DetectAmong(ctx, slices.Concat([]string{origin.URL}, rewritten.Fetch, rewritten.Push), settings.Forge)
 	})
 }
 

@@ -37,7 +37,7 @@ func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout)
 	if origin, err := w.Project.Origin(ctx); err != nil {
 		return err
 	} else if origin != nil {
-		top.url = origin.URL
+		top.url = w.Project.Git.AbsoluteURL(origin.URL)
 	}
 	w.addSubmodulesOf(ctx, top)
 	return context.Cause(ctx)
