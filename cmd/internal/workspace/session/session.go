@@ -72,16 +72,6 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 		return state.Record{}, err
 	}
 	defer lock.Release()
-	path := indexPath(home, session.ID)
-	if previous, err := state.ReadDocument[Entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
-		if _, err := unbind(ctx, previous.CommonDir(), session.ID, ""); err != nil {
-			return state.Record{}, err
-		}
-	}
-	if _, err := unbind(ctx, gitCommonDir, session.ID, branch); err != nil {
-		return state.Record{}, err
-	}
-
 	binding := state.Session{ID: session.ID, Harness: session.Harness, AttachedAt: state.Now()}
 	record, err := state.StoreIn(gitCommonDir).Update(ctx, branch, func(record *state.Record) {
 		if i := slices.IndexFunc(record.Sessions, hasID(session.ID)); i >= 0 {
@@ -97,6 +87,16 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 		return state.Record{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace any more", branch).
 			Then("see `fr isolation status`")
 	} else if err != nil {
+		return state.Record{}, err
+	}
+	// The old binding ends only now, so that a session keeps it if the new workspace is gone.
+	path := indexPath(home, session.ID)
+	if previous, err := state.ReadDocument[Entry](path); err == nil && previous.GitCommonDir != gitCommonDir {
+		if _, err := unbind(ctx, previous.CommonDir(), session.ID, ""); err != nil {
+			return state.Record{}, err
+		}
+	}
+	if _, err := unbind(ctx, gitCommonDir, session.ID, branch); err != nil {
 		return state.Record{}, err
 	}
 	if err := addToSentinel(home, session.ID, record.Worktree); err != nil {

@@ -78,6 +78,20 @@ func TestBindAgainKeepsTheBinding(t *testing.T) {
 	}
 }
 
+func TestBindToAWorkspaceThatIsGoneKeepsTheOldBinding(t *testing.T) {
+	f := newFixture(t)
+	w := f.workspace(testrepo.New(t), "a")
+	f.bind(w, "s1")
+
+	for _, gitDir := range []string{w.gitDir, testrepo.New(t).Repo(t).CommonDir} {
+		if _, err := Bind(t.Context(), f.home, gitDir, "gone", Session{ID: "s1"}); !refusal.Is(err, refusal.NoWorkspace) {
+			t.Errorf("got %v, want a refusal", err)
+		}
+		f.expectSessions(w, "s1")
+		f.expectBound("s1", w.Worktree)
+	}
+}
+
 func TestBindMovesTheSession(t *testing.T) {
 	f, repo := newFixture(t), testrepo.New(t)
 	a, b := f.workspace(repo, "a"), f.workspace(repo, "b")
