@@ -37,7 +37,7 @@ func Restore(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, r
 		}
 		return err
 	}
-	restored, err := restoreFiles(ctx, m, filepath.Join(dir, filesName), checkout)
+	restored, err := restoreFiles(ctx, m, filepath.Join(dir, filesName), checkout, log)
 	if err != nil {
 		return err
 	}
@@ -72,8 +72,9 @@ func descends(ctx context.Context, repo *gitops.Repo, checkout gitops.Checkout, 
 	return behind == 0, err
 }
 
-func restoreFiles(ctx context.Context, m manifest, dir string, checkout gitops.Checkout) (snapshot.Restored, error) {
-	copies, err := snapshot.Open(dir, gitops.SHA1)
+// restoreFiles restores the manifest's files from their copies in dir, and warns of each that has no copy.
+func restoreFiles(ctx context.Context, m manifest, dir string, checkout gitops.Checkout, log *ui.Reporter) (snapshot.Restored, error) {
+	copies, err := snapshot.Create(dir, gitops.SHA1) // if the whole folder is missing, so is each copy
 	if err != nil {
 		return snapshot.Restored{}, err
 	}
@@ -90,6 +91,11 @@ func restoreFiles(ctx context.Context, m manifest, dir string, checkout gitops.C
 	files, err := copies.Read(ctx, slices.Collect(maps.Keys(listed)))
 	if err != nil {
 		return snapshot.Restored{}, err
+	}
+	for _, file := range m.Files {
+		if name := string(file.Path); !files[name].Exists() {
+			log.Warnf("the preserved record %s was not restored, because its copy is missing from %s", name, dir)
+		}
 	}
 	pristine, err := checkout.Pristine(ctx)
 	if err != nil {
