@@ -46,7 +46,9 @@ type NameClashError struct {
 }
 
 func (e *NameClashError) Error() string {
-	short := func(ref string) string { return strings.TrimPrefix(strings.TrimPrefix(ref, localPrefix), "refs/remotes/") }
+	short := func(ref string) string {
+		return strings.TrimPrefix(strings.TrimPrefix(ref, localPrefix), "refs/remotes/")
+	}
 	describe := func(part, ref string) string {
 		if part == ref {
 			return short(ref)

@@ -18,6 +18,8 @@ const (
 	Version = 1
 	// maxDocument is far above any real document.
 	maxDocument = 4 << 20
+	// maxLargeDocument is the same for a document that lists a checkout's files.
+	maxLargeDocument = 1 << 30
 )
 
 // CorruptError reports a stored document that can't be understood.
@@ -44,9 +46,14 @@ type fields map[string]json.RawMessage
 
 // ReadDocument reads a versioned JSON object into the struct T. A missing file
 // is fs.ErrNotExist; see also CorruptError and NewerError.
-func ReadDocument[T any](path string) (T, error) {
+func ReadDocument[T any](path string) (T, error) { return readDocument[T](path, maxDocument) }
+
+// ReadLargeDocument is ReadDocument for one that grows with the number of a checkout's files, and that no container can write.
+func ReadLargeDocument[T any](path string) (T, error) { return readDocument[T](path, maxLargeDocument) }
+
+func readDocument[T any](path string, limit int) (T, error) {
 	var document T
-	data, err := readVersioned(path)
+	data, err := readVersioned(path, limit)
 	if err != nil {
 		return document, err
 	}
@@ -59,8 +66,17 @@ func ReadDocument[T any](path string) (T, error) {
 // WriteDocument replaces a document atomically, keeping the fields of the old
 // one that T does not know. It never replaces one from a later release.
 func WriteDocument[T any](path string, document T, mode fs.FileMode) error {
+	return writeDocument(path, document, mode, maxDocument)
+}
+
+// WriteLargeDocument is WriteDocument for one that ReadLargeDocument reads.
+func WriteLargeDocument[T any](path string, document T, mode fs.FileMode) error {
+	return writeDocument(path, document, mode, maxLargeDocument)
+}
+
+func writeDocument[T any](path string, document T, mode fs.FileMode, limit int) error {
 	kept := fields{}
-	old, err := readVersioned(path)
+	old, err := readVersioned(path, limit)
 	if _, newer := errors.AsType[*NewerError](err); newer {
 		return err
 	}
@@ -81,9 +97,9 @@ func WriteDocument[T any](path string, document T, mode fs.FileMode) error {
 	return safefs.WriteFile(path, indented.Bytes(), mode)
 }
 
-func readVersioned(path string) ([]byte, error) {
+func readVersioned(path string, limit int) ([]byte, error) {
 	// Some documents are stored where a container can put a link or a pipe in their place.
-	data, err := safefs.ReadFileNoFollow(path, maxDocument)
+	data, err := safefs.ReadFileNoFollow(path, limit)
 	if unusable, ok := errors.AsType[*safefs.UnusableError](err); ok {
 		return nil, &CorruptError{Path: path, Cause: unusable.Cause}
 	} else if safefs.IsAbsent(err) {

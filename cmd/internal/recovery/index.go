@@ -42,6 +42,11 @@ func describeIndex(ctx context.Context, checkout gitops.Checkout, index []gitops
 	return described, nil
 }
 
+// skips reports whether the index had exactly this entry for a path, with the skip-worktree flag.
+func (s indexState) skips(name string, entry gitops.Entry) bool {
+	return strings.HasPrefix(s[name], "0 "+entry.Mode+" "+string(entry.ID)+" skipped")
+}
+
 func (s indexState) write(file string) error {
 	var data []byte
 	for name, description := range s {

@@ -88,6 +88,9 @@ func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions)
 		content.Store = history.Store()
 		current, wanted, err = r.mergeThreeWay(ctx, history, now, tree, current)
 	}
+	if err == nil {
+		err = r.refuseSparseDeletions(tree, current, wanted)
+	}
 	if err != nil {
 		return change, err
 	}

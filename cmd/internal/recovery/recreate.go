@@ -3,11 +3,7 @@ package recovery
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 
 	"fr/cmd/internal/worktree/snapshot"
@@ -23,6 +19,10 @@ func (r *recovery) recreateWorktree(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the saved file permissions of recovery %s: %w", r.ID, err)
 	}
+	leftOut, err := r.leftOutOfWorktree(ctx, result.Files)
+	if err != nil {
+		return err
+	}
 	if err := r.removeWorktree(ctx); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (r *recovery) recreateWorktree(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	names := result.Files.Names()
+	names := slices.DeleteFunc(result.Files.Names(), func(name string) bool { return leftOut[name].Exists() })
 	err = result.Files.Extract(ctx, r.Git.Store(), names, func(name string, content snapshot.Content) error {
 		content.Mode = cmp.Or(permissions[snapshot.Name(name)], content.Mode)
 		return r.tree.Put(name, content)
@@ -39,6 +39,9 @@ func (r *recovery) recreateWorktree(ctx context.Context) error {
 		return err
 	}
 	if err := checkout.ResetIndex(ctx); err != nil {
+		return err
+	}
+	if err := checkout.Skip(ctx, leftOut.Names()); err != nil {
 		return err
 	}
 	scan, err := snapshot.NewScan(ctx, checkout, nil)
@@ -60,25 +63,4 @@ func (r *recovery) recreateWorktree(ctx context.Context) error {
 		}
 	}
 	return r.setPending(nothingPending)
-}
-
-// savePermissions records the permissions of the changed files, because a commit holds only the executable bit.
-func (r *recovery) savePermissions(changed []string) error {
-	permissions := map[snapshot.Name]fs.FileMode{}
-	for _, name := range changed {
-		if info, err := r.tree.Lstat(name); err == nil && info.Mode().IsRegular() {
-			permissions[snapshot.Name(name)] = info.Mode().Perm()
-		}
-	}
-	return snapshot.WriteJSON(r.files.permissions(), permissions)
-}
-
-func (r *recovery) savedPermissions() (permissions map[snapshot.Name]fs.FileMode, err error) {
-	data, err := os.ReadFile(r.files.permissions())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err == nil {
-		err = json.Unmarshal(data, &permissions)
-	}
-	return permissions, err
 }

@@ -57,9 +57,9 @@ func (r *recovery) storeResultSince(ctx context.Context, baseline snapshot.Commi
 		if now.result, err = r.tree.Store(ctx, r.Git.Store(), r.ref(resultRef), baseline, onDisk); err != nil {
 			return now, fmt.Errorf("store the result: %w", err)
 		}
-		if err := r.savePermissions(now.changed()); err != nil {
-			return now, fmt.Errorf("store the result's file permissions: %w", err)
-		}
+	}
+	if err := r.savePermissions(now.result.Files); err != nil {
+		return now, fmt.Errorf("store the result's file permissions: %w", err)
 	}
 	if now.head != r.Head {
 		if err := r.setRefs(ctx, map[refName]gitops.OID{headRef: now.head}); err != nil {

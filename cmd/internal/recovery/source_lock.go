@@ -100,7 +100,11 @@ func (l sourceLock) revert(ctx context.Context, record Record) error {
 	left, err := journal.Revert(ctx, tree)
 	logList(l.Log, l.Log.Warnf, left,
 		"these files were changed after the merge began, so they were not reverted; their old versions are in %s:", journal.Backups())
-	return err
+	if err != nil {
+		return err
+	}
+	r := recovery{Project: l.ProjectAt(record.GitCommonDir), Record: record}
+	return r.restoreSparseFiles(ctx, journal, tree)
 }
 
 func openSourceTree(record Record) (*snapshot.Folder, error) {

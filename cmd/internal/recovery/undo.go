@@ -71,6 +71,13 @@ func (r *recovery) undoMerge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	sparse, err := r.findSparseFiles(ctx, journal)
+	if err != nil {
+		return err
+	}
+	for _, name := range sparse.restaged {
+		changed = append(changed, name+" (in the index)")
+	}
 	if len(changed) > 0 {
 		return refusal.New(refusal.StaleMerge, "undoing the merge of recovery %s would lose what has changed in %s since:", r.ID, r.Source).
 			Listing(truncate(changed)...).Then("revert those changes first, or copy what you need from %s", journal.Backups())

@@ -3,7 +3,9 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -45,12 +47,16 @@ func Prepare(ctx context.Context, dir string, tree *snapshot.Folder, change Chan
 	if err := backups.Verify(ctx, before); err != nil {
 		return journal, err
 	}
-	return journal, snapshot.WriteJSON(filepath.Join(dir, journalName), change)
+	return journal, state.WriteLargeDocument(filepath.Join(dir, journalName), change, 0o600)
 }
 
 // Load reads the journal that Prepare wrote in dir.
 func Load(dir string) (Journal, error) {
-	change, err := snapshot.ReadJSON[Change](filepath.Join(dir, journalName))
+	file := filepath.Join(dir, journalName)
+	change, err := state.ReadLargeDocument[Change](file)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = &state.CorruptError{Path: file, Cause: err}
+	}
 	return Journal{Change: change, dir: dir}, err
 }
 

@@ -23,6 +23,8 @@ type Step struct {
 	Path   snapshot.Name `json:"path"`
 	Before gitops.Entry  `json:"before"`
 	After  gitops.Entry  `json:"after"`
+	// Indexed is the old file, if it was outside a sparse checkout and so existed only in the index. Before is then zero.
+	Indexed gitops.Entry `json:"indexed,omitzero"`
 }
 
 // Folder is a folder that the change may remove.
@@ -66,7 +68,11 @@ func Plan(ctx context.Context, tree *snapshot.Folder, from, to snapshot.Files) (
 		case onDisk[name].Exists() && onDisk[name] != from[name]:
 			p.obstacles = append(p.obstacles, name)
 		default:
-			change.Steps = append(change.Steps, Step{Path: snapshot.Name(name), Before: onDisk[name], After: to[name]})
+			step := Step{Path: snapshot.Name(name), Before: onDisk[name], After: to[name]}
+			if !onDisk[name].Exists() {
+				step.Indexed = from[name]
+			}
+			change.Steps = append(change.Steps, step)
 			p.deleted[name] = !to[name].Exists()
 		}
 	}
@@ -167,6 +173,17 @@ func (c Change) beforeAndAfter() (before, after snapshot.Files) {
 		}
 	}
 	return before, after
+}
+
+// OnlyIndexed returns the old entries of the changed files that were outside a sparse checkout.
+func (c Change) OnlyIndexed() snapshot.Files {
+	files := snapshot.Files{}
+	for _, step := range c.Steps {
+		if step.Indexed.Exists() {
+			files[string(step.Path)] = step.Indexed
+		}
+	}
+	return files
 }
 
 func (c Change) names() []string {

@@ -67,13 +67,17 @@ func (files Files) Extract(
 		ids[i] = files[name].ID
 	}
 	return store.ReadBlobs(ctx, ids, func(i int, size int64, blob io.Reader) error {
-		mode := 0o666 &^ umask
-		switch files[names[i]].Mode {
-		case gitops.ModeLink:
-			mode = fs.ModeSymlink
-		case gitops.ModeExecutable:
-			mode = 0o777 &^ umask
-		}
-		return take(names[i], Content{Reader: blob, Mode: mode, Size: size})
+		return take(names[i], Content{Reader: blob, Mode: DefaultMode(files[names[i]]), Size: size})
 	})
+}
+
+// DefaultMode returns the mode that a new file or link of an entry's kind gets under the umask.
+func DefaultMode(entry gitops.Entry) fs.FileMode {
+	switch entry.Mode {
+	case gitops.ModeLink:
+		return fs.ModeSymlink
+	case gitops.ModeExecutable:
+		return 0o777 &^ umask
+	}
+	return 0o666 &^ umask
 }
