@@ -18,7 +18,7 @@ func (r *Repo) Guard(ctx context.Context, c Checkout) (Checkout, error) { return
 
 // AddPlainWorktree checks out an existing branch in a new, unlocked worktree.
 //
-// Deprecated: call [Repo.AddUnlockedWorktree], then [Checkout.Populate].
+// Deprecated: use [Repo.AddWorktree], [Checkout.Populate] and [Checkout.Unlock], which can be resumed after a kill.
 func (r *Repo) AddPlainWorktree(ctx context.Context, path, branch string) error {
 	return r.git().do(ctx, "worktree", "add", "--quiet", "--", path, branch)
 }

@@ -12,7 +12,6 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/textfile"
 	"fr/forge"
-	"fr/runner"
 )
 
 // The two places of the profiles file within a checkout. SettingsFile is tried first.
@@ -96,8 +95,7 @@ func (s Settings) unknownDefault(existing []string) *refusal.Error {
 	if len(existing) > 0 {
 		refused.Message += "; there are:"
 	}
-	return refused.Listing(existing...).
-		Then("correct that line, or run `%s` to add the profile", runner.Join("fr", "init", s.Default))
+	return refused.Listing(existing...).Then("correct that line, or run `fr init` to add the profile")
 }
 
 // locatedName is a name with the line that it is on.
