@@ -148,7 +148,8 @@ func shim(ts *testscript.TestScript, args []string) {
 // writeProgram leaves the writing to a child. A parallel test's fork could
 // otherwise hold the file open, and running it would fail as "text file busy".
 func writeProgram(ts *testscript.TestScript, path, script string) {
-	const write = `mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
+	// What is at the path may be a link to a real tool, which must not be written through.
+	const write = `mkdir -p "$(dirname "$1")"; rm -f "$1"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
 	ts.Check(exec.Command("sh", "-ec", write, "sh", path, script).Run())
 }
 
