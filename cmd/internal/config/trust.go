@@ -118,7 +118,7 @@ func RevokeTrust(ctx context.Context, home state.Home, path string) (bool, error
 // updateGrants applies change to the stored grants, under a lock. It writes them and reports true only if their number
 // changed.
 func updateGrants(ctx context.Context, home state.Home, change func([]Grant) []Grant) (bool, error) {
-	lock, err := state.LockFile(ctx, filepath.Join(home.Cache, "locks", "trust"), "another fr command to change the list of trusted repositories")
+	lock, err := state.LockFile(ctx, filepath.Join(home.Cache, "locks", "trust"), "another fr command to change the trusted repositories")
 	if err != nil {
 		return false, err
 	}
