@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"fr/integration/forgebed"
+	"fr/integration/testrepo"
 	"fr/runner"
 )
 
@@ -56,6 +57,11 @@ var commands = map[string]command{
 	"image": plain(1, image),
 	// background WORKTREE SCRIPT: run a shell script in that worktree's container without fr, as an editor or a server there would.
 	"background": plain(2, background),
+	// ignore-case DIR: mount an empty disk that ignores case and Unicode normalisation at $WORK/DIR.
+	"ignore-case": plain(1, ignoreCase),
+	// stall-origin: from here on, a fetch from a local origin by a command that has $STALL set creates the file $STALL.begun,
+	// and then waits for the file $STALL.released.
+	"stall-origin": plain(0, stallOrigin),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
 	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.
@@ -142,8 +148,23 @@ func shim(ts *testscript.TestScript, args []string) {
 // writeProgram leaves the writing to a child. A parallel test's fork could
 // otherwise hold the file open, and running it would fail as "text file busy".
 func writeProgram(ts *testscript.TestScript, path, script string) {
-	const write = `mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
+	// What is at the path may be a link to a real tool, which must not be written through.
+	const write = `mkdir -p "$(dirname "$1")"; rm -f "$1"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
 	ts.Check(exec.Command("sh", "-ec", write, "sh", path, script).Run())
+}
+
+func ignoreCase(ts *testscript.TestScript, args []string) {
+	ts.Defer(testrepo.IgnoreCase(worldOf(ts).t, filepath.Join(ts.Getenv("WORK"), args[0])))
+}
+
+func stallOrigin(ts *testscript.TestScript, _ []string) {
+	hook := filepath.Join(ts.Getenv("WORK"), "stall-origin")
+	// The timeout ends the stall of a scenario that has failed.
+	writeProgram(ts, hook, `[ -n "$STALL" ] || exec "$@"
+		touch "$STALL.begun"
+		timeout 120 sh -c 'until [ -e "$STALL.released" ]; do sleep 0.1; done' || exit
+		exec "$@"`)
+	ts.Check(ts.Exec("git", "config", "--global", "uploadpack.packObjectsHook", hook))
 }
 
 func unprivileged(ts *testscript.TestScript, _ []string) {
