@@ -3,11 +3,13 @@ package profile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"fr/cmd/internal/profile/secrets"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/textfile"
 	"fr/forge"
 )
@@ -24,11 +26,16 @@ type Settings struct {
 	File, Text string
 
 	Default string
+	// defaultAt names the file and the line that set Default, for messages.
+	defaultAt string
 	// Secrets maps each profile to the names of the secrets that it declares.
 	Secrets map[string][]string
 	// Commands has an entry for each profile that the file names.
 	Commands map[string]Commands
-	Forge    forge.Hint
+	// Volumes holds for every profile, and ProfileVolumes overrides it for one.
+	Volumes        Volumes
+	ProfileVolumes map[string]Volumes
+	Forge          forge.Hint
 }
 
 // Commands are the shell commands that `fr prepare` runs for a profile.
@@ -49,12 +56,14 @@ func (s Source) Settings(ctx context.Context) (Settings, error) {
 }
 
 type settingsDocument struct {
-	Default  string `yaml:"default"`
+	Default  locatedName `yaml:"default"`
 	Profiles map[string]struct {
 		Secrets  secretNames `yaml:"secrets"`
+		Volumes  Volumes     `yaml:"volumes"`
 		Commands Commands    `yaml:",inline"`
 	} `yaml:"profiles"`
-	Forge struct {
+	Volumes Volumes `yaml:"volumes"`
+	Forge   struct {
 		Type forgeKind `yaml:"type"`
 		Host string    `yaml:"host"`
 	} `yaml:"forge"`
@@ -70,9 +79,12 @@ func ParseSettings(name, text string) (Settings, error) {
 		return Settings{}, err
 	}
 	settings := Settings{
-		Default:  strings.TrimSpace(document.Default),
-		Secrets:  map[string][]string{},
-		Commands: map[string]Commands{},
+		Default:        strings.TrimSpace(document.Default.name),
+		defaultAt:      fmt.Sprintf("%s: line %d", name, document.Default.line),
+		Secrets:        map[string][]string{},
+		Commands:       map[string]Commands{},
+		Volumes:        document.Volumes,
+		ProfileVolumes: map[string]Volumes{},
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
@@ -80,8 +92,29 @@ func ParseSettings(name, text string) (Settings, error) {
 	}
 	for profile, entry := range document.Profiles {
 		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
+		settings.ProfileVolumes[profile] = entry.Volumes
 	}
 	return settings, nil
+}
+
+// unknownDefault returns the refusal of a default that is not among the profiles that exist.
+func (s Settings) unknownDefault(existing []string) *refusal.Error {
+	refused := refusal.New(refusal.NoProfile, "%s: the default is %q, but there is no such profile", s.defaultAt, s.Default)
+	if len(existing) > 0 {
+		refused.Message += "; there are:"
+	}
+	return refused.Listing(existing...).Then("correct that line, or run `fr init` to add the profile")
+}
+
+// locatedName is a name with the line that it is on.
+type locatedName struct {
+	name string
+	line int
+}
+
+func (n *locatedName) UnmarshalYAML(node *yaml.Node) error {
+	n.line = node.Line
+	return node.Decode(&n.name)
 }
 
 // secretNames is a list of names, or a single one.

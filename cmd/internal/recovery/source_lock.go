@@ -33,9 +33,8 @@ func intentFile(home state.Home, source string) string {
 
 // lockSource locks a source, and first reverts any merge that was left half applied in it.
 func lockSource(ctx context.Context, operator repo.Operator, source string) (sourceLock, error) {
-	lock, err := state.Acquire(ctx, filepath.Join(operator.Home.Cache, "locks", "source-"+state.Digest(source)[:16]), func() {
-		operator.Log.Noticef("waiting for another recovery command on %s", source)
-	})
+	file := filepath.Join(operator.Home.Cache, "locks", "source-"+state.Digest(source)[:16])
+	lock, err := state.LockFile(ctx, file, "another recovery command on "+source)
 	if err != nil {
 		return sourceLock{}, err
 	}
@@ -101,7 +100,11 @@ func (l sourceLock) revert(ctx context.Context, record Record) error {
 	left, err := journal.Revert(ctx, tree)
 	logList(l.Log, l.Log.Warnf, left,
 		"these files were changed after the merge began, so they were not reverted; their old versions are in %s:", journal.Backups())
-	return err
+	if err != nil {
+		return err
+	}
+	r := recovery{Project: l.ProjectAt(record.GitCommonDir), Record: record}
+	return r.restoreSparseFiles(ctx, journal, tree)
 }
 
 func openSourceTree(record Record) (*snapshot.Folder, error) {
