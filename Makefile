@@ -1,4 +1,4 @@
-.PHONY: build test lint demo bench soak smoke docs dist install clean
+.PHONY: build test test-full lint demo bench soak smoke docs dist install clean
 
 VERSION ?= $(shell git describe --tags --always --abbrev=12 --dirty 2>/dev/null || echo dev)
 BINARY := .build/fr
@@ -13,6 +13,10 @@ build:
 
 test:
 	$(TESTBED) go test -count=1 -timeout 30m -parallel $(PARALLEL) $(TESTFLAGS) ./...
+
+# ENGINES names some of them, as in `make test-full ENGINES='podman docker28'`.
+test-full:
+	ENGINES='$(ENGINES)' integration/testbed/run-full -parallel $(PARALLEL) $(TESTFLAGS)
 
 lint:
 	integration/testbed/lint

@@ -27,6 +27,7 @@ const ComposeDependsLabel = "com.docker.compose.depends_on"
 type Compose struct {
 	Version string
 	argv    []string
+	engine  Engine
 }
 
 // FindCompose looks for the Compose plugin and then for the standalone program, as the devcontainer CLI does.
@@ -35,10 +36,10 @@ func (e Engine) FindCompose(ctx context.Context) (Compose, error) {
 	for _, command := range [][]string{{e.Program(), "compose"}, {e.standaloneCompose()}} {
 		var out runner.Output
 		out, err = runner.Capture(ctx, runner.Command{
-			Name: command[0], Args: append(command[1:], "version", "--short"), Dir: "/", Timeout: queryTimeout,
+			Name: command[0], Args: append(command[1:], "version", "--short"), Dir: "/", Env: e.environ(), Timeout: queryTimeout,
 		})
 		if err == nil {
-			return Compose{Version: strings.TrimSpace(string(out.Stdout)), argv: command}, nil
+			return Compose{Version: strings.TrimSpace(string(out.Stdout)), argv: command, engine: e}, nil
 		}
 	}
 	return Compose{}, err
@@ -158,7 +159,7 @@ func (c Compose) projectCommand(dir, project string, files []string, args ...str
 	}
 	flags = append(flags, "--project-name", project)
 	// A file that reads ${PWD} means the project's folder, not wherever fr was started.
-	return runner.Command{Name: c.argv[0], Args: append(flags, args...), Dir: dir, Env: runner.Inherited().With("PWD=" + dir)}
+	return runner.Command{Name: c.argv[0], Args: append(flags, args...), Dir: dir, Env: c.engine.environ().With("PWD=" + dir)}
 }
 
 // AddLabels adds to the labels of a service, a build, a volume or a network.

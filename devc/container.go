@@ -1,9 +1,11 @@
 package devc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -36,8 +38,20 @@ func (e Engine) Containers(ctx context.Context, with Label, keys ...string) ([]C
 		members[i] = fmt.Sprintf(`%q:{{json (.Label %q)}}`, key, key)
 	}
 	format := `{"ID":"{{.ID}}","Name":"{{.Names}}","State":"{{.State}}","Labels":{` + strings.Join(members, ",") + ` }}`
-	return query[Container](ctx, e, "ps", "--all", "--no-trunc", with.filter(), "--format", format)
+	args := []string{"ps", "--all", "--no-trunc", with.filter(), "--format", format}
+	if !e.IsPodman() {
+		return query[Container](ctx, e, args...)
+	}
+	found, err := query[Container](ctx, e, append(args, "--sort=created")...)
+	slices.Reverse(found)
+	for i := range found {
+		found[i].State = cmp.Or(podmanStates[found[i].State], found[i].State)
+	}
+	return found, err
 }
+
+// podmanStates has Docker's words for the states that only Podman has.
+var podmanStates = map[State]State{"configured": Created, "initialized": Created, "stopping": Running, "stopped": Exited}
 
 // Details is how a container or an image was configured.
 type Details struct {
@@ -137,12 +151,13 @@ func (e Engine) Stats(ctx context.Context, ids ...string) ([]Usage, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return query[Usage](ctx, e, append([]string{"stats", "--no-stream", "--no-trunc", "--format", "{{json .}}"}, ids...)...)
+	const format = `{"ID":"{{.ID}}","CPUPerc":"{{.CPUPerc}}","MemUsage":"{{.MemUsage}}","MemPerc":"{{.MemPerc}}"}`
+	return query[Usage](ctx, e, append([]string{"stats", "--no-stream", "--no-trunc", "--format", format}, ids...)...)
 }
 
 // AsRoot runs a shell script as root in a temporary container that has the given mounts and no network.
 func (e Engine) AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
-	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--entrypoint=/bin/sh"}
+	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--userns=host", "--security-opt=label=disable", "--entrypoint=/bin/sh"}
 	for _, mount := range mounts {
 		run = append(run, "--mount", mount.String())
 	}

@@ -2,6 +2,7 @@ package devc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -22,6 +23,9 @@ var dockerScript []byte
 
 //go:embed scripts/compose.sh
 var composeScript []byte
+
+// vagueDescription is how the CLI describes each failure that it has no description for.
+const vagueDescription = "An error occurred setting up the container."
 
 // CLI holds the settings with which the devcontainer CLI is run.
 type CLI struct {
@@ -71,6 +75,7 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	err := runner.Stream(ctx, runner.Command{
 		Name: "devcontainer", Dir: workspaceFolder,
 		Env: c.Env.With("FR_ENGINE_CLIENT="+c.Engine.Program(), "FR_ENGINE_COMPOSE="+c.Engine.standaloneCompose(),
+			"FR_ENGINE_SET_UP="+c.Engine.shellSetUp(),
 			"FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
 		Args: append([]string{
 			verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose,
@@ -88,11 +93,15 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		// The generated flags would make the error hard to read. --verbose shows them.
 		failure.Command.Args = []string{verb, "--workspace-folder", workspaceFolder}
-		failure.Output = result.Description
-		if unreadable != nil {
+		switch {
+		case unreadable != nil:
 			failure.Output = stdout.String()
-		} else if verb == "build" { // the other subcommands have already logged their message
+		case verb == "build":
 			failure.Output = result.Message
+		case result.Description == "" || result.Description == vagueDescription:
+			failure.Output = cmp.Or(result.Message, result.Description)
+		default: // the message repeats a whole command line, and is in the log
+			failure.Output = result.Description
 		}
 	}
 	return result.ContainerID, err

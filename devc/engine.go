@@ -1,5 +1,5 @@
-// Package devc makes typed calls to docker, Docker Compose and the devcontainer
-// CLI. It holds no policy and prints nothing.
+// Package devc makes typed calls to docker, podman, Docker Compose and the
+// devcontainer CLI. It holds no policy and prints nothing.
 package devc
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -23,18 +24,33 @@ const (
 // Engine is a container engine, which fr drives through its command-line client. The zero value is Docker.
 type Engine struct {
 	// Client is the name or path of a program that takes docker's arguments.
-	Client string
+	Client   string   `json:"client"`
+	Endpoint Endpoint `json:"endpoint"`
 }
 
-// Docker is the default engine.
-var Docker = Engine{Client: "docker"}
+// The engines that fr knows. Docker is the default.
+var (
+	Docker = Engine{Client: "docker"}
+	Podman = Engine{Client: "podman"}
+)
+
+// IsPodman reports whether the client is Podman's own.
+func (e Engine) IsPodman() bool { return filepath.Base(e.Client) == Podman.Client }
+
+// Name returns "Docker" or "Podman".
+func (e Engine) Name() string {
+	if e.IsPodman() {
+		return "Podman"
+	}
+	return "Docker"
+}
 
 // Program returns the name or path of the engine's client.
 func (e Engine) Program() string { return cmp.Or(e.Client, Docker.Client) }
 
 // command returns a call of the client. It runs in the root folder, because fr's working folder may have been deleted.
 func (e Engine) command(timeout time.Duration, args ...string) runner.Command {
-	return runner.Command{Name: e.Program(), Args: args, Dir: "/", Timeout: timeout}
+	return runner.Command{Name: e.Program(), Args: args, Dir: "/", Env: e.environ(), Timeout: timeout}
 }
 
 // Label is a Docker label.
@@ -54,6 +70,16 @@ func (l Label) filter() string {
 func (e Engine) Version(ctx context.Context) (string, error) {
 	out, err := e.run(ctx, queryTimeout, "version", "--format", "{{.Server.Version}}")
 	return strings.TrimSpace(out), err
+}
+
+// IsRootless reports whether the engine runs as an ordinary user, who is then root in its containers.
+func (e Engine) IsRootless(ctx context.Context) (bool, error) {
+	format := `{{range .SecurityOptions}}{{if eq . "name=rootless"}}true{{end}}{{end}}`
+	if e.IsPodman() {
+		format = "{{.Host.Security.Rootless}}"
+	}
+	out, err := e.run(ctx, queryTimeout, "info", "--format", format)
+	return strings.TrimSpace(out) == "true", err
 }
 
 func (e Engine) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {

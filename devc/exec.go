@@ -19,7 +19,7 @@ import (
 var ErrNotRunning = errors.New("the container is not running")
 
 // notRunningMessages are the parts of the engine's error messages that mean ErrNotRunning.
-var notRunningMessages = []string{"is not running", "is paused", "is restarting", "No such container", "on running containers"}
+var notRunningMessages = []string{"is not running", "is paused", "is restarting", "no such container", "on running containers"}
 
 // Exec runs a command in a container with one `docker exec`. Streams, signals and the exit code behave as they would
 // for a local command.
@@ -82,7 +82,7 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	case err != nil:
 		return 0, err
 	}
-	return exitCodeOf(command, exit, watch, streams.terminal)
+	return e.exitCodeOf(command, exit, watch, streams.terminal)
 }
 
 // Capture runs a short command without input, and returns its stdout.
@@ -106,15 +106,20 @@ func orphanSignal(clientDiedOf syscall.Signal) syscall.Signal {
 
 // exitCodeOf distinguishes the command's exit code from a failure of Docker. Anything on stderr before the launcher's
 // start line comes from Docker. With a terminal there is no start line, and all of stderr comes from Docker.
-func exitCodeOf(command runner.Command, exit runner.Exit, watch *startWatch, terminal bool) (int, error) {
+func (e Exec) exitCodeOf(command runner.Command, exit runner.Exit, watch *startWatch, terminal bool) (int, error) {
 	if watch.hasStarted() || exit.Signal != 0 {
 		return exit.Code, nil
 	}
 	stderr := string(watch.buffered)
-	if exit.Code == 1 && slices.ContainsFunc(notRunningMessages, func(message string) bool { return strings.Contains(stderr, message) }) {
+	mayBeEngines := exit.Code == 1
+	if e.Engine.IsPodman() {
+		mayBeEngines = exit.Code == 125 || exit.Code == 255
+	}
+	said := func(message string) bool { return strings.Contains(strings.ToLower(stderr), message) }
+	if mayBeEngines && slices.ContainsFunc(notRunningMessages, said) {
 		return 0, ErrNotRunning
 	}
-	if terminal && (exit.Code != 1 || stderr == "") {
+	if terminal && (!mayBeEngines || stderr == "") {
 		watch.flush()
 		return exit.Code, nil
 	}

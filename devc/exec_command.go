@@ -45,7 +45,7 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 	}
 	// A private entry is passed under a neutral name, because under its own name it could affect the docker client, as
 	// DOCKER_HOST would.
-	env := runner.Inherited()
+	env := e.Engine.environ()
 	for i, entry := range e.Private {
 		carrier := fmt.Sprintf("FR_PRIVATE_%d", i)
 		env = append(env, carrier+"="+entry)

@@ -65,10 +65,10 @@ type Login struct {
 
 // Script runs a short shell script in the container and returns its stdout.
 func (l Login) Script(ctx context.Context, script string, args ...string) (string, error) {
-	out, err := runner.Capture(ctx, runner.Command{
-		Name: l.Engine.Program(), Dir: "/", Timeout: scriptTimeout, Stdin: strings.NewReader("{\n" + script + "\n} </dev/null\n"),
-		Args: append([]string{"exec", "--interactive", "--user", l.User, l.Container, "/bin/sh", "-s", "--"}, args...),
-	})
+	args = append([]string{"exec", "--interactive", "--user", l.User, l.Container, "/bin/sh", "-s", "--"}, args...)
+	command := l.Engine.command(scriptTimeout, args...)
+	command.Stdin = strings.NewReader("{\n" + script + "\n} </dev/null\n")
+	out, err := runner.Capture(ctx, command)
 	return string(out.Stdout), err
 }
 

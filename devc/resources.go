@@ -1,11 +1,16 @@
 package devc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sourcegraph/conc"
 
 	"fr/runner"
 )
@@ -28,25 +33,46 @@ func (i Image) Reference() string {
 	return i.ID
 }
 
-// Images lists the images with a label, newest first.
+// Images lists the images with a label: first those with a name, and then those without.
 func (e Engine) Images(ctx context.Context, with Label) ([]Image, error) {
-	return e.images(ctx, with.filter())
+	// Since version 29, Docker's client leaves out the images without a name unless it is asked for them.
+	var unnamed []Image
+	var unnamedErr error
+	var asking conc.WaitGroup
+	asking.Go(func() { unnamed, unnamedErr = e.images(ctx, with.filter(), "--filter=dangling=true") })
+	named, err := e.images(ctx, with.filter())
+	asking.Wait()
+	named = slices.DeleteFunc(named, func(image Image) bool { return !image.Named() })
+	return append(named, slices.DeleteFunc(unnamed, Image.Named)...), cmp.Or(err, unnamedErr)
 }
 
 // ImagesNamed lists the images whose name matches a shell pattern, newest first.
 func (e Engine) ImagesNamed(ctx context.Context, pattern string) ([]Image, error) {
-	return e.images(ctx, "--filter=reference="+pattern)
+	found, err := e.images(ctx, "--filter=reference="+pattern)
+	return slices.DeleteFunc(found, func(image Image) bool { // Podman also lists the other names of those images
+		byRepository, _ := path.Match(pattern, image.Repository)
+		byReference, _ := path.Match(pattern, image.Reference())
+		return e.IsPodman() && !byRepository && !byReference
+	}), err
 }
 
-func (e Engine) images(ctx context.Context, filter string) ([]Image, error) {
-	return query[Image](ctx, e, "images", "--no-trunc", filter, "--format",
-		`{"ID":"{{.ID}}","Repository":"{{.Repository}}","Tag":"{{.Tag}}"}`)
+func (e Engine) images(ctx context.Context, filters ...string) ([]Image, error) {
+	const format = `{"ID":"{{.ID}}","Repository":"{{.Repository}}","Tag":"{{.Tag}}"}`
+	found, err := query[Image](ctx, e, slices.Concat([]string{"images", "--no-trunc"}, filters, []string{"--format", format})...)
+	if e.IsPodman() { // it puts one of these before a name without a registry
+		for i, image := range found {
+			found[i].Repository = strings.TrimPrefix(strings.TrimPrefix(image.Repository, "localhost/"), "docker.io/library/")
+		}
+	}
+	return found, err
 }
+
+var noSuchImage = regexp.MustCompile(`(?i)no such image|image not known`)
 
 // InspectImage returns an image's details, or nil if the engine has no image of that name.
 func (e Engine) InspectImage(ctx context.Context, name string) (*Details, error) {
 	found, err := query[Details](ctx, e, "image", "inspect", "--format", "{{json .}}", "--", name)
-	if failure, ok := errors.AsType[*runner.Failure](err); ok && strings.Contains(strings.ToLower(failure.Output), "no such image") {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok && noSuchImage.MatchString(failure.Output) {
 		return nil, nil
 	}
 	if err != nil || len(found) == 0 {

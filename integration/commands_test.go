@@ -172,21 +172,25 @@ func unprivileged(ts *testscript.TestScript, _ []string) {
 		return
 	}
 	forgebed.Need(worldOf(ts).t, "setpriv")
-	nobody, err := user.Lookup("nobody")
+	// The heavy bed has a user of its own. Otherwise root's group is the one that may use the test engine.
+	name, groups := "nobody", "--groups 0"
+	if own := os.Getenv("FR_TEST_USER"); own != "" {
+		name, groups = own, "--clear-groups"
+	}
+	account, err := user.Lookup(name)
 	ts.Check(err)
 	work := ts.Getenv("WORK")
-	ts.Check(quietDevcontainer(ts.Getenv("TMPDIR"), nobody.Username))
+	ts.Check(quietDevcontainer(ts.Getenv("TMPDIR"), account.Username))
 	for _, name := range []string{"fr", "git", "sh"} {
 		program, err := exec.LookPath(name)
 		if name == "fr" {
 			program, err = filepath.Join(binDir, "fr"), nil
 		}
 		ts.Check(err)
-		// Root's group is the one that may use the test engine.
 		writeProgram(ts, filepath.Join(work, "unprivileged", name), fmt.Sprintf(
-			`PATH=${PATH#*:} exec setpriv --reuid %s --regid %s --groups 0 %s "$@"`, nobody.Uid, nobody.Gid, runner.Quote(program)))
+			`PATH=${PATH#*:} exec setpriv --reuid %s --regid %s %s %s "$@"`, account.Uid, account.Gid, groups, runner.Quote(program)))
 	}
 	ts.Check(os.Chmod(filepath.Dir(work), 0o755))
-	ts.Check(ts.Exec("chown", "-R", nobody.Uid+":"+nobody.Gid, work))
+	ts.Check(ts.Exec("chown", "-R", account.Uid+":"+account.Gid, work))
 	ts.Setenv("PATH", filepath.Join(work, "unprivileged")+":"+ts.Getenv("PATH"))
 }

@@ -14,17 +14,28 @@ esac
 # each build gets a name of its own.
 common_name=dev_container_feature_content_temp
 
+# Docker takes a variable in several spellings. These have it in one argument, and are split in two.
+for argument; do
+	shift
+	case $argument in
+	--env=*=fr-secret-*) set -- "$@" -e "${argument#--env=}" ;;
+	-e=*=fr-secret-*) set -- "$@" -e "${argument#-e=}" ;;
+	-e?*=fr-secret-*) set -- "$@" -e "${argument#-e}" ;;
+	*) set -- "$@" "$argument" ;;
+	esac
+done
+
 left=$#
 lines_added=
 while [ "$left" -gt 0 ]; do
 	case "$1 ${2-}" in
-	"-e "*=fr-secret-on-a-line)
+	"-e "*=fr-secret-on-a-line | "--env "*=fr-secret-on-a-line)
 		[ -n "$lines_added" ] || set -- "$@" --env-file=/dev/fd/8
 		lines_added=yes
 		shift 2
 		left=$((left - 2))
 		;;
-	"-e "*=fr-secret-in-the-environment)
+	"-e "*=fr-secret-in-the-environment | "--env "*=fr-secret-in-the-environment)
 		set -- "$@" -e "${2%%=*}"
 		shift 2
 		left=$((left - 2))
@@ -48,6 +59,13 @@ while [ "$left" -gt 0 ]; do
 	esac
 done
 
+case "$*" in *=fr-secret-on-a-line* | *=fr-secret-in-the-environment*)
+	echo "error: the devcontainer CLI passed a secret in a way that fr does not know; upgrade fr, or install an older CLI" >&2
+	exit 1
+	;;
+esac
+
+eval "$FR_ENGINE_SET_UP"
 exec "$FR_ENGINE_CLIENT" "$@" 8<<LIFECYCLE 9<<CONTAINER
 $FR_LIFECYCLE_SECRETS
 LIFECYCLE

@@ -123,7 +123,6 @@ start_docker_rootless() {
 	with_libraries as_user XDG_RUNTIME_DIR="$bed/run" rootlesskit --net=host --copy-up=/etc --copy-up=/run --propagation=rslave \
 		dockerd "${dockerd_args[@]}" --bridge=none --ip-forward=false >"$bed/dockerd.log" 2>&1 &
 	await dockerd as_user docker version
-	engine_env+=(NETWORK_MODE=host)
 }
 
 need_podman() {
@@ -157,11 +156,12 @@ configure_podman() {
 		[engine.runtimes]
 		runc = ["$(command -v runc)"]
 	END
-	engine_env=("CONTAINERS_CONF=$bed/containers.conf" PODMAN_IGNORE_CGROUPSV1_WARNING=1)
+	engine_env+=("CONTAINERS_CONF=$bed/containers.conf" PODMAN_IGNORE_CGROUPSV1_WARNING=1)
 }
 
-# The ordinary user reaches the rootful Podman through its socket.
+# The ordinary user reaches the rootful Podman through its socket. Docker runs beside it, for the scenarios that need both.
 start_podman() {
+	start_docker20
 	configure_podman "$bed" bridge
 	with_libraries env "${engine_env[@]}" CONTAINERS_STORAGE_CONF="$bed/storage.conf" \
 		podman system service --time 0 "unix://$bed/sock" >"$bed/podman.log" 2>&1 &
@@ -178,7 +178,7 @@ need_podman_rootless() { need_podman && need_id_maps; }
 start_podman_rootless() {
 	find_id_map_libraries
 	configure_podman "$bed/run" host
-	engine_env+=("CONTAINERS_STORAGE_CONF=$bed/storage.conf" "XDG_RUNTIME_DIR=$bed/run" NETWORK_MODE=host)
+	engine_env+=("CONTAINERS_STORAGE_CONF=$bed/storage.conf" "XDG_RUNTIME_DIR=$bed/run")
 	as_user mkdir "$bed/run/podman"
 	as_user podman system service --time 0 >"$bed/podman.log" 2>&1 &
 	await podman as_user podman --remote version

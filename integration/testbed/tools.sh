@@ -110,9 +110,9 @@ need_dockerd() {
 	if ! have iptables; then
 		from_debian iptables iptables libip4tc2 libip6tc2 libxtables12 libmnl0 libnetfilter-conntrack3 libnfnetlink0 libnftnl11 ||
 			missing iptables "Install it (Debian and Ubuntu: apt-get install iptables)." || return
-		local backend=nft
+		local backend=nft name
 		if [ -e /proc/net/ip_tables_names ]; then backend=legacy; fi
-		ln -sf "xtables-$backend-multi" "$tools/debian/iptables/usr/sbin/iptables"
+		for name in iptables ip6tables; do ln -sf "xtables-$backend-multi" "$tools/debian/iptables/usr/sbin/$name"; done
 		XTABLES_LIBDIR=$(find "$tools/debian/iptables/usr/lib" -type d -name xtables)
 	fi
 	engine_libraries=$(find "$tools/debian" -name '*.so.*' -exec dirname {} + 2>/dev/null | sort -u | paste -sd: -) || true

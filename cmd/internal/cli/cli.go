@@ -13,7 +13,6 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
-	"fr/devc"
 	"fr/runner"
 	"fr/state"
 )
@@ -114,7 +113,7 @@ func usageRefusal(err error) error {
 
 func (a *app) operator() (repo.Operator, error) {
 	home, err := state.FindHome()
-	return repo.Operator{Home: home, Log: a.log, Engine: devc.Docker, AtTerminal: isTerminal(a.In) && isTerminal(a.Err)}, err
+	return repo.Operator{Home: home, Log: a.log, Engine: repo.ChooseEngine(home), AtTerminal: isTerminal(a.In) && isTerminal(a.Err)}, err
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -78,7 +78,8 @@ func (a *app) printRefusal(refused *refusal.Error) {
 // installHints says how to get each tool that fr drives.
 var installHints = map[string]string{
 	"git":          "install git 2.38 or newer",
-	"docker":       "install Docker; to work without a container, set FR_ISOLATION_TARGET=worktree",
+	"docker":       "install Docker or Podman; to work without a container, set FR_ISOLATION_TARGET=worktree",
+	"podman":       "install Podman, or change `engine` in fr's config.yaml",
 	"devcontainer": "run `npm install -g @devcontainers/cli`",
 }
 

@@ -9,7 +9,6 @@ import (
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
-	"fr/devc"
 	"fr/state"
 )
 
@@ -58,7 +57,8 @@ var noHome = state.Home{Cache: os.DevNull, Config: os.DevNull}
 // operatorWithOptionalHome uses noHome if HOME is unusable, because many hook decisions need none of fr's files.
 func (a *app) operatorWithOptionalHome() repo.Operator {
 	home, _ := state.FindHome()
-	return repo.Operator{Home: cmp.Or(home, noHome), Log: a.log, Engine: devc.Docker}
+	home = cmp.Or(home, noHome)
+	return repo.Operator{Home: home, Log: a.log, Engine: repo.ChooseEngine(home)}
 }
 
 type hookCmd struct {

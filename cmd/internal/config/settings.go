@@ -29,6 +29,15 @@ const (
 	PlainMount   GitMount = "plain"
 )
 
+// Engine is the client of a container engine.
+type Engine string
+
+// The engines that the operator can choose.
+const (
+	Docker Engine = "docker"
+	Podman Engine = "podman"
+)
+
 // Forward is a kind of credential or state on the host that a profile could expose to a container.
 type Forward string
 
@@ -51,7 +60,9 @@ type ContainerAccess struct {
 
 // Settings is the content of config.yaml. The zero value is what a missing file means.
 type Settings struct {
-	Autonomy string          `yaml:"autonomy"`
+	Autonomy string `yaml:"autonomy"`
+	// Engine is for new workspaces. If it is "", fr uses the one that is installed.
+	Engine   Engine          `yaml:"engine"`
 	Defaults ContainerAccess `yaml:",inline"`
 	// Repositories is keyed by the folder of the base checkout.
 	Repositories map[string]ContainerAccess `yaml:"repositories"`
@@ -93,6 +104,9 @@ func (m *GitMount) UnmarshalYAML(node *yaml.Node) error {
 func (f *Forward) UnmarshalYAML(node *yaml.Node) error {
 	return oneOf(node, f, SSHAgent, SSHKeys, ForgeLogin, HostState, GitCryptKey)
 }
+
+// UnmarshalYAML rejects an unknown value.
+func (e *Engine) UnmarshalYAML(node *yaml.Node) error { return oneOf(node, e, Docker, Podman) }
 
 // oneOf stores a node's value, in lower case, in target. It returns an error unless the value is one of choices.
 func oneOf[T ~string](node *yaml.Node, target *T, choices ...T) error {

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -53,11 +54,14 @@ func (c Container) check(ctx context.Context, saved containerState, id string) e
 	if missing := seen.found[unlinked]; len(missing) > 0 && saved.Phase == creating {
 		c.Project.Log.Warnf("the worktree is at %s in the container, but no link to it could be made at %s", saved.Root, ui.ShortList(missing))
 	}
-	if user, _, _ := strings.Cut(seen.user, ":"); len(seen.found[unwritable]) > 0 && os.Getuid() == 0 && user != "root" && user != "0" {
+	if user, _, _ := strings.Cut(seen.user, ":"); len(seen.found[unwritable]) > 0 && os.Getuid() == 0 && !isRoot(user) {
 		c.Project.Log.Warnf(`%s can't write to the worktree, because root owns it; run fr as an ordinary user, or set "remoteUser": "root"`, user)
 		delete(seen.found, unwritable)
 	}
 	refused := seen.judge(c.Owner)
+	if len(seen.found[unwritable]) > 0 && len(seen.found[absent])+len(seen.found[unprotected]) == 0 {
+		refused = cmp.Or(c.refuseOnRootlessDocker(ctx, seen.user), refused)
+	}
 	// Only a command in the container can mend its git, and one of the first release was never held to this check.
 	tolerable := saved.Phase != creating && len(seen.found[absent])+len(seen.found[unprotected]) == 0 &&
 		(saved.Name == "" || len(seen.found[unwritable]) == 0)

@@ -7,14 +7,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"syscall"
 
 	"fr/devc"
 )
 
-// chownScript makes $1 the owner of everything in the other arguments. It follows no link, because chown has -h and
-// find has no -L.
-const chownScript = `owner=$1; shift; find "$@" -xdev ! -user "${owner%:*}" -exec chown -h "$owner" {} +`
+// chownScript makes $1 the owner of the files that match the rest of its arguments, which are for find. It follows no link, because chown
+// has -h and find has no -L.
+const chownScript = `owner=$1; shift; find "$@" -exec chown -h "$owner" {} +`
+
+func operatorIDs() string { return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()) }
 
 // chownToOperator makes the operator the owner of the files that the container's users left in the worktree and in git's folders.
 func (c Container) chownToOperator(ctx context.Context, saved containerState, group Group) error {
@@ -56,32 +60,72 @@ func (c Container) reclaimGitDir(ctx context.Context) error {
 	return c.chown(ctx, saved, group, c.GitDir().Dir())
 }
 
-// chown does nothing if fr runs as root, which can change any file.
-func (c Container) chown(ctx context.Context, saved containerState, group Group, dirs ...string) (err error) {
+// chown gives the operator every file in some folders. It does nothing if fr runs as root, which can change any file.
+func (c Container) chown(ctx context.Context, saved containerState, group Group, dirs ...string) error {
 	if os.Getuid() == 0 {
 		return nil
 	}
-	var mounts []devc.Mount
-	args := []string{fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())}
-	for _, dir := range dirs {
-		if dir != "" && hasForeignFiles(dir) {
-			target := fmt.Sprint("/fr-reclaim/", len(mounts))
-			mounts, args = append(mounts, devc.Bind(dir, target)), append(args, target)
-		}
-	}
-	if len(mounts) == 0 {
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" || !hasForeignFiles(dir) })
+	if len(dirs) == 0 {
 		return nil
 	}
-	name := saved.Image
-	if main, exists := group.Primary(); exists {
-		var details devc.Details
-		details, err = c.Project.Engine.Inspect(ctx, main.ID)
-		name = details.Image
+	rootless, err := c.Project.Engine.IsRootless(ctx)
+	switch {
+	case err != nil:
+		return err
+	case rootless: // the operator is root in its containers
+		return c.runChown(ctx, saved, group, dirs, "0:0", "!", "-user", "0")
 	}
-	if err != nil || name == "" { // without an image, the later removal reports the files that it can't delete
+	return c.runChown(ctx, saved, group, dirs, operatorIDs(), "!", "-user", strconv.Itoa(os.Getuid()))
+}
+
+// chownRootsFiles gives the operator only those files in the worktree that belong to the container's root.
+func (c Container) chownRootsFiles(ctx context.Context, saved containerState, group Group) error {
+	if owned, err := c.Worktree.IsOwned(); err != nil || !owned {
 		return err
 	}
-	return c.Project.Engine.AsRoot(ctx, name, mounts, chownScript, args...)
+	rootless, err := c.Project.Engine.IsRootless(ctx)
+	switch {
+	case err != nil || (rootless && isRoot(saved.User)): // root is the operator already
+		return err
+	case rootless: // where the operator is mapped to the container's user, root gets the first of the other ids
+		return c.runChown(ctx, saved, group, []string{c.Worktree.Dir}, "0:0", "-user", "1")
+	}
+	return c.runChown(ctx, saved, group, []string{c.Worktree.Dir}, operatorIDs(), "-user", "0")
+}
+
+// runChown changes the owner of the files that pass a test of find, in a temporary container that has nothing but those folders.
+func (c Container) runChown(ctx context.Context, saved containerState, group Group, dirs []string, owner string, test ...string) error {
+	name, err := c.imageForChown(ctx, saved, group)
+	if err != nil || name == "" { // without an image, a later removal reports the files that it can't delete
+		return err
+	}
+	var mounts []devc.Mount
+	var targets []string
+	for i, dir := range dirs {
+		targets = append(targets, fmt.Sprint("/fr-reclaim/", i))
+		mounts = append(mounts, devc.Bind(dir, targets[i]))
+	}
+	return c.Project.Engine.AsRoot(ctx, name, mounts, chownScript, slices.Concat([]string{owner}, targets, []string{"-xdev"}, test)...)
+}
+
+// imageForChown returns the image of the primary container, or else the one that now has its name, or else "". With the containerd store,
+// an image is gone as soon as a new build takes its name, even while a container uses it.
+func (c Container) imageForChown(ctx context.Context, saved containerState, group Group) (string, error) {
+	names := []string{saved.Image}
+	if main, exists := group.Primary(); exists {
+		details, err := c.Project.Engine.Inspect(ctx, main.ID)
+		if err != nil {
+			return "", err
+		}
+		names = []string{details.Image, saved.Image}
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		if found, err := c.Project.Engine.InspectImage(ctx, name); err != nil || found != nil {
+			return name, err
+		}
+	}
+	return "", nil
 }
 
 // hasForeignFiles reports whether a folder holds anything that the operator does not own or may not read.

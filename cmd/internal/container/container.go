@@ -11,13 +11,10 @@ import (
 
 	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/container/image"
-	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/worktree"
 	"fr/devc"
-	"fr/runner"
 	"fr/state"
-	"fr/state/safefs"
 )
 
 // The labels on each of a workspace's containers.
@@ -38,7 +35,7 @@ const (
 	sibling role = "sibling"
 )
 
-// Container is the devcontainer of one worktree, whether or not it exists.
+// Container is the devcontainer of one worktree, whether or not it exists. Call OnOwnEngine before any other method.
 type Container struct {
 	Project  *repo.Project
 	Worktree worktree.Worktree
@@ -47,6 +44,11 @@ type Container struct {
 	// Profile is the name of the profile that the container is created from.
 	Profile string
 	Owner   Owner
+	// Inherits counts the containers that the devcontainer CLI labelled with the worktree's path as the workspace's. Older tools made those.
+	Inherits bool
+
+	// engineErr says why the container's engine is unknown.
+	engineErr error
 }
 
 // Owner is what a container belongs to, such as a workspace or a recovery, as messages present it.
@@ -130,43 +132,18 @@ var listedKeys = []string{
 	workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, replacesKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel,
 }
 
-// Inventory returns all containers of an fr home, by workspace id. It calls the engine once.
-func Inventory(ctx context.Context, operator repo.Operator) (map[string]Group, error) {
-	all, err := operator.Engine.Containers(ctx, devc.Label{Key: homeKey}, listedKeys...)
-	groups := map[string]Group{}
-	for _, member := range all {
-		id, home := member.Labels[workspaceKey], safefs.RealPath(member.Labels[homeKey]) // the home may have been moved
-		if home == operator.Home.Cache && id == state.WorktreeID(member.Labels[worktreeKey]) {
-			groups[id] = append(groups[id], member)
-		}
-	}
-	return groups, explainEngineError(err)
-}
-
 // Group lists the workspace's containers.
 func (c Container) Group(ctx context.Context) (Group, error) {
+	if c.engineErr != nil {
+		return nil, c.engineErr
+	}
 	group, err := c.Project.Engine.Containers(ctx, c.idLabel(), listedKeys...)
-	return group, explainEngineError(err)
-}
-
-// Available checks that the engine answers and that the devcontainer CLI is installed.
-func Available(ctx context.Context, engine devc.Engine) error {
-	if _, err := engine.Version(ctx); err != nil {
-		return explainEngineError(err)
+	if err == nil && c.Inherits {
+		var inherited Group
+		inherited, err = c.inherited(ctx)
+		group = append(group, inherited...)
 	}
-	_, err := runner.Find("devcontainer")
-	return err
-}
-
-// explainEngineError turns a query that the engine rejected or did not answer in time into a refusal. It returns any
-// other error unchanged.
-func explainEngineError(err error) error {
-	if failure, ok := errors.AsType[*runner.Failure](err); ok && (failure.Cause == nil || errors.Is(err, runner.ErrTimeout)) {
-		failure.Command.Args = failure.Command.Args[:1] // the other arguments are mostly a long --format template
-		return refusal.New(refusal.NoEngine, "Docker does not answer").Because(err).
-			Then("start Docker, or point DOCKER_HOST at an engine; `fr doctor` checks the set-up")
-	}
-	return err
+	return group, c.explainOwnEngineError(err)
 }
 
 func (c Container) images() image.Store {

@@ -72,6 +72,9 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err != nil {
 		return err
 	}
+	if err := c.rememberEngine(ctx); err != nil {
+		return err
+	}
 	if len(old.activeIDs()) > 0 {
 		saved, err := c.loadState()
 		if err != nil {
@@ -108,6 +111,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err := c.Project.Engine.RemoveContainers(ctx, old.ids()...); err != nil {
 		return fmt.Errorf("remove the old containers: %w", err)
 	}
+	defer c.handOver(ctx)
 	return p.launch(ctx)
 }
 

@@ -35,6 +35,9 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 		return 0, err
 	}
 	c.warnOfLostSecrets(saved)
+	if c.engineErr != nil {
+		return 0, c.engineErr
+	}
 	if saved.Phase == ready && !command.RefreshEnv && !saved.needsMigration() && c.mountedFrom(saved) == c.Worktree.Dir &&
 		(saved.Repo == "" || saved.Repo == c.Project.Git.CommonDir) {
 		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
@@ -89,6 +92,7 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	} else if !saved.PlainGit {
 		c.GitDir().RefreshShared()
 	}
+	defer c.handOverAfterCommand(context.WithoutCancel(ctx), saved)()
 	note := c.notes().BeginInContainer(saved.ContainerID, command.Args)
 	exec.Token, exec.Started = note.Token, note.Started
 	code, err := exec.Run(ctx)

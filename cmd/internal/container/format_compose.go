@@ -32,7 +32,7 @@ func (p *plan) resolveCompose(ctx context.Context) (*composeFormat, error) {
 	compose, err := p.Project.Engine.FindCompose(ctx)
 	if err != nil {
 		return nil, refusal.New(refusal.ToolMissing, "profile %s needs Docker Compose, which was not found", p.profile.Name).
-			Then("install Docker's compose plugin")
+			Then("install Docker Compose, so that `%s compose version` works", p.Project.Engine.Program())
 	}
 	var files []string
 	inSource := p.vars
@@ -170,7 +170,11 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 	}
 	main := f.services()[f.profile.Config.Service]
 	f.pullOptions = pullOptionsOf(main)
-	return builder.ForProfile(ctx, f.profile, f.vars, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
+	name, err := builder.ForProfile(ctx, f.profile, f.vars, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
+	if err != nil {
+		return "", err
+	}
+	return name, f.keepOperatorID(ctx, builder, name)
 }
 
 func (f *composeFormat) render(all specs, primaryImage string) error {

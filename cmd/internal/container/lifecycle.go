@@ -41,6 +41,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 					member.Labels[devc.ComposeServiceLabel], c.Owner.Remedy(Restart))
 			}
 		}
+		c.handOver(ctx)
 		return nil
 	}
 	if saved.Phase == starting { // the start commands did not finish, and they run again only after a stop
@@ -56,6 +57,11 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 func (c Container) makeUsable(ctx context.Context, saved *containerState, group Group) (Group, error) {
 	if err := c.checkRepoPath(group); err != nil {
 		return nil, err
+	}
+	if len(group) > 0 { // an earlier fr may not have saved the engine
+		if err := c.rememberEngine(ctx); err != nil {
+			return nil, err
+		}
 	}
 	group, err := c.followMove(ctx, saved, group)
 	if err != nil {
@@ -122,6 +128,7 @@ func (c Container) Stop(ctx context.Context) (bool, error) {
 	}
 	_, err = c.stopGroup(ctx, &saved, group, false)
 	c.GitDir().SyncOrWarn(ctx)
+	c.handOver(ctx)
 	return true, err
 }
 
@@ -209,6 +216,7 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	}
 	_ = c.GitDir().Sync(ctx) // the sync after the start commands reports a failure
 	defer c.GitDir().SyncOrWarn(ctx)
+	defer c.handOver(ctx)
 	if main.State != devc.Running {
 		c.notes().ContainerStarts()
 	}

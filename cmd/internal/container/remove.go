@@ -66,6 +66,10 @@ func (c Container) Remove(ctx context.Context) error {
 		return err
 	}
 	engine := c.Project.Engine
+	if len(group) == 0 && saved.ContainerID != "" && !c.knowsEngine() {
+		c.Project.Log.Warnf("%s has no container of %s, and an earlier fr did not save which engine it used", engine.Name(), c.Owner.Name())
+		c.Project.Log.Detailf("next: if the container was made under another context or DOCKER_HOST, run `fr isolation gc` under that one")
+	}
 	if err := errors.Join(image.MarkUsed(c.Project.Home, saved.SharedImages...), engine.RemoveContainers(ctx, group.ids()...)); err != nil {
 		return err
 	}
@@ -75,8 +79,8 @@ func (c Container) Remove(ctx context.Context) error {
 		}
 	}
 	if len(group) > 0 {
-		return refusal.New(refusal.NotRemoved, "Docker still has these containers after removing them:").Listing(group.ids()...).
-			Then("run `%s` again", c.Owner.Remedy(Down))
+		return refusal.New(refusal.NotRemoved, "%s still has these containers after removing them:", engine.Name()).
+			Listing(group.ids()...).Then("run `%s` again", c.Owner.Remedy(Down))
 	}
 	found, err := c.listResources(ctx)
 	if err != nil {

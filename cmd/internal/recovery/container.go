@@ -27,11 +27,11 @@ func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) 
 	if err != nil {
 		return "", err
 	}
-	return found.Name, container.Available(ctx, p.Engine)
+	return found.Name, container.Available(ctx, p.Operator)
 }
 
 func (r *recovery) container() container.Container {
-	return container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile, Owner: containerOwner{r}}
+	return container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile, Owner: containerOwner{r}}.OnOwnEngine()
 }
 
 // containerOwner presents a recovery in its container's messages.

@@ -13,7 +13,7 @@ import (
 
 // Origin returns the remote named origin, or nil if there is none.
 func (p *Project) Origin(ctx context.Context) (*gitops.Origin, error) {
-	return p.origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.AtTerminal) })
+	return p.withCache().origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.AtTerminal) })
 }
 
 // Remote returns origin with a fresh listing of the repository's branches, or nil if there is no origin.
@@ -28,7 +28,7 @@ func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
 
 // Forge returns the forge that hosts origin, or nil if there is none. An error means that it is unknown.
 func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
-	return p.forge.get(func() (forge.Forge, error) {
+	return p.withCache().forge.get(func() (forge.Forge, error) {
 		origin, err := p.Origin(ctx)
 		if err != nil || origin == nil {
 			return nil, err

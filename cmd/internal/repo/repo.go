@@ -24,7 +24,7 @@ import (
 type Operator struct {
 	Home state.Home
 	Log  *ui.Reporter
-	// Engine runs the operator's containers.
+	// Engine is the one for new containers. A container that exists has its own.
 	Engine devc.Engine
 	// AtTerminal means that someone is at a terminal, and can type a password.
 	AtTerminal bool
@@ -41,6 +41,8 @@ type Project struct {
 	base   cached[string]
 	origin cached[*gitops.Origin]
 	forge  cached[forge.Forge]
+	// original is the project that On made this one from, or nil.
+	original *Project
 }
 
 // Open finds the project that contains dir. Inside a workspace it uses fr's own records, so it starts no process
@@ -102,7 +104,7 @@ func RealDir(dir string) (string, error) {
 
 // Base returns the folder of the base checkout, or "" if there is none.
 func (p *Project) Base(ctx context.Context) (string, error) {
-	return p.base.get(func() (string, error) {
+	return p.withCache().base.get(func() (string, error) {
 		dir, err := p.Git.MainCheckout(ctx)
 		if dir != "" || err != nil {
 			return safefs.RealPath(dir), err

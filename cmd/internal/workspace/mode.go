@@ -42,7 +42,7 @@ type mode interface {
 	syncGit(ctx context.Context, report bool) error
 
 	// inspect adds the state of the containers to a status.
-	inspect(status *Status, inventory func() (map[string]container.Group, error))
+	inspect(ctx context.Context, status *Status, inventory *container.Inventory)
 
 	restart(ctx context.Context, force bool) (Outcome, error)
 	stop(ctx context.Context) (Outcome, error)

@@ -29,7 +29,7 @@ func (m containerMode) create(ctx context.Context, request Request) error {
 	// Check for the container tools in the background, while the branch is being resolved.
 	var toolsErr error
 	var checking conc.WaitGroup
-	checking.Go(func() { toolsErr = container.Available(ctx, p.Engine) })
+	checking.Go(func() { toolsErr = container.Available(ctx, p.Operator) })
 	defer checking.Wait()
 	return m.createWorktree(ctx, request, state.ModeDevcontainer, func(plan branch.Plan) (string, error) {
 		base, err := p.Base(ctx)
@@ -93,18 +93,25 @@ func (m containerMode) editorArgs(ctx context.Context, start bool) ([]string, er
 
 func (m containerMode) secretsToMask() ([]string, error) { return m.container().Masks() }
 
-func (m containerMode) inspect(status *Status, inventory func() (map[string]container.Group, error)) {
+func (m containerMode) inspect(ctx context.Context, status *Status, inventory *container.Inventory) {
 	if m.CheckOwner() != nil {
 		status.Container = ContainerForeign
 		return
 	}
-	groups, err := inventory()
+	ctr := m.container()
+	status.engine, status.Engine = ctr.Project.Engine, ctr.Project.Engine.Program()
+	group, err := inventory.Of(ctx, m.Runtime())
+	if ctr.Inherits { // the inventory has only the containers with fr's labels
+		group, err = ctr.Group(ctx)
+	}
 	if err != nil {
 		m.Project.Log.Tracef("%v", err)
 		status.Container = ContainerUnknown
+		if status.engine.IsPodman() {
+			status.Container = ContainerUnknownToPodman
+		}
 		return
 	}
-	group := groups[m.Record.ID()]
 	primary, exists := group.Primary()
 	status.Container, status.Services = ContainerAbsent, map[string]ContainerStatus{}
 	if exists {

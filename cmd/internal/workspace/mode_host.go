@@ -86,7 +86,7 @@ func (m hostMode) editorArgs(context.Context, bool) ([]string, error) {
 
 func (hostMode) secretsToMask() ([]string, error) { return nil, nil }
 
-func (hostMode) inspect(status *Status, _ func() (map[string]container.Group, error)) {
+func (hostMode) inspect(_ context.Context, status *Status, _ *container.Inventory) {
 	status.Container = ContainerNone
 }
 

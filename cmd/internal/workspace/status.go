@@ -36,6 +36,8 @@ type Status struct {
 	Worktree       string          `json:"worktree"`
 	WorktreeExists bool            `json:"worktree_exists"`
 	Container      ContainerStatus `json:"container"`
+	// Engine is the client of the engine that has the container.
+	Engine string `json:"engine,omitempty"`
 	// ContainerName is what the engine calls the container in which commands run.
 	ContainerName string `json:"container_name,omitempty"`
 	// Services maps each sibling's Compose service name to its state.
@@ -57,6 +59,7 @@ type Status struct {
 
 	workspace   Workspace
 	containerID string
+	engine      devc.Engine
 }
 
 // ContainerStatus is one of Docker's container states, or one of the constants below.
@@ -69,6 +72,8 @@ const (
 	ContainerUnknown ContainerStatus = "unknown (docker unreachable)"
 	ContainerForeign ContainerStatus = "unknown (another fr home)"
 	ContainerNone    ContainerStatus = "n/a (host)"
+
+	ContainerUnknownToPodman ContainerStatus = "unknown (podman unreachable)"
 )
 
 // PRUnknown is the state of a PR that could not be looked up.
@@ -186,24 +191,26 @@ func (s *Status) addCommands(ctx context.Context) {
 
 // addContainers adds the state of the containers to each row. It fails only if statistics were requested and can't be
 // read.
-func addContainers(ctx context.Context, operator repo.Operator, rows []Status, extras Extras) error {
-	inventory := sync.OnceValues(func() (map[string]container.Group, error) {
-		return container.Inventory(ctx, operator)
-	})
-	started := map[string]*Status{}
+func addContainers(ctx context.Context, operator repo.Operator, rows []Status, extras Extras) (err error) {
+	inventory := &container.Inventory{Operator: operator}
+	started := map[devc.Engine]map[string]*Status{}
 	for i := range rows {
-		rows[i].workspace.mode().inspect(&rows[i], inventory)
-		if rows[i].Container == ContainerStatus(devc.Running) {
-			started[rows[i].containerID] = &rows[i]
+		row := &rows[i]
+		row.workspace.mode().inspect(ctx, row, inventory)
+		if row.Container == ContainerStatus(devc.Running) && extras.Stats {
+			if started[row.engine] == nil {
+				started[row.engine] = map[string]*Status{}
+			}
+			started[row.engine][row.containerID] = row
 		}
 	}
-	if !extras.Stats {
-		return nil
-	}
-	usages, err := operator.Engine.Stats(ctx, slices.Collect(maps.Keys(started))...)
-	for _, usage := range usages {
-		if row := started[usage.ID]; row != nil {
-			row.Stats = &Stats{CPU: usage.CPU, Memory: usage.Memory, MemoryPercent: usage.MemoryPercent}
+	for engine, byID := range started {
+		usages, statsErr := engine.Stats(ctx, slices.Collect(maps.Keys(byID))...)
+		err = cmp.Or(err, statsErr)
+		for _, usage := range usages {
+			if row := byID[usage.ID]; row != nil {
+				row.Stats = &Stats{CPU: usage.CPU, Memory: usage.Memory, MemoryPercent: usage.MemoryPercent}
+			}
 		}
 	}
 	return err

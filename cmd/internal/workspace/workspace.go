@@ -37,7 +37,8 @@ func (w Workspace) Evidence() evidence.Store {
 func (w Workspace) container() container.Container {
 	return container.Container{
 		Project: w.Project, Worktree: w.Worktree(), Branch: w.Record.Branch, Profile: w.Record.Profile, Owner: containerOwner{w},
-	}
+		Inherits: w.Record.Home == "",
+	}.OnOwnEngine()
 }
 
 // containerOwner presents a workspace in its container's messages.

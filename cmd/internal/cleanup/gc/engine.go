@@ -7,17 +7,40 @@ import (
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/image"
+	"fr/devc"
+	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
 
-// sweepEngine removes what abandoned workspaces have left in the engine, and the images that no workspace needs.
-func (s Sweep) sweepEngine(ctx context.Context) []Row {
-	rows, err := s.sweepOrphans(ctx)
+// sweepEngines sweeps the operator's engine, if it is installed, and each other one that a workspace was made on.
+func (s Sweep) sweepEngines(ctx context.Context) (rows []Row) {
+	engines, err := s.inventory.Engines()
+	if err != nil {
+		rows = append(rows, warning(err))
+	}
+	if _, err := runner.Find(s.Operator.Engine.Program()); err == nil {
+		current, err := s.Operator.Engine.Pin(ctx)
+		if err != nil { // the sweep of that engine reports it
+			current = s.Operator.Engine
+		}
+		if !slices.Contains(engines, current) {
+			engines = append(engines, current)
+		}
+	}
+	for _, engine := range engines {
+		rows = append(rows, s.sweepEngine(ctx, engine)...)
+	}
+	return rows
+}
+
+// sweepEngine removes what abandoned workspaces have left in an engine, and the images that no workspace needs.
+func (s Sweep) sweepEngine(ctx context.Context, engine devc.Engine) []Row {
+	rows, err := s.sweepOrphans(ctx, engine)
 	for _, home := range s.Operator.Home.Names() {
 		if err == nil && !s.OnlyHere {
 			var found []Row
-			found, err = s.sweepImages(ctx, home)
+			found, err = s.sweepImages(ctx, image.Store{Engine: engine, Home: home})
 			rows = append(rows, found...)
 		}
 	}
@@ -27,8 +50,8 @@ func (s Sweep) sweepEngine(ctx context.Context) []Row {
 	return rows
 }
 
-func (s Sweep) sweepOrphans(ctx context.Context) (rows []Row, _ error) {
-	groups, err := s.inventory()
+func (s Sweep) sweepOrphans(ctx context.Context, engine devc.Engine) (rows []Row, _ error) {
+	groups, err := s.inventory.On(ctx, engine)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +59,8 @@ func (s Sweep) sweepOrphans(ctx context.Context) (rows []Row, _ error) {
 	owners := map[string]state.Locator{}
 	for _, runtime := range runtimes {
 		beingRemoved := s.Detached && s.now.Sub(safefs.ModTime(string(runtime))) < detachedGrace
-		if owner, left := container.LeftBy(runtime); left && !beingRemoved && state.WorktreeID(owner.Worktree) == runtime.ID() {
+		owner, left := container.LeftBy(runtime)
+		if left && !beingRemoved && state.WorktreeID(owner.Worktree) == runtime.ID() && s.isOn(ctx, engine, runtime) {
 			owners[runtime.ID()] = owner
 		}
 	}
@@ -52,17 +76,25 @@ func (s Sweep) sweepOrphans(ctx context.Context) (rows []Row, _ error) {
 		if len(groups[id]) == 0 {
 			row.Detail = "the networks and volumes of a container that is gone"
 		}
-		p := s.Operator.ProjectAt(owner.GitCommonDir)
+		p := s.Operator.ProjectAt(owner.GitCommonDir).On(engine)
 		orphan := container.Container{Project: p, Worktree: p.WorktreeAt(owner.Worktree), Branch: owner.Branch, Owner: orphanOwner(row)}
 		rows = append(rows, s.act(row, Reaped, func() error { return orphan.RemoveOrphan(ctx) }))
 	}
 	return rows, err
 }
 
-func (s Sweep) sweepImages(ctx context.Context, home state.Home) (rows []Row, _ error) {
-	images := image.Store{Engine: s.Operator.Engine, Home: home}
+// isOn reports whether the workspace with that runtime folder uses an engine.
+func (s Sweep) isOn(ctx context.Context, engine devc.Engine, runtime state.Runtime) bool {
+	own, err := container.EngineOf(s.Operator, runtime)
+	if err == nil && own != engine {
+		own, err = own.Pin(ctx)
+	}
+	return err == nil && own == engine
+}
+
+func (s Sweep) sweepImages(ctx context.Context, images image.Store) (rows []Row, _ error) {
 	unused, err := images.Unused(ctx, s.now, func(id string) bool {
-		present, err := safefs.Exists(string(home.RuntimeOf(id)))
+		present, err := safefs.Exists(string(images.Home.RuntimeOf(id)))
 		return present || err != nil
 	})
 	for _, found := range unused {

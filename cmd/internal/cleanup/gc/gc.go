@@ -5,7 +5,6 @@ package gc
 import (
 	"context"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"fr/cmd/internal/container"
@@ -69,7 +68,7 @@ type Sweep struct {
 	Detached bool
 
 	now       time.Time
-	inventory func() (map[string]container.Group, error)
+	inventory *container.Inventory
 	// recorded has the id of each workspace that has a record.
 	recorded map[string]bool
 	// hasUnreadable has the git folder of each repository with a record that can't be read. That record may own what
@@ -92,7 +91,7 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 		defer lock.Release()
 	}
 	s.now, s.recorded, s.hasUnreadable = time.Now(), map[string]bool{}, map[string]bool{}
-	s.inventory = sync.OnceValues(func() (map[string]container.Group, error) { return container.Inventory(ctx, s.Operator) })
+	s.inventory = &container.Inventory{Operator: s.Operator}
 	projects := []*repo.Project{s.Here}
 	if !s.OnlyHere {
 		if projects, err = s.Operator.KnownProjects(s.Here); err != nil {

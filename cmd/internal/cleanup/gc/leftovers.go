@@ -15,7 +15,6 @@ import (
 	"fr/cmd/internal/worktree"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
-	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -23,8 +22,8 @@ import (
 // sweepLeftovers cleans up what belongs to no record. It must run after sweepRepository, which fills in s.recorded.
 func (s Sweep) sweepLeftovers(ctx context.Context, withEngine bool) []Row {
 	var rows []Row
-	if _, err := runner.Find(s.Operator.Engine.Program()); withEngine && err == nil {
-		rows = s.sweepEngine(ctx)
+	if withEngine {
+		rows = s.sweepEngines(ctx)
 	}
 	steps := []func(context.Context) ([]Row, error){s.sweepFolders, s.sweepSessions}
 	if !s.OnlyHere {

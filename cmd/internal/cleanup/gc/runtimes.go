@@ -31,7 +31,7 @@ func (s Sweep) sweepRuntimes(ctx context.Context) ([]Row, error) {
 		owner, locatorErr := runtime.Locator()
 		_, damaged := errors.AsType[*state.CorruptError](locatorErr)
 		noLocator := damaged || errors.Is(locatorErr, fs.ErrNotExist)
-		if (locatorErr == nil && s.isAbandoned(owner) && s.takeWork(ctx, runtime, owner)) || (noLocator && s.isUnneeded(runtime)) {
+		if (locatorErr == nil && s.isAbandoned(owner) && s.takeWork(ctx, runtime, owner)) || (noLocator && s.isUnneeded(ctx, runtime)) {
 			err = errors.Join(err, safefs.RemoveTree(string(runtime)))
 		}
 	}
@@ -47,7 +47,7 @@ func (s Sweep) takeWork(ctx context.Context, runtime state.Runtime, owner state.
 
 // isUnneeded reports whether a runtime folder with no locator and no record is certainly unused. An interrupted removal
 // leaves such a folder behind, but the runtime folder of a recovery looks the same and must be kept.
-func (s Sweep) isUnneeded(runtime state.Runtime) bool {
+func (s Sweep) isUnneeded(ctx context.Context, runtime state.Runtime) bool {
 	if len(s.hasUnreadable) > 0 || s.now.Sub(safefs.ModTime(string(runtime))) < noLocatorGrace ||
 		s.now.Sub(runtime.LastUse()) < noLocatorGrace {
 		return false
@@ -63,6 +63,6 @@ func (s Sweep) isUnneeded(runtime state.Runtime) bool {
 	if hadContainer, err := safefs.Exists(gitdir.DirIn(runtime)); !hadContainer {
 		return err == nil
 	}
-	groups, err := s.inventory()
-	return err == nil && len(groups[runtime.ID()]) == 0
+	group, err := s.inventory.Of(ctx, runtime)
+	return err == nil && len(group) == 0
 }

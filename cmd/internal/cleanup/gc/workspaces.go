@@ -60,7 +60,7 @@ func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup
 		return s.skip(row, ui.OneLine(err))
 	}
 	if w.Record.Mode().HasContainer() {
-		if _, err := s.inventory(); err != nil {
+		if _, err := s.inventory.Of(ctx, w.Runtime()); err != nil {
 			return s.skip(row, ui.OneLine(err))
 		}
 	}

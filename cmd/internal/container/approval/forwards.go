@@ -86,7 +86,8 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 				found(g.forward, path)
 			}
 		}
-		if strings.HasSuffix(path, "docker.sock") || overlap(path, strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://")) {
+		if strings.HasSuffix(path, "docker.sock") || strings.HasSuffix(path, "podman.sock") ||
+			overlap(path, strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://")) {
 			warnings = append(warnings, "the profile mounts the Docker socket, through which the container can do anything on the host")
 		}
 	}

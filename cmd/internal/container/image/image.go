@@ -71,7 +71,7 @@ func (b *Builder) PullIfMissing(ctx context.Context, name string, pullOptions ..
 		}
 	}
 	if err == nil && details == nil {
-		err = fmt.Errorf("docker has no image %s after pulling it", name)
+		err = fmt.Errorf("%s has no image %s after pulling it", b.Engine.Name(), name)
 	}
 	if err != nil {
 		return devc.Details{}, err

@@ -50,9 +50,9 @@ type checker func(context.Context, facts) []Check
 // The checkers run concurrently, and their results are reported in this order.
 var (
 	hostCheckers = []checker{
-		checkGit, checkMode, checkDocker, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkRepository,
+		checkGit, checkMode, checkEngine, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkRepository,
 	}
-	repositoryCheckers = []checker{checkProfiles, checkSecrets, checkRecords, checkForge, checkAgents}
+	repositoryCheckers = []checker{checkProfiles, checkSecrets, checkRecords, checkOtherEngines, checkForge, checkAgents}
 )
 
 // Run checks the host and the repository at dir. If dir is "", it checks the repository of the current folder, if there is one.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"fr/cmd/internal/container"
 	"fr/devc"
 	"fr/gitops"
 	"fr/runner"
@@ -15,18 +16,21 @@ import (
 // minVersion is the oldest acceptable version of a tool.
 type minVersion struct{ major, minor int }
 
-// fr can't work with a git older than oldestGit. The other two are only the oldest versions that fr is tested with.
+// fr can't work with a git older than oldestGit. The others are only the oldest versions that fr is tested with.
 var (
 	oldestGit          = minVersion{2, 38}
-	oldestEngine       = minVersion{20, 10}
+	oldestDocker       = minVersion{20, 10}
+	oldestPodman       = minVersion{5, 0}
 	oldestDevcontainer = minVersion{0, 89}
 )
 
 func (m minVersion) String() string { return fmt.Sprintf("%d.%d", m.major, m.minor) }
 
+var versionNumber = regexp.MustCompile(`(\d+)\.(\d+)`)
+
 // metBy reports whether the first major.minor number in version is at least m.
 func (m minVersion) metBy(version string) bool {
-	found := regexp.MustCompile(`(\d+)\.(\d+)`).FindStringSubmatch(version)
+	found := versionNumber.FindStringSubmatch(version)
 	if found == nil {
 		return false
 	}
@@ -56,20 +60,43 @@ func notNeeded(name string, f facts) []Check {
 	return skipped(name, fmt.Sprintf("not needed in %s mode", f.mode))
 }
 
-func checkDocker(ctx context.Context, f facts) []Check {
+func checkEngine(ctx context.Context, f facts) []Check {
+	engine, oldest := f.Engine, oldestDocker
+	if engine.IsPodman() {
+		oldest = oldestPodman
+	}
 	if !f.needsContainers() {
-		return notNeeded("docker", f)
+		return notNeeded(engine.Program(), f)
 	}
-	path, err := runner.Find(f.Engine.Program())
+	path, err := runner.Find(engine.Program())
 	if err != nil {
-		return []Check{fromError("docker", Failed, err, "install Docker; to work without a container, set FR_ISOLATION_TARGET=worktree")}
+		fix := "install " + engine.Name() + "; to work without a container, set FR_ISOLATION_TARGET=worktree"
+		return []Check{fromError(engine.Program(), Failed, err, fix)}
 	}
-	client := passed("docker", "%s", path)
-	version, err := f.Engine.Version(ctx)
+	client := passed(engine.Program(), "%s", path)
+	version, err := engine.Version(ctx)
 	if err != nil {
-		return []Check{client, fromError("engine", Failed, err, "start Docker, or point DOCKER_HOST at an engine that you have access to")}
+		return []Check{client, fromError("engine", Failed, err, container.HowToStart(engine))}
 	}
-	return []Check{client, oldestEngine.check("engine", version, Warning, "upgrade Docker")}
+	return []Check{client, oldest.check("engine", version, Warning, "upgrade "+engine.Name())}
+}
+
+// checkOtherEngines checks the engines that workspaces were made on, and that the operator no longer has selected.
+func checkOtherEngines(ctx context.Context, f facts) (checks []Check) {
+	inventory := container.Inventory{Operator: f.Operator}
+	engines, _ := inventory.Engines() // checkFolders reports a home that can't be read
+	if len(engines) == 0 {
+		return nil
+	}
+	current, _ := f.Engine.Pin(ctx) // checkEngine reports an engine that does not answer
+	for _, engine := range slices.DeleteFunc(engines, func(engine devc.Engine) bool { return engine == current }) {
+		check := passed("other engine", "some workspaces use %s", engine)
+		if _, err := inventory.On(ctx, engine); err != nil {
+			check = fromError("other engine", Warning, err, "install "+engine.Name()+", which some workspaces use")
+		}
+		checks = append(checks, check)
+	}
+	return checks
 }
 
 func checkDevcontainer(ctx context.Context, f facts) []Check {
@@ -92,6 +119,9 @@ func checkCompose(ctx context.Context, f facts) []Check {
 	compose, err := f.Engine.FindCompose(ctx)
 	if err != nil {
 		return []Check{fromError("compose", Failed, err, fix)}
+	}
+	if !versionNumber.MatchString(compose.Version) { // a build from source says "dev", which version 1 never did
+		return []Check{passed("compose", "%s", compose.Version)}
 	}
 	return []Check{minVersion{2, 0}.check("compose", compose.Version, Failed, fix)}
 }
