@@ -26,7 +26,8 @@ exits 127 fr isolation exec --branch w -- no-such-program
 fr isolation exec --branch w -- sh -c 'trap "exit 7" TERM; touch out/waiting; sleep 60 & wait' &
 until [ -e "$tree/out/waiting" ]; do kill -0 $! && sleep 0.1; done
 kill $!
-exits 7 wait $!
+wait $! || code=$?
+test "$code" = 7
 
 # Each side can change and delete what the other made.
 inside 'mkdir -p made/deep; echo inside >made/deep/file; ln -s /etc/passwd made/link'
