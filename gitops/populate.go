@@ -7,16 +7,34 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"fr/state/safefs"
 )
 
 // Populate writes the files of a worktree that was just added.
 func (c Checkout) Populate(ctx context.Context) error {
-	return c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	unfinished := filepath.Join(c.GitDir, unfinishedFile)
+	if err := safefs.Touch(unfinished); err != nil {
+		return err
+	}
+	err := c.git().with("-c", "core.ignoreStat=false").do(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	if err != nil {
+		return err
+	}
+	return os.Remove(unfinished)
 }
 
-// Repopulate writes the tracked files that are missing from a checkout or were cut short, which also completes an interrupted
-// Populate or Repopulate. It leaves edited files alone. It deletes the index's lock file, so nothing else may be using the checkout.
+// unfinishedFile is in the git folder while Populate or Repopulate writes files.
+const unfinishedFile = "fr-populating"
+
+// Repopulate writes the tracked files that are missing from a checkout. After an interrupted Populate or Repopulate, it also writes those
+// that were cut short. It leaves edited files alone. It deletes the index's lock file, so nothing else may be using the checkout.
 func (c Checkout) Repopulate(ctx context.Context) error {
+	unfinished := filepath.Join(c.GitDir, unfinishedFile)
+	interrupted, err := safefs.Exists(unfinished)
+	if err := errors.Join(err, safefs.Touch(unfinished)); err != nil {
+		return err
+	}
 	index := filepath.Join(c.GitDir, "index")
 	info, err := os.Lstat(index)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -37,10 +55,15 @@ func (c Checkout) Repopulate(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.removeTruncated(ctx, g); err != nil {
+	if interrupted || !usable {
+		if err := c.removeTruncated(ctx, g); err != nil {
+			return err
+		}
+	}
+	if err := g.checkOutMissing(ctx); err != nil {
 		return err
 	}
-	return g.checkOutMissing(ctx)
+	return os.Remove(unfinished)
 }
 
 // indexHead builds the index from HEAD, and writes no file.

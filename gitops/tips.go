@@ -127,9 +127,11 @@ func (c Checkout) RepositoryTips(ctx context.Context) (tips Tips, fetched []OID,
 	if fetched, err = c.commitsInFile("FETCH_HEAD"); err != nil {
 		return tips, nil, err
 	}
-	if len(moves) > 0 && strings.Contains(moves[0], "\tclone: from ") { // a clone of one tag has no remote-tracking branch
-		for _, cloned := range DetachedTips(moves[:1], true) {
-			fetched = append(fetched, cloned.ID)
+	for _, move := range moves { // no remote-tracking branch names the clone of a tag, or an earlier FETCH_HEAD
+		if fields := strings.Fields(move); strings.Contains(move, "\tclone: from ") || strings.HasSuffix(move, " to FETCH_HEAD") {
+			if OID(fields[1]).IsFull() {
+				fetched = append(fetched, OID(fields[1]))
+			}
 		}
 	}
 	linked, err := c.linkedTips(ctx)

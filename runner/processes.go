@@ -19,7 +19,9 @@ type ProcessID struct {
 // ProcessInfo describes a process that has not ended.
 type ProcessInfo struct {
 	ProcessID
-	Session int
+	// Name is its program's, cut short by the system.
+	Name           string
+	Session, Group int
 	// ignored has bit n-1 set if the process ignores signal n.
 	ignored uint64
 }
@@ -45,6 +47,9 @@ func describe(pid int) (ProcessInfo, error) {
 	if err == nil {
 		process.Session, err = unix.Getsid(pid)
 	}
+	if err == nil {
+		process.Group, err = unix.Getpgid(pid)
+	}
 	return process, err
 }
 
@@ -67,4 +72,9 @@ func (p ProcessInfo) Ignores(sig syscall.Signal) bool { return p.ignored&(1<<(si
 // StartedWith reports whether the process was given a NAME=value entry in its environment.
 func (id ProcessID) StartedWith(entry string) bool {
 	return slices.ContainsFunc(bytes.Split(readEnviron(id.PID), []byte{0}), func(found []byte) bool { return string(found) == entry })
+}
+
+// HasArgumentEnding reports whether the process's program or one of its arguments ends in suffix.
+func (id ProcessID) HasArgumentEnding(suffix string) bool {
+	return bytes.Contains(readArguments(id.PID), []byte(suffix+"\x00"))
 }

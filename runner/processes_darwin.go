@@ -24,7 +24,7 @@ func readProcess(pid int) (ProcessInfo, error) {
 		return ProcessInfo{}, os.ErrProcessDone
 	}
 	id := ProcessID{PID: pid, Start: uint64(info.Proc.P_starttime.Nano())}
-	return ProcessInfo{ProcessID: id, ignored: uint64(info.Proc.P_sigignore)}, nil
+	return ProcessInfo{ProcessID: id, Name: unix.ByteSliceToString(info.Proc.P_comm[:]), ignored: uint64(info.Proc.P_sigignore)}, nil
 }
 
 // readEnviron returns the arguments too, before the variables.
@@ -32,3 +32,9 @@ func readEnviron(pid int) []byte {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid) // that of another user's process can't be read
 	return data
 }
+
+// Namespace names the set of processes that fr can see. macOS has only one.
+func Namespace() string { return "" }
+
+// readArguments returns the variables too, after the arguments.
+func readArguments(pid int) []byte { return readEnviron(pid) }

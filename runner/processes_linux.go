@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -26,16 +27,29 @@ func readProcess(pid int) (ProcessInfo, error) {
 	if err != nil {
 		return ProcessInfo{}, err
 	}
-	fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
+	end := bytes.LastIndexByte(data, ')')
+	_, name, _ := strings.Cut(string(data[:max(end, 0)]), "(")
+	fields := strings.Fields(string(data[end+1:]))
 	if len(fields) <= ignored || fields[state] == "Z" {
 		return ProcessInfo{}, os.ErrProcessDone
 	}
 	started, startErr := strconv.ParseUint(fields[start], 10, 64)
 	mask, maskErr := strconv.ParseUint(fields[ignored], 10, 64)
-	return ProcessInfo{ProcessID: ProcessID{PID: pid, Start: started}, ignored: mask}, errors.Join(startErr, maskErr)
+	return ProcessInfo{ProcessID: ProcessID{PID: pid, Start: started}, Name: name, ignored: mask}, errors.Join(startErr, maskErr)
 }
 
 func readEnviron(pid int) []byte {
 	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // that of another user's process can't be read
+	return data
+}
+
+// Namespace names the set of processes that fr can see. In a sandbox with its own, process ids mean something else.
+func Namespace() string {
+	name, _ := os.Readlink("/proc/self/ns/pid") // a system without namespaces has one set
+	return name
+}
+
+func readArguments(pid int) []byte {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // it may have ended
 	return data
 }

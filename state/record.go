@@ -88,7 +88,9 @@ func (r *Record) validate() error {
 	r.Worktree = safefs.RealPath(stored)
 	// A record that names its home was written with a real path. An earlier release gave a moved workspace a new id at its next `up`.
 	if stored != r.Worktree && r.Home != "" {
-		if _, err := (Home{Cache: r.Home}).Runtime(*r).Locator(); err != nil {
+		home := Home{Cache: r.Home}
+		old, oldErr := home.RuntimeOf(WorktreeID(stored)).Locator()
+		if now, err := home.Runtime(*r).Locator(); err != nil || now.Branch != r.Branch || (oldErr == nil && now.GitDir != old.GitDir) {
 			r.MovedFrom = stored
 		}
 	}

@@ -13,7 +13,10 @@ if [ -z "$leader" ]; then
 	[ -n "$leader" ] || exit 3
 fi
 if [ "$signal" = 0 ]; then
-	[ -d "/proc/$leader" ] || exit 4
+	read -r line 2>/dev/null <"/proc/$leader/stat" || exit 4
+	set -f
+	set -- ${line##*) }
+	[ "$4" = "$leader" ] || exit 4 # a process that has got the id since is unlikely to lead a session
 	exit 0
 fi
 kill "-$signal" "-$leader" 2>/dev/null || kill "-$signal" "$leader" 2>/dev/null

@@ -90,11 +90,17 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 		c.GitDir().RefreshShared()
 	}
 	note := c.notes().BeginInContainer(saved.ContainerID, command.Args)
-	exec.Token, exec.Started = note.Token, note.Started
+	var pid string
+	exec.Token, exec.Started = note.Token, func(started string) {
+		pid = started
+		note.Started(pid)
+	}
 	code, err := exec.Run(ctx)
 	const signalled = 128
-	if code <= signalled && ctx.Err() == nil { // otherwise the client may have ended before the command
+	if code <= signalled && ctx.Err() == nil {
 		note.Forget()
+	} else if runs, err := exec.IsRunning(context.WithoutCancel(ctx), note.Token, pid); !runs && err == nil {
+		note.Forget() // otherwise the client has ended before the command
 	}
 	// This failure is not retried, because Docker may already have read the command's input and written to its output.
 	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, saved) {

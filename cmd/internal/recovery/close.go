@@ -56,7 +56,7 @@ func (r *recovery) close(decision State) error {
 func (r *recovery) cleanUp(ctx context.Context, held snapshot.Files) {
 	var err error
 	if r.Pending == rescuing {
-		err = r.rescue(ctx, held)
+		err = r.rescue(ctx, held, r.State == Discarded)
 	}
 	if err == nil && r.Pending == removing {
 		if err = r.removeWorktree(ctx); err == nil {
@@ -69,7 +69,8 @@ func (r *recovery) cleanUp(ctx context.Context, held snapshot.Files) {
 }
 
 // rescue saves the worktree's files and commits that are not in the result, and records whether the worktree may be removed.
-func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
+// Unless final is set, it leaves a worktree that has more than a rescue can hold.
+func (r *recovery) rescue(ctx context.Context, held snapshot.Files, final bool) error {
 	if err := r.managedWorktree().CheckRemovable(); err != nil {
 		return err
 	}
@@ -82,13 +83,16 @@ func (r *recovery) rescue(ctx context.Context, held snapshot.Files) error {
 		return r.setPending(removing)
 	}
 	loss, err := r.assess(ctx, held)
-	for err == nil && r.State == Discarded && loss.Unlock() {
+	for err == nil && final && loss.Unlock() {
 		loss, err = r.assess(ctx, held)
 	}
 	if err != nil {
 		return fmt.Errorf("find what the result does not hold: %w", err)
 	}
-	if left := loss.Irreplaceable(); len(left) > 0 && r.State != Discarded {
+	if len(loss.Obstacles) > 0 {
+		return loss.Obstacles[0].Refusal(r.Worktree)
+	}
+	if left := loss.Irreplaceable(); len(left) > 0 && !final {
 		logList(r.Log, r.Log.Warnf, omissionLines(left),
 			"%s stays for %d days, because these files in it can't be rescued:", r.Worktree, Lifetime/(24*time.Hour))
 		return r.setPending(nothingPending)

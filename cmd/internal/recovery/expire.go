@@ -47,6 +47,13 @@ func (r *recovery) purge(ctx context.Context) error {
 	if err := repairSource(ctx, r.Operator, r.Source); err != nil {
 		return err
 	}
+	if present, err := r.hasWorktree(); err != nil {
+		return err
+	} else if r.State.Closed() && r.Pending != removing && (present || r.Pending == rescuing) {
+		if err := r.rescue(ctx, nil, true); err != nil {
+			return err
+		}
+	}
 	if err := r.removeWorktree(ctx); err != nil {
 		return err
 	}

@@ -3,10 +3,13 @@ package worktree
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
+	"fr/gitops"
 	"fr/runner"
+	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -46,12 +49,8 @@ func (w Worktree) Obstacles() (obstacles []Obstacle, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	// Whatever a link leads to counts as the worktree only if it says so itself.
-	if target, err := os.Readlink(w.MadeAt()); err == nil && !w.Reserved && !checkout.IsLinkedFromFolder() {
-		return []Obstacle{{
-			NotOwned, fmt.Sprintf("its folder was replaced by a link to %s, where the worktree is not", target),
-			"delete the link " + w.MadeAt() + ", or mount the disk that it leads to",
-		}}, nil
+	if impostor, found := w.findImpostor(checkout); found {
+		return []Obstacle{impostor}, nil
 	}
 	for _, dir := range []string{w.Repo.CommonDir, w.Home.Cache, w.Home.Config} {
 		if _, inside := safefs.Within(w.Dir, safefs.RealPath(dir)); inside && dir != "" {
@@ -77,12 +76,34 @@ func (w Worktree) Obstacles() (obstacles []Obstacle, _ error) {
 	return obstacles, err
 }
 
+// findImpostor reports whether something else has taken the worktree's place: the target of a link, or another checkout.
+func (w Worktree) findImpostor(checkout gitops.Checkout) (Obstacle, bool) {
+	if w.Reserved || checkout.IsLinkedFromFolder() {
+		return Obstacle{}, false
+	}
+	if target, err := os.Readlink(w.MadeAt()); err == nil {
+		return Obstacle{
+			NotOwned, fmt.Sprintf("its folder was replaced by a link to %s, where the worktree is not", target),
+			"delete the link " + w.MadeAt() + ", or mount the disk that it leads to",
+		}, true
+	}
+	// A repository that was begun in the worktree itself has the marker beside it.
+	info, err := os.Lstat(filepath.Join(w.Dir, ".git"))
+	marked, _ := safefs.Exists(filepath.Join(w.Dir, state.MarkerName))
+	another := err == nil && ((info.IsDir() && !marked) || gitops.Registrar(w.Dir) != "")
+	return Obstacle{NotOwned, "another checkout has taken its place at " + w.Dir, "move that checkout elsewhere"}, another
+}
+
 // CheckRemovable refuses a worktree that has an obstacle.
 func (w Worktree) CheckRemovable() error {
 	obstacles, err := w.Obstacles()
 	if err != nil || len(obstacles) == 0 {
 		return err
 	}
-	return refusal.New(refusal.NotRemoved, "the worktree %s stays, because %s", w.Dir, obstacles[0].Detail).
-		Then("%s, then run the command again", obstacles[0].Cure)
+	return obstacles[0].Refusal(w.Dir)
+}
+
+// Refusal returns the error for the worktree at dir, which has this obstacle.
+func (o Obstacle) Refusal(dir string) error {
+	return refusal.New(refusal.NotRemoved, "the worktree %s stays, because %s", dir, o.Detail).Then("%s, then run the command again", o.Cure)
 }

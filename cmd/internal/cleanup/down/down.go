@@ -52,7 +52,7 @@ func Preview(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup
 }
 
 func (r *removal) plan() Plan {
-	plan := Plan{Workspace: r.Workspace, Reasons: obstacleReasons(r.facts, r.Record.Worktree)}
+	plan := Plan{Workspace: r.Workspace, Reasons: obstacleReasons(r.facts)}
 	if !r.options.Force {
 		plan.Reasons = append(plan.Reasons, reasonsToKeep(r.facts, r.options.Unattended)...)
 	}

@@ -118,6 +118,10 @@ func (r *removal) checkLanded(ctx context.Context) {
 func (r *removal) inspectWorktree(ctx context.Context) {
 	if r.owned && !r.options.NoPreserve {
 		r.loss, r.lossErr = r.findLoss(ctx, r.checkout)
+		r.wouldLoseLarge = !r.loss.CanKeepLarge(r.Project.Home)
+	} else if r.owned {
+		unsaved, _ := r.Assess(ctx, r.checkout, rescue.Options{}) // this is the way out for a worktree that can't be read
+		r.loss.Obstacles = unsaved.Obstacles
 	}
 	if r.lossErr == nil && !r.noCheckout && r.checkout.GitDir != "" {
 		r.checkedOut, r.lossErr = r.checkout.Branch(ctx)

@@ -12,7 +12,7 @@ import (
 	"fr/gitops"
 )
 
-// RemovePlain removes a worktree that has no record, with the guards and the rescue of an unattended removal. It does not ask whether the
+// RemovePlain removes a worktree that has no record, with the guards and the rescue of `down`. It does not ask whether the
 // branch has landed: the branch stays, and the agent that asked for the worktree takes the work from there.
 func RemovePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout, branch string) error {
 	plain := p.WorktreeAt(checkout.Dir)
@@ -20,19 +20,18 @@ func RemovePlain(ctx context.Context, p *repo.Project, checkout gitops.Checkout,
 	if err != nil {
 		return err
 	}
-	loss, err := checkPlain(ctx, plain, checkout, root)
-	if err != nil {
-		return err
-	}
-	if err := saveAndReport(ctx, p, loss, rescue.Source{RepoRoot: root, Worktree: plain.Dir, Branch: branch}); err != nil {
-		return fmt.Errorf("%s stays, because its work could not be saved: %w", plain.Dir, err)
-	}
-	if !loss.Empty() {
-		if later, err := checkPlain(ctx, plain, checkout, root); err != nil {
+	var saved rescue.Loss
+	for range 2 { // a rescue can take long enough for someone to write to the worktree
+		loss, err := checkPlain(ctx, plain, checkout, root)
+		if err != nil {
 			return err
-		} else if !loss.Same(later) {
-			return fmt.Errorf("%s stays, because it changed while it was being rescued", plain.Dir)
+		} else if loss.Empty() || (!saved.Empty() && saved.Same(loss)) {
+			break
 		}
+		if err := saveAndReport(ctx, p, loss, rescue.Source{RepoRoot: root, Worktree: plain.Dir, Branch: branch}); err != nil {
+			return fmt.Errorf("%s stays, because its work could not be saved: %w", plain.Dir, err)
+		}
+		saved = loss
 	}
 	return plain.Remove(ctx)
 }
@@ -46,9 +45,11 @@ func checkPlain(ctx context.Context, plain worktree.Worktree, checkout gitops.Ch
 	if len(f.obstacles) == 0 {
 		isCopy := func(name string) bool { return ignored.Unchanged(base, plain.Dir, name) }
 		f.loss, f.lossErr = rescue.Assess(ctx, plain.Repo, checkout, rescue.Options{Disposable: isCopy})
+		f.wouldLoseLarge = !f.loss.CanKeepLarge(plain.Home)
 	}
-	if plan := (Plan{Reasons: append(obstacleReasons(f, plain.Dir), reasonsToKeep(f, true)...)}); len(plan.Reasons) > 0 {
-		return f.loss, fmt.Errorf("%s stays, because %s", plain.Dir, strings.Join(plan.ReasonDetails(), "; "))
+	if plan := (Plan{Reasons: append(obstacleReasons(f), reasonsToKeep(f, false)...)}); len(plan.Reasons) > 0 {
+		return f.loss, fmt.Errorf("%s stays, because %s; remove it with `git worktree remove` once that is dealt with",
+			plain.Dir, strings.Join(plan.ReasonDetails(), "; "))
 	}
 	return f.loss, nil
 }

@@ -3,7 +3,7 @@ package down
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,7 +29,7 @@ const (
 	OtherBranch    ReasonKind = "other_branch"
 	NotLanded      ReasonKind = "not_landed"
 	Unverifiable   ReasonKind = "unverifiable"
-	// Unrescuable is for files that can't be read. In an unattended removal it is also for what a rescue would keep only briefly or in
+	// Unrescuable is for what a rescue can't keep. In an unattended removal it is also for what a rescue would keep only briefly or in
 	// part, since nobody would read the notice.
 	Unrescuable ReasonKind = "unrescuable"
 )
@@ -73,6 +73,8 @@ type facts struct {
 	lossErr    error
 	// mayBecomeReadable means that the containers' files have not yet been handed to the operator.
 	mayBecomeReadable bool
+	// wouldLoseLarge means that a rescue can't keep the files that are too large to copy.
+	wouldLoseLarge bool
 
 	pr    *forge.PR
 	prErr error
@@ -84,14 +86,9 @@ type facts struct {
 	landedErr error
 }
 
-// obstacleReasons returns the reasons that even a forced removal has. dir is the worktree's folder.
-func obstacleReasons(f facts, dir string) []Reason {
-	obstacles := slices.Clone(f.obstacles)
-	for _, lock := range f.loss.Locks {
-		subject := "the worktree at " + lock.Path + " in it"
-		obstacles = append(obstacles, worktree.LockObstacle(subject, filepath.Join(dir, lock.Path), lock.Reason))
-	}
-	return mapSlice(obstacles, func(o worktree.Obstacle) Reason {
+// obstacleReasons returns the reasons that even a forced removal has.
+func obstacleReasons(f facts) []Reason {
+	return mapSlice(slices.Concat(f.obstacles, f.loss.Obstacles), func(o worktree.Obstacle) Reason {
 		return Reason{Kind: ReasonKind(o.Kind), Detail: o.Detail, cure: o.Cure}
 	})
 }
@@ -139,12 +136,12 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	if unreadable := f.loss.Omitted(rescue.Unreadable); len(unreadable) > 0 && (unattended || !f.mayBecomeReadable) {
 		add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(unreadable)))
 	}
+	if large := f.loss.Omitted(rescue.TooLarge); len(large) > 0 && (unattended || f.wouldLoseLarge) {
+		add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(large)))
+	}
 	if unattended {
 		if f.prErr != nil {
 			add(Unverifiable, "its PR is unknown: %s", ui.OneLine(f.prErr))
-		}
-		if large := f.loss.Omitted(rescue.TooLarge); len(large) > 0 {
-			add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(large)))
 		}
 		if len(f.loss.ForeignWorktrees) > 0 {
 			add(Unrescuable, "it holds a worktree that fr did not make: %s", ui.ShortList(f.loss.ForeignWorktrees))
@@ -160,11 +157,13 @@ func unsavedWork(loss rescue.Loss) (reasons []Reason) {
 	}
 	for _, nested := range append([]rescue.Nested{{Work: loss.Work}}, loss.Nested...) {
 		where, holder := " in "+nested.Path, "no remote has"
-		switch nested.Path {
-		case "":
+		if nested.Path == "" {
 			where, holder = "", "no branch holds"
-		case rescue.ReplacedGit:
-			where = " in the repository that replaced its .git file"
+		} else if nested.Path == rescue.ReplacedGit && nested.Unsaved() {
+			kind := map[bool]ReasonKind{true: Dirty, false: Unreferenced}[nested.Dirty()]
+			work := slices.Concat(tips(nested.Commits), mapSlice(paths(nested.Changes), path.Base))
+			add(kind, "a new repository has replaced its .git file, and has work of its own: %s", ui.ShortList(work))
+			continue
 		}
 		if nested.Dirty() {
 			add(Dirty, "it has uncommitted changes%s: %s", where, ui.ShortList(paths(nested.Changes)))

@@ -13,11 +13,11 @@ var nextSteps = map[ReasonKind]string{
 	OpenPR:         "merge or close the PR",
 	Dirty:          "commit the changes, or discard them",
 	Unfinished:     "finish or abort that git operation",
-	Unreferenced:   "put those commits on a branch, or push them",
+	Unreferenced:   "put those commits on a branch, or push them if they are in a nested repository",
 	OtherBranch:    "switch back to the workspace's branch",
 	NotLanded:      "get the work merged; `fr isolation pr` opens a PR",
 	Unverifiable:   "see what `fr isolation status` warns of, and check that origin is reachable and the worktree is mounted",
-	Unrescuable:    "make that data readable, or move it out of the worktree",
+	Unrescuable:    "delete that data, or move it out of the worktree",
 }
 
 // Refusal returns the error for a plan that has at least one reason. The first reason decides its code and its next

@@ -9,8 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"fr/cmd/internal/worktree"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
+	"fr/state"
+
+	"golang.org/x/sys/unix"
 )
 
 // Work is what one repository holds that exists nowhere else.
@@ -42,9 +46,6 @@ func (w Work) Dirty() bool { return len(w.Changes) > 0 && !w.SaveOnly }
 
 // ReplacedGit is the Path of a repository that has taken the place of the worktree's .git file. It is restored to a folder of that name.
 const ReplacedGit = "replaced-git"
-
-// Lock is a `git worktree lock` on a worktree inside the one that is assessed.
-type Lock struct{ Path, Reason string }
 
 // Nested is the work in a submodule or another repository inside the worktree.
 type Nested struct {
@@ -87,7 +88,8 @@ type Loss struct {
 	Nested []Nested
 	// ForeignWorktrees lists the checkouts inside the worktree whose repository is elsewhere, such as those of `git worktree add`.
 	ForeignWorktrees []string
-	Locks            []Lock
+	// Obstacles are the checkouts that are not fr's to delete or to break. Worktree.Obstacles has those that need no assessment.
+	Obstacles []worktree.Obstacle
 	// Ignored is the ignored files to save.
 	Ignored []string
 	LeftOut []Omission
@@ -114,6 +116,13 @@ func (l Loss) Same(later Loss) bool {
 // Omitted returns what a rescue would leave out for one reason.
 func (l Loss) Omitted(reason Reason) []Omission {
 	return slices.DeleteFunc(slices.Clone(l.LeftOut), func(o Omission) bool { return o.Reason != reason })
+}
+
+// CanKeepLarge reports whether a rescue in that home can keep the files that are too large to copy.
+func (l Loss) CanKeepLarge(home state.Home) bool {
+	var here, there unix.Stat_t
+	return len(l.large) == 0 || (unix.Stat(l.dir, &here) == nil && os.MkdirAll(rescuesFolder(home), 0o700) == nil &&
+		unix.Stat(rescuesFolder(home), &there) == nil && here.Dev == there.Dev)
 }
 
 // Unlock gives the owner the permission to read what is Unreadable, and reports whether that changed anything.

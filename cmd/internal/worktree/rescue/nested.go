@@ -2,10 +2,13 @@ package rescue
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
+	"fr/cmd/internal/worktree"
 	"fr/gitops"
 	"fr/state/safefs"
 )
@@ -36,7 +39,7 @@ func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at
 		return err
 	}
 	if a.worktree.Encloses(checkout) || (gitops.Checkout{GitDir: a.options.Private.GitDir}).Encloses(checkout) {
-		if err = a.addOwnHistory(ctx, &work); err == nil {
+		if err = a.addOwnHistory(ctx, &work, at); err == nil {
 			err = a.addSubmoduleHistories(ctx, checkout, at)
 		}
 	} else {
@@ -49,7 +52,7 @@ func (a *assessment) addNested(ctx context.Context, checkout gitops.Checkout, at
 }
 
 // addOwnHistory finds the commits that no remote has, in a repository that is deleted with the worktree.
-func (a *assessment) addOwnHistory(ctx context.Context, work *Work) error {
+func (a *assessment) addOwnHistory(ctx context.Context, work *Work, at string) error {
 	if a.options.Glance {
 		return nil
 	}
@@ -58,7 +61,26 @@ func (a *assessment) addOwnHistory(ctx context.Context, work *Work) error {
 		return err
 	}
 	unheld, err := work.checkout.Unheld(ctx, commitsOf(tips.Named, tips.Incidental), fetched, false)
+	if a.saveOnly { // a tool may have checked out a tag that is on no branch
+		tips.Named = slices.DeleteFunc(tips.Named, func(named gitops.Tip) bool {
+			return slices.ContainsFunc(tips.Incidental, func(tag gitops.Tip) bool { return tag.ID == named.ID && strings.HasPrefix(tag.Name, "refs/tags/") })
+		})
+	}
 	work.Commits, work.Incidental = selectLostTips(tips, unheld)
+	return errors.Join(err, a.addDependents(work.checkout, at))
+}
+
+// addDependents finds the worktrees that a nested repository has outside this one. Deleting it would break them, and lose what they stage.
+func (a *assessment) addDependents(nested gitops.Checkout, at string) error {
+	linked, err := gitops.At(nested.GitDir).LinkedWorktrees()
+	for _, dir := range slices.Sorted(maps.Keys(linked)) {
+		if _, inside := safefs.Within(a.worktree.Dir, dir); !inside && linked[dir].IsLinkedFromFolder() {
+			a.loss.Obstacles = append(a.loss.Obstacles, worktree.Obstacle{
+				Kind: worktree.NotOwned, Detail: "the checkout at " + dir + " needs the repository at " + at + " in it",
+				Cure: "remove that checkout with `git worktree remove`, or move the repository out",
+			})
+		}
+	}
 	return err
 }
 
@@ -79,7 +101,7 @@ func (a *assessment) addForeign(ctx context.Context, work *Work, at string) erro
 	if reason, locked, err := checkout.Lock(); err != nil {
 		return err
 	} else if locked {
-		a.loss.Locks = append(a.loss.Locks, Lock{Path: at, Reason: reason})
+		a.loss.Obstacles = append(a.loss.Obstacles, worktree.LockObstacle("the worktree at "+at+" in it", checkout.Dir, reason))
 	}
 	tips, err := checkout.WorktreeTips(ctx)
 	if err != nil {
@@ -114,8 +136,8 @@ func (a *assessment) addGenerated(ctx context.Context, dir string) error {
 	}
 	checkouts, gitDirs := a.findRepositories(dir)
 	for _, name := range slices.Sorted(maps.Keys(checkouts)) {
-		if err := a.addNested(ctx, checkouts[name], name, true); err != nil {
-			return err
+		if a.addNested(ctx, checkouts[name], name, true) != nil { // it is too damaged for git, so its files are saved as they are
+			gitDirs = append(gitDirs, name)
 		}
 	}
 	for _, name := range gitDirs {
@@ -123,5 +145,5 @@ func (a *assessment) addGenerated(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	return nil
+	return context.Cause(ctx)
 }

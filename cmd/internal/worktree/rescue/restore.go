@@ -45,8 +45,10 @@ type Branch struct {
 // edited. Running it again is harmless.
 func Restore(ctx context.Context, rescue Rescue, repo *gitops.Repo, into gitops.Checkout) (Restored, error) {
 	r := restorer{rescue: rescue, into: into, result: Restored{CopiesIn: filepath.Join(rescue.Dir, filesName)}}
-	saved, err := snapshot.ReadJSON[contents](filepath.Join(rescue.Dir, contentsName))
-	if err != nil {
+	saved, err := state.ReadLargeDocument[contents](filepath.Join(rescue.Dir, contentsName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.result, &state.CorruptError{Path: rescue.Dir, Cause: err}
+	} else if err != nil {
 		return r.result, err
 	}
 	if present, _ := safefs.Exists(filepath.Join(rescue.Dir, largeName)); present {

@@ -89,7 +89,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 {
 		return saved, nil
 	}
-	if err := snapshot.WriteJSON(filepath.Join(dir, contentsName), s.contents); err != nil {
+	if err := state.WriteLargeDocument(filepath.Join(dir, contentsName), s.contents, 0o600); err != nil {
 		return saved, err
 	}
 	if err := state.WriteDocument(filepath.Join(dir, manifestName), Rescue{

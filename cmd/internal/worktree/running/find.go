@@ -19,6 +19,8 @@ import (
 const (
 	// startTime is how long the engine may take to start a command whose fr was killed just after asking for it.
 	startTime = 10 * time.Second
+	// foreignLifetime is how long the note of a command in another namespace is kept, where it can't be looked for.
+	foreignLifetime = 24 * time.Hour
 	// stopGrace is how long a command has between SIGTERM and SIGKILL.
 	stopGrace = 3 * time.Second
 )
@@ -32,7 +34,7 @@ type Command struct {
 
 	token string
 	// processes are its processes on the host. A command in a container has none.
-	processes []runner.ProcessID
+	processes []runner.ProcessInfo
 }
 
 // List returns the commands that are still running, oldest first, and deletes the notes of the others. runsInContainer is asked only
@@ -50,6 +52,9 @@ func (n Notes) List(runsInContainer func(Note) (bool, error)) ([]Command, error)
 			continue
 		}
 		note.notes = n
+		if note.Container == "" && note.Namespace != runner.Namespace() && time.Since(note.StartedAt) < foreignLifetime {
+			continue
+		}
 		command, runs, askErr := note.find(processes, runsInContainer)
 		switch {
 		case askErr != nil:
@@ -75,51 +80,58 @@ func (n Note) find(processes func() ([]runner.ProcessInfo, error), runsInContain
 	}
 	all, err := processes()
 	for _, process := range all {
-		if process.ProcessID == n.Starter || n.owns(process) {
-			command.processes = append(command.processes, process.ProcessID)
+		if process.ProcessID == n.Starter || n.owns(process, command.Orphaned) {
+			command.processes = append(command.processes, process)
 		}
 	}
 	return command, !command.Orphaned || len(command.processes) > 0, err
 }
 
-// owns reports whether a process is a part of the command. One that was meant to outlive the command is not: a daemon leaves the
-// session, and a shell has its background jobs ignore the keyboard's signals.
-func (n Note) owns(process runner.ProcessInfo) bool {
-	inBackground := process.Ignores(syscall.SIGINT) && process.Ignores(syscall.SIGQUIT)
-	return (n.Session == 0 || process.Session == n.Session) && !inBackground && process.StartedWith(n.Env())
+// owns reports whether a process is a part of the command. A daemon is not: it leaves the session. Nor is a background job
+// once the command itself is gone, since it may be meant to stay: a shell has such a job ignore the keyboard, or gives it its own group.
+func (n Note) owns(process runner.ProcessInfo, orphaned bool) bool {
+	inBackground := (process.Ignores(syscall.SIGINT) && process.Ignores(syscall.SIGQUIT)) ||
+		(n.Group != 0 && process.Group != n.Group && process.Group != n.Starter.PID)
+	return (n.Session == 0 || process.Session == n.Session) && (!inBackground || !orphaned) &&
+		process.StartedWith(n.Env()) && !process.HasArgumentEnding("credential-cache--daemon") // the one daemon of git's that stays in the session
 }
 
 // EndOnHost ends the commands that run on the host, and returns them. It spares the one that this fr is a part of.
 func (n Notes) EndOnHost(ctx context.Context) (ended []Command, _ error) {
+	var left []runner.ProcessInfo
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		commands, err := n.List(func(Note) (bool, error) { return true, nil })
 		commands = slices.DeleteFunc(commands, func(c Command) bool { return len(c.processes) == 0 || c.token == os.Getenv(Variable) })
-		waited := time.Since(began)
-		switch {
-		case err != nil || ctx.Err() != nil || len(commands) == 0:
-			return ended, errors.Join(err, context.Cause(ctx))
-		case ended == nil:
+		if ended == nil {
 			ended = commands
-			signalAll(commands, syscall.SIGTERM)
-		case waited > 2*stopGrace:
-			return ended, fmt.Errorf("`%s` does not end; its process is %d", commands[0].Title, commands[0].processes[0].PID)
-		case waited > stopGrace:
-			signalAll(commands, syscall.SIGKILL)
 		}
-	}
-}
-
-func signalAll(commands []Command, sig syscall.Signal) {
-	for _, command := range commands {
-		for _, process := range command.processes {
-			process.Signal(sig)
+		for _, command := range commands {
+			for _, process := range command.processes {
+				if !slices.ContainsFunc(left, func(known runner.ProcessInfo) bool { return known.ProcessID == process.ProcessID }) {
+					left = append(left, process)
+					process.Signal(syscall.SIGTERM)
+				}
+			}
+		}
+		left = slices.DeleteFunc(left, func(process runner.ProcessInfo) bool { return !process.IsAlive() })
+		switch waited := time.Since(began); {
+		case err != nil || ctx.Err() != nil || len(left)+len(commands) == 0:
+			return ended, errors.Join(err, context.Cause(ctx))
+		case waited > 2*stopGrace && len(left) > 0:
+			return ended, fmt.Errorf("the process %d (%s) does not end", left[0].PID, left[0].Name)
+		case waited > stopGrace:
+			for _, process := range left {
+				process.Signal(syscall.SIGKILL)
+			}
 		}
 	}
 }
 
 // String describes the command for a message.
 func (c Command) String() string {
-	if c.Orphaned {
+	if c.Orphaned && len(c.processes) > 0 {
+		return fmt.Sprintf("%s (process %d), left by `%s`", c.processes[0].Name, c.processes[0].PID, c.Title)
+	} else if c.Orphaned {
 		return "`" + c.Title + "`, which outlived its fr"
 	}
 	return "`" + c.Title + "`"

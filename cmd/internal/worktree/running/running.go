@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"fr/runner"
 	"fr/state"
 )
@@ -40,6 +42,10 @@ type Note struct {
 	Starter runner.ProcessID `json:"starter"`
 	// Session is the one that a command on the host stays in. It is 0 if the command gets its own.
 	Session int `json:"session,omitempty"`
+	// Group is the process group of a command on a terminal, where a shell gives each job another. It is 0 for any other command.
+	Group int `json:"group,omitempty"`
+	// Namespace is the one in which those ids count.
+	Namespace string `json:"namespace,omitempty"`
 	// Container is the id of the container that the command runs in, or "". PID is its process there, once that is known.
 	Container string `json:"container,omitempty"`
 	PID       string `json:"pid,omitempty"`
@@ -52,12 +58,12 @@ func (n Notes) Begin(args []string) Note { return n.begin(args, func(*Note) {}) 
 
 // BeginInOwnSession is like Begin, for a command that gets a session of its own.
 func (n Notes) BeginInOwnSession(args []string) Note {
-	return n.begin(args, func(note *Note) { note.Session = 0 })
+	return n.begin(args, func(note *Note) { note.Session, note.Group = 0, 0 })
 }
 
 // BeginInContainer notes a command that is about to start in a container.
 func (n Notes) BeginInContainer(container string, args []string) Note {
-	return n.begin(args, func(note *Note) { note.Session, note.Container = 0, container })
+	return n.begin(args, func(note *Note) { note.Session, note.Group, note.Container = 0, 0, container })
 }
 
 // begin ignores failures, because a command must be able to start on a full disk. The workspace's hold still covers it.
@@ -69,12 +75,15 @@ func (n Notes) begin(args []string, adjust func(*Note)) Note {
 	}
 	note := Note{
 		Version: state.Version, Token: rand.Text(), Title: string(title), StartedAt: time.Now().UTC(),
-		Starter: self.ProcessID, Session: self.Session, notes: n,
+		Starter: self.ProcessID, Session: self.Session, Namespace: runner.Namespace(), notes: n,
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		note.Group = self.Group
 	}
 	adjust(&note)
 	if entries, err := os.ReadDir(string(n)); err != nil {
 		_ = os.Mkdir(string(n), 0o700)
-	} else if len(entries) >= maxNotes {
+	} else if len(entries)%maxNotes == maxNotes-1 {
 		_, _ = n.List(func(Note) (bool, error) { return true, nil })
 	}
 	note.write()

@@ -1,14 +1,9 @@
 package snapshot
 
 import (
-	"encoding/json"
-	"os"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"fr/state"
-	"fr/state/safefs"
 )
 
 // Name is a file name that can be stored in JSON, which can't hold invalid UTF-8. Such a name is stored as a quoted Go string.
@@ -39,26 +34,4 @@ func (n *Name) UnmarshalText(text []byte) (err error) {
 	}
 	*n = Name(name)
 	return err
-}
-
-// WriteJSON atomically writes a private JSON file that describes a snapshot's files. Such a file grows with the
-// number of files, so it can't be a state document, whose size is limited.
-func WriteJSON(file string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return safefs.WriteFile(file, data, 0o600)
-}
-
-// ReadJSON reads a file from WriteJSON. Any failure, even a missing file, is a state.CorruptError.
-func ReadJSON[T any](file string) (value T, err error) {
-	data, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(data, &value)
-	}
-	if err != nil {
-		return value, &state.CorruptError{Path: file, Cause: err}
-	}
-	return value, nil
 }

@@ -251,9 +251,11 @@ func TestRestoreOverwritesOnlyReplaceableFiles(t *testing.T) {
 }
 
 func TestNamesSurviveJSON(t *testing.T) {
-	file, want := testrepo.Dir(t.TempDir()).Path("names.json"), snapshot.Names(oddNames)
-	testrepo.Must(t, snapshot.WriteJSON(file, want))
-	if got, err := snapshot.ReadJSON[[]snapshot.Name](file); err != nil || !slices.Equal(got, want) {
+	var got []snapshot.Name
+	want := snapshot.Names(oddNames)
+	stored, err := json.Marshal(want)
+	testrepo.Must(t, err)
+	if err := json.Unmarshal(stored, &got); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	if data, err := json.Marshal(snapshot.Name("d/plain")); err != nil || string(data) != `"d/plain"` {
