@@ -33,6 +33,14 @@ func (i Image) Reference() string {
 	return i.ID
 }
 
+// LocalName returns the name under which Compose must build an image, so that the devcontainer CLI finds it by its short name.
+func (e Engine) LocalName(name string) string {
+	if e.IsPodman() {
+		return "localhost/" + name
+	}
+	return name
+}
+
 // Images lists the images with a label: first those with a name, and then those without.
 func (e Engine) Images(ctx context.Context, with Label) ([]Image, error) {
 	// Since version 29, Docker's client leaves out the images without a name unless it is asked for them.

@@ -162,13 +162,14 @@ configure_podman() {
 # The ordinary user reaches the rootful Podman through its socket. Docker runs beside it, for the scenarios that need both.
 start_podman() {
 	start_docker20
-	configure_podman "$bed" bridge
+	local socket=$bed/podman.sock
+	configure_podman "$bed/podman" bridge
 	with_libraries env "${engine_env[@]}" CONTAINERS_STORAGE_CONF="$bed/storage.conf" \
-		podman system service --time 0 "unix://$bed/sock" >"$bed/podman.log" 2>&1 &
-	await podman test -S "$bed/sock"
-	chown "root:$user" "$bed/sock"
-	chmod 660 "$bed/sock"
-	engine_env+=("CONTAINER_HOST=unix://$bed/sock" "XDG_RUNTIME_DIR=$bed/run")
+		podman system service --time 0 "unix://$socket" >"$bed/podman.log" 2>&1 &
+	await podman test -S "$socket"
+	chown "root:$user" "$socket"
+	chmod 660 "$socket"
+	engine_env+=("CONTAINER_HOST=unix://$socket" "XDG_RUNTIME_DIR=$bed/run")
 	await podman as_user podman version
 }
 

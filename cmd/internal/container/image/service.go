@@ -79,7 +79,7 @@ func (b *Builder) forService(ctx context.Context, project Project, name string) 
 		in.addText(name)
 	}
 	built, err := b.buildIfMissing(ctx, "the image of service "+name, in, func(image string, labels []devc.Label, log io.Writer) error {
-		setBuildImage(service, image, labels)
+		setBuildImage(service, b.Engine.LocalName(image), labels)
 		file := filepath.Join(b.Scratch, "build.json")
 		defer func() { _ = os.Remove(file) }()
 		if err := project.Stack.Write(file); err != nil {
