@@ -24,9 +24,6 @@ var dockerScript []byte
 //go:embed scripts/compose.sh
 var composeScript []byte
 
-// vagueDescription is how the CLI describes each failure that it has no description for.
-const vagueDescription = "An error occurred setting up the container."
-
 // CLI holds the settings with which the devcontainer CLI is run.
 type CLI struct {
 	// Engine is the engine that the CLI drives.
@@ -87,24 +84,31 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 		_, _ = c.Log.Write(composeOutput)
 	}
 
-	var result struct{ ContainerID, Message, Description string }
+	var result cliResult
 	lines := bytes.Split(bytes.TrimSpace(stdout.Bytes()), []byte("\n"))
 	unreadable := json.Unmarshal(lines[len(lines)-1], &result)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		// The generated flags would make the error hard to read. --verbose shows them.
 		failure.Command.Args = []string{verb, "--workspace-folder", workspaceFolder}
-		switch {
-		case unreadable != nil:
+		failure.Output = result.cause(verb)
+		if unreadable != nil {
 			failure.Output = stdout.String()
-		case verb == "build":
-			failure.Output = result.Message
-		case result.Description == "" || result.Description == vagueDescription:
-			failure.Output = cmp.Or(result.Message, result.Description)
-		default: // the message repeats a whole command line, and is in the log
-			failure.Output = result.Description
 		}
 	}
 	return result.ContainerID, err
+}
+
+// cliResult is the last line of the CLI's output.
+type cliResult struct{ ContainerID, Message, Description string }
+
+// cause returns the part of a failure that says more. Some descriptions say only that an error occurred, and some messages only repeat a
+// long command line that is in the log.
+func (r cliResult) cause(verb string) string {
+	vague, repeatsLog := strings.HasPrefix(r.Description, "An error occurred"), strings.HasPrefix(r.Message, "Command failed")
+	if verb == "build" || (vague && !repeatsLog) {
+		return cmp.Or(r.Message, r.Description)
+	}
+	return cmp.Or(r.Description, r.Message)
 }
 
 // DevcontainerID is the value of ${devcontainerId} for a container with that

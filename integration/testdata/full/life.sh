@@ -3,6 +3,7 @@
 set -eux
 user=$1 tree=$WORKTREES/app/w
 inside() { fr isolation exec --branch w -- sh -ec "$1"; }
+as_root() { $CLIENT exec --user 0 --workdir /workspaces/app "$(fr isolation status --branch w --jq '.[0].container_name')" sh -ec "$1"; }
 state() { fr isolation status --branch w --jq '.[0].container'; }
 exits() {
 	code=0
@@ -18,6 +19,7 @@ test "$(fr isolation status --branch w --jq '.[0].engine')" = "$CLIENT"
 test "$(inside whoami)" = "$user"
 test "$(cat "$tree/out/created")" = s3cret-value
 test -O "$tree/out/created"
+test "$(inside 'echo $TOKEN')" = s3cret-value
 
 # Streams, exit codes and signals.
 test "$(echo piped | inside cat)" = piped
@@ -41,19 +43,20 @@ rm -r "$tree/made"
 inside 'echo work >work; git add work; git commit -qm inside'
 test "$(git log -1 --format=%s w)" = inside
 
-# A stop and a restart keep what is installed, and a rebuild does not.
-inside 'touch /tmp/installed'
+# A stop and a restart keep what is installed, and a rebuild does not. A stop also hands over what root made.
+inside 'touch ~/installed'
+as_root 'touch out/by-root'
 fr isolation stop --branch w
+test -O "$tree/out/by-root"
 test "$(state)" = stopped
-inside 'test -e /tmp/installed'
+inside 'test -e ~/installed'
 fr isolation restart --branch w --force
-inside 'test -e /tmp/installed'
+inside 'test -e ~/installed'
 fr isolation rebuild --branch w
-exits 1 inside 'test -e /tmp/installed'
+exits 1 inside 'test -e ~/installed'
 
 # Files of yet another user don't stop the removal, which leaves nothing behind.
-$CLIENT exec --user 0 "$(fr isolation status --branch w --jq '.[0].container_name')" \
-	sh -ec 'cd /workspaces/app; mkdir -m 700 out/other; touch out/other/file; chown -R 4321:4321 out/other'
+as_root 'mkdir -m 700 out/other; touch out/other/file; chown -R 4321:4321 out/other'
 git push -q origin w:main
 fr isolation down --branch w
 fr isolation gc

@@ -29,6 +29,7 @@ var writingFlags = map[string]string{
 // readOnlySubcommands lists, by program, the subcommands that only read.
 var readOnlySubcommands = map[string]string{
 	"docker": "images info inspect logs ps version",
+	"podman": "images info inspect logs ps version",
 	"go":     "doc version",
 	"forge":  "checks diff list ls status view watch", // for gh, glab and tea, where they follow a noun, as in `gh pr view`
 }
