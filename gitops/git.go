@@ -147,7 +147,8 @@ func Version(ctx context.Context) (string, error) {
 // lowMemory makes git stream large files and map only a small part of a pack at a time, so that its memory use
 // does not grow with the size of a file.
 func (g git) lowMemory() git {
-	return g.with("-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m")
+	return g.with("-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m",
+		"-c", "core.deltaBaseCacheLimit=32m")
 }
 
 // stream runs a command whose input or output is too large to hold in memory.

@@ -50,32 +50,32 @@ func findArchiveWork(ctx context.Context, p *repo.Project, name string) (w archi
 		return w, refusal.New(refusal.BadBranch, "%s is the default branch, which is never closed out", name).
 			Then("name the branch that was merged into it")
 	}
-	if err := w.findRecords(ctx, p.Git); err != nil || len(w.records) == 0 {
+	if err := w.findRecords(ctx, p); err != nil || len(w.records) == 0 {
 		return w, err
 	}
 	return w, w.chooseArchiveBranch(ctx, p.Git)
 }
 
-func (w *archiveWork) findRecords(ctx context.Context, repo *gitops.Repo) error {
+func (w *archiveWork) findRecords(ctx context.Context, p *repo.Project) error {
 	w.records, w.landed = map[string]gitops.Entry{}, true
-	onDefault, err := repo.Store().Tree(ctx, w.defaultBranch.Tip)
+	onDefault, err := p.Git.Store().Tree(ctx, w.defaultBranch.Tip)
 	if err != nil {
 		return err
 	}
 	for _, c := range w.copies() {
 		question := w.defaultBranch.Question(c.tip, nil)
-		added, err := landed.Added(ctx, repo, c.local, question)
+		added, err := landed.Added(ctx, p, c.local, question)
 		if err != nil {
 			return err
 		}
 		if added = slices.DeleteFunc(added, func(path string) bool { return !isRecord(path) }); len(added) == 0 {
 			continue
 		}
-		atTip, err := repo.Store().Tree(ctx, c.tip)
+		atTip, err := p.Git.Store().Tree(ctx, c.tip)
 		if err != nil {
 			return err
 		}
-		answer, err := landed.Check(ctx, repo, question)
+		answer, err := landed.Check(ctx, p, question)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package closeout
 
 import (
+	"errors"
 	"fmt"
 
 	"fr/cmd/internal/refusal"
@@ -93,8 +94,11 @@ func judge(f facts) Verdict {
 	for _, c := range f.copies {
 		switch {
 		case c.err != nil:
-			add(Unverifiable, nil, "check the repository with `git fsck`, then run the command again",
-				"%s can't be checked: %s", c.label, ui.OneLine(c.err))
+			next := "check the repository with `git fsck`, then run the command again"
+			if refused, ok := errors.AsType[*refusal.Error](c.err); ok {
+				next = refused.Next
+			}
+			add(Unverifiable, nil, next, "%s can't be checked: %s", c.label, ui.OneLine(c.err))
 		case !c.answer.Landed:
 			add(NotLanded, c.answer.Missing, "get those changes merged; after a merged PR, that takes a new branch",
 				"%s has changes that origin/%s lacks: %s", c.label, f.defaultBranch, ui.ShortList(c.answer.Missing))

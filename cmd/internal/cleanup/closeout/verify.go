@@ -79,9 +79,9 @@ func dropAncestor(ctx context.Context, repo *gitops.Repo, copies []branchCopy) (
 
 func checkCopy(ctx context.Context, p *repo.Project, c branchCopy, defaultBranch upstream.DefaultBranch, pr *forge.PR) checkedCopy {
 	question, result := defaultBranch.Question(c.tip, pr), checkedCopy{branchCopy: c}
-	result.answer, result.err = landed.Check(ctx, p.Git, question)
+	result.answer, result.err = landed.Check(ctx, p, question)
 	if result.answer.Landed {
-		result.reverted, result.err = landed.Reverted(ctx, p.Git, question)
+		result.reverted, result.err = landed.Reverted(ctx, p, question)
 	}
 	return result
 }

@@ -96,7 +96,7 @@ func (r *removal) checkLanded(ctx context.Context) {
 	}
 	var answer landed.Answer
 	if err == nil {
-		answer, err = landed.Check(ctx, r.Project.Git, defaultBranch.Question(tip, r.pr))
+		answer, err = landed.Check(ctx, r.Project, defaultBranch.Question(tip, r.pr))
 	}
 	r.tip, r.defaultBranch, r.missing, r.landedErr = tip, defaultBranch.Name, answer.Missing, err
 	switch {

@@ -107,11 +107,11 @@ func (s Sweep) gather(ctx context.Context, w workspace.Workspace, lookup *upstre
 	// A PR that was merged in the workspace's lifetime shows that the branch had work, whoever made it.
 	f.ownWork = f.pr != nil && f.pr.State == forge.Merged && !f.pr.EndedAt.Before(w.Record.CreatedAt.Time())
 	if !f.ownWork {
-		f.ownWork, f.lookupErr = landed.HasOwnWork(ctx, w.Project.Git, w.Record.Branch, gitops.OID(w.Record.BaseSHA), question)
+		f.ownWork, f.lookupErr = landed.HasOwnWork(ctx, w.Project, w.Record.Branch, gitops.OID(w.Record.BaseSHA), question)
 	}
 	if f.ownWork && f.lookupErr == nil {
 		var answer landed.Answer
-		answer, f.lookupErr = landed.Check(ctx, w.Project.Git, question)
+		answer, f.lookupErr = landed.Check(ctx, w.Project, question)
 		f.landed = answer.Landed
 	}
 	return f

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 )
 
@@ -26,30 +27,30 @@ func Start(ctx context.Context, repo *gitops.Repo, branch string) (gitops.OID, e
 // Added returns the sorted paths of the files that a branch's own commits created, whether or not the branch has
 // landed. local is the name of the local branch, or "" if only origin has the branch. After a fast-forward, only
 // the local branch's reflog shows which commits were its own.
-func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]string, error) {
-	history, err := repo.OpenHistory(q.Tip, q.Default)
+func Added(ctx context.Context, p *repo.Project, local string, q Question) ([]string, error) {
+	h, err := openHistory(p, q.Tip, q.Default)
 	if err != nil {
 		return nil, err
 	}
-	defer history.Close()
+	defer h.Close()
 
-	others, err := defaultWithoutBranch(ctx, history, q)
+	others, err := h.defaultWithoutBranch(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	var made []gitops.Commit
 	if local != "" {
-		if made, err = commitsMadeOn(ctx, repo, history, local, q.Tip, ""); err != nil {
+		if made, err = h.commitsMadeOn(ctx, local, q.Tip, ""); err != nil {
 			return nil, err
 		}
-		start, err := Start(ctx, repo, local)
+		start, err := Start(ctx, p.Git, local)
 		if err != nil {
 			return nil, err
 		} else if start != "" { // it may be stacked on another branch
 			others = append(others, start)
 		}
 	}
-	beyond, err := history.Commits(ctx, []gitops.OID{q.Tip}, others)
+	beyond, err := h.Commits(ctx, []gitops.OID{q.Tip}, others)
 	if err != nil {
 		return nil, err
 	}
@@ -59,31 +60,27 @@ func Added(ctx context.Context, repo *gitops.Repo, local string, q Question) ([]
 		seen[c.ID] = true
 		return again || len(c.Parents) > 1
 	})
-	edits, err := history.EditsAndRenames(ctx, parentComparisons(commits))
+	edits, err := h.editsAndRenames(ctx, withFirstParent(commits), nil)
 	return createdPaths(commits, edits), err
 }
 
 // defaultWithoutBranch returns the newest commit of the default branch that does not contain the tip. If the tip
 // was fast-forwarded, history does not show where the branch began, and it returns the tip itself.
-func defaultWithoutBranch(ctx context.Context, history *gitops.History, q Question) ([]gitops.OID, error) {
-	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
+func (h history) defaultWithoutBranch(ctx context.Context, q Question) ([]gitops.OID, error) {
+	bases, err := h.MergeBases(ctx, q.Tip, q.Default)
 	if err != nil {
 		return nil, err
 	}
-	if len(bases) == 0 && history.Shallow {
+	if len(bases) == 0 && h.Shallow {
 		return nil, errShallow
 	} else if !slices.Contains(bases, q.Tip) {
 		return []gitops.OID{q.Default}, nil
 	}
-	line, err := readMainline(ctx, history, q.Default, bases)
-	if err != nil || line[0] == q.Tip {
+	line, err := h.mainline(ctx, q.Default, q.Tip)
+	if len(line) == 0 {
 		return []gitops.OID{q.Tip}, err
 	}
-	merge, err := history.Commit(ctx, line[0])
-	if err != nil {
-		return nil, err
-	}
-	return merge.Parents[:1], nil
+	return line[0].Parents[:1], err
 }
 
 // createdPaths returns every name of the files that the commits created, including the names from later renames.

@@ -47,7 +47,8 @@ const hostileAttributes = "* merge=keep diff=blank\n"
 // misconfigure also grafts topic onto main, to look merged.
 func (f fixture) misconfigure(t *testing.T) {
 	t.Helper()
-	shell(t, f.repo.CommonDir, `mkdir -p info; echo $(git rev-parse main topic) >info/grafts
+	f.forget(t)
+	shell(t, f.repo.Git.CommonDir, `mkdir -p info; echo $(git rev-parse main topic) >info/grafts
 		printf %s '`+hostileConfig+`' >>config; printf %s '`+hostileAttributes+`' >info/attributes`)
 }
 

@@ -2,138 +2,119 @@ package landed
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"strings"
 
 	"fr/gitops"
 )
 
-// checkContent looks for each file's change among its versions on the default
-// branch. end is the index of the mainline's newest commit.
-func checkContent(ctx context.Context, history *gitops.History, files []*file, end int) (Answer, error) {
-	landedAt := end
-	if slices.ContainsFunc(files, (*file).restored) {
-		var err error
-		if landedAt, err = landingIndex(ctx, history, files, end); err != nil {
+// checkContent looks for each file's change among its versions on the mainline. With several merge bases, the
+// change from each of them must have landed.
+func (h history) checkContent(ctx context.Context, q Question, bases []gitops.OID) (Answer, error) {
+	how := Content
+	var missing []string
+	for _, base := range bases {
+		files, err := h.readFiles(ctx, q, bases, base)
+		if err != nil {
+			return Answer{}, err
+		}
+		var undecided []*file
+		for _, f := range files {
+			// Object names settle most files, so that their content need not be read.
+			hasDrafts := slices.ContainsFunc(f.steps, func(s step) bool { return s.to != f.tip })
+			switch {
+			case f.newest() == f.tip || (!hasDrafts && slices.Contains(f.versions, f.tip)):
+			case len(f.versions) == 0:
+				missing = append(missing, f.path)
+			default:
+				undecided = append(undecided, f)
+			}
+		}
+		err = h.compareEach(ctx, undecided, func(f *file, c *comparer) {
+			if method := f.landed(c); method == "" {
+				missing = append(missing, f.path)
+			} else if method == Patches {
+				how = Patches
+			}
+		})
+		if err != nil {
 			return Answer{}, err
 		}
 	}
-	methods, err := decideInBatches(ctx, history, files, func(p *probe) Method { return p.landed(landedAt) })
-	if err != nil {
-		return Answer{}, err
+	if len(missing) > 0 {
+		slices.Sort(missing)
+		return Answer{Missing: slices.Compact(missing)}, nil
 	}
-	how := Content
-	var missing []string
-	for _, f := range files {
-		switch methods[f] {
-		case "":
-			missing = append(missing, f.path)
-		case Patches:
-			how = Patches
-		default:
+	return Answer{Landed: true, How: how}, nil
+}
+
+// landed returns how the file landed, or "". Each place that the branch changed is owed until a version on the
+// mainline agrees with the tip there. It is owed again if a later version has one of the branch's drafts there.
+func (f *file) landed(c *comparer) Method {
+	net, drafts := c.branchDiff(f.base), f.drafts(c)
+	owed, how := net.places(), Patches
+	for _, v := range f.versions {
+		if len(owed) == 0 && len(drafts) == 0 && how == Content {
+			break
 		}
-	}
-	return answer(how, missing), nil
-}
-
-// restored reports whether the branch changed the file and then put it back.
-func (f *file) restored() bool { return f.net.from == f.net.to && f.net.to == f.original() }
-
-// landingIndex returns the mainline index by which every changed file's change had arrived, or end if some change never did.
-func landingIndex(ctx context.Context, history *gitops.History, files []*file, end int) (int, error) {
-	changed := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.net.from == f.net.to })
-	indexes, err := decideInBatches(ctx, history, changed, func(p *probe) int {
-		if i, found := p.firstHolding(0, p.net); found {
-			return p.versions[i].since
+		d := c.diff(v)
+		if !slices.ContainsFunc(net, d.touches) {
+			how = Content
 		}
-		return end
-	})
-	if len(indexes) == 0 || len(indexes) < len(changed) {
-		return end, err
-	}
-	return slices.Max(slices.Collect(maps.Values(indexes))), nil
-}
-
-// landed returns how the file landed, or "".
-func (p *probe) landed(landedAt int) Method {
-	// Look for an identical file first. That needs no merge and no file content, which a partial clone may lack.
-	newest := p.versions[len(p.versions)-1].Entry
-	if newest == p.net.to {
-		return Content
-	}
-	drafts := p.withdrawnDrafts()
-	var corrections []change
-	for _, draft := range drafts {
-		corrections = append(corrections, change{draft.to, p.net.to})
-	}
-	if len(corrections) == 0 && !p.restored() && slices.ContainsFunc(p.versions, func(v version) bool { return v.Entry == p.net.to }) {
-		return Content
-	}
-	if p.holds(newest, p.net) && p.holdsAll(newest, corrections) {
-		return Content
-	}
-	start := p.lastToGainDraft(drafts)
-	// A file that the branch changed and restored matches the default branch's oldest version, which proves
-	// nothing. What counts is whether it still matched when the rest of the branch arrived.
-	for p.restored() && start+1 < len(p.versions) && p.versions[start+1].since <= landedAt {
-		start++
-	}
-	if _, found := p.firstHolding(start, p.net, corrections...); found {
-		return Content
-	}
-	if p.landedInPieces(start, corrections) {
-		return Patches
-	}
-	return ""
-}
-
-// withdrawnDrafts returns the changes that the branch made and later rewrote or reverted. The net change does
-// not show lines that were restored, but the default branch may have received such a draft.
-func (p *probe) withdrawnDrafts() []change {
-	drafts := slices.Clone(p.beforeRename)
-	for _, s := range p.steps {
-		drafts = append(drafts, s.change)
-		if s.afterBase && s.from.Exists() {
-			// A merge that discards the default branch's side shows in no step of its own.
-			drafts = append(drafts, change{p.net.from, s.from})
-		}
-	}
-	return slices.DeleteFunc(drafts, func(draft change) bool { return p.holds(p.net.to, draft) })
-}
-
-// lastToGainDraft returns the index of the newest version that gained one of the drafts, or 0. An older version
-// that matches the tip is no evidence: the branch has only returned to that state.
-func (p *probe) lastToGainDraft(drafts []change) int {
-	for i := len(p.versions) - 1; i > 0; i-- {
-		if slices.ContainsFunc(drafts, func(draft change) bool {
-			return p.holds(p.versions[i].Entry, draft) && !p.holds(p.versions[i-1].Entry, draft)
-		}) {
-			return i
-		}
-	}
-	return 0
-}
-
-// landedInPieces looks for a chain of changes from the merge base, through intermediate commits, to the tip, in
-// which each change arrived no earlier than the one before. This finds commits that were cherry-picked one by
-// one, where an early one was edited before the last arrived.
-func (p *probe) landedInPieces(start int, corrections []change) bool {
-	reached := map[gitops.Entry]int{p.net.from: 0}
-	for _, s := range p.steps {
-		for _, piece := range []change{s.change, {p.net.from, s.to}} {
-			after, ok := reached[piece.from]
-			if _, done := reached[piece.to]; !ok || done {
-				continue
-			}
-			i, found := p.firstHolding(after, piece)
-			if !found {
-				continue
-			}
-			reached[piece.to] = i
-			if _, found := p.firstHolding(max(i, start), change{piece.to, p.net.to}, corrections...); found {
-				return true
+		for _, draft := range drafts {
+			if draft.isIn(d) {
+				owed = append(owed, diff{draft.hunk}.places()...)
 			}
 		}
+		slices.Sort(owed)
+		owed = slices.DeleteFunc(slices.Compact(owed), func(p place) bool { return !d.differsAt(p) })
 	}
-	return false
+	if len(owed) > 0 {
+		return ""
+	}
+	return how
+}
+
+// draft is a change that the branch made and later rewrote or took back. The difference between the merge base and
+// the tip does not show it, but the default branch may have been given it.
+type draft struct {
+	hunk
+	// added has the lines that the draft brought, and that the tip has nowhere.
+	added map[string]bool
+	// changed has the places at which it first differed from the tip.
+	changed []place
+}
+
+func (f *file) drafts(c *comparer) (drafts []draft) {
+	for _, s := range f.steps {
+		before, old := c.branchDiff(s.from), map[string]bool{}
+		for _, h := range before.without(c.branchDiff(s.to)) {
+			for line := range strings.Lines(h.text) {
+				old[line] = true
+			}
+		}
+		for _, h := range c.branchDiff(s.to).without(before) {
+			added := map[string]bool{}
+			for line := range strings.Lines(h.text) {
+				if _, inTip := c.index[line]; !inTip && !old[line] {
+					added[line] = true
+				}
+			}
+			drafts = append(drafts, draft{h, added, slices.DeleteFunc(diff{h}.places(), before.differsAt)})
+		}
+	}
+	return drafts
+}
+
+// isIn reports whether a version may have the draft. It errs towards yes, which can only keep a workspace.
+func (dr draft) isIn(d diff) bool {
+	switch {
+	case len(dr.added) > 0:
+		return slices.ContainsFunc(d.touching(dr.hunk), func(h hunk) bool {
+			return slices.ContainsFunc(slices.Collect(strings.Lines(h.text)), func(line string) bool { return dr.added[line] })
+		})
+	case len(dr.changed) > 0:
+		return !slices.ContainsFunc(dr.changed, func(p place) bool { return !d.differsAt(p) })
+	}
+	return d.has(dr.hunk)
 }

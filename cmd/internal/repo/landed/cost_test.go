@@ -102,6 +102,7 @@ func BenchmarkCheck(b *testing.B) {
 			q := landed.Question{Tip: f.commit(b, branch), Default: f.commit(b, "main")}
 			b.Run(branch, func(b *testing.B) {
 				for b.Loop() {
+					f.forget(b)
 					if got, err := landed.Check(b.Context(), f.repo, q); err != nil || got.Landed != (kind != "open") {
 						b.Fatalf("Check = %+v, %v", got, err)
 					}

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/landed"
 	"fr/gitops"
+	"fr/state"
 )
 
 func TestMain(m *testing.M) {
@@ -67,7 +70,7 @@ git switch -qc topic
 // fixture is a repository with the branches main and topic.
 type fixture struct {
 	dir  string
-	repo *gitops.Repo
+	repo *repo.Project
 }
 
 func build(t *testing.T, script string) fixture {
@@ -79,12 +82,22 @@ func build(t *testing.T, script string) fixture {
 
 func open(t testing.TB, dir string) fixture {
 	t.Helper()
-	repo, err := gitops.Discover(t.Context(), dir)
+	project, err := repo.Operator{Home: state.Home{Cache: t.TempDir()}}.Open(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fixture{dir, repo}
+	return fixture{dir, project}
 }
+
+// forget deletes the remembered verdicts.
+func (f fixture) forget(t testing.TB) {
+	t.Helper()
+	if err := os.RemoveAll(f.verdicts()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (f fixture) verdicts() string { return filepath.Join(f.repo.Home.Cache, "landed", "verdicts") }
 
 // clone copies both branches, as far as the options of git clone allow.
 func (f fixture) clone(t *testing.T, options string) fixture {

@@ -1,17 +1,15 @@
-// Package landed reports whether a branch's changes have reached the default branch.
+// Package landed reports whether a branch's changes have reached the default branch. docs/landed.md gives the
+// rules and their limits.
 //
-// It uses no network, prints nothing and changes nothing in the repository.
-// docs/landed.md gives the rules and their limits.
-//
-// The mainline is the default branch's first-parent history since the merge base. A version of a file holds a
-// change if merging the change into that version is clean and leaves the version as it is.
+// The mainline is the default branch's first-parent history since the merge base. The package only reads history,
+// except that it fetches the objects that a partial clone lacks.
 package landed
 
 import (
 	"context"
-	"errors"
 	"slices"
 
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 )
 
@@ -47,79 +45,74 @@ type Answer struct {
 	Missing []string
 }
 
-var errShallow = errors.New("this shallow clone lacks the commit where the branch began; run `git fetch --unshallow`")
+// Check reports whether all of a branch's content is in the default branch's history, even if it was changed or
+// reverted since. It asks the cheapest questions first, and remembers the answer. An error means unknown.
+func Check(ctx context.Context, p *repo.Project, q Question) (Answer, error) {
+	h, err := openHistory(p, q.Tip, q.Default)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer h.Close()
 
-// Check reports whether all of a branch's content is in the default branch's
-// history, even if it was changed or reverted since. An error means unknown.
-func Check(ctx context.Context, repo *gitops.Repo, q Question) (Answer, error) {
-	history, err := repo.OpenHistory(q.Tip, q.Default)
-	if err != nil {
-		return Answer{}, err
+	memory := h.memory("landed", string(q.Tip), string(q.MergedHead))
+	last := memory.recall()
+	// A no does not stand for a merged PR, because its head may have been fetched since.
+	if last.Default == q.Default && (last.How != "" || q.MergedHead == "") {
+		return last.answer(), nil
 	}
-	defer history.Close()
-
-	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
-	if err != nil {
-		return Answer{}, err
+	answer, err := h.check(ctx, q, last)
+	if err == nil {
+		memory.store(verdictOf(answer, q.Default))
 	}
-	if slices.Contains(bases, q.Tip) {
-		return Answer{Landed: true, How: Ancestry}, nil
-	}
-	if merged, err := inMergedHead(ctx, history, q); err != nil {
-		return Answer{}, err
-	} else if merged {
-		return Answer{Landed: true, How: PullRequest}, nil
-	}
-	if len(bases) == 0 {
-		return checkUnrelated(ctx, history, q)
-	}
-
-	work, err := readWork(ctx, history, q.Tip, bases)
-	if err != nil {
-		return Answer{}, err
-	}
-	line, err := readMainline(ctx, history, q.Default, bases)
-	if err != nil {
-		return Answer{}, err
-	}
-	if err := work.trace(ctx, history, line); err != nil {
-		return Answer{}, err
-	}
-	return checkContent(ctx, history, work.files, len(line)-1)
+	return answer, err
 }
 
-func inMergedHead(ctx context.Context, history *gitops.History, q Question) (bool, error) {
-	if q.MergedHead == q.Tip {
-		return true, nil
+// check finds the answer, given the last verdict on the same tip, if there is one.
+func (h history) check(ctx context.Context, q Question, last verdict) (Answer, error) {
+	bases, err := h.MergeBases(ctx, q.Tip, q.Default)
+	if err != nil || slices.Contains(bases, q.Tip) {
+		return landedBy(Ancestry, err)
 	}
-	if present, err := history.HasCommit(ctx, q.MergedHead); err != nil || !present {
-		return false, err
+	if merged, err := h.descends(ctx, q.MergedHead, q.Tip); err != nil || merged {
+		return landedBy(PullRequest, err)
 	}
-	bases, err := history.MergeBases(ctx, q.Tip, q.MergedHead)
-	return slices.Contains(bases, q.Tip), err
+	if last.Default == q.Default {
+		return last.answer(), nil
+	}
+	if last.How != "" {
+		// What has landed stays landed for as long as the default branch only moves forward.
+		if forward, err := h.descends(ctx, q.Default, last.Default); err != nil || forward {
+			return landedBy(last.How, err)
+		}
+	}
+	if len(bases) == 0 {
+		return h.checkUnrelated(ctx, q)
+	}
+	return h.checkContent(ctx, q, bases)
 }
 
 // checkUnrelated handles a branch that has no merge base with the default branch. There is no way to know which
 // side made a change, so every difference counts as missing.
-func checkUnrelated(ctx context.Context, history *gitops.History, q Question) (Answer, error) {
-	if history.Shallow {
+func (h history) checkUnrelated(ctx context.Context, q Question) (Answer, error) {
+	if h.Shallow {
 		return Answer{}, errShallow
 	}
-	edits, err := history.Edits(ctx, []gitops.Comparison{{From: q.Default, To: q.Tip}}, nil)
+	edits, err := h.edits(ctx, []gitops.Comparison{{From: q.Default, To: q.Tip}})
+	if err != nil || len(edits[q.Tip]) == 0 {
+		return landedBy(Content, err)
+	}
+	var answer Answer
+	for _, edit := range edits[q.Tip] {
+		answer.Missing = append(answer.Missing, edit.Path)
+	}
+	slices.Sort(answer.Missing)
+	return answer, nil
+}
+
+// landedBy returns a yes, unless there is an error.
+func landedBy(how Method, err error) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	var missing []string
-	for _, edit := range edits[q.Tip] {
-		missing = append(missing, edit.Path)
-	}
-	return answer(Content, missing), nil
-}
-
-func answer(how Method, missing []string) Answer {
-	if len(missing) > 0 {
-		slices.Sort(missing)
-		return Answer{Missing: missing}
-	}
-	return Answer{Landed: true, How: how}
+	return Answer{Landed: true, How: how}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 )
 
@@ -14,35 +15,42 @@ import (
 //
 // Commits don't record which branch they were made on, so the evidence is the branch's reflog. Without a reflog,
 // as in any other doubt, the answer is false.
-func HasOwnWork(ctx context.Context, repo *gitops.Repo, branch string, base gitops.OID, q Question) (bool, error) {
+func HasOwnWork(ctx context.Context, p *repo.Project, branch string, base gitops.OID, q Question) (bool, error) {
 	if q.Tip == base {
 		return false, nil
 	}
-	history, err := repo.OpenHistory(q.Tip)
+	h, err := openHistory(p, q.Tip)
 	if err != nil {
 		return false, err
 	}
-	defer history.Close()
+	defer h.Close()
 
-	commits, err := commitsMadeOn(ctx, repo, history, branch, q.Tip, base)
+	memory := h.memory("own work", p.Git.CommonDir, branch, string(base), string(q.Tip))
+	if last := memory.recall(); last.OwnWork != nil {
+		return *last.OwnWork, nil
+	}
+	commits, err := h.commitsMadeOn(ctx, branch, q.Tip, base)
 	if err != nil {
 		return false, err
 	}
 	commits = slices.DeleteFunc(commits, func(c gitops.Commit) bool { return len(c.Parents) > 1 })
-	edits, err := history.Edits(ctx, parentComparisons(commits), nil)
-	return slices.ContainsFunc(commits, func(c gitops.Commit) bool { return len(edits[c.ID]) > 0 }), err
+	edits, err := h.edits(ctx, withFirstParent(commits))
+	if err != nil {
+		return false, err
+	}
+	own := slices.ContainsFunc(commits, func(c gitops.Commit) bool { return len(edits[c.ID]) > 0 })
+	memory.store(verdict{OwnWork: &own})
+	return own, nil
 }
 
 // commitsMadeOn returns the commits between base and tip that were made on the branch, or are rebased copies of
 // commits that were.
-func commitsMadeOn(
-	ctx context.Context, repo *gitops.Repo, history *gitops.History, branch string, tip, base gitops.OID,
-) ([]gitops.Commit, error) {
+func (h history) commitsMadeOn(ctx context.Context, branch string, tip, base gitops.OID) ([]gitops.Commit, error) {
 	// makesCommit matches the reflog messages of the commands that write a new commit.
 	makesCommit := regexp.MustCompile(`^(commit( \([a-z-]+\))?|cherry-pick|revert|am): |^(merge|pull)\b.*: Merge made by `)
 	// reusesCommit is the exception: `cherry-pick --ff` moves the branch to an existing commit.
 	const reusesCommit = "cherry-pick: fast-forward"
-	reflog, err := repo.Reflog(ctx, branch)
+	reflog, err := h.project.Git.Reflog(ctx, branch)
 	if err != nil {
 		return nil, err
 	}
@@ -58,13 +66,13 @@ func commitsMadeOn(
 	if len(made) == 0 {
 		return nil, nil
 	}
-	if present, err := history.HasCommit(ctx, base); err != nil {
+	if present, err := h.HasCommit(ctx, base); err != nil {
 		return nil, err
 	} else if present {
 		exclude = append(exclude, base)
 	}
 
-	originals, err := history.Commits(ctx, include, exclude)
+	originals, err := h.Commits(ctx, include, exclude)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +82,7 @@ func commitsMadeOn(
 			madeAt[commit.Authorship] = commit.Committed
 		}
 	}
-	commits, err := history.Commits(ctx, []gitops.OID{tip}, exclude)
+	commits, err := h.Commits(ctx, []gitops.OID{tip}, exclude)
 	return slices.DeleteFunc(commits, func(c gitops.Commit) bool {
 		// An older commit with the same authorship is the original of one that the branch amended or cherry-picked.
 		at, own := madeAt[c.Authorship]

@@ -9,8 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/landed"
 	"fr/gitops"
+	"fr/state"
 )
 
 func TestNeverAFalseLanded(t *testing.T) {
@@ -77,7 +79,7 @@ func (s *story) check(parent string) landed.Answer {
 	}
 	tip, head, _ := strings.Cut(strings.TrimSpace(out), "\n")
 	question := landed.Question{Tip: gitops.OID(tip), Default: gitops.OID(head)}
-	answer, err := landed.Check(s.t.Context(), &gitops.Repo{CommonDir: dir}, question)
+	answer, err := landed.Check(s.t.Context(), repo.Operator{Home: state.Home{Cache: dir}}.ProjectAt(dir), question)
 	if err != nil {
 		s.t.Fatal(err)
 	}

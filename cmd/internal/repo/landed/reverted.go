@@ -2,110 +2,73 @@ package landed
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 
+	"fr/cmd/internal/repo"
 	"fr/gitops"
 )
 
 // Reverted returns the sorted paths of a landed branch whose changes the default branch has since reverted. A
 // later edit of the same lines is not a revert, and neither is a revert that was itself reverted. An error means
 // unknown.
-func Reverted(ctx context.Context, repo *gitops.Repo, q Question) ([]string, error) {
-	history, err := repo.OpenHistory(q.Tip, q.Default)
+func Reverted(ctx context.Context, p *repo.Project, q Question) (paths []string, err error) {
+	h, err := openHistory(p, q.Tip, q.Default)
 	if err != nil {
 		return nil, err
 	}
-	defer history.Close()
+	defer h.Close()
 
-	bases, err := history.MergeBases(ctx, q.Tip, q.Default)
+	bases, merge, err := h.basesBeforeLanding(ctx, q)
+	if err == nil && len(bases) == 0 && h.Shallow {
+		return nil, errShallow
+	} else if err != nil || len(bases) == 0 {
+		return nil, err
+	}
+	files, err := h.readFiles(ctx, q, bases, bases[0])
 	if err != nil {
 		return nil, err
 	}
-	if len(bases) == 0 {
-		if history.Shallow {
-			return nil, errShallow
-		}
-		return nil, nil
-	}
-	line, err := readMainline(ctx, history, q.Default, bases)
-	if err != nil {
-		return nil, err
-	}
-	var merged map[string]change
-	ancestor := slices.Contains(bases, q.Tip)
-	if ancestor {
-		if bases, merged, err = basesBeforeLanding(ctx, repo, history, q.Tip, line[0]); err != nil || len(bases) == 0 {
-			return nil, err
+	var changed []*file
+	for _, f := range files {
+		if f.newest() != f.tip {
+			changed = append(changed, f)
 		}
 	}
-	work, err := readWork(ctx, history, q.Tip, bases)
-	if err != nil {
-		return nil, err
-	}
-	if err := work.trace(ctx, history, line); err != nil {
-		return nil, err
-	}
-
-	reverted, err := decideInBatches(ctx, history, work.files, func(p *probe) bool {
-		changes := p.contributions()
-		if c, ok := merged[p.path]; ok {
-			changes = append(changes, c)
-		}
-		return slices.ContainsFunc(changes, func(c change) bool { return p.isReverted(c, ancestor) })
-	})
-	if err != nil {
-		return nil, err
-	}
-	var paths []string
-	for _, f := range work.files {
-		if undone, decided := reverted[f]; !decided {
-			return nil, fmt.Errorf("%q has changed too often on the default branch to tell whether it was reverted", f.path)
-		} else if undone {
+	err = h.compareEach(ctx, changed, func(f *file, c *comparer) {
+		if f.reverted(c, merge) {
 			paths = append(paths, f.path)
 		}
-	}
-	return paths, nil
+	})
+	slices.Sort(paths)
+	return paths, err
 }
 
-// basesBeforeLanding returns the merge bases that a branch had before it landed. entry is the first mainline
-// commit that contains tip. If entry is a merge, the function also returns what the merge changed.
-func basesBeforeLanding(
-	ctx context.Context, repo *gitops.Repo, history *gitops.History, tip, entry gitops.OID,
-) ([]gitops.OID, map[string]change, error) {
-	commit, err := history.Commit(ctx, entry)
+// basesBeforeLanding returns the merge bases that the branch had before it landed, and the merge commit that landed
+// it, if one did.
+func (h history) basesBeforeLanding(ctx context.Context, q Question) (bases []gitops.OID, merge gitops.OID, err error) {
+	if bases, err = h.MergeBases(ctx, q.Tip, q.Default); err != nil || !slices.Contains(bases, q.Tip) {
+		return bases, "", err
+	}
+	line, err := h.mainline(ctx, q.Default, q.Tip)
 	if err != nil {
-		return nil, nil, err
+		return nil, "", err
 	}
-	if len(commit.Parents) == 0 {
-		if history.Shallow {
-			return nil, nil, errShallow
-		}
-		return nil, nil, nil
+	if len(line) > 0 && line[0].Parents[0] != q.Tip {
+		bases, err = h.MergeBases(ctx, q.Tip, line[0].Parents[0])
+		return bases, line[0].ID, err
 	}
-	if entry == tip {
-		bases, err := basesBeforeFastForward(ctx, repo, history, commit)
-		return bases, nil, err
+	tip, err := h.Commit(ctx, q.Tip)
+	if err == nil && len(tip.Parents) > 0 {
+		bases, err = h.basesBeforeFastForward(ctx, tip)
 	}
-	bases, err := history.MergeBases(ctx, tip, commit.Parents[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(bases) == 0 && history.Shallow {
-		return nil, nil, errShallow
-	}
-	edits, err := history.Edits(ctx, []gitops.Comparison{{From: commit.Parents[0], To: entry}}, nil)
-	merged := map[string]change{}
-	for _, edit := range edits[entry] {
-		merged[edit.Path] = change{edit.Before, edit.After}
-	}
-	return bases, merged, err
+	return bases, "", err
 }
 
 // basesBeforeFastForward finds where a fast-forwarded branch began. History does not show that, so it reads the
 // reflogs of the local branches at tip. If they don't show it either, only the tip counts as the branch's work.
-func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *gitops.History, tip gitops.Commit) ([]gitops.OID, error) {
-	branches, err := repo.Branches(ctx)
+func (h history) basesBeforeFastForward(ctx context.Context, tip gitops.Commit) ([]gitops.OID, error) {
+	branches, err := h.project.Git.Branches(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +77,7 @@ func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *git
 		if at != tip.ID {
 			continue
 		}
-		commits, err := commitsMadeOn(ctx, repo, history, branch, tip.ID, "")
+		commits, err := h.commitsMadeOn(ctx, branch, tip.ID, "")
 		if err != nil {
 			return nil, err
 		}
@@ -131,48 +94,44 @@ func basesBeforeFastForward(ctx context.Context, repo *gitops.Repo, history *git
 			others = append(others, parent)
 		}
 	}
-	return history.MergeBases(ctx, tip.ID, others...)
+	return h.MergeBases(ctx, tip.ID, others...)
 }
 
-// contributions returns the changes to a file whose undoing counts as a revert: the branch's net change, and
-// each commit's change, because rebased commits can be reverted one at a time.
-func (p *probe) contributions() []change {
-	var changes []change
-	if p.net.from != p.net.to {
-		changes = append(changes, p.net)
-		// Add the change as it arrived on the mainline, where other people's edits may have surrounded it.
-		if i, found := p.firstHolding(0, p.net); found && i > 0 {
-			changes = append(changes, change{p.versions[i-1].Entry, p.versions[i].Entry})
-		}
-	}
-	for _, s := range p.steps {
-		if s.merge {
-			continue
-		}
-		// Also try the cumulative change up to this step. It replaces the net change, which is empty once the
-		// branch has merged its own squash commit.
-		for _, c := range []change{s.change, {p.original(), s.to}} {
-			if !slices.Contains(changes, c) && p.holds(p.net.to, c) && !p.holds(p.original(), c) {
-				changes = append(changes, c)
+// reverted reports whether the mainline has undone one of the branch's changes to the file, and not made it again.
+// A change is given as the hunks that undoing it would bring back.
+func (f *file) reverted(c *comparer, merge gitops.OID) bool {
+	changes := []diff{c.branchDiff(f.base)}
+	for _, s := range f.steps {
+		// Rebased commits can be reverted one at a time. The change since the first step stands in for the net
+		// change, which is empty once the branch has merged its own squash commit.
+		original, after := c.branchDiff(f.steps[0].from), c.branchDiff(s.to)
+		for _, change := range []diff{c.branchDiff(s.from).without(after), original.without(after)} {
+			if !s.merge && !slices.ContainsFunc(change, after.touches) && slices.ContainsFunc(change, original.touches) {
+				changes = append(changes, change)
 			}
 		}
 	}
-	return changes
-}
-
-// isReverted finds the newest version that holds either c or its inverse, and reports whether it holds the
-// inverse. A version that holds neither has edited the same lines. ancestor is set if even the oldest version is
-// from after the branch landed.
-func (p *probe) isReverted(c change, ancestor bool) bool {
-	for i, v := range slices.Backward(p.versions) {
-		if p.holds(v.Entry, c) {
-			return false
+	// undone has the changes whose last trace is their undoing. One that has only ever been undone may have arrived
+	// later in another form, so it is not counted.
+	undone, arrived := map[int]bool{}, map[int]bool{}
+	previous, landed := changes[0], len(changes[0]) == 0
+	for i, v := range append([]version{f.base}, f.versions...) {
+		d := c.diff(v)
+		if !landed && i > 0 && (f.commits[i-1] == merge || !slices.ContainsFunc(changes[0], d.touches)) {
+			// Add the change as it arrived, which a resolved conflict may have made different.
+			changes, landed = append(changes, previous.without(d)), true
 		}
-		if p.holds(v.Entry, c.inverse()) {
-			// If every version up to here holds the inverse, nothing was reverted: the change arrived later, in another form.
-			return ancestor || i == len(p.versions)-1 ||
-				slices.ContainsFunc(p.versions[:i], func(older version) bool { return !p.holds(older.Entry, c.inverse()) })
+		for n, change := range changes {
+			switch {
+			case !slices.ContainsFunc(change, d.touches):
+				undone[n], arrived[n] = false, true
+			case len(change.without(d)) == 0:
+				undone[n] = arrived[n] || i == len(f.versions)
+			default:
+				arrived[n] = true
+			}
 		}
+		previous = d
 	}
-	return false
+	return slices.Contains(slices.Collect(maps.Values(undone)), true)
 }

@@ -60,7 +60,7 @@ func TestLostObjectIsUnknown(t *testing.T) {
 			t.Parallel()
 			f := build(t, `edit a 5 five; edit a 15 x; on main; edit a 10 ten; squash`)
 			q, id := f.question(t), string(f.commit(t, object))
-			shell(t, f.repo.CommonDir, "rm -f objects/"+id[:2]+"/"+id[2:])
+			shell(t, f.repo.Git.CommonDir, "rm -f objects/"+id[:2]+"/"+id[2:])
 			f.expectUnknown(t, q, "")
 		})
 	}
