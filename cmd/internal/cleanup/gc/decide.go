@@ -32,6 +32,10 @@ func decide(f facts) (verdict Verdict, keep string) {
 	if f.pr != nil && f.pr.State == forge.Merged && f.ownWork && !f.onDefaultBranch {
 		verdict = Merged
 	}
+	closed := ""
+	if f.pr != nil && f.pr.State == forge.Closed {
+		closed = ", and its PR was closed without a merge: " + f.pr.URL
+	}
 	switch {
 	case f.pr != nil && f.pr.State == forge.Open:
 		return Open, f.pr.URL
@@ -40,11 +44,11 @@ func decide(f facts) (verdict Verdict, keep string) {
 	case f.noOrigin:
 		return verdict, "there is no origin to land on"
 	case f.onDefaultBranch:
-		return verdict, "it is on the default branch"
+		return verdict, "it is on the default branch" + closed
 	case !f.ownWork:
-		return verdict, "it has no commits of its own"
+		return verdict, "it has no commits of its own" + closed
 	case !f.landed:
-		return verdict, "it has work that has not landed"
+		return verdict, "it has work that has not landed" + closed
 	}
 	if verdict != Merged {
 		verdict = MergedByContent

@@ -33,3 +33,17 @@ func TestDecide(t *testing.T) {
 		}
 	}
 }
+
+func TestDecideNamesAClosedPR(t *testing.T) {
+	const closed = ", and its PR was closed without a merge: https://forge.test/1"
+	pr := &forge.PR{State: forge.Closed, URL: "https://forge.test/1"}
+	for want, f := range map[string]facts{
+		"it has work that has not landed":          {ownWork: true},
+		"it has work that has not landed" + closed: {pr: pr, ownWork: true},
+		"it has no commits of its own" + closed:    {pr: pr},
+	} {
+		if verdict, keep := decide(f); verdict != NoPR || keep != want {
+			t.Errorf("got %s, kept because %q; want %s, because %q", verdict, keep, NoPR, want)
+		}
+	}
+}

@@ -34,7 +34,7 @@ func Added(ctx context.Context, p *repo.Project, local string, q Question) ([]st
 	}
 	defer h.Close()
 
-	others, err := h.defaultWithoutBranch(ctx, q)
+	others, _, err := h.basesBeforeMerge(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -60,27 +60,11 @@ func Added(ctx context.Context, p *repo.Project, local string, q Question) ([]st
 		seen[c.ID] = true
 		return again || len(c.Parents) > 1
 	})
-	edits, err := h.editsAndRenames(ctx, withFirstParent(commits), nil)
-	return createdPaths(commits, edits), err
-}
-
-// defaultWithoutBranch returns the newest commit of the default branch that does not contain the tip. If the tip
-// was fast-forwarded, history does not show where the branch began, and it returns the tip itself.
-func (h history) defaultWithoutBranch(ctx context.Context, q Question) ([]gitops.OID, error) {
-	bases, err := h.MergeBases(ctx, q.Tip, q.Default)
-	if err != nil {
+	if err := h.fetchTrees(ctx, withFirstParent(commits)); err != nil {
 		return nil, err
 	}
-	if len(bases) == 0 && h.Shallow {
-		return nil, errShallow
-	} else if !slices.Contains(bases, q.Tip) {
-		return []gitops.OID{q.Default}, nil
-	}
-	line, err := h.mainline(ctx, q.Default, q.Tip)
-	if len(line) == 0 {
-		return []gitops.OID{q.Tip}, err
-	}
-	return line[0].Parents[:1], err
+	edits, err := h.editsAndRenames(ctx, withFirstParent(commits), nil)
+	return createdPaths(commits, edits), err
 }
 
 // createdPaths returns every name of the files that the commits created, including the names from later renames.

@@ -54,6 +54,31 @@ func TestCheck(t *testing.T) {
 			`edit a 5 five; on main; edit a 10 ten; on topic; git merge -q main; edit a 15 x; squash`,
 			content,
 		},
+		{
+			"squash of a branch that kept merging main's edits of one line",
+			`insert a 20 end; on main; edit a 1 x; on topic; git merge -q main; on main; edit a x y; on topic; git merge -q main
+			on main; edit a y z; squash; edit a z later`,
+			content,
+		},
+		{
+			"two squashes with an edit between them",
+			`write new '1\n2\n3\n'; squash; edit new 1 one; on topic; edit new 3 three
+			on main; git cherry-pick topic`,
+			landedAs(landed.Patches),
+		},
+		{"rebase, then its last commit reverted", `edit a 5 five; edit a five V; advance; replay; undo`, content},
+		{"picks out of order", `edit a 5 five; edit a five V; advance; git cherry-pick -Xtheirs topic topic~`, missing("a")},
+		{"a commit and its revert landed, then main made it again", `edit a 5 five; undo; advance; replay; undo`, content},
+		{"landed again after a revert, then taken back", `edit a 5 five; squash; undo; undo; on topic; undo`, missing("a")},
+		{"a deleted line that main only edited", `drop a 5; on main; edit a 5 five`, missing("a")},
+		{"the same line added elsewhere", `insert a 5 x; on main; insert a 15 x`, missing("a")},
+		{
+			"one more of a run of equal lines",
+			`write c 'a\nx\nx\nx\nb\n'; forward; edit c a A; on topic; write c 'a\nx\nx\nx\nx\nb\n'`,
+			missing("c"),
+		},
+		{"only the last line break removed", `write c 'x\n'; squash; on topic; write c x`, missing("c")},
+		{"a renamed file deleted after main reverted the rename", `move a c; squash; undo; on topic; remove c`, missing("a")},
 		{"squash, then main merged back", `edit a 5 five; squash; on topic; git merge -q main`, content},
 		{"squash of a file added and removed", `write scratch x; edit a 5 five; remove scratch; squash`, content},
 		{

@@ -75,13 +75,10 @@ func TestSettingsOutsideTheConfigFileChangeNothing(t *testing.T) {
 func TestCheckLeavesNothingBehind(t *testing.T) {
 	f := build(t, `edit a 5 five; on main; edit a 10 ten; squash`)
 	const listing = `find . -type f -exec cksum {} + | sort`
-	before, scratch := shell(t, f.dir, listing), t.TempDir()
-	t.Setenv("TMPDIR", scratch)
+	before := shell(t, f.dir, listing)
+	t.Setenv("TMPDIR", os.DevNull) // no temporary file can be made
 	f.expect(t, f.question(t), landedAs(landed.Content))
 	if after := shell(t, f.dir, listing); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
-	}
-	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
-		t.Errorf("temporary files: %v, %v", left, err)
 	}
 }

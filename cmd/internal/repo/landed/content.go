@@ -2,8 +2,8 @@ package landed
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"strings"
 
 	"fr/gitops"
 )
@@ -49,72 +49,40 @@ func (h history) checkContent(ctx context.Context, q Question, bases []gitops.OI
 }
 
 // landed returns how the file landed, or "". Each place that the branch changed is owed until a version on the
-// mainline agrees with the tip there. It is owed again if a later version has one of the branch's drafts there.
+// mainline agrees with the tip there. It is owed again if one of the branch's drafts arrives there later.
 func (f *file) landed(c *comparer) Method {
 	net, drafts := c.branchDiff(f.base), f.drafts(c)
-	owed, how := net.places(), Patches
-	for _, v := range f.versions {
-		if len(owed) == 0 && len(drafts) == 0 && how == Content {
-			break
-		}
+	owed, how, previous := net.places(), Patches, net
+	var edited int64
+	for _, s := range f.steps {
+		edited = max(edited, s.commit.Committed)
+	}
+	for i, v := range f.versions {
 		d := c.diff(v)
 		if !slices.ContainsFunc(net, d.touches) {
 			how = Content
 		}
-		for _, draft := range drafts {
-			if draft.isIn(d) {
-				owed = append(owed, diff{draft.hunk}.places()...)
+		for _, made := range c.changes(previous, d) {
+			unmatched := true
+			for _, draft := range drafts {
+				if draft.deletion != v.Exists() && draft.resembles(made, f.commits[i]) {
+					maps.Copy(owed, diff{draft.hunk}.places())
+					if unmatched && !draft.arrived { // a draft that the branch made twice can arrive twice
+						draft.arrived, unmatched = true, false
+					}
+				}
 			}
 		}
-		slices.Sort(owed)
-		owed = slices.DeleteFunc(slices.Compact(owed), func(p place) bool { return !d.differsAt(p) })
+		maps.DeleteFunc(owed, func(p place, _ bool) bool { return !d.differsAt(p) })
+		// Once the mainline has had a draft and then the branch's correction, a return to the draft is its own revert.
+		// A correction that is older than the branch's last edit may not be the branch's.
+		drafts = slices.DeleteFunc(drafts, func(draft *draft) bool {
+			return draft.arrived && !d.touches(draft.hunk) && f.commits[i].Committed >= edited
+		})
+		previous = d
 	}
 	if len(owed) > 0 {
 		return ""
 	}
 	return how
-}
-
-// draft is a change that the branch made and later rewrote or took back. The difference between the merge base and
-// the tip does not show it, but the default branch may have been given it.
-type draft struct {
-	hunk
-	// added has the lines that the draft brought, and that the tip has nowhere.
-	added map[string]bool
-	// changed has the places at which it first differed from the tip.
-	changed []place
-}
-
-func (f *file) drafts(c *comparer) (drafts []draft) {
-	for _, s := range f.steps {
-		before, old := c.branchDiff(s.from), map[string]bool{}
-		for _, h := range before.without(c.branchDiff(s.to)) {
-			for line := range strings.Lines(h.text) {
-				old[line] = true
-			}
-		}
-		for _, h := range c.branchDiff(s.to).without(before) {
-			added := map[string]bool{}
-			for line := range strings.Lines(h.text) {
-				if _, inTip := c.index[line]; !inTip && !old[line] {
-					added[line] = true
-				}
-			}
-			drafts = append(drafts, draft{h, added, slices.DeleteFunc(diff{h}.places(), before.differsAt)})
-		}
-	}
-	return drafts
-}
-
-// isIn reports whether a version may have the draft. It errs towards yes, which can only keep a workspace.
-func (dr draft) isIn(d diff) bool {
-	switch {
-	case len(dr.added) > 0:
-		return slices.ContainsFunc(d.touching(dr.hunk), func(h hunk) bool {
-			return slices.ContainsFunc(slices.Collect(strings.Lines(h.text)), func(line string) bool { return dr.added[line] })
-		})
-	case len(dr.changed) > 0:
-		return !slices.ContainsFunc(dr.changed, func(p place) bool { return !d.differsAt(p) })
-	}
-	return d.has(dr.hunk)
 }

@@ -17,7 +17,9 @@ func TestCommonCasesTakeFewGitCalls(t *testing.T) {
 	}{
 		{"merge commit", work + `merge; advance`, 1},
 		{"squash", work + `squash; advance`, 6},
-		{"squash among other edits", work + `edit a 10 ten; squash; advance`, 12},
+		{"squash among other edits", work + `edit a 10 ten; squash; advance`, 7},
+		{"a line reworked, squashed and edited often", `edit a 5 v0; for i in $(seq 9); do edit a v$((i - 1)) v$i; done
+			on main; edit a 10 ten; squash; for i in $(seq 10 29); do edit a v$((i - 1)) v$i; done`, 7},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := build(t, c.script)
@@ -30,6 +32,13 @@ func TestCommonCasesTakeFewGitCalls(t *testing.T) {
 				t.Errorf("%d calls, want at most %d:\n%s", len(calls), c.most, strings.Join(calls, "\n"))
 			}
 		})
+	}
+}
+
+func TestFileThatMainEditsOftenTakesFewGitCalls(t *testing.T) {
+	f := build(t, `edit a 5 five; on main; edit a 15 v0; for i in $(seq 30); do edit a v$((i - 1)) v$i; done`)
+	if calls := f.expectRead(t, missing("a"), true); calls > 7 {
+		t.Errorf("%d calls, want at most 7", calls)
 	}
 }
 

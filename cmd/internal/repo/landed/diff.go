@@ -37,10 +37,11 @@ func (d diff) touching(h hunk) diff {
 // without returns the hunks that other does not have.
 func (d diff) without(other diff) diff { return slices.DeleteFunc(slices.Clone(d), other.has) }
 
-func (d diff) places() (places []place) {
+func (d diff) places() map[place]bool {
+	places := map[place]bool{}
 	for _, h := range d {
 		for p := h.first; p <= h.last; p++ {
-			places = append(places, p)
+			places[p] = true
 		}
 	}
 	return places
@@ -65,6 +66,29 @@ func newDiffer(tip []string) differ {
 		index[line] = i
 	}
 	return differ{tip, index}
+}
+
+// change is a hunk that a commit made, with those of its lines that neither the tip nor the commit's parent has.
+type change struct {
+	hunk
+	added []string
+}
+
+// changes returns what a commit did, other than come closer to the tip.
+func (d differ) changes(before, after diff) (changes []change) {
+	old := map[string]bool{}
+	for _, h := range before.without(after) {
+		for line := range strings.Lines(h.text) {
+			old[line] = true
+		}
+	}
+	for _, h := range after.without(before) {
+		changes = append(changes, change{h, slices.DeleteFunc(slices.Collect(strings.Lines(h.text)), func(line string) bool {
+			_, inTip := d.index[line]
+			return inTip || old[line]
+		})})
+	}
+	return changes
 }
 
 // compare pairs the lines that occur once in each version, and compares the stretches between these anchors.

@@ -25,8 +25,10 @@ func versionAt(path string, entry gitops.Entry) version {
 // step is what one of the branch's commits did to a file. For a merge, from is the side that was merged in.
 type step struct {
 	from, to version
-	merge    bool
+	commit   *gitops.Commit
 }
+
+func (s step) isMerge() bool { return len(s.commit.Parents) > 1 }
 
 // file is one path that the branch touched.
 type file struct {
@@ -37,7 +39,7 @@ type file struct {
 	steps     []step
 	// versions is what the file became on the mainline, oldest first. commits has the commit that made each one.
 	versions []version
-	commits  []gitops.OID
+	commits  []gitops.Commit
 	// current is the file's path on the mainline, as far as that has been followed.
 	current string
 }
@@ -81,7 +83,7 @@ func (h history) readFiles(ctx context.Context, q Question, bases []gitops.OID, 
 	if err := h.readEnds(ctx, files, net); err != nil {
 		return nil, err
 	}
-	return files, h.readVersions(ctx, files, mainline)
+	return files, h.readVersions(ctx, files, line, mainline)
 }
 
 // withMergedSide compares each of a branch's commits with its parent. For a merge, that is the parent from outside
@@ -119,24 +121,27 @@ func (h history) readSteps(ctx context.Context, commits []gitops.Commit, own []g
 				delete(files, old.path)
 			}
 		}
-		merge := len(commit.Parents) > 1
 		for _, edit := range edits[commit.ID] {
 			f, before := files.at(edit.Path), versionAt(cmp.Or(edit.RenamedFrom, edit.Path), edit.Before)
 			if edit.RenamedFrom != "" {
 				old := files.at(edit.RenamedFrom)
 				f.inherit(old)
-				old.steps = append(old.steps, step{from: before, merge: merge})
+				old.steps = append(old.steps, step{from: before, commit: &commit})
 			}
-			f.steps = append(f.steps, step{before, versionAt(edit.Path, edit.After), merge})
+			f.steps = append(f.steps, step{before, versionAt(edit.Path, edit.After), &commit})
 		}
 	}
 	return files, err
 }
 
+// inherit gives f the past of the file that was renamed to it.
 func (f *file) inherit(old *file) {
+	if last := len(f.steps) - 1; last >= 0 && !f.steps[last].to.Exists() && slices.Contains(old.names, f.path) {
+		f.steps = f.steps[:last] // the file has its old name again, so it was never deleted
+	}
 	f.names = slices.Concat([]string{old.path}, old.names)
 	for _, s := range old.steps {
-		if !slices.Contains(f.steps, s) {
+		if s.to.Exists() && !slices.Contains(f.steps, s) {
 			f.steps = append(f.steps, s)
 		}
 	}
@@ -170,17 +175,20 @@ func (h history) readEnds(ctx context.Context, files fileSet, net []gitops.Compa
 }
 
 // readVersions follows the files along the mainline.
-func (h history) readVersions(ctx context.Context, files fileSet, mainline []gitops.Comparison) (err error) {
+func (h history) readVersions(ctx context.Context, files fileSet, line []gitops.Commit, mainline []gitops.Comparison) (err error) {
 	var edits map[gitops.OID][]gitops.Edit
 	paths, watchers := map[string]bool{}, map[string][]*file{}
-	watch := func(f *file, path string) {
-		if paths[path] = true; !slices.Contains(watchers[path], f) {
-			watchers[path] = append(watchers[path], f)
+	watch := func(path string, more ...*file) {
+		paths[path] = true
+		for _, f := range more {
+			if !slices.Contains(watchers[path], f) {
+				watchers[path] = append(watchers[path], f)
+			}
 		}
 	}
 	for _, f := range files {
-		watch(f, f.path)
-		watch(f, f.current)
+		watch(f.path, f)
+		watch(f.current, f)
 	}
 	// A rename gives another path to read, so repeat until there is no new one.
 	for read := 0; read < len(paths); {
@@ -190,17 +198,17 @@ func (h history) readVersions(ctx context.Context, files fileSet, mainline []git
 		}
 		for _, c := range mainline {
 			for _, edit := range edits[c.To] {
-				for _, f := range watchers[edit.RenamedFrom] {
-					watch(f, edit.Path)
+				if paths[edit.RenamedFrom] {
+					watch(edit.Path, watchers[edit.RenamedFrom]...)
 				}
 			}
 		}
 	}
-	for _, c := range mainline {
-		for _, edit := range edits[c.To] {
+	for _, commit := range line {
+		for _, edit := range edits[commit.ID] {
 			for _, f := range watchers[edit.Path] {
-				if v, concerned := f.follow(edit, files[edit.Path] != nil); concerned {
-					f.versions, f.commits = append(f.versions, v), append(f.commits, c.To)
+				if v, concerned := f.follow(edit, files[edit.Path]); concerned {
+					f.versions, f.commits = append(f.versions, v), append(f.commits, commit)
 				}
 			}
 		}
@@ -208,12 +216,12 @@ func (h history) readVersions(ctx context.Context, files fileSet, mainline []git
 	return nil
 }
 
-// follow returns what an edit on the mainline made of the file, if it concerns the file. onBranch is set if the
-// branch touched the edit's path.
-func (f *file) follow(edit gitops.Edit, onBranch bool) (v version, concerned bool) {
+// follow returns what an edit on the mainline made of the file, if it concerns the file. target is the branch's file
+// at the edit's path, or nil.
+func (f *file) follow(edit gitops.Edit, target *file) (v version, concerned bool) {
 	renamedByBranch := len(f.names) > 0 && f.tip.Exists()
 	switch {
-	case edit.RenamedFrom == f.current && onBranch && edit.Path != f.path && !renamedByBranch:
+	case edit.RenamedFrom == f.current && target != nil && target != f && target.tip.Exists() && !renamedByBranch:
 		return version{}, true // this is the branch's own rename, which is judged as a deletion here
 	case edit.RenamedFrom == f.current || edit.Path == f.current:
 	case edit.Path == f.path && edit.After.Exists() && (renamedByBranch || !f.newest().Exists()):

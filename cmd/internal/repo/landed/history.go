@@ -63,20 +63,30 @@ func (h history) mainline(ctx context.Context, head, base gitops.OID) (line []gi
 	return line, err
 }
 
-// edits runs the comparisons, without detecting renames. If paths are given, other paths may be left out.
-func (h history) edits(ctx context.Context, comparisons []gitops.Comparison, paths ...string) (map[gitops.OID][]gitops.Edit, error) {
-	if err := h.fetchTrees(ctx, comparisons); err != nil {
-		return nil, err
+// basesBeforeMerge returns the merge bases that a branch had before a merge commit landed it, and that commit. If no
+// merge commit did, it returns the present merge bases, which after a fast-forward is the tip itself.
+func (h history) basesBeforeMerge(ctx context.Context, q Question) (bases []gitops.OID, merge gitops.OID, err error) {
+	bases, err = h.MergeBases(ctx, q.Tip, q.Default)
+	if slices.Contains(bases, q.Tip) {
+		var line []gitops.Commit
+		line, err = h.mainline(ctx, q.Default, q.Tip)
+		if len(line) > 0 && line[0].Parents[0] != q.Tip {
+			merge = line[0].ID
+			bases, err = h.MergeBases(ctx, q.Tip, line[0].Parents[0])
+		}
 	}
-	return h.Edits(ctx, comparisons, paths)
+	if err == nil && len(bases) == 0 && h.Shallow {
+		err = errShallow
+	}
+	return bases, merge, err
 }
 
-// editsAndRenames is like edits, and also detects the renames of the given paths, or of all paths if there are none.
-// That reads whole files, so it is done only for the commits that removed such a path.
+// editsAndRenames runs the comparisons for the given paths, or for all paths if there are none. Detecting renames
+// reads whole files, so it is done only for the commits that removed such a path.
 func (h history) editsAndRenames(
 	ctx context.Context, comparisons []gitops.Comparison, paths map[string]bool,
 ) (map[gitops.OID][]gitops.Edit, error) {
-	edits, err := h.edits(ctx, comparisons, slices.Collect(maps.Keys(paths))...)
+	edits, err := h.Edits(ctx, comparisons, slices.Collect(maps.Keys(paths)))
 	if err != nil {
 		return nil, err
 	}
@@ -84,17 +94,8 @@ func (h history) editsAndRenames(
 	removals := slices.DeleteFunc(slices.Clone(comparisons), func(c gitops.Comparison) bool {
 		return !slices.ContainsFunc(edits[c.To], removes)
 	})
-	if h.project.Git.IsPartial() {
-		all, err := h.Edits(ctx, removals, nil)
-		var candidates []gitops.Entry
-		for _, e := range slices.Concat(slices.Collect(maps.Values(all))...) {
-			if e.Before.Exists() != e.After.Exists() {
-				candidates = append(candidates, e.Before, e.After)
-			}
-		}
-		if err = errors.Join(err, h.fetchBlobs(ctx, candidates)); err != nil {
-			return nil, err
-		}
+	if err := h.fetchRenameCandidates(ctx, removals); err != nil {
+		return nil, err
 	}
 	renamed, err := h.EditsAndRenames(ctx, removals)
 	maps.Copy(edits, renamed)

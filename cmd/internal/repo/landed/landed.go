@@ -85,28 +85,10 @@ func (h history) check(ctx context.Context, q Question, last verdict) (Answer, e
 			return landedBy(last.How, err)
 		}
 	}
-	if len(bases) == 0 {
-		return h.checkUnrelated(ctx, q)
+	if len(bases) == 0 { // with no merge base, nothing shows which side made a change, so every difference is missing
+		bases = []gitops.OID{q.Default}
 	}
 	return h.checkContent(ctx, q, bases)
-}
-
-// checkUnrelated handles a branch that has no merge base with the default branch. There is no way to know which
-// side made a change, so every difference counts as missing.
-func (h history) checkUnrelated(ctx context.Context, q Question) (Answer, error) {
-	if h.Shallow {
-		return Answer{}, errShallow
-	}
-	edits, err := h.edits(ctx, []gitops.Comparison{{From: q.Default, To: q.Tip}})
-	if err != nil || len(edits[q.Tip]) == 0 {
-		return landedBy(Content, err)
-	}
-	var answer Answer
-	for _, edit := range edits[q.Tip] {
-		answer.Missing = append(answer.Missing, edit.Path)
-	}
-	slices.Sort(answer.Missing)
-	return answer, nil
 }
 
 // landedBy returns a yes, unless there is an error.

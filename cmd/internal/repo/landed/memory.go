@@ -1,11 +1,9 @@
 package landed
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"fr/gitops"
@@ -15,7 +13,7 @@ import (
 const (
 	// rules is part of every key. Change it with any change that could turn a yes into a no, or a no into a yes.
 	rules = "1"
-	// maxVerdicts bounds the store. When it is full, the older half is deleted.
+	// maxVerdicts bounds the store. When it is full, it is emptied.
 	maxVerdicts = 2000
 )
 
@@ -65,22 +63,13 @@ func (m memory) recall() verdict {
 func (m memory) store(v verdict) {
 	v.Version = state.Version
 	data, err := json.Marshal(v)
+	if m == "" || err != nil {
+		return
+	}
 	dir := filepath.Dir(string(m))
-	if m == "" || cmp.Or(err, os.MkdirAll(dir, 0o700)) != nil || os.WriteFile(string(m), data, 0o600) != nil {
-		return
+	if entries, _ := os.ReadDir(dir); len(entries) >= maxVerdicts {
+		_ = os.RemoveAll(dir)
 	}
-	entries, _ := os.ReadDir(dir)
-	if len(entries) <= maxVerdicts {
-		return
-	}
-	written := map[string]int64{}
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			written[entry.Name()] = info.ModTime().UnixNano()
-		}
-	}
-	slices.SortFunc(entries, func(a, b os.DirEntry) int { return cmp.Compare(written[a.Name()], written[b.Name()]) })
-	for _, entry := range entries[:len(entries)/2] {
-		_ = os.Remove(filepath.Join(dir, entry.Name()))
-	}
+	_ = os.MkdirAll(dir, 0o700)
+	_ = os.WriteFile(string(m), data, 0o600)
 }

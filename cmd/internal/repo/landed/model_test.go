@@ -1,6 +1,7 @@
 package landed_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +43,17 @@ func (t modelTree) apply(from, to modelTree) modelTree {
 		}
 	}
 	return t
+}
+
+// replay applies a commit to t. It leaves out a change to a file whose index another file has taken since, because
+// git would not delete that other file.
+func (t modelTree) replay(d delta) modelTree {
+	for i, f := range t {
+		if f.exists() && f[birthCell] != d.from[i][birthCell] {
+			d.to[i] = d.from[i]
+		}
+	}
+	return t.apply(d.from, d.to)
 }
 
 // conflict reports whether git would need help to merge two trees that grew from t.
@@ -93,9 +105,15 @@ type stream struct {
 }
 
 func (s *stream) commit(tree modelTree, parents ...modelCommit) modelCommit {
+	return s.copyOf(0, tree, parents...)
+}
+
+// copyOf is like commit, and keeps the author date of the commit with that mark, if it is not 0, as a cherry-pick does.
+func (s *stream) copyOf(original int, tree modelTree, parents ...modelCommit) modelCommit {
 	s.marks++
-	fmt.Fprintf(&s.Builder, "commit refs/heads/any\nmark :%d\ncommitter Ada <ada@example.com> %d +0000\ndata 0\n",
-		s.marks, 1700000000+s.marks)
+	fmt.Fprintf(&s.Builder, "commit refs/heads/any\nmark :%d\nauthor Ada <ada@example.com> %d +0000\n",
+		s.marks, 1700000000+cmp.Or(original, s.marks))
+	fmt.Fprintf(&s.Builder, "committer Ada <ada@example.com> %d +0000\ndata 0\n", 1700000000+s.marks)
 	for i, parent := range parents {
 		fmt.Fprintf(&s.Builder, "%s :%d\n", []string{"from", "merge"}[i], parent.mark)
 	}

@@ -34,7 +34,10 @@ func HasOwnWork(ctx context.Context, p *repo.Project, branch string, base gitops
 		return false, err
 	}
 	commits = slices.DeleteFunc(commits, func(c gitops.Commit) bool { return len(c.Parents) > 1 })
-	edits, err := h.edits(ctx, withFirstParent(commits))
+	if err := h.fetchTrees(ctx, withFirstParent(commits)); err != nil {
+		return false, err
+	}
+	edits, err := h.Edits(ctx, withFirstParent(commits), nil)
 	if err != nil {
 		return false, err
 	}

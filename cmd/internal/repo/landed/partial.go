@@ -11,7 +11,7 @@ import (
 	"fr/gitops"
 )
 
-// fetchTrees fetches the trees that a partial clone lacks for the comparisons, in one batch.
+// fetchTrees fetches the trees that a partial clone lacks for the comparisons.
 func (h history) fetchTrees(ctx context.Context, comparisons []gitops.Comparison) error {
 	if len(comparisons) == 0 || !h.project.Git.IsPartial() {
 		return nil
@@ -21,13 +21,25 @@ func (h history) fetchTrees(ctx context.Context, comparisons []gitops.Comparison
 		commits = append(commits, c.To, cmp.Or(c.From, c.To))
 	}
 	missing, err := h.MissingTrees(ctx, commits)
-	if err != nil {
-		return err
-	}
-	return h.fetch(ctx, missing)
+	return cmp.Or(err, h.fetch(ctx, missing))
 }
 
-// fetchBlobs fetches the entries that a partial clone lacks, in one batch.
+// fetchRenameCandidates fetches the added and deleted files that a partial clone lacks for the comparisons.
+func (h history) fetchRenameCandidates(ctx context.Context, comparisons []gitops.Comparison) error {
+	if !h.project.Git.IsPartial() {
+		return nil
+	}
+	edits, err := h.Edits(ctx, comparisons, nil)
+	var candidates []gitops.Entry
+	for _, e := range slices.Concat(slices.Collect(maps.Values(edits))...) {
+		if e.Before.Exists() != e.After.Exists() {
+			candidates = append(candidates, e.Before, e.After)
+		}
+	}
+	return cmp.Or(err, h.fetchBlobs(ctx, candidates))
+}
+
+// fetchBlobs fetches the entries that a partial clone lacks.
 func (h history) fetchBlobs(ctx context.Context, entries []gitops.Entry) error {
 	if !h.project.Git.IsPartial() {
 		return nil
@@ -45,18 +57,18 @@ func (h history) fetchBlobs(ctx context.Context, entries []gitops.Entry) error {
 	return h.fetch(ctx, slices.Collect(maps.Keys(missing)))
 }
 
+// fetch asks origin for all the objects in one request.
 func (h history) fetch(ctx context.Context, ids []gitops.OID) error {
 	if len(ids) == 0 {
 		return nil
 	}
 	origin, err := h.project.Origin(ctx)
-	if origin != nil {
-		err = origin.FetchObjects(ctx, ids)
+	if origin == nil {
+		return cmp.Or(err, errors.New("this partial clone lacks files, and has no origin to fetch them from"))
 	}
-	if origin != nil && err == nil {
-		return nil
+	if err := origin.FetchObjects(ctx, ids); err != nil {
+		return refusal.New(refusal.Unfetchable, "this partial clone lacks files that could not be fetched:").Because(err).
+			Then("check the network, origin's URL and your login with `git fetch origin`, then run the command again")
 	}
-	return refusal.New(refusal.Unfetchable, "this partial clone lacks files that could not be fetched:").
-		Because(cmp.Or(err, errors.New("it has no origin"))).
-		Then("check the network, origin's URL and your login with `git fetch origin`, then run the command again")
+	return nil
 }

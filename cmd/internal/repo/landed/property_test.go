@@ -16,7 +16,7 @@ import (
 )
 
 func TestNeverAFalseLanded(t *testing.T) {
-	defaultFlags(t, map[string]string{"rapid.seed": "1", "rapid.checks": "250", "rapid.nofailfile": "true"})
+	defaultFlags(t, map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"})
 	parent := t.TempDir()
 	var notLanded, undecided, ancestors int
 	var clean, conflicted tally
@@ -39,8 +39,8 @@ func TestNeverAFalseLanded(t *testing.T) {
 	})
 	t.Logf("not landed: %d; coincident: %d; landed by ancestry: %d; without conflicts: %v; with conflicts: %v",
 		notLanded, undecided, ancestors, clean, conflicted)
-	// Always saying no would pass the property.
-	if clean.all >= 50 && clean.missed*10 > clean.all {
+	// Always saying no would pass the property. The seed is fixed, so the rate is the same in every run.
+	if clean.all >= 100 && clean.missed*100 >= clean.all {
 		t.Errorf("landings without conflicts: %v", clean)
 	}
 }

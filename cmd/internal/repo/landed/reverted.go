@@ -19,10 +19,11 @@ func Reverted(ctx context.Context, p *repo.Project, q Question) (paths []string,
 	}
 	defer h.Close()
 
-	bases, merge, err := h.basesBeforeLanding(ctx, q)
-	if err == nil && len(bases) == 0 && h.Shallow {
-		return nil, errShallow
-	} else if err != nil || len(bases) == 0 {
+	bases, merge, err := h.basesBeforeMerge(ctx, q)
+	if slices.Contains(bases, q.Tip) {
+		bases, err = h.basesBeforeFastForward(ctx, q.Tip)
+	}
+	if err != nil || len(bases) == 0 {
 		return nil, err
 	}
 	files, err := h.readFiles(ctx, q, bases, bases[0])
@@ -44,30 +45,15 @@ func Reverted(ctx context.Context, p *repo.Project, q Question) (paths []string,
 	return paths, err
 }
 
-// basesBeforeLanding returns the merge bases that the branch had before it landed, and the merge commit that landed
-// it, if one did.
-func (h history) basesBeforeLanding(ctx context.Context, q Question) (bases []gitops.OID, merge gitops.OID, err error) {
-	if bases, err = h.MergeBases(ctx, q.Tip, q.Default); err != nil || !slices.Contains(bases, q.Tip) {
-		return bases, "", err
-	}
-	line, err := h.mainline(ctx, q.Default, q.Tip)
-	if err != nil {
-		return nil, "", err
-	}
-	if len(line) > 0 && line[0].Parents[0] != q.Tip {
-		bases, err = h.MergeBases(ctx, q.Tip, line[0].Parents[0])
-		return bases, line[0].ID, err
-	}
-	tip, err := h.Commit(ctx, q.Tip)
-	if err == nil && len(tip.Parents) > 0 {
-		bases, err = h.basesBeforeFastForward(ctx, tip)
-	}
-	return bases, "", err
-}
-
 // basesBeforeFastForward finds where a fast-forwarded branch began. History does not show that, so it reads the
 // reflogs of the local branches at tip. If they don't show it either, only the tip counts as the branch's work.
-func (h history) basesBeforeFastForward(ctx context.Context, tip gitops.Commit) ([]gitops.OID, error) {
+func (h history) basesBeforeFastForward(ctx context.Context, id gitops.OID) ([]gitops.OID, error) {
+	tip, err := h.Commit(ctx, id)
+	if err == nil && len(tip.Parents) == 0 && h.Shallow {
+		return nil, errShallow
+	} else if err != nil || len(tip.Parents) == 0 {
+		return nil, err
+	}
 	branches, err := h.project.Git.Branches(ctx)
 	if err != nil {
 		return nil, err
@@ -106,7 +92,7 @@ func (f *file) reverted(c *comparer, merge gitops.OID) bool {
 		// change, which is empty once the branch has merged its own squash commit.
 		original, after := c.branchDiff(f.steps[0].from), c.branchDiff(s.to)
 		for _, change := range []diff{c.branchDiff(s.from).without(after), original.without(after)} {
-			if !s.merge && !slices.ContainsFunc(change, after.touches) && slices.ContainsFunc(change, original.touches) {
+			if !s.isMerge() && !slices.ContainsFunc(change, after.touches) && slices.ContainsFunc(change, original.touches) {
 				changes = append(changes, change)
 			}
 		}
@@ -117,7 +103,7 @@ func (f *file) reverted(c *comparer, merge gitops.OID) bool {
 	previous, landed := changes[0], len(changes[0]) == 0
 	for i, v := range append([]version{f.base}, f.versions...) {
 		d := c.diff(v)
-		if !landed && i > 0 && (f.commits[i-1] == merge || !slices.ContainsFunc(changes[0], d.touches)) {
+		if !landed && i > 0 && (f.commits[i-1].ID == merge || !slices.ContainsFunc(changes[0], d.touches)) {
 			// Add the change as it arrived, which a resolved conflict may have made different.
 			changes, landed = append(changes, previous.without(d)), true
 		}

@@ -27,7 +27,11 @@ type story struct {
 	serial     int
 }
 
-type delta struct{ from, to modelTree }
+// delta is what a commit changed. mark is set for a commit of the branch.
+type delta struct {
+	from, to modelTree
+	mark     int
+}
 
 type truth int
 
@@ -69,10 +73,10 @@ func tell(t *rapid.T) *story {
 	s.topic, s.agreed, s.mainTrees = s.main, root, []modelTree{root}
 	for range 1 + s.pick(2) {
 		s.editTopic()
-		s.some(5, s.editTopic, s.editTopic, s.editMain, s.editMain, s.revertTopic, s.revertMain, s.update)
+		s.some(5, s.editTopic, s.editTopic, s.editMain, s.editMain, s.revertTopic, s.revertMain, s.update, s.keepUp, s.reworkTopic)
 		s.one(s.squash, s.squash, s.squash, s.rebase, s.rebase, s.pickSome, s.merge, s.fastForward)
 	}
-	s.some(4, s.editMain, s.editMain, s.editMain, s.revertMain, s.editTopic, s.revertTopic, s.update)
+	s.some(4, s.editMain, s.editMain, s.reworkLanded, s.reworkLanded, s.revertMain, s.editTopic, s.revertTopic, s.update)
 	return s
 }
 
@@ -145,23 +149,50 @@ func (s *story) reverted(tree modelTree, past []delta) modelTree {
 	return tree.apply(d.to, d.from)
 }
 
+// reworked rewrites a line that a recent one of the past commits changed, if there is one.
+func (s *story) reworked(tree modelTree, past []delta) modelTree {
+	if len(past) == 0 {
+		return s.edited(tree)
+	}
+	d := past[len(past)-1-s.pick(min(3, len(past)))]
+	for i, f := range tree {
+		for cell := firstLine; cell < cells; cell++ {
+			if f.exists() && d.from[i][cell] != d.to[i][cell] {
+				tree[i][cell] = s.unique("line %d\n")
+				return tree
+			}
+		}
+	}
+	return s.edited(tree)
+}
+
+func (s *story) reworkTopic()  { s.commitTopic("rework", s.reworked(s.topic.tree, s.onTopic)) }
+func (s *story) reworkLanded() { s.commitMain("rework", s.reworked(s.main.tree, s.onTopic)) }
+
+// keepUp merges main into the branch two or three times, while main keeps rewriting its own lines.
+func (s *story) keepUp() {
+	for range 2 + s.pick(2) {
+		s.commitMain("rework", s.reworked(s.main.tree, s.onMain))
+		s.updateBy(true)
+		s.some(1, s.editTopic)
+	}
+}
+
 func (s *story) editMain()    { s.commitMain("edit", s.edited(s.main.tree)) }
 func (s *story) revertMain()  { s.commitMain("revert", s.reverted(s.main.tree, s.onMain)) }
 func (s *story) editTopic()   { s.commitTopic("edit", s.edited(s.topic.tree)) }
 func (s *story) revertTopic() { s.commitTopic("revert", s.reverted(s.topic.tree, s.onTopic)) }
 
-func (s *story) commitMain(why string, tree modelTree, merged ...modelCommit) {
-	s.moveMain(why, s.out.commit(tree, append([]modelCommit{s.main}, merged...)...))
-}
+func (s *story) commitMain(why string, tree modelTree) { s.moveMain(why, s.out.commit(tree, s.main)) }
 
 func (s *story) moveMain(why string, to modelCommit) {
-	d := delta{s.main.tree, to.tree}
+	d := delta{from: s.main.tree, to: to.tree}
 	s.t.Logf("main: %s%v", why, d)
 	s.main, s.onMain, s.mainTrees = to, append(s.onMain, d), append(s.mainTrees, to.tree)
 }
 
 func (s *story) commitTopic(why string, tree modelTree) {
-	d := delta{s.topic.tree, tree}
+	d := delta{s.topic.tree, tree, s.out.marks + 1}
 	s.t.Logf("topic: %s%v", why, d)
 	s.topic, s.onTopic, s.pending = s.out.commit(tree, s.topic), append(s.onTopic, d), append(s.pending, d)
 }
@@ -177,25 +208,26 @@ func (s *story) agree(tree modelTree) {
 	s.agreed = tree
 }
 
-func (s *story) deliver(how string, tree modelTree, merged ...modelCommit) {
+// deliver gives main the branch as tree has it. original is the mark of the commit that is picked, or 0.
+func (s *story) deliver(how string, original int, tree modelTree, merged ...modelCommit) {
 	s.conflicted = s.conflicted || s.agreed.conflict(s.main.tree, tree)
-	s.commitMain(how, s.main.tree.apply(s.agreed, tree), merged...)
+	s.moveMain(how, s.out.copyOf(original, s.main.tree.apply(s.agreed, tree), append([]modelCommit{s.main}, merged...)...))
 	s.agree(tree)
 }
 
 func (s *story) squash() {
-	s.deliver("squash", s.topic.tree)
+	s.deliver("squash", 0, s.topic.tree)
 	s.pending = nil
 }
 
 func (s *story) merge() {
-	s.deliver("merge", s.topic.tree, s.topic)
+	s.deliver("merge", 0, s.topic.tree, s.topic)
 	s.pending = nil
 }
 
 func (s *story) rebase() {
 	for _, d := range s.pending {
-		s.deliver("rebase", s.agreed.apply(d.from, d.to))
+		s.deliver("rebase", d.mark, s.agreed.replay(d))
 	}
 	s.pending = nil
 	if s.agreed != s.topic.tree { // what a merge resolved, or a pick put out of order
@@ -211,7 +243,7 @@ func (s *story) pickSome() {
 			left = append(left, d)
 			continue
 		}
-		s.deliver("pick", s.agreed.apply(d.from, d.to))
+		s.deliver("pick", d.mark, s.agreed.replay(d))
 		s.some(1, s.editMain)
 	}
 	s.pending = left
@@ -224,16 +256,18 @@ func (s *story) fastForward() {
 	s.pending = nil
 }
 
-// update brings main into the branch by a merge or a rebase. Either side may win the conflicts.
-func (s *story) update() {
+func (s *story) update() { s.updateBy(s.pick(2) == 0) }
+
+// updateBy brings main into the branch by a merge or a rebase. Either side may win the conflicts.
+func (s *story) updateBy(merge bool) {
 	tree := s.main.tree.apply(s.agreed, s.topic.tree)
 	if s.pick(3) == 2 {
 		tree = s.topic.tree.apply(s.agreed, s.main.tree)
 	}
 	s.conflicted = s.conflicted || s.agreed.conflict(s.main.tree, s.topic.tree)
 	s.agree(s.main.tree)
-	if s.pick(2) == 0 {
-		s.t.Logf("topic: merge main%v", delta{s.topic.tree, tree})
+	if merge {
+		s.t.Logf("topic: merge main%v", delta{from: s.topic.tree, to: tree})
 		s.topic = s.out.commit(tree, s.topic, s.main)
 		return
 	}

@@ -43,17 +43,6 @@ func TestShallowCloneWithTheBaseIsChecked(t *testing.T) {
 	f.expect(t, f.question(t), missing("a"))
 }
 
-func TestPartialClone(t *testing.T) {
-	t.Run("needs no content when main had an identical file", func(t *testing.T) {
-		f := build(t, `edit a 5 five; squash; edit a five V`).clone(t, "--filter=blob:none")
-		f.expect(t, f.question(t), landedAs(landed.Content))
-	})
-	t.Run("is unknown when a merge needs content", func(t *testing.T) {
-		f := build(t, `edit a 5 five; on main; edit a 10 ten; squash`).clone(t, "--filter=blob:none")
-		f.expectUnknown(t, f.question(t), "not found")
-	})
-}
-
 func TestLostObjectIsUnknown(t *testing.T) {
 	for _, object := range []string{"topic", "topic~", "topic^{tree}", "topic:a", "main~", "main^{tree}", "main:a"} {
 		t.Run(object, func(t *testing.T) {
