@@ -30,7 +30,7 @@ func (h *History) OpenBlobs(ctx context.Context) (*BlobReader, error) {
 	return &BlobReader{requests: requests, answers: answers, buffered: bufio.NewReaderSize(answers, 64<<10)}, nil
 }
 
-// Text returns a blob's content. isText is false if git would call the blob binary, or if it is longer than limit.
+// Text returns a blob's content. isText is false if the blob holds a NUL, or is longer than limit.
 func (b *BlobReader) Text(id OID, limit int64) (text string, isText bool, err error) {
 	_, _ = fmt.Fprintln(b.requests, id) // if git has ended, the read says why
 	header, err := b.buffered.ReadString('\n')
@@ -50,9 +50,8 @@ func (b *BlobReader) Text(id OID, limit int64) (text string, isText bool, err er
 	if _, err := io.CopyN(&content, b.buffered, size+1); err != nil {
 		return "", false, fmt.Errorf("read blob %s: %w", id, err)
 	}
-	const inspected = 8000 // git looks this far for a NUL
 	text = content.String()[:size]
-	return text, !strings.Contains(text[:min(size, inspected)], "\x00"), nil
+	return text, !strings.Contains(text, "\x00"), nil
 }
 
 // Close ends the git process, and waits for it.

@@ -70,6 +70,17 @@ func TestCheck(t *testing.T) {
 		{"picks out of order", `edit a 5 five; edit a five V; advance; git cherry-pick -Xtheirs topic topic~`, missing("a")},
 		{"a commit and its revert landed, then main made it again", `edit a 5 five; undo; advance; replay; undo`, content},
 		{"landed again after a revert, then taken back", `edit a 5 five; squash; undo; undo; on topic; undo`, missing("a")},
+		{
+			"a draft reworded on the way in, then taken back",
+			`edit a 5 five; insert a 15 debug; on main; git checkout topic a; edit a debug DEBUG; on topic; drop a debug`,
+			missing("a"),
+		},
+		{
+			"a draft in another file reworded on the way in, then taken back",
+			`edit a 5 five; insert b 105 debug; on main; git checkout topic a b; edit b debug DEBUG; on topic; drop b debug`,
+			missing("b"),
+		},
+		{"a draft taken back, a squash, then its line edited", `edit a 5 five; insert b 105 x; undo; squash; edit b 105 y`, content},
 		{"a deleted line that main only edited", `drop a 5; on main; edit a 5 five`, missing("a")},
 		{"the same line added elsewhere", `insert a 5 x; on main; insert a 15 x`, missing("a")},
 		{

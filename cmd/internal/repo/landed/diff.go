@@ -71,7 +71,7 @@ func newDiffer(tip []string) differ {
 // change is a hunk that a commit made, with those of its lines that neither the tip nor the commit's parent has.
 type change struct {
 	hunk
-	added []string
+	added map[string]bool
 }
 
 // changes returns what a commit did, other than come closer to the tip.
@@ -83,10 +83,13 @@ func (d differ) changes(before, after diff) (changes []change) {
 		}
 	}
 	for _, h := range after.without(before) {
-		changes = append(changes, change{h, slices.DeleteFunc(slices.Collect(strings.Lines(h.text)), func(line string) bool {
-			_, inTip := d.index[line]
-			return inTip || old[line]
-		})})
+		added := map[string]bool{}
+		for line := range strings.Lines(h.text) {
+			if _, inTip := d.index[line]; !inTip && !old[line] {
+				added[line] = true
+			}
+		}
+		changes = append(changes, change{h, added})
 	}
 	return changes
 }
@@ -114,7 +117,7 @@ func (d differ) compare(lines []string) (result diff) {
 		}
 		// The stretch after the first anchor is also the one before the second, unless the version has moved lines.
 		from, to := twin[start], twin[end]-1
-		after, beforeStart := lines[from:from+max(0, slices.Index(isAnchor[from:], true))], to
+		after, beforeStart := lines[from:from+slices.Index(isAnchor[from:], true)], to
 		for !isAnchor[beforeStart-1] {
 			beforeStart--
 		}
@@ -140,6 +143,6 @@ func trim(offset int, ours, after, before []string) hunk {
 	ourEnd, theirEnd := len(ours)-tail, max(0, len(after)-tail)
 	return hunk{
 		first: place(2 * (offset + min(head, ourEnd))), last: place(2 * (offset + max(head, ourEnd))),
-		text: strings.Clone(strings.Join(after[min(head, theirEnd):max(head, theirEnd)], "")),
+		text: strings.Clone(strings.Join(after[min(head, theirEnd):max(head, theirEnd)], "")), // a clone lets the blob be freed
 	}
 }

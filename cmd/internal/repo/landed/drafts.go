@@ -2,7 +2,6 @@ package landed
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"fr/gitops"
@@ -44,17 +43,23 @@ func (f *file) drafts(c *comparer) (drafts []*draft) {
 	return drafts
 }
 
-// resembles reports whether a change that a mainline commit made may be the draft's arrival. For a draft that was taken
-// back, any likeness counts, because overlooking it would give a false "landed". Any other draft can follow the
-// tip's lines only if its commit was picked out of order.
-func (d *draft) resembles(c change, commit gitops.Commit) bool {
-	switch {
-	case c.last < d.first || d.last < c.first:
+// resembles reports whether a change that a mainline commit made may be the draft's arrival. delivers is set if that
+// commit brought other work of the branch.
+func (d *draft) resembles(c change, commit gitops.Commit, delivers bool) bool {
+	if c.last < d.first || d.last < c.first {
 		return false
-	case !d.takenBack:
-		return commit.Authorship == d.commit.Authorship
-	case len(d.added) > 0:
-		return slices.ContainsFunc(c.added, func(line string) bool { return slices.Contains(d.added, line) })
 	}
-	return !slices.ContainsFunc(c.added, func(line string) bool { return !strings.Contains(d.text, line) })
+	if !d.takenBack { // such a draft can follow the tip's lines only if its commit was picked out of order
+		return commit.Authorship == d.commit.Authorship
+	}
+	// Overlooking this draft would give a false "landed", so any likeness counts: a line that it added, or for a draft
+	// that added none, no other new line. A commit that delivers may also have reworded it on the way in.
+	unlike := len(d.added) > 0
+	for line := range c.added {
+		if d.added[line] || delivers {
+			return true
+		}
+		unlike = unlike || !strings.Contains(d.text, line)
+	}
+	return !unlike
 }
