@@ -16,7 +16,8 @@ func init() { suites["landed"] = benchLanded }
 
 // benchLanded measures the landed check on two histories that take many comparisons, and then a repeated sweep.
 func benchLanded(b *bed) {
-	source, lock := numbered(6000, "\tvalue%d := compute(input, options)\n"), numbered(10000, "package-%05d 1.0.0 sha512-0123456789abcdef01234567\n")
+	source := numbered(6000, "\tvalue%d := compute(input, options)\n")
+	lock := numbered(10000, "package-%05d 1.0.0 sha512-0123456789abcdef01234567\n")
 	b.repo("app", 5000, map[string]string{"source.go": strings.Join(source, ""), "packages.lock": strings.Join(lock, "")})
 	start := b.run("git", "rev-parse", "HEAD")
 	names := []string{"reworked", "locked", "open1", "open2", "open3", "open4", "landed1", "landed2", "landed3", "landed4"}

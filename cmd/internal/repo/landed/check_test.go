@@ -67,6 +67,11 @@ func TestCheck(t *testing.T) {
 			landedAs(landed.Patches),
 		},
 		{"rebase, then its last commit reverted", `edit a 5 five; edit a five V; advance; replay; undo`, content},
+		{
+			"a later edit with a draft's author, date and subject",
+			`edit a 5 five; edit a five V; squash; edit a V later; git commit -q --amend -C topic~`,
+			content,
+		},
 		{"picks out of order", `edit a 5 five; edit a five V; advance; git cherry-pick -Xtheirs topic topic~`, missing("a")},
 		{"a commit and its revert landed, then main made it again", `edit a 5 five; undo; advance; replay; undo`, content},
 		{"landed again after a revert, then taken back", `edit a 5 five; squash; undo; undo; on topic; undo`, missing("a")},

@@ -49,10 +49,11 @@ func (d *draft) resembles(c change, commit gitops.Commit, delivers bool) bool {
 	if c.last < d.first || d.last < c.first {
 		return false
 	}
-	if !d.takenBack { // such a draft can follow the tip's lines only if its commit was picked out of order
-		return commit.Authorship == d.commit.Authorship
+	// A draft that was only rewritten can follow the tip's lines only if its own commit was picked out of order.
+	if !d.takenBack && commit.Authorship != d.commit.Authorship {
+		return false
 	}
-	// Overlooking this draft would give a false "landed", so any likeness counts: a line that it added, or for a draft
+	// Overlooking a draft would give a false "landed", so any likeness counts: a line that it added, or for a draft
 	// that added none, no other new line. A commit that delivers may also have reworded it on the way in.
 	unlike := len(d.added) > 0
 	for line := range c.added {

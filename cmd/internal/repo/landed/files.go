@@ -163,11 +163,15 @@ func (h history) readEnds(ctx context.Context, files fileSet, net []gitops.Compa
 	for path, f := range unchanged {
 		f.base, f.tip = versionAt(path, entries[path]), versionAt(path, entries[path])
 	}
+	// A file that the branch renamed starts from what the merge base has under an earlier name.
 	for _, f := range files {
 		f.current = f.path
 		for _, name := range f.names {
 			if old := files[name]; old != nil && f.tip.Exists() && !f.base.Exists() {
-				f.base, f.current = old.base, cmp.Or(old.base.path, name)
+				f.current = name
+				if old.base.path == name {
+					f.base = old.base
+				}
 			}
 		}
 	}
