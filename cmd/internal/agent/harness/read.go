@@ -16,26 +16,38 @@ import (
 const MaxEventSize = 64 << 20
 
 // Read decodes one JSON object into the struct T. It returns as soon as the object is complete, without waiting for the
-// input to end, and fails after timeout. A field whose JSON value has the wrong type is left zero.
+// input to end, and fails if nothing arrives for timeout. A field whose JSON value has the wrong type is left zero.
 func Read[T any](ctx context.Context, in io.Reader, timeout time.Duration) (T, error) {
 	type result struct {
 		event T
 		err   error
 	}
 	done := make(chan result, 1)
+	silence := time.NewTimer(timeout)
 	go func() {
-		event, err := decode[T](in)
+		event, err := decode[T](io.TeeReader(in, resetter{silence, timeout}))
 		done <- result{event, err}
 	}()
 	var none T
 	select {
 	case r := <-done:
 		return r.event, r.err
-	case <-time.After(timeout):
+	case <-silence.C:
 		return none, fmt.Errorf("no complete event arrived on stdin within %s", timeout)
 	case <-ctx.Done():
 		return none, context.Cause(ctx)
 	}
+}
+
+// resetter restarts a timer at each write.
+type resetter struct {
+	timer  *time.Timer
+	length time.Duration
+}
+
+func (r resetter) Write(data []byte) (int, error) {
+	r.timer.Reset(r.length)
+	return len(data), nil
 }
 
 func decode[T any](in io.Reader) (event T, err error) {

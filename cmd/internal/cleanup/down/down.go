@@ -44,6 +44,7 @@ func Preview(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup
 	if err != nil {
 		return Plan{}, err
 	}
+	r.swept = options.Unattended
 	if r.held, err = w.Runtime().InUse(); err != nil {
 		return Plan{}, err
 	}

@@ -28,6 +28,10 @@ func fakeHost(t *testing.T) (host Host, in func(name string) Exposure) {
 
 func TestCheckRefusesCredentialsUnlessAllowed(t *testing.T) {
 	host, in := fakeHost(t)
+	for _, name := range []string{"GH_TOKEN", "GITLAB_TOKEN", "GITHUB_TOKEN", "NPM_TOKEN"} {
+		t.Setenv(name, "made-up")
+	}
+	t.Setenv("GITEA_TOKEN", "")
 	asked := func(tree files) Exposure {
 		root := t.TempDir()
 		tree.writeTo(t, root)
@@ -47,6 +51,7 @@ func TestCheckRefusesCredentialsUnlessAllowed(t *testing.T) {
 		"base checkout":         {in("app"), config.HostState},
 		"other secrets":         {in("config/secrets/app/admin.env"), config.HostState},
 		"ordinary variable":     {asked(image(`"remoteEnv": {"A": "${localEnv:NPM_TOKEN}"}`)), ""},
+		"unset token":           {asked(image(`"remoteEnv": {"A": "${localEnv:GITEA_TOKEN}"}`)), ""},
 		"token on the host":     {asked(initializing(`"echo ${localEnv:GH_TOKEN}"`)), ""},
 		"token":                 {asked(image(`"containerEnv": {"A": "${", "B": "${localEnv:GH_TOKEN}"}`)), config.ForgeLogin},
 		"token in runArgs":      {asked(image(`"runArgs": ["-e", "GITLAB_TOKEN"]`)), config.ForgeLogin},
