@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sourcegraph/conc/pool"
@@ -114,12 +115,30 @@ func (c Container) observeAsUser(ctx context.Context, saved containerState, root
 	login := root
 	login.User = c.variables(saved).Expand(remote.User)
 	output, err = login.Script(ctx, checkScript, saved.Root)
+	if uid, found := unmappedUser(output); err == nil && found && saved.Phase == creating {
+		if err := grantAccess(c.Worktree.Dir, uid); err != nil { // the second look reports the outcome
+			c.Project.Log.Tracef("give %s access to the worktree: %v", login.User, err)
+		}
+		output, err = login.Script(ctx, checkScript, saved.Root)
+	}
 	// Git before 2.38 does not take this setting from the environment, and a profile's own GIT_CONFIG_COUNT replaces fr's.
 	if err == nil && strings.Contains(output, "safe.directory") {
 		_, _ = root.Script(ctx, `git config --system --add safe.directory '*'`) // the second look shows whether it worked
 		output, err = login.Script(ctx, checkScript, saved.Root)
 	}
 	return login.User, output, err
+}
+
+// unmappedUser returns the id of a user whom checkScript found unable to write, if it is not root and means the same user on the host.
+func unmappedUser(output string) (uint32, bool) {
+	own, _ := os.ReadFile("/proc/self/uid_map") // without it, no id is known to mean the same
+	for line := range strings.Lines(output) {
+		if words := strings.Fields(line); len(words) > 2 && finding(words[0]) == unwritable {
+			uid, err := strconv.ParseUint(words[1], 10, 32)
+			return uint32(uid), err == nil && uid != 0 && slices.Equal(words[2:], strings.Fields(string(own)))
+		}
+	}
+	return 0, false
 }
 
 // otherNames returns the paths that lead to the worktree in the container, besides its real one there: its path on the host, and those of
