@@ -44,7 +44,8 @@ type Container struct {
 	// Profile is the name of the profile that the container is created from.
 	Profile string
 	Owner   Owner
-	// Inherits counts the containers that the devcontainer CLI labelled with the worktree's path as the workspace's. Older tools made those.
+	// Inherits counts the containers that the devcontainer CLI labelled with the worktree's path as the workspace's.
+	// Older tools made those.
 	Inherits bool
 
 	// engineErr says why the container's engine is unknown.

@@ -12,7 +12,8 @@ import (
 // On a rootless engine the operator is root in the container, so the worktree belongs to root there. Podman can map the operator to the
 // container's user instead, and Docker can't.
 
-// keepOperatorID asks a rootless Podman for that mapping, if the primary service needs it. For a single container the devcontainer CLI does.
+// keepOperatorID asks a rootless Podman for that mapping, if the primary service needs it. For a single container the devcontainer
+// CLI does that.
 func (f *composeFormat) keepOperatorID(ctx context.Context, builder *image.Builder, name string) error {
 	engine, service := f.Project.Engine, f.services()[f.profile.Config.Service]
 	if !engine.IsPodman() || service["userns_mode"] != nil {
@@ -43,7 +44,8 @@ func (c Container) refuseOnRootlessDocker(ctx context.Context, user string) *ref
 	if rootless, _ := c.Project.Engine.IsRootless(ctx); !rootless { // if that is unknown, the general advice is given
 		return nil
 	}
-	return refusal.New(refusal.BadMounts, "the user %s can't write to the worktree, because rootless Docker gives your files to root", user).
-		Then(`set "remoteUser": "root" in profile %s, which is you on the host, and run `+"`%s`; or run `%s`, and use Podman or rootful Docker",
-			c.Profile, c.Owner.Remedy(Rebuild), c.Owner.Remedy(Down))
+	const cure = "set \"remoteUser\": \"root\" in profile %s, which is you on the host, and run `%s`; " +
+		"or run `%s`, and use Podman or rootful Docker"
+	return refusal.New(refusal.BadMounts, "the user %s can't write to the worktree, because rootless Docker shows it as root's", user).
+		Then(cure, c.Profile, c.Owner.Remedy(Rebuild), c.Owner.Remedy(Down))
 }

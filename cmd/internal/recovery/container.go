@@ -31,7 +31,8 @@ func chooseProfile(ctx context.Context, p *repo.Project, dir, requested string) 
 }
 
 func (r *recovery) container() container.Container {
-	return container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile, Owner: containerOwner{r}}.OnOwnEngine()
+	ctr := container.Container{Project: r.Project, Worktree: r.managedWorktree(), Profile: r.Profile, Owner: containerOwner{r}}
+	return ctr.OnOwnEngine()
 }
 
 // containerOwner presents a recovery in its container's messages.
