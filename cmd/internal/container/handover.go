@@ -103,7 +103,9 @@ func (c Container) chownInContainer(ctx context.Context, saved containerState, s
 	for names := range slices.Chunk(found, perCall) {
 		script += `chown -h "$1" ` + runner.Join(names...) + " 2>/dev/null\n" // a file may have been deleted meanwhile
 	}
-	_, err = c.login(saved).Script(ctx, script+"true", operatorIDs())
+	// To git's plumbing, a file with a new owner looks edited until the index is refreshed.
+	script += `git -C "$2" update-index -q --refresh >/dev/null 2>&1; true`
+	_, err = c.login(saved).Script(ctx, script, operatorIDs(), saved.Root)
 	return err
 }
 
