@@ -5,6 +5,30 @@ registry=localhost:5000
 
 need_registry() {
 	from_debian registry docker-registry || missing "A registry" "It is unpacked from Debian's docker-registry package."
+	if [ "$engine" = "$debian_engine" ]; then need_debian_image; fi
+}
+
+# One engine gets a real Debian with git and PostgreSQL. Making it takes minutes, so its files are kept.
+debian_engine=docker20
+debian_archive=$tools/debian/image.tar
+
+need_debian_image() {
+	[ ! -e "$debian_archive" ] || return 0
+	from_debian debootstrap debootstrap || missing "debootstrap" "It is unpacked from Debian's package."
+	local files=$tools/debian/image
+	say "making a Debian image in .tools/"
+	rm -rf "$files"
+	# The namespaces end its mounts, and any server that a package starts.
+	DEBOOTSTRAP_DIR=$tools/debian/debootstrap/usr/share/debootstrap unshare --mount --pid --fork --mount-proc \
+		debootstrap --variant=minbase --include=git,postgresql bookworm "$files" "$(debian_mirror)" >"$files.log" 2>&1 || {
+		tail "$files.log" >&2
+		return 1
+	}
+	chroot "$files" useradd --create-home --shell /bin/bash dev
+	tar -C "$files" --exclude=./var/cache/apt --exclude=./var/lib/apt --exclude=./usr/share/doc --exclude=./usr/share/locale \
+		--exclude='./dev/*' -cf "$debian_archive.part" .
+	mv "$debian_archive.part" "$debian_archive"
+	rm -rf "$files" "$files.log"
 }
 
 registry_start() {
@@ -30,6 +54,7 @@ registry_add() {
 registry_fill() {
 	base_archive "$bed/base.tar"
 	registry_add fr/base:1 "${base_settings[@]}" <"$bed/base.tar"
+	if [ "$engine" = "$debian_engine" ]; then registry_add fr/debian:1 'ENV PATH=/usr/local/bin:/usr/bin:/bin' <"$debian_archive"; fi
 	quiet_devcontainer "$bed"
 	HOME=$bed TMPDIR=$bed devcontainer features publish "$project/integration/testdata/features" \
 		--registry "$registry" --namespace fr/features >"$bed/features.log" 2>&1 || {
