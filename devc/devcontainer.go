@@ -12,6 +12,7 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/runner"
@@ -31,8 +32,10 @@ type CLI struct {
 	Scratch string
 	// ImageLabels are added to each image that the CLI builds.
 	ImageLabels []Label
-	Env         runner.Environ
-	Log         io.Writer
+	// BuildOptions are added to each `docker build` that the CLI runs.
+	BuildOptions []string
+	Env          runner.Environ
+	Log          io.Writer
 }
 
 // Build builds the image of a configuration, with its features.
@@ -62,7 +65,7 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	if err := errors.Join(os.WriteFile(script, dockerScript, 0o700), os.WriteFile(compose, composeScript, 0o700)); err != nil {
 		return "", fmt.Errorf("write the wrapper scripts for the devcontainer CLI: %w", err)
 	}
-	var buildOptions []string
+	buildOptions := slices.Clone(c.BuildOptions)
 	for _, label := range c.ImageLabels {
 		buildOptions = append(buildOptions, "--label", label.String())
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	Offline bool
 	// Retry is the command that a refusal tells the operator to run with --yes.
 	Retry string
+	// refresh builds the images again, with the cache, in case a tag has moved.
+	refresh bool
 }
 
 // resolveProfile reads the profile from the worktree, or from the base checkout if the branch lacks it.
@@ -83,7 +85,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return err
 	}
 	defer discard()
-	if err := p.prepare(ctx, consent, options.NoCache); err != nil {
+	if err := p.prepare(ctx, consent, options); err != nil {
 		return err
 	}
 	if err := errors.Join(c.saveState(&p.state, creating), p.writeOverride()); err != nil {
@@ -127,7 +129,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 
 // prepare does every step that does not touch the old container: it sets up secrets and git, runs initializeCommand,
 // builds and checks the images, leases ports, and renders the configuration.
-func (p *plan) prepare(ctx context.Context, consent approval.Approval, noCache bool) error {
+func (p *plan) prepare(ctx context.Context, consent approval.Approval, options Options) error {
 	if p.profile.FromBase {
 		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
@@ -158,7 +160,7 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, noCache b
 	}
 	builder := &image.Builder{
 		Store: p.images(), WorkspaceID: p.Worktree.ID(), Log: p.Project.Log,
-		Scratch: p.scratch, Env: gitops.Environ(), NoCache: noCache, Masks: values.Masks(),
+		Scratch: p.scratch, Env: gitops.Environ(), NoCache: options.NoCache, Refresh: options.refresh, Masks: values.Masks(),
 	}
 	name, err := format.build(ctx, builder)
 	if err != nil {

@@ -167,6 +167,7 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 	}
 	main := f.services()[f.profile.Config.Service]
 	f.pullOptions = pullOptionsOf(main)
+	builder.PlatformOptions = f.pullOptions
 	return builder.ForProfile(ctx, f.profile, f.vars, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
 }
 

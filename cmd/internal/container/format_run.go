@@ -101,6 +101,7 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 }
 
 func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
+	builder.PlatformOptions = f.pullOptions
 	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
 }
 

@@ -75,6 +75,7 @@ func (c Container) Rebuild(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	options.refresh = true
 	return c.warnIfExited(ctx, c.create(ctx, group, options))
 }
 

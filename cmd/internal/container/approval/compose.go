@@ -69,7 +69,7 @@ func (s *survey) dotenv(ctx context.Context, file string, affectsHost bool) {
 	if _, found := s.source.Digest(ctx, file); !found {
 		return
 	}
-	s.envFile(ctx, file)
+	s.composeEnvFile(ctx, file)
 	if affectsHost {
 		s.addDigest(ctx, file, file+" fills in variables")
 	}
@@ -113,7 +113,7 @@ func (s *survey) service(ctx context.Context, prefix, dir string, service devc.O
 	s.addComposeMembers(prefix, service, containedService)
 	s.addBareNames(prefix+"environment", service["environment"])
 	for _, file := range pathsIn(service["env_file"], "path") {
-		s.envFile(ctx, composePath(dir, file))
+		s.composeEnvFile(ctx, composePath(dir, file))
 	}
 	if file := devc.Get[string](devc.Get[devc.Object](service, "extends"), "file"); file != "" {
 		s.compose(ctx, composePath(dir, file), path.Dir(composePath(dir, file)))

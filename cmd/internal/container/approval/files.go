@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/compose-spec/compose-go/v2/dotenv"
 )
 
 func (s *survey) skips(name string) bool { return s.skip != nil && s.skip(name) }
@@ -62,27 +64,32 @@ func (s *survey) danglingLink(name string) string {
 	return ""
 }
 
-// envFile adds the variables that an env-file would take from the host.
-func (s *survey) envFile(ctx context.Context, name string) {
-	// envStatement matches a comment, a bare name or an assignment as Compose reads
-	// them: a quoted value may span lines, and another statement may follow it.
-	envStatement := regexp.MustCompile(`(?s)#[^\n]*|(?:export\s+)?([^\s=:]+)[ \t]*` +
-		`([=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\n]*))?`)
+// envFile adds the variables that an env-file would take from the host, as Docker or Compose reads it. It reports whether
+// those are sure to be all that Compose would take.
+func (s *survey) envFile(ctx context.Context, name string) (complete bool) {
 	if strings.HasPrefix(name, "/") || strings.Contains(name, "$") || s.skips(name) { // the branch does not control these files
-		return
+		return true
 	}
 	text := s.read(ctx, name)
 	var imported []string
 	for line := range strings.Lines(text) { // Docker reads line by line, and ignores quotes
 		imported = append(imported, strings.TrimSpace(line))
 	}
-	for _, match := range envStatement.FindAllStringSubmatch(text, -1) {
-		if match[2] == "" {
-			imported = append(imported, match[1])
-		}
-		imported = append(imported, interpolated(match[2])...)
-	}
+	// Compose looks up the B of ${A:-$B} only on a host that lacks A. Without the operators, it looks up every variable.
+	operator := regexp.MustCompile(`(\$\{\w+):?[-+?]`)
+	_, err := dotenv.UnmarshalWithLookup(operator.ReplaceAllString(text, "$1}")+"\n", func(variable string) (string, bool) {
+		imported = append(imported, variable)
+		return "", true
+	})
 	s.addHostVariables(name, imported)
+	return err == nil && !strings.Contains(text, `\0`) // an octal escape could spell an operator
+}
+
+// composeEnvFile surveys an env-file that Compose reads.
+func (s *survey) composeEnvFile(ctx context.Context, name string) {
+	if !s.envFile(ctx, name) {
+		s.addDigest(ctx, name, name+" could not be examined")
+	}
 }
 
 // addHostVariables adds each word that is a valid variable name as a variable that name takes from the host.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"fr/cmd/internal/ui"
@@ -52,6 +53,11 @@ type Builder struct {
 	Env     runner.Environ
 	// NoCache builds images again even if they exist, without Docker's build cache.
 	NoCache bool
+	// Refresh builds images again even if they exist, with Docker's build cache. The build then looks up the tags of
+	// features, and of the images that the engine does not hold, which may have moved.
+	Refresh bool
+	// PlatformOptions holds the --platform option for pulling and building the profile's image, if it needs one.
+	PlatformOptions []string
 	// Masks holds the texts to hide in logs.
 	Masks []string
 
@@ -82,28 +88,37 @@ func (b *Builder) PullIfMissing(ctx context.Context, name string, pullOptions ..
 // buildIfMissing returns the name of the image with the given inputs, and calls build unless the image exists. An image
 // whose inputs are incomplete belongs to this workspace alone, and is always built.
 func (b *Builder) buildIfMissing(ctx context.Context, subject string, in *inputs, build buildFunc) (string, error) {
+	in.addText(os.Getenv("DOCKER_DEFAULT_PLATFORM"))
 	tag := in.tag()
-	name, labels := sharedRepository(b.Home)+":"+tag, []devc.Label{HomeLabel(b.Home)}
-	if in.incomplete {
-		name, labels = OwnName(b.WorkspaceID, tag), OwnLabels(b.Home, b.WorkspaceID)
-	} else {
-		// The lock makes workspaces that start at the same time share one build.
-		lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Log.Noticef("waiting for another fr to build %s", subject) })
-		if err != nil {
-			return "", err
-		}
-		defer lock.Release()
-		b.Used = append(b.Used, tag)
-		if err := MarkUsed(b.Home, tag); err != nil {
-			return "", err
-		}
-		if built, err := b.Engine.InspectImage(ctx, name); err != nil || (built != nil && !b.NoCache) {
-			return name, err
-		}
+	run := func(name string, labels []devc.Label) (string, error) {
+		progress := b.Log.Progress("building "+subject, ui.EveryLine, b.Masks)
+		err := build(name, labels, progress)
+		progress.Finish(err)
+		return name, err
 	}
-	progress := b.Log.Progress("building "+subject, ui.EveryLine, b.Masks)
-	err := build(name, labels, progress)
-	progress.Finish(err)
+	if in.incomplete {
+		return run(OwnName(b.WorkspaceID, tag), OwnLabels(b.Home, b.WorkspaceID))
+	}
+	// The lock makes workspaces that start at the same time share one build.
+	lock, err := state.Acquire(ctx, lockPath(b.Home, tag), func() { b.Log.Noticef("waiting for another fr to build %s", subject) })
+	if err != nil {
+		return "", err
+	}
+	defer lock.Release()
+	b.Used = append(b.Used, tag)
+	if err := MarkUsed(b.Home, tag); err != nil {
+		return "", err
+	}
+	name := sharedRepository(b.Home) + ":" + tag
+	earlier, err := b.Engine.InspectImage(ctx, name)
+	if err != nil || (earlier != nil && !b.NoCache && !b.Refresh) {
+		return name, err
+	}
+	_, err = run(name, []devc.Label{HomeLabel(b.Home)})
+	if err != nil && earlier != nil && !b.NoCache && ctx.Err() == nil { // a rebuild must work without a network too
+		b.Log.Warnf("%s could not be built again, so the earlier build from the same files is used: %s", subject, ui.OneLine(err))
+		return name, nil
+	}
 	return name, err
 }
 

@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
+	"strconv"
 
 	"fr/devc"
 	"fr/state"
@@ -41,16 +41,19 @@ func (in *inputs) addText(texts ...string) { _, _ = fmt.Fprintf(in.sum, "%q\n", 
 
 var errTooLarge = errors.New("too much to read")
 
-// addTree hashes the files at path, under their names relative to root. It skips .git and fr's marker, which differ
-// between any two worktrees.
-func (in *inputs) addTree(root, path string) {
+// addTree hashes the files at path, under their names relative to root. It skips those that are ignored, and .git and
+// fr's marker, which differ between any two worktrees.
+func (in *inputs) addTree(root, path string, ignored ignoreRules) {
 	err := filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		if name := entry.Name(); name == ".git" && entry.IsDir() {
-			return filepath.SkipDir
-		} else if name == ".git" || name == state.MarkerName {
+		name, _ := safefs.Within(root, file)
+		isGit := entry.Name() == ".git"
+		if isGit || entry.Name() == state.MarkerName || ignored.ignores(name) {
+			if entry.IsDir() && (isGit || !ignored.haveExceptions()) {
+				return filepath.SkipDir
+			}
 			return nil
 		}
 		info, err := entry.Info()
@@ -61,7 +64,6 @@ func (in *inputs) addTree(root, path string) {
 		if in.files > maxFiles || in.bytes > maxBytes {
 			return errTooLarge
 		}
-		name, _ := safefs.Within(root, file)
 		target, _ := os.Readlink(file)
 		in.addText(name, info.Mode().String(), target)
 		if !info.Mode().IsRegular() {
@@ -73,57 +75,73 @@ func (in *inputs) addTree(root, path string) {
 		}
 		defer content.Close()
 		_, err = io.Copy(in.sum, content)
+		in.addText(strconv.FormatInt(info.Size(), 10)) // so that the content can't pass for the next file's name
 		return err
 	})
 	in.incomplete = in.incomplete || (err != nil && !errors.Is(err, fs.ErrNotExist))
 }
 
-// addDockerfile hashes a Dockerfile, the ids of its base images, and the part of the build context that it uses.
-func (in *inputs) addDockerfile(ctx context.Context, engine devc.Engine, file, folder string, args map[string]string) error {
-	plainImage := regexp.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
-	info, err := os.Stat(file)
-	if _, missing := os.Stat(folder); err != nil || missing != nil || !info.Mode().IsRegular() {
-		in.incomplete = true
-		return nil //nolint:nilerr // the build reports the missing file
+// buildSource is a Dockerfile with its build context and arguments.
+type buildSource struct {
+	// file is the Dockerfile's path. inline, if set, is its text, and there is no such file.
+	file, inline string
+	folder       string
+	args         map[string]string
+}
+
+// text returns the Dockerfile's text, or nil if it or the context is not on this machine. The build reports what is missing.
+func (s buildSource) text() ([]byte, error) {
+	if !isA(s.folder, fs.ModeDir) {
+		return nil, nil
 	}
-	text, err := os.ReadFile(file)
+	if s.inline != "" {
+		return []byte(s.inline), nil
+	}
+	if !isA(s.file, 0) {
+		return nil, nil
+	}
+	return os.ReadFile(s.file)
+}
+
+// isA reports whether a path leads to a file of the given type, which is 0 for a regular file.
+func isA(path string, kind fs.FileMode) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == kind
+}
+
+// addDockerfile hashes a Dockerfile, the ids of the images that it uses, and the part of the build context that it reads.
+func (in *inputs) addDockerfile(ctx context.Context, engine devc.Engine, source buildSource) error {
+	text, err := source.text()
 	if err != nil {
 		return fmt.Errorf("read the Dockerfile: %w", err)
 	}
-	folder = safefs.RealPath(folder)
 	in.addText(string(text))
-	bases, sources := readDockerfile(string(safefs.Decode(text)), args)
-	for _, name := range bases {
-		if !plainImage.MatchString(name) {
-			in.incomplete = true
-			continue
-		}
-		base, err := engine.InspectImage(ctx, name)
+	uses := readDockerfile(safefs.Decode(text), source.args)
+	in.incomplete = in.incomplete || uses.incomplete
+	for _, name := range uses.images {
+		hasTriggers, err := in.addImage(ctx, engine, name)
 		if err != nil {
 			return err
-		} else if base == nil {
-			continue
 		}
-		in.addText(name, base.ID)
-		if len(base.Config.OnBuild) > 0 {
-			sources = append(sources, ".")
+		if hasTriggers {
+			uses.sources = append(uses.sources, wholeContext)
 		}
 	}
-	if slices.Contains(sources, ".") {
-		sources = []string{"."}
-	}
-	for _, source := range sources {
-		matches, _ := fs.Glob(os.DirFS(folder), source)
-		for _, match := range matches {
-			in.addTree(folder, filepath.Join(folder, match))
-			if target := safefs.RealPath(filepath.Join(folder, match)); target != filepath.Join(folder, match) {
-				in.addTree(folder, folder) // a link may point anywhere in the context
-			}
-		}
-	}
-	if len(sources) > 0 {
-		in.addTree(folder, filepath.Join(folder, ".dockerignore"))
-		in.addTree(filepath.Dir(file), file+".dockerignore")
-	}
+	in.addContext(safefs.RealPath(source.folder), source.file, uses.sources)
 	return nil
+}
+
+// addImage hashes the id of an image, if the engine has it. It reports whether the image has ONBUILD instructions.
+func (in *inputs) addImage(ctx context.Context, engine devc.Engine, name string) (hasTriggers bool, err error) {
+	plainImage := regexp.MustCompile(`^[a-z0-9][a-z0-9._/:@-]*(:[\w.-]+)?$`)
+	if !plainImage.MatchString(name) {
+		in.incomplete = true
+		return false, nil
+	}
+	details, err := engine.InspectImage(ctx, name)
+	if err != nil || details == nil {
+		return false, err
+	}
+	in.addText(name, details.ID)
+	return len(details.Config.OnBuild) > 0, nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/profile"
@@ -42,7 +43,7 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 		err = b.addDockerfile(ctx, p, vars, recipe, in)
 	} else {
 		var base devc.Details
-		base, err = b.PullIfMissing(ctx, from)
+		base, err = b.PullIfMissing(ctx, from, b.PlatformOptions...)
 		in.addText(base.ID)
 		devc.Set(recipe, "image", from)
 	}
@@ -54,9 +55,10 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 		return "", err
 	}
 	in.addText(p.File, vars.Expand(string(settings)))
-	in.addTree(p.Source.Root, p.HostPath(lockfileOf(p)))
+	in.addText(b.PlatformOptions...)
+	in.addTree(p.Source.Root, p.HostPath(lockfileOf(p)), nil)
 	if len(config.LocalFeatures()) > 0 { // they may depend on other features in that folder
-		in.addTree(p.Source.Root, filepath.Join(p.Source.Root, profile.Dir))
+		in.addTree(p.Source.Root, filepath.Join(p.Source.Root, profile.Dir), nil)
 	}
 
 	return b.buildIfMissing(ctx, "the image of profile "+p.Name, in, func(name string, labels []devc.Label, log io.Writer) error {
@@ -64,7 +66,7 @@ func (b *Builder) ForProfile(ctx context.Context, p profile.Profile, vars profil
 		if err != nil {
 			return fmt.Errorf("stage the build of profile %s: %w", p.Name, err)
 		}
-		cli := devc.CLI{Engine: b.Engine, Scratch: b.Scratch, ImageLabels: labels, Env: b.Env, Log: log}
+		cli := devc.CLI{Engine: b.Engine, Scratch: b.Scratch, ImageLabels: labels, BuildOptions: b.PlatformOptions, Env: b.Env, Log: log}
 		if err := cli.Build(ctx, stage, filepath.Join(stage, p.File), name, b.NoCache); err != nil {
 			return err
 		}
@@ -79,16 +81,16 @@ func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars pro
 	build := devc.Get[devc.Object](p.Config.Members, "build").Clone()
 	build.Delete("dockerfile", "context")
 	// Expand the folder variables here, because the CLI would expand ${localWorkspaceFolder} to the staging folder.
-	if args := devc.Get[map[string]string](build, "args"); args != nil {
-		for name, value := range args {
-			args[name] = vars.ExpandFolders(value)
-		}
-		devc.Set(build, "args", args)
+	args := map[string]string{}
+	for name, value := range devc.Get[devc.Object](build, "args") {
+		text := string(value) // the CLI takes numbers and booleans too
+		_ = json.Unmarshal(value, &text)
+		args[name] = vars.ExpandFolders(text)
 	}
+	devc.Set(build, "args", args)
 	if options := devc.Get[[]string](build, "options"); len(options) > 0 {
 		devc.Set(build, "options", vars.ExpandAll(options))
-		in.incomplete = strings.Contains(string(build["options"]), "--build-context") ||
-			strings.Contains(string(build["options"]), "--secret")
+		in.incomplete = slices.ContainsFunc(options, addsInputs)
 	}
 	settings, err := json.Marshal(build)
 	if err != nil {
@@ -101,11 +103,16 @@ func (b *Builder) addDockerfile(ctx context.Context, p profile.Profile, vars pro
 	devc.Set(build, "dockerfile", file)
 	devc.Set(build, "context", folder)
 	devc.Set(recipe, "build", build)
-	args := devc.Get[map[string]string](build, "args")
 	for name, value := range args {
 		args[name] = vars.Expand(value)
 	}
-	return in.addDockerfile(ctx, b.Engine, file, folder, args)
+	return in.addDockerfile(ctx, b.Engine, buildSource{file: file, folder: folder, args: args})
+}
+
+// addsInputs reports whether an option of `docker build` gives the build something that fr does not hash.
+func addsInputs(option string) bool {
+	flag, _, _ := strings.Cut(option, "=")
+	return slices.Contains([]string{"--build-context", "--build-arg", "--secret", "--ssh"}, flag)
 }
 
 // stage writes the recipe to a staging folder for the CLI to build from, and returns that folder. This is necessary

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/refusal"
 	"fr/devc"
 )
 
@@ -32,20 +33,27 @@ func (b *Builder) ForServices(ctx context.Context, project Project, started map[
 			borrowers[image] = append(borrowers[image], service)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(services)) {
-		service, image := services[name], imageOf(services[name])
-		if service["build"] == nil {
+	// The names are noted first, because a build replaces its service's image, and may come before its turn.
+	images := map[string]string{}
+	for name, service := range services {
+		if service["build"] != nil {
+			images[name] = imageOf(service)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(images)) {
+		if !started[name] && borrowers[images[name]] == nil {
 			continue
 		}
-		if !started[name] && borrowers[image] == nil {
-			b.deferBuild(service, name)
-			continue
-		}
-		if err := b.forService(ctx, project, name); err != nil {
+		if err := b.forService(ctx, project, name, nil); err != nil {
 			return err
 		}
-		for _, borrower := range borrowers[image] {
-			Use(borrower, devc.Get[string](service, "image"))
+		for _, borrower := range borrowers[images[name]] {
+			Use(borrower, devc.Get[string](services[name], "image"))
+		}
+	}
+	for name := range images {
+		if services[name]["build"] != nil {
+			b.deferBuild(services[name], name)
 		}
 	}
 	return nil
@@ -55,24 +63,29 @@ func imageOf(service devc.Object) string {
 	return strings.TrimSuffix(devc.Get[string](service, "image"), ":latest")
 }
 
-// forService builds a service's image, and replaces the service's `build` with that `image`.
-func (b *Builder) forService(ctx context.Context, project Project, name string) error {
+// forService builds a service's image, after those of the services that it has as build contexts. It then replaces the
+// service's `build` with that `image`. waiting holds the services whose builds wait for this one.
+func (b *Builder) forService(ctx context.Context, project Project, name string, waiting []string) error {
 	service := project.Stack.Services[name]
-	build := devc.Get[devc.Object](service, "build")
-	in := newInputs()
-	portable := maps.Clone(build)
-	portable.Delete("context", "dockerfile", "tags")
-	settings, err := json.Marshal(portable)
+	if service["build"] == nil { // it is built already, or Compose reports that it can't be a context
+		return nil
+	}
+	waiting = append(slices.Clip(waiting), name)
+	for _, source := range slices.Sorted(maps.Values(contextsOf(service))) {
+		needed, isService := strings.CutPrefix(source, serviceContext)
+		if !isService {
+			continue
+		}
+		if slices.Contains(waiting, needed) {
+			return refusal.New(refusal.BadProfile, "the builds of these services need each other: %s", strings.Join(waiting, ", ")).
+				Then("remove %q from the additional_contexts of service %s", source, name)
+		}
+		if err := b.forService(ctx, project, needed, waiting); err != nil {
+			return err
+		}
+	}
+	in, err := b.inputsOf(ctx, service)
 	if err != nil {
-		return err
-	}
-	in.addText(string(settings), devc.Get[string](service, "platform"))
-	in.incomplete = len(build.Only("additional_contexts", "secrets", "ssh", "dockerfile_inline")) > 0
-	folder, file := devc.Get[string](build, "context"), cmp.Or(devc.Get[string](build, "dockerfile"), "Dockerfile")
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(folder, file)
-	}
-	if err := in.addDockerfile(ctx, b.Engine, file, folder, devc.Get[map[string]string](build, "args")); err != nil {
 		return err
 	}
 	if in.incomplete {
@@ -88,7 +101,68 @@ func (b *Builder) forService(ctx context.Context, project Project, name string) 
 		return project.Compose.Build(ctx, file, project.Name, name, b.NoCache, log)
 	})
 	Use(service, built)
+	for _, other := range project.Stack.Services {
+		replaceContext(other, serviceContext+name, imageContext+built)
+	}
 	return err
+}
+
+// inputsOf hashes what a service's image is built from.
+func (b *Builder) inputsOf(ctx context.Context, service devc.Object) (*inputs, error) {
+	build := devc.Get[devc.Object](service, "build")
+	portable := maps.Clone(build)
+	portable.Delete("context", "dockerfile", "tags")
+	settings, err := json.Marshal(portable)
+	if err != nil {
+		return nil, err
+	}
+	in := newInputs()
+	in.addText(string(settings), devc.Get[string](service, "platform"))
+	in.incomplete = len(build.Only("secrets", "ssh")) > 0
+	for _, source := range slices.Sorted(maps.Values(contextsOf(service))) {
+		name, isImage := strings.CutPrefix(source, imageContext)
+		if !isImage {
+			in.incomplete = true
+			continue
+		}
+		hasTriggers, err := in.addImage(ctx, b.Engine, name)
+		if err != nil {
+			return nil, err
+		}
+		// What is built on an image of this workspace's own is its own too.
+		in.incomplete = in.incomplete || hasTriggers || strings.HasPrefix(name, ownRepository(b.WorkspaceID))
+	}
+	source := buildSource{
+		file: cmp.Or(devc.Get[string](build, "dockerfile"), "Dockerfile"), inline: devc.Get[string](build, "dockerfile_inline"),
+		folder: devc.Get[string](build, "context"), args: devc.Get[map[string]string](build, "args"),
+	}
+	if !filepath.IsAbs(source.file) {
+		source.file = filepath.Join(source.folder, source.file)
+	}
+	return in, in.addDockerfile(ctx, b.Engine, source)
+}
+
+// These begin an additional build context that is another service's image, or any image.
+const (
+	serviceContext = "service:"
+	imageContext   = "docker-image://"
+)
+
+// contextsOf returns the additional contexts of a service's build, by name.
+func contextsOf(service devc.Object) map[string]string {
+	return devc.Get[map[string]string](devc.Get[devc.Object](service, "build"), "additional_contexts")
+}
+
+func replaceContext(service devc.Object, old, replacement string) {
+	contexts := contextsOf(service)
+	for name, source := range contexts {
+		if source == old {
+			contexts[name] = replacement
+			build := devc.Get[devc.Object](service, "build")
+			devc.Set(build, "additional_contexts", contexts)
+			devc.Set(service, "build", build)
+		}
+	}
 }
 
 // deferBuild handles a service that is not started, but that Compose may build later. It names and labels the image as
