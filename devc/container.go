@@ -68,6 +68,9 @@ type Health string
 // Starting means that the health check has no result yet.
 const Starting Health = "starting"
 
+// Unhealthy means that the health check has failed as often in a row as it may.
+const Unhealthy Health = "unhealthy"
+
 // Metadata returns the entries of the devcontainer.metadata label, in order. They hold the settings of the image and
 // its features.
 func (d Details) Metadata() ([]Object, error) {

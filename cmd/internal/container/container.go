@@ -128,6 +128,7 @@ func (g Group) activeIDs() []string { return g.ids(devc.Running, devc.Paused, de
 // listedKeys are the labels that are read when containers are listed.
 var listedKeys = []string{
 	workspaceKey, homeKey, worktreeKey, branchKey, repoKey, roleKey, replacesKey, devc.ComposeServiceLabel, devc.ComposeDependsLabel,
+	serviceRulesKey,
 }
 
 // Inventory returns all containers of an fr home, by workspace id. It calls the engine once.

@@ -159,6 +159,7 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 		return "", err
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.services())) {
+		recordRules(f.services()[name])
 		if f.starts[name] && name != f.profile.Config.Service {
 			if err := f.nameVolumes(ctx, builder, name); err != nil {
 				return "", err

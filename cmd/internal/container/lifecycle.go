@@ -151,6 +151,8 @@ func (c Container) stopGroup(ctx context.Context, saved *containerState, group G
 	stop := c.Project.Engine.Stop
 	if force {
 		stop = c.Project.Engine.Kill
+	} else {
+		c.runStopHooks(ctx, group)
 	}
 	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil {
 		return nil, err
@@ -213,7 +215,7 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	if main.State != devc.Running {
 		c.notes().ContainerStarts()
 	}
-	if err := errors.Join(c.GitDir().Remounted(), startGroup(ctx, c.Project.Engine, group)); err != nil {
+	if err := errors.Join(c.GitDir().Remounted(), c.startGroup(ctx, group)); err != nil {
 		return err
 	}
 	if err := c.finishMigration(ctx, saved, main.ID); err != nil {

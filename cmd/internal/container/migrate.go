@@ -151,7 +151,7 @@ func (c Container) embedSharedSubmodules(ctx context.Context, saved containerSta
 	if err := checkBinds(saved); err != nil {
 		return nil, err
 	}
-	if err := startGroup(ctx, c.Project.Engine, group); err != nil {
+	if err := c.startGroup(ctx, group); err != nil {
 		return nil, err
 	}
 	if _, err := c.Script(ctx, embedScript, modules, ""); err != nil {
