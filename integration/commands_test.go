@@ -56,6 +56,8 @@ var commands = map[string]command{
 	"image": plain(1, image),
 	// background WORKTREE SCRIPT: run a shell script in that worktree's container without fr, as an editor or a server there would.
 	"background": plain(2, background),
+	// same-as-plain SCRIPT [FOLDER]: compare two workspaces with plain `devcontainer up`. See plain_test.go.
+	"same-as-plain": plain(1, sameAsPlain),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
 	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.
