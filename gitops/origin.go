@@ -2,6 +2,9 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +17,9 @@ const (
 	promptTimeout = 2 * time.Minute
 	// transferTimeout leaves time for a large first fetch.
 	transferTimeout = 10 * time.Minute
+	// commandTimeout applies to every other git command, because any of them may contact origin: a partial clone fetches the
+	// objects that it lacks, and Git LFS its files. It leaves time for a very large checkout.
+	commandTimeout = time.Hour
 )
 
 // Origin is the remote named origin.
@@ -41,15 +47,14 @@ type Advertisement struct {
 	Default string
 	// Tips has the commit of the default branch and of each requested branch that exists.
 	Tips map[string]OID
+	// Names lists all of origin's branches.
+	Names []string
 }
 
 // Ask asks origin for its default branch and for the given ones, in one round trip.
 func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, error) {
-	args := []string{"ls-remote", "--symref", "origin", "HEAD"}
-	for _, branch := range branches {
-		args = append(args, LocalRef(branch))
-	}
-	out, err := o.run(ctx, askTimeout, args...)
+	// Origin sends all its refs whatever the patterns are, so asking for every branch costs no more.
+	out, err := o.run(ctx, askTimeout, "ls-remote", "--symref", "origin", "HEAD", LocalRef("*"))
 	if err != nil {
 		return Advertisement{}, err
 	}
@@ -65,24 +70,39 @@ func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, er
 		case ref == "HEAD" && head != "":
 			answer.Default, answer.Tips[head] = head, OID(value)
 		case isBranch && !symbolic:
-			answer.Tips[name] = OID(value)
+			answer.Names = append(answer.Names, name)
+			if slices.Contains(branches, name) {
+				answer.Tips[name] = OID(value)
+			}
 		}
 	}
 	return answer, nil
 }
 
-// Fetch updates origin/<branch>, and nothing else, and returns its commit.
-func (o *Origin) Fetch(ctx context.Context, branch string) (OID, error) {
+// ErrWorktreeHalfAdded means that a fetch failed on the files of a worktree that was just being added or removed.
+var ErrWorktreeHalfAdded = errors.New("git could not read one of the repository's worktrees")
+
+// Download fetches the objects of a branch. It changes no ref, so any number of downloads can run at once.
+func (o *Origin) Download(ctx context.Context, branch string) error {
+	err := o.fetch(ctx, LocalRef(branch))
+	if failedWith(err, "worktrees/") {
+		return fmt.Errorf("%w: %w", ErrWorktreeHalfAdded, err)
+	}
+	return err
+}
+
+func (o *Origin) fetch(ctx context.Context, refspec string) error {
 	if err := o.repo.checkObjectPaths(); err != nil {
-		return "", err
+		return err
 	}
 	_, err := o.run(ctx, transferTimeout, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", "+"+LocalRef(branch)+":"+OriginRef(branch))
-	if err != nil {
-		return "", err
-	}
-	tip, err := o.repo.git().line(ctx, "rev-parse", "--verify", OriginRef(branch))
-	return OID(tip), err
+		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", refspec)
+	return err
+}
+
+// CheckHistory fails unless the repository has a commit and its ancestors.
+func (r *Repo) CheckHistory(ctx context.Context, commit OID) error {
+	return r.git().do(ctx, "rev-list", "--quiet", string(commit), "--not", "--branches", "--remotes")
 }
 
 // RememberDefault points origin/HEAD at a branch, so that the default branch is known when origin is unreachable.

@@ -34,7 +34,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		return "", err
 	}
 	dir := safefs.RealPath(filepath.Join(root, location.PlainDir, event.Name))
-	lock, err := p.Store.LockPlainWorktrees(ctx)
+	lock, err := p.Store.LockPlainWorktree(ctx, dir)
 	if err != nil {
 		return "", err
 	}
@@ -84,8 +84,12 @@ func finishPlain(ctx context.Context, p *repo.Project, dir string, populate func
 }
 
 // ensureBranch creates a branch at HEAD, unless it exists.
-func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
-	if tip, err := p.Git.BranchTip(ctx, branch); err != nil || tip != "" {
+func ensureBranch(ctx context.Context, p *repo.Project, name string) error {
+	known, err := p.Git.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	if err := branch.CheckFree(name, known, p.Git.Store().Spelling()); err != nil || known.Local[name] != "" {
 		return err
 	}
 	head, err := p.Git.Here.Head(ctx)
@@ -94,13 +98,13 @@ func ensureBranch(ctx context.Context, p *repo.Project, branch string) error {
 	} else if head == "" {
 		return refusal.New(refusal.BadBase, "the repository has no commit to start a worktree from").Then("commit something first")
 	}
-	return p.Git.CreateBranch(ctx, branch, head, "HEAD")
+	return p.Git.CreateBranch(ctx, name, head, "HEAD")
 }
 
 // removePlain removes a plain worktree unless that would lose work, and then its branch if it was never used.
 // If the folder is gone already, it finishes an interrupted removal.
 func removePlain(ctx context.Context, p *repo.Project, dir string) error {
-	lock, err := p.Store.LockPlainWorktrees(ctx)
+	lock, err := p.Store.LockPlainWorktree(ctx, dir)
 	if err != nil {
 		return err
 	}
