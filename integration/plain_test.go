@@ -32,7 +32,8 @@ func sameAsPlain(ts *testscript.TestScript, args []string) {
 	base, script := ts.MkAbs("."), observeScript+args[0]
 	project := fmt.Sprintf("plain-%.6x", sha256.Sum256([]byte(base)))
 	plain := func(verb string, args ...string) {
-		expectExit(ts, 0, "env", append([]string{"COMPOSE_PROJECT_NAME=" + project, "devcontainer", verb, "--workspace-folder=."}, args...)...)
+		command := []string{"COMPOSE_PROJECT_NAME=" + project, "devcontainer", verb, "--workspace-folder=."}
+		expectExit(ts, 0, "env", append(command, args...)...)
 	}
 	ts.Defer(func() {
 		if err := sh(ts, removePlainScript, base, project); err != nil {

@@ -188,7 +188,8 @@ func serviceTimeout() (time.Duration, error) {
 
 func (c Container) serviceFailure(member devc.Container, what string) error {
 	return refusal.New(refusal.ToolFailed, "service %s %s", serviceOf(member), what).
-		Then("read `%s logs %.12s`, fix the error that the service reports, and run the command again", c.Project.Engine.Program(), member.ID)
+		Then("read `%s logs %.12s`, fix the error that the service reports, and run the command again",
+			c.Project.Engine.Program(), member.ID)
 }
 
 func (c Container) warnOf(failure error) {

@@ -40,7 +40,8 @@ var dockerfiles = []struct {
 func TestWhatADockerfileTakes(t *testing.T) {
 	for _, want := range dockerfiles {
 		got := readDockerfile([]byte(want.text), map[string]string{"GIVEN": "given"})
-		if strings.Join(got.images, " ") != want.images || strings.Join(got.sources, " ") != want.sources || got.incomplete != want.incomplete {
+		images, sources := strings.Join(got.images, " "), strings.Join(got.sources, " ")
+		if images != want.images || sources != want.sources || got.incomplete != want.incomplete {
 			t.Errorf("got the images %q, the sources %q and incomplete:%v for %#v", got.images, got.sources, got.incomplete, want)
 		}
 	}
