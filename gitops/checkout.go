@@ -41,6 +41,12 @@ func (c Checkout) Branch(ctx context.Context) (string, error) {
 	return strings.TrimPrefix(ref, localPrefix), err
 }
 
+// IsOn reports whether the HEAD file names a branch, and starts no process. With a reftable it is always false.
+func (c Checkout) IsOn(branch string) bool {
+	head, _ := readSmallFile(filepath.Join(c.GitDir, "HEAD")) // Branch reports one that can't be read
+	return head == "ref: "+LocalRef(branch)+"\n"
+}
+
 // Head returns the commit that is checked out, or "" on a branch without commits.
 func (c Checkout) Head(ctx context.Context) (OID, error) {
 	return c.metadata().resolve(ctx, "HEAD")

@@ -24,6 +24,8 @@ type removal struct {
 	owned bool
 	// containersGone means that the removal is past the point at which it can be refused.
 	containersGone bool
+	// swept means that this is gc's preview, for which the branches that it has just listed will do.
+	swept bool
 	// tip is the branch's commit when checkLanded last ran.
 	tip gitops.OID
 	facts
@@ -90,7 +92,11 @@ func (r *removal) checkLanded(ctx context.Context) {
 		return
 	}
 	var tip gitops.OID
-	if err == nil {
+	if err == nil && r.swept {
+		var known gitops.Branches
+		known, err = r.lookup.Branches()
+		tip = known.Local[r.branch]
+	} else if err == nil {
 		tip, err = r.Project.Git.BranchTip(ctx, r.branch)
 	}
 	if err == nil && tip == "" {
@@ -101,7 +107,7 @@ func (r *removal) checkLanded(ctx context.Context) {
 	}
 	var answer landed.Answer
 	if err == nil {
-		answer, err = landed.Check(ctx, r.Project.Git, defaultBranch.Question(tip, r.pr))
+		answer, err = landed.Check(ctx, r.Project, defaultBranch.Question(tip, r.pr))
 	}
 	r.tip, r.defaultBranch, r.missing, r.landedErr = tip, defaultBranch.Name, answer.Missing, err
 	switch {
@@ -124,7 +130,10 @@ func (r *removal) inspectWorktree(ctx context.Context) {
 		r.loss.Obstacles = unsaved.Obstacles
 	}
 	if r.lossErr == nil && !r.noCheckout && r.checkout.GitDir != "" {
-		r.checkedOut, r.lossErr = r.checkout.Branch(ctx)
+		r.checkedOut = r.branch
+		if !r.checkout.IsOn(r.branch) {
+			r.checkedOut, r.lossErr = r.checkout.Branch(ctx)
+		}
 	}
 }
 

@@ -22,8 +22,9 @@ type facts struct {
 
 	noOrigin, onDefaultBranch, ownWork, landed bool
 
-	bound bool
-	idle  time.Duration
+	bound, detached bool
+	// idle is the time since the workspace was used, or its files edited.
+	idle time.Duration
 }
 
 // decide returns the verdict on a workspace and the reason to keep it. keep is "" if it may be removed.
@@ -31,6 +32,10 @@ func decide(f facts) (verdict Verdict, keep string) {
 	verdict = NoPR
 	if f.pr != nil && f.pr.State == forge.Merged && f.ownWork && !f.onDefaultBranch {
 		verdict = Merged
+	}
+	closed := ""
+	if f.pr != nil && f.pr.State == forge.Closed {
+		closed = ", and its PR was closed without a merge: " + f.pr.URL
 	}
 	switch {
 	case f.pr != nil && f.pr.State == forge.Open:
@@ -40,17 +45,20 @@ func decide(f facts) (verdict Verdict, keep string) {
 	case f.noOrigin:
 		return verdict, "there is no origin to land on"
 	case f.onDefaultBranch:
-		return verdict, "it is on the default branch"
+		return verdict, "it is on the default branch" + closed
 	case !f.ownWork:
-		return verdict, "it has no commits of its own"
+		return verdict, "it has no commits of its own" + closed
 	case !f.landed:
-		return verdict, "it has work that has not landed"
+		return verdict, "it has work that has not landed" + closed
 	}
 	if verdict != Merged {
 		verdict = MergedByContent
 	}
 	if f.bound && f.idle < sessionGrace {
 		return verdict, "a bound session used it in the last day"
+	}
+	if f.detached && f.idle < detachedGrace {
+		return verdict, "its files were edited in the last minutes"
 	}
 	return verdict, ""
 }

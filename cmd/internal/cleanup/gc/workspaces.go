@@ -83,7 +83,7 @@ func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup
 
 // gather collects the facts about a workspace. It stops as soon as it finds one that keeps the workspace.
 func (s Sweep) gather(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup) facts {
-	f := facts{bound: len(w.Record.Sessions) > 0, idle: s.now.Sub(w.LastUse())}
+	f := facts{bound: len(w.Record.Sessions) > 0, detached: s.Detached, idle: s.now.Sub(w.LastUse())}
 	f.pr, f.lookupErr = lookup.PR(ctx, w.Record)
 	if f.lookupErr != nil || (f.pr != nil && f.pr.State == forge.Open) {
 		return f
@@ -107,12 +107,16 @@ func (s Sweep) gather(ctx context.Context, w workspace.Workspace, lookup *upstre
 	// A PR that was merged in the workspace's lifetime shows that the branch had work, whoever made it.
 	f.ownWork = f.pr != nil && f.pr.State == forge.Merged && !f.pr.EndedAt.Before(w.Record.CreatedAt.Time())
 	if !f.ownWork {
-		f.ownWork, f.lookupErr = landed.HasOwnWork(ctx, w.Project.Git, w.Record.Branch, gitops.OID(w.Record.BaseSHA), question)
+		f.ownWork, f.lookupErr = landed.HasOwnWork(ctx, w.Project, w.Record.Branch, gitops.OID(w.Record.BaseSHA), question)
 	}
 	if f.ownWork && f.lookupErr == nil {
 		var answer landed.Answer
-		answer, f.lookupErr = landed.Check(ctx, w.Project.Git, question)
+		answer, f.lookupErr = landed.Check(ctx, w.Project, question)
 		f.landed = answer.Landed
+	}
+	if f.landed && (f.detached || (f.bound && f.idle >= sessionGrace)) { // only then is it worth looking at every file
+		edited, _ := w.LastEdit(ctx, true) // the removal's own checks report a worktree that can't be read
+		f.idle = min(f.idle, s.now.Sub(edited))
 	}
 	return f
 }

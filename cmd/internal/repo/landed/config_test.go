@@ -47,7 +47,8 @@ const hostileAttributes = "* merge=keep diff=blank\n"
 // misconfigure also grafts topic onto main, to look merged.
 func (f fixture) misconfigure(t *testing.T) {
 	t.Helper()
-	shell(t, f.repo.CommonDir, `mkdir -p info; echo $(git rev-parse main topic) >info/grafts
+	f.forget(t)
+	shell(t, f.repo.Git.CommonDir, `mkdir -p info; echo $(git rev-parse main topic) >info/grafts
 		printf %s '`+hostileConfig+`' >>config; printf %s '`+hostileAttributes+`' >info/attributes`)
 }
 
@@ -74,13 +75,10 @@ func TestSettingsOutsideTheConfigFileChangeNothing(t *testing.T) {
 func TestCheckLeavesNothingBehind(t *testing.T) {
 	f := build(t, `edit a 5 five; on main; edit a 10 ten; squash`)
 	const listing = `find . -type f -exec cksum {} + | sort`
-	before, scratch := shell(t, f.dir, listing), t.TempDir()
-	t.Setenv("TMPDIR", scratch)
+	before := shell(t, f.dir, listing)
+	t.Setenv("TMPDIR", os.DevNull) // no temporary file can be made
 	f.expect(t, f.question(t), landedAs(landed.Content))
 	if after := shell(t, f.dir, listing); after != before {
 		t.Errorf("the repository changed from\n%s\nto\n%s", before, after)
-	}
-	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
-		t.Errorf("temporary files: %v, %v", left, err)
 	}
 }
