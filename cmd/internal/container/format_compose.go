@@ -162,6 +162,7 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 		return "", err
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.services())) {
+		recordRules(f.services()[name])
 		if f.starts[name] && name != f.profile.Config.Service {
 			if err := f.nameVolumes(ctx, builder, name); err != nil {
 				return "", err
@@ -170,6 +171,7 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 	}
 	main := f.services()[f.profile.Config.Service]
 	f.pullOptions = pullOptionsOf(main)
+	builder.PlatformOptions = f.pullOptions
 	name, err := builder.ForProfile(ctx, f.profile, f.vars, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
 	if err != nil {
 		return "", err
