@@ -57,6 +57,8 @@ var commands = map[string]command{
 	"image": plain(1, image),
 	// background WORKTREE SCRIPT: run a shell script in that worktree's container without fr, as an editor or a server there would.
 	"background": plain(2, background),
+	// same-as-plain SCRIPT [FOLDER]: compare two workspaces with plain `devcontainer up`. See plain_test.go.
+	"same-as-plain": plain(1, sameAsPlain),
 	// ignore-case DIR: mount an empty disk that ignores case and Unicode normalisation at $WORK/DIR.
 	"ignore-case": plain(1, ignoreCase),
 	// stall-origin: from here on, a fetch from a local origin by a command that has $STALL set creates the file $STALL.begun,

@@ -97,8 +97,11 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 		s.privileged = s.privileged || value == "--privileged" || value == "--privileged=true"
 		if strings.HasPrefix(value, "--platform=") {
 			f.pullOptions = []string{value}
+		} else if len(f.runArgs) > 0 && f.runArgs[len(f.runArgs)-1] == "--platform" {
+			f.pullOptions = []string{"--platform=" + value}
 		}
 	case devc.EnvFlag:
+		s.setsGitConfig = s.setsGitConfig || strings.HasPrefix(value+"=", gitConfigCount+"=")
 	}
 	f.runArgs = append(f.runArgs, option.Arg())
 	return nil
@@ -121,6 +124,7 @@ func (f *runFormat) readVolumeOption(written string, parts []string) devc.Mount 
 }
 
 func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
+	builder.PlatformOptions = f.pullOptions
 	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
 }
 
