@@ -141,6 +141,11 @@ func (e Engine) RemoveContainers(ctx context.Context, ids ...string) error {
 	return e.applyTo(ctx, ids, "rm", "--force", "--volumes")
 }
 
+// RemoveKeepingVolumes is RemoveContainers, except that all volumes stay.
+func (e Engine) RemoveKeepingVolumes(ctx context.Context, ids ...string) error {
+	return e.applyTo(ctx, ids, "rm", "--force")
+}
+
 // Usage is a running container's use of resources, as `docker stats` formats it.
 type Usage struct {
 	ID            string `json:"ID"`

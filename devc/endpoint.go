@@ -45,6 +45,14 @@ func (e Engine) Pin(ctx context.Context) (_ Engine, err error) {
 	return e, err
 }
 
+// IsCurrent reports whether the client would use this engine by itself. If that is unknown, it would not.
+func (e Engine) IsCurrent(ctx context.Context) bool {
+	unpinned := e
+	unpinned.Endpoint = Endpoint{}
+	current, err := unpinned.Pin(ctx)
+	return err == nil && current == e
+}
+
 func (e Engine) dockerEndpoint(ctx context.Context) (Endpoint, error) {
 	if host := os.Getenv("DOCKER_HOST"); host != "" {
 		return Endpoint{
@@ -104,6 +112,23 @@ func (e Engine) variables() (unset, set []string) {
 		add("DOCKER_TLS_VERIFY", "1", at.VerifyTLS)
 	}
 	return unset, set
+}
+
+// Selection returns the arguments of env(1) that point another program at the same engine, or nil if the present environment does.
+func (e Engine) Selection() (args []string) {
+	unset, set := e.variables()
+	var assignments []string
+	for _, name := range unset {
+		value := runner.Environ(set).Get(name)
+		if isAdvice := name == "DOCKER_CLI_HINTS" || name == "PODMAN_COMPOSE_WARNING_LOGS"; isAdvice || value == os.Getenv(name) {
+			continue
+		} else if value == "" {
+			args = append(args, "-u", name)
+		} else {
+			assignments = append(assignments, name+"="+value)
+		}
+	}
+	return append(args, assignments...)
 }
 
 // environ returns the environment for the engine's client and for Compose.

@@ -55,10 +55,6 @@ func (c Container) check(ctx context.Context, saved containerState, id string) e
 	if missing := seen.found[unlinked]; len(missing) > 0 && saved.Phase == creating {
 		c.Project.Log.Warnf("the worktree is at %s in the container, but no link to it could be made at %s", saved.Root, ui.ShortList(missing))
 	}
-	if user, _, _ := strings.Cut(seen.user, ":"); len(seen.found[unwritable]) > 0 && os.Getuid() == 0 && !isRoot(user) {
-		c.Project.Log.Warnf(`%s can't write to the worktree, because root owns it; run fr as an ordinary user, or set "remoteUser": "root"`, user)
-		delete(seen.found, unwritable)
-	}
 	refused := seen.judge(c.Owner)
 	if len(seen.found[unwritable]) > 0 && len(seen.found[absent])+len(seen.found[unprotected]) == 0 {
 		refused = cmp.Or(c.refuseOnRootlessDocker(ctx, seen.user), refused)
@@ -165,7 +161,7 @@ func (o observed) judge(owner Owner) *refusal.Error {
 		return broken("these mounts must be read-only, but are missing or writable:").Listing(o.found[unprotected]...).Then("%s", mountCure)
 	case len(o.found[unwritable]) > 0:
 		return broken("the user %s can't write to the worktree", o.user).
-			Then(`run fr as an ordinary user, or set "remoteUser": "root", and don't mount the worktree read-only. Then run `+"`%s`",
+			Then(`don't mount the worktree read-only, or else set "remoteUser": "root". Then run `+"`%s`",
 				owner.Remedy(Rebuild))
 	case len(o.found[gitFailed]) > 0 && o.head != "":
 		return broken("git fails:").Listing(o.found[gitFailed]...).

@@ -105,6 +105,10 @@ func (c Container) runChown(ctx context.Context, saved containerState, group Gro
 	for i, dir := range dirs {
 		targets = append(targets, fmt.Sprint("/fr-reclaim/", i))
 		mounts = append(mounts, devc.Bind(dir, targets[i]))
+		// The image is the branch's, and may no more change the .git file than the workspace's container may.
+		if info, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && info.Mode().IsRegular() && saved.PrivateGit {
+			mounts = append(mounts, devc.Bind(filepath.Join(dir, ".git"), targets[i]+"/.git").ReadOnly())
+		}
 	}
 	return c.Project.Engine.AsRoot(ctx, name, mounts, chownScript, slices.Concat([]string{owner}, targets, []string{"-xdev"}, test)...)
 }

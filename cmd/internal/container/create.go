@@ -110,7 +110,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	if err := errors.Join(c.saveState(&p.state, creating), p.writeOverride()); err != nil {
 		return fmt.Errorf("store the container's configuration: %w", err)
 	}
-	if err := c.Project.Engine.RemoveContainers(ctx, old.ids()...); err != nil {
+	if err := c.removeGroup(ctx, old); err != nil {
 		return fmt.Errorf("remove the old containers: %w", err)
 	}
 	defer c.handOver(ctx)
@@ -134,7 +134,8 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	p := &plan{
 		Container: c, profile: found, access: settings.For(root),
 		reach: approval.Survey(ctx, found), override: maps.Clone(found.Config.Members),
-		base: root, relabel: enforcesSELinux(), volumeNames: map[string]volumeName{}, inherited: map[string]string{},
+		base: root, relabel: enforcesSELinux(), volumeNames: map[string]volumeName{},
+		inherited: map[string]string{}, seeds: map[string]string{},
 	}
 	p.state = containerState{
 		Config: found.HostPath(filepath.Base(found.File)), Digest: digestOf(found), Remote: found.Config.Remote,
@@ -144,6 +145,9 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	p.state.Name = filepath.Base(root)
 	if root == c.Project.Git.CommonDir {
 		p.state.Name = repo.Name(root)
+	}
+	if _, taken := safefs.Within("/workspaces/"+p.state.Name, c.Project.Git.CommonDir); taken { // the git folder is mounted there
+		p.state.Name = c.slug()
 	}
 	p.exposure.Variables = p.reach.Variables
 	if _, err := p.host().Check(p.exposure); err != nil {
@@ -203,7 +207,10 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if err := p.prepareGitDir(ctx); err != nil {
 		return err
 	}
-	return format.render(all, name)
+	if err := format.render(all, name); err != nil {
+		return err
+	}
+	return consent.CheckShared(ctx, p.reach, p.shared)
 }
 
 // checkImage applies the profile's rules on host access to the settings in the image's metadata, which include those of

@@ -95,6 +95,9 @@ func (f *composeFormat) scopeVolume(key, listedAs string, definition devc.Object
 	own, name := f.project.Name+"_"+key, devc.Get[string](definition, "name")
 	scope := cmp.Or(f.profile.Volumes[listedAs], f.profile.Volumes[name])
 	if scope == profile.Private || (scope == "" && !devc.Get[bool](definition, "external")) {
+		if devc.Get[bool](definition, "external") {
+			f.inherited[own] = cmp.Or(name, key)
+		}
 		definition.Delete("external")
 		devc.Set(definition, "name", own)
 		return

@@ -2,6 +2,7 @@ package container
 
 import (
 	"encoding/binary"
+	"errors"
 	"io/fs"
 	"os"
 	"slices"
@@ -10,7 +11,8 @@ import (
 )
 
 // grantAccess lets the user with that id, and the operator, write to all that is in a folder now or later. It uses Linux's access control
-// lists, so the files keep their owner, as git on the host requires. It follows no link out of the folder.
+// lists, so the files keep their owner, as git on the host requires. It follows no link out of the folder, and passes over what
+// belongs to someone else, such as a mount point that the engine made.
 func grantAccess(dir string, uid uint32) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -19,24 +21,31 @@ func grantAccess(dir string, uid uint32) error {
 	defer root.Close()
 	users := []uint32{uid, uint32(os.Getuid())}
 	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || (!entry.IsDir() && !entry.Type().IsRegular()) {
-			return err
+		if err == nil && (entry.IsDir() || entry.Type().IsRegular()) {
+			err = grantOne(root, name, users)
 		}
-		file, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
-		if err != nil {
-			return err
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
+			return nil
 		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		list := accessList(info.Mode(), users)
-		if err := unix.Fsetxattr(int(file.Fd()), "system.posix_acl_access", list, 0); err != nil || !info.IsDir() {
-			return err
-		}
-		return unix.Fsetxattr(int(file.Fd()), "system.posix_acl_default", list, 0)
+		return err
 	})
+}
+
+func grantOne(root *os.Root, name string, users []uint32) error {
+	file, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	list := accessList(info.Mode(), users)
+	if err := unix.Fsetxattr(int(file.Fd()), "system.posix_acl_access", list, 0); err != nil || !info.IsDir() {
+		return err
+	}
+	return unix.Fsetxattr(int(file.Fd()), "system.posix_acl_default", list, 0)
 }
 
 // accessList encodes, as the kernel stores it, a list that gives the users the permissions of the file's owner.

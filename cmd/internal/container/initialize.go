@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -35,7 +36,7 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	running := pool.New().WithErrors().WithFirstError()
 	for _, name := range slices.Sorted(maps.Keys(steps)) {
 		if args := argvOf(steps[name]); len(args) > 0 {
-			args = vars.ExpandAll(args)
+			args = vars.ExpandAll(p.withNeighboursOfBase(args))
 			running.Go(func() error {
 				command := runner.Command{Name: args[0], Args: args[1:], Dir: vars.LocalFolder, Env: gitops.Environ()}
 				err := runner.Stream(ctx, command, progress, progress)
@@ -52,6 +53,16 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	left := approval.Survey(ctx, p.profile)
 	p.exposure.Variables = slices.Concat(p.exposure.Variables, left.Variables)
 	return errors.Join(err, consent.ApproveInitialized(left))
+}
+
+// withNeighboursOfBase makes a path that leaves the worktree name the same place as it does in a mount.
+func (p *plan) withNeighboursOfBase(args []string) []string {
+	for i := range args {
+		if p.isInHome() {
+			args[i] = strings.ReplaceAll(args[i], "${localWorkspaceFolder}/../", p.base+"/../")
+		}
+	}
+	return args
 }
 
 // argvOf returns the arguments of a lifecycle command, which is either a shell command line or a list of arguments.

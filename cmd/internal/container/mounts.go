@@ -65,6 +65,8 @@ func (p *plan) adaptBind(source, target string) (newSource, newTarget string, ke
 		source = beside
 		if inner, inside := safefs.Within(p.base, source); inside {
 			source = filepath.Join(worktree, inner)
+		} else {
+			p.shared = append(p.shared, "folder beside the base checkout = "+source)
 		}
 	} else if inner, inside := safefs.Within(from, source); inside && p.profile.Config.ComposeFiles != nil {
 		source = filepath.Join(worktree, inner)
@@ -72,17 +74,25 @@ func (p *plan) adaptBind(source, target string) (newSource, newTarget string, ke
 	if inner, inside := safefs.Within(filepath.Join(worktree, ".git"), source); inside {
 		return p.adaptGitBind(inner, target)
 	}
+	if inner, inside := safefs.Within(path.Join(p.state.Root, ".git"), target); inside && inner != "." {
+		target = path.Join(p.Project.Git.CommonDir, inner) // that is where git in the container looks
+	}
 	return source, target, true, p.exposePath(source)
 }
 
 // besideBase translates a path such as ../shared, which leads from the worktree into fr's home, to the place that it names from the base
 // checkout.
 func (p *plan) besideBase(source string) (string, bool) {
-	parent := filepath.Dir(p.Worktree.Dir)
 	_, inWorktree := safefs.Within(p.Worktree.Dir, source)
-	_, inHome := safefs.Within(p.Project.Home.Cache, parent)
-	name, inParent := safefs.Within(parent, source)
-	return filepath.Join(filepath.Dir(p.base), name), !inWorktree && inParent && (inHome || filepath.Dir(parent) == p.Project.Home.Worktrees())
+	name, inParent := safefs.Within(filepath.Dir(p.Worktree.Dir), source)
+	return filepath.Join(filepath.Dir(p.base), name), !inWorktree && inParent && p.isInHome()
+}
+
+// isInHome reports whether fr chose the worktree's place, so that its neighbours are other worktrees.
+func (p *plan) isInHome() bool {
+	_, inCache := safefs.Within(p.Project.Home.Cache, p.Worktree.Dir)
+	_, inWorktrees := safefs.Within(p.Project.Home.Worktrees(), p.Worktree.Dir)
+	return inCache || inWorktrees
 }
 
 // adaptGitBind adapts a mount of something in .git, which in a worktree is a file. Mounted over itself, it is meant to keep the container
@@ -96,6 +106,9 @@ func (p *plan) adaptGitBind(name, target string) (newSource, newTarget string, k
 		}
 		return source, target, target != p.Project.Git.CommonDir, p.pinBind(p.Project.Git.CommonDir, source)
 	} else if overItself {
+		if _, inRoot := safefs.Within(p.state.Root, target); !inRoot {
+			p.Project.Log.Noticef("the mount at %s is left out, because a worktree's .git is a file; git works in the worktree itself", target)
+		}
 		return "", "", false, nil
 	}
 	source := filepath.Join(p.GitDir().Dir(), name)
@@ -159,6 +172,10 @@ func (p *plan) adaptMounts(listed ...profile.Mount) (mountSet, error) {
 				return nil, err
 			} else if !keep {
 				continue
+			}
+			_, inWorktree := safefs.Within(p.Worktree.Dir, source)
+			if strings.Contains(entry.Source(), profile.LocalNameReference) && !inWorktree && !mount.IsReadOnly() {
+				p.Project.Log.Warnf("every workspace of this repository writes to %s; for one each, mount a volume there", source)
 			}
 			mount = mount.Rebound(source, target)
 		} else {

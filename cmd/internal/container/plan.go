@@ -31,6 +31,10 @@ type plan struct {
 	imageMounts []profile.Mount
 	// inherited maps each private volume to the one that an earlier release gave the workspace in its place.
 	inherited map[string]string
+	// seeds maps a private volume to the one of its written name, if initializeCommand fills that.
+	seeds map[string]string
+	// shared describes each volume and each neighbour of the base checkout that the mounts turn out to share.
+	shared []string
 	// scratch is a private folder that is removed once the container exists.
 	scratch string
 

@@ -70,7 +70,7 @@ func (c Container) Remove(ctx context.Context) error {
 		c.Project.Log.Warnf("%s has no container of %s, and an earlier fr did not save which engine it used", engine.Name(), c.Owner.Name())
 		c.Project.Log.Detailf("next: if the container was made under another context or DOCKER_HOST, run `fr isolation gc` under that one")
 	}
-	if err := errors.Join(image.MarkUsed(c.Project.Home, saved.SharedImages...), engine.RemoveContainers(ctx, group.ids()...)); err != nil {
+	if err := errors.Join(image.MarkUsed(c.Project.Home, saved.SharedImages...), c.removeGroup(ctx, group)); err != nil {
 		return err
 	}
 	if len(group) > 0 {
@@ -94,6 +94,19 @@ func (c Container) Remove(ctx context.Context) error {
 		c.Project.Log.Tracef("left for gc: %v", err)
 	}
 	return nil
+}
+
+// removeGroup removes containers. It leaves the anonymous volumes of those that another tool made.
+func (c Container) removeGroup(ctx context.Context, group Group) error {
+	var own, inherited []string
+	for _, member := range group {
+		if member.Labels[workspaceKey] != "" {
+			own = append(own, member.ID)
+		} else {
+			inherited = append(inherited, member.ID)
+		}
+	}
+	return errors.Join(c.Project.Engine.RemoveContainers(ctx, own...), c.Project.Engine.RemoveKeepingVolumes(ctx, inherited...))
 }
 
 // orphanFile is in the runtime folder from before an orphan's containers are removed until its networks and volumes are gone too. It

@@ -63,8 +63,8 @@ func (p *plan) scopeOf(volume devc.Mount, mounts mountSet) profile.Scope {
 func (p *plan) scopeVolumes(s *spec) error {
 	for _, entry := range slices.Backward(p.imageMounts) {
 		target := path.Clean(p.vars.Expand(entry.Target()))
-		replaced := slices.ContainsFunc(slices.Concat(s.mounts, s.listedMounts), func(m devc.Mount) bool { return path.Clean(m.Target()) == target })
-		if entry.Type() == "volume" && !replaced {
+		replaces := func(m devc.Mount) bool { return path.Clean(m.Target()) == target }
+		if entry.Type() == "volume" && !slices.ContainsFunc(slices.Concat(s.mounts, s.listedMounts), replaces) {
 			adapted, err := p.adaptMounts(entry)
 			if err != nil {
 				return err
@@ -86,6 +86,9 @@ func (p *plan) scopeVolumes(s *spec) error {
 		if name := mount.Source(); isNamed(mount) && scopes[name] == profile.Private {
 			own := p.composeProject() + "_" + p.volumeKey(name)
 			s.listedMounts[i], p.inherited[own] = mount.Rebound(own, mount.Target()), p.volumeNames[name].bySlug
+			if strings.Contains(p.vars.Expand(string(p.profile.Config.Members["initializeCommand"])), name) {
+				p.seeds[own] = name
+			}
 		}
 	}
 	maps.DeleteFunc(scopes, func(_ string, scope profile.Scope) bool { return scope == profile.Private })
@@ -95,6 +98,9 @@ func (p *plan) scopeVolumes(s *spec) error {
 
 // reportShared names the volumes that other workspaces use too.
 func (p *plan) reportShared(names []string) {
+	for _, name := range names {
+		p.shared = append(p.shared, "shared volume = "+name)
+	}
 	if len(names) > 0 {
 		p.Project.Log.Noticef("shared with other workspaces, and kept by `down`: the volume %s", ui.ShortList(names))
 	}
@@ -103,20 +109,24 @@ func (p *plan) reportShared(names []string) {
 // ownVolumesFile is in the runtime folder of a workspace whose private volumes have names of its own.
 const ownVolumesFile = "own-volumes"
 
-// inheritVolumes copies into each private volume the one that the workspace's container had under the first release. That one stays,
-// because another workspace may use it. No container of this workspace may be running.
+// inheritVolumes fills the private volumes once: from those that the workspace's container had under the first release, or else from those
+// that initializeCommand has filled. The originals stay, because others may use them. No container of this workspace may be running.
 func (p *plan) inheritVolumes(ctx context.Context) error {
-	runtime := p.Worktree.Runtime()
-	hadContainer, _ := safefs.Exists(runtime.File(overrideFile))
-	if done, _ := safefs.Exists(runtime.File(ownVolumesFile)); !done && hadContainer && len(p.inherited) > 0 {
-		existing, err := p.Project.Engine.VolumesNamed(ctx, slices.Collect(maps.Values(p.inherited))...)
+	runtime, originals := p.Worktree.Runtime(), p.seeds
+	if hadContainer, _ := safefs.Exists(runtime.File(overrideFile)); hadContainer {
+		originals = p.inherited
+	}
+	if done, _ := safefs.Exists(runtime.File(ownVolumesFile)); !done && len(originals) > 0 {
+		existing, err := p.Project.Engine.VolumesNamed(ctx, slices.Collect(maps.Values(originals))...)
 		if err != nil {
 			return err
 		}
-		for _, own := range slices.Sorted(maps.Keys(p.inherited)) {
-			if old := p.inherited[own]; slices.Contains(existing, old) {
-				p.Project.Log.Noticef("copying the volume %s to one of this workspace's own; remove it once nothing else uses it", old)
-				mounts := []devc.Mount{{"source=" + old, "target=/fr-from", "readonly"}, {"source=" + own, "target=/fr-to"}}
+		for _, own := range slices.Sorted(maps.Keys(originals)) {
+			if old := originals[own]; slices.Contains(existing, old) {
+				p.Project.Log.Noticef("copying the volume %s to one of this workspace's own; the original stays", old)
+				mounts := []devc.Mount{
+					{"type=volume", "source=" + old, "target=/fr-from", "readonly"}, {"type=volume", "source=" + own, "target=/fr-to"},
+				}
 				if err := p.Project.Engine.AsRoot(ctx, p.state.Image, mounts, "cp -a /fr-from/. /fr-to"); err != nil {
 					return fmt.Errorf("copy the volume %s: %w", old, err)
 				}

@@ -24,8 +24,7 @@ func (w Workspace) EditorCommand(ctx context.Context, editor string) ([]string, 
 	if err := errors.Join(w.CheckOwner(), w.CheckReady()); err != nil {
 		return nil, err
 	}
-	args, err := w.mode().editorArgs(ctx, false)
-	return append([]string{chooseEditor(editor)}, args...), err
+	return w.mode().editorCommand(ctx, chooseEditor(editor), false)
 }
 
 // OpenInEditor resumes the workspace's container if it has one, and replaces this process with the editor. It returns only on failure.
@@ -39,14 +38,14 @@ func (w Workspace) OpenInEditor(ctx context.Context, editor string) error {
 	_, err := w.locked(ctx, func(w Workspace) (_ Outcome, err error) {
 		if err = errors.Join(w.CheckReady(), w.Runtime().Touch()); err == nil {
 			w.SyncGitOrWarn(ctx)
-			args, err = w.mode().editorArgs(ctx, true)
+			args, err = w.mode().editorCommand(ctx, editor, true)
 		}
 		return "", err
 	})
 	if err != nil {
 		return err
 	}
-	return runner.Replace(ctx, runner.Command{Name: editor, Args: args, Dir: w.Record.Worktree, Env: gitops.Environ()})
+	return runner.Replace(ctx, runner.Command{Name: args[0], Args: args[1:], Dir: w.Record.Worktree, Env: gitops.Environ()})
 }
 
 // chooseEditor returns the requested editor, else one of editors that $VISUAL or $EDITOR names, else the first that is installed.

@@ -33,8 +33,8 @@ type mode interface {
 	commands(ctx context.Context) ([]running.Command, error)
 	// shell returns the command for an interactive shell.
 	shell() []string
-	// editorArgs returns the arguments that make VS Code open the workspace. With start, it first starts what they need.
-	editorArgs(ctx context.Context, start bool) ([]string, error)
+	// editorCommand returns the command that opens the workspace in an editor of VS Code's kind. With start, it first starts what that needs.
+	editorCommand(ctx context.Context, editor string, start bool) ([]string, error)
 	// secretsToMask returns the secret values that fr passes to commands.
 	secretsToMask() ([]string, error)
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/sourcegraph/conc"
 
@@ -86,9 +87,14 @@ exec "$shell"`
 	return []string{"/bin/sh", "-c", script}
 }
 
-func (m containerMode) editorArgs(ctx context.Context, start bool) ([]string, error) {
-	name, folder, err := m.container().Locate(ctx, start)
-	return []string{"--folder-uri", attachedContainerURI(name, folder)}, m.explainStartFailure(err)
+func (m containerMode) editorCommand(ctx context.Context, editor string, start bool) ([]string, error) {
+	own := m.container()
+	name, folder, err := own.Locate(ctx, start)
+	command := []string{editor, "--folder-uri", attachedContainerURI(name, folder)}
+	if selection := own.Project.Engine.Selection(); len(selection) > 0 && !own.Project.Engine.IsCurrent(ctx) {
+		command = slices.Concat([]string{"env"}, selection, command)
+	}
+	return command, m.explainStartFailure(err)
 }
 
 func (m containerMode) secretsToMask() ([]string, error) { return m.container().Masks() }

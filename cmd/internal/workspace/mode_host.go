@@ -80,8 +80,8 @@ func (m hostMode) commands(context.Context) ([]running.Command, error) {
 
 func (hostMode) shell() []string { return []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")} }
 
-func (m hostMode) editorArgs(context.Context, bool) ([]string, error) {
-	return []string{m.Record.Worktree}, nil
+func (m hostMode) editorCommand(_ context.Context, editor string, _ bool) ([]string, error) {
+	return []string{editor, m.Record.Worktree}, nil
 }
 
 func (hostMode) secretsToMask() ([]string, error) { return nil, nil }

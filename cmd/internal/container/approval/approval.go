@@ -33,6 +33,7 @@ type subject string
 const (
 	profileSettings subject = "branch's version"
 	imageSettings   subject = "image"
+	sharedMounts    subject = "layout"
 )
 
 // CheckProfile refuses a profile's reach unless the operator has approved it, or it equals that of the profile in the
@@ -46,6 +47,14 @@ func (a Approval) CheckProfile(ctx context.Context, reach Reach) error {
 func (a Approval) CheckImage(ctx context.Context, ofProfile, ofImage Reach) error {
 	return a.check(ctx, imageSettings, ofImage, func(approved Reach) bool {
 		return slices.Equal(approved.imageInputs, ofProfile.imageInputs)
+	})
+}
+
+// CheckShared is for what a profile's mounts come to share, which depends on more than their own text. It refuses that unless the operator
+// has approved it, or the profile in the base checkout or on origin's default branch has the same layout.
+func (a Approval) CheckShared(ctx context.Context, ofProfile Reach, shared []string) error {
+	return a.check(ctx, sharedMounts, Reach{Lines: slices.Compact(slices.Sorted(slices.Values(shared)))}, func(approved Reach) bool {
+		return slices.Equal(approved.layout, ofProfile.layout)
 	})
 }
 
@@ -65,7 +74,7 @@ func (a Approval) approvalFile(subject subject, reach Reach) string {
 // of the profile. Otherwise it needs Yes, and lists the differences from the first of those versions that exists.
 func (a Approval) check(ctx context.Context, subject subject, reach Reach, covers func(approved Reach) bool) error {
 	file := a.approvalFile(subject, reach)
-	if known, _ := safefs.Exists(file); known || (subject == imageSettings && len(reach.Lines) == 0) {
+	if known, _ := safefs.Exists(file); known || (subject != profileSettings && len(reach.Lines) == 0) {
 		return nil
 	}
 	var nearest *Reach

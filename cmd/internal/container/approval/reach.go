@@ -26,7 +26,9 @@ type Reach struct {
 	Variables []string
 	// imageInputs holds the settings and files that determine the metadata of the profile's image.
 	imageInputs []string
-	source      profile.Source
+	// layout holds the settings that determine where relative paths lead, and which volumes are private.
+	layout []string
+	source profile.Source
 }
 
 // These keys of a devcontainer.json give access to the host, whatever their value.
@@ -53,6 +55,7 @@ func surveyWithout(ctx context.Context, p profile.Profile, skip func(name string
 	s := survey{Reach: Reach{source: p.Source}, seen: map[string]bool{}, skip: skip}
 	config := p.Config
 	s.addMembers("", config.Members, profileKeys)
+	s.layout = []string{p.File, string(encode(p.Volumes)), string(encode(config.Members.Only("dockerComposeFile", "workspaceFolder")))}
 	for name, scope := range p.Volumes {
 		if scope == profile.Shared { // through it, the container reaches other workspaces
 			s.Lines = append(s.Lines, "shared volume = "+name)

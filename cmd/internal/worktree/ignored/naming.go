@@ -15,8 +15,9 @@ func NamingBase(base, worktree string, copied []string) (tops []string) {
 	const largestScript = 64 << 10
 	for _, name := range copied {
 		folder := path.Base(path.Dir(name))
-		if slices.Contains(tops, Top(name)) || !(folder == "bin" || folder == ".bin" || path.Ext(name) == ".pth" ||
-			path.Ext(name) == ".egg-link" || strings.HasPrefix(path.Base(name), "__editable__")) {
+		keepsPaths := folder == "bin" || folder == ".bin" || path.Ext(name) == ".pth" || path.Ext(name) == ".egg-link" ||
+			strings.HasPrefix(path.Base(name), "__editable__")
+		if !keepsPaths || slices.Contains(tops, Top(name)) {
 			continue
 		}
 		text, _ := safefs.ReadFileIn(worktree, name, largestScript) // a larger file is a program, not a script
