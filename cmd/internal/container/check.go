@@ -53,7 +53,8 @@ func (c Container) check(ctx context.Context, saved containerState, id string) e
 		return fmt.Errorf("check the container's mounts: %w", err)
 	}
 	if missing := seen.found[unlinked]; len(missing) > 0 && saved.Phase == creating {
-		c.Project.Log.Warnf("the worktree is at %s in the container, but no link to it could be made at %s", saved.Root, ui.ShortList(missing))
+		c.Project.Log.Warnf("the worktree is at %s in the container, but no link to it could be made at %s",
+			saved.Root, ui.ShortList(missing))
 	}
 	refused := seen.judge(c.Owner)
 	if len(seen.found[unwritable]) > 0 && len(seen.found[absent])+len(seen.found[unprotected]) == 0 {
@@ -152,7 +153,7 @@ func (o observed) judge(owner Owner) *refusal.Error {
 	broken := func(format string, args ...any) *refusal.Error {
 		return refusal.New(refusal.BadMounts, "in the container of %s, %s", owner.Name(), fmt.Sprintf(format, args...))
 	}
-	mountCure := fmt.Sprintf("check that the profile mounts nothing over it, and that the engine runs on this machine and shares its files. "+
+	mountCure := fmt.Sprintf("check that the profile mounts nothing over it, and that the engine shares this machine's files. "+
 		"With Docker Desktop, restart it. Then run `%s`", owner.Remedy(Rebuild))
 	switch head := strings.Join(o.found[sawHead], ""); {
 	case len(o.found[absent]) > 0:

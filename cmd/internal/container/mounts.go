@@ -107,7 +107,7 @@ func (p *plan) adaptGitBind(name, target string) (newSource, newTarget string, k
 		return source, target, target != p.Project.Git.CommonDir, p.pinBind(p.Project.Git.CommonDir, source)
 	} else if overItself {
 		if _, inRoot := safefs.Within(p.state.Root, target); !inRoot {
-			p.Project.Log.Noticef("the mount at %s is left out, because a worktree's .git is a file; git works in the worktree itself", target)
+			p.Project.Log.Noticef("the mount at %s is left out, because a worktree's .git is a file", target)
 		}
 		return "", "", false, nil
 	}

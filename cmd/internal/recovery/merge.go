@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -37,7 +38,7 @@ func (m Manager) Merge(ctx context.Context, id string, options MergeOptions) (me
 		}
 		merge = Merge{ID: r.ID, Source: r.Source, Changes: []Change{}}
 		for _, step := range change.Steps {
-			merge.Changes = append(merge.Changes, Change{Path: step.Path, Kind: kindOf(step.Before, step.After)})
+			merge.Changes = append(merge.Changes, Change{Path: step.Path, Kind: kindOf(cmp.Or(step.Before, step.Indexed), step.After)})
 		}
 		if r.Head != r.Record.Base && r.Head != "" {
 			m.Log.Noticef("a merge applies only file changes, not commits; the run's own commits end at %s", r.Head.Short())

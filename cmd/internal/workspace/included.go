@@ -36,7 +36,7 @@ func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) e
 		log.Warnf("%s was not copied: %v", name, result.Failed[name])
 	}
 	for _, top := range ignored.NamingBase(base, checkout.Dir, result.Copied) {
-		log.Warnf("the copy of %s has absolute paths into the base checkout, so it would run that checkout's code and not this branch's", top)
+		log.Warnf("the copy of %s has absolute paths into the base checkout, so it would run that checkout's code", top)
 		log.Detailf("next: take it out of %s, and make it anew in the workspace", ignored.IncludeFile)
 	}
 	if exposed := ignored.Exposed(ctx, checkout, result.Copied); len(exposed) > 0 {

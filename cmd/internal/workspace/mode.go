@@ -33,7 +33,7 @@ type mode interface {
 	commands(ctx context.Context) ([]running.Command, error)
 	// shell returns the command for an interactive shell.
 	shell() []string
-	// editorCommand returns the command that opens the workspace in an editor of VS Code's kind. With start, it first starts what that needs.
+	// editorCommand returns the command that opens the workspace in an editor. With start, it first starts what that needs.
 	editorCommand(ctx context.Context, editor string, start bool) ([]string, error)
 	// secretsToMask returns the secret values that fr passes to commands.
 	secretsToMask() ([]string, error)

@@ -105,5 +105,6 @@ func (w Worktree) CheckRemovable() error {
 
 // Refusal returns the error for the worktree at dir, which has this obstacle.
 func (o Obstacle) Refusal(dir string) error {
-	return refusal.New(refusal.NotRemoved, "the worktree %s stays, because %s", dir, o.Detail).Then("%s, then run the command again", o.Cure)
+	return refusal.New(refusal.NotRemoved, "the worktree %s stays, because %s", dir, o.Detail).
+		Then("%s, then run the command again", o.Cure)
 }

@@ -94,7 +94,7 @@ func TestCheck(t *testing.T) {
 			missing("c"),
 		},
 		{"only the last line break removed", `write c 'x\n'; squash; on topic; write c x`, missing("c")},
-		{"a renamed file deleted after main reverted the rename", `move a c; squash; undo; on topic; remove c`, missing("a")},
+		{"a renamed file deleted after main reverted the rename", `move a c; squash; undo; on topic; remove c`, missing("a", "c")},
 		{"squash, then main merged back", `edit a 5 five; squash; on topic; git merge -q main`, content},
 		{"squash of a file added and removed", `write scratch x; edit a 5 five; remove scratch; squash`, content},
 		{
@@ -183,6 +183,32 @@ b' z`, missing(":a\nb")},
 			f.expect(t, q, c.want)
 			f.misconfigure(t)
 			f.expect(t, q, c.want)
+		})
+	}
+}
+
+func TestCheckIsNotMisledByRepeatedLines(t *testing.T) {
+	const lines = `lines() { printf '%s\n' "$@" >f; git add f; git commit -qm lines; }; on main; `
+	const fork = `; on topic; git merge -q main; `
+	for name, c := range map[string]struct{ unlanded, landing string }{
+		"a deleted line before a new brace": {
+			`lines if x } bad next` + fork + `lines if x } next; on main; lines if y } bad else z } next`, `lines if y } else z } next`,
+		},
+		"a deleted block that was moved": {
+			`lines a a1 } bad b1 } c c1 }` + fork + `lines a a1 } c c1 }; on main; lines a a1 } c c1 } bad b1 }`, `lines a a1 } c c1 }`,
+		},
+		"a draft whose original was copied": {
+			`lines a lock check a1 a2 } mid end` + fork + `lines a lock SKIP a1 a2 } mid end
+			on main; lines a lock check a1 a2 } mid b lock check b1 } end; squash; on topic; undo`,
+			`git cherry-pick topic`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := build(t, lines+c.unlanded)
+			f.expect(t, f.question(t), missing("f"))
+			shell(t, f.dir, lines+c.landing)
+			f.expect(t, f.question(t), landedAs(landed.Content))
 		})
 	}
 }

@@ -37,7 +37,7 @@ func (h history) checkContent(ctx context.Context, q Question, bases []gitops.OI
 			}
 		}
 		err = h.compareEach(ctx, undecided, func(f *file, c *comparer) {
-			if method := f.landed(c, deliveries); method == "" {
+			if method := f.landed(c, deliveries); method == "" || !f.countsAgree(c) {
 				missing = append(missing, f.path)
 			} else if method == Patches {
 				how = Patches

@@ -79,12 +79,6 @@ func (h history) check(ctx context.Context, q Question, last verdict) (Answer, e
 	if last.Default == q.Default {
 		return last.answer(), nil
 	}
-	if last.How != "" {
-		// What has landed stays landed for as long as the default branch only moves forward.
-		if forward, err := h.descends(ctx, q.Default, last.Default); err != nil || forward {
-			return landedBy(last.How, err)
-		}
-	}
 	if len(bases) == 0 { // with no merge base, nothing shows which side made a change, so every difference is missing
 		bases = []gitops.OID{q.Default}
 	}

@@ -12,7 +12,7 @@ import (
 
 const (
 	// rules is part of every key. Change it with any change that could turn a yes into a no, or a no into a yes.
-	rules = "1"
+	rules = "2"
 	// maxVerdicts bounds the store. When it is full, it is emptied.
 	maxVerdicts = 2000
 )

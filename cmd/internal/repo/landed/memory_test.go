@@ -34,8 +34,9 @@ func TestVerdictsFollowTheirCommits(t *testing.T) {
 	}
 	shell(t, f.dir, `squash`)
 	f.expectRead(t, content, true)
-	shell(t, f.dir, `edit a five V`)
 	f.expectRead(t, content, false)
+	shell(t, f.dir, `edit a five V`) // the default branch could have been given a draft since
+	f.expectRead(t, content, true)
 	shell(t, f.dir, `git reset -q --hard HEAD~2`) // as a forced push would
 	f.expectRead(t, no, true)
 	shell(t, f.dir, `squash`)

@@ -136,7 +136,8 @@ func TestAssess(t *testing.T) {
 			git clone -q "$LIB" node_modules/c; git -C node_modules/c checkout -q v1`,
 			"node_modules/c: incidental reflog; rebuildable node_modules/", false},
 		{"an earlier FETCH_HEAD", `git -C "$LIB" update-ref refs/pull/1 $(git -C "$LIB" commit-tree -m x HEAD^{tree})
-			git clone -q "$LIB" scratch/c; cd scratch/c; git fetch -q origin refs/pull/1; git checkout -q FETCH_HEAD; git fetch -q`, "", false},
+			git clone -q "$LIB" scratch/c; cd scratch/c; git fetch -q origin refs/pull/1; git checkout -q FETCH_HEAD
+			git fetch -q`, "", false},
 		{"commit in a rebuildable folder", `git clone -q "$LIB" node_modules/a/c; git -C node_modules/a/c commit -q --allow-empty -m x`,
 			"node_modules/a/c: commit refs/heads/main; rebuildable node_modules/", true},
 		{"edits in a rebuildable folder", `git clone -q "$LIB" node_modules/c; echo two >node_modules/c/a; echo >node_modules/c/n`,

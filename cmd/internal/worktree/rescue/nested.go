@@ -63,7 +63,9 @@ func (a *assessment) addOwnHistory(ctx context.Context, work *Work, at string) e
 	unheld, err := work.checkout.Unheld(ctx, commitsOf(tips.Named, tips.Incidental), fetched, false)
 	if a.saveOnly { // a tool may have checked out a tag that is on no branch
 		tips.Named = slices.DeleteFunc(tips.Named, func(named gitops.Tip) bool {
-			return slices.ContainsFunc(tips.Incidental, func(tag gitops.Tip) bool { return tag.ID == named.ID && strings.HasPrefix(tag.Name, "refs/tags/") })
+			return slices.ContainsFunc(tips.Incidental, func(tag gitops.Tip) bool {
+				return tag.ID == named.ID && strings.HasPrefix(tag.Name, "refs/tags/")
+			})
 		})
 	}
 	work.Commits, work.Incidental = selectLostTips(tips, unheld)

@@ -93,7 +93,7 @@ func (n Note) owns(process runner.ProcessInfo, orphaned bool) bool {
 	inBackground := (process.Ignores(syscall.SIGINT) && process.Ignores(syscall.SIGQUIT)) ||
 		(n.Group != 0 && process.Group != n.Group && process.Group != n.Starter.PID)
 	return (n.Session == 0 || process.Session == n.Session) && (!inBackground || !orphaned) &&
-		process.StartedWith(n.Env()) && !process.HasArgumentEnding("credential-cache--daemon") // the one daemon of git's that stays in the session
+		process.StartedWith(n.Env()) && !process.HasArgumentEnding("credential-cache--daemon") // this daemon stays in the session
 }
 
 // EndOnHost ends the commands that run on the host, and returns them. It spares the one that this fr is a part of.
