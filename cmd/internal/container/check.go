@@ -6,11 +6,12 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/sourcegraph/conc/pool"
+	"github.com/sourcegraph/conc"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
@@ -72,36 +73,27 @@ func (c Container) check(ctx context.Context, saved containerState, id string) e
 	return refused
 }
 
-func (c Container) observe(ctx context.Context, saved containerState, id string) (seen observed, _ error) {
-	root := devc.Login{Engine: c.Project.Engine, Container: id, User: "0"}
-	var asRoot, asUser string
-	steps := pool.New().WithErrors().WithFirstError()
-	steps.Go(func() (err error) {
-		args := slices.Concat([]string{saved.Root}, c.otherNames(saved), []string{"--"}, saved.Protected)
-		asRoot, err = root.Script(ctx, linksScript, args...)
-		return err
-	})
-	steps.Go(func() (err error) {
-		seen.user, asUser, err = c.observeAsUser(ctx, saved, root)
-		return err
-	})
-	steps.Go(func() error {
+func (c Container) observe(ctx context.Context, saved containerState, id string) (seen observed, err error) {
+	var onHost conc.WaitGroup
+	var head gitops.OID
+	onHost.Go(func() {
 		if checkout, err := c.Worktree.Checkout(); err == nil && checkout.GitDir != "" && c.GitDir().Sync(ctx) == nil {
-			seen.head, _ = checkout.Head(ctx) // if it is unknown, any commit passes
+			head, _ = checkout.Head(ctx) // if it is unknown, any commit passes
 		}
-		return nil
 	})
-	err := steps.Wait()
-	seen.found = map[finding][]string{}
-	for line := range strings.Lines(asRoot + asUser) {
+	user, output, err := c.runScripts(ctx, saved, id)
+	onHost.Wait()
+	seen = observed{user: user, head: head, found: map[finding][]string{}}
+	for line := range strings.Lines(output) {
 		kind, detail, _ := strings.Cut(strings.TrimSpace(line), " ")
 		seen.found[finding(kind)] = append(seen.found[finding(kind)], detail)
 	}
 	return seen, err
 }
 
-func (c Container) observeAsUser(ctx context.Context, saved containerState, root devc.Login) (user, output string, _ error) {
-	details, err := c.Project.Engine.Inspect(ctx, root.Container)
+// runScripts runs linksScript as root, and checkScript as the container's user. For root, one call does both.
+func (c Container) runScripts(ctx context.Context, saved containerState, id string) (user, output string, _ error) {
+	details, err := c.Project.Engine.Inspect(ctx, id)
 	if err != nil {
 		return "", "", err
 	}
@@ -109,9 +101,24 @@ func (c Container) observeAsUser(ctx context.Context, saved containerState, root
 	if err != nil {
 		return "", "", err
 	}
-	login := root
-	login.User = c.variables(saved).Expand(remote.User)
-	output, err = login.Script(ctx, checkScript, saved.Root)
+	login := devc.Login{Engine: c.Project.Engine, Container: id, User: c.variables(saved).Expand(remote.User)}
+	root, script := login, linksScript
+	root.User = "0"
+	if isRoot(login.User) {
+		script = "(\n" + linksScript + ")\n" + checkScript
+	}
+	output, err = root.Script(ctx, script, slices.Concat([]string{saved.Root}, c.otherNames(saved), []string{"--"}, saved.Protected)...)
+	if err != nil || (isRoot(login.User) && !strings.Contains(output, "safe.directory")) {
+		return login.User, output, err
+	}
+	ofLinks := regexp.MustCompile(`(?m)^(`+string(unlinked)+`|`+string(unprotected)+`) .*\n`).FindAllString(output, -1)
+	output, err = c.checkAsUser(ctx, saved, login, root)
+	return login.User, strings.Join(ofLinks, "") + output, err
+}
+
+// checkAsUser runs checkScript, and runs it again after mending what can be mended.
+func (c Container) checkAsUser(ctx context.Context, saved containerState, login, root devc.Login) (string, error) {
+	output, err := login.Script(ctx, checkScript, saved.Root)
 	if uid, found := unmappedUser(output); err == nil && found && saved.Phase == creating {
 		if err := grantAccess(c.Worktree.Dir, uid); err != nil { // the second look reports the outcome
 			c.Project.Log.Tracef("give %s access to the worktree: %v", login.User, err)
@@ -123,7 +130,7 @@ func (c Container) observeAsUser(ctx context.Context, saved containerState, root
 		_, _ = root.Script(ctx, `git config --system --add safe.directory '*'`) // the second look shows whether it worked
 		output, err = login.Script(ctx, checkScript, saved.Root)
 	}
-	return login.User, output, err
+	return output, err
 }
 
 // unmappedUser returns the id of a user whom checkScript found unable to write, if it is not root and means the same user on the host.
