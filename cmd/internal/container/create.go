@@ -172,6 +172,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if err := p.initialize(ctx, consent); err != nil {
 		return err
 	}
+	if err := p.copyEnvFiles(ctx, consent); err != nil {
+		return fmt.Errorf("copy the profile's env-files: %w", err)
+	}
 	format, err := p.chooseFormat(ctx)
 	if err != nil {
 		return fmt.Errorf("read the profile's Compose files: %w", err)

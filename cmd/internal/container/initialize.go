@@ -50,9 +50,14 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 	err := running.Wait()
 	progress.Finish(err)
 	// Even a run that failed may have written files that the profile names.
+	return errors.Join(err, p.surveyAgain(ctx, consent))
+}
+
+// surveyAgain takes in the files that were written on the host for the approved profile.
+func (p *plan) surveyAgain(ctx context.Context, consent approval.Approval) error {
 	left := approval.Survey(ctx, p.profile)
 	p.exposure.Variables = slices.Concat(p.exposure.Variables, left.Variables)
-	return errors.Join(err, consent.ApproveInitialized(left))
+	return consent.ApproveInitialized(left)
 }
 
 // withNeighboursOfBase makes a path that leaves the worktree name the same place as it does in a mount.

@@ -113,6 +113,7 @@ func (s *survey) service(ctx context.Context, prefix, dir string, service devc.O
 	s.addComposeMembers(prefix, service, containedService)
 	s.addBareNames(prefix+"environment", service["environment"])
 	for _, file := range pathsIn(service["env_file"], "path") {
+		s.EnvFiles = append(s.EnvFiles, composePath(dir, file))
 		s.composeEnvFile(ctx, composePath(dir, file))
 	}
 	if file := devc.Get[string](devc.Get[devc.Object](service, "extends"), "file"); file != "" {

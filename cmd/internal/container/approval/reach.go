@@ -24,6 +24,8 @@ type Reach struct {
 	Lines []string
 	// Variables names the host variables that the profile passes to a container or a build.
 	Variables []string
+	// EnvFiles are the files whose values the profile passes to a container. Those in the checkout are relative to it.
+	EnvFiles []string
 	// imageInputs holds the settings and files that determine the metadata of the profile's image.
 	imageInputs []string
 	// layout holds the settings that determine where relative paths lead, and which volumes are private.
@@ -69,6 +71,7 @@ func surveyWithout(ctx context.Context, p profile.Profile, skip func(name string
 	s.initializeCommand(ctx, config.Members["initializeCommand"])
 	for _, option := range devc.ParseOptions(config.RunArgs) {
 		if option.Flag == devc.EnvFileFlag {
+			s.EnvFiles = append(s.EnvFiles, inWorkspace(option.Value))
 			s.envFile(ctx, inWorkspace(option.Value))
 		} else if option.Flag == devc.EnvFlag && !strings.Contains(option.Value, "=") {
 			s.Variables = append(s.Variables, option.Value)
