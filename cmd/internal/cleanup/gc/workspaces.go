@@ -10,6 +10,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"fr/cmd/internal/cleanup/down"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/landed"
 	"fr/cmd/internal/repo/upstream"
@@ -146,5 +147,13 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, lookup *upstream
 		}
 		w = current
 	}
-	return s.act(row, Reaped, func() error { return down.RemoveLocked(ctx, w, lookup, options) })
+	var failure error
+	reaped := s.act(row, Reaped, func() error {
+		failure = down.RemoveLocked(ctx, w, lookup, options)
+		return failure
+	})
+	if refusal.Is(failure, refusal.Busy, refusal.UnsavedWork, refusal.NotFinished) { // a guard found work that is newer than the preview
+		return s.skip(row, reaped.Detail)
+	}
+	return reaped
 }
