@@ -29,10 +29,7 @@ func (p *plan) copyEnvFiles(ctx context.Context, consent approval.Approval) erro
 	}
 	named := approval.Survey(ctx, ofBase).EnvFiles
 	missing = slices.DeleteFunc(missing, func(name string) bool { return !slices.Contains(named, name) })
-	checkout, err := p.Worktree.Checkout()
-	if err == nil {
-		checkout, err = p.Project.Git.Harden(ctx, checkout)
-	}
+	checkout, err := p.hardenedCheckout(ctx)
 	if err != nil || len(missing) == 0 {
 		return err
 	}

@@ -76,15 +76,21 @@ func (p *plan) prepareGitDir(ctx context.Context) error {
 // settleIndex lets `git status` work without git-crypt's filter. Git runs the filter on a file that was written in the same second as the
 // index, so the index is written again in the next.
 func (p *plan) settleIndex(ctx context.Context) error {
-	checkout, err := p.Worktree.Checkout()
-	if err == nil {
-		checkout, err = p.Project.Git.Harden(ctx, checkout)
-	}
+	checkout, err := p.hardenedCheckout(ctx)
 	if err != nil {
 		return err
 	}
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1020 * time.Millisecond)))
 	return checkout.RefreshIndex(ctx)
+}
+
+// hardenedCheckout returns the worktree's checkout, for git calls on the host that read its files.
+func (c Container) hardenedCheckout(ctx context.Context) (gitops.Checkout, error) {
+	checkout, err := c.Worktree.Checkout()
+	if err != nil {
+		return checkout, err
+	}
+	return c.Project.Git.Harden(ctx, checkout)
 }
 
 // checkRepoPath refuses a container that was made before the repository was moved, because its git mounts have the old path.

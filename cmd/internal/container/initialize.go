@@ -62,10 +62,11 @@ func (p *plan) surveyAgain(ctx context.Context, consent approval.Approval) error
 
 // withNeighboursOfBase makes a path that leaves the worktree name the same place as it does in a mount.
 func (p *plan) withNeighboursOfBase(args []string) []string {
+	if !p.isInHome() {
+		return args
+	}
 	for i := range args {
-		if p.isInHome() {
-			args[i] = strings.ReplaceAll(args[i], "${localWorkspaceFolder}/../", p.base+"/../")
-		}
+		args[i] = strings.ReplaceAll(args[i], "${localWorkspaceFolder}/../", p.base+"/../")
 	}
 	return args
 }

@@ -69,6 +69,11 @@ func (n Notes) List(runsInContainer func(Note) (bool, error)) ([]Command, error)
 	return commands, err
 }
 
+// listOnHost is List without an engine to ask. It takes a command in a container to be still running.
+func (n Notes) listOnHost() ([]Command, error) {
+	return n.List(func(Note) (bool, error) { return true, nil })
+}
+
 func (n Note) find(processes func() ([]runner.ProcessInfo, error), runsInContainer func(Note) (bool, error)) (Command, bool, error) {
 	command := Command{Title: n.Title, StartedAt: n.StartedAt.Truncate(time.Second), Orphaned: !n.Starter.IsAlive(), token: n.Token}
 	if n.Container != "" {
@@ -100,7 +105,7 @@ func (n Note) owns(process runner.ProcessInfo, orphaned bool) bool {
 func (n Notes) EndOnHost(ctx context.Context) (ended []Command, _ error) {
 	var left []runner.ProcessInfo
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		commands, err := n.List(func(Note) (bool, error) { return true, nil })
+		commands, err := n.listOnHost()
 		commands = slices.DeleteFunc(commands, func(c Command) bool { return len(c.processes) == 0 || c.token == os.Getenv(Variable) })
 		if ended == nil {
 			ended = commands

@@ -84,7 +84,7 @@ func (n Notes) begin(args []string, adjust func(*Note)) Note {
 	if entries, err := os.ReadDir(string(n)); err != nil {
 		_ = os.Mkdir(string(n), 0o700)
 	} else if len(entries)%maxNotes == maxNotes-1 {
-		_, _ = n.List(func(Note) (bool, error) { return true, nil })
+		_, _ = n.listOnHost()
 	}
 	note.write()
 	return note
