@@ -96,8 +96,8 @@ func (n Note) find(processes func() ([]runner.ProcessInfo, error), runsInContain
 // once the command itself is gone, since it may be meant to stay: a shell has such a job ignore the keyboard, or gives it its own group.
 func (n Note) owns(process runner.ProcessInfo, orphaned bool) bool {
 	inBackground := (process.Ignores(syscall.SIGINT) && process.Ignores(syscall.SIGQUIT)) ||
-		(n.Group != 0 && process.Group != n.Group && process.Group != n.Starter.PID)
-	return (n.Session == 0 || process.Session == n.Session) && (!inBackground || !orphaned) &&
+		(n.Group != nil && process.Group != *n.Group && process.Group != n.Starter.PID)
+	return (n.Session == nil || process.Session == *n.Session) && (!inBackground || !orphaned) &&
 		process.StartedWith(n.Env()) && !process.HasArgumentEnding("credential-cache--daemon") // this daemon stays in the session
 }
 

@@ -40,10 +40,11 @@ type Note struct {
 	StartedAt time.Time `json:"started_at"`
 	// Starter is the fr that started the command. If that fr replaced itself, it is the command.
 	Starter runner.ProcessID `json:"starter"`
-	// Session is the one that a command on the host stays in. It is 0 if the command gets its own.
-	Session int `json:"session,omitempty"`
-	// Group is the process group of a command on a terminal, where a shell gives each job another. It is 0 for any other command.
-	Group int `json:"group,omitempty"`
+	// Session is the one that a command on the host stays in, or nil if the command gets its own. Zero is an id too: that of a session
+	// or a group whose leader is outside the namespace, as in a CI container.
+	Session *int `json:"session,omitempty"`
+	// Group is the process group of a command on a terminal, where a shell gives each job another. It is nil for any other command.
+	Group *int `json:"group,omitempty"`
 	// Namespace is the one in which those ids count.
 	Namespace string `json:"namespace,omitempty"`
 	// Container is the id of the container that the command runs in, or "". PID is its process there, once that is known.
@@ -58,12 +59,12 @@ func (n Notes) Begin(args []string) Note { return n.begin(args, func(*Note) {}) 
 
 // BeginInOwnSession is like Begin, for a command that gets a session of its own.
 func (n Notes) BeginInOwnSession(args []string) Note {
-	return n.begin(args, func(note *Note) { note.Session, note.Group = 0, 0 })
+	return n.begin(args, func(note *Note) { note.Session, note.Group = nil, nil })
 }
 
 // BeginInContainer notes a command that is about to start in a container.
 func (n Notes) BeginInContainer(container string, args []string) Note {
-	return n.begin(args, func(note *Note) { note.Session, note.Group, note.Container = 0, 0, container })
+	return n.begin(args, func(note *Note) { note.Session, note.Group, note.Container = nil, nil, container })
 }
 
 // begin ignores failures, because a command must be able to start on a full disk. The workspace's hold still covers it.
@@ -75,10 +76,10 @@ func (n Notes) begin(args []string, adjust func(*Note)) Note {
 	}
 	note := Note{
 		Version: state.Version, Token: rand.Text(), Title: string(title), StartedAt: time.Now().UTC(),
-		Starter: self.ProcessID, Session: self.Session, Namespace: runner.Namespace(), notes: n,
+		Starter: self.ProcessID, Session: &self.Session, Namespace: runner.Namespace(), notes: n,
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
-		note.Group = self.Group
+		note.Group = &self.Group
 	}
 	adjust(&note)
 	if entries, err := os.ReadDir(string(n)); err != nil {
