@@ -102,7 +102,29 @@ type PR struct {
 	Base string
 	// EndedAt is when the PR was merged or closed, and zero while it is open.
 	CreatedAt, EndedAt time.Time
+	// Checks and Review are "" if the PR has none, or is not open.
+	Checks Checks
+	Review Review
 }
+
+// Checks sums up the CI results of a PR's head commit.
+type Checks string
+
+// The results of CI. One failure counts more than any number of pending checks.
+const (
+	ChecksPassed  Checks = "passed"
+	ChecksPending Checks = "pending"
+	ChecksFailed  Checks = "failed"
+)
+
+// Review sums up the reviews of a PR.
+type Review string
+
+// The verdicts of reviewers. One request for changes counts more than any number of approvals.
+const (
+	Approved         Review = "approved"
+	ChangesRequested Review = "changes_requested"
+)
 
 // Request describes a PR to open. Branch, Base and Title are required.
 type Request struct {

@@ -43,6 +43,11 @@ type Record struct {
 	CreatedAt Timestamp `json:"created_at"`
 	BaseSHA   string    `json:"base_sha"`
 	Sessions  []Session `json:"sessions"`
+	// Parent is the branch that this one is stacked on, or "". ParentSHA is the commit of it from which this branch's own work starts.
+	Parent    string `json:"parent,omitempty"`
+	ParentSHA string `json:"parent_sha,omitempty"`
+	// PR is the number of the PR that the workspace was made to check out, or 0. BaseSHA is then the commit that was checked out.
+	PR int `json:"pr,omitempty"`
 	// Home is the cache folder of the fr home that made it; "" if unknown.
 	Home string `json:"fr_home,omitempty"`
 	// Pending is set from before the checkout is begun until it is complete.

@@ -25,22 +25,44 @@ type grammar struct {
 	Verbose bool        `help:"Print each command that fr runs."`
 	Version versionFlag `help:"Print fr's version."`
 
-	Init      initCmd      `cmd:"" help:"Add a devcontainer profile to the repository."`
-	Doctor    doctorCmd    `cmd:"" help:"Check the tools, the engine, the profiles, the secrets and the forge login."`
-	Isolation isolationCmd `cmd:"" help:"Create, use and remove isolated workspaces."`
-	Pickup    pickupCmd    `cmd:"" help:"Print the commands that close out a merged branch."`
-	Archive   archiveCmd   `cmd:"" help:"Archive a merged branch's documents under docs/superpowers."`
-	Recovery  recoveryCmd  `cmd:"" help:"Run a command on a snapshot, then merge, keep or discard the result."`
-	Prepare   prepareCmd   `cmd:"" help:"Prepare a checkout for a run, and record the evidence for the gate."`
-	Gate      gateCmd      `cmd:"" help:"Check that a strict or phase-based run is isolated."`
-	Policy    policyCmd    `cmd:"" help:"Check operations, audit a checkout, and lease folders for artifacts."`
-	Trust     trustCmd     `cmd:"" help:"Let fr run this repository's own code on the host."`
-	Agent     agentCmd     `cmd:"" help:"Configure a coding agent's harness to work through fr."`
+	Up    upCmd    `cmd:"" group:"everyday" help:"Create a branch's workspace, or bring it back up."`
+	Ls    lsCmd    `cmd:"" group:"everyday" aliases:"status" help:"Show the workspaces, and what each needs from you."`
+	Cd    cdCmd    `cmd:"" group:"everyday" help:"Change to a workspace's folder."`
+	Exec  execCmd  `cmd:"" group:"everyday" help:"Run a command in a workspace."`
+	Shell shellCmd `cmd:"" group:"everyday" help:"Open a shell in a workspace."`
+	Diff  diffCmd  `cmd:"" group:"everyday" help:"Show a workspace's whole change."`
+	Sync  syncCmd  `cmd:"" group:"everyday" help:"Rebase a workspace onto its base."`
+	Push  pushCmd  `cmd:"" group:"everyday" help:"Push a workspace's branch from the host."`
+	PR    prCmd    `cmd:"" group:"everyday" name:"pr" help:"Push a workspace's branch and open its PR."`
+	Down  downCmd  `cmd:"" group:"everyday" help:"Remove workspaces whose work is done."`
+
+	Path      pathCmd      `cmd:"" group:"workspaces" help:"Print the folder of a workspace."`
+	Open      openCmd      `cmd:"" group:"workspaces" help:"Open a workspace in VS Code or Cursor."`
+	Logs      logsCmd      `cmd:"" group:"workspaces" help:"Print the output of a job or a service."`
+	Kill      killCmd      `cmd:"" group:"workspaces" help:"End a job."`
+	Stop      stopCmd      `cmd:"" group:"workspaces" help:"Stop a container, or end the commands on the host."`
+	Restart   restartCmd   `cmd:"" group:"workspaces" help:"Restart a container, keeping what is installed in it."`
+	Rebuild   rebuildCmd   `cmd:"" group:"workspaces" help:"Recreate a container from its profile."`
+	GC        gcCmd        `cmd:"" group:"workspaces" name:"gc" help:"Remove merged workspaces and leftovers."`
+	Isolation isolationCmd `cmd:"" group:"workspaces" help:"The long forms of these, sessions and rescues."`
+
+	Init       initCmd       `cmd:"" group:"setup" help:"Add a devcontainer profile to the repository."`
+	Doctor     doctorCmd     `cmd:"" group:"setup" help:"Check the tools, the engine, the profiles and the forge."`
+	Agent      agentCmd      `cmd:"" group:"setup" help:"Configure a coding agent's harness to work through fr."`
+	Trust      trustCmd      `cmd:"" group:"setup" help:"Let fr run this repository's own code on the host."`
+	ShellInit  shellInitCmd  `cmd:"" group:"setup" name:"shell-init" help:"Print the shell code for 'fr cd' and completion."`
+	Completion completionCmd `cmd:"" group:"setup" help:"Print a shell's completion script."`
+
+	Recovery recoveryCmd `cmd:"" group:"more" help:"Run a command on a snapshot, then review the result."`
+	Prepare  prepareCmd  `cmd:"" group:"more" help:"Prepare a checkout, and record the evidence for the gate."`
+	Gate     gateCmd     `cmd:"" group:"more" help:"Check that a strict or phase-based run is isolated."`
+	Policy   policyCmd   `cmd:"" group:"more" help:"Check operations, audit a checkout, and lease folders."`
+	Pickup   pickupCmd   `cmd:"" group:"more" help:"Print the commands that close out a merged branch."`
+	Archive  archiveCmd  `cmd:"" group:"more" help:"Archive a merged branch's documents under docs/superpowers."`
 	harnessCmds
 
-	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
-	Complete   completeCmd   `cmd:"" name:"__complete" hidden:"" passthrough:""`
-	Manual     manualCmd     `cmd:"" hidden:""`
+	Complete completeCmd `cmd:"" name:"__complete" hidden:"" passthrough:""`
+	Manual   manualCmd   `cmd:"" hidden:""`
 }
 
 // app is the state of one invocation of fr. kong passes it to each command's Run method.
@@ -92,7 +114,7 @@ func (a *app) run(args []string) error {
 
 func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option) (*kong.Kong, error) {
 	return kong.New(root, append(options, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
-		tagVars(),
+		tagVars(), kong.ExplicitGroups(helpGroups), kong.PostBuild(adjustTargetFlags),
 		// Accept flag values that start with a dash. A title may, and a branch name that does gets a clearer error later.
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),

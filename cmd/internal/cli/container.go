@@ -24,6 +24,7 @@ func (f workspaceFlags) changeContainer(a *app, verb string, apply func(workspac
 }
 
 type restartCmd struct {
+	branchArg
 	workspaceFlags
 	Force bool `help:"Kill the container instead of asking it to stop."`
 }
@@ -35,6 +36,7 @@ func (c restartCmd) Run(a *app) error {
 }
 
 type rebuildCmd struct {
+	branchArg
 	workspaceFlags
 	NoCache bool `help:"Build the image without using the cache."`
 	Yes     bool `help:"Approve a profile that asks for new access to the host. For the operator only."`
@@ -71,6 +73,7 @@ func (t *idleTime) UnmarshalText(text []byte) (err error) {
 }
 
 type stopCmd struct {
+	branchArg
 	workspaceFlags
 	Idle *idleTime `placeholder:"DURATION" help:"Stop every container that has had no exec and no edit for this long."`
 }

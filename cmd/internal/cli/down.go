@@ -11,6 +11,7 @@ import (
 )
 
 type downCmd struct {
+	branchArg
 	Branch     branchName `xor:"which" placeholder:"BRANCH" complete:"workspaces" help:"${workspace_help}"`
 	Worktree   *string    `xor:"which" placeholder:"PATH" help:"Remove the workspace at this path, in any repository."`
 	All        bool       `xor:"which" help:"Remove every workspace of the repository that passes the guards."`

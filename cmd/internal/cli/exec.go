@@ -56,7 +56,10 @@ func (c execCmd) Run(a *app) error {
 	return c.run(a, w, args)
 }
 
-type shellCmd struct{ execFlags }
+type shellCmd struct {
+	branchArg
+	execFlags
+}
 
 func (shellCmd) Help() string { return examples("", "fr isolation shell --branch feat/login") }
 

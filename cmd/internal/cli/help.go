@@ -11,6 +11,12 @@ import (
 const description = "fr gives coding agents, and the people who run them, isolated workspaces: " +
 	"a git worktree outside the repository, a devcontainer to run commands in, and a cleanup that loses no work."
 
+// helpGroups are the headings of fr's own help.
+var helpGroups = []kong.Group{
+	{Key: "everyday", Title: "Everyday commands:"}, {Key: "workspaces", Title: "More for workspaces:"},
+	{Key: "setup", Title: "Setting up:"}, {Key: "more", Title: "Snapshots, evidence and close-out:"},
+}
+
 // tagVars returns the values of the ${variables} in the grammar's struct tags.
 // Keep them few: kong scans every variable once for each flag, at every start.
 func tagVars() kong.Vars {

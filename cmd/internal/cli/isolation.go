@@ -7,6 +7,10 @@ type isolationCmd struct {
 	Open    openCmd    `cmd:"" help:"Open a workspace in VS Code or Cursor."`
 	Path    pathCmd    `cmd:"" help:"Print the folder of a workspace."`
 	Status  statusCmd  `cmd:"" help:"Show workspaces."`
+	Diff    diffCmd    `cmd:"" help:"Show a workspace's whole change."`
+	Sync    syncCmd    `cmd:"" help:"Rebase a workspace onto its base."`
+	Logs    logsCmd    `cmd:"" help:"Print the output of a job or a service."`
+	Kill    killCmd    `cmd:"" help:"End a job."`
 	Attach  attachCmd  `cmd:"" help:"Bind an agent's session to a workspace."`
 	Detach  detachCmd  `cmd:"" help:"Unbind an agent's session."`
 	Restart restartCmd `cmd:"" help:"Restart a container, keeping what is installed in it."`

@@ -32,7 +32,8 @@ func findSubcommand(level reflect.Type, name string) (match reflect.Type, siblin
 	for field := range level.Fields() {
 		_, isCommand := field.Tag.Lookup("cmd")
 		_, isHidden := field.Tag.Lookup("hidden")
-		if isCommand && !isHidden && cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)) == name {
+		isNamed := cmp.Or(field.Tag.Get("name"), strings.ToLower(field.Name)) == name || (name != "" && field.Tag.Get("aliases") == name)
+		if isCommand && !isHidden && isNamed {
 			match = field.Type
 		} else if isCommand || field.Type == reflect.TypeFor[harnessCmds]() {
 			siblings = append(siblings, field.Name)

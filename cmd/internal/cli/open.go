@@ -6,6 +6,7 @@ import (
 )
 
 type openCmd struct {
+	branchArg
 	workspaceFlags
 	Editor string `placeholder:"PROGRAM" help:"Use this editor's command. The default is code or cursor, whichever is installed."`
 	Print  bool   `help:"Print the editor's command, and start nothing."`

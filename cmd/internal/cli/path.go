@@ -6,7 +6,10 @@ import (
 	"fr/cmd/internal/workspace"
 )
 
-type pathCmd struct{ workspaceFlags }
+type pathCmd struct {
+	branchArg
+	workspaceFlags
+}
 
 func (pathCmd) Help() string { return examples("", `cd "$(fr isolation path --branch feat/login)"`) }
 

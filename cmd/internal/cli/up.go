@@ -5,19 +5,21 @@ import (
 	"fmt"
 
 	"fr/cmd/internal/cleanup/gc"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace"
 )
 
 type upCmd struct {
-	Branch    string `required:"" placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
-	Profile   string `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
-	Base      string `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at origin's default branch."`
-	NoFetch   bool   `help:"Use what was last fetched, and don't contact origin."`
-	Path      string `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
-	PrintPath bool   `help:"Print only the worktree's path."`
-	Yes       bool   `help:"Approve a profile that asks for new access to the host. For the operator only."`
+	branchArg
+	Branch    *string `placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
+	Profile   string  `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
+	Base      string  `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at origin's default branch."`
+	NoFetch   bool    `help:"Use what was last fetched, and don't contact origin."`
+	Path      string  `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
+	PrintPath bool    `help:"Print only the worktree's path."`
+	Yes       bool    `help:"Approve a profile that asks for new access to the host. For the operator only."`
 	sessionFlag
 	Harness string `placeholder:"NAME" help:"The harness that the session runs in."`
 	repoFlag
@@ -32,6 +34,9 @@ func (upCmd) Help() string {
 }
 
 func (c upCmd) Run(a *app) error {
+	if c.Branch == nil {
+		return refusal.New(refusal.Usage, "up needs a branch").Then("name one, as in `fr up feat/login`")
+	}
 	caller, err := c.session()
 	if err != nil {
 		return err
@@ -43,7 +48,7 @@ func (c upCmd) Run(a *app) error {
 		return err
 	}
 	w, err := workspace.Up(a.ctx, p, workspace.Request{
-		Request: branch.Request{Branch: c.Branch, Base: c.Base, NoFetch: c.NoFetch},
+		Request: branch.Request{Branch: *c.Branch, Base: c.Base, NoFetch: c.NoFetch},
 		Profile: c.Profile, Path: c.Path, Session: caller, Yes: c.Yes,
 	})
 	if err != nil {

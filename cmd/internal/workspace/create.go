@@ -38,6 +38,9 @@ func (w *Workspace) createWorktree(
 		return err
 	}
 	draft := state.Record{Target: m, Home: p.Home.Cache, Worktree: leftover, BaseSHA: string(plan.Commit), Pending: leftover == ""}
+	if err := w.noteParent(ctx, request, plan, &draft); err != nil {
+		return err
+	}
 	if draft.Profile, err = chooseProfile(plan); err != nil {
 		return err
 	}

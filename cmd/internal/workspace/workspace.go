@@ -51,9 +51,10 @@ func (o containerOwner) Remedy(action container.Action) string { return o.Comman
 // Runtime returns the workspace's runtime folder, which holds what fr stores about it on this host only.
 func (w Workspace) Runtime() state.Runtime { return w.Project.Home.Runtime(w.Record) }
 
-// CommandLine returns the shell-quoted `fr isolation` command that applies verb to this workspace, for use in messages.
+// CommandLine returns the shell-quoted command that applies verb to this workspace, for use in messages. The verb must be one that takes
+// its branch as an argument.
 func (w Workspace) CommandLine(verb string, flags ...string) string {
-	return runner.Join(append([]string{"fr", "isolation", verb, "--branch", w.Record.Branch}, flags...)...)
+	return runner.Join(append([]string{"fr", verb, w.Record.Branch}, flags...)...)
 }
 
 // Lock takes the lock of a branch's workspace, and waits if another fr command holds it.

@@ -1,0 +1,5 @@
+package cli
+
+type cdCmd struct{}
+
+type shellInitCmd struct{}

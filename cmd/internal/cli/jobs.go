@@ -1,0 +1,5 @@
+package cli
+
+type logsCmd struct{}
+
+type killCmd struct{}
