@@ -45,6 +45,11 @@ func (c Container) resolveProfile(ctx context.Context) (profile.Profile, error) 
 	if err := c.checkOutProfiles(ctx); err != nil {
 		return profile.Profile{}, fmt.Errorf("add the profiles to the sparse checkout: %w", err)
 	}
+	return c.readProfile(ctx, base)
+}
+
+// readProfile is resolveProfile without the change to a sparse checkout.
+func (c Container) readProfile(ctx context.Context, base string) (profile.Profile, error) {
 	return profile.Resolve(ctx, profile.InFolder(c.Worktree.Dir), profile.InFolder(base), c.Profile)
 }
 

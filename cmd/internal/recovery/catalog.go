@@ -60,6 +60,22 @@ func Stored(home state.Home) (Listing, error) {
 	return listing, err
 }
 
+// Open returns the open recoveries of the repository with that git folder, the newest first.
+func (l Listing) Open(gitCommonDir string) []Summary {
+	open := []Summary{}
+	for _, record := range l.Records {
+		if record.GitCommonDir == gitCommonDir && record.isOpen() {
+			open = append(open, record.Summary)
+		}
+	}
+	return open
+}
+
+// Waiting is like Open, without the runs that changed nothing. These are the recoveries to remind the user of.
+func (l Listing) Waiting(gitCommonDir string) []Summary {
+	return slices.DeleteFunc(l.Open(gitCommonDir), func(s Summary) bool { return s.Unchanged })
+}
+
 // storedIDs lists the id of every recovery folder, even if its record is damaged or missing.
 func storedIDs(home state.Home) ([]string, error) {
 	entries, err := os.ReadDir(recordsFolder(home))

@@ -60,7 +60,11 @@ func (r *recovery) requireNewBranch(ctx context.Context, branchName string) erro
 	if err != nil {
 		return err
 	}
-	worktrees, err := r.Git.Worktrees(ctx)
+	var worktrees []gitops.Worktree
+	err = r.Store.WithGitLock(ctx, func() (err error) {
+		worktrees, err = r.Git.Worktrees(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -68,6 +68,8 @@ type Summary struct {
 	Profile   string    `json:"profile,omitempty"`
 	// Branch is the branch that Keep created for the result.
 	Branch string `json:"branch,omitempty"`
+	// Unchanged means that the last stored result has no changed file and no commit, so there is nothing to decide.
+	Unchanged bool `json:"unchanged,omitempty"`
 }
 
 // Record is what fr stores about one recovery.
@@ -98,6 +100,8 @@ type Record struct {
 
 // WorktreeID names the recovery's worktree in Docker labels and in fr's cache.
 func (r Record) WorktreeID() string { return state.WorktreeID(cmp.Or(r.movedFrom, r.Worktree)) }
+
+func (r Record) isOpen() bool { return !r.State.Closed() && r.Pending != settingUp }
 
 // idleState is the state of an open recovery in which no command runs.
 func (r Record) idleState() State {

@@ -61,14 +61,15 @@ func (r *recovery) storeResultSince(ctx context.Context, baseline snapshot.Commi
 	if err := r.savePermissions(now.result.Files); err != nil {
 		return now, fmt.Errorf("store the result's file permissions: %w", err)
 	}
+	unchanged := now.head == r.Record.Base && len(now.changed()) == 0
 	if now.head != r.Head {
 		if err := r.setRefs(ctx, map[refName]gitops.OID{headRef: now.head}); err != nil {
 			return now, err
 		}
-	} else if now.result.ID == r.Result {
+	} else if now.result.ID == r.Result && unchanged == r.Unchanged {
 		return now, nil
 	}
-	r.Result, r.Head = now.result.ID, now.head
+	r.Result, r.Head, r.Unchanged = now.result.ID, now.head, unchanged
 	return now, r.save()
 }
 

@@ -128,7 +128,7 @@ func (m Manager) newestOpen(ctx context.Context, dir string) (string, error) {
 			Then("name one with --id")
 	}
 	for _, record := range listing.Records {
-		if record.Source == source.Git.Here.Dir && !record.State.Closed() && record.Pending != settingUp {
+		if record.Source == source.Git.Here.Dir && record.isOpen() {
 			return record.ID, nil
 		}
 	}
@@ -147,7 +147,7 @@ func (r *recovery) run(ctx context.Context, request Request, baseline snapshot.C
 		return Finished{}, err
 	}
 	defer runLock.Release()
-	r.State, r.Command, r.ExitCode = Active, request.Command, nil
+	r.State, r.Command, r.ExitCode, r.Unchanged = Active, request.Command, nil, false
 	if err := r.setPending(nothingPending); err != nil {
 		return Finished{}, err
 	}
