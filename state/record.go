@@ -43,9 +43,14 @@ type Record struct {
 	CreatedAt Timestamp `json:"created_at"`
 	BaseSHA   string    `json:"base_sha"`
 	Sessions  []Session `json:"sessions"`
-	// Parent is the branch that this one is stacked on, or "". ParentSHA is the commit of it from which this branch's own work starts.
-	Parent    string `json:"parent,omitempty"`
+	// Parent is the branch that this one is stacked on, or "". Grandparents are those below it, the nearest first, as last known.
+	Parent       string   `json:"parent,omitempty"`
+	Grandparents []string `json:"grandparents,omitempty"`
+	// ParentSHA is the last known commit of a parent in this branch's history. It stays after the parent has landed, for as long as the
+	// history has it.
 	ParentSHA string `json:"parent_sha,omitempty"`
+	// ParentLasts is set if the parent had landed before this branch was made, as a release branch may have. It then stays the base.
+	ParentLasts bool `json:"parent_lasts,omitempty"`
 	// PR is the number of the PR that the workspace was made to check out, or 0. BaseSHA is then the commit that was checked out.
 	PR int `json:"pr,omitempty"`
 	// Home is the cache folder of the fr home that made it; "" if unknown.

@@ -2,19 +2,66 @@ package workspace
 
 import (
 	"context"
+	"slices"
+	"strings"
 
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/repo/upstream"
+	"fr/gitops"
 	"fr/state"
 )
 
 // noteParent records in a new workspace's draft which branch it is stacked on, if any.
 func (w *Workspace) noteParent(ctx context.Context, request Request, plan branch.Plan, draft *state.Record) error {
-	if plan.Kind != branch.Fresh || request.Base == "" {
+	if plan.Kind != branch.Fresh || (request.Base == "" && plan.From != "HEAD") {
 		return nil
 	}
-	tip, err := w.Project.Git.BranchTip(ctx, request.Base)
-	if tip != "" {
-		draft.Parent, draft.ParentSHA = request.Base, string(plan.Commit)
+	ref, err := w.Project.Git.BranchRef(ctx, plan.From)
+	parent, isLocal := strings.CutPrefix(ref, gitops.LocalRef(""))
+	if !isLocal {
+		parent, _ = strings.CutPrefix(ref, gitops.OriginRef(""))
 	}
-	return err
+	if err != nil || parent == ref {
+		return err
+	}
+	stacked := state.Record{Branch: request.Branch, Parent: parent, ParentSHA: string(plan.Commit)}
+	base, err := upstream.Of(ctx, w.Project).Base(ctx, stacked)
+	if err != nil || (!base.Stacked && len(base.Left) == 0) { // it is the default branch
+		return err
+	}
+	draft.Parent, draft.ParentSHA, draft.Grandparents, draft.ParentLasts = parent, stacked.ParentSHA, base.Below, len(base.Left) > 0
+	if draft.ParentLasts {
+		w.Project.Log.Warnf("%s has landed already, but stays the base for the diff, PR and sync of %s", parent, request.Branch)
+	}
+	return nil
+}
+
+// Unstack moves the workspaces that are stacked on a landed branch to that branch's own base. It changes only their records. Call it
+// before deleting the branch, whose reflog says where their own commits start.
+func Unstack(ctx context.Context, p *repo.Project, landedBranch string) error {
+	listing, err := p.Store.List()
+	if err != nil {
+		return err
+	}
+	lookup := upstream.Of(ctx, p)
+	for _, record := range slices.DeleteFunc(listing.Records, func(r state.Record) bool { return r.Parent != landedBranch }) {
+		if err := SyncBranch(ctx, p, record.Branch); err != nil {
+			return err
+		}
+		base, err := lookup.Base(ctx, record)
+		if err != nil {
+			return err
+		}
+		if base.Stacked && base.Branch == landedBranch { // only the forge knows that it has landed
+			base = upstream.Base{Start: base.Start, Below: base.Below}
+			if len(base.Below) > 0 {
+				base.Stacked, base.Branch, base.Below = true, base.Below[0], base.Below[1:]
+			}
+		}
+		if _, err := p.Store.Update(ctx, record.Branch, base.Keep); err != nil {
+			return err
+		}
+	}
+	return nil
 }
