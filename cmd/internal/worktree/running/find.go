@@ -27,6 +27,8 @@ const (
 
 // Command is a command that is still running.
 type Command struct {
+	// Name is a job's name, and "" for any other command.
+	Name      string    `json:"name,omitempty"`
 	Title     string    `json:"command"`
 	StartedAt time.Time `json:"started_at"`
 	// Orphaned means that the process that its caller waited for is gone, so nobody reads its output.
@@ -75,7 +77,7 @@ func (n Notes) listOnHost() ([]Command, error) {
 }
 
 func (n Note) find(processes func() ([]runner.ProcessInfo, error), runsInContainer func(Note) (bool, error)) (Command, bool, error) {
-	command := Command{Title: n.Title, StartedAt: n.StartedAt.Truncate(time.Second), Orphaned: !n.Starter.IsAlive(), token: n.Token}
+	command := Command{Name: n.Name, Title: n.Title, StartedAt: n.StartedAt.Truncate(time.Second), Orphaned: !n.Starter.IsAlive(), token: n.Token}
 	if n.Container != "" {
 		if !command.Orphaned {
 			return command, true, nil

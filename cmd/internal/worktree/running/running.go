@@ -38,6 +38,8 @@ type Note struct {
 	Token     string    `json:"token"`
 	Title     string    `json:"title"`
 	StartedAt time.Time `json:"started_at"`
+	// Name is a job's name, and "" for any other command.
+	Name string `json:"name,omitempty"`
 	// Starter is the fr that started the command. If that fr replaced itself, it is the command.
 	Starter runner.ProcessID `json:"starter"`
 	// Session is the one that a command on the host stays in, or nil if the command gets its own. Zero is an id too: that of a session
