@@ -22,39 +22,51 @@ const (
 	commandTimeout = time.Hour
 )
 
-// Origin is the remote named origin.
-type Origin struct {
+// Remote is one of a repository's remotes.
+type Remote struct {
 	repo *Repo
+	name string
 	// URL is as configured, and may hold a password.
 	URL     string
 	prompts bool
 }
 
+// Origin is the remote named origin.
+type Origin = Remote
+
 // Origin returns the remote named origin, or nil if there is none. If prompts is set, git and ssh may ask for a
 // password on the terminal.
 func (r *Repo) Origin(ctx context.Context, prompts bool) (*Origin, error) {
-	urls, err := r.git().optional(ctx, "config", "--get-all", "remote.origin.url")
-	if err != nil || urls == "" {
-		return nil, err
-	}
-	first, _, _ := strings.Cut(urls, "\n") // git fetches from the first URL
-	return &Origin{repo: r, URL: first, prompts: prompts}, nil
+	remotes, err := r.Remotes(ctx, prompts)
+	return remotes.Named[OriginName], err
 }
 
-// Advertisement is origin's answer about some of its branches.
+// Name returns the remote's name.
+func (o *Remote) Name() string { return o.name }
+
+// IsOrigin reports whether this is the remote named origin.
+func (o *Remote) IsOrigin() bool { return o.name == OriginName }
+
+// MayPrompt reports whether a call to the remote may ask for a password on the terminal.
+func (o *Remote) MayPrompt() bool { return o.prompts }
+
+// Branch returns the remote's branch of that name, without its Tip.
+func (o *Remote) Branch(name string) RemoteBranch { return RemoteBranch{Remote: o.name, Name: name} }
+
+// Advertisement is a remote's answer about some of its branches.
 type Advertisement struct {
-	// Default is "" when origin's HEAD names no branch that exists.
+	// Default is "" when the remote's HEAD names no branch that exists.
 	Default string
 	// Tips has the commit of the default branch and of each requested branch that exists.
 	Tips map[string]OID
-	// Names lists all of origin's branches.
+	// Names lists all of the remote's branches.
 	Names []string
 }
 
-// Ask asks origin for its default branch and for the given ones, in one round trip.
-func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, error) {
-	// Origin sends all its refs whatever the patterns are, so asking for every branch costs no more.
-	out, err := o.run(ctx, askTimeout, "ls-remote", "--symref", "origin", "HEAD", LocalRef("*"))
+// Ask asks the remote for its default branch and for the given ones, in one round trip.
+func (o *Remote) Ask(ctx context.Context, branches ...string) (Advertisement, error) {
+	// A remote sends all its refs whatever the patterns are, so asking for every branch costs no more.
+	out, err := o.run(ctx, askTimeout, "ls-remote", "--symref", o.name, "HEAD", LocalRef("*"))
 	if err != nil {
 		return Advertisement{}, err
 	}
@@ -83,20 +95,25 @@ func (o *Origin) Ask(ctx context.Context, branches ...string) (Advertisement, er
 var ErrWorktreeHalfAdded = errors.New("git could not read one of the repository's worktrees")
 
 // Download fetches the objects of a branch. It changes no ref, so any number of downloads can run at once.
-func (o *Origin) Download(ctx context.Context, branch string) error {
-	err := o.fetch(ctx, LocalRef(branch))
+func (o *Remote) Download(ctx context.Context, branch string) error {
+	return o.DownloadRef(ctx, LocalRef(branch))
+}
+
+// DownloadRef is like Download, for the full name of any ref.
+func (o *Remote) DownloadRef(ctx context.Context, ref string) error {
+	err := o.fetch(ctx, ref)
 	if failedWith(err, "worktrees/") {
 		return fmt.Errorf("%w: %w", ErrWorktreeHalfAdded, err)
 	}
 	return err
 }
 
-func (o *Origin) fetch(ctx context.Context, refspec string) error {
+func (o *Remote) fetch(ctx context.Context, refspec string) error {
 	if err := o.repo.checkObjectPaths(); err != nil {
 		return err
 	}
 	_, err := o.run(ctx, transferTimeout, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", "origin", refspec)
+		"--no-recurse-submodules", "--no-auto-maintenance", "--refmap=", o.name, refspec)
 	return err
 }
 
@@ -105,18 +122,18 @@ func (r *Repo) CheckHistory(ctx context.Context, commit OID) error {
 	return r.git().do(ctx, "rev-list", "--quiet", string(commit), "--not", "--branches", "--remotes")
 }
 
-// RememberDefault points origin/HEAD at a branch, so that the default branch is known when origin is unreachable.
-func (o *Origin) RememberDefault(ctx context.Context, branch string) error {
-	return o.repo.git().do(ctx, "symbolic-ref", OriginRef("HEAD"), OriginRef(branch))
+// RememberDefault points the remote's HEAD here at a branch, so that the default branch is known when the remote is unreachable.
+func (o *Remote) RememberDefault(ctx context.Context, branch string) error {
+	return o.repo.git().do(ctx, "symbolic-ref", o.Branch("HEAD").Ref(), o.Branch(branch).Ref())
 }
 
-func (o *Origin) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
+func (o *Remote) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
 	out, err := runner.Capture(ctx, o.forNetwork(o.repo.git().command(args...), timeout))
 	return string(out.Stdout), err
 }
 
-// forNetwork sets the timeout of a command that contacts origin, and allows or forbids password prompts.
-func (o *Origin) forNetwork(command runner.Command, timeout time.Duration) runner.Command {
+// forNetwork sets the timeout of a command that contacts the remote, and allows or forbids password prompts.
+func (o *Remote) forNetwork(command runner.Command, timeout time.Duration) runner.Command {
 	env := runner.Environ(command.Env)
 	if o.prompts {
 		command.Prompts, command.Timeout = true, max(timeout, promptTimeout)

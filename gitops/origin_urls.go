@@ -9,21 +9,23 @@ import (
 	"sync"
 )
 
-// URLs are the addresses that git really uses for origin, after remote.origin.pushurl and the url.*.insteadOf and pushInsteadOf
+// URLs are the addresses that git really uses for a remote, after remote.*.pushurl and the url.*.insteadOf and pushInsteadOf
 // rules. They may hold a password.
 type URLs struct{ Fetch, Push []string }
 
-var originLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^origin\t(.*) \((fetch|push)\)( \[.*\])?$`) })
+var remoteLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(\S+)\t(.*) \((fetch|push)\)( \[.*\])?$`) })
 
-// URLs asks git for origin's addresses.
-func (o *Origin) URLs(ctx context.Context) (urls URLs, err error) {
+// URLs asks git for the remote's addresses.
+func (o *Remote) URLs(ctx context.Context) (urls URLs, err error) {
 	// `git remote get-url` would take two calls, and does not know a remote that only the user's own config defines.
 	out, err := o.repo.git().run(ctx, "remote", "--verbose")
-	for _, match := range originLine().FindAllStringSubmatch(out, -1) {
-		if match[2] == "fetch" {
-			urls.Fetch = append(urls.Fetch, match[1])
-		} else {
-			urls.Push = append(urls.Push, match[1])
+	for _, match := range remoteLine().FindAllStringSubmatch(out, -1) {
+		switch {
+		case match[1] != o.name:
+		case match[3] == "fetch":
+			urls.Fetch = append(urls.Fetch, match[2])
+		default:
+			urls.Push = append(urls.Push, match[2])
 		}
 	}
 	return urls, err
@@ -39,7 +41,7 @@ func (r *Repo) AbsoluteURL(url string) string {
 }
 
 // pushingFrom returns git for a push that starts in another checkout than the base, where a relative URL would lead elsewhere.
-func (o *Origin) pushingFrom(ctx context.Context, checkout Checkout) (git, error) {
+func (o *Remote) pushingFrom(ctx context.Context, checkout Checkout) (git, error) {
 	g := git{dir: checkout.Dir} // without --git-dir, which git calls in the hook would inherit as GIT_DIR
 	urls, err := o.URLs(ctx)
 	for i, url := range urls.Push {

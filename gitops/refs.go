@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	localPrefix  = "refs/heads/"
-	originPrefix = "refs/remotes/origin/"
+	localPrefix   = "refs/heads/"
+	remotesPrefix = "refs/remotes/"
+	originPrefix  = remotesPrefix + OriginName + "/"
 )
 
 // LocalRef is the full name of a local branch.
@@ -33,27 +34,70 @@ type Branches struct {
 	Origin map[string]OID
 	// OriginDefault is where origin/HEAD points, or "".
 	OriginDefault string
+	// Upstream holds the branches of the remote that origin is a fork of. It is the zero value if there is none, or none was listed.
+	Upstream Fetched
 }
 
-// Branches lists the local and the last-fetched branches.
+// Fetched is a remote's branches as they were last fetched.
+type Fetched struct {
+	Remote string
+	Tips   map[string]OID
+	// Head is where the remote's HEAD points here, or "".
+	Head string
+	// Likely lists the names that the default branch may have if Head does not say, the most likely first.
+	Likely []string
+}
+
+// Branches lists the local branches, and those last fetched from origin.
 func (r *Repo) Branches(ctx context.Context) (Branches, error) {
-	branches := Branches{Local: map[string]OID{}, Origin: map[string]OID{}}
-	out, err := r.git().run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", localPrefix, originPrefix)
+	return r.BranchesWithUpstream(ctx, OriginName)
+}
+
+// BranchesWithUpstream is like Branches, and also lists those last fetched from the remote that origin is a fork of.
+func (r *Repo) BranchesWithUpstream(ctx context.Context, remote string) (Branches, error) {
+	local, origin, upstream := map[string]OID{}, Fetched{Tips: map[string]OID{}}, Fetched{Remote: remote, Tips: map[string]OID{}}
+	upstreamPrefix := remotesPrefix + remote + "/"
+	prefixes := slices.Compact([]string{localPrefix, originPrefix, upstreamPrefix})
+	out, err := r.git().run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(symref)"}, prefixes...)...)
 	if err != nil {
-		return branches, err
+		out = ""
 	}
 	for _, line := range splitOutput(out, "\n") {
 		id, rest, _ := strings.Cut(line, " ")
 		ref, target, _ := strings.Cut(rest, " ")
-		if name, local := strings.CutPrefix(ref, localPrefix); local {
-			branches.Local[name] = OID(id)
-		} else if ref == OriginRef("HEAD") {
-			branches.OriginDefault = strings.TrimPrefix(target, originPrefix)
+		list, prefix := &upstream, upstreamPrefix
+		if strings.HasPrefix(ref, originPrefix) {
+			list, prefix = &origin, originPrefix
+		}
+		if name, isLocal := strings.CutPrefix(ref, localPrefix); isLocal {
+			local[name] = OID(id)
+		} else if ref == prefix+"HEAD" {
+			list.Head = strings.TrimPrefix(target, prefix)
 		} else {
-			branches.Origin[strings.TrimPrefix(ref, originPrefix)] = OID(id)
+			list.Tips[strings.TrimPrefix(ref, prefix)] = OID(id)
 		}
 	}
-	return branches, nil
+	branches := Branches{Local: local, Origin: origin.Tips, OriginDefault: origin.Head}
+	if remote != OriginName {
+		upstream.Likely = branches.LikelyDefaults() // a fork starts with the default branch of the original
+		branches.Upstream = upstream
+	}
+	return branches, err
+}
+
+// Of returns the branches of origin or of the upstream.
+func (b Branches) Of(remote string) Fetched {
+	if remote == OriginName {
+		return Fetched{Remote: OriginName, Tips: b.Origin, Head: b.OriginDefault, Likely: usualDefaults}
+	}
+	return b.Upstream
+}
+
+// Default returns the branch on which work lands, as last fetched: the upstream's default branch in a fork, and otherwise origin's. Its
+// Name and Tip are "" if it was never fetched.
+func (b Branches) Default() RemoteBranch {
+	fetched := b.Of(cmp.Or(b.Upstream.Remote, OriginName))
+	return fetched.DefaultAmong(fetched.Tips)
 }
 
 // BranchTip returns the commit of a local branch, or "" when there is no such branch.
@@ -90,20 +134,31 @@ func (r *Repo) DeleteBranch(ctx context.Context, branch string, at OID) error {
 	return r.git().do(ctx, "update-ref", "-d", LocalRef(branch), string(at))
 }
 
-// LikelyDefaults lists the names that origin's default branch may have, the most likely first. Use it when
-// origin names no default branch or is unreachable.
-func (b Branches) LikelyDefaults() []string {
-	return slices.DeleteFunc([]string{b.OriginDefault, "main", "master"}, func(name string) bool { return name == "" })
+var usualDefaults = []string{"main", "master"}
+
+// LikelyDefaults lists the names that the remote's default branch may have, the most likely first. Use it when
+// the remote names no default branch or is unreachable.
+func (f Fetched) LikelyDefaults() []string {
+	return slices.DeleteFunc(append([]string{f.Head}, f.Likely...), func(name string) bool { return name == "" })
 }
+
+// DefaultAmong returns the first of LikelyDefaults that is in tips. Its Name and Tip are "" if there is none.
+func (f Fetched) DefaultAmong(tips map[string]OID) RemoteBranch {
+	for _, name := range f.LikelyDefaults() {
+		if tips[name] != "" {
+			return RemoteBranch{Remote: f.Remote, Name: name, Tip: tips[name]}
+		}
+	}
+	return RemoteBranch{Remote: f.Remote}
+}
+
+// LikelyDefaults lists the names that origin's default branch may have, the most likely first.
+func (b Branches) LikelyDefaults() []string { return b.Of(OriginName).LikelyDefaults() }
 
 // DefaultAmong returns the first of LikelyDefaults that is in tips, and its commit. Both are "" if there is none.
 func (b Branches) DefaultAmong(tips map[string]OID) (string, OID) {
-	for _, name := range b.LikelyDefaults() {
-		if tips[name] != "" {
-			return name, tips[name]
-		}
-	}
-	return "", ""
+	found := b.Of(OriginName).DefaultAmong(tips)
+	return found.Name, found.Tip
 }
 
 // SetRefs points each ref at an object, or deletes it for the zero OID.
@@ -122,15 +177,21 @@ func (r *Repo) SetRefs(ctx context.Context, refs map[string]OID) error {
 
 // OriginDefault returns the branch that origin/HEAD points at, or "".
 func (r *Repo) OriginDefault(ctx context.Context) (string, error) {
+	return r.RemoteDefault(ctx, OriginName)
+}
+
+// RemoteDefault returns the branch that a remote's HEAD points at here, or "".
+func (r *Repo) RemoteDefault(ctx context.Context, remote string) (string, error) {
+	prefix := remotesPrefix + remote + "/"
 	// A symbolic ref is never packed, so reading its file saves starting git.
-	text, err := readSmallFile(filepath.Join(r.CommonDir, OriginRef("HEAD")))
-	if name, symbolic := strings.CutPrefix(text, "ref: "+originPrefix); err == nil && symbolic {
+	text, err := readSmallFile(filepath.Join(r.CommonDir, prefix+"HEAD"))
+	if name, symbolic := strings.CutPrefix(text, "ref: "+prefix); err == nil && symbolic {
 		return strings.TrimSpace(name), nil
 	}
 	_, reftableErr := os.Lstat(filepath.Join(r.CommonDir, "reftable"))
 	if os.IsNotExist(err) && os.IsNotExist(reftableErr) {
 		return "", nil
 	}
-	ref, err := r.git().optional(ctx, "symbolic-ref", "--quiet", OriginRef("HEAD"))
-	return strings.TrimPrefix(ref, originPrefix), err
+	ref, err := r.git().optional(ctx, "symbolic-ref", "--quiet", prefix+"HEAD")
+	return strings.TrimPrefix(ref, prefix), err
 }

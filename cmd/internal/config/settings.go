@@ -52,10 +52,16 @@ const (
 	GitCryptKey Forward = "git-crypt-key"
 )
 
-// ContainerAccess is the settings for what a container may reach. They can differ between repositories.
+// ContainerAccess is the settings for what a container may reach.
 type ContainerAccess struct {
 	GitMount      GitMount  `yaml:"git_mount"`
 	AllowForwards []Forward `yaml:"allow_forwards"`
+}
+
+// Repository is the settings that can differ between repositories.
+type Repository struct {
+	ContainerAccess `yaml:",inline"`
+	Upstream        string `yaml:"upstream"`
 }
 
 // Settings is the content of config.yaml. The zero value is what a missing file means.
@@ -64,8 +70,10 @@ type Settings struct {
 	// Engine is for new workspaces. If it is "", fr uses the one that is installed.
 	Engine   Engine          `yaml:"engine"`
 	Defaults ContainerAccess `yaml:",inline"`
+	// Upstream names the remote on which work lands, in each clone that has such a remote.
+	Upstream string `yaml:"upstream"`
 	// Repositories is keyed by the folder of the base checkout.
-	Repositories map[string]ContainerAccess `yaml:"repositories"`
+	Repositories map[string]Repository `yaml:"repositories"`
 }
 
 // SettingsPath returns the path of config.yaml.
@@ -86,13 +94,29 @@ func LoadSettings(home state.Home) (Settings, error) {
 // allow_forwards add to the default ones.
 func (s Settings) For(root string) ContainerAccess {
 	result := s.Defaults
-	for folder, override := range s.Repositories {
-		if folder = safefs.ExpandHome(folder); filepath.IsAbs(folder) && safefs.RealPath(folder) == root {
-			result.GitMount = cmp.Or(override.GitMount, result.GitMount)
-			result.AllowForwards = slices.Concat(result.AllowForwards, override.AllowForwards)
-		}
+	for _, override := range s.overrides(root) {
+		result.GitMount = cmp.Or(override.GitMount, result.GitMount)
+		result.AllowForwards = slices.Concat(result.AllowForwards, override.AllowForwards)
 	}
 	return result
+}
+
+// UpstreamFor returns the name of the upstream for the repository whose real path is root, or "".
+func (s Settings) UpstreamFor(root string) string {
+	name := s.Upstream
+	for _, override := range s.overrides(root) {
+		name = cmp.Or(override.Upstream, name)
+	}
+	return strings.TrimSpace(name)
+}
+
+func (s Settings) overrides(root string) (found []Repository) {
+	for folder, override := range s.Repositories {
+		if folder = safefs.ExpandHome(folder); filepath.IsAbs(folder) && safefs.RealPath(folder) == root {
+			found = append(found, override)
+		}
+	}
+	return found
 }
 
 // UnmarshalYAML rejects an unknown value.

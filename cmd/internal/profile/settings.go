@@ -36,6 +36,8 @@ type Settings struct {
 	Volumes        Volumes
 	ProfileVolumes map[string]Volumes
 	Forge          forge.Hint
+	// Upstream names the remote on which work lands, in a clone that has such a remote.
+	Upstream string
 }
 
 // Commands are the shell commands that `fr prepare` runs for a profile.
@@ -67,6 +69,7 @@ type settingsDocument struct {
 		Type forgeKind `yaml:"type"`
 		Host string    `yaml:"host"`
 	} `yaml:"forge"`
+	Upstream string `yaml:"upstream"`
 	// Backend and Host are the older, top-level spelling of Forge.
 	Backend forgeKind `yaml:"backend"`
 	Host    string    `yaml:"host"`
@@ -85,6 +88,7 @@ func ParseSettings(name, text string) (Settings, error) {
 		Commands:       map[string]Commands{},
 		Volumes:        document.Volumes,
 		ProfileVolumes: map[string]Volumes{},
+		Upstream:       strings.TrimSpace(document.Upstream),
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),

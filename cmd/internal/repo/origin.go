@@ -4,16 +4,21 @@ import (
 	"context"
 	"slices"
 
-	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/repo/branch"
 	"fr/forge"
 	"fr/gitops"
 )
 
+// Remotes returns the repository's remotes.
+func (p *Project) Remotes(ctx context.Context) (gitops.Remotes, error) {
+	return p.withCache().remotes.get(func() (gitops.Remotes, error) { return p.Git.Remotes(ctx, p.AtTerminal) })
+}
+
 // Origin returns the remote named origin, or nil if there is none.
 func (p *Project) Origin(ctx context.Context) (*gitops.Origin, error) {
-	return p.withCache().origin.get(func() (*gitops.Origin, error) { return p.Git.Origin(ctx, p.AtTerminal) })
+	remotes, err := p.Remotes(ctx)
+	return remotes.Named[gitops.OriginName], err
 }
 
 // Remote returns origin with a fresh listing of the repository's branches, or nil if there is no origin.
@@ -22,7 +27,7 @@ func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
 	if err != nil || origin == nil {
 		return nil, err
 	}
-	known, err := p.Git.Branches(ctx)
+	known, err := p.Branches(ctx)
 	return &branch.Remote{Repo: p.Git, Origin: origin, Fetched: known}, err
 }
 
@@ -33,11 +38,7 @@ func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
 		if err != nil || origin == nil {
 			return nil, err
 		}
-		base, err := p.Base(ctx)
-		if err != nil {
-			return nil, err
-		}
-		settings, err := profile.InFolder(base).Settings(ctx)
+		settings, err := p.settings(ctx)
 		if err != nil {
 			return nil, err
 		}

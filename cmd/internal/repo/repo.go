@@ -1,4 +1,4 @@
-// Package repo finds the repository that a command acts on. Its base checkout, origin and forge are each looked
+// Package repo finds the repository that a command acts on. Its base checkout, remotes and forge are each looked
 // up on first use and then cached.
 package repo
 
@@ -38,9 +38,10 @@ type Project struct {
 	// Dir is the real path of the folder from which the project was opened, or "".
 	Dir string
 
-	base   cached[string]
-	origin cached[*gitops.Origin]
-	forge  cached[forge.Forge]
+	base     cached[string]
+	remotes  cached[gitops.Remotes]
+	upstream cached[upstreamChoice]
+	forge    cached[forge.Forge]
 	// original is the project that On made this one from, or nil.
 	original *Project
 }

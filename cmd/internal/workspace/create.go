@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -61,11 +62,17 @@ func (w *Workspace) createWorktree(
 
 // planBranch decides whether the branch is reused or created, and at which commit.
 func (w *Workspace) planBranch(ctx context.Context, request Request) (branch.Plan, error) {
-	origin, err := w.Project.Origin(ctx)
+	p := w.Project
+	sources, err := p.Sources(ctx)
 	if err != nil {
 		return branch.Plan{}, err
 	}
-	return branch.Resolve(ctx, w.Project.Git, origin, request.Request, w.Project.Log)
+	plan, err := sources.Resolve(ctx, request.Request, p.Log)
+	if unused := p.UnusedUpstream(ctx); unused != "" && plan.Kind == branch.Fresh {
+		p.Log.Noticef("the remote %s is not used: branches start from origin, and PRs go there", unused)
+		p.Log.Detailf("to work from a fork: git fetch %s && git branch -u %[1]s/%s %[2]s", unused, cmp.Or(sources.Known.Default().Name, "main"))
+	}
+	return plan, err
 }
 
 func (w *Workspace) reportBase(plan branch.Plan) {

@@ -31,7 +31,7 @@ func Archive(ctx context.Context, p *repo.Project, name string) ([]Move, error) 
 	if err != nil || len(w.records) == 0 {
 		return []Move{}, err
 	} else if !w.landed {
-		return nil, refusal.New(refusal.NotFinished, "the records of %s are not on origin/%s yet", name, w.defaultBranch.Name).
+		return nil, refusal.New(refusal.NotFinished, "the records of %s are not on %s yet", name, w.defaultBranch).
 			Then("get the branch merged; `%s` checks that it is",
 				runner.Join("fr", "isolation", "verify-merge", "--branch", name))
 	}

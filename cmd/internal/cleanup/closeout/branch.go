@@ -27,38 +27,48 @@ type finishedBranch struct {
 	remoteDeleted bool
 }
 
-// fetchBranch fetches the branch and the default branch from origin. defaultBranch is "" for origin's own default.
+// fetchBranch fetches the branch from origin, and the default branch from the upstream. defaultBranch is "" for the upstream's own
+// default.
 func fetchBranch(ctx context.Context, p *repo.Project, name, defaultBranch string) (finishedBranch, error) {
 	if err := workspace.SyncBranch(ctx, p, name); err != nil {
 		return finishedBranch{}, err
 	}
-	remote, err := p.Remote(ctx)
+	landing, err := p.UpstreamRemote(ctx)
 	if err != nil {
 		return finishedBranch{}, err
-	} else if remote == nil {
+	} else if landing == nil {
 		return finishedBranch{}, refusal.New(refusal.NoOrigin, "%v, so there is nowhere for %s to land", upstream.ErrNoOrigin, name).
 			Then("add one with `git remote add origin URL`")
 	}
-	answer, err := remote.Ask(ctx, name, cmp.Or(defaultBranch, name))
+	where := landing.Origin.Name()
+	b := finishedBranch{name: name, local: landing.Fetched.Local[name]}
+	b.defaultBranch.Remote = where
+	answer, err := landing.Ask(ctx, name, cmp.Or(defaultBranch, name))
 	if err != nil {
-		return finishedBranch{}, unfetchable("origin", err)
+		return b, unfetchable(where, where, err)
 	}
-	b := finishedBranch{
-		name: name, local: remote.Fetched.Local[name],
-		defaultBranch: upstream.DefaultBranch{Name: cmp.Or(defaultBranch, answer.Default)},
-	}
+	b.defaultBranch.Name = cmp.Or(defaultBranch, answer.Default)
 	if b.defaultBranch.Name == "" {
-		return b, refusal.New(refusal.NoBranch, "origin has no default branch").Then("set one on the server")
+		return b, refusal.New(refusal.NoBranch, "%s has no default branch", where).Then("set one on the server")
 	} else if answer.Tips[b.defaultBranch.Name] == "" {
-		return b, refusal.New(refusal.NoBranch, "origin has no branch %s", b.defaultBranch.Name).Then("check --default-branch")
+		return b, refusal.New(refusal.NoBranch, "%s has no branch %s", where, b.defaultBranch.Name).Then("check --default-branch")
 	}
-	if b.defaultBranch.Tip, err = fetchTip(ctx, remote, answer, b.defaultBranch.Name); err != nil {
+	if b.defaultBranch.Tip, err = fetchTip(ctx, *landing, answer, b.defaultBranch.Name); err != nil {
 		return b, err
 	}
+	origin := *landing
+	if !landing.Origin.IsOrigin() {
+		if origin.Origin, err = p.Origin(ctx); err != nil {
+			return b, err
+		}
+		if answer, err = origin.Ask(ctx, name); err != nil {
+			return b, unfetchable(gitops.OriginName, gitops.OriginName, err)
+		}
+	}
 	if answer.Tips[name] != "" {
-		b.remote, err = fetchTip(ctx, remote, answer, name)
+		b.remote, err = fetchTip(ctx, origin, answer, name)
 	} else if b.local == "" {
-		b.remote, b.remoteDeleted = remote.Fetched.Origin[name], true
+		b.remote, b.remoteDeleted = origin.Fetched.Origin[name], true
 	}
 	if err == nil && b.local == "" && b.remote == "" {
 		return b, refusal.New(refusal.NoBranch, "there is no branch %s, here or on origin", name).
@@ -67,17 +77,17 @@ func fetchBranch(ctx context.Context, p *repo.Project, name, defaultBranch strin
 	return b, err
 }
 
-func fetchTip(ctx context.Context, remote *branch.Remote, answer branch.Answer, name string) (gitops.OID, error) {
+func fetchTip(ctx context.Context, remote branch.Remote, answer branch.Answer, name string) (gitops.OID, error) {
 	tip, err := remote.Update(ctx, answer, name)
 	if err != nil {
-		return "", unfetchable("origin/"+name, err)
+		return "", unfetchable(remote.Origin.Branch(name).String(), remote.Origin.Name(), err)
 	}
 	return tip, nil
 }
 
-func unfetchable(what string, err error) error {
+func unfetchable(what, remote string, err error) error {
 	return refusal.New(refusal.Unfetchable, "%s could not be fetched", what).Because(err).
-		Then("check the network, origin's URL and your login with `git fetch origin`, then run the command again")
+		Then("check the network, %s's URL and your login with `git fetch %[1]s`, then run the command again", remote)
 }
 
 // branchCopy is the local branch, or origin's copy of it.

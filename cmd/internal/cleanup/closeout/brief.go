@@ -40,6 +40,7 @@ func (b Brief) Script() string {
 
 // briefFacts is everything that a brief depends on.
 type briefFacts struct {
+	// defaultBranch is like origin/main.
 	branch, defaultBranch string
 	// repo is the value for --repo, or "" if the commands can rely on the current folder.
 	repo    string
@@ -56,7 +57,7 @@ type briefFacts struct {
 }
 
 func (f briefFacts) brief() Brief {
-	steps := []Step{{"Check that all of it is on origin/" + f.defaultBranch + ".", []string{f.fr("isolation verify-merge", f.branch)}}}
+	steps := []Step{{"Check that all of it is on " + f.defaultBranch + ".", []string{f.fr("isolation verify-merge", f.branch)}}}
 	last := "It has no records left to archive. Remove its workspace; the branch stays."
 	if len(f.records) > 0 {
 		steps = append(steps, f.archive(), f.publish())

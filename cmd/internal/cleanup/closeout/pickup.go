@@ -20,7 +20,7 @@ func Pickup(ctx context.Context, p *repo.Project, name string, elsewhere bool) (
 		return Brief{}, err
 	}
 	plan := briefFacts{
-		branch: name, defaultBranch: w.defaultBranch.Name, records: w.paths(), archiveBranch: w.archiveBranch, committed: w.committed,
+		branch: name, defaultBranch: w.defaultBranch.String(), records: w.paths(), archiveBranch: w.archiveBranch, committed: w.committed,
 	}
 	// The commands may remove a linked worktree, so they can't rely on a current folder that is inside one.
 	if elsewhere || p.Git.InLinkedWorktree() {

@@ -13,7 +13,8 @@ import (
 // Verdict says whether all of a branch is merged, and has not been reverted.
 type Verdict struct {
 	Branch string `json:"branch"`
-	// DefaultBranch is "" if origin did not report one.
+	// Remote is the one that has DefaultBranch, or "" if there is no origin. DefaultBranch is "" if the remote did not report one.
+	Remote        string `json:"remote"`
 	DefaultBranch string `json:"default_branch"`
 	Verified      bool   `json:"verified"`
 	// Landed is the evidence for each copy of the branch that has landed.
@@ -55,7 +56,7 @@ type Reason struct {
 
 // facts is everything that a verdict depends on.
 type facts struct {
-	branch, defaultBranch string
+	branch, remote, defaultBranch string
 	// fetchRefusal says why the branch could not be fetched. If it is set, there are no copies.
 	fetchRefusal *refusal.Error
 	copies       []checkedCopy
@@ -72,7 +73,7 @@ type checkedCopy struct {
 }
 
 func judge(f facts) Verdict {
-	v := Verdict{Branch: f.branch, DefaultBranch: f.defaultBranch, Landed: []Evidence{}, Reasons: []Reason{}}
+	v := Verdict{Branch: f.branch, Remote: f.remote, DefaultBranch: f.defaultBranch, Landed: []Evidence{}, Reasons: []Reason{}}
 	add := func(cause Cause, paths []string, next, format string, args ...any) {
 		v.Reasons = append(v.Reasons, Reason{Cause: cause, Detail: fmt.Sprintf(format, args...), Paths: paths, Next: next})
 	}
@@ -101,10 +102,10 @@ func judge(f facts) Verdict {
 			add(Unverifiable, nil, next, "%s can't be checked: %s", c.label, ui.OneLine(c.err))
 		case !c.answer.Landed:
 			add(NotLanded, c.answer.Missing, "get those changes merged; after a merged PR, that takes a new branch",
-				"%s has changes that origin/%s lacks: %s", c.label, f.defaultBranch, ui.ShortList(c.answer.Missing))
+				"%s has changes that %s/%s lacks: %s", c.label, f.remote, f.defaultBranch, ui.ShortList(c.answer.Missing))
 		case len(c.reverted) > 0:
 			add(Reverted, c.reverted, "find out why, and land the changes again from a new branch",
-				"%s was merged, then reverted on origin/%s: %s", c.label, f.defaultBranch, ui.ShortList(c.reverted))
+				"%s was merged, then reverted on %s/%s: %s", c.label, f.remote, f.defaultBranch, ui.ShortList(c.reverted))
 		default:
 			v.Landed = append(v.Landed, Evidence{Ref: c.label, Commit: string(c.tip), How: c.answer.How})
 		}

@@ -16,8 +16,8 @@ import (
 	"fr/state"
 )
 
-// Verify reports whether a branch is merged into defaultBranch on origin, and has not been reverted. defaultBranch is
-// "" for origin's own default. If origin, the forge or the landed check gives no answer, the branch is not verified.
+// Verify reports whether a branch is merged into defaultBranch on the upstream, and has not been reverted. defaultBranch is
+// "" for the upstream's own default. If a remote, the forge or the landed check gives no answer, the branch is not verified.
 func Verify(ctx context.Context, p *repo.Project, name, defaultBranch string) (Verdict, error) {
 	if err := cmp.Or(branch.CheckName(ctx, name), branch.CheckName(ctx, cmp.Or(defaultBranch, name))); err != nil {
 		return Verdict{}, err
@@ -31,7 +31,7 @@ func Verify(ctx context.Context, p *repo.Project, name, defaultBranch string) (V
 
 func gather(ctx context.Context, p *repo.Project, name, defaultBranch string) (facts, error) {
 	b, err := fetchBranch(ctx, p, name, defaultBranch)
-	f := facts{branch: name, defaultBranch: cmp.Or(b.defaultBranch.Name, defaultBranch)}
+	f := facts{branch: name, remote: b.defaultBranch.Remote, defaultBranch: cmp.Or(b.defaultBranch.Name, defaultBranch)}
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
 		f.fetchRefusal = refused
 		return f, nil
@@ -44,7 +44,7 @@ func gather(ctx context.Context, p *repo.Project, name, defaultBranch string) (f
 	} else if err != nil {
 		return f, err
 	}
-	f.pr, f.prErr = upstream.Of(ctx, p, name).PR(ctx, record)
+	f.pr, f.prErr = upstream.OfRecords(ctx, p, record).PR(ctx, record)
 	copies, err := dropAncestor(ctx, p.Git, b.copies())
 	if err != nil {
 		return f, err

@@ -109,7 +109,7 @@ func (r *removal) checkLanded(ctx context.Context) {
 	if err == nil {
 		answer, err = landed.Check(ctx, r.Project, defaultBranch.Question(tip, r.pr))
 	}
-	r.tip, r.defaultBranch, r.missing, r.landedErr = tip, defaultBranch.Name, answer.Missing, err
+	r.tip, r.defaultBranch, r.missing, r.landedErr = tip, defaultBranch.String(), answer.Missing, err
 	switch {
 	case err != nil:
 		r.landed = landedUnknown

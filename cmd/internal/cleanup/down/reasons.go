@@ -79,7 +79,8 @@ type facts struct {
 	pr    *forge.PR
 	prErr error
 
-	landed        landedState
+	landed landedState
+	// defaultBranch is like origin/main.
 	defaultBranch string
 	// missing lists the paths whose changes have not landed.
 	missing   []string
@@ -128,7 +129,7 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	}
 	switch f.landed {
 	case landedNo:
-		add(NotLanded, "its content has not landed on origin/%s: %s", f.defaultBranch, ui.ShortList(f.missing))
+		add(NotLanded, "its content has not landed on %s: %s", f.defaultBranch, ui.ShortList(f.missing))
 	case landedUnknown:
 		add(Unverifiable, "whether its content has landed can't be checked: %s", ui.OneLine(f.landedErr))
 	case landedYes, landedNoOrigin:

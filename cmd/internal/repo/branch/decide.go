@@ -2,6 +2,7 @@
 package branch
 
 import (
+	"cmp"
 	"fmt"
 
 	"fr/cmd/internal/refusal"
@@ -28,7 +29,7 @@ type Plan struct {
 	Warnings []string
 }
 
-// contact is the outcome of asking origin.
+// contact is the outcome of asking a remote.
 type contact int
 
 const (
@@ -38,10 +39,13 @@ const (
 	answered
 )
 
-// originBranch is what is known of one of origin's branches.
-type originBranch struct {
-	name string
-	// exists is origin's answer or, if there was none, whether there is a remote-tracking branch.
+// remoteBranch is what is known of one of a remote's branches.
+type remoteBranch struct {
+	remote, name string
+	// contact says whether the remote answered, and askErr why it is unreachable.
+	contact contact
+	askErr  error
+	// exists is the remote's answer or, if there was none, whether there is a remote-tracking branch.
 	exists bool
 	// tip is the branch's newest commit that has been fetched, or "".
 	tip gitops.OID
@@ -61,11 +65,8 @@ type facts struct {
 	baseCommit gitops.OID
 	head       gitops.OID
 
-	contact contact
-	// askErr is why origin is unreachable.
-	askErr error
-	// sameName is origin's branch of the same name, and defaultBranch is origin's default branch.
-	sameName, defaultBranch originBranch
+	// sameName is origin's branch of the same name, and defaultBranch is the upstream's default branch.
+	sameName, defaultBranch remoteBranch
 }
 
 func decide(f facts) (Plan, error) {
@@ -75,9 +76,9 @@ func decide(f facts) (Plan, error) {
 	case f.base != "":
 		return f.fromBase()
 	case f.sameName.exists:
-		return f.fromOrigin(Tracked, f.sameName)
+		return f.fromRemote(Tracked, f.sameName)
 	case f.defaultBranch.exists:
-		return f.fromOrigin(Fresh, f.defaultBranch)
+		return f.fromRemote(Fresh, f.defaultBranch)
 	}
 	return f.fromHead()
 }
@@ -87,7 +88,7 @@ func (f facts) reuse() Plan {
 	if f.base != "" {
 		plan.warnf("--base had no effect: the branch %s exists, and is used as it is", f.branch)
 	}
-	if f.contact == unreachable {
+	if f.sameName.contact == unreachable {
 		plan.warnf("origin is unreachable, so %s was compared only with what was last fetched", f.branch)
 	} else if f.sameName.fetchErr != nil {
 		plan.warnf("origin/%s has moved and could not be fetched, so the local branch may be behind it", f.branch)
@@ -109,27 +110,30 @@ func (f facts) fromBase() (Plan, error) {
 	}
 	if f.baseCommit == "" {
 		return Plan{}, refusal.New(refusal.BadBase, "--base %s names no commit here, and --base fetches nothing", runner.Quote(f.base)).
-			Then("check the name, or run `git fetch origin` first")
+			Then("check the name, or run `git fetch %s` first", cmp.Or(f.defaultBranch.remote, gitops.OriginName))
 	}
 	plan := Plan{Kind: Fresh, Commit: f.baseCommit, From: f.base}
-	if f.contact == unreachable {
+	if f.sameName.contact == unreachable {
 		plan.warnf("origin is unreachable, so it may have a branch %s already", f.branch)
 	}
 	return plan, nil
 }
 
-func (f facts) fromOrigin(kind Kind, from originBranch) (Plan, error) {
+func (f facts) fromRemote(kind Kind, from remoteBranch) (Plan, error) {
+	plan := Plan{Kind: kind, Commit: from.tip, From: from.remote + "/" + from.name}
 	if from.tip == "" {
 		return Plan{}, refusal.New(refusal.Unfetchable,
-			"origin/%s exists but could not be fetched, and there is no earlier copy of it here", from.name).
+			"%s exists but could not be fetched, and there is no earlier copy of it here", plan.From).
 			Because(from.fetchErr).
-			Then("run `git fetch origin` to check the connection and your credentials, then run the command again")
+			Then("run `git fetch %s` to check the connection and your credentials, then run the command again", from.remote)
 	}
-	plan := Plan{Kind: kind, Commit: from.tip, From: "origin/" + from.name}
-	if f.contact == unreachable {
-		plan.warnf("origin is unreachable; starting from %s as last fetched", plan.From)
+	if from.contact == unreachable {
+		plan.warnf("%s is unreachable; starting from %s as last fetched", from.remote, plan.From)
 	} else if from.fetchErr != nil {
 		plan.warnf("%s could not be fetched; starting from it as last fetched", plan.From)
+	}
+	if from.remote != f.sameName.remote && f.sameName.contact == unreachable {
+		plan.warnf("origin is unreachable, so it may have a branch %s already", f.branch)
 	}
 	return plan, nil
 }
@@ -138,12 +142,13 @@ func (f facts) fromHead() (Plan, error) {
 	if f.head == "" {
 		return Plan{}, refusal.New(refusal.BadBase, "there is no commit to start %s from", f.branch).Then("make a first commit")
 	}
+	remote := f.defaultBranch.remote
 	reason := map[contact]string{
 		noOrigin:    "there is no remote named origin",
-		notAsked:    "no default branch of origin has been fetched",
-		unreachable: "origin is unreachable and its default branch was never fetched",
-		answered:    "origin has no default branch",
-	}[f.contact]
+		notAsked:    "no default branch of " + remote + " has been fetched",
+		unreachable: remote + " is unreachable and its default branch was never fetched",
+		answered:    remote + " has no default branch",
+	}[f.defaultBranch.contact]
 	plan := Plan{Kind: Fresh, Commit: f.head, From: "HEAD"}
 	plan.warnf("%s; starting from the local HEAD", reason)
 	return plan, nil

@@ -11,67 +11,72 @@ import (
 
 func TestDecide(t *testing.T) {
 	failure := errors.New("it broke")
-	same := originBranch{name: "b", exists: true, tip: "same"}
-	staleSame := originBranch{name: "b", exists: true, tip: "same", fetchErr: failure}
-	main := originBranch{name: "main", exists: true, tip: "main"}
-	staleMain := originBranch{name: "main", exists: true, tip: "main", fetchErr: failure}
+	same := remoteBranch{name: "b", exists: true, tip: "same"}
+	staleSame := remoteBranch{name: "b", exists: true, tip: "same", fetchErr: failure}
+	main := remoteBranch{name: "main", exists: true, tip: "main"}
+	staleMain := remoteBranch{name: "main", exists: true, tip: "main", fetchErr: failure}
 	for name, c := range map[string]struct {
-		facts facts
+		// contact is origin's, which is also the upstream.
+		contact contact
+		facts   facts
 		// want is the kind and commit, or a refusal's code. warning is part of the only warning.
 		want, warning string
 	}{
 		"local": {
-			facts{contact: answered, local: "local", sameName: same, defaultBranch: main},
+			answered, facts{local: "local", sameName: same, defaultBranch: main},
 			"reused local", "",
 		},
-		"local, ahead": {facts{contact: answered, local: "local", sameName: same, ahead: 2}, "reused local", ""},
+		"local, ahead": {answered, facts{local: "local", sameName: same, ahead: 2}, "reused local", ""},
 		"local, behind": {
-			facts{contact: answered, local: "local", sameName: same, behind: 2},
+			answered, facts{local: "local", sameName: same, behind: 2},
 			"reused local", "behind origin/b by 2",
 		},
 		"local, diverged": {
-			facts{contact: answered, local: "local", sameName: same, ahead: 1, behind: 2},
+			answered, facts{local: "local", sameName: same, ahead: 1, behind: 2},
 			"reused local", "diverged from origin/b (1 ahead, 2 behind)",
 		},
 		"local, with --base": {
-			facts{contact: answered, local: "local", sameName: same, base: "v1"},
+			answered, facts{local: "local", sameName: same, base: "v1"},
 			"reused local", "--base had no effect",
 		},
-		"local, offline": {facts{contact: unreachable, local: "local"}, "reused local", "unreachable"},
+		"local, offline": {unreachable, facts{local: "local"}, "reused local", "unreachable"},
 		"local, fetch fails": {
-			facts{contact: answered, local: "local", sameName: staleSame},
+			answered, facts{local: "local", sameName: staleSame},
 			"reused local", "could not be fetched",
 		},
-		"on origin":              {facts{contact: answered, sameName: same, defaultBranch: main}, "tracked same", ""},
-		"on origin, --no-fetch":  {facts{contact: notAsked, sameName: same}, "tracked same", ""},
-		"on origin, offline":     {facts{contact: unreachable, sameName: same}, "tracked same", "as last fetched"},
-		"on origin, fetch fails": {facts{contact: answered, sameName: staleSame}, "tracked same", "could not be fetched"},
+		"on origin":              {answered, facts{sameName: same, defaultBranch: main}, "tracked same", ""},
+		"on origin, --no-fetch":  {notAsked, facts{sameName: same}, "tracked same", ""},
+		"on origin, offline":     {unreachable, facts{sameName: same}, "tracked same", "as last fetched"},
+		"on origin, fetch fails": {answered, facts{sameName: staleSame}, "tracked same", "could not be fetched"},
 		"on origin, never fetched": {
-			facts{contact: answered, sameName: originBranch{exists: true, fetchErr: failure}, defaultBranch: main, head: "head"},
+			answered, facts{sameName: remoteBranch{exists: true, fetchErr: failure}, defaultBranch: main, head: "head"},
 			"unfetchable", "",
 		},
-		"on origin, with --base": {facts{contact: answered, sameName: same, base: "v1", baseCommit: "base"}, "branch_on_origin", ""},
-		"--base":                 {facts{contact: answered, defaultBranch: main, base: "v1", baseCommit: "base"}, "fresh base", ""},
-		"--base, offline":        {facts{contact: unreachable, base: "v1", baseCommit: "base"}, "fresh base", "may have a branch b"},
-		"--base names nothing":   {facts{contact: answered, defaultBranch: main, base: "v1"}, "invalid_base", ""},
-		"new":                    {facts{contact: answered, defaultBranch: main, head: "head"}, "fresh main", ""},
-		"new, --no-fetch":        {facts{contact: notAsked, defaultBranch: main}, "fresh main", ""},
+		"on origin, with --base": {answered, facts{sameName: same, base: "v1", baseCommit: "base"}, "branch_on_origin", ""},
+		"--base":                 {answered, facts{defaultBranch: main, base: "v1", baseCommit: "base"}, "fresh base", ""},
+		"--base, offline":        {unreachable, facts{base: "v1", baseCommit: "base"}, "fresh base", "may have a branch b"},
+		"--base names nothing":   {answered, facts{defaultBranch: main, base: "v1"}, "invalid_base", ""},
+		"new":                    {answered, facts{defaultBranch: main, head: "head"}, "fresh main", ""},
+		"new, --no-fetch":        {notAsked, facts{defaultBranch: main}, "fresh main", ""},
 		"new, offline": {
-			facts{contact: unreachable, defaultBranch: main, head: "head"},
+			unreachable, facts{defaultBranch: main, head: "head"},
 			"fresh main", "origin/main as last fetched",
 		},
-		"new, fetch fails": {facts{contact: answered, defaultBranch: staleMain}, "fresh main", "could not be fetched"},
+		"new, fetch fails": {answered, facts{defaultBranch: staleMain}, "fresh main", "could not be fetched"},
 		"new, main unfetchable": {
-			facts{contact: answered, defaultBranch: originBranch{exists: true, fetchErr: failure}, head: "head"},
+			answered, facts{defaultBranch: remoteBranch{exists: true, fetchErr: failure}, head: "head"},
 			"unfetchable", "",
 		},
-		"new, offline, no copy":     {facts{contact: unreachable, head: "head"}, "fresh head", "never fetched"},
-		"new, --no-fetch, no copy":  {facts{contact: notAsked, head: "head"}, "fresh head", "has been fetched"},
-		"new, origin is empty":      {facts{contact: answered, head: "head"}, "fresh head", "origin has no default branch"},
-		"new, no origin":            {facts{contact: noOrigin, head: "head"}, "fresh head", "no remote named origin"},
-		"new, and no commit at all": {facts{contact: noOrigin}, "invalid_base", ""},
+		"new, offline, no copy":     {unreachable, facts{head: "head"}, "fresh head", "never fetched"},
+		"new, --no-fetch, no copy":  {notAsked, facts{head: "head"}, "fresh head", "has been fetched"},
+		"new, origin is empty":      {answered, facts{head: "head"}, "fresh head", "origin has no default branch"},
+		"new, no origin":            {noOrigin, facts{head: "head"}, "fresh head", "no remote named origin"},
+		"new, and no commit at all": {noOrigin, facts{}, "invalid_base", ""},
 	} {
 		c.facts.branch = "b"
+		for _, branch := range []*remoteBranch{&c.facts.sameName, &c.facts.defaultBranch} {
+			branch.remote, branch.contact = "origin", c.contact
+		}
 		plan, err := decide(c.facts)
 		got := fmt.Sprintf("%s %s", plan.Kind, plan.Commit)
 		if refused, ok := errors.AsType[*refusal.Error](err); ok {

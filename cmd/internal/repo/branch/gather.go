@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sourcegraph/conc"
+
 	"fr/cmd/internal/ui"
 	"fr/gitops"
 )
@@ -18,18 +20,25 @@ type Request struct {
 	NoFetch bool
 }
 
+// Sources are where a branch can come from.
+type Sources struct {
+	Repo  *gitops.Repo
+	Known gitops.Branches
+	// Origin and Upstream are the same unless origin is a fork, and nil if there is no origin.
+	Origin, Upstream *gitops.Remote
+}
+
+func (s Sources) remote(remote *gitops.Remote) Remote {
+	return Remote{Repo: s.Repo, Origin: remote, Fetched: s.Known}
+}
+
 // Resolve decides where the branch starts, and prints any warnings. It refuses a name that conflicts with
-// another branch, and contacts origin unless the request forbids that. It does not create the branch. origin is
-// nil if there is none.
-func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, log *ui.Reporter) (Plan, error) {
-	known, err := repo.Branches(ctx)
-	if err != nil {
+// another branch, and contacts the remotes unless the request forbids that. It does not create the branch.
+func (s Sources) Resolve(ctx context.Context, request Request, log *ui.Reporter) (Plan, error) {
+	if err := CheckFree(request.Branch, s.Known, s.Repo.Store().Spelling()); err != nil {
 		return Plan{}, err
 	}
-	if err := CheckFree(request.Branch, known, repo.Store().Spelling()); err != nil {
-		return Plan{}, err
-	}
-	f, err := gather(ctx, repo, origin, request, known)
+	f, err := s.gather(ctx, request)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupt must not be reported as an unreachable origin
 		return Plan{}, err
 	}
@@ -37,7 +46,11 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 	if err != nil {
 		return Plan{}, err
 	}
-	if failure := errors.Join(f.askErr, f.sameName.fetchErr, f.defaultBranch.fetchErr); failure != nil {
+	failures := []error{f.sameName.askErr, f.sameName.fetchErr, f.defaultBranch.fetchErr}
+	if s.Upstream != s.Origin {
+		failures = append(failures, f.defaultBranch.askErr)
+	}
+	if failure := errors.Join(failures...); failure != nil {
 		log.Verbatim(failure.Error())
 	}
 	for _, warning := range plan.Warnings {
@@ -46,59 +59,82 @@ func Resolve(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, requ
 	return plan, nil
 }
 
-func gather(ctx context.Context, repo *gitops.Repo, origin *gitops.Origin, request Request, known gitops.Branches) (f facts, err error) {
-	f = facts{branch: request.Branch, base: request.Base, local: known.Local[request.Branch]}
-	if origin != nil {
-		if err := (Remote{Repo: repo, Origin: origin, Fetched: known}).gatherFromOrigin(ctx, &f, request); err != nil {
+func (s Sources) gather(ctx context.Context, request Request) (f facts, err error) {
+	f = facts{branch: request.Branch, base: request.Base, local: s.Known.Local[request.Branch]}
+	if s.Origin != nil {
+		if err := s.gatherFromRemotes(ctx, &f, request.NoFetch); err != nil {
 			return f, err
 		}
 	}
 	switch {
 	case f.local != "":
 		if f.sameName.tip != "" && f.sameName.tip != f.local {
-			f.ahead, f.behind, err = repo.Divergence(ctx, f.local, f.sameName.tip)
+			f.ahead, f.behind, err = s.Repo.Divergence(ctx, f.local, f.sameName.tip)
 		}
 	case f.base != "":
-		f.baseCommit, err = repo.Resolve(ctx, f.base)
+		f.baseCommit, err = s.Repo.Resolve(ctx, f.base)
 	case !f.sameName.exists && !f.defaultBranch.exists:
-		f.head, err = repo.Resolve(ctx, "HEAD")
+		f.head, err = s.Repo.Resolve(ctx, "HEAD")
 	}
 	return f, err
 }
 
-// gatherFromOrigin fills in the facts about origin, and fetches only the branch that the decision will use. Its error
+// gatherFromRemotes fills in the facts about origin and the upstream, and fetches only the branch that the decision will use. Its error
 // is the refusal of a new name that clashes with one of origin's.
-func (r Remote) gatherFromOrigin(ctx context.Context, f *facts, request Request) error {
-	f.contact = notAsked
-	var answer Answer
-	if !request.NoFetch {
-		f.contact = answered
-		answer, f.askErr = r.Ask(ctx, f.branch)
-		if f.askErr != nil {
-			f.contact = unreachable
+func (s Sources) gatherFromRemotes(ctx context.Context, f *facts, noFetch bool) error {
+	var origin, upstream reply
+	var asking conc.WaitGroup
+	if s.Upstream != s.Origin {
+		asking.Go(func() { upstream = s.remote(s.Upstream).consult(ctx, noFetch || f.local != "" || f.base != "") })
+		if s.Upstream.MayPrompt() { // two prompts at once would garble each other
+			asking.Wait()
 		}
 	}
-	if f.contact != answered {
-		answer = r.LastFetched()
+	origin = s.remote(s.Origin).consult(ctx, noFetch, f.branch)
+	asking.Wait()
+	if s.Upstream == s.Origin {
+		upstream = origin
 	}
 	if f.local == "" {
-		if err := CheckAgainstOrigin(f.branch, slices.Values(answer.Names), r.Repo.Store().Spelling()); err != nil {
+		if err := CheckAgainstOrigin(f.branch, slices.Values(origin.Names), s.Repo.Store().Spelling()); err != nil {
 			return err
 		}
 	}
-	describe := func(name string, needed bool) originBranch {
-		if answer.Tips[name] == "" {
-			return originBranch{name: name}
-		}
-		branch := originBranch{name: name, exists: true, tip: r.Fetched.Origin[name]}
-		if needed && f.contact == answered && f.base == "" {
-			var fetched gitops.OID
-			fetched, branch.fetchErr = r.Update(ctx, answer, name)
-			branch.tip = cmp.Or(fetched, branch.tip)
-		}
+	f.sameName = origin.describe(ctx, f.branch, f.base == "")
+	f.defaultBranch = upstream.describe(ctx, upstream.Default, f.base == "" && f.local == "" && !f.sameName.exists)
+	return nil
+}
+
+// reply is a remote's answer or, if there is none, what was last fetched from it.
+type reply struct {
+	Answer
+	from    Remote
+	contact contact
+	err     error
+}
+
+func (r Remote) consult(ctx context.Context, offline bool, branches ...string) reply {
+	if offline {
+		return reply{Answer: r.LastFetched(), from: r, contact: notAsked}
+	}
+	answer, err := r.Ask(ctx, branches...)
+	if err != nil {
+		return reply{Answer: r.LastFetched(), from: r, contact: unreachable, err: err}
+	}
+	return reply{Answer: answer, from: r, contact: answered}
+}
+
+// describe returns what is known of one of the remote's branches, which it fetches if that is needed and the remote answered.
+func (r reply) describe(ctx context.Context, name string, needed bool) remoteBranch {
+	branch := remoteBranch{remote: r.from.Origin.Name(), name: name, contact: r.contact, askErr: r.err}
+	if r.Tips[name] == "" {
 		return branch
 	}
-	f.sameName = describe(f.branch, true)
-	f.defaultBranch = describe(answer.Default, f.local == "" && !f.sameName.exists)
-	return nil
+	branch.exists, branch.tip = true, r.from.copies().Tips[name]
+	if needed && r.contact == answered {
+		var fetched gitops.OID
+		fetched, branch.fetchErr = r.from.Update(ctx, r.Answer, name)
+		branch.tip = cmp.Or(fetched, branch.tip)
+	}
+	return branch
 }

@@ -11,40 +11,44 @@ import (
 	"fr/state"
 )
 
-// Remote is origin, with what the repository last fetched from it.
+// Remote is origin or the upstream, with what the repository last fetched.
 type Remote struct {
-	Repo    *gitops.Repo
-	Origin  *gitops.Origin
+	Repo *gitops.Repo
+	// Origin is the remote that is asked and fetched from.
+	Origin  *gitops.Remote
 	Fetched gitops.Branches
 }
 
-// Answer lists some of origin's branches. Its Default is "" only if origin names no default branch and has none
+// Answer lists some of a remote's branches. Its Default is "" only if the remote names no default branch and has none
 // of the likely ones.
 type Answer = gitops.Advertisement
 
-// Ask asks origin for its default branch and the given branches. The local origin/HEAD may be out of date, so it
-// is used only if origin names no default branch.
+// copies returns the remote-tracking branches of this remote.
+func (r Remote) copies() gitops.Fetched { return r.Fetched.Of(r.Origin.Name()) }
+
+// Ask asks the remote for its default branch and the given branches. The local copy of its HEAD may be out of date, so that
+// is used only if the remote names no default branch.
 func (r Remote) Ask(ctx context.Context, branches ...string) (Answer, error) {
-	answer, err := r.Origin.Ask(ctx, append(r.Fetched.LikelyDefaults(), branches...)...)
+	answer, err := r.Origin.Ask(ctx, append(r.copies().LikelyDefaults(), branches...)...)
 	return r.withDefault(answer), err
 }
 
-// LastFetched builds an Answer from the remote-tracking branches, for when origin can't or mustn't be asked.
-func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.Fetched.Origin}) }
+// LastFetched builds an Answer from the remote-tracking branches, for when the remote can't or mustn't be asked.
+func (r Remote) LastFetched() Answer { return r.withDefault(Answer{Tips: r.copies().Tips}) }
 
 func (r Remote) withDefault(answer Answer) Answer {
 	if answer.Default == "" {
-		answer.Default, _ = r.Fetched.DefaultAmong(answer.Tips)
+		answer.Default = r.copies().DefaultAmong(answer.Tips).Name
 	}
 	return answer
 }
 
-// Update brings origin/<branch> up to date and returns its commit. It skips the fetch when the answer shows that there is
-// nothing new. The download runs under no lock, so that an origin which stalls holds up no other command.
+// Update brings a remote-tracking branch up to date and returns its commit. It skips the fetch when the answer shows that there is
+// nothing new. The download runs under no lock, so that a remote which stalls holds up no other command.
 func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip gitops.OID, err error) {
 	tip = answer.Tips[branch]
-	stale := tip != r.Fetched.Origin[branch]
-	newDefault := branch == answer.Default && branch != r.Fetched.OriginDefault
+	stale := tip != r.copies().Tips[branch]
+	newDefault := branch == answer.Default && branch != r.copies().Head
 	if !stale && !newDefault {
 		return tip, nil
 	}
@@ -70,10 +74,10 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip g
 
 // CheckTrackable refuses a branch that has no remote-tracking branch yet, if the disk would confuse that with another.
 func (r Remote) CheckTrackable(branch string) error {
-	if r.Fetched.Origin[branch] != "" {
+	if r.copies().Tips[branch] != "" {
 		return nil
 	}
-	return CheckAgainstOrigin(branch, maps.Keys(r.Fetched.Origin), r.Repo.Store().Spelling())
+	return CheckAgainstOrigin(branch, maps.Keys(r.copies().Tips), r.Repo.Store().Spelling())
 }
 
 // download fetches a branch's objects and returns its commit, which is tip unless the branch has just been rewritten.
@@ -101,17 +105,18 @@ func (r Remote) download(ctx context.Context, branch string, tip gitops.OID) (gi
 	return tip, r.Repo.CheckHistory(ctx, tip)
 }
 
-// remember points origin/<branch> at tip. If another command has moved that ref since r.Fetched was listed, its answer may
-// be the newer one, so the ref is then only moved forward. The caller must hold the git lock.
+// remember points a remote-tracking branch at tip. If another command has moved that ref since r.Fetched was listed, its answer
+// may be the newer one, so the ref is then only moved forward. The caller must hold the git lock.
 func (r Remote) remember(ctx context.Context, branch string, tip gitops.OID) error {
-	current, err := r.Repo.Resolve(ctx, gitops.OriginRef(branch))
+	ref := r.Origin.Branch(branch).Ref()
+	current, err := r.Repo.Resolve(ctx, ref)
 	if err != nil || current == tip {
 		return err
 	}
-	if current != "" && current != r.Fetched.Origin[branch] {
+	if current != "" && current != r.copies().Tips[branch] {
 		if forward, err := r.Repo.Descends(ctx, tip, current); err != nil || !forward {
 			return err
 		}
 	}
-	return r.Repo.Store().MoveRefs(ctx, "fr: fetch", time.Now(), gitops.RefMove{Ref: gitops.OriginRef(branch), From: current, To: tip})
+	return r.Repo.Store().MoveRefs(ctx, "fr: fetch", time.Now(), gitops.RefMove{Ref: ref, From: current, To: tip})
 }

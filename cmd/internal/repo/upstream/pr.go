@@ -54,7 +54,7 @@ type branchHistory struct {
 	fresh bool
 	// resets are the reflog entries in which the branch was reset.
 	resets []gitops.ReflogEntry
-	// defaultTip is origin's default branch as last fetched.
+	// defaultTip is the default branch as last fetched.
 	defaultTip gitops.OID
 }
 
@@ -67,7 +67,7 @@ func (l *Lookup) readHistory(ctx context.Context, record state.Record) (branchHi
 		tip:   cmp.Or(known.Local[record.Branch], known.Origin[record.Branch]),
 		start: gitops.ReflogEntry{To: gitops.OID(record.BaseSHA), At: record.CreatedAt.Time()},
 	}
-	_, h.defaultTip = known.DefaultAmong(known.Origin)
+	h.defaultTip = known.Default().Tip
 	if known.Local[record.Branch] == "" {
 		return h, nil
 	}

@@ -1,4 +1,4 @@
-// Package upstream asks origin and its forge about a repository's branches. Each is asked on first use, in one
+// Package upstream asks the upstream and its forge about a repository's branches. Each is asked on first use, in one
 // request for all the branches.
 package upstream
 
@@ -19,11 +19,11 @@ import (
 // ErrNoOrigin means that the repository has no origin, and so no default branch on which work could land.
 var ErrNoOrigin = errors.New("the repository has no remote named origin")
 
-// DefaultBranch is the branch on which work lands, freshly fetched.
-type DefaultBranch struct {
-	Name string
-	Tip  gitops.OID
-}
+// DefaultBranch is the branch on which work lands: the upstream's default branch in a fork, and otherwise origin's.
+type DefaultBranch gitops.RemoteBranch
+
+// String returns the name by which git knows the branch, such as upstream/main.
+func (d DefaultBranch) String() string { return gitops.RemoteBranch(d).String() }
 
 // Lookup caches the answers about a set of branches. It is safe for concurrent use.
 type Lookup struct {
@@ -36,7 +36,7 @@ type Lookup struct {
 // Of returns a Lookup for the given branches. It asks nothing yet.
 func Of(ctx context.Context, p *repo.Project, branches ...string) *Lookup {
 	l := &Lookup{project: p}
-	l.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Git.Branches(ctx) })
+	l.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Branches(ctx) })
 	l.defaultBranch = sync.OnceValues(func() (DefaultBranch, error) { return l.fetchDefaultBranch(ctx) })
 	l.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {
 		server, err := p.Forge(ctx)
@@ -60,32 +60,39 @@ func OfRecords(ctx context.Context, p *repo.Project, records ...state.Record) *L
 // Branches returns the repository's branches as they were on first use.
 func (l *Lookup) Branches() (gitops.Branches, error) { return l.branches() }
 
-// DefaultBranch fetches origin's default branch. Without an origin, the error is ErrNoOrigin.
+// DefaultBranch fetches the default branch. Without an origin, the error is ErrNoOrigin.
 func (l *Lookup) DefaultBranch() (DefaultBranch, error) { return l.defaultBranch() }
 
+// LastFetchedDefault returns the default branch as it was on the first use of Branches, and contacts nothing. Its Name and Tip are ""
+// if it was never fetched.
+func (l *Lookup) LastFetchedDefault() (DefaultBranch, error) {
+	known, err := l.branches()
+	return DefaultBranch(known.Default()), err
+}
+
 func (l *Lookup) fetchDefaultBranch(ctx context.Context) (DefaultBranch, error) {
-	origin, err := l.project.Origin(ctx)
+	upstream, err := l.project.Upstream(ctx)
 	if err != nil {
 		return DefaultBranch{}, err
-	} else if origin == nil {
+	} else if upstream == nil {
 		return DefaultBranch{}, ErrNoOrigin
 	}
 	known, err := l.branches()
 	if err != nil {
 		return DefaultBranch{}, err
 	}
-	remote := branch.Remote{Repo: l.project.Git, Origin: origin, Fetched: known}
+	remote := branch.Remote{Repo: l.project.Git, Origin: upstream, Fetched: known}
 	answer, err := remote.Ask(ctx)
 	if err != nil {
 		return DefaultBranch{}, err
 	} else if answer.Default == "" {
-		return DefaultBranch{}, errors.New("origin has no default branch")
+		return DefaultBranch{}, fmt.Errorf("%s has no default branch", upstream.Name())
 	}
-	tip, err := remote.Update(ctx, answer, answer.Default)
-	if err != nil {
-		return DefaultBranch{}, fmt.Errorf("fetch origin/%s: %w", answer.Default, err)
+	found := upstream.Branch(answer.Default)
+	if found.Tip, err = remote.Update(ctx, answer, answer.Default); err != nil {
+		return DefaultBranch{}, fmt.Errorf("fetch %s: %w", found, err)
 	}
-	return DefaultBranch{Name: answer.Default, Tip: tip}, nil
+	return DefaultBranch(found), nil
 }
 
 // Question builds the question of whether tip has landed on the default branch. pr is the branch's PR, or nil.
