@@ -23,16 +23,38 @@ const (
 type dialect interface {
 	// whoami returns the name of the logged-in user, or "" if the server treats the request as anonymous.
 	whoami(ctx context.Context) (string, error)
-	// list returns at least the PRs of the branches, in any order.
-	list(ctx context.Context, branches []string) ([]listedPR, error)
-	create(ctx context.Context, request Request) (listedPR, error)
+	// identify looks up a repository on the same server.
+	identify(ctx context.Context, path string) (identity, error)
+	// list returns at least the PRs of the branches, in any order. It includes the feedback if the same request can.
+	list(ctx context.Context, branches []string, with feedback) ([]listedPR, error)
+	// get returns ErrNoPR if the repository has no such PR.
+	get(ctx context.Context, number int) (listedPR, error)
+	// create opens a PR for a branch of fork, or of the repository itself if fork is zero.
+	create(ctx context.Context, request Request, fork identity) (listedPR, error)
+	retarget(ctx context.Context, number int, base string) (listedPR, error)
+	// headRef returns the ref that holds a PR's head in the repository.
+	headRef(number int) string
 }
+
+// identity is a repository's id, which outlasts a rename, and its present path.
+type identity struct{ id, path string }
 
 // listedPR is a PR with its source branch, and whether that branch is in a fork.
 type listedPR struct {
 	PR
 	branch string
 	fork   bool
+	// source is the repository that has the branch. Only get is sure to fill in its path, and the title.
+	source identity
+	title  string
+}
+
+// isFrom reports whether the PR's branch is in fork, or in the PR's own repository if fork is zero.
+func (l listedPR) isFrom(fork identity) bool {
+	if fork.id == "" {
+		return !l.fork
+	}
+	return l.source.id == fork.id
 }
 
 // validated returns the PR, or an error if the server left out a field that callers rely on.
@@ -40,6 +62,8 @@ func (l listedPR) validated() (PR, error) {
 	pr := l.PR
 	if pr.State == Open {
 		pr.EndedAt = time.Time{} // a reopened PR may still have the time at which it was closed
+	} else {
+		pr.Checks, pr.Review = "", ""
 	}
 	known := pr.State == Open || (pr.State == Merged || pr.State == Closed) && !pr.EndedAt.IsZero()
 	if !known || pr.Number <= 0 || pr.URL == "" || pr.CreatedAt.IsZero() {
@@ -63,6 +87,10 @@ type commonForge struct {
 	account account
 	path    string
 	dialect dialect
+	// fork is the path of the repository that has the branches, or "" if this one has them.
+	fork string
+	// feedback is what a lookup reads besides the PRs.
+	feedback feedback
 	// The deadlines are fields so that a test need not wait them out.
 	queryTimeout, createTimeout time.Duration
 }
@@ -79,6 +107,9 @@ func newForge(a account, path string) Forge {
 	}
 	return c
 }
+
+// common returns what is behind a Forge that this package made. It panics for any other.
+func common(f Forge) commonForge { return f.(commonForge) }
 
 func withTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w (%s)", runner.ErrTimeout, limit))
@@ -121,13 +152,15 @@ func (c commonForge) lookup(ctx context.Context, branches []string) (map[string]
 	if err := validText(branches...); err != nil {
 		return nil, err
 	}
-	all, err := c.dialect.list(ctx, branches)
-	if err != nil {
+	fork := c.identifyFork(ctx)
+	all, listErr := c.list(ctx, branches)
+	source, err := fork()
+	if err := cmp.Or(listErr, err); err != nil {
 		return nil, err
 	}
 	seen := map[int]bool{} // if a PR is opened between two requests, another can appear on both pages
 	for _, item := range all {
-		if _, wanted := slices.BinarySearch(branches, item.branch); !wanted || item.fork || seen[item.Number] {
+		if _, wanted := slices.BinarySearch(branches, item.branch); !wanted || !item.isFrom(source) || seen[item.Number] {
 			continue
 		}
 		pr, err := item.validated()
@@ -140,6 +173,7 @@ func (c commonForge) lookup(ctx context.Context, branches []string) (map[string]
 	for _, prs := range found {
 		slices.SortFunc(prs, func(a, b PR) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), b.Number-a.Number) })
 	}
+	c.addFeedback(ctx, found)
 	return found, nil
 }
 
@@ -160,7 +194,11 @@ func (c commonForge) create(ctx context.Context, request Request) (PR, error) {
 	if err := validText(request.Branch, request.Base, request.Title, request.Body); err != nil {
 		return PR{}, err
 	}
-	created, err := c.dialect.create(ctx, request)
+	fork, err := c.identifyFork(ctx)()
+	if err != nil {
+		return PR{}, err
+	}
+	created, err := c.dialect.create(ctx, request, fork)
 	if err != nil {
 		return PR{}, err
 	}

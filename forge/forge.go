@@ -73,8 +73,8 @@ type Forge interface {
 	// errors say how to fix that.
 	Login(ctx context.Context) error
 	// Lookup returns every PR of each branch from this repository itself, not
-	// from forks, newest first. A branch without any has no entry. An error
-	// means unknown, never "none".
+	// from forks (but see FromFork), newest first. A branch without any has no
+	// entry. An error means unknown, never "none".
 	Lookup(ctx context.Context, branches []string) (map[string][]PR, error)
 	// Create opens a PR for a branch that is already pushed.
 	Create(ctx context.Context, request Request) (PR, error)
@@ -102,9 +102,11 @@ type PR struct {
 	Base string
 	// EndedAt is when the PR was merged or closed, and zero while it is open.
 	CreatedAt, EndedAt time.Time
-	// Checks and Review are "" if the PR has none, or is not open.
+	// Checks and Review are "" if the PR has none, or is not open. Only a Forge from WithFeedback reads them.
 	Checks Checks
 	Review Review
+	// FeedbackErr says why Checks or Review could not be read. Either that is "" is then unknown.
+	FeedbackErr error
 }
 
 // Checks sums up the CI results of a PR's head commit.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"fr/runner"
 )
 
 const (
@@ -61,7 +63,7 @@ func (a account) graphql(ctx context.Context, query string, values variables, re
 	if err != nil {
 		return err
 	}
-	out, err := a.api(ctx, neutralDir, request, "graphql", "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
+	out, err := a.post(ctx, "graphql", request)
 	if err != nil {
 		return err
 	}
@@ -83,6 +85,11 @@ func (a account) graphql(ctx context.Context, query string, values variables, re
 		return unexpected(out.Stdout)
 	}
 	return nil
+}
+
+// post sends JSON through gh or glab.
+func (a account) post(ctx context.Context, endpoint string, body []byte) (runner.Output, error) {
+	return a.api(ctx, neutralDir, body, endpoint, "--method", "POST", "--header", "Content-Type: application/json", "--input", "-")
 }
 
 func unexpected(answer []byte) error { return fmt.Errorf("unexpected answer: %.200q", answer) }
