@@ -30,14 +30,19 @@ type backend interface {
 	token() string
 	pageSize() int
 	// create and fork return the new repository's path.
-	create(name string) (string, error)
-	fork(path string) (string, error)
+	create(owner, name string) (string, error)
+	fork(path, owner string) (string, error)
+	rename(path, name string) error
 	deleteBranch(path, branch string) error
 	// open asks for a branch of source, which is path itself or a fork of it.
-	open(path, source, branch string) (int, error)
+	open(path, source, branch, base string) (int, error)
 	merge(path string, number int, method Method) error
 	close(path string, number int) error
 	pr(path string, number int) (PR, error)
+	// head returns a PR's head, once its ref has caught up with its branch.
+	head(path string, number int) (string, error)
+	setCheck(path, commit, name string, state forge.Checks) error
+	review(path string, number int, reviewer string, verdict Verdict) error
 }
 
 // Bed holds what sites share: one Gitea server, started when first needed.

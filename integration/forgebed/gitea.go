@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"fr/forge"
 )
@@ -17,6 +18,8 @@ type gitea struct {
 	http.Handler
 	client      *http.Client
 	accessToken string
+	// reviewers has a function for each reviewer, which makes their account once.
+	reviewers sync.Map
 }
 
 // fields is the body of a request.
@@ -54,30 +57,43 @@ func (g *gitea) call(method, endpoint string, body fields, result any) error {
 	return json.Unmarshal(answer, result)
 }
 
-func (g *gitea) create(name string) (string, error) {
-	return user + "/" + name, g.call(http.MethodPost, "/user/repos",
+func (g *gitea) create(owner, name string) (string, error) {
+	endpoint := "/orgs/" + owner + "/repos"
+	if owner == user {
+		endpoint = "/user/repos"
+	}
+	return owner + "/" + name, g.call(http.MethodPost, endpoint,
 		fields{"name": name, "private": true, "auto_init": true, "readme": "Default", "default_branch": DefaultBranch}, nil)
 }
 
-func (g *gitea) fork(path string) (string, error) {
+func (g *gitea) fork(path, owner string) (string, error) {
 	var fork struct {
 		FullName string `json:"full_name"`
 	}
-	err := g.call(http.MethodPost, "/repos/"+path+"/forks", fields{"organization": stranger}, &fork)
+	body := fields{}
+	if owner != user {
+		body["organization"] = owner
+	}
+	err := g.call(http.MethodPost, "/repos/"+path+"/forks", body, &fork)
 	return fork.FullName, err
+}
+
+func (g *gitea) rename(path, name string) error {
+	return g.call(http.MethodPatch, "/repos/"+path, fields{"name": name}, nil)
 }
 
 func (g *gitea) deleteBranch(path, branch string) error {
 	return g.call(http.MethodDelete, "/repos/"+path+"/branches/"+url.PathEscape(branch), nil, nil)
 }
 
-func (g *gitea) open(path, source, branch string) (int, error) {
+func (g *gitea) open(path, source, branch, base string) (int, error) {
 	head := branch
 	if source != path {
-		head = stranger + ":" + branch
+		owner, _, _ := strings.Cut(source, "/")
+		head = owner + ":" + branch
 	}
 	var pr struct{ Number int }
-	err := g.call(http.MethodPost, "/repos/"+path+"/pulls", fields{"head": head, "base": DefaultBranch, "title": branch}, &pr)
+	err := g.call(http.MethodPost, "/repos/"+path+"/pulls", fields{"head": head, "base": base, "title": branch}, &pr)
 	return pr.Number, err
 }
 
@@ -85,20 +101,20 @@ func pullEndpoint(path string, number int) string {
 	return fmt.Sprintf("/repos/%s/pulls/%d", path, number)
 }
 
-// awaitHead waits until a PR has caught up with its branch, which Gitea sees to
+// head waits until a PR has caught up with its branch, which Gitea sees to
 // in the background. Merged before that, it would keep an earlier head for good.
-func (g *gitea) awaitHead(path string, number int) error {
+func (g *gitea) head(path string, number int) (string, error) {
 	var pr struct {
 		State string
 		Head  struct{ SHA string }
 	}
 	if err := g.call(http.MethodGet, pullEndpoint(path, number), nil, &pr); err != nil {
-		return err
+		return "", err
 	}
 	if pr.State != "open" {
-		return fmt.Errorf("PR %d of %s is not open", number, path)
+		return "", fmt.Errorf("PR %d of %s is not open", number, path)
 	}
-	return retry(func() (bool, error) {
+	return pr.Head.SHA, retry(func() (bool, error) {
 		var refs []struct{ Object struct{ SHA string } }
 		if err := g.call(http.MethodGet, fmt.Sprintf("/repos/%s/git/refs/pull/%d/head", path, number), nil, &refs); err != nil {
 			return false, err
@@ -112,7 +128,7 @@ func (g *gitea) awaitHead(path string, number int) error {
 
 // merge waits out the check for conflicts that follows each push.
 func (g *gitea) merge(path string, number int, method Method) error {
-	if err := g.awaitHead(path, number); err != nil {
+	if _, err := g.head(path, number); err != nil {
 		return err
 	}
 	return retry(func() (bool, error) {
@@ -129,7 +145,12 @@ func (g *gitea) pr(path string, number int) (PR, error) {
 	var pr struct {
 		State, Title, Body string
 		Merged, Draft      bool
-		Head, Base         struct{ Label string }
+		Head, Base         struct {
+			Label string
+			Repo  struct {
+				FullName string `json:"full_name"`
+			}
+		}
 	}
 	if err := g.call(http.MethodGet, pullEndpoint(path, number), nil, &pr); err != nil {
 		return PR{}, err
@@ -138,8 +159,11 @@ func (g *gitea) pr(path string, number int) (PR, error) {
 	if pr.Merged {
 		state = forge.Merged
 	}
+	if pr.Head.Repo == pr.Base.Repo {
+		pr.Head.Repo.FullName = ""
+	}
 	return PR{
-		State: state, Branch: pr.Head.Label, Base: pr.Base.Label,
+		State: state, Fork: pr.Head.Repo.FullName, Branch: pr.Head.Label, Base: pr.Base.Label,
 		Title: strings.TrimPrefix(pr.Title, "WIP: "), Body: pr.Body, Draft: pr.Draft,
 	}, nil
 }

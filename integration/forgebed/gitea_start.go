@@ -2,6 +2,7 @@ package forgebed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -92,7 +93,8 @@ func startGitea(t testing.TB) (*gitea, error) {
 	if err := in.serve(t, func() error { return g.call(http.MethodGet, "/version", nil, nil) }); err != nil {
 		return nil, err
 	}
-	return g, g.call(http.MethodPost, "/orgs", fields{"username": stranger}, nil)
+	return g, errors.Join(
+		g.call(http.MethodPost, "/orgs", fields{"username": stranger}, nil), g.call(http.MethodPost, "/orgs", fields{"username": organization}, nil))
 }
 
 func nobody() (*syscall.Credential, error) {

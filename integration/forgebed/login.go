@@ -11,8 +11,10 @@ import (
 const (
 	// user is who the clients are logged in as.
 	user = "dev"
-	// stranger owns the forks.
+	// stranger owns the forks that are not the user's.
 	stranger = "stranger"
+	// organization owns the repositories that the user forks.
+	organization = "acme"
 )
 
 // Env returns the NAME=value entries that confine the clients to a private

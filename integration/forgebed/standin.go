@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/graph-gophers/graphql-go"
@@ -25,6 +26,8 @@ type standIn struct {
 	refusal string
 	// anonymous lets a request without a token through.
 	anonymous bool
+	// rest answers the requests that are not GraphQL, if the forge has any that fr makes.
+	rest http.Handler
 }
 
 // caller is what a resolver knows about its request.
@@ -47,14 +50,27 @@ func (standIn) pageSize() int { return standInPageSize }
 func (s standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch token := tokenOf(r); {
 	case isGit(r):
-		serveGit(w, r, s.root)
+		s.serveGit(w, r)
 	case token != standInToken && (token != "" || !s.anonymous):
 		reply(w, http.StatusUnauthorized, s.refusal)
+	case s.rest != nil && token != "" && strings.HasPrefix(r.URL.Path, "/api/v4/"):
+		s.rest.ServeHTTP(w, r)
 	case r.Method != http.MethodPost || r.URL.Path != "/api/graphql" && r.URL.Path != "/api/graphql/":
 		reply(w, http.StatusNotFound, `{"message":"Not Found"}`)
 	default:
 		s.query(context.WithValue(r.Context(), callerKey{}, caller{host: r.Host, loggedIn: token != ""}), w, r)
 	}
+}
+
+// serveGit shows each PR's ref at the tip of its branch.
+func (s standIn) serveGit(w http.ResponseWriter, r *http.Request) {
+	if path, first := strings.CutSuffix(r.URL.Path[1:], ".git/info/refs"); first {
+		if err := s.followAll(path); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+	}
+	serveGit(w, r, s.root)
 }
 
 func (s standIn) query(ctx context.Context, w http.ResponseWriter, r *http.Request) {
@@ -74,6 +90,9 @@ type connection[Node any] struct {
 	Nodes    []Node
 	PageInfo pageInfo
 }
+
+// list is a connection that fits on one page.
+type list[Node any] struct{ Nodes []Node }
 
 type pageInfo struct {
 	HasNextPage bool
