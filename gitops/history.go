@@ -22,7 +22,12 @@ type History struct {
 // OpenHistory returns a History in which to work on the given commits. It uses a temporary repository, so the
 // objects that a merge writes last only until Close.
 func (r *Repo) OpenHistory(commit OID, others ...OID) (*History, error) {
-	dir, err := os.MkdirTemp("", "fr-history-")
+	return r.OpenHistoryIn("", commit, others...)
+}
+
+// OpenHistoryIn is like OpenHistory, and makes the temporary repository in the folder parent. "" means the system's temporary folder.
+func (r *Repo) OpenHistoryIn(parent string, commit OID, others ...OID) (*History, error) {
+	dir, err := os.MkdirTemp(parent, "fr-history-")
 	if err != nil {
 		return nil, fmt.Errorf("create a temporary repository: %w", err)
 	}

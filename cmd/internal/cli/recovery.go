@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/repo"
@@ -11,7 +13,7 @@ import (
 
 type recoveryCmd struct {
 	Run     recoveryRunCmd     `cmd:"" help:"Run a command on a snapshot of this checkout."`
-	List    recoveryListCmd    `cmd:"" help:"List the results that are not yet merged, kept or discarded."`
+	List    recoveryListCmd    `cmd:"" aliases:"ls" help:"List the results that are not yet merged, kept or discarded."`
 	Inspect recoveryInspectCmd `cmd:"" help:"Show what a run changed."`
 	Merge   recoveryMergeCmd   `cmd:"" help:"Apply a result to the checkout that it came from."`
 	Keep    recoveryKeepCmd    `cmd:"" help:"Put a result on a new branch."`
@@ -20,7 +22,7 @@ type recoveryCmd struct {
 }
 
 func (recoveryCmd) Help() string {
-	return examples("", "fr recovery run -- npx prettier --write .", "fr recovery inspect 3fa9 --patch", "fr recovery merge 3fa9")
+	return examples("", "fr recovery run -- npx prettier --write .", "fr recovery inspect --patch", "fr recovery merge")
 }
 
 func recoveryIDs(_ *app, p *repo.Project) (ids []string) {
@@ -35,11 +37,19 @@ func recoveryIDs(_ *app, p *repo.Project) (ids []string) {
 
 // recoveryArg is embedded by every command that acts on one recovery.
 type recoveryArg struct {
-	ID string `arg:"" complete:"recoveries" help:"The recovery's id, or a unique prefix of it."`
+	ID *string `arg:"" optional:"" complete:"recoveries" help:"The recovery's id, or a unique prefix of it. Optional if there is only one."`
+}
+
+// id returns the id that was given, or else the implied one. An empty id, as from an unset shell variable, implies none.
+func (c recoveryArg) id(a *app, manager recovery.Manager, verb recovery.Verb) (string, error) {
+	if c.ID != nil {
+		return *c.ID, nil
+	}
+	return manager.Implied(a.ctx, ".", verb)
 }
 
 type recoveryListCmd struct {
-	All bool `help:"Include the recoveries that were merged, kept or discarded."`
+	All bool `help:"Include the runs that changed nothing, or were merged, kept or discarded."`
 	repoFlag
 	formatFlags
 }
@@ -53,6 +63,9 @@ func (c recoveryListCmd) Run(a *app, manager recovery.Manager) error {
 	summaries, err := manager.List(a.ctx, cmp.Or(c.Repo, "."), c.All)
 	if err != nil {
 		return err
+	}
+	if !c.All && !c.wantsJSON() { // scripts take the id of any run from the JSON
+		summaries = slices.DeleteFunc(summaries, func(s recovery.Summary) bool { return s.Unchanged })
 	}
 	return table[recovery.Summary]{
 		header: []string{"ID", "STATE", "STARTED", "SOURCE", "COMMAND"},
@@ -73,11 +86,15 @@ type recoveryMergeCmd struct {
 func (recoveryMergeCmd) Help() string {
 	return examples("It writes all files or none, and does not change the index. It refuses if the source checkout has changed since "+
 		"the run began.",
-		"fr recovery merge 3fa9", "fr recovery merge 3fa9 --three-way --dry-run")
+		"fr recovery merge", "fr recovery merge 3fa9 --three-way --dry-run")
 }
 
 func (c recoveryMergeCmd) Run(a *app, manager recovery.Manager) error {
-	merge, err := manager.Merge(a.ctx, c.ID, recovery.MergeOptions{ThreeWay: c.ThreeWay, DryRun: c.DryRun})
+	id, err := c.id(a, manager, recovery.MergeVerb)
+	if err != nil {
+		return err
+	}
+	merge, err := manager.Merge(a.ctx, id, recovery.MergeOptions{ThreeWay: c.ThreeWay, DryRun: c.DryRun})
 	if err != nil {
 		return err
 	}
@@ -104,12 +121,19 @@ type recoveryKeepCmd struct {
 
 func (recoveryKeepCmd) Help() string {
 	return examples("The branch gets the commits that the run made, then one more commit with all other changes, including your "+
-		"uncommitted work.",
-		"fr recovery keep 3fa9 try/prettier")
+		"uncommitted work. A branch with a slash in its name may be given without the id.",
+		"fr recovery keep try/prettier", "fr recovery keep 3fa9 prettier")
 }
 
 func (c recoveryKeepCmd) Run(a *app, manager recovery.Manager) error {
-	kept, err := manager.Keep(a.ctx, c.ID, string(c.Branch))
+	if c.Branch == "" && strings.Contains(valueOf(c.ID), "/") { // no id has a slash
+		c.ID, c.Branch = nil, branchName(*c.ID)
+	}
+	id, err := c.id(a, manager, recovery.KeepVerb)
+	if err != nil {
+		return err
+	}
+	kept, err := manager.Keep(a.ctx, id, string(c.Branch))
 	if err != nil {
 		return err
 	}
@@ -123,11 +147,15 @@ type recoveryDiscardCmd struct {
 
 func (recoveryDiscardCmd) Help() string {
 	return examples("`fr recovery undo` can restore the result for 30 days.",
-		"fr recovery discard 3fa9")
+		"fr recovery discard", "fr recovery discard 3fa9")
 }
 
 func (c recoveryDiscardCmd) Run(a *app, manager recovery.Manager) error {
-	discarded, err := manager.Discard(a.ctx, c.ID)
+	id, err := c.id(a, manager, recovery.DiscardVerb)
+	if err != nil {
+		return err
+	}
+	discarded, err := manager.Discard(a.ctx, id)
 	if err != nil {
 		return err
 	}
@@ -148,7 +176,11 @@ func (recoveryUndoCmd) Help() string {
 }
 
 func (c recoveryUndoCmd) Run(a *app, manager recovery.Manager) error {
-	undone, err := manager.Undo(a.ctx, c.ID)
+	id, err := c.id(a, manager, recovery.UndoVerb)
+	if err != nil {
+		return err
+	}
+	undone, err := manager.Undo(a.ctx, id)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,11 @@ func (recoveryInspectCmd) Help() string {
 }
 
 func (c recoveryInspectCmd) Run(a *app, manager recovery.Manager) error {
-	return manager.Inspect(a.ctx, c.ID, func(review recovery.Review, writePatch recovery.PatchWriter) error {
+	id, err := c.id(a, manager, recovery.InspectVerb)
+	if err != nil {
+		return err
+	}
+	return manager.Inspect(a.ctx, id, func(review recovery.Review, writePatch recovery.PatchWriter) error {
 		result := struct {
 			recovery.Review
 			Patch *string `json:"patch,omitempty"`

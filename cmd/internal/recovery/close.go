@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"fr/cmd/internal/worktree/ignored"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
@@ -156,7 +157,12 @@ func (r *recovery) assess(ctx context.Context, held snapshot.Files) (loss rescue
 	if err != nil {
 		return loss, err
 	}
-	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{Private: private}); err != nil || checkout.GitDir == "" {
+	included, err := r.included()
+	if err != nil {
+		return loss, err
+	}
+	isCopy := func(name string) bool { return included[name] && ignored.Unchanged(r.Source, r.Worktree, name) }
+	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{Private: private, Disposable: isCopy}); err != nil || checkout.GitDir == "" {
 		return loss, err
 	}
 	if held != nil {

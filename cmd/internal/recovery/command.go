@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/ignored"
 	"fr/cmd/internal/worktree/running"
 	"fr/gitops"
 	"fr/runner"
@@ -25,6 +26,7 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 	if r.Profile != "" {
 		return r.prepareInContainer(ctx, request, subfolder, env)
 	}
+	noteHostRun(r.Project, r.Source)
 	dir := filepath.Join(r.Worktree, subfolder)
 	command, err := runner.Command{
 		Name: request.Command[0], Args: request.Command[1:], Dir: dir, Env: gitops.Environ().With(append(env, "PWD="+dir)...),
@@ -32,7 +34,7 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 	}.Locate()
 	unstarted, ok := errors.AsType[*runner.StartError](err)
 	if ok && unstarted.ExitCode == runner.ExitNotFound && strings.Contains(command.Name, "/") {
-		err = fmt.Errorf("%w; a snapshot has no ignored files, so run an ignored program by its absolute path", err)
+		err = fmt.Errorf("%w; a snapshot has only the ignored files that %s lists, so list an ignored program there", err, ignored.IncludeFile)
 	}
 	return func(ctx context.Context) (int, error) {
 		note := r.files.commands().Begin(request.Command)
@@ -50,5 +52,20 @@ func (m Manager) runInPlace(ctx context.Context, request Request, reason string)
 		return err
 	}
 	m.Log.Noticef("not isolated, since %s: the command works on your own files", reason)
+	if locator, inWorkspace := m.Home.Enclosing(dir); inWorkspace {
+		noteHostRun(m.ProjectAt(locator.GitCommonDir), dir)
+	}
 	return runner.Replace(ctx, runner.Command{Name: request.Command[0], Args: request.Command[1:], Dir: dir, Env: runner.Inherited()})
+}
+
+// noteHostRun tells a user whose workspace has a container that a command started in dir does not run in one.
+func noteHostRun(p *repo.Project, dir string) {
+	locator, inWorkspace := p.Home.Enclosing(dir)
+	if !inWorkspace {
+		return
+	}
+	if record, err := p.Store.Find(locator.Branch); err == nil && record.Mode().HasContainer() {
+		p.Log.Warnf("the command runs on the host, not in the container of %s", record.Branch)
+		p.Log.Detailf("to run it in a container, add `%s`", runner.Join("--profile", record.Profile))
+	}
 }

@@ -88,6 +88,9 @@ func (r *recovery) create(ctx context.Context) (baseline snapshot.Commit, err er
 		return baseline, fmt.Errorf("store the snapshot: %w", err)
 	}
 	r.Baseline, r.Result = baseline.ID, baseline.ID
+	if err := r.addIncluded(ctx, source); err != nil {
+		return baseline, err
+	}
 	logList(r.Log, r.Log.Warnf, nestedRepositories(r.Source, scan),
 		"a snapshot can't include other repositories, so the command will not find the files of:")
 	return baseline, nil

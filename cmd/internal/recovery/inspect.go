@@ -60,19 +60,19 @@ type PatchWriter func(io.Writer) error
 func (m Manager) Inspect(ctx context.Context, id string, show func(Review, PatchWriter) error) error {
 	var review Review
 	var now outcome
-	var history *gitops.History
+	var history *scratchHistory
 	err := m.withRecovery(ctx, id, func(r *recovery) (err error) {
 		if err := r.requireRepository(); err != nil {
 			return err
 		}
-		if history, err = r.Git.OpenHistory(r.Baseline); err != nil {
+		if history, err = r.openHistory(r.Baseline); err != nil {
 			return err
 		}
-		if now, err = r.outcomeToInspect(ctx, history); err != nil {
+		if now, err = r.outcomeToInspect(ctx, history.History); err != nil {
 			return err
 		}
 		review = Review{
-			Summary: r.Summary, Changes: []CountedChange{}, OutsideResult: snapshot.Names(now.outsideResult()), Rescue: r.Rescue,
+			Summary: r.Summary, Changes: []CountedChange{}, OutsideResult: snapshot.Names(r.outsideResult(now)), Rescue: r.Rescue,
 		}
 		if now.head != r.Record.Base {
 			review.Head = now.head

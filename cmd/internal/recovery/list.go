@@ -36,7 +36,7 @@ func (m Manager) List(ctx context.Context, dir string, closedToo bool) ([]Summar
 
 // tryRepair repairs a recovery if it can do so without waiting for a lock or asking for trust, and returns the current record.
 func (m Manager) tryRepair(ctx context.Context, stored Record) (Record, error) {
-	if stored.State != Active && stored.Pending == nothingPending {
+	if stored.State != Active && stored.Pending == nothingPending && len(recordFolderOf(m.Home, stored.ID).histories()) == 0 {
 		return stored, repairSource(ctx, m.Operator, stored.Source)
 	}
 	r, err := m.tryLoad(stored.ID)

@@ -113,6 +113,7 @@ func (r *recovery) stillRunning() error {
 
 // repair finishes the work that a killed command left undone.
 func (r *recovery) repair(ctx context.Context) error {
+	r.files.removeDeadHistories()
 	if err := repairSource(ctx, r.Operator, r.Source); err != nil {
 		return err
 	}

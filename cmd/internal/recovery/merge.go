@@ -81,13 +81,13 @@ func (r *recovery) merge(ctx context.Context, now outcome, options MergeOptions)
 	if !options.ThreeWay {
 		err = r.requireUnchangedSource(ctx, source, scan, edited)
 	} else if len(edited) > 0 {
-		var history *gitops.History
-		if history, err = r.Git.OpenHistory(r.Result); err != nil {
+		var history *scratchHistory
+		if history, err = r.openHistory(r.Result); err != nil {
 			return change, err
 		}
 		defer history.Close()
 		content.Store = history.Store()
-		current, wanted, err = r.mergeThreeWay(ctx, history, now, tree, current)
+		current, wanted, err = r.mergeThreeWay(ctx, history.History, now, tree, current)
 	}
 	if err == nil {
 		err = r.refuseSparseDeletions(tree, current, wanted)

@@ -139,6 +139,7 @@ func recordFolderOf(home state.Home, id string) recordFolder {
 func (f recordFolder) record() string      { return filepath.Join(string(f), "recovery.json") }
 func (f recordFolder) sourceIndex() string { return filepath.Join(string(f), "source-index") }
 func (f recordFolder) permissions() string { return filepath.Join(string(f), "permissions.json") }
+func (f recordFolder) included() string    { return filepath.Join(string(f), "included.json") }
 func (f recordFolder) journal() string     { return filepath.Join(string(f), "merge") }
 
 func (f recordFolder) commands() running.Notes {

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/ignored"
 	"fr/cmd/internal/worktree/snapshot"
 )
 
@@ -61,6 +64,13 @@ func (r *recovery) recreateWorktree(ctx context.Context) error {
 		if err := r.tree.MakeFolder(name); err != nil && !snapshot.IsAbsent(err) {
 			return err
 		}
+	}
+	source, err := r.sourceCheckout(ctx)
+	if err == nil {
+		err = r.addIncluded(ctx, source)
+	}
+	if err != nil && !refusal.Is(err, refusal.NoWorktree) { // the result is whole without them
+		r.Log.Warnf("the files that %s lists were not copied: %s", ignored.IncludeFile, ui.OneLine(err))
 	}
 	return r.setPending(nothingPending)
 }

@@ -3,6 +3,7 @@ package recovery
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,8 @@ type outcome struct {
 	scan             snapshot.Scan
 	head             gitops.OID
 	ignored          []string
+	// included has the names that addIncluded copied.
+	included map[string]bool
 }
 
 func (o outcome) changed() []string { return snapshot.Differing(o.baseline.Files, o.result.Files) }
@@ -75,7 +78,11 @@ func (r *recovery) storeResultSince(ctx context.Context, baseline snapshot.Commi
 
 // readWorktree reads the worktree and stores nothing, so the result has no ID.
 func (r *recovery) readWorktree(ctx context.Context, worktree gitops.Checkout, baseline snapshot.Commit) (outcome, error) {
-	now := outcome{baseline: baseline, worktree: worktree}
+	included, err := r.included()
+	if err != nil {
+		return outcome{}, err
+	}
+	now := outcome{baseline: baseline, worktree: worktree, included: included}
 	work := pool.New().WithErrors().WithFirstError()
 	work.Go(func() (err error) {
 		now.head, err = worktree.Head(ctx)
@@ -88,20 +95,22 @@ func (r *recovery) readWorktree(ctx context.Context, worktree gitops.Checkout, b
 		if now.scan, err = snapshot.NewScan(ctx, worktree, baseline.Files); err == nil {
 			now.result.Files, err = now.scan.Read(ctx, r.tree)
 		}
+		// The command may have changed the rules that ignored them.
+		maps.DeleteFunc(now.result.Files, func(name string, _ gitops.Entry) bool { return included[name] })
 		return err
 	})
 	work.Go(func() (err error) {
 		now.ignored, err = worktree.Ignored(ctx)
 		return err
 	})
-	err := work.Wait()
+	err = work.Wait()
 	return now, err
 }
 
 // outsideResult lists the ignored files and nested repositories that the worktree has and the result lacks. The name of
-// a folder ends in a slash.
-func (o outcome) outsideResult() []string {
-	ignored := slices.DeleteFunc(slices.Clone(o.ignored), func(name string) bool { return o.result.Files[name].Exists() })
+// a folder ends in a slash. Unchanged copies of the source's files are left out.
+func (r *recovery) outsideResult(o outcome) []string {
+	ignored := slices.DeleteFunc(r.withoutCopies(o.ignored, o.included), func(name string) bool { return o.result.Files[name].Exists() })
 	names := append(nestedRepositories(o.worktree.Dir, o.scan), ignored...)
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -72,7 +72,7 @@ func (m Manager) Run(ctx context.Context, request Request) (Finished, error) {
 	}
 	if r.Pending == settingUp {
 		if cleanup := r.purge(context.WithoutCancel(ctx)); cleanup != nil {
-			m.Log.Warnf("%s could not be removed, and `fr isolation gc` will try again: %v", r.Worktree, cleanup)
+			m.Log.Warnf("%s could not be removed, and `fr gc` will try again: %v", r.Worktree, cleanup)
 		}
 	}
 	return finished, err
@@ -186,14 +186,18 @@ func (r *recovery) storeAndReport(ctx context.Context, baseline snapshot.Commit)
 	if err != nil {
 		return err
 	}
-	logList(r.Log, r.Log.Noticef, now.outsideResult(),
+	logList(r.Log, r.Log.Noticef, r.outsideResult(now),
 		"ignored files and other repositories are not part of the result, and stay in the worktree:")
 	verdict := "is ready"
 	if r.State == Failed {
 		verdict = "has failed"
 	}
 	r.Log.Noticef("recovery %s %s: %s changed", r.ID, verdict, ui.Count(len(now.changed()), "file"))
-	for _, verb := range []string{"inspect", "merge", "keep", "discard"} {
+	if r.Unchanged {
+		r.Log.Detailf("there is nothing to decide; `fr recovery run -c` continues in it")
+		return nil
+	}
+	for _, verb := range []Verb{InspectVerb, MergeVerb, KeepVerb, DiscardVerb} {
 		r.Log.Detailf("fr recovery %s %s", verb, r.ID)
 	}
 	return nil

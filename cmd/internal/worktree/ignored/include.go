@@ -15,19 +15,22 @@ const IncludeFile = ".worktreeinclude"
 
 const includeLimit = 1 << 20
 
-// Included lists the ignored files that the base checkout's IncludeFile names.
-func Included(ctx context.Context, base gitops.Checkout) ([]string, error) {
-	patterns, err := textfile.Read(filepath.Join(base.Dir, IncludeFile), includeLimit)
+// Included lists the ignored files of a checkout that its IncludeFile names. If it has no such file, the one in the folder base counts.
+func Included(ctx context.Context, checkout gitops.Checkout, base string) ([]string, error) {
+	patterns, err := textfile.Read(filepath.Join(checkout.Dir, IncludeFile), includeLimit)
+	if errors.Is(err, fs.ErrNotExist) && base != "" {
+		patterns, err = textfile.Read(filepath.Join(base, IncludeFile), includeLimit)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	named, err := base.Matching(ctx, patterns)
+	named, err := checkout.Matching(ctx, patterns)
 	if err != nil {
 		return nil, err
 	}
-	return base.IgnoredAmong(ctx, named)
+	return checkout.IgnoredAmong(ctx, named)
 }
 
 // Exposed returns the copied files that the worktree's branch does not ignore. It returns none if git can't answer, as

@@ -3,6 +3,7 @@ package ignored
 import (
 	"bytes"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -21,8 +22,8 @@ func Unchanged(base, worktree, name string) bool {
 		return false
 	}
 	info, err := os.Lstat(copied)
-	if err == nil && original.IsDir() {
-		return sameFolderLink(base, worktree, name)
+	if err == nil && info.Mode().Type() == fs.ModeSymlink {
+		return sameLink(base, worktree, name)
 	}
 	// The base checkout's file may be a link to the worktree's, which is then the only copy.
 	if err != nil || !info.Mode().IsRegular() || os.SameFile(info, original) {
@@ -31,9 +32,9 @@ func Unchanged(base, worktree, name string) bool {
 	return info.Size() == original.Size() && info.ModTime().Equal(original.ModTime()) && sameBytes(source, copied, info.Size())
 }
 
-func sameFolderLink(base, worktree, name string) bool {
+func sameLink(base, worktree, name string) bool {
 	link, err := os.Readlink(filepath.Join(worktree, name))
-	return err == nil && filepath.Join(base, filepath.Dir(name), link) == safefs.RealPath(filepath.Join(base, name))
+	return err == nil && !filepath.IsAbs(link) && filepath.Join(base, filepath.Dir(name), link) == safefs.RealPath(filepath.Join(base, name))
 }
 
 func sameBytes(a, b string, size int64) bool {
