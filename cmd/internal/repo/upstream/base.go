@@ -89,8 +89,8 @@ func (l *Lookup) DefaultBase(ctx context.Context) (Base, error) {
 	if err != nil {
 		return Base{}, err
 	}
-	if name, tip := known.DefaultAmong(known.Origin); tip != "" {
-		return Base{Name: "origin/" + name, Branch: name, Tip: tip}, nil
+	if fetched := known.Default(); fetched.Tip != "" {
+		return Base{Name: fetched.String(), Branch: fetched.Name, Tip: fetched.Tip}, nil
 	}
 	name, _ := known.DefaultAmong(known.Local)
 	if name == "" {
