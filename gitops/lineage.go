@@ -38,7 +38,8 @@ func (r *Repo) RenamedTo(ctx context.Context, old string) (string, error) {
 func (r *Repo) ForkPoints(ctx context.Context, tip OID, others ...OID) ([]OID, error) {
 	others = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(others))), func(id OID) bool { return !id.IsFull() })
 	missing, err := r.Store().Missing(ctx, others)
-	if others = slices.DeleteFunc(others, func(id OID) bool { return missing[id] }); err != nil || len(others) == 0 {
+	others = slices.DeleteFunc(others, func(id OID) bool { return missing[id] })
+	if err != nil || len(others) == 0 {
 		return nil, err
 	}
 	args := []string{"merge-base", "--all", string(tip)}
@@ -52,8 +53,10 @@ func (r *Repo) ForkPoints(ctx context.Context, tip OID, others ...OID) ([]OID, e
 	return parseOIDs(out), err
 }
 
-// CommitsOnlyIn returns the commits that are reachable from tip and from none of the others, each after its parents.
+// CommitsOnlyIn returns the commits that are reachable from tip and from none of the others, each after its parents. It ignores a
+// zero OID among the others.
 func (r *Repo) CommitsOnlyIn(ctx context.Context, tip OID, others ...OID) ([]Commit, error) {
+	others = slices.DeleteFunc(slices.Clone(others), func(id OID) bool { return id == "" })
 	return (&History{git: r.git().with("-c", "i18n.logOutputEncoding=UTF-8")}).Commits(ctx, []OID{tip}, others)
 }
 
@@ -67,3 +70,23 @@ func (r *Repo) IsOnMainline(ctx context.Context, tip, ancestor OID) (bool, error
 	oldest := parseOIDs(lines[len(lines)-1])
 	return len(oldest) > 1 && oldest[1] == ancestor, err
 }
+
+// PickedInto returns those commits of other that a local branch has a copy of, with the same patch.
+func (r *Repo) PickedInto(ctx context.Context, branch string, other OID) (picked []OID, err error) {
+	out, err := r.git().run(ctx, "rev-list", "--cherry-mark", "--right-only", "--no-merges", LocalRef(branch)+"..."+string(other), "--")
+	for _, line := range splitOutput(out, "\n") {
+		if id, isPicked := strings.CutPrefix(line, "="); isPicked {
+			picked = append(picked, OID(id))
+		}
+	}
+	return picked, err
+}
+
+// Subject returns the first line of the commit's message.
+func (c Commit) Subject() string {
+	fields := strings.SplitN(c.Authorship, " ", 3)
+	return fields[len(fields)-1]
+}
+
+// Authored returns the author's email and date, which a rebase and an amend both preserve.
+func (c Commit) Authored() string { return strings.TrimSuffix(c.Authorship, c.Subject()) }

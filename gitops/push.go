@@ -2,6 +2,8 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"fr/runner"
 )
@@ -13,7 +15,12 @@ type Push struct {
 	From Checkout
 	// Hooks allows the pre-push hook to run. No other call in this package runs a hook.
 	Hooks bool
+	// Replaces allows the push to overwrite origin's branch, provided that it is still at this commit.
+	Replaces OID
 }
+
+// ErrPushRejected means that origin's branch has commits that the push would drop, or is no longer at Push.Replaces.
+var ErrPushRejected = errors.New("git refused to overwrite origin's branch")
 
 // Push pushes a branch to the branch of the same name on origin, and returns the output of git and the server.
 func (o *Origin) Push(ctx context.Context, push Push) (_ string, err error) {
@@ -24,9 +31,15 @@ func (o *Origin) Push(ctx context.Context, push Push) (_ string, err error) {
 		}
 	}
 	ref := LocalRef(push.Branch)
-	command := o.forNetwork(g.withHooks(push.Hooks).with("-c", "remote.origin.mirror=false").command(
-		"push", "--no-follow-tags", "--recurse-submodules=no", "origin", ref+":"+ref), transferTimeout)
-	out, err := runner.Capture(ctx, command)
+	args := []string{"push", "--no-follow-tags", "--recurse-submodules=no"}
+	if push.Replaces != "" {
+		args = append(args, "--force-with-lease="+ref+":"+string(push.Replaces), "--no-force-if-includes")
+	}
+	g = g.withHooks(push.Hooks).with("-c", "remote.origin.mirror=false", "-c", "color.transport=never")
+	out, err := runner.Capture(ctx, o.forNetwork(g.command(append(args, "origin", ref+":"+ref)...), transferTimeout))
+	if failedWith(err, " ! [rejected] ") {
+		err = fmt.Errorf("%w: %w", ErrPushRejected, err)
+	}
 	return string(out.Stdout) + string(out.Stderr), err
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -21,6 +22,8 @@ import (
 type PushOptions struct {
 	// Sign replaces the branch's unpublished commits with signed copies.
 	Sign bool
+	// ForceWithLease lets the push overwrite those of origin's commits that the local branch once had.
+	ForceWithLease bool
 }
 
 // Push pushes the branch to origin from the host. It refuses if the branch's PR is merged or closed.
@@ -39,7 +42,7 @@ func (w Workspace) Push(ctx context.Context, options PushOptions) error {
 func EndedPR(branch string, pr forge.PR) *refusal.Error {
 	return refusal.New(refusal.PREnded, "the PR of %s is %s, so pushed commits would never be merged: %s",
 		branch, strings.ToLower(string(pr.State)), pr.URL).
-		Then("start a new branch with `fr isolation up --branch NEW`, cherry-pick the commits there, and open a new PR")
+		Then("start a new branch with `fr up NEW`, cherry-pick the commits there, and open a new PR")
 }
 
 // push pushes the branch and its LFS objects, then sets its upstream. pr is the branch's PR, or nil if there is none or
@@ -61,11 +64,19 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 	}
 	if err := remote.CheckTrackable(branch); err != nil {
 		return refusal.New(refusal.BadBranch, "%v", err).
-			Then("push the work under another name, from `%s`", runner.Join("fr", "isolation", "up", "--branch", "NEW", "--base", branch))
+			Then("push the work under another name, from `%s`", runner.Join("fr", "up", "NEW", "--base", branch))
+	}
+	if err := cmp.Or(w.CheckNoOperation(ctx, "push"), w.checkNotForeignPR(remote.Fetched)); err != nil {
+		return err
 	}
 	push, err := w.planPush(ctx)
 	if err != nil {
 		return err
+	}
+	if options.ForceWithLease {
+		if push.Replaces, err = w.lease(ctx); err != nil {
+			return err
+		}
 	}
 	if options.Sign {
 		if err := w.sign(ctx); err != nil {
@@ -85,7 +96,9 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 		return err
 	}
 	output, err := remote.Origin.Push(ctx, push)
-	if err != nil {
+	if errors.Is(err, gitops.ErrPushRejected) {
+		return w.explainRejection(ctx, options, err)
+	} else if err != nil {
 		return err
 	}
 	p.Log.Verbatim(output)
@@ -93,6 +106,17 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 		// In a single-branch clone, git does not update the remote-tracking branch after a push.
 		return errors.Join(p.Git.Track(ctx, branch), p.Git.SetRefs(ctx, map[string]gitops.OID{gitops.OriginRef(branch): tip}))
 	})
+}
+
+// checkNotForeignPR refuses to push a PR that was checked out from somewhere other than a branch of origin.
+func (w Workspace) checkNotForeignPR(known gitops.Branches) error {
+	if w.Record.PR == 0 || known.Origin[w.Record.Branch] != "" {
+		return nil
+	}
+	return refusal.New(refusal.PushRejected, "PR %d does not come from a branch of origin, so a push would make a new branch there, "+
+		"and not update the PR", w.Record.PR).
+		Then("push to the author's fork with `git push URL HEAD:BRANCH`, or go on in a branch of your own with `%s`",
+			runner.Join("fr", "up", "NEW", "--base", w.Record.Branch+"~0"))
 }
 
 // planPush decides where the push runs and whether it runs git's hooks. A push runs on the host, so it must not use a

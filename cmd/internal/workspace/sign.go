@@ -26,9 +26,6 @@ func (w Workspace) warnOfUnsigned(ctx context.Context, tip gitops.OID) error {
 // files need no change.
 func (w Workspace) sign(ctx context.Context) error {
 	p, branch := w.Project, w.Record.Branch
-	if err := w.checkNoOperation(ctx); err != nil {
-		return err
-	}
 	if err := w.fetchUntracked(ctx); err != nil {
 		return err
 	}
@@ -51,7 +48,7 @@ func (w Workspace) sign(ctx context.Context) error {
 	if err := w.SyncGit(ctx); err != nil {
 		return err
 	}
-	if err := w.checkNoOperation(ctx); err != nil {
+	if err := w.CheckNoOperation(ctx, "sign the commits of"); err != nil {
 		return err
 	}
 	move := func() error {
@@ -63,20 +60,6 @@ func (w Workspace) sign(ctx context.Context) error {
 	}
 	p.Log.Noticef("signed %s", ui.Count(len(copies), "commit"))
 	return w.SyncGit(ctx) // so that the container's next commit goes on top of the signed ones
-}
-
-// checkNoOperation refuses to sign during a rebase, merge or the like, which would go on from the unsigned commits.
-func (w Workspace) checkNoOperation(ctx context.Context) error {
-	checkout, err := w.Project.Checkout(ctx, w.Record)
-	if err != nil || checkout.GitDir == "" {
-		return err
-	}
-	operation, err := checkout.Unfinished()
-	if err != nil || operation == gitops.NoOperation {
-		return err
-	}
-	return refusal.New(refusal.NotFinished, "can't sign the commits of %s while a %s is under way", w.Record.Branch, operation).
-		Then("finish or abort the %s in the workspace, then run the command again", operation)
 }
 
 // fetchUntracked fetches origin's default branch and its copy of this branch, if they have no remote-tracking ref. In a
