@@ -28,6 +28,7 @@ type Move struct {
 
 	checkout Checkout
 	dir      string
+	isSparse bool
 	// intended are the paths that were added with --intent-to-add.
 	intended []string
 	stop     *Stop

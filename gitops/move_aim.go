@@ -12,11 +12,14 @@ import (
 	"fr/state/safefs"
 )
 
-// Aim sets where the move goes. It returns the untracked and ignored files that it would overwrite, and must not be applied if there are
-// any.
+// Aim sets where the move goes. It returns the files that it would overwrite although git does not track them or their edits, and must not
+// be applied if there are any.
 func (m *Move) Aim(ctx context.Context, repo *Repo, to Work) (inTheWay []string, err error) {
 	m.To = to
 	if m.edits, err = repo.git().edits(ctx, m.From.Files, to.Files); err != nil {
+		return nil, err
+	}
+	if inTheWay, err = m.hiddenEdits(ctx); err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(m.checkout.Dir)
@@ -46,6 +49,28 @@ func (m *Move) Aim(ctx context.Context, repo *Repo, to Work) (inTheWay []string,
 		inTheWay = append(inTheWay, slices.DeleteFunc(found, func(name string) bool { return removed[key(name)] })...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(inTheWay))), nil
+}
+
+// hiddenEdits returns those of the paths to be written that have an edit which skip-worktree or assume-unchanged hides.
+func (m *Move) hiddenEdits(ctx context.Context) ([]string, error) {
+	g, done, err := m.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	flagged, err := m.checkout.findUnchecked(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	paths := editedPaths(m.edits)
+	hidden := slices.DeleteFunc(slices.Concat(flagged.assumed, flagged.skipped), func(name string) bool { return !slices.Contains(paths, name) })
+	if len(hidden) == 0 {
+		return nil, nil
+	}
+	survey, err := m.checkout.Survey(ctx)
+	return slices.DeleteFunc(hidden, func(name string) bool {
+		return !slices.Contains(survey.Changes, Change{Path: name, Kind: Modified})
+	}), err
 }
 
 func sameFile(root *os.Root, a, b string) bool {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -40,6 +41,13 @@ const (
 // BeginMove reads the work in a checkout that is on branch, and changes nothing there. dir is an empty folder for the Move's own files.
 func (c Checkout) BeginMove(ctx context.Context, branch, dir string) (m *Move, err error) {
 	m = &Move{checkout: c, dir: dir, Branch: branch}
+	if c.MayBeSparse() {
+		sparse, err := c.metadata().optional(ctx, "config", "--type=bool", "--get", "core.sparseCheckout")
+		if err != nil {
+			return nil, err
+		}
+		m.isSparse = sparse == "true"
+	}
 	g, done, err := m.open(ctx)
 	if err != nil {
 		return nil, err
@@ -112,18 +120,15 @@ func (g git) forPaths(ctx context.Context, paths []string, args ...string) error
 func (m *Move) open(ctx context.Context) (git, func(), error) {
 	g, done, err := m.checkout.open(ctx)
 	return g.with("-c", "core.ignoreStat=false", "-c", "core.checkStat=default", "-c", "core.trustCtime=true", "-c", "core.safecrlf=false",
-		"-c", "submodule.recurse=false", "-c", "index.sparse=false", "-c", "core.sparseCheckout=false").withEnv("LC_ALL=C"), done, err
+		"-c", "submodule.recurse=false", "-c", "index.sparse=false", "-c", "sparse.expectFilesOutsideOfPatterns=false",
+		"-c", "core.sparseCheckout="+strconv.FormatBool(m.isSparse)).withEnv("LC_ALL=C"), done, err
 }
 
 // keepingSparse returns g with the checkout's sparse patterns, if it has any, widened by the files with uncommitted changes. Those match
 // the index that g uses, so git would otherwise delete the ones outside the patterns.
 func (m *Move) keepingSparse(ctx context.Context, g git, repo *Repo) (git, error) {
-	if !m.checkout.MayBeSparse() {
+	if !m.isSparse {
 		return g, nil
-	}
-	args := []string{"config", "--type=bool", "--get", "core.sparseCheckout"}
-	if sparse, err := m.checkout.metadata().optional(ctx, args...); err != nil || sparse != "true" {
-		return g, err
 	}
 	patterns, err := os.ReadFile(filepath.Join(m.checkout.GitDir, sparsePatterns))
 	if err != nil {
@@ -143,5 +148,5 @@ func (m *Move) keepingSparse(ctx context.Context, g git, repo *Repo) (git, error
 	err = errors.Join(os.MkdirAll(filepath.Join(gitDir, "info"), 0o700), writeFiles(gitDir, map[string]string{
 		"HEAD": string(m.From.Head) + "\n", "commondir": repo.CommonDir, sparsePatterns: strings.Join(lines, "\n") + "\n",
 	}))
-	return g.with("--git-dir", gitDir, "-c", "core.sparseCheckout=true", "-c", "core.sparseCheckoutCone=false"), err
+	return g.with("--git-dir", gitDir, "-c", "core.sparseCheckoutCone=false"), err
 }

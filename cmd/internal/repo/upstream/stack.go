@@ -45,8 +45,11 @@ func (s stack) hasLanded(ctx context.Context, parent parent, base Base) bool {
 		pr, _ = s.PR(ctx, state.Record{Branch: parent.branch})
 	}
 	question := DefaultBranch{Name: base.Branch, Tip: base.Tip}.Question(cmp.Or(parent.tip, gitops.OID(s.record.ParentSHA)), pr)
-	if parent.tip == "" && question.MergedHead != "" {
-		return true
+	if parent.tip == "" {
+		reflog, _ := s.project.Git.Reflog(ctx, s.record.Branch)
+		if question.MergedHead != "" || s.landedRebaseTarget(ctx, reflog, base) != "" {
+			return true
+		}
 	}
 	answer, err := landed.Check(ctx, s.project, question)
 	if err != nil || answer.How != landed.Ancestry || parent.tip == "" || question.MergedHead != "" {
@@ -109,8 +112,8 @@ func wasMadeIn(reflog []gitops.ReflogEntry, commit gitops.OID) bool {
 	})
 }
 
-// landedRebaseTarget returns the last commit from elsewhere that the branch was rebased onto, if that has landed. A deleted parent takes
-// its reflog with it, and this is then the only trace of its later commits.
+// landedRebaseTarget returns the last commit from elsewhere that the branch was rebased onto, if that has landed but is not
+// itself in the base. A deleted parent takes its reflog with it, and this is then the only trace of its later commits.
 func (s stack) landedRebaseTarget(ctx context.Context, reflog []gitops.ReflogEntry, base Base) gitops.OID {
 	for i := len(reflog) - 1; i > 0; i-- {
 		onto := rebaseTarget(reflog[i])
@@ -120,7 +123,8 @@ func (s stack) landedRebaseTarget(ctx context.Context, reflog []gitops.ReflogEnt
 		if hadIt, err := s.project.Git.Descends(ctx, reflog[i-1].To, onto); err != nil || hadIt {
 			continue
 		}
-		if answer, _ := landed.Check(ctx, s.project, landed.Question{Tip: onto, Default: base.Tip}); answer.Landed {
+		answer, _ := landed.Check(ctx, s.project, landed.Question{Tip: onto, Default: base.Tip})
+		if answer.Landed && answer.How != landed.Ancestry {
 			return onto
 		}
 		break

@@ -66,7 +66,7 @@ func (s *syncer) aimedMove(ctx context.Context, tip gitops.OID, aim func(*gitops
 		return nil, err
 	} else if len(inTheWay) > 0 {
 		s.result.Conflicts = inTheWay
-		return nil, refusal.New(refusal.SyncConflict, "a sync of %s would overwrite %s that git does not track; nothing was changed",
+		return nil, refusal.New(refusal.SyncConflict, "a sync of %s would overwrite %s whose content git does not track; nothing was changed",
 			s.Record.Branch, ui.Count(len(inTheWay), "file")).Listing(inTheWay...).Then("move them aside, then run the command again")
 	}
 	return move, s.SyncGit(ctx) // so that the move notices what a container has just staged or committed

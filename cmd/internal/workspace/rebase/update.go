@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/gitops"
+	"fr/runner"
 	"fr/state/safefs"
 )
 
@@ -112,6 +114,9 @@ func (s *syncer) stopAt(ctx context.Context, plan plan, at step) error {
 	refused := s.conflict(s.Record.Branch, at.with, at.stop.Paths)
 	if !at.canOpen {
 		return refused.Then("run `%s` to resolve the conflict in a merge", s.CommandLine("sync", "--merge", "--stop"))
+	} else if i := slices.IndexFunc(s.base.Left, isAbandoned); i >= 0 && !s.options.Stop {
+		return refused.Then("run `%s`; or, if the deleted branch %s has landed in another form, run `%s` in the workspace", s.stopCommand(),
+			s.base.Left[i].Branch, runner.Join("git", "rebase", "--onto", s.base.Name, gitops.OID(s.Record.ParentSHA).Short()))
 	} else if !s.options.Stop {
 		return refused.Then("run `%s` to resolve the conflict in the workspace", s.stopCommand())
 	}
