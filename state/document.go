@@ -66,17 +66,18 @@ func readDocument[T any](path string, limit int) (T, error) {
 // WriteDocument replaces a document atomically, keeping the fields of the old
 // one that T does not know. It never replaces one from a later release.
 func WriteDocument[T any](path string, document T, mode fs.FileMode) error {
-	return writeDocument(path, document, mode, maxDocument)
+	return writeDocument(path, path, document, mode, maxDocument)
 }
 
 // WriteLargeDocument is WriteDocument for one that ReadLargeDocument reads.
 func WriteLargeDocument[T any](path string, document T, mode fs.FileMode) error {
-	return writeDocument(path, document, mode, maxLargeDocument)
+	return writeDocument(path, path, document, mode, maxLargeDocument)
 }
 
-func writeDocument[T any](path string, document T, mode fs.FileMode, limit int) error {
+// writeDocument keeps the unknown fields of the document at former.
+func writeDocument[T any](path, former string, document T, mode fs.FileMode, limit int) error {
 	kept := fields{}
-	old, err := readVersioned(path, limit)
+	old, err := readVersioned(former, limit)
 	if _, newer := errors.AsType[*NewerError](err); newer {
 		return err
 	}

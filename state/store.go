@@ -85,6 +85,14 @@ func (s Store) List() (Listing, error) {
 // Create stores the record of a branch that has none. It calls build with a
 // slug that no other record has or can take meanwhile, and the other records.
 func (s Store) Create(ctx context.Context, branch string, build func(slug string, others []Record) (Record, error)) (Record, error) {
+	return s.create(ctx, branch, func(slug string, others []Record) (Record, error) {
+		record, err := build(slug, others)
+		record.Slug, record.Sessions = slug, []Session{}
+		return record, err
+	})
+}
+
+func (s Store) create(ctx context.Context, branch string, build func(slug string, others []Record) (Record, error)) (Record, error) {
 	lock, err := s.lockRecords(ctx)
 	if err != nil {
 		return Record{}, err
@@ -106,8 +114,21 @@ func (s Store) Create(ctx context.Context, branch string, build func(slug string
 	if err != nil {
 		return Record{}, err
 	}
-	record.Branch, record.Slug, record.Sessions = branch, slug, []Session{}
-	return record, s.write(record)
+	former := record.Slug
+	record.Branch, record.Slug = branch, slug
+	return record, s.write(record, former)
+}
+
+// Copy gives a workspace a second record, under another branch, unless it has that already. It is the first step of a rename.
+func (s Store) Copy(ctx context.Context, branch, to string) (Record, error) {
+	original, err := s.Find(branch)
+	if err != nil {
+		return Record{}, err
+	}
+	if twin, err := s.Find(to); err == nil && twin.Worktree == original.Worktree {
+		return twin, nil
+	}
+	return s.create(ctx, to, func(string, []Record) (Record, error) { return s.Find(branch) })
 }
 
 // Update changes a record as it is now on disk, so that no other change is lost.
@@ -122,7 +143,7 @@ func (s Store) Update(ctx context.Context, branch string, change func(*Record)) 
 		return Record{}, err
 	}
 	change(&record)
-	return record, s.write(record)
+	return record, s.write(record, record.Slug)
 }
 
 // Remove deletes a workspace's record.
@@ -195,7 +216,8 @@ func (s Store) read(slug string) (Record, error) {
 	return record, nil
 }
 
-func (s Store) write(record Record) error {
+// write keeps the unknown fields of the record with the former slug.
+func (s Store) write(record Record, former string) error {
 	record.Worktree = cmp.Or(record.MovedFrom, record.Worktree)
-	return WriteDocument(s.Path(record.Slug), record, 0o600)
+	return writeDocument(s.Path(record.Slug), s.Path(former), record, 0o600, maxDocument)
 }

@@ -61,8 +61,8 @@ type grammar struct {
 	Archive  archiveCmd  `cmd:"" group:"more" help:"Archive a merged branch's documents under docs/superpowers."`
 	harnessCmds
 
-	Complete completeCmd `cmd:"" name:"__complete" hidden:"" passthrough:""`
-	Manual   manualCmd   `cmd:"" hidden:""`
+	Complete completeCmd `cmd:"" group:"setup" name:"__complete" hidden:"" passthrough:""`
+	Manual   manualCmd   `cmd:"" group:"setup" hidden:""`
 }
 
 // app is the state of one invocation of fr. kong passes it to each command's Run method.

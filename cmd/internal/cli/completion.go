@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"embed"
 	"maps"
 	"slices"
 	"strings"
@@ -12,24 +11,13 @@ import (
 	"fr/cmd/internal/repo"
 )
 
-//go:embed completions
-var completionScripts embed.FS
-
-type completionCmd struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
-}
+type completionCmd struct{ shellArg }
 
 func (completionCmd) Help() string {
 	return examples("", "source <(fr completion bash)", "source <(fr completion zsh)", "fr completion fish | source")
 }
 
-func (c completionCmd) Run(a *app) error {
-	script, err := completionScripts.ReadFile("completions/fr." + c.Shell)
-	if err == nil {
-		_, err = a.Out.Write(script)
-	}
-	return err
-}
+func (c completionCmd) Run(a *app) error { return a.printScripts(c.completionScript()) }
 
 // completers list the candidate values of a flag or argument. Its `complete` tag is the key.
 var completers = map[string]func(*app, *repo.Project) []string{
@@ -85,8 +73,10 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 	var pending *kong.Value // a flag whose value is the next word
 	for _, word := range typed {
 		flags := visibleFlags(node)
-		flag := slices.IndexFunc(flags, func(flag *kong.Flag) bool { return "--"+flag.Name == word && !flag.IsBool() })
-		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word })
+		flag := slices.IndexFunc(flags, func(flag *kong.Flag) bool {
+			return (word == "--"+flag.Name || word == "-"+string(flag.Short)) && !flag.IsBool()
+		})
+		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word || slices.Contains(child.Aliases, word) })
 		switch {
 		case pending != nil:
 			if pending.Name == "repo" {
@@ -110,8 +100,12 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		for _, flag := range visibleFlags(node) {
 			offered = append(offered, "--"+flag.Name)
 		}
-	case positionals < len(node.Positional):
-		return a.valueCandidates(node.Positional[positionals], repoArg)
+	case positionals < len(node.Positional) || (len(node.Positional) == 1 && node.Positional[0].IsCumulative()):
+		argument := node.Positional[min(positionals, len(node.Positional)-1)]
+		if flag := flagNamed(node, argument.Name); flag != nil { // the argument is another way to give that flag
+			argument = flag.Value
+		}
+		return a.valueCandidates(argument, repoArg)
 	default:
 		for _, child := range visibleChildren(node) {
 			offered = append(offered, child.Name)

@@ -6,19 +6,21 @@ import (
 
 	"fr/cmd/internal/cleanup/down"
 	"fr/cmd/internal/cleanup/gc"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 )
 
 type downCmd struct {
-	branchArg
-	Branch     branchName `xor:"which" placeholder:"BRANCH" complete:"workspaces" help:"${workspace_help}"`
-	Worktree   *string    `xor:"which" placeholder:"PATH" help:"Remove the workspace at this path, in any repository."`
-	All        bool       `xor:"which" help:"Remove every workspace of the repository that passes the guards."`
-	DryRun     bool       `help:"Say what would happen, and change nothing."`
-	Yes        bool       `help:"With --all, also remove workspaces that are bound to other sessions. For the operator only."`
-	Force      bool       `help:"Skip the guards. The branch is kept, and other work is rescued. For the operator only."`
-	NoPreserve bool       `help:"With --force, save nothing."`
+	Branches     []branchName `arg:"" optional:"" name:"branch" help:"The branches of the workspaces to remove."`
+	Branch       branchName   `xor:"which" placeholder:"BRANCH" complete:"workspaces" help:"${workspace_help}"`
+	Worktree     *string      `xor:"which" placeholder:"PATH" help:"Remove the workspace at this path, in any repository."`
+	All          bool         `xor:"which" help:"Remove every workspace of the repository that passes the guards."`
+	DeleteBranch bool         `help:"Also delete each local branch that has landed."`
+	DryRun       bool         `help:"Say what would happen, and change nothing."`
+	Yes          bool         `help:"With --all, also remove workspaces that are bound to other sessions. For the operator only."`
+	Force        bool         `help:"Skip the guards. The branch is kept, and other work is rescued. For the operator only."`
+	NoPreserve   bool         `help:"With --force, save nothing."`
 	sessionFlag
 	formatFlags
 	repoFlag
@@ -26,11 +28,17 @@ type downCmd struct {
 
 func (downCmd) Help() string {
 	return examples("Its guards refuse to remove a workspace that has an open PR, uncommitted or unmerged work, or a running command. "+
-		"Ignored files such as .env are rescued first. The branch is always kept.",
-		"fr isolation down --branch feat/login", "fr isolation down --all --dry-run")
+		"Ignored files such as .env are rescued first. A branch that has not landed is always kept.",
+		"fr down feat/login", "fr down feat/login fix/crash --delete-branch", "fr down --all --dry-run")
 }
 
 func (c downCmd) Run(a *app) error {
+	if len(c.Branches) > 0 && (c.All || c.Worktree != nil || c.Branch != "") {
+		return refusal.New(refusal.Usage, "a branch as an argument can't be combined with --branch, --worktree or --all").
+			Then("use one of them; `fr down ONE TWO` removes several workspaces")
+	} else if c.Branch != "" {
+		c.Branches = []branchName{c.Branch}
+	}
 	caller, err := c.session()
 	if err != nil {
 		return err
@@ -41,8 +49,8 @@ func (c downCmd) Run(a *app) error {
 	}
 	rows, err := down.Batch{
 		Operator: operator, Options: down.Options{Force: c.Force, NoPreserve: c.NoPreserve},
-		All: c.All, DryRun: c.DryRun, Yes: c.Yes, SessionID: caller.ID,
-		Choose:  func() ([]workspace.Workspace, error) { return c.choose(a, caller.ID) },
+		All: c.All, DryRun: c.DryRun, DeleteBranch: c.DeleteBranch, Yes: c.Yes, SessionID: caller.ID,
+		Choose:  func() (down.Choice, error) { return c.choose(a, caller.ID) },
 		Watcher: downPrinter{a, c}, Finally: gc.StartAfter,
 	}.Run(a.ctx)
 	if err != nil {
@@ -52,23 +60,29 @@ func (c downCmd) Run(a *app) error {
 }
 
 // choose returns the workspaces that the flags select.
-func (c downCmd) choose(a *app, sessionID string) ([]workspace.Workspace, error) {
+func (c downCmd) choose(a *app, sessionID string) (down.Choice, error) {
 	if c.Worktree != nil {
 		operator, here, err := c.openIfAny(a)
 		if err != nil {
-			return nil, err
+			return down.Choice{}, err
 		}
 		w, err := workspace.AtFolder(operator, here, *c.Worktree)
-		return []workspace.Workspace{w}, err
+		return down.Choice{Workspaces: []workspace.Workspace{w}}, err
 	}
 	p, err := c.open(a)
 	if err != nil {
-		return nil, err
+		return down.Choice{}, err
 	} else if c.All {
-		return down.Candidates(p)
+		return down.All(p)
+	} else if len(c.Branches) > 0 {
+		var names []string
+		for _, name := range c.Branches {
+			names = append(names, string(name))
+		}
+		return down.Named(a.ctx, p, names)
 	}
-	w, err := workspace.Select(p, string(c.Branch), sessionID)
-	return []workspace.Workspace{w}, err
+	w, err := workspace.Select(p, "", sessionID)
+	return down.Choice{Workspaces: []workspace.Workspace{w}}, err
 }
 
 // downPrinter prints the progress of `down` as it happens. With JSON output, it prints only the errors.
@@ -77,7 +91,7 @@ type downPrinter struct {
 	command downCmd
 }
 
-func (p downPrinter) Planned(plan down.Plan) error {
+func (p downPrinter) Planned(plan down.Plan, deletion down.Deletion) error {
 	if p.command.wantsJSON() {
 		return nil
 	}
@@ -99,14 +113,19 @@ func (p downPrinter) Planned(plan down.Plan) error {
 	for _, bound := range row.Sessions {
 		details = append(details, "bound to session "+bound.ID)
 	}
+	if deletion != (down.Deletion{}) {
+		details = append(details, deletion.Describe(true))
+	}
 	return p.printf("%s", strings.TrimSpace(fmt.Sprintf("%-9s  %s  %s", row.Action, row.Branch, strings.Join(details, "; "))))
 }
 
-func (p downPrinter) Removed(branch string) error {
+func (p downPrinter) Done(row down.Row) error {
 	if p.command.wantsJSON() {
 		return nil
+	} else if row.Action == down.BranchOnly {
+		return p.printf("isolation down: %s: %s", row.Branch, row.Describe(false))
 	}
-	return p.printf("isolation down: %s removed; the branch stays", branch)
+	return p.printf("isolation down: %s removed; %s", row.Branch, row.Describe(false))
 }
 
 func (p downPrinter) Failed(err error) { p.printRefusal(explain(err)) }

@@ -94,7 +94,7 @@ func explain(err error) *refusal.Error {
 	}
 	if damaged, ok := errors.AsType[*state.CorruptError](err); ok {
 		return refusal.New(refusal.DamagedRecord, "%v", damaged).
-			Then("repair that file or move it aside; `fr isolation up` recreates the record of a worktree that has none")
+			Then("repair that file or move it aside; `fr up` recreates the record of a worktree that has none")
 	}
 	if newer, ok := errors.AsType[*state.NewerError](err); ok {
 		return refusal.New(refusal.NewerRecord, "%v", newer).Then("upgrade fr")

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 
@@ -23,7 +22,11 @@ func (f repoFlag) open(a *app) (*repo.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return operator.Open(a.ctx, cmp.Or(f.Repo, "."))
+	p, err := operator.Open(a.ctx, cmp.Or(f.Repo, "."))
+	if err == nil {
+		workspace.FollowRenames(a.ctx, p)
+	}
+	return p, err
 }
 
 // openIfAny is like open, but returns a nil project if --repo is not given and the current folder is in no repository.
@@ -35,6 +38,8 @@ func (f repoFlag) openIfAny(a *app) (repo.Operator, *repo.Project, error) {
 	p, err := operator.Open(a.ctx, cmp.Or(f.Repo, "."))
 	if f.Repo == "" && refusal.Is(err, refusal.NoRepository, refusal.NoFolder) {
 		return operator, nil, nil
+	} else if err == nil {
+		workspace.FollowRenames(a.ctx, p)
 	}
 	return operator, p, err
 }
@@ -43,21 +48,6 @@ func (f repoFlag) openIfAny(a *app) (repo.Operator, *repo.Project, error) {
 type workspaceFlags struct {
 	Branch branchName `placeholder:"BRANCH" complete:"workspaces" help:"${workspace_help}"`
 	repoFlag
-}
-
-// openFunc is a method of repo.Operator that opens the repository containing a folder.
-type openFunc func(repo.Operator, context.Context, string) (*repo.Project, error)
-
-func (f workspaceFlags) find(a *app, open openFunc) (workspace.Workspace, error) {
-	operator, err := a.operator()
-	if err != nil {
-		return workspace.Workspace{}, err
-	}
-	p, err := open(operator, a.ctx, cmp.Or(f.Repo, "."))
-	if err != nil {
-		return workspace.Workspace{}, err
-	}
-	return workspace.Select(p, string(f.Branch), "")
 }
 
 // list returns the workspaces of the repository, or of all repositories if everywhere is true. --branch narrows it to one branch.

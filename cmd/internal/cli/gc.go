@@ -9,16 +9,17 @@ import (
 )
 
 type gcCmd struct {
-	Repo     *string `placeholder:"PATH" help:"Sweep only this repository. The default is all of them."`
-	DryRun   bool    `help:"Say what would happen, and change nothing."`
-	Detached bool    `hidden:""`
+	Repo           *string `placeholder:"PATH" help:"Sweep only this repository. The default is all of them."`
+	DryRun         bool    `help:"Say what would happen, and change nothing."`
+	DeleteBranches bool    `help:"Also delete the landed branch of each workspace that it removes."`
+	Detached       bool    `hidden:""`
 	formatFlags
 }
 
 func (gcCmd) Help() string {
 	return examples("`up` and `down` start it in the background, unless FR_NO_AUTO_GC=1. It removes only what belongs to this fr home "+
 		"(~/.cache/fr).",
-		"fr isolation gc --dry-run")
+		"fr gc --dry-run", "fr gc --delete-branches")
 }
 
 func (c gcCmd) Run(a *app) error {
@@ -40,7 +41,8 @@ func (c gcCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	rows, err := gc.Sweep{Operator: operator, Here: here, OnlyHere: c.Repo != nil, DryRun: c.DryRun}.Run(a.ctx)
+	sweep := gc.Sweep{Operator: operator, Here: here, OnlyHere: c.Repo != nil, DryRun: c.DryRun, DeleteBranches: c.DeleteBranches}
+	rows, err := sweep.Run(a.ctx)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ const description = "fr gives coding agents, and the people who run them, isolat
 var helpGroups = []kong.Group{
 	{Key: "everyday", Title: "Everyday commands:"}, {Key: "workspaces", Title: "More for workspaces:"},
 	{Key: "setup", Title: "Setting up:"}, {Key: "more", Title: "Snapshots, evidence and close-out:"},
+	{Key: "harness", Title: "For an agent's harness:"},
 }
 
 // tagVars returns the values of the ${variables} in the grammar's struct tags.

@@ -18,8 +18,8 @@ const exitHookFailed = 1
 // harnessCmds are the commands that a harness runs for each step of an agent.
 // To start fast, they can be parsed without building the rest of the grammar.
 type harnessCmds struct {
-	Statusline statuslineCmd `cmd:"" help:"Print the branch, and whether the session is isolated."`
-	Hook       hookCmd       `cmd:"" help:"Handle an event from an agent's harness."`
+	Statusline statuslineCmd `cmd:"" group:"harness" help:"Print the branch, and whether the session is isolated."`
+	Hook       hookCmd       `cmd:"" group:"harness" help:"Handle an event from an agent's harness."`
 }
 
 // runForHarness runs `fr hook` and `fr statusline`, and returns handled = false for any other command. Whatever goes wrong,

@@ -27,5 +27,6 @@ type isolationCmd struct {
 }
 
 func (isolationCmd) Help() string {
-	return examples("", "fr isolation up --branch feat/login", "fr isolation exec -- make test", "fr isolation down")
+	return examples("Most of these also have a short form, such as `fr up BRANCH`, which does the same.",
+		"fr isolation up --branch feat/login", "fr isolation exec -- make test", "fr isolation down")
 }

@@ -36,12 +36,18 @@ type option struct{ form, help string }
 // topics returns the topics at and below node: one for fr itself, and one for each command without subcommands.
 func topics(node *kong.Node) []topic {
 	var all []topic
-	if len(node.Children) == 0 || node.Parent == nil {
+	twin := twinOf(node)
+	if twin != nil && twin.Depth() < node.Depth() {
+		return nil
+	} else if len(node.Children) == 0 || node.Parent == nil {
 		about, exampleLines, _ := strings.Cut(node.Detail, "Examples:\n\n\t")
 		t := topic{
 			name:  node.FullPath(),
 			usage: "fr " + strings.TrimSpace(node.Summary()),
 			about: strings.TrimSpace(node.Help + " " + about),
+		}
+		if twin != nil {
+			t.about += " Its long form is `" + twin.FullPath() + "`."
 		}
 		if exampleLines != "" {
 			t.examples = strings.Split(exampleLines, "\n\t")
@@ -60,6 +66,20 @@ func topics(node *kong.Node) []topic {
 		all = append(all, topics(child)...)
 	}
 	return all
+}
+
+// twinOf returns the short form of a command under `fr isolation`, or the reverse, or nil.
+func twinOf(node *kong.Node) *kong.Node {
+	root := node
+	for root.Parent != nil {
+		root = root.Parent
+	}
+	for _, other := range root.Leaves(true) {
+		if other != node && other.Target.Type() == node.Target.Type() {
+			return other
+		}
+	}
+	return nil
 }
 
 func markdownManual(out *strings.Builder, all []topic) {

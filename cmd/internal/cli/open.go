@@ -14,7 +14,7 @@ type openCmd struct {
 
 func (openCmd) Help() string {
 	return examples("The editor attaches to the workspace's own container, which is resumed first. In host mode it opens the worktree.",
-		"fr isolation open --branch feat/login", "fr isolation open --editor cursor --print")
+		"fr open feat/login", "fr open --editor cursor --print")
 }
 
 func (c openCmd) Run(a *app, w workspace.Workspace) error {

@@ -11,13 +11,13 @@ type pathCmd struct {
 	workspaceFlags
 }
 
-func (pathCmd) Help() string { return examples("", `cd "$(fr isolation path --branch feat/login)"`) }
+func (pathCmd) Help() string { return examples("", `cd "$(fr path feat/login)"`) }
 
 func (pathCmd) Run(a *app, w workspace.Workspace) error {
-	if err := w.CheckReady(); err != nil {
+	dir, err := w.Enter(a.ctx)
+	if err != nil {
 		return err
 	}
-	w.SyncGitOrWarn(a.ctx) // the user is about to work there
-	_, err := fmt.Fprintln(a.Out, w.Record.Worktree)
+	_, err = fmt.Fprintln(a.Out, dir)
 	return err
 }

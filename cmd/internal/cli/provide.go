@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
@@ -18,12 +20,28 @@ func (f repoFlag) ProvideProject(a *app) (*repo.Project, error) { return f.open(
 
 // ProvideWorkspace returns the workspace that --branch names, or else the default one.
 func (f workspaceFlags) ProvideWorkspace(a *app) (workspace.Workspace, error) {
-	return f.find(a, repo.Operator.Open)
+	p, err := f.open(a)
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	return workspace.Select(p, string(f.Branch), "")
 }
 
 // ProvideWorkspace overrides the method of workspaceFlags so that exec and shell can usually start without running git.
 func (f execFlags) ProvideWorkspace(a *app) (workspace.Workspace, error) {
-	return f.find(a, repo.Operator.OpenRecords)
+	operator, err := a.operator()
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	p, err := operator.OpenRecords(a.ctx, cmp.Or(f.Repo, "."))
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	w, err := workspace.Select(p, string(f.Branch), "")
+	if workspace.IsAbsent(err) { // the name may be the new one of a renamed branch
+		return f.workspaceFlags.ProvideWorkspace(a)
+	}
+	return w, err
 }
 
 // ProvideManager is available to the subcommands of `fr recovery`.

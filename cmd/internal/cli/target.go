@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -54,6 +55,10 @@ type oneValue struct {
 }
 
 func (o *oneValue) Decode(ctx *kong.DecodeContext, target reflect.Value) error {
+	if token := ctx.Scan.Peek(); token.Type == kong.ShortFlagTailToken { // kong would make the = of -b=x a part of the value
+		ctx.Scan.Pop()
+		ctx.Scan.PushTyped(strings.TrimPrefix(token.String(), "="), kong.FlagValueToken)
+	}
 	value := ctx.Scan.Peek().String()
 	if o.first != nil && *o.first != value {
 		return fmt.Errorf("it is given twice, as %q and as %q, and takes only one", *o.first, value)

@@ -63,7 +63,7 @@ type Owner interface {
 // Action is something that a message may advise the user to do to a container.
 type Action string
 
-// The actions are named after the `fr isolation` commands that do them for a workspace.
+// The actions are named after the fr commands that do them for a workspace.
 const (
 	Restart Action = "restart"
 	Rebuild Action = "rebuild"

@@ -68,7 +68,7 @@ func (c Container) Remove(ctx context.Context) error {
 	engine := c.Project.Engine
 	if len(group) == 0 && saved.ContainerID != "" && !c.knowsEngine() {
 		c.Project.Log.Warnf("%s has no container of %s, and an earlier fr did not save which engine it used", engine.Name(), c.Owner.Name())
-		c.Project.Log.Detailf("next: if the container was made under another context or DOCKER_HOST, run `fr isolation gc` under that one")
+		c.Project.Log.Detailf("next: if the container was made under another context or DOCKER_HOST, run `fr gc` under that one")
 	}
 	if err := errors.Join(image.MarkUsed(c.Project.Home, saved.SharedImages...), c.removeGroup(ctx, group)); err != nil {
 		return err

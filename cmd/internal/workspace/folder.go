@@ -53,7 +53,7 @@ func (w *Workspace) checkBranchFree(ctx context.Context, request Request, plan b
 		}
 		return "", refusal.New(refusal.BranchInUse, "the branch %s is checked out at %s", request.Branch, path).
 			Then("switch that checkout to another branch, or start a new one from it: `%s`",
-				runner.Join("fr", "isolation", "up", "--branch", "NEW", "--base", request.Branch))
+				runner.Join("fr", "up", "NEW", "--base", request.Branch))
 	}
 	return "", err
 }

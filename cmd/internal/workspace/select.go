@@ -10,7 +10,6 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace/session"
-	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -19,8 +18,7 @@ import (
 func ForBranch(p *repo.Project, branch string) (Workspace, error) {
 	record, err := p.Store.Find(branch)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Workspace{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace", branch).
-			Then("run `%s`, or see `fr isolation status`", runner.Join("fr", "isolation", "up", "--branch", branch))
+		return Workspace{}, noWorkspace(p, branch)
 	}
 	return Workspace{Project: p, Record: record}, err
 }
@@ -68,7 +66,7 @@ func choose(listing state.Listing, dirs []string, sessionID string) (state.Recor
 		return listing.Records[0], nil
 	case len(listing.Records) == 0:
 		return state.Record{}, refusal.New(refusal.NoWorkspace, "this repository has no workspace").
-			Then("run `fr isolation up --branch BRANCH`")
+			Then("run `fr up BRANCH`")
 	}
 	refused := refusal.New(refusal.Ambiguous, "this repository has %d workspaces:", len(listing.Records))
 	for _, record := range listing.Records {
@@ -94,7 +92,7 @@ func AtFolder(operator repo.Operator, here *repo.Project, typed string) (Workspa
 	}
 	if present, err := safefs.Exists(path); present || err != nil {
 		return Workspace{}, refusal.New(refusal.BadPath, "%s is not the worktree of an fr workspace, so fr leaves it alone", path).
-			Then("see `fr isolation status --all`")
+			Then("see `fr ls --all`")
 	}
 	return Workspace{}, refusal.New(refusal.NoWorkspace, "there is no workspace at %s", path)
 }

@@ -85,10 +85,10 @@ func (b baseCheckout) denial(call shell.Call) Verdict {
 	if call.DirUncertain {
 		where = "follows a change to a folder that fr can't work out, and so may happen"
 	}
-	next := "Make a workspace with `fr isolation up --branch BRANCH`, then use `fr isolation exec -- COMMAND`. " +
+	next := "Make a workspace with `fr up BRANCH`, then use `fr exec -- COMMAND`. " +
 		"Commands that only read are allowed here."
 	if live := b.sentinel.Live(b.home); len(live) > 0 {
-		next = "Build and test with `fr isolation exec -- COMMAND`; " +
+		next = "Build and test with `fr exec -- COMMAND`; " +
 			"for git and the forge's client use `cd " + runner.Quote(live[len(live)-1]) + " && COMMAND`."
 	}
 	return denial("this session works in isolation, but %s %s in the base checkout %s. %s", what, where, b.sentinel.RepoRoot, next)

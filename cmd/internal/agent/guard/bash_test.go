@@ -35,6 +35,13 @@ const passingCommands = `
 	cd $WT && cd "$UNSET" && make
 	cd "$(fr isolation path --branch feat)"; make
 	cd "$(fr isolation up --branch new --print-path)" && make
+	cd "$(fr path feat)"; make
+	cd "$(fr up --print-path new)" && make
+	fr cd feat && make
+	fr up new && fr cd new && make
+	fr exec -b feat apt-get install --yes jq
+	fr exec -d --name --yes -- make
+	fr down feat --force --dry-run
 	dir=$(mktemp -d); cd "$dir"; make
 	mkdir -p /tmp/fr-not-there && cd /tmp/fr-not-there && make
 	cd .claude/worktrees/agent-1 && make
@@ -125,6 +132,9 @@ const deniedCommands = `
 	uniq src/b a
 	gh pr merge 3
 	gh api -X DELETE repos/o/r
+	fr cd feat; make
+	cd $WT && fr cd && make
+	cd $WT; fr cd main; make
 	fr trust; make`
 
 const operatorCommands = `
@@ -136,6 +146,13 @@ const operatorCommands = `
 	fr isolation --verbose down --all --yes
 	cd $WT && ~/bin/fr isolation rebuild --yes
 	fr trust
+	fr down --force
+	fr down -b feat --force
+	fr down feat other --force
+	fr up new --yes
+	fr rebuild feat --yes
+	fr exec -b feat -- fr down --force
+	fr exec --all fr trust
 	env X=1 fr recovery merge 3fa9
 	bash -c "fr isolation down '--force'"
 	fr isolation exec -- fr trust`

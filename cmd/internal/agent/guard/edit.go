@@ -8,6 +8,7 @@ import (
 
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state/safefs"
@@ -40,10 +41,10 @@ func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
 func (g Guard) judgePath(ctx context.Context, path string) Verdict {
 	switch loc := location.Of(g.Home, path); loc.Kind {
 	case location.Workspace:
-		return judgeWorkspaceEdit(ctx, loc)
+		return g.judgeWorkspaceEdit(ctx, loc)
 	case location.Unmarked:
 		return denial("the workspace at %s has lost its marker. Restore it with `%s`.", loc.Outermost().Here.Dir,
-			runner.Join("fr", "isolation", "up", "--branch", loc.Branch, "--repo", loc.Outermost().Here.Dir))
+			runner.Join("fr", "up", loc.Branch, "--repo", loc.Outermost().Here.Dir))
 	case location.BaseCheckout, location.Foreign:
 		return judgeEditOutsideWorkspace(ctx, loc, path)
 	default:
@@ -52,10 +53,14 @@ func (g Guard) judgePath(ctx context.Context, path string) Verdict {
 }
 
 // judgeWorkspaceEdit denies an edit in a workspace whose checked-out branch is not the one it was made for.
-func judgeWorkspaceEdit(ctx context.Context, loc location.Location) Verdict {
+func (g Guard) judgeWorkspaceEdit(ctx context.Context, loc location.Location) Verdict {
 	checkout := loc.Outermost().Here
 	branch, err := checkout.QuickBranch(ctx)
 	if err != nil || branch == "" || loc.Branch == "" || branch == loc.Branch {
+		return Verdict{}
+	}
+	workspace.FollowRenames(ctx, g.ProjectAt(loc.Outermost().CommonDir))
+	if location.Of(g.Home, checkout.Dir).Branch == branch {
 		return Verdict{}
 	}
 	return denial("the workspace at %s is for the branch %s, but has %s checked out. "+
@@ -83,7 +88,7 @@ func judgeEditOutsideWorkspace(ctx context.Context, loc location.Location, path 
 	if repo.InLinkedWorktree() {
 		place = repo.Here.Dir + ", a worktree that is not an fr workspace"
 	}
-	verdict := denial("%s is in %s. Run `fr isolation up --branch BRANCH`, which also finds an existing workspace, "+
+	verdict := denial("%s is in %s. Run `fr up BRANCH`, which also finds an existing workspace, "+
 		"and edit the file in the worktree that it prints. "+
 		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.",
 		sanitize(name), place, allowFiles[0])

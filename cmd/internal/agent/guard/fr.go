@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,20 +14,22 @@ import (
 )
 
 // frValueFlags are the flags of fr that take a value which could be mistaken for a flag or for the start of a command.
-const frValueFlags = "--branch --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
-	"--note --purpose --format --jq --id --isolation --autonomy --timeout --setup-command --baseline-command --editor"
+const frValueFlags = "--branch -b --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
+	"--note --purpose --format --jq --id --isolation --autonomy --timeout --setup-command --baseline-command --editor " +
+	"--name --service --pr --against --body-file --idle --tail"
 
 var errUnknownWorkspace = errors.New("the workspace is known only once the command runs")
 
-// Verb is one of fr's commands, including its group, as in "isolation up".
+// Verb is one of fr's commands, such as "up" or "recovery run". A command under `fr isolation` has the verb of its short form.
 type Verb string
 
 // The verbs that the hooks tell apart.
 const (
-	Up            Verb = "isolation up"
-	Exec          Verb = "isolation exec"
-	Down          Verb = "isolation down"
-	printPath     Verb = "isolation path"
+	Up            Verb = "up"
+	Exec          Verb = "exec"
+	Down          Verb = "down"
+	printPath     Verb = "path"
+	changeDir     Verb = "cd"
 	pickup        Verb = "pickup"
 	trust         Verb = "trust"
 	recoveryRun   Verb = "recovery run"
@@ -36,11 +39,13 @@ const (
 // FrCall is a call of fr in an agent's command.
 type FrCall struct {
 	Verb Verb
-	// Command is the command that `isolation exec` or `recovery run` is given to run.
+	// Command is the command that `exec` or `recovery run` is given to run.
 	Command []shell.Word
 
 	call    shell.Call
 	options []shell.Option
+	// operands are the words after the verb that are neither flags nor a part of Command.
+	operands []shell.Word
 }
 
 // ParseFr parses a call of fr. It reports false for a call of any other program.
@@ -53,16 +58,18 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 	if len(rest) == 0 {
 		return fr, true
 	}
-	fr.Verb = Verb(rest[0].Text)
-	options, rest = shell.Options(rest[1:], frValueFlags)
-	fr.options = append(fr.options, options...)
-	if len(rest) > 0 && (fr.Verb == "isolation" || fr.Verb == "recovery") {
-		fr.Verb, rest = fr.Verb+" "+Verb(rest[0].Text), rest[1:]
+	fr.Verb, rest = Verb(rest[0].Text), rest[1:]
+	if fr.Verb == "isolation" || fr.Verb == "recovery" {
+		options, rest = shell.Options(rest, frValueFlags)
+		fr.options = append(fr.options, options...)
+		if len(rest) > 0 {
+			fr.Verb, rest = Verb(strings.TrimPrefix(string(fr.Verb)+" "+rest[0].Text, "isolation ")), rest[1:]
+		}
 	}
 	if fr.Verb == Exec || fr.Verb == recoveryRun {
 		options, fr.Command = shell.Options(rest, frValueFlags)
 	} else {
-		options, _ = shell.AllOptions(rest, frValueFlags)
+		options, fr.operands = shell.AllOptions(rest, frValueFlags)
 	}
 	fr.options = append(fr.options, options...)
 	return fr, true
@@ -80,18 +87,46 @@ func (f FrCall) isSwitchedOn(flags string) bool {
 	return given && !value.Partial && slices.Contains([]string{"", "true", "1", "yes"}, strings.ToLower(value.Text))
 }
 
-// Workspace returns the workspace that the call would select.
+// Workspace returns the workspace that a call of up, exec, down or path would select. If it names several, that is the first.
 func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID string) (workspace.Workspace, error) {
-	branch, _ := shell.Find(f.options, "--branch")
-	dir, _ := shell.Find(f.options, "--repo --worktree")
-	if f.call.DirUncertain || branch.Partial || dir.Partial {
-		return workspace.Workspace{}, errUnknownWorkspace
-	}
-	p, err := operator.Open(ctx, safefs.Destination(f.call.Dir, dir.Text))
+	p, branch, err := f.target(ctx, operator)
 	if err != nil {
 		return workspace.Workspace{}, err
+	} else if branch == "" && (f.Verb == Up || (f.Verb == Exec && f.isSwitchedOn("--all"))) {
+		return workspace.Workspace{}, errUnknownWorkspace
 	}
-	return workspace.Select(p, branch.Text, sessionID)
+	return workspace.Select(p, branch, sessionID)
+}
+
+// target returns the repository that the call acts on, and the branch that it names, or "".
+func (f FrCall) target(ctx context.Context, operator repo.Operator) (*repo.Project, string, error) {
+	branch, given := shell.Find(f.options, "--branch -b")
+	if !given && len(f.operands) > 0 {
+		branch = f.operands[0]
+	}
+	dir, _ := shell.Find(f.options, "--repo --worktree")
+	if f.call.DirUncertain || branch.Partial || dir.Partial {
+		return nil, "", errUnknownWorkspace
+	}
+	p, err := operator.Open(ctx, safefs.Destination(f.call.Dir, dir.Text))
+	return p, strings.TrimPrefix(branch.Text, "="), err // fr reads -b=x as -b x
+}
+
+// destination returns the folder to which a call of `fr cd` would go.
+func (f FrCall) destination(ctx context.Context, operator repo.Operator) (string, bool) {
+	p, branch, err := f.target(ctx, operator)
+	if err != nil {
+		return "", false
+	}
+	dir, err := workspace.Destination(ctx, p, branch)
+	if workspace.IsAbsent(err) { // an earlier part of the line may make it
+		return notYetMade(operator), true
+	}
+	return dir, err == nil
+}
+
+func notYetMade(operator repo.Operator) string {
+	return filepath.Join(operator.Home.Worktrees(), "not yet made")
 }
 
 // reasonToAsk returns why the call needs the operator's consent, or "" if it does not.
@@ -110,7 +145,7 @@ func (f FrCall) reasonToAsk() string {
 	return ""
 }
 
-// withNestedCalls returns calls, with each `isolation exec` and `recovery run` followed by the calls of the command that
+// withNestedCalls returns calls, with each `exec` and `recovery run` followed by the calls of the command that
 // it runs. It expands only the commands that call program.
 func (g Guard) withNestedCalls(ctx context.Context, calls []shell.Call, program string) (all []shell.Call) {
 	for _, call := range calls {
@@ -124,16 +159,28 @@ func (g Guard) withNestedCalls(ctx context.Context, calls []shell.Call, program 
 		if !slices.ContainsFunc(preview, func(c shell.Call) bool { return c.Program() == program }) {
 			continue
 		}
-		dir := call.Dir
+		dirs := []string{call.Dir}
 		if fr.Verb == Exec {
-			w, err := fr.Workspace(ctx, g.Operator, g.Session)
-			if err != nil {
-				continue
-			}
-			dir = w.Record.Worktree
+			dirs = g.execFolders(ctx, fr)
 		}
-		nested, _ := shell.CallsOf(fr.Command, dir, g.predictor(ctx)) // judge the part that could be parsed
-		all = append(all, nested...)
+		for _, dir := range dirs {
+			nested, _ := shell.CallsOf(fr.Command, dir, g.predictor(ctx)) // judge the part that could be parsed
+			all = append(all, nested...)
+		}
 	}
 	return all
+}
+
+// execFolders returns the worktrees in which a call of exec would run its command, as far as they are known.
+func (g Guard) execFolders(ctx context.Context, fr FrCall) (dirs []string) {
+	if w, err := fr.Workspace(ctx, g.Operator, g.Session); err == nil {
+		return []string{w.Record.Worktree}
+	}
+	if p, _, err := fr.target(ctx, g.Operator); err == nil && fr.isSwitchedOn("--all") {
+		listing, _ := p.Store.List()
+		for _, record := range listing.Records {
+			dirs = append(dirs, record.Worktree)
+		}
+	}
+	return dirs
 }

@@ -70,11 +70,13 @@ func (g Guard) predictor(ctx context.Context) shell.Predictor {
 		fr, isFr := ParseFr(call)
 		if isFr && fr.Verb == pickup && !fr.Has("--format --jq") {
 			return "fr", true // each line of the script calls fr, and none needs the operator's consent
+		} else if isFr && fr.Verb == changeDir {
+			return fr.destination(ctx, g.Operator)
 		} else if isFr && (fr.Verb == printPath || fr.Has("--print-path")) {
 			if w, err := fr.Workspace(ctx, g.Operator, g.Session); err == nil {
 				return w.Record.Worktree, true
 			}
-			return filepath.Join(g.Home.Worktrees(), "not yet made"), fr.Verb == Up
+			return notYetMade(g.Operator), fr.Verb == Up
 		}
 		git, isGit := parseGit(call)
 		words := shell.Texts(git.args)

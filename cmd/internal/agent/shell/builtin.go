@@ -29,7 +29,12 @@ func (w *walker) simpleCommand(command *syntax.CallExpr, input *Word, s *scope) 
 	if result, isBuiltin := w.builtin(args, s); isBuiltin {
 		return result
 	}
+	before := len(w.calls)
 	w.program(args, input, withAssignments)
+	if len(args) > 1 && args[0] == (Word{Text: "fr"}) && args[1] == (Word{Text: "cd"}) {
+		// It changes to the folder that it would print, and fails in a shell that lacks the function from `fr shell-init`.
+		return outcome{succeeded: s.cd(w.printedSince(before)), failed: s}
+	}
 	return anyStatus(s)
 }
 

@@ -24,6 +24,8 @@ const (
 	TearDown Action = "tear down"
 	Keep     Action = "keep"
 	Removed  Action = "removed"
+	// BranchOnly is for a branch that was to be deleted, and had no workspace.
+	BranchOnly Action = "no workspace"
 )
 
 // Row is the result for one workspace.
@@ -35,6 +37,7 @@ type Row struct {
 	// Loses is what would be deleted with the worktree, and so is rescued.
 	Loses    []string        `json:"loses"`
 	Sessions []state.Session `json:"sessions"`
+	Deletion
 }
 
 // Row converts the plan to a result row.
@@ -46,14 +49,17 @@ func (p Plan) Row() Row {
 	}
 	if len(p.Reasons) > 0 {
 		row.Action = Keep
+	} else if record.Worktree == "" {
+		row.Action, row.Sessions = BranchOnly, []state.Session{}
 	}
 	return row
 }
 
 // Watcher is notified of each step of a batch as it happens.
 type Watcher interface {
-	Planned(Plan) error
-	Removed(branch string) error
+	Planned(Plan, Deletion) error
+	// Done receives each row whose action is Removed or BranchOnly.
+	Done(Row) error
 	// Failed receives every failure except the last, which Batch.Run returns.
 	Failed(error)
 }
@@ -65,30 +71,15 @@ type Batch struct {
 	// All skips each workspace that has a reason to be kept. Without All, such a workspace causes a refusal.
 	All    bool
 	DryRun bool
+	// DeleteBranch also deletes each branch that has landed.
+	DeleteBranch bool
 	// Yes lets All remove workspaces that are bound to sessions other than SessionID.
 	Yes       bool
 	SessionID string
-	// Choose returns the workspaces to remove: at least one, and all of the same repository.
-	Choose  func() ([]workspace.Workspace, error)
-	Watcher Watcher
+	Choose    func() (Choice, error)
+	Watcher   Watcher
 	// Finally is called with one of the workspaces after the removals were attempted, even if they failed.
 	Finally func(context.Context, workspace.Workspace)
-}
-
-// Candidates returns the workspaces of a repository that this fr home may remove.
-func Candidates(p *repo.Project) ([]workspace.Workspace, error) {
-	all, err := workspace.List(p)
-	all = slices.DeleteFunc(all, func(w workspace.Workspace) bool {
-		ownerErr := w.CheckOwner()
-		if ownerErr != nil {
-			p.Log.Noticef("skipping a workspace: %v", ownerErr)
-		}
-		return ownerErr != nil
-	})
-	if err == nil && len(all) == 0 {
-		err = refusal.New(refusal.NoWorkspace, "this repository has no workspace")
-	}
-	return all, err
 }
 
 // Run removes the chosen workspaces. It is no error if there are none.
@@ -98,12 +89,12 @@ func (b Batch) Run(ctx context.Context) ([]Row, error) {
 			Then("leave out --no-preserve, or ask the operator")
 	}
 	rows := []Row{}
-	workspaces, err := b.Choose()
+	choice, err := b.Choose()
 	if absent, ok := errors.AsType[*refusal.Error](err); ok && workspace.IsAbsent(absent) {
-		b.Log.Noticef("nothing to remove: %s", absent.Message)
+		reportAbsent(b.Operator, absent)
 	} else if err != nil {
 		return nil, err
-	} else if rows, err = b.planAndRemove(ctx, workspaces); err != nil {
+	} else if rows, err = b.planAndRemove(ctx, choice); err != nil {
 		return nil, err
 	}
 	if !b.DryRun {
@@ -114,11 +105,17 @@ func (b Batch) Run(ctx context.Context) ([]Row, error) {
 	return rows, nil
 }
 
-func (b Batch) planAndRemove(ctx context.Context, workspaces []workspace.Workspace) (rows []Row, err error) {
-	branches := mapSlice(workspaces, func(w workspace.Workspace) string { return w.Record.Branch })
-	lookup := upstream.Of(ctx, workspaces[0].Project, branches...)
-	if !b.All && !b.DryRun { // no preview is needed, because Down makes the same checks
-		rows = []Row{Plan{Workspace: workspaces[0]}.Row()}
+func (b Batch) planAndRemove(ctx context.Context, choice Choice) (rows []Row, err error) {
+	workspaces := choice.Workspaces
+	if b.DeleteBranch {
+		workspaces = slices.Concat(workspaces, choice.Gone)
+	}
+	if len(workspaces) == 0 {
+		return []Row{}, nil
+	}
+	lookup := upstream.OfRecords(ctx, workspaces[0].Project, mapSlice(workspaces, func(w workspace.Workspace) state.Record { return w.Record })...)
+	if !b.All && !b.DryRun { // no preview is needed, because Remove makes the same checks
+		rows = mapSlice(workspaces, func(w workspace.Workspace) Row { return Plan{Workspace: w}.Row() })
 	} else if rows, err = b.preview(ctx, workspaces, lookup); err != nil || b.DryRun {
 		return rows, err
 	}
@@ -127,24 +124,45 @@ func (b Batch) planAndRemove(ctx context.Context, workspaces []workspace.Workspa
 			return nil, err
 		}
 	}
-	defer b.Finally(ctx, workspaces[0])
+	if len(choice.Workspaces) > 0 {
+		defer b.Finally(ctx, workspaces[0])
+	}
 	return rows, b.remove(ctx, workspaces, lookup, rows)
 }
 
-// preview plans each removal. Without All, it returns the refusal that the removal would give.
-func (b Batch) preview(ctx context.Context, workspaces []workspace.Workspace, lookup *upstream.Lookup) ([]Row, error) {
-	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (Plan, error) { return Preview(ctx, *w, lookup, b.Options) })
+// preview plans each removal. Without All, it returns the refusal that the removals would give.
+func (b Batch) preview(ctx context.Context, workspaces []workspace.Workspace, lookup *upstream.Lookup) (rows []Row, failure error) {
+	plans, err := iter.MapErr(workspaces, func(w *workspace.Workspace) (Plan, error) {
+		if w.Record.Worktree == "" {
+			return Plan{Workspace: *w}, nil
+		}
+		return Preview(ctx, *w, lookup, b.Options)
+	})
 	if err != nil {
 		return nil, err
 	}
-	rows := mapSlice(plans, Plan.Row)
 	for _, plan := range plans {
-		err = cmp.Or(err, b.Watcher.Planned(plan))
+		row := plan.Row()
+		if b.DeleteBranch && b.DryRun && row.Action != Keep {
+			row.Deletion, err = DeleteBranch(ctx, plan.Workspace, lookup, true)
+		}
+		if err := cmp.Or(err, b.Watcher.Planned(plan, row.Deletion)); err != nil {
+			return nil, err
+		}
+		if !b.All && row.Action == Keep {
+			failure = b.replace(failure, plan.Refusal())
+		}
+		rows = append(rows, row)
 	}
-	if !b.All && rows[0].Action == Keep {
-		return nil, plans[0].Refusal()
+	return rows, failure
+}
+
+// replace returns the later of two failures, either of which may be nil, and passes the other to the Watcher.
+func (b Batch) replace(earlier, later error) error {
+	if earlier != nil && later != nil {
+		b.Watcher.Failed(earlier)
 	}
-	return rows, err
+	return cmp.Or(later, earlier)
 }
 
 // checkConsent refuses to remove workspaces that sessions other than the caller's are bound to.
@@ -162,26 +180,45 @@ func checkConsent(rows []Row, caller string) error {
 	}
 	return refusal.New(refusal.NeedsConsent, "nothing was removed, because other sessions are bound to workspaces that would be removed:").
 		Listing(others...).
-		Then("remove your own with `fr isolation down --branch BRANCH`, or ask the operator to add --yes")
+		Then("remove your own with `fr down BRANCH`, or ask the operator to add --yes")
 }
 
-// remove removes each workspace whose row says TearDown. It continues after a failure, and returns the last one.
+// remove acts on each row that does not say Keep. It continues after a failure, and returns the last one.
 func (b Batch) remove(ctx context.Context, workspaces []workspace.Workspace, lookup *upstream.Lookup, rows []Row) (failure error) {
 	for i, w := range workspaces {
-		if rows[i].Action != TearDown || ctx.Err() != nil {
-			continue
+		if rows[i].Action != Keep && ctx.Err() == nil {
+			failure = b.replace(failure, b.removeOne(ctx, w, lookup, &rows[i]))
 		}
-		rows[i].Action = Removed
-		existed, err := Remove(ctx, w, lookup, b.Options)
-		if err == nil && !existed {
-			b.Log.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
-		} else if err == nil {
-			err = b.Watcher.Removed(w.Record.Branch)
-		}
-		if err != nil && failure != nil {
-			b.Watcher.Failed(failure)
-		}
-		failure = cmp.Or(err, failure)
 	}
 	return cmp.Or(failure, ctx.Err())
+}
+
+func (b Batch) removeOne(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup, row *Row) error {
+	lock, err := workspace.Lock(ctx, w.Project, w.Record.Branch)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	wasThere := row.Action == TearDown
+	if wasThere {
+		row.Action = Removed
+	}
+	switch current, err := workspace.ForBranch(w.Project, w.Record.Branch); {
+	case err == nil && !wasThere:
+		return refusal.New(refusal.BranchInUse, "the branch %s has just been given a workspace, so it stays", w.Record.Branch).
+			Then("see `fr ls`")
+	case err == nil:
+		if err := RemoveLocked(ctx, current, lookup, b.Options); err != nil {
+			return err
+		}
+	case !workspace.IsAbsent(err):
+		return err
+	case wasThere:
+		b.Log.Noticef("nothing to remove: the workspace of %s is gone already", w.Record.Branch)
+		return nil
+	}
+	if b.DeleteBranch {
+		row.Deletion, err = DeleteBranch(ctx, w, lookup, false)
+	}
+	return cmp.Or(err, b.Watcher.Done(*row))
 }

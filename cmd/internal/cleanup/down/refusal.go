@@ -15,8 +15,8 @@ var nextSteps = map[ReasonKind]string{
 	Unfinished:     "finish or abort that git operation",
 	Unreferenced:   "put those commits on a branch, or push them if they are in a nested repository",
 	OtherBranch:    "switch back to the workspace's branch",
-	NotLanded:      "get the work merged; `fr isolation pr` opens a PR",
-	Unverifiable:   "see what `fr isolation status` warns of, and check that origin is reachable and the worktree is mounted",
+	NotLanded:      "get the work merged; `fr pr` opens a PR",
+	Unverifiable:   "see what `fr ls` warns of, and check that origin is reachable and the worktree is mounted",
 	Unrescuable:    "delete that data, or move it out of the worktree",
 }
 

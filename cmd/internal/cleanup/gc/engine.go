@@ -109,4 +109,4 @@ type orphanOwner Row
 
 func (o orphanOwner) Name() string { return o.Worktree }
 
-func (orphanOwner) Remedy(container.Action) string { return "fr isolation gc" }
+func (orphanOwner) Remedy(container.Action) string { return "fr gc" }

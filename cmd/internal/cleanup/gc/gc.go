@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"fr/cmd/internal/cleanup/down"
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
@@ -54,6 +55,7 @@ type Row struct {
 	Verdict  Verdict `json:"verdict"`
 	Action   Action  `json:"action"`
 	Detail   string  `json:"detail"`
+	down.Deletion
 }
 
 // Sweep is one run of gc.
@@ -64,6 +66,8 @@ type Sweep struct {
 	// OnlyHere limits the sweep to Here. It skips other repositories, and leftovers that belong to no repository.
 	OnlyHere bool
 	DryRun   bool
+	// DeleteBranches also deletes the branch of each workspace that is reaped, if it has landed.
+	DeleteBranches bool
 	// Detached marks a background sweep. It is more cautious, because nobody asked for it and an agent may be working.
 	Detached bool
 

@@ -23,6 +23,7 @@ import (
 
 // sweepRepository sweeps the workspaces of one repository.
 func (s Sweep) sweepRepository(ctx context.Context, p *repo.Project) []Row {
+	workspace.FollowRenames(ctx, p)
 	listing, err := p.Store.List()
 	var rows []Row
 	for _, unreadable := range slices.DeleteFunc(append(listing.Unreadable, err), func(err error) bool { return err == nil }) {
@@ -154,6 +155,13 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, lookup *upstream
 	})
 	if refusal.Is(failure, refusal.Busy, refusal.UnsavedWork, refusal.NotFinished) { // a guard found work that is newer than the preview
 		return s.skip(row, reaped.Detail)
+	} else if failure != nil || !s.DeleteBranches {
+		return reaped
+	}
+	if reaped.Deletion, err = down.DeleteBranch(ctx, w, lookup, s.DryRun); err != nil {
+		reaped.Action, reaped.Detail = ReapFailed, ui.OneLine(err)
+	} else {
+		reaped.Detail = reaped.Describe(s.DryRun)
 	}
 	return reaped
 }

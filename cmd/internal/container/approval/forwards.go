@@ -101,7 +101,7 @@ func (h Host) Check(e Exposure) (warnings []string, err error) {
 	slices.Sort(needed)
 	return nil, refusal.New(refusal.ForwardNotAllowed, "the profile would give the container your credentials or private files:").
 		Listing(slices.Compact(findings)...).
-		Then("remove them from the profile, and push with `fr isolation push`; or ask the operator to add `allow_forwards: [%s]` to %s",
+		Then("remove them from the profile, and push with `fr push`; or ask the operator to add `allow_forwards: [%s]` to %s",
 			strings.Join(slices.Compact(needed), ", "), config.SettingsPath(h.Home))
 }
 

@@ -106,7 +106,7 @@ func (r *run) noteStaying(changes []*refChange) {
 	for _, c := range changes {
 		_, told := r.ledger.Inside[string([]rune(c.name))] // as JSON stored the name
 		switch {
-		case c.verdict != stay || told || c.name == stashRef || !strings.HasPrefix(c.name, "refs/"):
+		case c.verdict != stay || told || c.name == stashRef || !strings.HasPrefix(c.name, "refs/") || isRenamed(c, changes):
 		case c.agreed == "" && isShared(c.name) && !strings.HasPrefix(c.name, remotesPrefix):
 			refused = append(refused, strings.TrimPrefix(c.name, "refs/"))
 		default:

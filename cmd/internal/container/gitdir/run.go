@@ -74,6 +74,9 @@ func (f Folder) withRun(ctx context.Context, use func(*run) error) error {
 	defer lock.Release()
 	r := &run{Folder: f, repo: f.Worktree.Repo, started: time.Now(), keepJournal: true}
 	defer r.objects.close()
+	if locator, _ := f.Worktree.Runtime().Locator(); f.Branch != "" { // the branch may have been renamed while a command ran
+		r.Branch = cmp.Or(locator.Branch, f.Branch)
+	}
 	if !exists(f.Dir()) {
 		if err := errors.Join(safefs.Touch(f.file(remountName)), os.Mkdir(f.Dir(), 0o777)); err != nil {
 			return err

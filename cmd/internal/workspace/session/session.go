@@ -85,7 +85,7 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return state.Record{}, refusal.New(refusal.NoWorkspace, "the branch %s has no workspace any more", branch).
-			Then("see `fr isolation status`")
+			Then("see `fr ls`")
 	} else if err != nil {
 		return state.Record{}, err
 	}
@@ -102,7 +102,23 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	if err := addToSentinel(home, session.ID, record.Worktree); err != nil {
 		return state.Record{}, fmt.Errorf("update the sentinel of session %s: %w", session.ID, err)
 	}
-	return record, state.WriteDocument(path, Entry{
+	return record, writeEntry(home, gitCommonDir, record, binding)
+}
+
+// Reindex points the index at a workspace's record for each of its sessions, after its branch was renamed.
+func Reindex(ctx context.Context, home state.Home, gitCommonDir string, record state.Record) error {
+	return withIndexLock(ctx, home, func() (err error) {
+		for _, bound := range record.Sessions {
+			if CheckID(bound.ID) == nil {
+				err = errors.Join(err, writeEntry(home, gitCommonDir, record, bound))
+			}
+		}
+		return err
+	})
+}
+
+func writeEntry(home state.Home, gitCommonDir string, record state.Record, binding state.Session) error {
+	return state.WriteDocument(indexPath(home, binding.ID), Entry{
 		ID: binding.ID, Harness: binding.Harness, AttachedAt: binding.AttachedAt, GitCommonDir: gitCommonDir,
 		RepoRoot: record.RepoRoot, Branch: record.Branch, Worktree: record.Worktree, Profile: record.Profile,
 	}, 0o600)

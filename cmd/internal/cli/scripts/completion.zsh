@@ -5,4 +5,4 @@ _fr() {
 	candidates=(${(f)"$(fr __complete "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
 	if (( $#candidates )); then compadd -a candidates; else _files; fi
 }
-if [[ $funcstack[1] == _fr ]]; then _fr "$@"; else compdef _fr fr; fi
+if [[ $funcstack[1] == _fr ]]; then _fr "$@"; elif (( $+functions[compdef] )); then compdef _fr fr; fi
