@@ -78,13 +78,13 @@ git remote add origin ../origin.git
 
 if [ -n "$image" ]; then show fr init scaffold --profile dev --image "$image"; fi
 git push --quiet origin main
-show fr isolation up --branch feat/cart
-show fr isolation exec -- sh -c 'pwd; git branch --show-current; echo cart >cart.txt'
-show fr isolation status
-if show fr isolation down; then
+show fr up feat/cart
+show fr exec -- sh -c 'pwd; git branch --show-current; echo cart >cart.txt'
+show fr ls
+if show fr down; then
 	say "down should have refused"
 	exit 1
 fi
-show fr isolation exec -- sh -c 'git add cart.txt && git commit --quiet --message "Add a cart"'
+show fr exec -- sh -c 'git add cart.txt && git commit --quiet --message "Add a cart"'
 show git push --quiet origin feat/cart:main
-show fr isolation down
+show fr down

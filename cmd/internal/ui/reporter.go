@@ -58,17 +58,23 @@ func New(out io.Writer, verbose bool) *Reporter {
 func (r *Reporter) Tracef(format string, args ...any) { r.logger.Debug(printableLine(format, args)) }
 
 // Noticef says what fr did or chose.
-func (r *Reporter) Noticef(format string, args ...any) { r.logger.Info(printableLine(format, args)) }
+func (r *Reporter) Noticef(format string, args ...any) {
+	r.logger.Info(r.fit("fr: ", "  ", format, args))
+}
 
 // Warnf says that the result may not be what the user wanted.
-func (r *Reporter) Warnf(format string, args ...any) { r.logger.Warn(printableLine(format, args)) }
+func (r *Reporter) Warnf(format string, args ...any) {
+	r.logger.Warn(r.fit("WARNING: ", "  ", format, args))
+}
 
 // Errorf says why the command failed.
-func (r *Reporter) Errorf(format string, args ...any) { r.logger.Error(printableLine(format, args)) }
+func (r *Reporter) Errorf(format string, args ...any) {
+	r.logger.Error(r.fit("error: ", "  ", format, args))
+}
 
 // Detailf adds an indented line to the message before it.
 func (r *Reporter) Detailf(format string, args ...any) {
-	r.Verbatim("  " + printableLine(format, args))
+	r.Verbatim("  " + r.fit("  ", "    ", format, args))
 }
 
 // Verbatim prints a tool's output unchanged, and adds a final newline if it has none.
