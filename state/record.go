@@ -51,6 +51,8 @@ type Record struct {
 	ParentSHA string `json:"parent_sha,omitempty"`
 	// ParentLasts is set if the parent had landed before this branch was made, as a release branch may have. It then stays the base.
 	ParentLasts bool `json:"parent_lasts,omitempty"`
+	// ParentOnUpstream is set if the parent is a branch of a fork's upstream, and not of origin.
+	ParentOnUpstream bool `json:"parent_on_upstream,omitempty"`
 	// TakenIn is a commit of origin's copy of the branch whose changes a sync has copied into the branch, or "".
 	TakenIn string `json:"taken_in,omitempty"`
 	// PR is the number of the PR that the workspace was made to check out, or 0. BaseSHA is then the commit that was checked out.

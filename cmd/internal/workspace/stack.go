@@ -17,24 +17,43 @@ func (w *Workspace) noteParent(ctx context.Context, request Request, plan branch
 	if plan.Kind != branch.Fresh || (request.Base == "" && plan.From != "HEAD") {
 		return nil
 	}
-	ref, err := w.Project.Git.BranchRef(ctx, plan.From)
-	parent, isLocal := strings.CutPrefix(ref, gitops.LocalRef(""))
-	if !isLocal {
-		parent, _ = strings.CutPrefix(ref, gitops.OriginRef(""))
-	}
-	if err != nil || parent == ref {
+	parent, onUpstream, err := w.branchNamed(ctx, plan.From)
+	if err != nil || parent == "" {
 		return err
 	}
-	stacked := state.Record{Branch: request.Branch, Parent: parent, ParentSHA: string(plan.Commit)}
+	stacked := state.Record{Branch: request.Branch, Parent: parent, ParentSHA: string(plan.Commit), ParentOnUpstream: onUpstream}
 	base, err := upstream.Of(ctx, w.Project).Base(ctx, stacked)
 	if err != nil || (!base.Stacked && len(base.Left) == 0) { // it is the default branch
 		return err
 	}
-	draft.Parent, draft.ParentSHA, draft.Grandparents, draft.ParentLasts = parent, stacked.ParentSHA, base.Below, len(base.Left) > 0
+	draft.Parent, draft.ParentSHA, draft.Grandparents = parent, stacked.ParentSHA, base.Below
+	draft.ParentOnUpstream, draft.ParentLasts = onUpstream, len(base.Left) > 0
 	if draft.ParentLasts {
 		w.Project.Log.Warnf("%s has landed already, but stays the base for the diff, PR and sync of %s", parent, request.Branch)
 	}
 	return nil
+}
+
+// branchNamed returns the branch that a revision names, locally or on origin or the upstream, or else "". onUpstream is set if that is a
+// branch of a fork's upstream, or tracks one.
+func (w Workspace) branchNamed(ctx context.Context, revision string) (name string, onUpstream bool, err error) {
+	ref, err := w.Project.Git.BranchRef(ctx, revision)
+	if name, onOrigin := strings.CutPrefix(ref, gitops.OriginRef("")); err != nil || ref == "" || onOrigin {
+		return name, false, err
+	}
+	remote, err := w.Project.Upstream(ctx)
+	if err != nil {
+		return "", false, err
+	}
+	isFork := remote != nil && !remote.IsOrigin()
+	if name, isLocal := strings.CutPrefix(ref, gitops.LocalRef("")); isLocal {
+		remotes, err := w.Project.Remotes(ctx)
+		return name, isFork && remotes.Tracked[name] == remote.Branch(name), err
+	}
+	if isFork && strings.HasPrefix(ref, remote.Branch("").Ref()) {
+		return strings.TrimPrefix(ref, remote.Branch("").Ref()), true, nil
+	}
+	return "", false, nil
 }
 
 // Unstack moves the workspaces that are stacked on a landed branch to that branch's own base. It changes only their records. Call it

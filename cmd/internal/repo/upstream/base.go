@@ -22,6 +22,8 @@ type Base struct {
 	Below   []string
 	// Left are the parents that are no longer the base, the nearest first.
 	Left []FormerParent
+
+	parentLasts, parentOnUpstream bool
 }
 
 // FormerParent is a parent branch that has landed, or else was deleted.
@@ -101,7 +103,7 @@ func (l *Lookup) DefaultBase(ctx context.Context) (Base, error) {
 
 // Keep stores in a record what is known of its base, so that the answer outlasts the parents' branches and records.
 func (b Base) Keep(record *state.Record) {
-	record.ParentLasts = record.ParentLasts && len(b.Left) == 0
+	record.ParentLasts, record.ParentOnUpstream = b.parentLasts, b.parentOnUpstream
 	record.Parent, record.Grandparents, record.ParentSHA = "", b.Below, string(b.Start)
 	if b.Stacked {
 		record.Parent = b.Branch

@@ -15,9 +15,11 @@ type parent struct {
 	// name and tip are those of the newer of the local branch and origin's. tip is "" if both are gone.
 	name string
 	tip  gitops.OID
-	// tips has the present tips of both, and past has the earlier ones.
-	tips, past []gitops.OID
-	isLocal    bool
+	// local and pushed are the present tips of those two, and past has the earlier ones.
+	local, pushed gitops.OID
+	past          []gitops.OID
+	// onUpstream is set if a fork's upstream takes the place of origin.
+	onUpstream bool
 	// lasts is set if it stays a base even though it has landed.
 	lasts bool
 }
@@ -43,11 +45,10 @@ func branchesOf(parents []parent) (branches []string) {
 func (l *Lookup) parents(ctx context.Context, record state.Record, known gitops.Branches, bottom Base) (parents []parent, err error) {
 	seen := []string{"", record.Branch, bottom.Branch}
 	for !slices.Contains(seen, record.Parent) {
-		next, err := l.readParent(ctx, record.Parent, known)
+		next, err := l.readParent(ctx, record, known)
 		if err != nil || slices.Contains(seen, next.branch) {
 			return parents, err
 		}
-		next.lasts = record.ParentLasts
 		parents, seen = append(parents, next), append(seen, record.Parent, next.branch)
 		if own, err := l.project.Store.Find(next.branch); err == nil && own.Parent != "" {
 			record = own
@@ -58,8 +59,11 @@ func (l *Lookup) parents(ctx context.Context, record state.Record, known gitops.
 	return parents, nil
 }
 
-func (l *Lookup) readParent(ctx context.Context, branch string, known gitops.Branches) (_ parent, err error) {
-	git := l.project.Git
+func (l *Lookup) readParent(ctx context.Context, child state.Record, known gitops.Branches) (_ parent, err error) {
+	git, branch, remote := l.project.Git, child.Parent, gitops.OriginName
+	if child.ParentOnUpstream {
+		remote = cmp.Or(known.Upstream.Remote, remote)
+	}
 	if known.Local[branch] == "" {
 		renamed, err := git.RenamedTo(ctx, branch)
 		if err != nil {
@@ -67,8 +71,10 @@ func (l *Lookup) readParent(ctx context.Context, branch string, known gitops.Bra
 		}
 		branch = cmp.Or(renamed, branch)
 	}
-	local, pushed := known.Local[branch], known.Origin[branch]
-	p := parent{branch: branch, name: branch, tip: local, tips: []gitops.OID{local, pushed}, isLocal: local != ""}
+	local, pushed := known.Local[branch], known.Of(remote).Tips[branch]
+	p := parent{
+		branch: branch, name: branch, tip: local, local: local, pushed: pushed, onUpstream: child.ParentOnUpstream, lasts: child.ParentLasts,
+	}
 	if local != "" {
 		if p.past, err = git.PastTips(ctx, gitops.LocalRef(branch)); err != nil {
 			return parent{}, err
@@ -77,7 +83,8 @@ func (l *Lookup) readParent(ctx context.Context, branch string, known gitops.Bra
 	if pushed == "" {
 		return p, nil
 	}
-	pushedBefore, err := git.PastTips(ctx, gitops.OriginRef(branch))
+	copied := gitops.RemoteBranch{Remote: remote, Name: branch}
+	pushedBefore, err := git.PastTips(ctx, copied.Ref())
 	if err != nil {
 		return parent{}, err
 	}
@@ -87,7 +94,7 @@ func (l *Lookup) readParent(ctx context.Context, branch string, known gitops.Bra
 		isNewer, err = git.Descends(ctx, pushed, local)
 	}
 	if isNewer {
-		p.name, p.tip = "origin/"+branch, pushed
+		p.name, p.tip = copied.String(), pushed
 	}
 	p.past = append(p.past, pushedBefore...)
 	return p, err

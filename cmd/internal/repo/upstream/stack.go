@@ -33,6 +33,7 @@ func (s stack) chooseBase(ctx context.Context) (Base, error) {
 			base.Left = slices.Insert(base.Left, 0, FormerParent{Branch: parent.branch, Landed: hasLanded})
 		} else {
 			base = Base{Name: parent.name, Branch: parent.branch, Tip: parent.tip, Stacked: true, Below: branchesOf(s.parents[i+1:])}
+			base.parentLasts, base.parentOnUpstream = parent.lasts, parent.onUpstream
 		}
 	}
 	return base, context.Cause(ctx)
@@ -45,9 +46,16 @@ func (s stack) hasLanded(ctx context.Context, parent parent, base Base) bool {
 		pr, _ = s.PR(ctx, state.Record{Branch: parent.branch})
 	}
 	question := DefaultBranch{Name: base.Branch, Tip: base.Tip}.Question(cmp.Or(parent.tip, gitops.OID(s.record.ParentSHA)), pr)
+	if head := question.MergedHead; head != "" && (parent.tip == "" || parent.tip == parent.pushed) {
+		// It was merged with all that was pushed, or with a revision of that made on the forge, unless it has gone on from there.
+		wentOn, err := s.project.Git.Descends(ctx, parent.tip, head)
+		if err == nil && (!wentOn || parent.tip == head) {
+			return true
+		}
+	}
 	if parent.tip == "" {
 		reflog, _ := s.project.Git.Reflog(ctx, s.record.Branch)
-		if question.MergedHead != "" || s.landedRebaseTarget(ctx, reflog, base) != "" {
+		if s.landedRebaseTarget(ctx, reflog, base) != "" {
 			return true
 		}
 	}
@@ -56,7 +64,7 @@ func (s stack) hasLanded(ctx context.Context, parent parent, base Base) bool {
 		return answer.Landed
 	}
 	// A branch without commits of its own is an ancestor too. One that has landed was either merged in from the side, or fast-forwarded to.
-	if onMainline, err := s.project.Git.IsOnMainline(ctx, base.Tip, parent.tip); err != nil || !onMainline || !parent.isLocal {
+	if onMainline, err := s.project.Git.IsOnMainline(ctx, base.Tip, parent.tip); err != nil || !onMainline || parent.local == "" {
 		return err == nil && !onMainline
 	}
 	hasWork, _ := landed.HasOwnWork(ctx, s.project, parent.branch, "", question)
@@ -68,7 +76,7 @@ func (s stack) inherited(ctx context.Context, tip gitops.OID, base Base) ([]gito
 	git := s.project.Git
 	present, past := []gitops.OID{s.bottom.Tip, gitops.OID(s.record.ParentSHA)}, []gitops.OID{}
 	for _, parent := range s.parents {
-		present, past = append(present, parent.tips...), append(past, parent.past...)
+		present, past = append(present, parent.local, parent.pushed), append(past, parent.past...)
 	}
 	certain, err := git.ForkPoints(ctx, tip, present...)
 	if err != nil || len(s.parents) == 0 {
@@ -78,7 +86,7 @@ func (s stack) inherited(ctx context.Context, tip gitops.OID, base Base) ([]gito
 	if err != nil {
 		return nil, err
 	}
-	if !s.parents[0].isLocal {
+	if s.parents[0].local == "" {
 		past = append(past, s.landedRebaseTarget(ctx, reflog, base))
 	}
 	likely, err := git.ForkPoints(ctx, tip, slices.Concat(certain, past)...)

@@ -7,7 +7,6 @@ package rebase
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"fr/cmd/internal/refusal"
@@ -71,7 +70,7 @@ func SyncAll(ctx context.Context, p *repo.Project, workspaces []workspace.Worksp
 		return nil
 	}
 	lookup, depth := upstream.Of(ctx, p), map[string]int{}
-	var branches []string
+	var branches, allParents []string
 	for _, w := range workspaces {
 		// This comes before the fetch, which may fail.
 		if err := settleEarlierSync(ctx, w); err != nil && len(workspaces) == 1 {
@@ -81,9 +80,10 @@ func SyncAll(ctx context.Context, p *repo.Project, workspaces []workspace.Worksp
 		if err != nil {
 			return err
 		}
-		depth[w.Record.Branch], branches = len(parents), append(append(branches, w.Record.Branch), parents...)
+		depth[w.Record.Branch] = len(parents)
+		branches, allParents = append(branches, w.Record.Branch), append(allParents, parents...)
 	}
-	pushed, err := fetch(ctx, p, slices.Compact(slices.Sorted(slices.Values(branches))))
+	pushed, err := fetch(ctx, p, branches, allParents)
 	if err != nil {
 		return err
 	}
@@ -102,33 +102,4 @@ func SyncAll(ctx context.Context, p *repo.Project, workspaces []workspace.Worksp
 		report(s.result, err)
 	}
 	return nil
-}
-
-// fetch fetches the default branch and origin's copies of the branches, and returns the tips of those copies.
-func fetch(ctx context.Context, p *repo.Project, branches []string) (map[string]gitops.OID, error) {
-	unfetchable := func(err error) error {
-		return refusal.New(refusal.Unfetchable, "could not fetch, so nothing was synced").Because(err).
-			Then("run `git fetch` to check the connection and your credentials, then run the command again")
-	}
-	if _, err := upstream.Of(ctx, p).DefaultBranch(); err != nil && !errors.Is(err, upstream.ErrNoOrigin) {
-		return nil, unfetchable(err)
-	}
-	remote, err := p.Remote(ctx)
-	if err != nil || remote == nil {
-		return nil, err
-	}
-	answer, err := remote.Ask(ctx, branches...)
-	if err != nil {
-		return nil, unfetchable(err)
-	}
-	tips := map[string]gitops.OID{}
-	for _, branch := range branches {
-		if answer.Tips[branch] == "" {
-			continue
-		}
-		if tips[branch], err = remote.Update(ctx, answer, branch); err != nil {
-			return nil, unfetchable(err)
-		}
-	}
-	return tips, nil
 }
