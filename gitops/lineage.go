@@ -90,3 +90,8 @@ func (c Commit) Subject() string {
 
 // Authored returns the author's email and date, which a rebase and an amend both preserve.
 func (c Commit) Authored() string { return strings.TrimSuffix(c.Authorship, c.Subject()) }
+
+// SameFiles reports whether two commits have the same tree.
+func (r *Repo) SameFiles(ctx context.Context, a, b OID) (bool, error) {
+	return r.git().test(ctx, "diff-tree", "--quiet", "--ignore-submodules=none", string(a), string(b))
+}

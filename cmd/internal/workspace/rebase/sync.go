@@ -157,8 +157,13 @@ func isAbandoned(parent upstream.FormerParent) bool { return !parent.Landed }
 func (s *syncer) hasLanded(ctx context.Context, tip gitops.OID) (bool, error) {
 	question := landed.Question{Tip: tip, Default: s.base.Tip}
 	answer, err := landed.Check(ctx, s.Project, question)
-	if err != nil || !answer.Landed {
+	if err != nil || !answer.Landed || s.base.Branch == s.Record.Branch {
 		return false, context.Cause(ctx) // if it can't be told, the rebase itself is still safe
+	}
+	if answer.How != landed.Ancestry { // commits that cancel out have no content that could be missing
+		if isEmpty, err := s.Project.Git.SameFiles(ctx, tip, s.base.Start); err != nil || isEmpty {
+			return false, err
+		}
 	}
 	return landed.HasOwnWork(ctx, s.Project, s.Record.Branch, gitops.OID(s.Record.BaseSHA), question)
 }
