@@ -67,7 +67,8 @@ func (c syncCmd) syncAll(a *app, options rebase.Options) error {
 	var printErr error
 	err = rebase.SyncAll(a.ctx, p, workspaces, options, func(result rebase.Result, failure error) {
 		report := syncReport{Result: result}
-		if !c.wantsJSON() {
+		errorSaysIt := result.Outcome == rebase.Conflict && isTerminal(a.Out)
+		if !c.wantsJSON() && !errorSaysIt {
 			printErr = errors.Join(printErr, printSynced(a, result))
 		}
 		if failure != nil {

@@ -78,7 +78,7 @@ func (w Workspace) explainRejection(ctx context.Context, options PushOptions, re
 		return refusal.New(refusal.PushRejected, "not pushed: origin/%s moved during the push", w.Record.Branch).
 			Because(rejection).Then("run the command again")
 	}
-	return refusal.New(refusal.PushRejected, "not pushed: origin/%s has commits that were rewritten or dropped here", w.Record.Branch).
+	return refusal.New(refusal.PushRejected, "not pushed: that would replace commits on origin/%s", w.Record.Branch).
 		Then("the branch was rebased; run `%s`", w.CommandLine("push", "--force-with-lease"))
 }
 
