@@ -62,8 +62,8 @@ func (m *Move) hiddenEdits(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths := editedPaths(m.edits)
-	hidden := slices.DeleteFunc(slices.Concat(flagged.assumed, flagged.skipped), func(name string) bool { return !slices.Contains(paths, name) })
+	paths, hidden := editedPaths(m.edits), slices.Concat(flagged.assumed, flagged.skipped)
+	hidden = slices.DeleteFunc(hidden, func(name string) bool { return !slices.Contains(paths, name) })
 	if len(hidden) == 0 {
 		return nil, nil
 	}

@@ -50,8 +50,8 @@ func (r *Repo) NewScratch(ctx context.Context, dir, driverDir string, at OID) (*
 	settings, err := r.Settings(ctx)
 	for i, setting := range settings {
 		if strings.HasPrefix(setting.Key, "merge.") && strings.HasSuffix(setting.Key, ".driver") {
-			variable := fmt.Sprintf("FR_DRIVER_%d", i)
-			s.git = s.git.with("--config-env=" + setting.Key + "=" + variable).withEnv(variable + "=" + relocatedDriver(setting.Value, driverDir))
+			variable, command := fmt.Sprintf("FR_DRIVER_%d", i), relocatedDriver(setting.Value, driverDir)
+			s.git = s.git.with("--config-env=" + setting.Key + "=" + variable).withEnv(variable + "=" + command)
 		}
 	}
 	return s, err
@@ -145,8 +145,8 @@ func (g git) helperCommit(ctx context.Context, message string, treeish OID, pare
 	for _, parent := range parents {
 		args = append(args, "-p", string(parent))
 	}
-	id, err := g.withEnv("GIT_AUTHOR_NAME=fr", "GIT_AUTHOR_EMAIL=fr@localhost", "GIT_COMMITTER_NAME=fr", "GIT_COMMITTER_EMAIL=fr@localhost").
-		line(ctx, append(args, string(treeish)+"^{tree}")...)
+	g = g.withEnv("GIT_AUTHOR_NAME=fr", "GIT_AUTHOR_EMAIL=fr@localhost", "GIT_COMMITTER_NAME=fr", "GIT_COMMITTER_EMAIL=fr@localhost")
+	id, err := g.line(ctx, append(args, string(treeish)+"^{tree}")...)
 	return OID(id), err
 }
 
@@ -242,7 +242,8 @@ func (g git) edits(ctx context.Context, from, to OID) (edits []Edit, err error) 
 	if from == to {
 		return nil, nil
 	}
-	out, err := g.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", string(from), string(to))
+	out, err := g.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none",
+		string(from), string(to))
 	for rest := splitOutput(out, "\x00"); err == nil && len(rest) > 0; {
 		var edit Edit
 		edit, rest, err = cutEdit(rest)

@@ -73,7 +73,8 @@ func (l *Lookup) readParent(ctx context.Context, child state.Record, known gitop
 	}
 	local, pushed := known.Local[branch], known.Of(remote).Tips[branch]
 	p := parent{
-		branch: branch, name: branch, tip: local, local: local, pushed: pushed, onUpstream: child.ParentOnUpstream, lasts: child.ParentLasts,
+		branch: branch, name: branch, tip: local, local: local, pushed: pushed,
+		onUpstream: child.ParentOnUpstream, lasts: child.ParentLasts,
 	}
 	if local != "" {
 		if p.past, err = git.PastTips(ctx, gitops.LocalRef(branch)); err != nil {

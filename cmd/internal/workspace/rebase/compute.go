@@ -80,7 +80,7 @@ func (s *syncer) checkMerges(ctx context.Context, scratch *gitops.Scratch, commi
 			return err
 		} else if len(edits) > 0 {
 			s.result.Base, s.result.Conflicts = with, edits
-			return refusal.New(refusal.SyncConflict, "a rebase of %s would drop what the merge commit %s changed in %s; nothing was changed",
+			return refusal.New(refusal.SyncConflict, "rebasing %s would drop what the merge commit %s changed in %s; nothing was changed",
 				s.Record.Branch, commit.ID.Short(), ui.Count(len(edits), "file")).
 				Listing(edits...).Then("run `%s`", s.CommandLine("sync", "--merge"))
 		}
@@ -118,7 +118,8 @@ func (s *syncer) sign(ctx context.Context, old, result gitops.OID) (gitops.OID, 
 	}
 	copies, err := git.Sign(ctx, made, s.Project.AtTerminal)
 	if err != nil {
-		return "", refusal.New(refusal.ToolFailed, "could not sign the new commits of %s, so nothing was changed", s.Record.Branch).Because(err).
+		return "", refusal.New(refusal.ToolFailed, "could not sign the new commits of %s, so nothing was changed", s.Record.Branch).
+			Because(err).
 			Then("check that `git commit -S` works on the host, then run the command again; a passphrase needs a terminal or an agent")
 	}
 	return cmp.Or(copies[result], result), nil

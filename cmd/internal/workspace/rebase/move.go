@@ -66,8 +66,9 @@ func (s *syncer) aimedMove(ctx context.Context, tip gitops.OID, aim func(*gitops
 		return nil, err
 	} else if len(inTheWay) > 0 {
 		s.result.Conflicts = inTheWay
-		return nil, refusal.New(refusal.SyncConflict, "a sync of %s would overwrite %s whose content git does not track; nothing was changed",
-			s.Record.Branch, ui.Count(len(inTheWay), "file")).Listing(inTheWay...).Then("move them aside, then run the command again")
+		return nil, refusal.New(refusal.SyncConflict, "syncing %s would overwrite %s whose content git does not track; nothing was changed",
+			s.Record.Branch, ui.Count(len(inTheWay), "file")).
+			Listing(inTheWay...).Then("move them aside, then run the command again")
 	}
 	return move, s.SyncGit(ctx) // so that the move notices what a container has just staged or committed
 }
@@ -101,11 +102,12 @@ func (s *syncer) settleStored(ctx context.Context) error {
 	}
 	move.Resume(s.checkout, s.moveDir())
 	end, err := s.settle(context.WithoutCancel(ctx), &move)
-	if errors.Is(err, gitops.ErrIndexLocked) {
+	switch {
+	case errors.Is(err, gitops.ErrIndexLocked):
 		return s.indexLocked()
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("undo an interrupted sync of %s: %w", s.Record.Branch, err)
-	} else if end == gitops.MoveUndone {
+	case end == gitops.MoveUndone:
 		s.Project.Log.Noticef("undid an interrupted sync of %s", s.Record.Branch)
 	}
 	return nil
@@ -127,5 +129,6 @@ func settleEarlierSync(ctx context.Context, w workspace.Workspace) error {
 
 func (s *syncer) indexLocked() error {
 	return refusal.New(refusal.Busy, "another git command has locked the index of %s", s.Record.Branch).
-		Then("wait for it to end, or delete %s if none is running; then run the command again", filepath.Join(s.checkout.GitDir, "index.lock"))
+		Then("wait for it to end, or delete %s if none is running; then run the command again",
+			filepath.Join(s.checkout.GitDir, "index.lock"))
 }

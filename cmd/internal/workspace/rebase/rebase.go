@@ -92,11 +92,12 @@ func SyncAll(ctx context.Context, p *repo.Project, workspaces []workspace.Worksp
 		s := &syncer{Workspace: w, options: options, pushed: pushed[w.Record.Branch]}
 		s.result = Result{Branch: w.Record.Branch, Outcome: Failed, Conflicts: []string{}}
 		err := s.run(ctx)
-		if err != nil && ctx.Err() != nil {
+		switch {
+		case err != nil && ctx.Err() != nil:
 			return err
-		} else if refusal.Is(err, refusal.SyncConflict) {
+		case refusal.Is(err, refusal.SyncConflict):
 			s.result.Outcome = Conflict
-		} else if err != nil {
+		case err != nil:
 			s.result.Outcome = Failed
 		}
 		report(s.result, err)

@@ -112,7 +112,8 @@ func (s *syncer) open(ctx context.Context) error {
 	if s.checkout, err = s.Project.Checkout(ctx, s.Record); err != nil {
 		return err
 	} else if s.checkout.GitDir == "" {
-		return refusal.New(refusal.NoWorktree, "git no longer lists the worktree of %s", s.Record.Branch).Then("run `%s`", s.CommandLine("up"))
+		return refusal.New(refusal.NoWorktree, "git no longer lists the worktree of %s", s.Record.Branch).
+			Then("run `%s`", s.CommandLine("up"))
 	}
 	return s.settleStored(ctx)
 }

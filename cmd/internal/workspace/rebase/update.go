@@ -130,7 +130,8 @@ func (s *syncer) stopAt(ctx context.Context, plan plan, at step) error {
 		return err
 	}
 	if stash != "" {
-		s.Project.Log.Noticef("the uncommitted work is in the autostash %s, and comes back when the %s ends", stash.Short(), at.stop.Operation)
+		s.Project.Log.Noticef("the uncommitted work is in the autostash %s, and comes back when the %s ends",
+			stash.Short(), at.stop.Operation)
 	}
 	s.result.Outcome = Stopped
 	s.result.Next = fmt.Sprintf("in the workspace, fix and `git add` those files, then run `git %s --continue`", at.stop.Operation)
@@ -142,7 +143,8 @@ func (s *syncer) stopAt(ctx context.Context, plan plan, at step) error {
 
 func (s *syncer) conflict(subject, with string, paths []string) *refusal.Error {
 	s.result.Base, s.result.Conflicts = with, paths
-	return refusal.New(refusal.SyncConflict, "%s conflicts with %s in %s; nothing was changed", subject, with, ui.Count(len(paths), "file")).
+	return refusal.New(refusal.SyncConflict, "%s conflicts with %s in %s; nothing was changed",
+		subject, with, ui.Count(len(paths), "file")).
 		Listing(paths...)
 }
 
