@@ -23,11 +23,18 @@ func (h *History) LineCounts(ctx context.Context, from, to OID) (map[string]Line
 		if len(fields) != 3 {
 			return nil, fmt.Errorf("git described a change as %q", record)
 		}
-		added, notNumber := strconv.Atoi(fields[0])
-		deleted, _ := strconv.Atoi(fields[1])
-		counts[fields[2]] = LineCount{Added: added, Deleted: deleted, Binary: notNumber != nil}
+		counts[fields[2]] = parseLineCount(fields[0], fields[1])
 	}
 	return counts, err
+}
+
+// parseLineCount reads the two numbers of --numstat, which are dashes for a binary file.
+func parseLineCount(added, deleted string) (count LineCount) {
+	var notNumber error
+	count.Added, notNumber = strconv.Atoi(added)
+	count.Deleted, _ = strconv.Atoi(deleted)
+	count.Binary = notNumber != nil
+	return count
 }
 
 // Patch writes the difference between two commits, without colour.

@@ -1,3 +1,78 @@
 package cli
 
-type diffCmd struct{}
+import (
+	"fmt"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/workspace/review"
+)
+
+type diffCmd struct {
+	BranchArg branchName `arg:"" optional:"" name:"branch" help:"The same as --branch."`
+	Paths     []string   `arg:"" optional:"" name:"path" help:"After --, the files or folders to limit the diff to."`
+	Stat      bool       `help:"Show how much each file changed, in place of the patch."`
+	Against   branchName `placeholder:"OTHER" complete:"branches" help:"Compare with another workspace as it is now, or with a revision."`
+	workspaceFlags
+	formatFlags
+}
+
+func (diffCmd) Help() string {
+	return examples("Shows everything since the workspace left its base: commits, uncommitted edits and untracked files. "+
+		"On a terminal it uses git's pager and colours. In a pipe it prints a patch that `git apply` takes.",
+		"fr diff feat/login", "fr diff feat/login --stat", "fr diff feat/login --against feat/cart -- app.py", "fr diff > login.patch")
+}
+
+// AfterApply is called by kong, which does not tell the arguments before -- from those after it.
+func (c *diffCmd) AfterApply(parsed *kong.Context) error {
+	var paths []string
+	if dashes := slices.Index(parsed.Args, "--"); dashes >= 0 {
+		paths = parsed.Args[dashes+1:]
+	}
+	if len(c.Paths) > len(paths) {
+		return fmt.Errorf("unexpected argument %s; put paths after --, and a second workspace after --against", c.Paths[0])
+	}
+	if len(c.Paths) < len(paths) {
+		c.BranchArg, c.Paths = "", paths
+	}
+	return branchArg{c.BranchArg}.AfterApply(parsed)
+}
+
+func (c diffCmd) Run(a *app) error {
+	w, err := c.ProvideWorkspace(a)
+	if err != nil {
+		return err
+	}
+	forReading := isTerminal(a.Out)
+	request := review.DiffRequest{Against: string(c.Against), Paths: c.Paths, Exact: !forReading && !c.Stat && !c.wantsJSON()}
+	diff, err := review.OpenDiff(a.ctx, w, request)
+	if err != nil {
+		return err
+	}
+	defer diff.Close()
+	if forReading || c.wantsJSON() {
+		summary, err := diff.Summary(a.ctx)
+		switch {
+		case c.wantsJSON():
+			if err != nil {
+				return err
+			}
+			return writeJSON(a.Out, c.formatFlags, summary)
+		case err == nil && len(summary.Files) == 0: // after a failure, git itself says what is wrong
+			a.log.Noticef("%s has no changes against %s", summary.Branch, summary.Against)
+			return nil
+		}
+	}
+	switch exit, err := diff.Show(a.ctx, c.Stat, forReading, a.Out, a.Err); {
+	case err != nil:
+		return err
+	case exit.Code == 0, exit.Signal == syscall.SIGPIPE: // the reader has seen enough
+		return nil
+	case exit.Signal != 0:
+		return exitCode(exit.Code)
+	}
+	return refusal.New(refusal.ToolFailed, "git could not show the change").Then("fix what git reported above and retry")
+}

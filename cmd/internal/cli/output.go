@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -56,6 +57,10 @@ func render[T any](a *app, flags formatFlags, result T, text func() error) error
 	if !flags.wantsJSON() {
 		return text()
 	}
+	return writeJSON(a.Out, flags, result)
+}
+
+func writeJSON[T any](out io.Writer, flags formatFlags, result T) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -64,10 +69,10 @@ func render[T any](a *app, flags formatFlags, result T, text func() error) error
 		return fmt.Errorf("encode the result as JSON: %w", err)
 	}
 	if flags.JQ == "" {
-		_, err := encoded.WriteTo(a.Out)
+		_, err := encoded.WriteTo(out)
 		return err
 	}
-	if err := jq.Evaluate(&encoded, a.Out, flags.JQ); err != nil {
+	if err := jq.Evaluate(&encoded, out, flags.JQ); err != nil {
 		return refusal.New(refusal.Usage, "the --jq expression failed").Because(err).Then("check it against the output of --format json")
 	}
 	return nil

@@ -128,12 +128,12 @@ func sessionsCell(s workspace.Status) string {
 	return strings.Join(ids, " ")
 }
 
-// runningCell names the program of each running command.
+// runningCell names each running job, and the program of each other command.
 func runningCell(s workspace.Status) string {
 	var programs []string
 	for _, command := range s.Running {
 		program, _, _ := strings.Cut(command.Title, " ")
-		programs = append(programs, path.Base(program))
+		programs = append(programs, cmp.Or(command.Name, path.Base(program)))
 	}
 	return strings.Join(programs, " ")
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -27,6 +28,29 @@ func (w Workspace) Assess(ctx context.Context, checkout gitops.Checkout, options
 		loss.Changes = slices.DeleteFunc(loss.Changes, func(change gitops.Change) bool { return change.Kind == gitops.Deleted })
 	}
 	return loss, err
+}
+
+var errUnregistered = errors.New("git no longer knows the worktree")
+
+// Files is a workspace's checkout, with its uncommitted changes.
+type Files struct {
+	Checkout gitops.Checkout
+	rescue.Loss
+}
+
+// Files lists the uncommitted changes with one `git status`. The result is empty if the worktree is missing or unfinished.
+func (w Workspace) Files(ctx context.Context) (Files, error) {
+	if w.CheckReady() != nil {
+		return Files{}, nil //nolint:nilerr // such a worktree has no changes
+	}
+	checkout, err := w.Project.Checkout(ctx, w.Record)
+	if err != nil {
+		return Files{}, err
+	} else if checkout.GitDir == "" {
+		return Files{}, errUnregistered
+	}
+	loss, err := w.Assess(ctx, checkout, rescue.Options{Glance: true})
+	return Files{Checkout: checkout, Loss: loss}, err
 }
 
 // LastUse returns when the workspace was last brought up, bound to a session or used to run a command.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -18,7 +19,6 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
-	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/running"
 	"fr/devc"
 	"fr/forge"
@@ -56,10 +56,21 @@ type Status struct {
 	Behind    *int       `json:"behind,omitempty"`
 	Stats     *Stats     `json:"stats,omitempty"`
 	PushCheck *PushCheck `json:"push_check,omitempty"`
+	// Seen is for a caller that goes on to look closer.
+	Seen Seen `json:"-"`
 
 	workspace   Workspace
 	containerID string
 	engine      devc.Engine
+}
+
+// Seen is what a status was made from.
+type Seen struct {
+	Files Files
+	// FilesErr says why Files is unknown.
+	FilesErr error
+	// PR is nil if there is none, or if it is unknown.
+	PR *forge.PR
 }
 
 // ContainerStatus is one of Docker's container states, or one of the constants below.
@@ -85,6 +96,9 @@ type PRStatus struct {
 	State    forge.State `json:"state"`
 	URL      string      `json:"url"`
 	MergedAt *time.Time  `json:"mergedAt"`
+	// Checks and Review are "" unless the PR is open and has some, and the Lookup asks for them.
+	Checks forge.Checks `json:"checks,omitempty"`
+	Review forge.Review `json:"review,omitempty"`
 }
 
 // Stats is a running container's use of resources.
@@ -95,7 +109,11 @@ type Stats struct {
 }
 
 // Extras selects the parts of a status that are slow to gather, and so are left out by default.
-type Extras struct{ Divergence, Stats, PushCheck bool }
+type Extras struct {
+	Divergence, Stats, PushCheck bool
+	// Lookups has the Lookup to use for a project, if the caller shares one.
+	Lookups map[*repo.Project]*upstream.Lookup
+}
 
 // Statuses returns the status of each workspace. It lists the engine's containers once, and asks the forge once for
 // each repository.
@@ -126,6 +144,9 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 	})
 	for p, projectRows := range byProject {
 		gathering.Go(func() { addUpstream(ctx, p, projectRows, extras) })
+		if shared := extras.Lookups[p]; shared != nil {
+			gathering.Go(func() { _, _ = shared.Branches() }) // it keeps the answer, or the failure, for the caller
+		}
 	}
 	gathering.Wait()
 	if extras.PushCheck {
@@ -154,24 +175,18 @@ func (w Workspace) recordedStatus() Status {
 // addFiles adds whether the worktree is dirty, and when it was edited. It warns if that is unknown.
 func (s *Status) addFiles(ctx context.Context) {
 	w := s.workspace
-	if w.CheckReady() != nil {
+	files, err := w.Files(ctx)
+	s.Seen.Files, s.Seen.FilesErr = files, err
+	switch {
+	case w.CheckReady() != nil:
 		s.Dirty = new(false)
-		return
-	}
-	checkout, err := w.Project.Checkout(ctx, w.Record)
-	if err == nil && checkout.GitDir == "" {
+	case errors.Is(err, errUnregistered):
 		w.Project.Log.Warnf("git no longer knows the worktree of %s", w.Record.Branch)
-		return
-	}
-	var loss rescue.Loss
-	if err == nil {
-		loss, err = w.Assess(ctx, checkout, rescue.Options{Glance: true})
-	}
-	if err != nil {
+	case err != nil:
 		w.Project.Log.Warnf("can't tell whether %s is dirty: %s", w.Record.Branch, ui.OneLine(err))
-		return
+	default:
+		s.Dirty, s.LastUsed = new(files.Dirty()), latest(s.LastUsed, lastEdit(files.Checkout, files.Loss)).UTC().Truncate(time.Second)
 	}
-	s.Dirty, s.LastUsed = new(loss.Dirty()), latest(s.LastUsed, lastEdit(checkout, loss)).UTC().Truncate(time.Second)
 }
 
 // addCommands adds the running commands, and warns of each that nobody waits for.
@@ -225,11 +240,11 @@ func stateOf(c devc.Container) ContainerStatus {
 
 // addUpstream adds the PR and, if requested, the divergence to the rows of one repository.
 func addUpstream(ctx context.Context, p *repo.Project, rows []*Status, extras Extras) {
-	var branches []string
+	var records []state.Record
 	for _, row := range rows {
-		branches = append(branches, row.Branch)
+		records = append(records, row.workspace.Record)
 	}
-	lookup := upstream.Of(ctx, p, branches...)
+	lookup := cmp.Or(extras.Lookups[p], upstream.OfRecords(ctx, p, records...))
 	var warning sync.Once
 	iter.ForEachIdx(rows, func(i int, _ **Status) {
 		row := rows[i]
@@ -238,7 +253,8 @@ func addUpstream(ctx context.Context, p *repo.Project, rows []*Status, extras Ex
 			row.PR = &PRStatus{State: PRUnknown}
 			warning.Do(func() { p.Log.Warnf("the PRs of %s are unknown: %s", repo.Name(row.Repo), ui.OneLine(err)) })
 		case pr != nil:
-			row.PR = &PRStatus{Number: pr.Number, State: pr.State, URL: pr.URL}
+			row.PR = &PRStatus{Number: pr.Number, State: pr.State, URL: pr.URL, Checks: pr.Checks, Review: pr.Review}
+			row.Seen.PR = pr
 			if pr.State == forge.Merged {
 				row.PR.MergedAt = new(pr.EndedAt.UTC())
 			}

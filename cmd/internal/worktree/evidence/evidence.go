@@ -70,14 +70,32 @@ func (s Store) Disposable() func(name string) bool {
 	}
 }
 
+// summary is what is needed of the artifact outside the gate.
+type summary struct {
+	Source        string `json:"agentConfigSource"`
+	SetupCommand  string `json:"setupCommand"`
+	SetupExitCode *int   `json:"setupExitCode"`
+}
+
+// summary is empty if the artifact is missing or damaged.
+func (s Store) summary() (artifact summary) {
+	data, _ := safefs.ReadFileIn(s.Checkout, ArtifactPath, MaxArtifact)
+	_ = json.Unmarshal(safefs.Decode(data), &artifact)
+	return artifact
+}
+
+// FailedSetup returns the setup command of the last `fr prepare` if it did not succeed, and otherwise "".
+func (s Store) FailedSetup() string {
+	if artifact := s.summary(); artifact.SetupExitCode == nil || *artifact.SetupExitCode != 0 {
+		return artifact.SetupCommand
+	}
+	return ""
+}
+
 // agentConfigSource returns the folder from which `fr prepare` copied agent config. It returns "" if the folder is
 // unknown, or is inside the checkout and so would be deleted with it.
 func (s Store) agentConfigSource() string {
-	var artifact struct {
-		Source string `json:"agentConfigSource"`
-	}
-	data, _ := safefs.ReadFileIn(s.Checkout, ArtifactPath, MaxArtifact) // without an artifact, everything is rescued
-	_ = json.Unmarshal(safefs.Decode(data), &artifact)
+	artifact := s.summary() // without an artifact, everything is rescued
 	if _, inside := safefs.Within(s.Checkout, safefs.RealPath(artifact.Source)); inside || !filepath.IsAbs(artifact.Source) {
 		return ""
 	}

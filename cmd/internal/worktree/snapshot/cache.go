@@ -1,9 +1,12 @@
 package snapshot
 
 import (
+	"crypto/rand"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"syscall"
 	"time"
 
 	"fr/gitops"
@@ -21,17 +24,28 @@ func (f *Folder) cacheCopies(files Files, written map[string]fs.FileInfo) {
 	now := time.Now()
 	f.copied = make(map[string]cachedEntry, len(written))
 	for name, info := range written {
-		if info == nil {
-			continue
-		}
-		changed, tick := changeTime(info), 20*time.Millisecond
-		if changed.Nanosecond() == 0 { // a file system that counts in seconds
-			tick = 2 * time.Second
-		}
-		if now.Sub(changed) > tick {
+		if info != nil && isSettled(info, now) {
 			f.copied[name] = cachedEntry{entry: files[name], info: info}
 		}
 	}
+}
+
+// isSettled reports whether any edit after now is sure to give a file another ctime.
+func isSettled(info fs.FileInfo, now time.Time) bool {
+	changed, tick := changeTime(info), 20*time.Millisecond
+	if changed.Nanosecond() == 0 { // a file system that counts in seconds
+		tick = 2 * time.Second
+	}
+	return now.Sub(changed) > tick
+}
+
+// Stamp returns a text that is another one after any change to a file. before is a time before info was read. A file that was written
+// just then gets a stamp that never recurs, because a further edit could leave its times as they are.
+func Stamp(info fs.FileInfo, before time.Time) string {
+	if !isSettled(info, before) {
+		return rand.Text()
+	}
+	return fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino, uint32(info.Mode()), info.Size(), info.ModTime().UnixNano(), changeTime(info).UnixNano())
 }
 
 // lookUpCopy returns the cached entry of a file that is unchanged since Copy, or the zero entry. It compares the ctime,

@@ -1,0 +1,103 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"fr/cmd/internal/repo/landed"
+	"fr/forge"
+	"fr/gitops"
+)
+
+// findLanded marks the subjects whose commits are all on the default branch. As for gc, a branch must have had work of its own.
+func (c *comparison) findLanded(ctx context.Context, subjects []*subject) {
+	key := func(s *subject) string {
+		return digest(c.setting, fmt.Sprint(c.question(s), s.hasMergedPR(), s.position().Base.Start))
+	}
+	open := slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return s.memory.Landed.Key == key(s) })
+	excluded := c.cannotHaveLanded(ctx, open)
+	iter.ForEach(open, func(each **subject) {
+		s, hasLanded := *each, false
+		var err error
+		if !excluded[s] {
+			hasLanded, err = c.hasLanded(ctx, s)
+		}
+		s.memory.Landed, s.learned = remembered[bool]{key(s), hasLanded}, true
+		if err != nil {
+			s.memory.Landed = remembered[bool]{}
+			s.doubt(err, Merged)
+		}
+	})
+	for _, s := range subjects {
+		if s.memory.Landed.Value {
+			s.merged, s.Unpushed = true, new(0)
+		}
+	}
+}
+
+func (c *comparison) question(s *subject) landed.Question {
+	question := landed.Question{Tip: s.work.head, Default: c.mainline.Tip}
+	if pr := s.Seen.PR; s.hasMergedPR() && pr.Base == c.mainline.Branch {
+		question.MergedHead = gitops.OID(pr.Head)
+	}
+	return question
+}
+
+func (s *subject) hasMergedPR() bool {
+	pr := s.Seen.PR
+	return pr != nil && pr.State == forge.Merged && !pr.EndedAt.Before(s.Workspace.Record.CreatedAt.Time())
+}
+
+// cannotHaveLanded picks out, with two git calls for all, the subjects that need no closer look. They are usually all of them.
+func (c *comparison) cannotHaveLanded(ctx context.Context, subjects []*subject) map[*subject]bool {
+	excluded := map[*subject]bool{}
+	var diverged []*subject
+	commits := []gitops.OID{c.mainline.Tip}
+	for _, s := range subjects {
+		switch at := s.position(); {
+		case s.branch() == c.mainline.Branch, c.mainline.Tip == "":
+			excluded[s] = true
+		case s.hasMergedPR(), at.Base.Stacked, at.Ahead == 0:
+		case at.Behind == 0:
+			excluded[s] = true
+		default:
+			diverged, commits = append(diverged, s), append(commits, s.work.head)
+		}
+	}
+	if len(diverged) == 0 || c.prepare(ctx, commits...) != nil {
+		return excluded
+	}
+	since := func(s *subject, commit gitops.OID) gitops.Draft {
+		return gitops.Draft{Tree: c.trees[commit], Parent: s.position().Base.Start}
+	}
+	var drafts []gitops.Draft
+	for _, s := range diverged {
+		drafts = append(drafts, since(s, s.work.head), since(s, c.mainline.Tip))
+	}
+	differences, err := c.trial.Differences(ctx, drafts, false)
+	for _, s := range diverged { // a change has not landed if the default branch has changed none of its files
+		theirs := differences[since(s, c.mainline.Tip)].Paths
+		excluded[s] = err == nil && len(touching([][]string{differences[since(s, s.work.head)].Paths, theirs})) == 0
+	}
+	return excluded
+}
+
+func (c *comparison) hasLanded(ctx context.Context, s *subject) (bool, error) {
+	question, record := c.question(s), s.Workspace.Record
+	switch {
+	case question.MergedHead == question.Tip:
+		return true, nil
+	case c.project.Git.IsPartial(): // a closer look could fetch
+		return false, nil
+	case !s.hasMergedPR():
+		hasWork, err := landed.HasOwnWork(ctx, c.project, record.Branch, gitops.OID(record.BaseSHA), question)
+		if err != nil || !hasWork {
+			return false, err
+		}
+	}
+	answer, err := landed.Check(ctx, c.project, question)
+	return answer.Landed, err
+}
