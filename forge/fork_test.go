@@ -49,7 +49,9 @@ func testFromFork(f *fixture) {
 	f.wantPRs(f.lookup("topic"), want)
 	got, err := f.repo.PR(3)
 	f.check(err)
-	sent := forgebed.PR{State: forge.Open, Branch: "topic", Base: "main", Title: request.Title, Body: request.Body, Draft: true, Fork: fork.Path}
+	sent := forgebed.PR{
+		State: forge.Open, Branch: "topic", Base: "main", Title: request.Title, Body: request.Body, Draft: true, Fork: fork.Path,
+	}
 	if got != sent {
 		f.Errorf("the server has %#v\nwant %#v", got, sent)
 	}

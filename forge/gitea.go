@@ -193,7 +193,8 @@ func (g gitea) get(ctx context.Context, number int) (listedPR, error) {
 	}
 	// The answer follows later pushes to the branch, while the PR's ref stays at the head that was merged or closed.
 	var refs []struct{ Object struct{ SHA string } }
-	if _, err := g.rest(ctx, neutralDir, &refs, "/repos/"+g.path+"/git/"+g.headRef(number)); err != nil && !errors.Is(err, errGiteaNotFound) {
+	_, err = g.rest(ctx, neutralDir, &refs, "/repos/"+g.path+"/git/"+g.headRef(number))
+	if err != nil && !errors.Is(err, errGiteaNotFound) {
 		return listedPR{}, err
 	}
 	pr.Head.SHA = ""

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	gitlabFields       = "iid state webUrl sourceBranch diffHeadSha targetBranch sourceProjectId targetProjectId createdAt updatedAt mergedAt"
+	gitlabFields = "iid state webUrl sourceBranch diffHeadSha targetBranch sourceProjectId targetProjectId " +
+		"createdAt updatedAt mergedAt"
 	gitlabChecksFields = "headPipeline { status }"
 	// Someone can approve without being one of the reviewers.
 	gitlabReviewFields = "approvedBy { nodes { username } } reviewers { nodes { mergeRequestInteraction { reviewState } } }"
@@ -207,8 +208,8 @@ func (g gitlab) mutate(ctx context.Context, name, inputType string, input variab
 		MergeRequest gitlabMR
 		Errors       []string
 	}
-	err := g.graphql(ctx, fmt.Sprintf("mutation($input: %s!) { %s(input: $input) { errors mergeRequest { %s } } }", inputType, name, gitlabFields),
-		variables{"input": input}, &data)
+	query := fmt.Sprintf("mutation($input: %s!) { %s(input: $input) { errors mergeRequest { %s } } }", inputType, name, gitlabFields)
+	err := g.graphql(ctx, query, variables{"input": input}, &data)
 	if problems := data[name].Errors; len(problems) > 0 {
 		err = fmt.Errorf("the server answered: %s", strings.Join(problems, "; "))
 	}

@@ -20,8 +20,9 @@ func (g *gitea) review(path string, number int, reviewer string, verdict Verdict
 		return g.dismiss(path, number, reviewer)
 	}
 	addAccount, _ := g.reviewers.LoadOrStore(reviewer, sync.OnceValue(func() error {
-		return g.call(http.MethodPost, "/admin/users",
-			fields{"username": reviewer, "email": reviewer + "@example.invalid", "password": rand.Text(), "must_change_password": false}, nil)
+		return g.call(http.MethodPost, "/admin/users", fields{
+			"username": reviewer, "email": reviewer + "@example.invalid", "password": rand.Text(), "must_change_password": false,
+		}, nil)
 	}))
 	if err := addAccount.(func() error)(); err != nil {
 		return err

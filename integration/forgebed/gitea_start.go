@@ -94,7 +94,8 @@ func startGitea(t testing.TB) (*gitea, error) {
 		return nil, err
 	}
 	return g, errors.Join(
-		g.call(http.MethodPost, "/orgs", fields{"username": stranger}, nil), g.call(http.MethodPost, "/orgs", fields{"username": organization}, nil))
+		g.call(http.MethodPost, "/orgs", fields{"username": stranger}, nil),
+		g.call(http.MethodPost, "/orgs", fields{"username": organization}, nil))
 }
 
 func nobody() (*syscall.Credential, error) {

@@ -3,6 +3,7 @@ package forgebed
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -130,7 +131,7 @@ func (g *githubRoot) CreatePullRequest(ctx context.Context, args struct{ Input g
 	in, path := args.Input, string(args.Input.RepositoryID)
 	source, branch := path, in.HeadRefName
 	if owner, name, qualified := strings.Cut(branch, ":"); qualified {
-		source, branch = owner+path[strings.Index(path, "/"):], name
+		source, branch = owner+"/"+filepath.Base(path), name
 	}
 	if in.HeadRepositoryID != nil {
 		source = string(*in.HeadRepositoryID)
@@ -145,7 +146,8 @@ func (g *githubRoot) CreatePullRequest(ctx context.Context, args struct{ Input g
 func (g *githubRepository) PullRequest(ctx context.Context, args struct{ Number int32 }) (*githubPR, error) {
 	pr, err := g.store.get(string(g.ID), int(args.Number))
 	if err != nil {
-		return nil, fmt.Errorf("Could not resolve to a PullRequest with the number of %d.", args.Number) //nolint:staticcheck // GitHub's words
+		//nolint:revive,staticcheck // these are GitHub's words
+		return nil, fmt.Errorf("Could not resolve to a PullRequest with the number of %d.", args.Number)
 	}
 	return new(callerOf(ctx).githubPR(pr)), nil
 }

@@ -121,7 +121,9 @@ func (g *gitlabRoot) Project(ctx context.Context, args struct{ FullPath graphql.
 }
 
 func newGitLabProject(path, presentPath string) *gitlabProject {
-	return &gitlabProject{ID: graphql.ID(fmt.Sprint("gid://gitlab/Project/", gitlabID(path))), FullPath: graphql.ID(presentPath), path: path}
+	return &gitlabProject{
+		ID: graphql.ID(fmt.Sprint("gid://gitlab/Project/", gitlabID(path))), FullPath: graphql.ID(presentPath), path: path,
+	}
 }
 
 // gitlabID is the id of the project that first had the path.

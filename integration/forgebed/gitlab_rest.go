@@ -31,7 +31,9 @@ func gitlabREST(store *store) http.Handler {
 			replyJSON(w, http.StatusNotFound, fields{"message": "404 Project Not Found"})
 			return
 		}
-		creation := gitlabCreation{SourceBranch: in.SourceBranch, TargetBranch: in.TargetBranch, Title: in.Title, Description: in.Description}
+		creation := gitlabCreation{
+			SourceBranch: in.SourceBranch, TargetBranch: in.TargetBranch, Title: in.Title, Description: in.Description,
+		}
 		pr, err := store.add(target, source, creation.pr())
 		if err != nil {
 			replyJSON(w, http.StatusConflict, fields{"message": []string{err.Error()}})

@@ -26,8 +26,7 @@ func (w Workspace) OpenPR(ctx context.Context, options PROptions) (forge.PR, err
 	if err != nil {
 		return forge.PR{}, err
 	} else if server == nil {
-		return forge.PR{}, refusal.New(refusal.NoForge, "origin is not on a forge that fr knows, so it has no PRs").
-			Then("log in to its server with gh, glab or tea; or only push, with `%s`", w.CommandLine("push"))
+		return forge.PR{}, w.noForge(ctx)
 	}
 	if err := w.CheckReady(); err != nil {
 		return forge.PR{}, err
@@ -62,7 +61,8 @@ func (w Workspace) createPR(ctx context.Context, target prTarget, options PROpti
 	if err != nil {
 		return forge.PR{}, err
 	} else if tip == "" {
-		return forge.PR{}, refusal.New(refusal.NoBranch, "the branch %s no longer exists", w.Record.Branch).Then("run `%s`", w.CommandLine("up"))
+		return forge.PR{}, refusal.New(refusal.NoBranch, "the branch %s no longer exists", w.Record.Branch).
+			Then("run `%s`", w.CommandLine("up"))
 	}
 	notOwn := append(slices.Clone(target.parent.Inherited), target.base.Tip)
 	commits, err := git.CommitsOnlyIn(ctx, tip, notOwn...)
@@ -102,11 +102,19 @@ func (w Workspace) updatePR(ctx context.Context, target prTarget, options PROpti
 	}
 	pr, err := forge.Retarget(ctx, target.server, target.open.Number, target.base.Name)
 	if err != nil {
-		return forge.PR{}, refusal.New(refusal.ToolFailed, "%s was pushed, but its PR still goes into %s", w.Record.Branch, target.open.Base).
+		return forge.PR{}, refusal.New(refusal.ToolFailed, "%s was pushed, but its PR keeps its old base", w.Record.Branch).
 			Because(err).Then("run the command again, or change the base at %s", target.open.URL)
 	}
 	w.Project.Log.Noticef("changed the base of PR %d from %s to %s", pr.Number, target.open.Base, pr.Base)
 	return pr, nil
+}
+
+func (w Workspace) noForge(ctx context.Context) error {
+	refused := refusal.New(refusal.NoForge, "origin is not on a forge that fr knows, so it has no PRs")
+	if remote, _ := w.Project.Upstream(ctx); remote != nil && !remote.IsOrigin() {
+		refused = refusal.New(refusal.NoForge, "origin and %s are not on one forge that fr knows, so there can be no PR", remote.Name())
+	}
+	return refused.Then("log in to the server with gh, glab or tea; or only push, with `%s`", w.CommandLine("push"))
 }
 
 func (w Workspace) noCommits(ctx context.Context, target prTarget) error {

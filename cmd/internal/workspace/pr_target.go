@@ -94,10 +94,12 @@ func (w Workspace) stackedTarget(ctx context.Context, target prTarget, parents [
 
 // unpublishedParent refuses a PR into a parent that the upstream does not have, unless there is one within the user's fork already.
 func (w Workspace) unpublishedParent(ctx context.Context, target prTarget) (prTarget, error) {
-	refused := refusal.New(refusal.BadBase, "%s is stacked on %s, which is not on %s", w.Record.Branch, target.parent.Branch, target.base.Remote)
+	refused := refusal.New(refusal.BadBase, "%s is stacked on %s, which is not on %s",
+		w.Record.Branch, target.parent.Branch, target.base.Remote)
 	whole := w.CommandLine("pr", "--base", target.base.Name)
 	if forge.ForkOf(target.server) == nil {
-		return prTarget{}, refused.Then("push that first, with `%s`; or open one PR for both, with `%s`", w.pushCommand(target.parent), whole)
+		return prTarget{}, refused.Then("push that first, with `%s`; or open one PR for both, with `%s`",
+			w.pushCommand(target.parent), whole)
 	}
 	if within, err := w.withinFork(ctx, target.server); err != nil || within.open != nil {
 		return within, err

@@ -44,7 +44,8 @@ func (w Workspace) describe(ctx context.Context, text PRText, tip gitops.OID, no
 		body = *text.Body
 	}
 	if title == "" {
-		return "", "", refusal.New(refusal.Usage, "a PR needs a title").Then("give one with --title, or take it from the commits with --fill")
+		return "", "", refusal.New(refusal.Usage, "a PR needs a title").
+			Then("give one with --title, or take it from the commits with --fill")
 	}
 	return title, body, nil
 }
