@@ -50,7 +50,7 @@ func (w Workspace) OpenPR(ctx context.Context, options PROptions) (forge.PR, err
 	w.warnOfInherited(ctx, target)
 	if files := w.uncommittedFiles(ctx); len(files) > 0 {
 		w.Project.Log.Warnf("the PR does not have the uncommitted changes to %s", ui.ShortList(files))
-		w.Project.Log.Detailf("to add them, commit them and run `%s`", w.CommandLine("push"))
+		w.Project.Log.Detailf("next: to add them, commit them and run `%s`", w.CommandLine("push"))
 	}
 	return pr, nil
 }
@@ -158,8 +158,8 @@ func (w Workspace) warnOfInherited(ctx context.Context, target prTarget) {
 	}
 	log.Warnf("the PR also shows %s that %s got from a parent branch", ui.Count(len(extra), "commit"), w.Record.Branch)
 	if current, _ := w.Project.Git.Descends(ctx, target.parent.Tip, target.parent.Start); current {
-		log.Detailf("to leave them out, run `%s`", w.pushCommand(target.parent))
+		log.Detailf("next: %s", w.pushCommand(target.parent))
 	} else {
-		log.Detailf("to leave them out, run `%s`, then `%s`", w.CommandLine("sync"), w.CommandLine("push", "--force-with-lease"))
+		log.Detailf("next: %s && %s", w.CommandLine("sync"), w.CommandLine("push", "--force-with-lease"))
 	}
 }

@@ -96,18 +96,17 @@ func (w Workspace) stackedTarget(ctx context.Context, target prTarget, parents [
 func (w Workspace) unpublishedParent(ctx context.Context, target prTarget) (prTarget, error) {
 	refused := refusal.New(refusal.BadBase, "%s is stacked on %s, which is not on %s",
 		w.Record.Branch, target.parent.Branch, target.base.Remote)
-	whole := w.CommandLine("pr", "--base", target.base.Name)
+	whole := "one PR for both: " + w.CommandLine("pr", "--base", target.base.Name)
 	if forge.ForkOf(target.server) == nil {
-		return prTarget{}, refused.Then("push that first, with `%s`; or open one PR for both, with `%s`",
-			w.pushCommand(target.parent), whole)
+		return prTarget{}, refused.Listing(whole).Then("run `%s`, then this command again", w.pushCommand(target.parent))
 	}
 	if within, err := w.withinFork(ctx, target.server); err != nil || within.open != nil {
 		return within, err
 	}
 	return prTarget{}, refused.Listing(
-		"one PR for both: "+whole,
+		whole,
 		"a PR within your fork: "+w.CommandLine("pr", "--base", gitops.OriginName+"/"+target.parent.Branch),
-	).Then("run one of those; or once %s has landed, run `%s` and this command again", target.parent.Branch, w.CommandLine("sync"))
+	).Then("run one of those, or wait until %s has landed", target.parent.Branch)
 }
 
 // baseHasLanded reports whether an open PR goes into a parent that has landed. Once a sync has moved the branch off that parent, only
