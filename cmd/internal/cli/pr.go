@@ -13,7 +13,7 @@ type prCmd struct {
 	Fill     bool    `help:"Take the title and description from the commits, unless they are given."`
 	Base     string  `placeholder:"BRANCH" help:"The branch to merge into. By default that is a stacked branch's parent, or the default branch."`
 	Draft    bool    `help:"Open it as a draft."`
-	signFlag
+	pushFlags
 }
 
 func (prCmd) Help() string {
@@ -33,7 +33,7 @@ func (c prCmd) Run(a *app, w workspace.Workspace) error {
 		}
 		text.Body = &body
 	}
-	pr, err := w.OpenPR(a.ctx, workspace.PROptions{PRText: text, Base: c.Base, Draft: c.Draft, Push: workspace.PushOptions{Sign: c.Sign}})
+	pr, err := w.OpenPR(a.ctx, workspace.PROptions{PRText: text, Base: c.Base, Draft: c.Draft, Push: c.options()})
 	if err != nil {
 		return err
 	}

@@ -4,20 +4,20 @@ import (
 	"fr/cmd/internal/workspace"
 )
 
-// signFlag is embedded by every command that pushes.
-type signFlag struct {
+// pushFlags is embedded by every command that pushes.
+type pushFlags struct {
 	Sign           bool `help:"First sign the branch's unpublished commits, on the host. That changes their ids."`
 	ForceWithLease bool `help:"Overwrite origin's branch after a rebase, unless it has commits that the local one has never had."`
 }
 
-func (f signFlag) options() workspace.PushOptions {
+func (f pushFlags) options() workspace.PushOptions {
 	return workspace.PushOptions{Sign: f.Sign, ForceWithLease: f.ForceWithLease}
 }
 
 type pushCmd struct {
 	branchArg
 	workspaceFlags
-	signFlag
+	pushFlags
 }
 
 func (pushCmd) Help() string {
