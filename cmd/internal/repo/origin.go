@@ -31,23 +31,39 @@ func (p *Project) Remote(ctx context.Context) (*branch.Remote, error) {
 	return &branch.Remote{Repo: p.Git, Origin: origin, Fetched: known}, err
 }
 
-// Forge returns the forge that hosts origin, or nil if there is none. An error means that it is unknown.
+// Forge returns the forge that hosts the upstream, for the PRs of origin's branches, or nil if there is none. An error means that it is
+// unknown.
 func (p *Project) Forge(ctx context.Context) (forge.Forge, error) {
 	return p.withCache().forge.get(func() (forge.Forge, error) {
-		origin, err := p.Origin(ctx)
-		if err != nil || origin == nil {
+		upstream, err := p.Upstream(ctx)
+		if err != nil || upstream == nil {
 			return nil, err
 		}
-		settings, err := p.settings(ctx)
+		server, err := p.forgeOf(ctx, upstream)
+		if err != nil || server == nil || upstream.IsOrigin() {
+			return server, err
+		}
+		origin, _ := p.Origin(ctx) // Upstream has looked it up
+		fork, err := p.forgeOf(ctx, origin)
 		if err != nil {
 			return nil, err
+		} else if fork == nil || fork.Repository().Host != server.Repository().Host { // the upstream can't have PRs from there
+			return nil, nil
 		}
-		rewritten, err := origin.URLs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return forge.DetectAmong(ctx, slices.Concat([]string{origin.URL}, rewritten.Fetch, rewritten.Push), settings.Forge)
+		return forge.FromFork(server, fork)
 	})
+}
+
+func (p *Project) forgeOf(ctx context.Context, remote *gitops.Remote) (forge.Forge, error) {
+	settings, err := p.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rewritten, err := remote.URLs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return forge.DetectAmong(ctx, slices.Concat([]string{remote.URL}, rewritten.Fetch, rewritten.Push), settings.Forge)
 }
 
 // SecretsOwner returns the identity under which the repository's secrets are stored.
