@@ -25,8 +25,10 @@ var notRunningMessages = []string{"is not running", "is paused", "is restarting"
 // for a local command.
 type Exec struct {
 	Login
-	Dir  string
-	Args []string
+	Dir string
+	// FromOwnDir makes Dir relative to the container's own working folder.
+	FromOwnDir bool
+	Args       []string
 	// Env holds NAME=value entries that may appear in a process listing. Private holds entries that must not, and
 	// overrides Env. Unset names variables to remove.
 	Env, Private, Unset   []string

@@ -13,14 +13,13 @@ var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 // command returns the `docker exec` of the launcher: a shell script that reports its process id under token, sets the
 // folder and the variables, and then execs the command, so that no extra process stays in the container.
 func (e Exec) command(token string, streams *streams) runner.Command {
-	args := []string{"exec", "--user", e.User, "--workdir", "/"}
-	if streams.stdin != nil {
-		args = append(args, "--interactive")
+	args := []string{"exec", "--user", e.User}
+	if !e.FromOwnDir {
+		args = append(args, "--workdir", "/")
 	}
+	args = append(args, streams.flags()...)
 	var steps []string
 	if streams.terminal {
-		// Docker would swallow ctrl-p, waiting for the rest of its detach keys.
-		args = append(args, "--tty", "--detach-keys", "ctrl-@,ctrl-^,ctrl-_,ctrl-]")
 		steps = append(steps, fmt.Sprintf(`{ true >/dev/shm/%[1]s-$$ || true >/tmp/%[1]s-$$; } 2>/dev/null`, token))
 	} else {
 		// The start line goes to stderr and to a file. signal.sh reads the file if the client dies of a broken pipe

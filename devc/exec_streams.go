@@ -48,6 +48,18 @@ func newStreams(stdin, stdout, stderr *os.File) (*streams, error) {
 	return s, nil
 }
 
+// flags returns the flags of `docker exec` for these streams.
+func (s *streams) flags() (flags []string) {
+	if s.stdin != nil {
+		flags = append(flags, "--interactive")
+	}
+	if s.terminal {
+		// Docker would swallow ctrl-p, waiting for the rest of its detach keys.
+		flags = append(flags, "--tty", "--detach-keys", "ctrl-@,ctrl-^,ctrl-_,ctrl-]")
+	}
+	return flags
+}
+
 // relayInput copies keyboard input to docker once the command has started.
 func (s *streams) relayInput(started, finished <-chan struct{}) {
 	if s.keyboard == nil {

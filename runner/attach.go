@@ -45,8 +45,27 @@ func Attach(ctx context.Context, c Command, stdout, stderr io.Writer) (*Process,
 
 // Detach starts a command that outlives fr, holding none of its streams.
 func Detach(ctx context.Context, c Command) error {
+	c.Stdin = nil
+	return detach(ctx, c, nil)
+}
+
+// DetachWithReply is like Detach, but the command reads c.Stdin, and its stdout is the returned pipe.
+func DetachWithReply(ctx context.Context, c Command) (io.ReadCloser, error) {
+	reply, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	if err := detach(ctx, c, stdout); err != nil {
+		return nil, errors.Join(err, reply.Close())
+	}
+	return reply, nil
+}
+
+func detach(ctx context.Context, c Command, stdout io.Writer) error {
 	traceStart(ctx, c)
 	cmd := exec.Command(c.Name, c.Args...)
+	cmd.Stdin, cmd.Stdout = c.Stdin, stdout
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, &syscall.SysProcAttr{Setsid: true}
 	closeInheritedOnExec()
 	if err := cmd.Start(); err != nil {
@@ -73,6 +92,15 @@ func closeInheritedOnExec() {
 
 // Signal sends a signal, unless the process has already ended.
 func (p *Process) Signal(sig os.Signal) { _ = p.cmd.Process.Signal(sig) }
+
+// SignalGroup sends a signal to the process group that a command without Prompts leads.
+func (p *Process) SignalGroup(sig syscall.Signal) { _ = syscall.Kill(-p.cmd.Process.Pid, sig) } // it may have just ended
+
+// id has no start time if the process has ended already.
+func (p *Process) id() ProcessID {
+	process, _ := readProcess(p.cmd.Process.Pid)
+	return ProcessID{PID: p.cmd.Process.Pid, Start: process.Start}
+}
 
 // Wait waits for the process and for the end of its output.
 func (p *Process) Wait() (Exit, error) {

@@ -24,6 +24,8 @@ type Foreground struct {
 	Signals []syscall.Signal
 	// EndsWithContext relays SIGTERM once the context ends, and SIGKILL if that is not enough.
 	EndsWithContext bool
+	// Started, unless it is nil, is called once the process exists.
+	Started func(ProcessID)
 }
 
 // Run runs the command as a child of fr's, and waits for its end.
@@ -53,6 +55,9 @@ func (f Foreground) Run(ctx context.Context) (Exit, error) {
 	}
 	if err != nil {
 		return Exit{}, err
+	}
+	if f.Started != nil {
+		f.Started(process.id())
 	}
 	return f.wait(ctx, process, signals)
 }

@@ -22,6 +22,8 @@ type ProcessInfo struct {
 	// Name is its program's, cut short by the system.
 	Name           string
 	Session, Group int
+	// Parent is the PID of its parent.
+	Parent int
 	// ignored has bit n-1 set if the process ignores signal n.
 	ignored uint64
 }

@@ -24,7 +24,8 @@ func readProcess(pid int) (ProcessInfo, error) {
 		return ProcessInfo{}, os.ErrProcessDone
 	}
 	id := ProcessID{PID: pid, Start: uint64(info.Proc.P_starttime.Nano())}
-	return ProcessInfo{ProcessID: id, Name: unix.ByteSliceToString(info.Proc.P_comm[:]), ignored: uint64(info.Proc.P_sigignore)}, nil
+	name := unix.ByteSliceToString(info.Proc.P_comm[:])
+	return ProcessInfo{ProcessID: id, Name: name, Parent: int(info.Eproc.Ppid), ignored: uint64(info.Proc.P_sigignore)}, nil
 }
 
 // readEnviron returns the arguments too, before the variables.

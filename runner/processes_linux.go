@@ -21,8 +21,8 @@ func listPIDs() ([]int, error) {
 }
 
 func readProcess(pid int) (ProcessInfo, error) {
-	// These are the places of three fields in the stat file, counted from the end of the program's name.
-	const state, start, ignored = 0, 19, 30
+	// These are the places of four fields in the stat file, counted from the end of the program's name.
+	const state, parent, start, ignored = 0, 1, 19, 30
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
 		return ProcessInfo{}, err
@@ -35,7 +35,9 @@ func readProcess(pid int) (ProcessInfo, error) {
 	}
 	started, startErr := strconv.ParseUint(fields[start], 10, 64)
 	mask, maskErr := strconv.ParseUint(fields[ignored], 10, 64)
-	return ProcessInfo{ProcessID: ProcessID{PID: pid, Start: started}, Name: name, ignored: mask}, errors.Join(startErr, maskErr)
+	parentPID, parentErr := strconv.Atoi(fields[parent])
+	process := ProcessInfo{ProcessID: ProcessID{PID: pid, Start: started}, Name: name, Parent: parentPID, ignored: mask}
+	return process, errors.Join(startErr, maskErr, parentErr)
 }
 
 func readEnviron(pid int) []byte {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -44,31 +45,33 @@ func (c Command) startError(cause error) *StartError {
 	return &StartError{Name: c.Name, ExitCode: ExitNotExecutable, Cause: cause}
 }
 
-// Locate names the program that a shell in c.Dir would run, so that fr can start it from another folder.
+// Locate names the program that a shell in c.Dir, with the PATH of c.Env, would run, so that fr can start it from another folder.
 // If there is none, it returns a *StartError.
 func (c Command) Locate() (Command, error) {
-	located := c
-	located.Name = c.programInDir()
-	if _, err := Find(located.Name); err != nil {
+	program, err := c.programInDir()
+	if err != nil {
 		return c, c.startError(err)
 	}
-	return located, nil
+	c.Name = program
+	return c, nil
 }
 
-// programInDir leaves a name as it is if an absolute entry of PATH has it.
-func (c Command) programInDir() string {
+// programInDir leaves a name as it is if an absolute entry of fr's own PATH has it.
+func (c Command) programInDir() (string, error) {
 	if strings.Contains(c.Name, "/") {
-		return c.inDir(c.Name)
+		return Find(c.inDir(c.Name))
 	}
-	for _, entry := range filepath.SplitList(os.Getenv("PATH")) {
+	own := os.Getenv("PATH")
+	path := cmp.Or(Environ(c.Env).Get("PATH"), own)
+	for _, entry := range filepath.SplitList(path) {
 		found, err := Find(c.inDir(filepath.Join(entry, c.Name)))
-		if err == nil && filepath.IsAbs(entry) {
-			break
+		if err == nil && filepath.IsAbs(entry) && path == own {
+			return c.Name, nil
 		} else if err == nil {
-			return found
+			return found, nil
 		}
 	}
-	return c.Name
+	return "", &NotFoundError{Name: c.Name}
 }
 
 func (c Command) inDir(path string) string {

@@ -23,6 +23,7 @@ func (c completionCmd) Run(a *app) error { return a.printScripts(c.completionScr
 var completers = map[string]func(*app, *repo.Project) []string{
 	"recoveries": recoveryIDs,
 	"rescues":    rescueIDs,
+	"jobs":       jobNames,
 	"workspaces": func(_ *app, p *repo.Project) (names []string) {
 		listing, _ := p.Store.List()
 		for _, record := range listing.Records {

@@ -29,7 +29,9 @@ type restartCmd struct {
 	Force bool `help:"Kill the container instead of asking it to stop."`
 }
 
-func (restartCmd) Help() string { return examples("", "fr isolation restart --branch feat/login") }
+func (restartCmd) Help() string {
+	return examples("Jobs are ended, and are not started again.", "fr restart feat/login")
+}
 
 func (c restartCmd) Run(a *app) error {
 	return c.changeContainer(a, "restart", func(w workspace.Workspace) (workspace.Outcome, error) { return w.Restart(a.ctx, c.Force) })
@@ -43,7 +45,7 @@ type rebuildCmd struct {
 }
 
 func (rebuildCmd) Help() string {
-	return examples("The worktree is kept. What was installed in the container is lost.", "fr isolation rebuild --no-cache")
+	return examples("The worktree is kept. What was installed in the container is lost, and its jobs end.", "fr rebuild --no-cache")
 }
 
 func (c rebuildCmd) Run(a *app) error {
@@ -79,8 +81,9 @@ type stopCmd struct {
 }
 
 func (stopCmd) Help() string {
-	return examples("--idle applies to all repositories, unless --repo or --branch is given.",
-		"fr isolation stop --branch feat/login", "fr isolation stop --idle 2h")
+	return examples("Jobs are ended. --idle spares a workspace that runs a job or a command, and applies to all repositories unless "+
+		"--repo or --branch is given.",
+		"fr stop feat/login", "fr stop --idle 2h")
 }
 
 func (c stopCmd) Run(a *app) error {

@@ -6,7 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"syscall"
 
+	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/running"
 	"fr/devc"
@@ -25,6 +28,10 @@ type Command struct {
 	Stdin, Stdout, Stderr *os.File
 	// Supervised ends the command and its children when the context ends.
 	Supervised bool
+	// Service names the Compose service to run in, or is "" for the primary container.
+	Service string
+	// Job is set if the command runs as that job.
+	Job *running.Job
 }
 
 // Exec runs a command and returns its exit code. If the container must first be resumed or probed, Exec calls lock to
@@ -34,10 +41,13 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 	if err != nil {
 		return 0, err
 	}
-	c.warnOfLostSecrets(saved)
 	if c.engineErr != nil {
 		return 0, c.engineErr
 	}
+	if command.Service != "" {
+		return c.execInService(ctx, command, lock)
+	}
+	c.warnOfLostSecrets(saved)
 	if saved.Phase == ready && !command.RefreshEnv && !saved.needsMigration() && c.mountedFrom(saved) == c.Worktree.Dir &&
 		(saved.Repo == "" || saved.Repo == c.Project.Git.CommonDir) {
 		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
@@ -70,7 +80,7 @@ func (c Container) stoppedAtStart() error {
 
 func (c Container) run(ctx context.Context, saved containerState, command Command) (int, error) {
 	exec := devc.Exec{
-		Login: c.login(saved), Dir: command.Dir, Args: command.Args,
+		Login: c.login(saved), Dir: command.Dir, Args: command.Args, Env: c.ownEnv(),
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
 	}
 	if !path.IsAbs(exec.Dir) {
@@ -82,18 +92,40 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	if saved.PrivateGit {
 		folder := c.GitDir()
 		before := folder.Sync(ctx)
-		folder.Report()
+		if command.Job == nil { // nobody may read a job's log, so what a sync has to say waits for the next command
+			folder.Report()
+		}
 		if folder.NeedsRemount() {
 			return 0, devc.ErrNotRunning
 		}
 		folder.Warn(before)
-		defer c.syncAfterCommand(context.WithoutCancel(ctx), saved, before)
+		if command.Job == nil { // a job's keeper syncs once all of the job's processes have ended
+			defer c.syncAfterCommand(context.WithoutCancel(ctx), saved, before)
+		}
 		defer folder.Watch(ctx)()
 	} else if !saved.PlainGit {
 		c.GitDir().RefreshShared()
 	}
 	defer c.handOverAfterCommand(context.WithoutCancel(ctx), saved)()
-	note := c.notes().BeginInContainer(saved.ContainerID, command.Args)
+	code, err := c.runNoted(ctx, exec, command.Job)
+	// This failure is not retried, because Docker may already have read the command's input and written to its output.
+	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, saved) {
+		return 0, c.stoppedAtStart()
+	}
+	return code, err
+}
+
+// runNoted runs a command, and keeps a note of it for as long as it runs. A job, which may be nil, has a note already.
+func (c Container) runNoted(ctx context.Context, exec devc.Exec, job *running.Job) (int, error) {
+	if job != nil {
+		note, err := job.StartsIn(exec.Container)
+		if err != nil {
+			return 0, err
+		}
+		exec.Token, exec.Started, exec.Env = note.Token, job.StartedInContainer, append(exec.Env, note.Env())
+		return exec.Run(ctx)
+	}
+	note := c.notes().BeginInContainer(exec.Container, exec.Args)
 	var pid string
 	exec.Token, exec.Started = note.Token, func(started string) {
 		pid = started
@@ -106,11 +138,21 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	} else if runs, err := exec.IsRunning(context.WithoutCancel(ctx), note.Token, pid); !runs && err == nil {
 		note.Forget() // otherwise the client has ended before the command
 	}
-	// This failure is not retried, because Docker may already have read the command's input and written to its output.
-	if _, failed := errors.AsType[*runner.Failure](err); failed && c.isStopping(ctx, saved) {
-		return 0, c.stoppedAtStart()
-	}
 	return code, err
+}
+
+// ownEnv returns the variables that tell a command its branch and its ports.
+func (c Container) ownEnv() []string {
+	leases, _ := ports.Held(c.Worktree.Runtime()) // status reports damaged leases, and most commands need no port
+	return CommandEnv(c.Branch, leases)
+}
+
+// CommandEnv returns the NAME=value entries that tell a command its branch, which may be "", and its ports. They are the same in every mode.
+func CommandEnv(branch string, leases []ports.Lease) []string {
+	if branch == "" {
+		return ports.Env(leases)
+	}
+	return append(ports.Env(leases), "FR_BRANCH="+branch)
 }
 
 func (c Container) notes() running.Notes { return running.In(c.Worktree.Runtime()) }
@@ -119,18 +161,44 @@ func (c Container) notes() running.Notes { return running.In(c.Worktree.Runtime(
 // is gone.
 func (c Container) Commands(ctx context.Context) ([]running.Command, error) {
 	return c.notes().List(func(note running.Note) (bool, error) {
-		saved, group, err := c.stateAndGroup(ctx)
-		main, _ := group.Primary()
+		login, state, err := c.loginOf(ctx, note)
 		switch {
-		case err != nil || main.ID != note.Container:
-			return false, err
-		case main.State != devc.Running:
-			return main.State == devc.Paused, nil
+		case err != nil || state != devc.Running:
+			return state == devc.Paused, err
+		case note.Name != "":
+			return c.JobTree(note, running.WholeTree)(ctx, 0)
 		}
-		login := c.login(saved)
-		login.Container = main.ID
 		return login.IsRunning(ctx, note.Token, note.PID)
 	})
+}
+
+// loginOf returns the login under which a command was started, and the state of its container, which is "" if that is gone.
+func (c Container) loginOf(ctx context.Context, note running.Note) (devc.Login, devc.State, error) {
+	saved, group, err := c.stateAndGroup(ctx)
+	i := slices.IndexFunc(group, func(member devc.Container) bool { return member.ID == note.Container })
+	if err != nil || i < 0 {
+		return devc.Login{}, "", err
+	}
+	login := devc.Login{Engine: c.Project.Engine, Container: note.Container}
+	if role(group[i].Labels[roleKey]) == primary {
+		login.User = saved.User
+	}
+	return login, group[i].State, nil
+}
+
+// JobTree returns the processes of a job in the container.
+func (c Container) JobTree(note running.Note, reach running.Reach) running.Tree {
+	tree := devc.ProcessTree{Leader: note.PID}
+	if reach == running.WholeTree {
+		tree.Mark = note.Env()
+	}
+	return func(ctx context.Context, sig syscall.Signal) (bool, error) {
+		login, state, err := c.loginOf(ctx, note)
+		if err != nil || (state != devc.Running && state != devc.Paused) {
+			return false, err
+		}
+		return tree.Signal(ctx, login, sig)
+	}
 }
 
 // isStopping reports whether another fr has changed the container's phase since saved was loaded, or the container has

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace/session"
 	"fr/cmd/internal/worktree/running"
+	"fr/devc"
+	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -22,26 +25,92 @@ type Command = container.Command
 // Exec runs a command and returns its exit code. Without a container, the
 // command replaces this process, and Exec returns only if it could not start.
 func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
-	for _, entry := range command.Env {
+	return w.execute(ctx, command, true)
+}
+
+// ExecTo runs a command without input, as a child of this process, and returns its exit code. When ctx ends, so do the command and its
+// children. Several may run at once, and none binds the calling session.
+func (w Workspace) ExecTo(ctx context.Context, command Command, stdout, stderr io.Writer) (int, error) {
+	command.Supervised = true
+	return withOutput(command, stdout, stderr, func(command Command) (int, error) { return w.execute(ctx, command, false) })
+}
+
+// withOutput calls run with a command that has no input, and whose output is copied to the writers. If stderr is nil, both streams go to
+// stdout, in their order.
+func withOutput(command Command, stdout, stderr io.Writer, run func(Command) (int, error)) (code int, err error) {
+	command.Stdin = nil
+	var finishOut, finishErr func() error
+	if command.Stdout, finishOut, err = runner.PipeTo(stdout); err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, finishOut()) }()
+	command.Stderr = command.Stdout
+	if stderr != nil {
+		if command.Stderr, finishErr, err = runner.PipeTo(stderr); err != nil {
+			return 0, err
+		}
+		defer func() { err = errors.Join(err, finishErr()) }()
+	}
+	return run(command)
+}
+
+// CheckEnv refuses an entry of a Command's Env that is not of the form NAME=value.
+func CheckEnv(env []string) error {
+	for _, entry := range env {
 		if name, _, assigns := strings.Cut(entry, "="); !assigns || name == "" {
-			return 0, refusal.New(refusal.Usage, "--env %s is not of the form NAME=value", name).
+			return refusal.New(refusal.Usage, "--env %s is not of the form NAME=value", name).
 				Then("give the value too; fr does not copy it from the host's environment")
 		}
+	}
+	return nil
+}
+
+func (w Workspace) execute(ctx context.Context, command Command, bind bool) (int, error) {
+	if err := CheckEnv(command.Env); err != nil {
+		return 0, err
+	}
+	if command.Service != "" && !w.hasContainer() {
+		return 0, w.refuseService()
 	}
 	hold, err := w.acquireHold(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer hold.Release()
+	if bind {
+		w.BindCaller(ctx)
+	}
+	if command.Service == "" {
+		command.Dir = w.workdir(command.Dir)
+	}
+	code, err := w.mode().exec(ctx, command, hold)
+	_ = w.Runtime().Touch() // a failure only makes the workspace look idle for longer
+	return code, err
+}
+
+// BindCaller binds the calling session, if there is one, to the workspace. A failure is only a warning.
+func (w Workspace) BindCaller(ctx context.Context) {
 	if calling := session.Current(); calling.ID != "" && !w.Record.Holds(calling.ID) {
 		if _, err := session.Bind(ctx, w.Project.Home, w.Project.Git.CommonDir, w.Record.Branch, calling); err != nil {
 			w.Project.Log.Warnf("the session was not bound to this workspace: %v", err)
 		}
 	}
-	command.Dir = w.workdir(command.Dir)
-	code, err := w.mode().exec(ctx, command, hold)
-	_ = w.Runtime().Touch() // a failure only makes the workspace look idle for longer
-	return code, err
+}
+
+// ServiceLogs prints the output of one of the workspace's Compose services.
+func (w Workspace) ServiceLogs(ctx context.Context, service string, options devc.LogOptions, stdout, stderr io.Writer) error {
+	if !w.hasContainer() {
+		return w.refuseService()
+	}
+	if err := w.CheckOwner(); err != nil {
+		return err
+	}
+	return w.container().ServiceLogs(ctx, service, options, stdout, stderr)
+}
+
+func (w Workspace) refuseService() error {
+	return refusal.New(refusal.WrongMode, "the workspace of %s has no container of fr's, and so no Compose services", w.Record.Branch).
+		Then("leave out --service")
 }
 
 // acquireHold marks the workspace as running a command, which keeps down and gc from removing it. If a removal or an up

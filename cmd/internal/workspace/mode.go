@@ -25,12 +25,16 @@ type mode interface {
 	// provision sets up what commands need besides the checkout, such as the container.
 	provision(ctx context.Context, options container.Options) error
 
-	// exec runs a command with fr's own stdin, stdout and stderr.
+	// exec runs a command on the streams that it names. It may replace this process, unless the command is supervised or a job.
 	exec(ctx context.Context, command Command, hold *state.Hold) (int, error)
 	// supervise runs a command without input, and ends it when ctx ends.
 	supervise(ctx context.Context, args []string, out io.Writer) (int, error)
 	// commands lists the commands that fr started and that are still running.
 	commands(ctx context.Context) ([]running.Command, error)
+	// checkStartable fails if exec would not find the command's folder or its program. It resumes a stopped container.
+	checkStartable(ctx context.Context, command Command) error
+	// jobTree returns the processes of a job.
+	jobTree(note running.Note, reach running.Reach) running.Tree
 	// shell returns the command for an interactive shell.
 	shell() []string
 	// editorCommand returns the command that opens the workspace in an editor. With start, it first starts what that needs.

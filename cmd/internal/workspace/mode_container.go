@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"slices"
+	"strings"
 
 	"github.com/sourcegraph/conc"
 
@@ -58,20 +57,31 @@ func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold)
 }
 
 func (m containerMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
-	output, input, err := os.Pipe()
-	if err != nil {
-		return 0, fmt.Errorf("create a pipe for the command's output: %w", err)
+	command := Command{Args: args, Dir: ".", Supervised: true}
+	return withOutput(command, out, nil, func(command Command) (int, error) { return m.exec(ctx, command, nil) })
+}
+
+func (m containerMode) checkStartable(ctx context.Context, command Command) error {
+	const script = `case $1 in
+*/*) [ -e "$1" ] || exit 127; [ -f "$1" ] && [ -x "$1" ] || exit 126 ;;
+*) command -v -- "$1" >/dev/null || exit 127 ;;
+esac`
+	program := command.Args[0]
+	command.Args, command.Supervised = []string{"/bin/sh", "-c", script, "fr", program}, true
+	var output strings.Builder
+	code, err := withOutput(command, &output, nil, func(command Command) (int, error) { return m.exec(ctx, command, nil) })
+	switch {
+	case err != nil || code == 0:
+		return err
+	case code == runner.ExitNotFound || code == runner.ExitNotExecutable:
+		return &runner.StartError{Name: program, ExitCode: code}
 	}
-	var copying conc.WaitGroup
-	var copyErr error
-	copying.Go(func() {
-		defer output.Close()
-		_, copyErr = io.Copy(out, output)
-	})
-	code, err := m.exec(ctx, Command{Args: args, Dir: ".", Stdout: input, Stderr: input, Supervised: true}, nil)
-	_ = input.Close()
-	copying.Wait()
-	return code, errors.Join(err, copyErr)
+	return refusal.New(refusal.NoFolder, "%s", strings.TrimPrefix(strings.TrimSpace(output.String()), "error: ")).
+		Then("check --workdir, which is relative to the worktree")
+}
+
+func (m containerMode) jobTree(note running.Note, reach running.Reach) running.Tree {
+	return m.container().JobTree(note, reach)
 }
 
 func (m containerMode) commands(ctx context.Context) ([]running.Command, error) {
@@ -134,10 +144,16 @@ func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error)
 	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
+	if !force {
+		m.endJobsBeforeStop(ctx)
+	}
+	defer m.nameJobsThatEnd(ctx)()
 	return Restarted, m.explainStartFailure(m.container().Restart(ctx, force))
 }
 
 func (m containerMode) stop(ctx context.Context) (Outcome, error) {
+	m.endJobsBeforeStop(ctx)
+	defer m.nameJobsThatEnd(ctx)()
 	switch wasRunning, err := m.container().Stop(ctx); {
 	case err != nil:
 		return "", err
@@ -151,11 +167,21 @@ func (m containerMode) rebuild(ctx context.Context, options container.Options) (
 	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
 		return "", err
 	}
+	defer m.nameJobsThatEnd(ctx)() // they are not ended first, because the rebuild may be refused
 	return Rebuilt, m.explainStartFailure(m.container().Rebuild(ctx, options))
 }
 
 func (m containerMode) freeze(ctx context.Context) (bool, error) {
+	m.endJobsBeforeStop(ctx)
+	defer m.nameJobsThatEnd(ctx)()
 	return true, m.container().Freeze(ctx)
+}
+
+// endJobsBeforeStop lets the jobs shut down in order, which a container's stop does not. Any that remain end with the container.
+func (m containerMode) endJobsBeforeStop(ctx context.Context) {
+	if _, err := m.endJobs(ctx); err != nil {
+		m.Project.Log.Tracef("%v", err)
+	}
 }
 
 func (m containerMode) syncGit(ctx context.Context, report bool) error {

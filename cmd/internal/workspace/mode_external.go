@@ -28,14 +28,14 @@ func (m externalMode) exec(ctx context.Context, command Command, hold *state.Hol
 	if err := m.checkMarker(); err != nil {
 		return 0, err
 	}
-	return m.replaceProcess(ctx, command, hold)
+	return m.execHere(ctx, command, container.CommandEnv(m.Record.Branch, nil), hold)
 }
 
 func (m externalMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
 	if err := m.checkMarker(); err != nil {
 		return 0, err
 	}
-	return SuperviseIn(ctx, m.Record.Worktree, args, out)
+	return SuperviseIn(ctx, m.Record.Worktree, args, out, container.CommandEnv(m.Record.Branch, nil)...)
 }
 
 func (m externalMode) restart(context.Context, bool) (Outcome, error) {
@@ -50,8 +50,8 @@ func (m externalMode) rebuild(context.Context, container.Options) (Outcome, erro
 	return "", m.refuseContainerVerb("rebuild")
 }
 
-// freeze ends nothing, because the checkout stays.
-func (externalMode) freeze(context.Context) (bool, error) { return false, nil }
+// freeze ends only the jobs, which could not be found afterwards. Other commands may go on, because the checkout stays.
+func (m externalMode) freeze(ctx context.Context) (bool, error) { return m.endJobs(ctx) }
 
 // removeCheckout keeps the checkout, because fr did not create it. It only releases the leases and clears the marker's
 // branch.

@@ -3,10 +3,12 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
+	"syscall"
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/ports"
@@ -14,6 +16,7 @@ import (
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/running"
+	"fr/devc"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -31,30 +34,91 @@ func (m hostMode) provision(ctx context.Context, _ container.Options) error {
 	return err
 }
 
-func (m hostMode) exec(ctx context.Context, command Command, hold *state.Hold) (int, error) {
+// ownEnv returns the variables that tell a command its branch and its port.
+func (m hostMode) ownEnv(ctx context.Context) ([]string, error) {
 	port, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
+	return container.CommandEnv(m.Record.Branch, []ports.Lease{{Port: devc.Port{Number: port}, Host: port}}), err
+}
+
+func (m hostMode) exec(ctx context.Context, command Command, hold *state.Hold) (int, error) {
+	env, err := m.ownEnv(ctx)
 	if err != nil {
 		return 0, err
 	}
-	command.Env = append([]string{"FR_PORT=" + strconv.Itoa(port)}, command.Env...)
-	return m.replaceProcess(ctx, command, hold)
+	return m.execHere(ctx, command, env, hold)
 }
 
-// replaceProcess replaces fr's process with the command, which inherits the hold. It returns only if that fails.
-func (m hostMode) replaceProcess(ctx context.Context, command Command, hold *state.Hold) (int, error) {
-	dir := command.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(m.Record.Worktree, dir)
+// execHere replaces fr's process with the command, which inherits the hold, and so returns only if that fails. A command that is
+// supervised, or a job, becomes fr's child instead. env has the variables that the command's own override.
+func (m hostMode) execHere(ctx context.Context, command Command, env []string, hold *state.Hold) (int, error) {
+	command.Env = slices.Concat(env, command.Env)
+	local, err := m.local(command)
+	if err != nil {
+		return 0, err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return 0, refusal.New(refusal.NoFolder, "%s is not a folder", dir).Then("check --workdir, which is relative to the worktree")
+	if command.Supervised || command.Job != nil {
+		return m.runChild(ctx, command, local)
 	}
 	if err := hold.KeepAcrossExec(); err != nil {
 		return 0, err
 	}
 	note := m.notes().Begin(command.Args) // the command may close the hold's descriptor
 	defer note.Forget()
-	return 0, runner.Replace(ctx, localCommand(dir, command.Args, append(command.Env, note.Env())))
+	local.Env = runner.Environ(local.Env).With(note.Env())
+	return 0, runner.Replace(ctx, local)
+}
+
+// runChild runs a command in a session of its own, and waits for it.
+func (m hostMode) runChild(ctx context.Context, command Command, local runner.Command) (int, error) {
+	local, err := local.Locate()
+	if err != nil {
+		return 0, err
+	}
+	child := runner.Foreground{
+		Command: local, Stdout: command.Stdout, Stderr: command.Stderr, EndsWithContext: command.Supervised,
+		Relay: func(sig syscall.Signal, process *runner.Process) { process.SignalGroup(sig) },
+	}
+	var note running.Note
+	if command.Job != nil {
+		note, child.Started = command.Job.Note(), command.Job.StartedOnHost
+		child.Signals = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM}
+	} else {
+		note = m.notes().BeginBesideOthers(command.Args)
+		child.Started = func(leader runner.ProcessID) { note.Leader = leader }
+		defer note.Forget()
+	}
+	child.Env = runner.Environ(child.Env).With(note.Env())
+	exit, err := child.Run(ctx)
+	if command.Supervised && ctx.Err() != nil {
+		_, _ = note.HostTree(running.OwnSession)(ctx, syscall.SIGKILL) // for children that outlived the command
+		return 0, context.Cause(ctx)
+	}
+	return exit.Code, err
+}
+
+// local describes a command for the runner. It refuses one whose folder does not exist.
+func (m hostMode) local(command Command) (runner.Command, error) {
+	dir := command.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(m.Record.Worktree, dir)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return runner.Command{}, refusal.New(refusal.NoFolder, "%s is not a folder", dir).
+			Then("check --workdir, which is relative to the worktree")
+	}
+	return localCommand(dir, command.Args, command.Env), nil
+}
+
+func (m hostMode) checkStartable(_ context.Context, command Command) error {
+	local, err := m.local(command)
+	if err == nil {
+		_, err = local.Locate()
+	}
+	return err
+}
+
+func (hostMode) jobTree(note running.Note, reach running.Reach) running.Tree {
+	return note.HostTree(reach)
 }
 
 // localCommand describes a command that runs directly in dir, not through the engine. env holds extra NAME=value entries.
@@ -63,16 +127,14 @@ func localCommand(dir string, args, env []string) runner.Command {
 }
 
 func (m hostMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
-	port, err := ports.ForHost(ctx, m.Project.Home, m.Runtime())
+	env, err := m.ownEnv(ctx)
 	if err != nil {
 		return 0, err
 	}
 	note := m.notes().BeginInOwnSession(args)
 	defer note.Forget()
-	return SuperviseIn(ctx, m.Record.Worktree, args, out, "FR_PORT="+strconv.Itoa(port), note.Env())
+	return SuperviseIn(ctx, m.Record.Worktree, args, out, append(env, note.Env())...)
 }
-
-func (m hostMode) notes() running.Notes { return running.In(m.Runtime()) }
 
 func (m hostMode) commands(context.Context) ([]running.Command, error) {
 	return m.notes().List(func(running.Note) (bool, error) { return false, nil })
@@ -109,11 +171,12 @@ func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
 }
 
 func (m hostMode) freeze(ctx context.Context) (bool, error) {
+	hadJobs, jobsErr := m.endJobs(ctx)
 	ended, err := m.notes().EndOnHost(ctx)
 	for _, command := range ended {
 		m.Project.Log.Noticef("ended %s", command)
 	}
-	return len(ended) > 0, err
+	return hadJobs || len(ended) > 0, errors.Join(jobsErr, err)
 }
 
 func (hostMode) syncGit(context.Context, bool) error { return nil }

@@ -12,8 +12,8 @@ import (
 // Freeze, CollectWork, RemoveContainers and Remove are the steps of a removal, in the order in which they are called.
 // The caller holds the workspace's lock, and is responsible for checking and saving the work.
 
-// Freeze kills the workspace's containers, or its commands on the host, so that nothing writes to the worktree and all of it can be read.
-// It reports false if the workspace has neither.
+// Freeze ends the workspace's jobs, and kills its containers, or its commands on the host, so that nothing writes to the worktree and all
+// of it can be read. It reports false if the workspace has neither.
 func (w Workspace) Freeze(ctx context.Context) (bool, error) { return w.mode().freeze(ctx) }
 
 // CollectWork returns the work that only the workspace's containers refer to, such as their stash. It fails if some of their work can't be

@@ -11,6 +11,7 @@ import (
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/worktree/running"
 	"fr/cmd/internal/worktree/superpowers"
 	"fr/runner"
 	"fr/state"
@@ -32,6 +33,8 @@ type Plan struct {
 	Reasons   []Reason
 	// Runs are the active superpowers runs that the removal would end.
 	Runs []superpowers.Run
+	// Jobs names the jobs that the removal would end.
+	Jobs []string
 	// Loses lists the files and commits that would be deleted with the worktree. They are rescued unless NoPreserve is
 	// set.
 	Loses []string
@@ -54,8 +57,20 @@ func Preview(ctx context.Context, w workspace.Workspace, lookup *upstream.Lookup
 
 func (r *removal) plan() Plan {
 	plan := Plan{Workspace: r.Workspace, Reasons: obstacleReasons(r.facts)}
+	known := r.facts
+	if !r.options.Unattended { // whoever asks for the removal is told of the jobs that it ends
+		known.commands = slices.DeleteFunc(slices.Clone(r.commands), running.Command.IsJob)
+		for _, command := range r.commands {
+			if command.IsJob() {
+				plan.Jobs = append(plan.Jobs, command.Name)
+			}
+		}
+	}
 	if !r.options.Force {
-		plan.Reasons = append(plan.Reasons, reasonsToKeep(r.facts, r.options.Unattended)...)
+		plan.Reasons = append(plan.Reasons, reasonsToKeep(known, r.options.Unattended)...)
+	}
+	if r.endedJobs { // the worktree was clean while they ran, and what they wrote as they ended is rescued
+		plan.Reasons = slices.DeleteFunc(plan.Reasons, func(reason Reason) bool { return reason.Kind == Dirty })
 	}
 	if !r.noCheckout {
 		// The runs are only shown to the user and never keep a workspace, so an error can be ignored.
@@ -130,6 +145,7 @@ func (r *removal) checkRemovable(ctx context.Context) error {
 // repeated because the containers can no longer write to the worktree, and all the files that they created are
 // readable.
 func (r *removal) removeContainers(ctx context.Context) error {
+	r.endedJobs = slices.ContainsFunc(r.commands, running.Command.IsJob)
 	if froze, err := r.Freeze(ctx); err != nil || !froze {
 		return err
 	}

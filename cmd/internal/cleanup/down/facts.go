@@ -24,6 +24,8 @@ type removal struct {
 	owned bool
 	// containersGone means that the removal is past the point at which it can be refused.
 	containersGone bool
+	// endedJobs means that the removal has passed its first check, and has ended jobs.
+	endedJobs bool
 	// swept means that this is gc's preview, for which the branches that it has just listed will do.
 	swept bool
 	// tip is the branch's commit when checkLanded last ran.

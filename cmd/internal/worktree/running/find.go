@@ -34,7 +34,7 @@ type Command struct {
 	// Orphaned means that the process that its caller waited for is gone, so nobody reads its output.
 	Orphaned bool `json:"orphaned"`
 
-	token string
+	note Note
 	// processes are its processes on the host. A command in a container has none.
 	processes []runner.ProcessInfo
 }
@@ -54,7 +54,7 @@ func (n Notes) List(runsInContainer func(Note) (bool, error)) ([]Command, error)
 			continue
 		}
 		note.notes = n
-		if note.Container == "" && note.Namespace != runner.Namespace() && time.Since(note.StartedAt) < foreignLifetime {
+		if note.Name == "" && note.Container == "" && note.Namespace != runner.Namespace() && time.Since(note.StartedAt) < foreignLifetime {
 			continue
 		}
 		command, runs, askErr := note.find(processes, runsInContainer)
@@ -77,7 +77,7 @@ func (n Notes) listOnHost() ([]Command, error) {
 }
 
 func (n Note) find(processes func() ([]runner.ProcessInfo, error), runsInContainer func(Note) (bool, error)) (Command, bool, error) {
-	command := Command{Name: n.Name, Title: n.Title, StartedAt: n.StartedAt.Truncate(time.Second), Orphaned: !n.Starter.IsAlive(), token: n.Token}
+	command := Command{Name: n.Name, Title: n.Title, StartedAt: n.StartedAt.Truncate(time.Second), Orphaned: !n.starterIsAlive(), note: n}
 	if n.Container != "" {
 		if !command.Orphaned {
 			return command, true, nil
@@ -85,9 +85,16 @@ func (n Note) find(processes func() ([]runner.ProcessInfo, error), runsInContain
 		runs, err := runsInContainer(n)
 		return command, runs, err
 	}
+	if n.Name != "" && !command.Orphaned {
+		return command, true, nil
+	}
 	all, err := processes()
+	if n.Name != "" {
+		command.processes = n.jobProcesses(all, WholeTree, nil)
+		return command, len(command.processes) > 0, err
+	}
 	for _, process := range all {
-		if process.ProcessID == n.Starter || n.owns(process, command.Orphaned) {
+		if (process.ProcessID == n.Starter && !n.SharedStarter) || n.owns(process, command.Orphaned) {
 			command.processes = append(command.processes, process)
 		}
 	}
@@ -100,15 +107,15 @@ func (n Note) owns(process runner.ProcessInfo, orphaned bool) bool {
 	inBackground := (process.Ignores(syscall.SIGINT) && process.Ignores(syscall.SIGQUIT)) ||
 		(n.Group != nil && process.Group != *n.Group && process.Group != n.Starter.PID)
 	return (n.Session == nil || process.Session == *n.Session) && (!inBackground || !orphaned) &&
-		process.StartedWith(n.Env()) && !process.HasArgumentEnding("credential-cache--daemon") // this daemon stays in the session
+		process.StartedWith(n.Env()) && !isSharedDaemon(process)
 }
 
-// EndOnHost ends the commands that run on the host, and returns them. It spares the one that this fr is a part of.
+// EndOnHost ends the commands that run on the host, other than jobs, and returns them. It spares the one that this fr is a part of.
 func (n Notes) EndOnHost(ctx context.Context) (ended []Command, _ error) {
 	var left []runner.ProcessInfo
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		commands, err := n.listOnHost()
-		commands = slices.DeleteFunc(commands, func(c Command) bool { return len(c.processes) == 0 || c.token == os.Getenv(Variable) })
+		commands = slices.DeleteFunc(commands, func(c Command) bool { return len(c.processes) == 0 || c.IsJob() || c.IsCaller() })
 		if ended == nil {
 			ended = commands
 		}
@@ -134,9 +141,20 @@ func (n Notes) EndOnHost(ctx context.Context) (ended []Command, _ error) {
 	}
 }
 
+// IsJob reports whether the command was started in the background, under a name.
+func (c Command) IsJob() bool { return c.Name != "" }
+
+// IsCaller reports whether this fr is a part of the command.
+func (c Command) IsCaller() bool { return c.note.Token == os.Getenv(Variable) }
+
+// Note returns the command's note.
+func (c Command) Note() Note { return c.note }
+
 // String describes the command for a message.
 func (c Command) String() string {
-	if c.Orphaned && len(c.processes) > 0 {
+	if c.IsJob() {
+		return fmt.Sprintf("the job %s (`%s`)", c.Name, c.Title)
+	} else if c.Orphaned && len(c.processes) > 0 {
 		return fmt.Sprintf("%s (process %d), left by `%s`", c.processes[0].Name, c.processes[0].PID, c.Title)
 	} else if c.Orphaned {
 		return "`" + c.Title + "`, which outlived its fr"

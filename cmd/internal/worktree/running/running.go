@@ -42,6 +42,8 @@ type Note struct {
 	Name string `json:"name,omitempty"`
 	// Starter is the fr that started the command. If that fr replaced itself, it is the command.
 	Starter runner.ProcessID `json:"starter"`
+	// SharedStarter means that the starter runs other commands too, so ending this one must spare it.
+	SharedStarter bool `json:"shared_starter,omitempty"`
 	// Session is the one that a command on the host stays in, or nil if the command gets its own. Zero is an id too: that of a session
 	// or a group whose leader is outside the namespace, as in a CI container.
 	Session *int `json:"session,omitempty"`
@@ -52,6 +54,8 @@ type Note struct {
 	// Container is the id of the container that the command runs in, or "". PID is its process there, once that is known.
 	Container string `json:"container,omitempty"`
 	PID       string `json:"pid,omitempty"`
+	// Leader is the first process of a job on the host, once that has started. It leads the job's session.
+	Leader runner.ProcessID `json:"leader,omitzero"`
 
 	notes Notes
 }
@@ -64,6 +68,11 @@ func (n Notes) BeginInOwnSession(args []string) Note {
 	return n.begin(args, func(note *Note) { note.Session, note.Group = nil, nil })
 }
 
+// BeginBesideOthers is like BeginInOwnSession, for one of several commands that this fr runs at once.
+func (n Notes) BeginBesideOthers(args []string) Note {
+	return n.begin(args, func(note *Note) { note.Session, note.Group, note.SharedStarter = nil, nil, true })
+}
+
 // BeginInContainer notes a command that is about to start in a container.
 func (n Notes) BeginInContainer(container string, args []string) Note {
 	return n.begin(args, func(note *Note) { note.Session, note.Group, note.Container = nil, nil, container })
@@ -71,6 +80,14 @@ func (n Notes) BeginInContainer(container string, args []string) Note {
 
 // begin ignores failures, because a command must be able to start on a full disk. The workspace's hold still covers it.
 func (n Notes) begin(args []string, adjust func(*Note)) Note {
+	note := n.draft(args)
+	adjust(&note)
+	_ = note.write()
+	return note
+}
+
+// draft returns a note that is not yet written, and makes room for it.
+func (n Notes) draft(args []string) Note {
 	self, _ := runner.Self()
 	title := []rune(strings.Join(strings.Fields(strings.Join(args, " ")), " "))
 	if len(title) > maxTitle {
@@ -83,27 +100,30 @@ func (n Notes) begin(args []string, adjust func(*Note)) Note {
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		note.Group = &self.Group
 	}
-	adjust(&note)
 	if entries, err := os.ReadDir(string(n)); err != nil {
 		_ = os.Mkdir(string(n), 0o700)
 	} else if len(entries)%maxNotes == maxNotes-1 {
 		_, _ = n.listOnHost()
 	}
-	note.write()
 	return note
 }
 
 // Started adds the id of the command's process in its container.
 func (n Note) Started(pid string) {
 	n.PID = pid
-	n.write()
+	_ = n.write()
 }
 
 // write does not wait for the disk, since no command outlives a crash of the machine.
-func (n Note) write() {
-	if data, err := json.Marshal(n); err == nil && os.WriteFile(n.path()+".new", data, 0o600) == nil {
-		_ = os.Rename(n.path()+".new", n.path())
+func (n Note) write() error {
+	data, err := json.Marshal(n)
+	if err != nil {
+		return err
 	}
+	if err := os.WriteFile(n.path()+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(n.path()+".new", n.path())
 }
 
 func (n Note) path() string { return filepath.Join(string(n.notes), n.Token+".json") }
@@ -112,7 +132,12 @@ func (n Note) path() string { return filepath.Join(string(n.notes), n.Token+".js
 func (n Note) Env() string { return Variable + "=" + n.Token }
 
 // Forget deletes the note of a command that has ended.
-func (n Note) Forget() { _ = os.Remove(n.path()) }
+func (n Note) Forget() {
+	_ = os.Remove(n.path())
+	if n.Name != "" {
+		_ = os.Remove(n.endRequest())
+	}
+}
 
 // ContainerStarts deletes the notes of the commands that ran in a container before it stopped. New processes will get their ids.
 func (n Notes) ContainerStarts() { _, _ = n.List(func(Note) (bool, error) { return false, nil }) }
