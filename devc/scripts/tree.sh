@@ -3,28 +3,36 @@
 # $2 and $3 may be empty. Signal 0 only lists them.
 signal=$1 leader=$2 mark=$3
 shift 3
-known=" $* " marked= all=
-[ -z "$mark" ] || marked=$(grep -lF -- "$mark" /proc/[0-9]*/environ 2>/dev/null)
+known=" $* " found=" " others= before=
+
+# read drops the null bytes between the entries, at which some versions of grep stop.
+has_mark() {
+	while read -r entries || [ -n "$entries" ]; do
+		case $entries in *"$mark"*) return 0 ;; esac
+	done
+	return 1
+}
+
 for stat in /proc/[0-9]*/stat; do
 	read -r line 2>/dev/null <"$stat" || continue
 	set -f
 	set -- ${line##*) }
-	[ "$1" = Z ] || all="$all ${line%% *}:${20}:$2:$4"
+	state=$1 parent=$2 session=$4 process=${line%% *}:${20}
+	[ "$state" != Z ] || continue
+	case $known in *" $process "*) session=$leader ;; esac
+	if [ "$session" = "$leader" ] || { [ -n "$mark" ] && has_mark 2>/dev/null <"${stat%stat}environ"; }; then
+		found="$found$process "
+	else
+		others="$others $parent/$process"
+	fi
 done
-found=" " grew=yes
-while [ -n "$grew" ]; do
-	grew=
-	for process in $all; do
-		IFS=:
-		set -- $process # the id, the start, the parent and the session
-		unset IFS
-		case $found in *" $1:"*) continue ;; esac
-		member=
-		[ "$4" != "$leader" ] || member=yes
-		case $known in *" $1:$2 "*) member=yes ;; esac
-		case $marked in *"/proc/$1/"*) member=yes ;; esac
-		case $found in *" $3:"*) member=yes ;; esac
-		[ -z "$member" ] || found="$found$1:$2 " grew=yes
+while [ "$before" != "$found" ]; do
+	before=$found
+	for entry in $others; do
+		case $found in
+		*" ${entry#*/} "*) ;;
+		*" ${entry%/*}:"*) found="$found${entry#*/} " ;;
+		esac
 	done
 done
 for process in $found; do
