@@ -18,11 +18,11 @@ type mergedBranchFlags struct {
 
 type verifyMergeCmd struct {
 	mergedBranchFlags
-	DefaultBranch branchName `placeholder:"BRANCH" complete:"branches" help:"The branch on origin that it was merged into."`
+	DefaultBranch branchName `placeholder:"BRANCH" complete:"branches" help:"The remote's branch that it was merged into."`
 }
 
 func (verifyMergeCmd) Help() string {
-	return examples("It checks against origin's default branch, unless --default-branch names another. It exits 0 when both the local "+
+	return examples("It checks against the default branch, unless --default-branch names another. It exits 0 when both the local "+
 		"branch and its copy on origin have landed, nothing was reverted, and its PR, if any, is merged. Otherwise, or if "+
 		"it can't find out, it exits 1 and says why.",
 		"fr isolation verify-merge --branch feat/login", "fr isolation verify-merge --branch fix/crash --default-branch release/2.x")
@@ -46,8 +46,8 @@ func (a *app) printMergeVerdict(verdict closeout.Verdict) error {
 		if verdict.PR != "" {
 			evidence = append(evidence, "merged as "+verdict.PR)
 		}
-		return a.printf("isolation verify-merge: %s has landed on origin/%s (%s)",
-			verdict.Branch, verdict.DefaultBranch, strings.Join(evidence, ", "))
+		return a.printf("isolation verify-merge: %s has landed on %s/%s (%s)",
+			verdict.Branch, verdict.Remote, verdict.DefaultBranch, strings.Join(evidence, ", "))
 	}
 	err := a.printf("isolation verify-merge: %s is not verified", verdict.Branch)
 	for _, reason := range verdict.Reasons {

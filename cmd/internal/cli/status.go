@@ -18,7 +18,7 @@ type statusCmd struct {
 }
 
 func (statusCmd) Help() string {
-	return examples("With --all, it also shows how many commits each workspace is ahead of and behind origin's default branch.",
+	return examples("With --all, it also shows how many commits each workspace is ahead of and behind the default branch.",
 		"fr isolation status", "fr isolation status --all", `fr isolation status --jq '.[] | select(.dirty) | .branch'`)
 }
 

@@ -265,11 +265,11 @@ func addUpstream(ctx context.Context, p *repo.Project, rows []*Status, extras Ex
 	})
 }
 
-// divergence counts the commits by which a branch is ahead of and behind origin's default branch. Both counts are nil
+// divergence counts the commits by which a branch is ahead of and behind the upstream's default branch. Both counts are nil
 // if either branch is missing or git fails.
 func divergence(ctx context.Context, repo *gitops.Repo, lookup *upstream.Lookup, branchName string) (ahead, behind *int) {
 	known, err := lookup.Branches()
-	_, defaultBranch := known.DefaultAmong(known.Origin)
+	defaultBranch := known.Default().Tip
 	if err != nil || known.Local[branchName] == "" || defaultBranch == "" {
 		return nil, nil
 	}

@@ -86,7 +86,7 @@ func (c Checkout) indexAndHead(ctx context.Context, head gitops.OID) ([]gitops.I
 }
 
 // inheritedEntries returns, by name, the file versions that the run did not make: those in the commit that it started from,
-// and those that have come from origin's default branch since. If neither commit is known, it uses HEAD.
+// and those that have come from the upstream's default branch since. If neither commit is known, it uses HEAD.
 func (c Checkout) inheritedEntries(ctx context.Context, since, head gitops.OID) (map[string][]gitops.Entry, error) {
 	repo := c.Project.Git
 	if c.Workspace != nil && c.Workspace.Record.BaseSHA != "" {
@@ -100,11 +100,11 @@ func (c Checkout) inheritedEntries(ctx context.Context, since, head gitops.OID) 
 		}
 		commits = append(commits, start)
 	}
-	branches, err := repo.Branches(ctx)
+	branches, err := c.Project.Branches(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if _, defaultTip := branches.DefaultAmong(branches.Origin); defaultTip != "" && head != "" {
+	if defaultTip := branches.Default().Tip; defaultTip != "" && head != "" {
 		fork, err := repo.ForkPoint(ctx, head, defaultTip)
 		if err != nil {
 			return nil, err

@@ -57,7 +57,7 @@ func (h history) fetchBlobs(ctx context.Context, entries []gitops.Entry) error {
 	return h.fetch(ctx, slices.Collect(maps.Keys(missing)))
 }
 
-// fetch asks origin for all the objects in one request.
+// fetch asks the remote that the repository was cloned from for all the objects in one request.
 func (h history) fetch(ctx context.Context, ids []gitops.OID) error {
 	if len(ids) == 0 {
 		return nil
@@ -66,9 +66,15 @@ func (h history) fetch(ctx context.Context, ids []gitops.OID) error {
 	if origin == nil {
 		return cmp.Or(err, errors.New("this partial clone lacks files, and has no origin to fetch them from"))
 	}
-	if err := origin.FetchObjects(ctx, ids); err != nil {
+	remote := origin
+	if upstream, err := h.project.Upstream(ctx); err == nil {
+		if promisor, _ := upstream.IsPromisor(ctx); promisor { // FetchObjects reports a failure to read the settings
+			remote = upstream
+		}
+	}
+	if err := remote.FetchObjects(ctx, ids); err != nil {
 		return refusal.New(refusal.Unfetchable, "this partial clone lacks files that could not be fetched:").Because(err).
-			Then("check the network, origin's URL and your login with `git fetch origin`, then run the command again")
+			Then("check the network, %s's URL and your login with `git fetch %[1]s`, then run the command again", remote.Name())
 	}
 	return nil
 }
