@@ -91,6 +91,17 @@ func (o *Remote) Ask(ctx context.Context, branches ...string) (Advertisement, er
 	return answer, nil
 }
 
+// AskRef asks the remote for the commit of a ref, by its full name. It returns "" if there is no such ref.
+func (o *Remote) AskRef(ctx context.Context, ref string) (OID, error) {
+	out, err := o.run(ctx, askTimeout, "ls-remote", o.name, ref)
+	for _, line := range splitOutput(out, "\n") {
+		if id, name, _ := strings.Cut(line, "\t"); name == ref { // the pattern also matches a longer name that ends in it
+			return OID(id), err
+		}
+	}
+	return "", err
+}
+
 // ErrWorktreeHalfAdded means that a fetch failed on the files of a worktree that was just being added or removed.
 var ErrWorktreeHalfAdded = errors.New("git could not read one of the repository's worktrees")
 

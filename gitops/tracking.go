@@ -21,10 +21,20 @@ func (r *Repo) Track(ctx context.Context, branch string) error {
 			return err
 		}
 	}
-	if err := r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".remote", "origin"); err != nil {
+	return r.TrackRef(ctx, branch, OriginName, LocalRef(branch))
+}
+
+// TrackRef sets a branch's upstream to a remote's ref, by its full name. `git pull` then follows that ref.
+func (r *Repo) TrackRef(ctx context.Context, branch, remote, ref string) error {
+	if err := r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".remote", remote); err != nil {
 		return err
 	}
-	return r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".merge", LocalRef(branch))
+	return r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".merge", ref)
+}
+
+// TrackedRef returns the full name that a branch's upstream has on its remote, or "".
+func (r *Repo) TrackedRef(ctx context.Context, branch string) (string, error) {
+	return r.Config(ctx, "branch."+branch+".merge")
 }
 
 // Untrack undoes Track.

@@ -78,6 +78,9 @@ func WorktreeID(dir string) string { return Digest(dir)[:12] }
 // Mode returns the workspace's mode, which the record stores as its target.
 func (r Record) Mode() Mode { return r.Target }
 
+// Untrusted reports whether the workspace's files must not run on the host unasked: a container can write them, or they are a PR's.
+func (r Record) Untrusted() bool { return r.Mode().HasContainer() || r.PR != 0 }
+
 // Holds reports whether the session is bound to this workspace.
 func (r Record) Holds(sessionID string) bool {
 	return slices.ContainsFunc(r.Sessions, func(s Session) bool { return s.ID == sessionID })

@@ -63,6 +63,7 @@ func (c syncCmd) syncAll(a *app, options rebase.Options) error {
 	if err != nil {
 		return err
 	}
+	workspaces = rebase.WithoutReviews(a.ctx, workspaces)
 	reports := []syncReport{}
 	var printErr error
 	err = rebase.SyncAll(a.ctx, p, workspaces, options, func(result rebase.Result, failure error) {

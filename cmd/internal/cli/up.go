@@ -13,29 +13,39 @@ import (
 
 type upCmd struct {
 	branchArg
-	Branch    *string `placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
-	Profile   string  `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
-	Base      string  `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at origin's default branch."`
-	NoFetch   bool    `help:"Use what was last fetched, and don't contact origin."`
-	Path      string  `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
-	PrintPath bool    `help:"Print only the worktree's path."`
-	Yes       bool    `help:"Approve a profile that asks for new access to the host. For the operator only."`
+	Branch    *string          `placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
+	PR        workspace.PRName `name:"pr" placeholder:"N" help:"Check out this PR, given by its number or URL. The branch is then optional."`
+	Profile   string           `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
+	Base      string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
+	NoFetch   bool             `help:"Use what was last fetched, and don't contact a remote."`
+	Path      string           `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
+	PrintPath bool             `help:"Print only the worktree's path."`
+	Yes       bool             `help:"Approve a profile that asks for new access to the host. For the operator only."`
 	sessionFlag
 	Harness string `placeholder:"NAME" help:"The harness that the session runs in."`
 	repoFlag
+	formatFlags
 }
 
 func (upCmd) Help() string {
 	return examples("It creates the branch if neither this repository nor origin has it. Running it again is safe, and recreates "+
-		"whatever is missing.",
-		"fr isolation up --branch feat/login",
-		`cd "$(fr isolation up --branch fix/crash --base HEAD --print-path)"`,
-		"FR_ISOLATION_TARGET=worktree fr isolation up --branch docs")
+		"whatever is missing. With --pr, it also moves a workspace that has no work of its own to the PR's newest commit.",
+		"fr up feat/login", "fr up --pr 42",
+		`cd "$(fr up fix/crash --base HEAD --print-path)"`,
+		"FR_ISOLATION_TARGET=worktree fr up docs")
 }
 
 func (c upCmd) Run(a *app) error {
-	if c.Branch == nil {
+	request := branch.Request{Base: c.Base, NoFetch: c.NoFetch}
+	switch {
+	case c.PrintPath && c.wantsJSON():
+		return refusal.New(refusal.Usage, "--print-path can't be used with JSON output").Then("use --jq .worktree")
+	case c.Branch == nil && c.PR.Number == 0:
 		return refusal.New(refusal.Usage, "up needs a branch").Then("name one, as in `fr up feat/login`")
+	case c.Branch != nil && *c.Branch == "":
+		return branch.CheckName(a.ctx, "")
+	case c.Branch != nil:
+		request.Branch = *c.Branch
 	}
 	caller, err := c.session()
 	if err != nil {
@@ -48,14 +58,19 @@ func (c upCmd) Run(a *app) error {
 		return err
 	}
 	w, err := workspace.Up(a.ctx, p, workspace.Request{
-		Request: branch.Request{Branch: *c.Branch, Base: c.Base, NoFetch: c.NoFetch},
-		Profile: c.Profile, Path: c.Path, Session: caller, Yes: c.Yes,
+		Request: request, PR: c.PR, Profile: c.Profile, Path: c.Path, Session: caller, Yes: c.Yes,
 	})
 	if err != nil {
 		return err
 	}
 	defer gc.StartAfter(a.ctx, w)
-	if c.PrintPath {
+	if c.wantsJSON() {
+		result, err := w.UpResult(a.ctx)
+		if err != nil {
+			return err
+		}
+		return render(a, c.formatFlags, result, nil)
+	} else if c.PrintPath {
 		_, err := fmt.Fprintln(a.Out, w.Record.Worktree)
 		return err
 	}
@@ -67,7 +82,7 @@ type markExternalCmd struct{ repoFlag }
 func (markExternalCmd) Help() string {
 	return examples("Run it when you set up a CI job or a pod. `up` then switches branches in place, and `exec` runs commands "+
 		"directly.",
-		"fr isolation mark-external && fr isolation up --branch ci/fix")
+		"fr isolation mark-external && fr up ci/fix")
 }
 
 func (markExternalCmd) Run(a *app, p *repo.Project) error {

@@ -12,9 +12,6 @@ import (
 	"fr/gitops"
 )
 
-// usualUpstream is the name that the clone of a fork usually has for the repository that was forked.
-const usualUpstream = "upstream"
-
 // upstreamChoice says on which remote work lands.
 type upstreamChoice struct {
 	// remote is nil if there is no origin.
@@ -62,9 +59,12 @@ func (p *Project) Sources(ctx context.Context) (branch.Sources, error) {
 		return branch.Sources{}, err
 	}
 	// Branches has looked both up.
-	origin, _ := p.Origin(ctx)
+	remotes, _ := p.Remotes(ctx)
 	upstream, _ := p.Upstream(ctx)
-	return branch.Sources{Repo: p.Git, Known: known, Origin: origin, Upstream: upstream}, nil
+	return branch.Sources{
+		Repo: p.Git, Known: known, Origin: remotes.Named[gitops.OriginName], Upstream: upstream,
+		Remotes: slices.Collect(maps.Keys(remotes.Named)),
+	}, nil
 }
 
 // UnusedUpstream returns the name of a remote that looks like the upstream of a fork, although work lands on origin. It returns "" if
@@ -73,10 +73,10 @@ func (p *Project) UnusedUpstream(ctx context.Context) string {
 	choice, err := p.upstreamChoice(ctx)
 	remotes, _ := p.Remotes(ctx)
 	if err != nil || choice.remote == nil || !choice.remote.IsOrigin() || choice.named == gitops.OriginName ||
-		remotes.Named[usualUpstream] == nil {
+		remotes.Named[branch.UsualUpstream] == nil {
 		return ""
 	}
-	return usualUpstream
+	return branch.UsualUpstream
 }
 
 func (p *Project) upstreamChoice(ctx context.Context) (upstreamChoice, error) {

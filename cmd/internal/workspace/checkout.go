@@ -114,7 +114,7 @@ func (w *Workspace) finishCheckout(ctx context.Context) error {
 	if err := superpowers.Restore(ctx, p.Git, checkout, w.Record, p.Log); err != nil {
 		return fmt.Errorf("restore the preserved files: %w", err)
 	}
-	if err := w.addIncluded(ctx, checkout); err != nil {
+	if err := w.addIncludedIfTrusted(ctx, checkout); err != nil {
 		return fmt.Errorf("copy the files that .worktreeinclude names: %w", err)
 	}
 	return w.updateRecord(ctx, func(r *state.Record) { r.Pending = false })

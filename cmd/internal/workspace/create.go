@@ -1,13 +1,17 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -42,6 +46,11 @@ func (w *Workspace) createWorktree(
 	if err := w.noteParent(ctx, request, plan, &draft); err != nil {
 		return err
 	}
+	if request.fetched != nil || plan.Kind == branch.Reused {
+		if err := w.notePR(ctx, request, &draft); err != nil {
+			return err
+		}
+	}
 	if draft.Profile, err = chooseProfile(plan); err != nil {
 		return err
 	}
@@ -67,12 +76,32 @@ func (w *Workspace) planBranch(ctx context.Context, request Request) (branch.Pla
 	if err != nil {
 		return branch.Plan{}, err
 	}
+	if request.fetched == nil && w.Record.PR != 0 && sources.Known.Local[request.Branch] == "" { // `up --pr` was interrupted
+		request.PR.Number = w.Record.PR
+		if err := request.fetchPR(ctx, p); err != nil {
+			return branch.Plan{}, err
+		} else if request.fetched == nil {
+			return branch.Plan{}, refusal.New(refusal.Usage, "PR %d has to be fetched", w.Record.PR).Then("leave out --no-fetch")
+		}
+	}
+	if request.fetched != nil {
+		return sources.PlanFor(ctx, *request.fetched, request.Branch)
+	}
 	plan, err := sources.Resolve(ctx, request.Request, p.Log)
-	if unused := p.UnusedUpstream(ctx); unused != "" && plan.Kind == branch.Fresh {
+	if unused := p.UnusedUpstream(ctx); unused != "" && err == nil {
 		p.Log.Noticef("the remote %s is not used: branches start from origin, and PRs go there", unused)
-		p.Log.Detailf("to work from a fork: git fetch %s && git branch -u %[1]s/%s %[2]s", unused, cmp.Or(sources.Known.Default().Name, "main"))
+		p.Log.Detailf("to use it, %s", useUpstream(ctx, p, unused))
 	}
 	return plan, err
+}
+
+// useUpstream says how to make a remote the upstream.
+func useUpstream(ctx context.Context, p *repo.Project, remote string) string {
+	known, _ := p.Branches(ctx) // without them, the advice is the one that needs no branch
+	if name, _ := known.DefaultAmong(known.Local); name != "" {
+		return fmt.Sprintf("run `git fetch %s && %s`", remote, runner.Join("git", "branch", "-u", remote+"/"+name, name))
+	}
+	return fmt.Sprintf("add `upstream: %s` to %s", remote, config.SettingsPath(p.Home))
 }
 
 func (w *Workspace) reportBase(plan branch.Plan) {

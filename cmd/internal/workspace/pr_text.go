@@ -80,10 +80,10 @@ func (w Workspace) readPRBody(ctx context.Context, path string, stdin io.Reader)
 		absolute = filepath.Join(safefs.RealPath(here), path)
 	}
 	name, inside := safefs.Within(w.Record.Worktree, absolute)
-	if path == "-" || !inside || !w.Record.Mode().HasContainer() {
+	if path == "-" || !inside || !w.Record.Untrusted() {
 		return textfile.ReadArgument(ctx, path, stdin, maxPRBody)
 	}
-	// The container may have made it a link to one of the host's files, which the PR would then publish.
+	// The container or a PR may have made it a link to one of the host's files, which would then be published.
 	data, err := safefs.ReadFileIn(w.Record.Worktree, name, maxPRBody)
 	if err != nil {
 		return "", err

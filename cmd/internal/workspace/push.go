@@ -66,7 +66,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 		return refusal.New(refusal.BadBranch, "%v", err).
 			Then("push the work under another name, from `%s`", runner.Join("fr", "up", "NEW", "--base", branch))
 	}
-	if err := cmp.Or(w.CheckNoOperation(ctx, "push"), w.checkNotForeignPR(remote.Fetched)); err != nil {
+	if err := cmp.Or(w.CheckNoOperation(ctx, "push"), w.checkNotPRCopy(ctx)); err != nil {
 		return err
 	}
 	push, err := w.planPush(ctx)
@@ -108,22 +108,11 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 	})
 }
 
-// checkNotForeignPR refuses to push a PR that was checked out from somewhere other than a branch of origin.
-func (w Workspace) checkNotForeignPR(known gitops.Branches) error {
-	if w.Record.PR == 0 || known.Origin[w.Record.Branch] != "" {
-		return nil
-	}
-	return refusal.New(refusal.PushRejected, "PR %d does not come from a branch of origin, so a push would make a new branch there, "+
-		"and not update the PR", w.Record.PR).
-		Then("push to the author's fork with `git push URL HEAD:BRANCH`, or go on in a branch of your own with `%s`",
-			runner.Join("fr", "up", "NEW", "--base", w.Record.Branch+"~0"))
-}
-
 // planPush decides where the push runs and whether it runs git's hooks. A push runs on the host, so it must not use a
-// worktree or a hook that a container can write.
+// worktree or a hook that a container can write, or that came with a PR.
 func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 	push := gitops.Push{Branch: w.Record.Branch, Hooks: true}
-	if !w.Record.Mode().HasContainer() {
+	if !w.Record.Untrusted() {
 		push.From = gitops.Checkout{Dir: w.Record.Worktree}
 		return push, nil
 	}
@@ -139,6 +128,10 @@ func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 	configHooks := gitops.ConfigHooks(settings)
 	writable := slices.IndexFunc(configHooks, func(hook gitops.ConfigHook) bool { return w.namesWorktree(hook.Command) })
 	var reason string
+	writer := "the container"
+	if !w.hasContainer() {
+		writer = "the PR's author"
+	}
 	switch {
 	case hooks == "":
 		hooks = filepath.Join(w.Project.Git.CommonDir, "hooks")
@@ -146,10 +139,10 @@ func (w Workspace) planPush(ctx context.Context) (gitops.Push, error) {
 		hooks = filepath.Join(w.Record.Worktree, hooks)
 		fallthrough
 	case w.isInWorktree(hooks):
-		reason = "the container can write the hooks folder"
+		reason = writer + " can write the hooks folder"
 	}
 	if writable >= 0 {
-		reason = "the container can write what hook." + configHooks[writable].Name + ".command names"
+		reason = writer + " can write what hook." + configHooks[writable].Name + ".command names"
 	}
 	if reason == "" {
 		return push, nil

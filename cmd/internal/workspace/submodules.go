@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,10 +36,10 @@ func (w *Workspace) addSubmodules(ctx context.Context, checkout gitops.Checkout)
 		return err
 	}
 	top := superproject{checkout: checkout, url: root, baseDir: root, baseGitDir: w.Project.Git.CommonDir}
-	if origin, err := w.Project.Origin(ctx); err != nil {
+	if upstream, err := w.Project.Upstream(ctx); err != nil {
 		return err
-	} else if origin != nil {
-		top.url = w.Project.Git.AbsoluteURL(origin.URL)
+	} else if upstream != nil { // a fork's submodules are rarely forked with it
+		top.url = w.Project.Git.AbsoluteURL(upstream.URL)
 	}
 	w.addSubmodulesOf(ctx, top)
 	return context.Cause(ctx)
@@ -79,7 +80,15 @@ func (w *Workspace) addSubmodule(ctx context.Context, super superproject, module
 	}
 	// A URL in the base checkout's git config overrides the one in .gitmodules.
 	baseSettings, _ := gitops.SettingsIn(ctx, filepath.Join(super.baseGitDir, "config"))
-	inner.url = resolveURL(super.url, cmp.Or(gitops.Value(baseSettings, "submodule."+module.Name+".url"), module.URL))
+	baseURL := gitops.Value(baseSettings, "submodule."+module.Name+".url")
+	inner.url = resolveURL(super.url, cmp.Or(baseURL, module.URL))
+	if baseURL == "" { // a PR must not choose what is fetched with the operator's credentials
+		if number, err := w.Project.CopiedPR(ctx, w.Record); err != nil {
+			return err
+		} else if number != 0 {
+			return fmt.Errorf("its URL comes from PR %d, and the base checkout has not initialised a submodule of that name", number)
+		}
+	}
 
 	partial := filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".fr-partial")
 	defer func() { _ = safefs.RemoveTree(partial) }()

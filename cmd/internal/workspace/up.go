@@ -22,6 +22,10 @@ type Request struct {
 	// Yes approves, without asking, a profile that gives the container more access to the host than was approved
 	// before.
 	Yes bool
+	// PR is the PR to check out. Branch may then be "".
+	PR PRName
+	// fetched is that PR, once it has been fetched.
+	fetched *branch.PR
 }
 
 // Up ensures that a branch has a workspace that is ready for commands. It creates only what is missing, so running it
@@ -29,6 +33,11 @@ type Request struct {
 func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error) {
 	if err := request.normalize(ctx); err != nil {
 		return Workspace{}, err
+	}
+	if request.PR.Number != 0 {
+		if err := request.fetchPR(ctx, p); err != nil {
+			return Workspace{}, err
+		}
 	}
 	lock, err := Lock(ctx, p, request.Branch)
 	if err != nil {
@@ -41,6 +50,9 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 		err = w.create(ctx, request)
 	} else if err == nil {
 		err = w.reopen(ctx, request)
+	}
+	if err == nil && request.fetched != nil {
+		err = w.followPR(ctx, *request.fetched)
 	}
 	if err != nil {
 		return Workspace{}, err
@@ -66,6 +78,9 @@ func (r *Request) normalize(ctx context.Context) (err error) {
 		if r.Path, err = realAbsPath(r.Path); err != nil {
 			return err
 		}
+	}
+	if r.Branch == "" && r.PR.Number != 0 {
+		return nil
 	}
 	return branch.CheckName(ctx, r.Branch)
 }

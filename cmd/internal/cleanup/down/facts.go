@@ -81,6 +81,7 @@ func (r *removal) gather(ctx context.Context) {
 		r.pr, r.prErr = r.lookup.PR(ctx, r.Record)
 		fetching.Wait()
 		r.checkLanded(ctx)
+		r.checkOnlyPR(ctx)
 	}
 	r.inspectWorktree(ctx)
 }
@@ -120,6 +121,26 @@ func (r *removal) checkLanded(ctx context.Context) {
 	default:
 		r.landed = landedNo
 	}
+}
+
+// checkOnlyPR finds out whether the workspace was made to check out a PR, and has no commits besides those of that PR.
+func (r *removal) checkOnlyPR(ctx context.Context) {
+	if r.Record.PR == 0 {
+		return
+	}
+	tip, err := r.Project.Git.BranchTip(ctx, r.branch)
+	// After a `git pull`, the branch is at a later head than the recorded one.
+	pulled := r.pr != nil && string(tip) == r.pr.Head && !r.madeCommits(ctx)
+	r.onlyPR = err == nil && tip != "" && (string(tip) == r.Record.BaseSHA || pulled)
+	if r.onlyPR && !r.options.Unattended {
+		r.prErr = nil
+	}
+}
+
+// madeCommits reports whether commits were made on the branch, or that is unknown.
+func (r *removal) madeCommits(ctx context.Context) bool {
+	own, err := landed.HasOwnWork(ctx, r.Project, r.branch, gitops.OID(r.Record.BaseSHA), landed.Question{Tip: gitops.OID(r.pr.Head)})
+	return own || err != nil
 }
 
 // inspectWorktree finds what would be lost with the worktree, and which branch it has checked out.

@@ -78,6 +78,8 @@ type facts struct {
 
 	pr    *forge.PR
 	prErr error
+	// onlyPR means that the workspace was made to check out a PR, and has no commits of its own.
+	onlyPR bool
 
 	landed landedState
 	// defaultBranch is like origin/main.
@@ -115,7 +117,7 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	if f.noCheckout {
 		return reasons
 	}
-	if f.pr != nil && f.pr.State == forge.Open {
+	if f.pr != nil && f.pr.State == forge.Open && (!f.onlyPR || unattended) {
 		add(OpenPR, "its PR is open: %s", f.pr.URL)
 	}
 	if refused, ok := errors.AsType[*refusal.Error](f.lossErr); ok && refused.Code == refusal.NotCarried {
@@ -127,12 +129,12 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	if f.checkedOut != "" && f.checkedOut != f.branch {
 		add(OtherBranch, "it has a different branch checked out: %s", f.checkedOut)
 	}
-	switch f.landed {
-	case landedNo:
+	switch {
+	case f.onlyPR && !unattended: // the forge keeps those commits
+	case f.landed == landedNo:
 		add(NotLanded, "its content has not landed on %s: %s", f.defaultBranch, ui.ShortList(f.missing))
-	case landedUnknown:
+	case f.landed == landedUnknown:
 		add(Unverifiable, "whether its content has landed can't be checked: %s", ui.OneLine(f.landedErr))
-	case landedYes, landedNoOrigin:
 	}
 	if unreadable := f.loss.Omitted(rescue.Unreadable); len(unreadable) > 0 && (unattended || !f.mayBecomeReadable) {
 		add(Unrescuable, "a rescue would leave out %s", ui.ShortList(omissions(unreadable)))

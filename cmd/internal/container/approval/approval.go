@@ -20,7 +20,7 @@ type Approval struct {
 	Profile string
 	// Yes means that the operator approves any difference from the approved versions.
 	Yes bool
-	// Offline forbids asking origin for its default branch.
+	// Offline forbids asking the upstream for its default branch.
 	Offline bool
 	// Retry is the command to run again with --yes.
 	Retry string
@@ -33,17 +33,22 @@ type subject string
 const (
 	profileSettings subject = "branch's version"
 	imageSettings   subject = "image"
+	prFiles         subject = "PR's version"
 	sharedMounts    subject = "layout"
 )
 
 // CheckProfile refuses a profile's reach unless the operator has approved it, or it equals that of the profile in the
-// base checkout or on origin's default branch.
+// base checkout or on the upstream's default branch.
 func (a Approval) CheckProfile(ctx context.Context, reach Reach) error {
-	return a.check(ctx, profileSettings, reach, func(approved Reach) bool { return slices.Equal(approved.Lines, reach.Lines) })
+	err := a.check(ctx, profileSettings, reach, func(approved Reach) bool { return slices.Equal(approved.Lines, reach.Lines) })
+	if err != nil {
+		return err
+	}
+	return a.checkCopiedPR(ctx, reach)
 }
 
 // CheckImage refuses the reach of an image's metadata unless the operator has approved it, or the profile in the base
-// checkout or on origin's default branch has the same image and features.
+// checkout or on the upstream's default branch has the same image and features.
 func (a Approval) CheckImage(ctx context.Context, ofProfile, ofImage Reach) error {
 	return a.check(ctx, imageSettings, ofImage, func(approved Reach) bool {
 		return slices.Equal(approved.imageInputs, ofProfile.imageInputs)
@@ -51,7 +56,7 @@ func (a Approval) CheckImage(ctx context.Context, ofProfile, ofImage Reach) erro
 }
 
 // CheckShared is for what a profile's mounts come to share, which depends on more than their own text. It refuses that unless the operator
-// has approved it, or the profile in the base checkout or on origin's default branch has the same layout.
+// has approved it, or the profile in the base checkout or on the upstream's default branch has the same layout.
 func (a Approval) CheckShared(ctx context.Context, ofProfile Reach, shared []string) error {
 	return a.check(ctx, sharedMounts, Reach{Lines: slices.Compact(slices.Sorted(slices.Values(shared)))}, func(approved Reach) bool {
 		return slices.Equal(approved.layout, ofProfile.layout)
@@ -70,15 +75,15 @@ func (a Approval) approvalFile(subject subject, reach Reach) string {
 		digestOf(append([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines...)))
 }
 
-// check accepts a reach that has an approval file, or for which covers accepts the base checkout's or origin's version
-// of the profile. Otherwise it needs Yes, and lists the differences from the first of those versions that exists.
+// check accepts a reach that has an approval file, or for which covers accepts the base checkout's or the upstream's
+// version of the profile. Otherwise it needs Yes, and lists the differences from the first of those versions that exists.
 func (a Approval) check(ctx context.Context, subject subject, reach Reach, covers func(approved Reach) bool) error {
 	file := a.approvalFile(subject, reach)
 	if known, _ := safefs.Exists(file); known || (subject != profileSettings && len(reach.Lines) == 0) {
 		return nil
 	}
 	var nearest *Reach
-	for _, version := range []func(context.Context) profile.Source{a.baseVersion, a.sparseBaseVersion, a.originVersion} {
+	for _, version := range []func(context.Context) profile.Source{a.baseVersion, a.sparseBaseVersion, a.upstreamVersion} {
 		source := version(ctx)
 		found, err := profile.Resolve(ctx, source, profile.Source{}, a.Profile)
 		if err != nil { // a version that is missing or broken approves nothing
@@ -163,10 +168,10 @@ func (a Approval) sparseBaseVersion(ctx context.Context) profile.Source {
 	return profile.Source{}
 }
 
-// originVersion returns the files of origin's default branch, or an empty source if they are unavailable. It asks
-// origin for the commit, because a container could have moved a local ref.
-func (a Approval) originVersion(ctx context.Context) profile.Source {
-	remote, err := a.Project.Remote(ctx)
+// upstreamVersion returns the files of the upstream's default branch, or an empty source if they are unavailable. It asks
+// the remote for the commit, because a container could have moved a local ref.
+func (a Approval) upstreamVersion(ctx context.Context) profile.Source {
+	remote, err := a.Project.UpstreamRemote(ctx)
 	if a.Offline || err != nil || remote == nil {
 		return profile.Source{}
 	}

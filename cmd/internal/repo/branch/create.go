@@ -15,6 +15,8 @@ func Create(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) er
 		return nil
 	case Tracked:
 		err = repo.Track(ctx, branch)
+	case Copied:
+		err = repo.TrackRef(ctx, branch, plan.remote, plan.ref)
 	case Fresh:
 		err = dropLeftoverUpstream(ctx, repo, branch)
 	}
@@ -25,7 +27,7 @@ func Create(ctx context.Context, repo *gitops.Repo, branch string, plan Plan) er
 }
 
 func dropLeftoverUpstream(ctx context.Context, repo *gitops.Repo, branch string) error {
-	if upstream, err := repo.Config(ctx, "branch."+branch+".merge"); err != nil || upstream == "" {
+	if upstream, err := repo.TrackedRef(ctx, branch); err != nil || upstream == "" {
 		return err
 	}
 	return repo.Untrack(ctx, branch)

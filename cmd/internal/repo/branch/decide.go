@@ -18,6 +18,7 @@ const (
 	Reused  Kind = "reused"  // the local branch already exists
 	Tracked Kind = "tracked" // it is created to track origin's branch of the same name
 	Fresh   Kind = "fresh"   // it is created for new work
+	Copied  Kind = "copied"  // it is created as a copy of a PR whose branch is not on origin
 )
 
 // Plan says where a workspace's branch starts.
@@ -27,6 +28,8 @@ type Plan struct {
 	// From names the commit in messages, such as "origin/main".
 	From     string
 	Warnings []string
+	// remote and ref are what a Copied branch tracks.
+	remote, ref string
 }
 
 // contact is the outcome of asking a remote.
@@ -67,6 +70,9 @@ type facts struct {
 
 	// sameName is origin's branch of the same name, and defaultBranch is the upstream's default branch.
 	sameName, defaultBranch remoteBranch
+	// blockedBy is a branch on origin beside which this one can't exist, or "". pruned are those of that kind that origin has deleted.
+	blockedBy string
+	pruned    []gitops.RemoteBranch
 }
 
 func decide(f facts) (Plan, error) {

@@ -10,6 +10,7 @@ import (
 
 	"fr/cmd/internal/ui"
 	"fr/gitops"
+	"fr/state"
 )
 
 // Request is what the user asked for.
@@ -26,6 +27,8 @@ type Sources struct {
 	Known gitops.Branches
 	// Origin and Upstream are the same unless origin is a fork, and nil if there is no origin.
 	Origin, Upstream *gitops.Remote
+	// Remotes has the names of all remotes.
+	Remotes []string
 }
 
 func (s Sources) remote(remote *gitops.Remote) Remote {
@@ -35,12 +38,21 @@ func (s Sources) remote(remote *gitops.Remote) Remote {
 // Resolve decides where the branch starts, and prints any warnings. It refuses a name that conflicts with
 // another branch, and contacts the remotes unless the request forbids that. It does not create the branch.
 func (s Sources) Resolve(ctx context.Context, request Request, log *ui.Reporter) (Plan, error) {
+	if err := s.checkNotRemoteName(ctx, request.Branch); err != nil {
+		return Plan{}, err
+	}
 	if err := CheckFree(request.Branch, s.Known, s.Repo.Store().Spelling()); err != nil {
 		return Plan{}, err
 	}
 	f, err := s.gather(ctx, request)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil { // an interrupt must not be reported as an unreachable origin
 		return Plan{}, err
+	}
+	for _, stale := range f.pruned {
+		log.Noticef("pruned %s (was %s): origin has deleted it, and it was in the way of %s", stale, stale.Tip.Short(), f.branch)
+	}
+	if f.blockedBy != "" {
+		log.Warnf("origin has a branch %s, so it will not accept one named %s", f.blockedBy, f.branch)
 	}
 	plan, err := decide(f)
 	if err != nil {
@@ -99,6 +111,9 @@ func (s Sources) gatherFromRemotes(ctx context.Context, f *facts, noFetch bool) 
 		if err := CheckAgainstOrigin(f.branch, slices.Values(origin.Names), s.Repo.Store().Spelling()); err != nil {
 			return err
 		}
+		if err := origin.makeRoom(ctx, f); err != nil {
+			return err
+		}
 	}
 	f.sameName = origin.describe(ctx, f.branch, f.base == "")
 	f.defaultBranch = upstream.describe(ctx, upstream.Default, f.base == "" && f.local == "" && !f.sameName.exists)
@@ -122,6 +137,22 @@ func (r Remote) consult(ctx context.Context, offline bool, branches ...string) r
 		return reply{Answer: r.LastFetched(), from: r, contact: unreachable, err: err}
 	}
 	return reply{Answer: answer, from: r, contact: answered}
+}
+
+// makeRoom prepares for a new branch whose name is a folder of one of origin's branches, or the other way round. If origin has deleted
+// that branch, it prunes what was fetched of it.
+func (r reply) makeRoom(ctx context.Context, f *facts) error {
+	if r.contact != answered {
+		return nil
+	}
+	if i := slices.IndexFunc(r.Names, func(name string) bool { return nests(name, f.branch) }); i >= 0 {
+		f.blockedBy = r.Names[i]
+	}
+	f.pruned = r.from.staleInTheWay(r.Answer, f.branch)
+	if len(f.pruned) == 0 {
+		return nil
+	}
+	return state.StoreIn(r.from.Repo.CommonDir).WithGitLock(ctx, func() error { return r.from.pruneInTheWay(ctx, r.Answer, f.branch) })
 }
 
 // describe returns what is known of one of the remote's branches, which it fetches if that is needed and the remote answered.

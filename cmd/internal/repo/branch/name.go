@@ -10,7 +10,11 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/gitops"
+	"fr/runner"
 )
+
+// UsualUpstream is the name that the clone of a fork usually has for the repository that was forked.
+const UsualUpstream = "upstream"
 
 // maxComponent is the longest file name that leaves git room for ".lock".
 const maxComponent = 250
@@ -63,7 +67,7 @@ func nameProblem(branch string) string {
 // ignores case it can't have both feat/x and Feat/y. A branch that exists locally is not compared with origin's.
 func CheckFree(branch string, known gitops.Branches, disk gitops.Spelling) error {
 	for other := range known.Local {
-		if strings.HasPrefix(other, branch+"/") || strings.HasPrefix(branch, other+"/") {
+		if nests(branch, other) {
 			return refusal.New(refusal.BadBranch, "git can't have a branch %s while %s exists", branch, other).Then("choose another name")
 		}
 	}
@@ -74,6 +78,36 @@ func CheckFree(branch string, known gitops.Branches, disk gitops.Spelling) error
 		return nil
 	}
 	return CheckAgainstOrigin(branch, maps.Keys(known.Origin), disk)
+}
+
+// nests reports whether one name is a folder of the other.
+func nests(a, b string) bool { return strings.HasPrefix(a, b+"/") || strings.HasPrefix(b, a+"/") }
+
+// checkNotRemoteName refuses to create a branch such as origin/x, which would hide the remote-tracking branch from git's commands.
+func (s Sources) checkNotRemoteName(ctx context.Context, name string) error {
+	remote, rest, nested := strings.Cut(strings.TrimPrefix(name, "remotes/"), "/")
+	if !nested || s.Known.Local[name] != "" || !slices.Contains(s.Remotes, remote) {
+		return nil
+	}
+	if remote != gitops.OriginName && s.Known.Origin[name] != "" {
+		return nil
+	}
+	// A remote that is named after a person may share that name with a folder of ordinary branches.
+	if remote != gitops.OriginName && remote != UsualUpstream && remote != s.Known.Upstream.Remote {
+		if hidden, err := s.Repo.Resolve(ctx, gitops.RemoteBranch{Remote: remote, Name: rest}.Ref()); err != nil || hidden == "" {
+			return err
+		}
+	}
+	refused := refusal.New(refusal.BadBranch,
+		"%s names a branch of the remote %s, and a local branch of that name would hide it", name, remote)
+	startThere := runner.Join("fr", "up", "NEW", "--base", name)
+	switch {
+	case s.Known.Local[rest] != "" && (remote != gitops.OriginName || rest == s.Known.Default().Name):
+		return refused.Then("to start a new branch there, run `%s`", startThere)
+	case remote == gitops.OriginName:
+		return refused.Then("run `%s`", runner.Join("fr", "up", rest))
+	}
+	return refused.Then("run `%s`", runner.Join("fr", "up", rest, "--base", name))
 }
 
 // CheckAgainstOrigin refuses a name whose remote-tracking branch the disk would confuse with that of one of origin's branches.

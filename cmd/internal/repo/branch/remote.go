@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"fr/gitops"
@@ -53,7 +54,7 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip g
 		return tip, nil
 	}
 	if stale {
-		if tip, err = r.download(ctx, branch, tip); err != nil {
+		if tip, err = r.download(ctx, gitops.LocalRef(branch), tip); err != nil {
 			return "", err
 		}
 	}
@@ -61,6 +62,9 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip g
 		return tip, nil //nolint:nilerr // the commit is usable without a ref, and writing the ref would overwrite another
 	}
 	err = state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() error {
+		if err := r.pruneInTheWay(ctx, answer, branch); err != nil {
+			return err
+		}
 		if err := r.remember(ctx, branch, tip); err != nil || !newDefault {
 			return err
 		}
@@ -72,6 +76,28 @@ func (r Remote) Update(ctx context.Context, answer Answer, branch string) (tip g
 	return tip, nil
 }
 
+// staleInTheWay returns the remote-tracking branches that the remote has deleted, and that keep git from having one for the given branch.
+func (r Remote) staleInTheWay(answer Answer, branch string) (stale []gitops.RemoteBranch) {
+	for name, tip := range r.copies().Tips {
+		if nests(name, branch) && !slices.Contains(answer.Names, name) {
+			stale = append(stale, gitops.RemoteBranch{Remote: r.Origin.Name(), Name: name, Tip: tip})
+		}
+	}
+	return stale
+}
+
+// pruneInTheWay deletes what staleInTheWay returns, as `git fetch --prune` would. The caller must hold the git lock.
+func (r Remote) pruneInTheWay(ctx context.Context, answer Answer, branch string) error {
+	deletions := map[string]gitops.OID{}
+	for _, stale := range r.staleInTheWay(answer, branch) {
+		deletions[stale.Ref()] = ""
+	}
+	if len(deletions) == 0 {
+		return nil
+	}
+	return r.Repo.SetRefs(ctx, deletions)
+}
+
 // CheckTrackable refuses a branch that has no remote-tracking branch yet, if the disk would confuse that with another.
 func (r Remote) CheckTrackable(branch string) error {
 	if r.copies().Tips[branch] != "" {
@@ -80,16 +106,16 @@ func (r Remote) CheckTrackable(branch string) error {
 	return CheckAgainstOrigin(branch, maps.Keys(r.copies().Tips), r.Repo.Store().Spelling())
 }
 
-// download fetches a branch's objects and returns its commit, which is tip unless the branch has just been rewritten.
-func (r Remote) download(ctx context.Context, branch string, tip gitops.OID) (gitops.OID, error) {
+// download fetches a ref's objects and returns its commit, which is tip unless the ref has just been rewritten.
+func (r Remote) download(ctx context.Context, ref string, tip gitops.OID) (gitops.OID, error) {
 	const attempts = 5
-	err := r.Origin.Download(ctx, branch)
+	err := r.Origin.DownloadRef(ctx, ref)
 	for attempt := 1; attempt < attempts && errors.Is(err, gitops.ErrWorktreeHalfAdded); attempt++ {
 		// Whoever is adding the worktree holds the git lock until it is whole.
 		if err := state.StoreIn(r.Repo.CommonDir).WithGitLock(ctx, func() error { return nil }); err != nil {
 			return "", err
 		}
-		err = r.Origin.Download(ctx, branch)
+		err = r.Origin.DownloadRef(ctx, ref)
 	}
 	if err != nil {
 		return "", err
@@ -97,11 +123,11 @@ func (r Remote) download(ctx context.Context, branch string, tip gitops.OID) (gi
 	if r.Repo.CheckHistory(ctx, tip) == nil {
 		return tip, nil
 	}
-	answer, err := r.Origin.Ask(ctx, branch)
+	newer, err := r.Origin.AskRef(ctx, ref)
 	if err != nil {
 		return "", err
 	}
-	tip = cmp.Or(answer.Tips[branch], tip)
+	tip = cmp.Or(newer, tip)
 	return tip, r.Repo.CheckHistory(ctx, tip)
 }
 

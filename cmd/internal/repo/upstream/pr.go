@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"fr/forge"
@@ -17,7 +18,9 @@ import (
 func (l *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error) {
 	all, err := l.prs()
 	prs := all[record.Branch]
-	if err != nil || len(prs) == 0 {
+	if err == nil && record.PR != 0 {
+		return l.checkedOutPR(ctx, record.PR, prs)
+	} else if err != nil || len(prs) == 0 {
 		return nil, err
 	}
 	if i := slices.IndexFunc(prs, func(pr forge.PR) bool { return pr.State == forge.Open }); i >= 0 {
@@ -42,6 +45,34 @@ func (l *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error)
 		}
 	}
 	return nil, nil
+}
+
+// checkedOutPR returns the PR that a workspace was made for, unless its branch has got another that is open. ofBranch are that branch's.
+func (l *Lookup) checkedOutPR(ctx context.Context, number int, ofBranch []forge.PR) (*forge.PR, error) {
+	own := slices.IndexFunc(ofBranch, func(pr forge.PR) bool { return pr.Number == number })
+	open := slices.IndexFunc(ofBranch, func(pr forge.PR) bool { return pr.State == forge.Open })
+	if own >= 0 && (open < 0 || ofBranch[own].State == forge.Open) {
+		return &ofBranch[own], nil
+	} else if open >= 0 {
+		return &ofBranch[open], nil
+	}
+	l.mu.Lock()
+	if l.numbered[number] == nil {
+		l.numbered[number] = sync.OnceValues(func() (*forge.PR, error) {
+			server, err := l.project.Forge(ctx)
+			if err != nil || server == nil {
+				return nil, err
+			}
+			details, err := forge.Get(ctx, server, number)
+			if err != nil {
+				return nil, err
+			}
+			return &details.PR, nil
+		})
+	}
+	get := l.numbered[number]
+	l.mu.Unlock()
+	return get()
 }
 
 // branchHistory describes the branch that has a name at present. Earlier branches may have had the same name.

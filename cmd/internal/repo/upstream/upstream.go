@@ -31,11 +31,15 @@ type Lookup struct {
 	prs           func() (map[string][]forge.PR, error)
 	branches      func() (gitops.Branches, error)
 	defaultBranch func() (DefaultBranch, error)
+
+	mu sync.Mutex
+	// numbered has the PRs that were asked for by their number.
+	numbered map[int]func() (*forge.PR, error)
 }
 
 // Of returns a Lookup for the given branches. It asks nothing yet.
 func Of(ctx context.Context, p *repo.Project, branches ...string) *Lookup {
-	l := &Lookup{project: p}
+	l := &Lookup{project: p, numbered: map[int]func() (*forge.PR, error){}}
 	l.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Branches(ctx) })
 	l.defaultBranch = sync.OnceValues(func() (DefaultBranch, error) { return l.fetchDefaultBranch(ctx) })
 	l.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {

@@ -106,7 +106,7 @@ func (s *syncer) sign(ctx context.Context, old, result gitops.OID) (gitops.OID, 
 		}
 		return git.ReadCommits(ctx, ids...)
 	}
-	if s.Record.Mode().HasContainer() {
+	if s.Record.Untrusted() {
 		own, err := read(old, s.base.Inherited...)
 		if err != nil || slices.ContainsFunc(own, func(c gitops.StoredCommit) bool { return !c.Signed }) {
 			return result, err

@@ -64,6 +64,17 @@ func Sync(ctx context.Context, w workspace.Workspace, options Options) (result R
 	return result, cmp.Or(fetchErr, err)
 }
 
+// WithoutReviews leaves out the workspaces that only hold a PR. Once rebased they would no longer follow it, and would look like work.
+func WithoutReviews(ctx context.Context, workspaces []workspace.Workspace) []workspace.Workspace {
+	return slices.DeleteFunc(slices.Clone(workspaces), func(w workspace.Workspace) bool {
+		if w.Record.PR == 0 || w.SyncGit(ctx) != nil || !w.IsUntouchedPR(ctx) { // the sync reports a failure
+			return false
+		}
+		w.Project.Log.Noticef("skipped %s, which only holds a PR; `fr up --pr %d` updates it", w.Record.Branch, w.Record.PR)
+		return true
+	})
+}
+
 // SyncAll fetches once, and syncs each workspace after its parents. It calls report for each, and carries on after a failure.
 func SyncAll(ctx context.Context, p *repo.Project, workspaces []workspace.Workspace, options Options, report func(Result, error)) error {
 	if len(workspaces) == 0 {

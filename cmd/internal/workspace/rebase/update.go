@@ -60,7 +60,7 @@ func (s *syncer) update(ctx context.Context, plan plan) error {
 // newScratch makes a scratch worktree, and deletes those that killed syncs of the workspace left.
 func (s *syncer) newScratch(ctx context.Context, at gitops.OID) (_ *gitops.Scratch, discard func(), err error) {
 	driverDir := s.checkout.Dir
-	if s.Record.Mode().HasContainer() {
+	if s.Record.Untrusted() {
 		if driverDir, err = s.Project.Root(ctx); err != nil {
 			return nil, nil, err
 		}
