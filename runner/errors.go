@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 )
 
 // ErrTimeout is the cause of a Failure whose command outlived its Timeout.
@@ -25,6 +26,8 @@ type Failure struct {
 	Signaled bool
 	// Output is what the command printed about the failure, if that was captured.
 	Output string
+
+	signal syscall.Signal
 }
 
 // Summary is the error without the command's output.
@@ -40,6 +43,12 @@ func (f *Failure) Error() string {
 }
 
 func (f *Failure) Unwrap() error { return f.Cause }
+
+// LostReader reports whether err is a command's death from writing to a pipe that its reader has closed, as `head` does.
+func LostReader(err error) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && failure.signal == syscall.SIGPIPE
+}
 
 // Exited reports whether err is a command's exit with that code. Tools answer
 // "no" with a particular code; any other error is not an answer.

@@ -75,8 +75,13 @@ func Stream(ctx context.Context, c Command, stdout, stderr io.Writer) error {
 	case errors.Is(status.Error, exec.ErrWaitDelay) && process.ProcessState.Success():
 		return nil
 	case status.Error != nil:
-		signaled := process != nil && process.ProcessState != nil && !process.ProcessState.Exited()
-		return &Failure{Command: c, ExitCode: -1, Cause: status.Error, Signaled: signaled}
+		failure := &Failure{Command: c, ExitCode: -1, Cause: status.Error}
+		if process != nil && process.ProcessState != nil {
+			if ended, ok := process.ProcessState.Sys().(syscall.WaitStatus); ok && ended.Signaled() {
+				failure.Signaled, failure.signal = true, ended.Signal()
+			}
+		}
+		return failure
 	case status.Exit != 0:
 		return &Failure{Command: c, ExitCode: status.Exit}
 	}

@@ -96,7 +96,10 @@ func describeReview(review recovery.Review) []string {
 // so that a file's content can't hide a line from the reviewer.
 func (a *app) printPatch(write recovery.PatchWriter) error {
 	if !isTerminal(a.Out) {
-		return write(a.Out)
+		if err := write(a.Out); !runner.LostReader(err) {
+			return err
+		}
+		return nil
 	}
 	colors := termenv.ANSI
 	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
