@@ -53,6 +53,10 @@ var commands = map[string]command{
 	"engine": plain(0, engine),
 	// current-git: after engine, use a recent git on the host, and in $IMAGE, which also has git-lfs.
 	"current-git": plain(0, currentGit),
+	// flask: use a Python whose virtual environments find Flask and pytest installed, so that pip needs no index.
+	"flask": plain(0, flask),
+	// go-tool: let the scenario run go, with the tests' own build cache.
+	"go-tool": plain(0, goTool),
 	// image old|current|tools: set $IMAGE to one with git 2.37, a recent git, or git-crypt and the programs of testdata/gitlibs.
 	"image": plain(1, image),
 	// background WORKTREE SCRIPT: run a shell script in that worktree's container without fr, as an editor or a server there would.
@@ -153,6 +157,21 @@ func writeProgram(ts *testscript.TestScript, path, script string) {
 	// What is at the path may be a link to a real tool, which must not be written through.
 	const write = `mkdir -p "$(dirname "$1")"; rm -f "$1"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod 755 "$1"`
 	ts.Check(exec.Command("sh", "-ec", write, "sh", path, script).Run())
+}
+
+func flask(ts *testscript.TestScript, _ []string) {
+	python := filepath.Join(provided(worldOf(ts).t, "FR_TEST_FLASK"), "bin", "python3")
+	writeProgram(ts, filepath.Join(ts.Getenv("WORK"), "shims", "python3"), "exec "+runner.Quote(python)+` "$@"`)
+	ts.Check(ts.Exec(python, "-c", "import site; print(site.getsitepackages()[0], end='')"))
+	ts.Setenv("PYTHONPATH", ts.ReadFile("stdout"))
+	ts.Setenv("PIP_NO_INDEX", "1")
+}
+
+func goTool(ts *testscript.TestScript, _ []string) {
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	ts.Check(err)
+	ts.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
+	ts.Check(ts.Exec("go", "telemetry", "off")) // or a child of go would write to HOME after the scenario has ended
 }
 
 func ignoreCase(ts *testscript.TestScript, args []string) {

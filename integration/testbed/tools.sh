@@ -13,6 +13,8 @@ git_version=2.56.0
 old_git_version=2.37.3
 zsh_version=5.9
 fish_version=4.0.2
+flask_version=3.1.3
+pytest_version=8.4.2
 golangci_version=2.12.2
 apidiff_version=v0.0.0-20261009195045-ca0d7ba23607
 
@@ -21,6 +23,7 @@ have() { command -v "$1" >/dev/null 2>&1; }
 
 # from_conda PACKAGE VERSION installs into a prefix of its own, and links only
 # the named programs, so that a package's dependencies shadow nothing.
+# With $beside, the prefix gets that package too.
 from_conda() {
 	local package=$1 version=$2 prefix=$tools/conda/$1-$2 program
 	shift 2
@@ -29,7 +32,7 @@ from_conda() {
 		say "installing $package $version from conda-forge into .tools/"
 		rm -rf "$prefix"
 		MAMBA_ROOT_PREFIX=$tools/conda/cache micromamba create --quiet --yes --prefix "$prefix" \
-			--override-channels --channel conda-forge "$package=$version" >&2 || return 1
+			--override-channels --channel conda-forge "$package=$version" ${beside:+"$beside"} >&2 || return 1
 		touch "$prefix/.complete"
 	fi
 	mkdir -p "$prefix/linked"
@@ -147,6 +150,12 @@ need_ssh_keygen() {
 need_shells() {
 	have zsh || from_conda zsh "$zsh_version" zsh || missing zsh "Install it, or micromamba." || return
 	have fish || from_conda fish "$fish_version" fish || missing fish "Install it, or micromamba."
+}
+
+# need_flask sets flask to the prefix of a Python that has Flask and pytest, and leaves PATH alone.
+need_flask() {
+	beside=pytest=$pytest_version from_conda flask "$flask_version" || missing Flask "Install micromamba." || return
+	flask=$tools/conda/flask-$flask_version
 }
 
 # need_current_git sets current_git to a folder with a recent git, and leaves PATH alone.

@@ -23,6 +23,7 @@ type gateCmd struct {
 
 func (gateCmd) Help() string {
 	return examples("It compares a run's isolation evidence with the current state of git, and prints a patch for the run's context. "+
+		"It runs no tests, so it does not say whether the finished work is right. "+
 		"Whatever the context leaves out is taken from git and from the artifact of `fr prepare`. A note is "+
 		"`branch-approved: BRANCH`, `dirty-expected: REASON` or `existing-workspace: PATH`. It exits with 0 when the run "+
 		"passes or the gate does not apply, and with 1 when the run is blocked.",

@@ -20,13 +20,14 @@ func (initCmd) Help() string {
 type interviewCmd struct{ repoFlag }
 
 func (interviewCmd) Help() string {
-	return examples("It needs a terminal, and proposes tools from the repository's files.", "fr init", "fr init --repo ~/src/api")
+	return examples("It needs a terminal, and proposes tools, commands, ports and files to copy from what the repository has.",
+		"fr init", "fr init --repo ~/src/api")
 }
 
 func (interviewCmd) Run(a *app, p *repo.Project) error {
 	if !p.AtTerminal {
 		return refusal.New(refusal.Usage, "fr init asks questions, and there is no terminal to ask them on").
-			Then("run `fr init scaffold --profile dev`; its --help lists the choices")
+			Then("run `fr init scaffold --profile dev` to take what fr proposes; its --help lists the choices")
 	}
 	request, err := scaffold.Interview(a.ctx, p, a.In, a.Err)
 	if err != nil {
@@ -47,12 +48,20 @@ type scaffoldCmd struct {
 	NoCommit bool     `help:"Leave the files uncommitted."`
 	Backend  string   `placeholder:"KIND" help:"The forge: github, gitlab, gitea or forgejo."`
 	Host     string   `placeholder:"HOST" help:"The forge's host."`
+
+	SetupCommand    *string  `placeholder:"CMD" help:"The command that installs the project's dependencies, or none."`
+	BaselineCommand *string  `placeholder:"CMD" aliases:"test-command" help:"The command that runs its tests, or none. Also --test-command."`
+	Port            []string `placeholder:"PORT" help:"A port to reach from the host, or none. Repeatable."`
+	Include         []string `placeholder:"PATTERN" sep:"none" help:"Ignored files to copy into each workspace, or none. Repeatable."`
 	repoFlag
 }
 
 func (scaffoldCmd) Help() string {
-	return examples("It commits only the files that it writes, and keeps existing secret values. The choices for --tool are "+
-		""+strings.Join(scaffold.ToolNames(), ", ")+".",
+	return examples("It takes the commands, the ports and the files to copy from what the repository has, unless a flag gives them. "+
+		"It commits only the files that it writes, and keeps existing secret values. The choices for --tool are "+
+		strings.Join(scaffold.ToolNames(), ", ")+".",
+		"fr init scaffold --profile dev",
+		"fr init scaffold --profile dev --test-command 'make check' --port 8080 --include none",
 		"fr init scaffold --profile dev --tool go@1.26 --tool node --secret NPM_TOKEN",
 		"fr init scaffold --profile infra --tool terraform --backend gitlab --host git.example.com")
 }
@@ -61,6 +70,7 @@ func (c scaffoldCmd) Run(a *app, p *repo.Project) error {
 	return a.writeProfile(p, scaffold.Request{
 		Profile: c.Profile, Purpose: c.Purpose, Image: c.Image, Tools: c.Tool, Features: c.Feature, Secrets: c.Secret,
 		Backend: c.Backend, Host: c.Host, Default: c.Default, Force: c.Force, NoCommit: c.NoCommit,
+		Work: scaffold.Work{Setup: c.SetupCommand, Baseline: c.BaselineCommand, Ports: c.Port, Include: c.Include},
 	})
 }
 
@@ -69,11 +79,27 @@ func (a *app) writeProfile(p *repo.Project, request scaffold.Request) error {
 	if err != nil {
 		return err
 	}
+	if len(request.Tools) == 0 && len(result.Tools) > 0 {
+		a.log.Noticef("tools:          %s", strings.Join(result.Tools, " "))
+	}
+	if request.Setup == nil || request.Baseline == nil || request.Ports == nil || request.Include == nil { // the user has not seen them all
+		for _, line := range result.Work.Summary() {
+			a.log.Noticef("%s", line)
+		}
+	}
 	if result.Commit != "" {
 		a.log.Noticef("committed as %s", result.Commit.Short())
 	}
 	if len(result.Unset) > 0 {
 		a.log.Noticef("set %s in %s", strings.Join(result.Unset, ", "), result.EnvFile)
 	}
-	return a.printf("init: profile=%s config=%s secrets=%s", request.Profile, result.Config, result.EnvFile)
+	if err := a.printf("init: profile=%s config=%s secrets=%s", request.Profile, result.Config, result.EnvFile); err != nil {
+		return err
+	}
+	a.log.Noticef("next, start a task in a workspace:")
+	if result.NeedsTrust {
+		a.log.Detailf("fr trust    # lets those commands run on the host")
+	}
+	a.log.Detailf("fr prepare -b BRANCH && fr gate --strict -b BRANCH")
+	return nil
 }

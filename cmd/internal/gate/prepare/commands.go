@@ -38,8 +38,8 @@ func chooseCommands(ctx context.Context, checkout policy.Checkout, request Reque
 	}
 	if request.Baseline != nil {
 		baseline = command{text: strings.TrimSpace(*request.Baseline)}
-	} else if baseline.text == "" {
-		baseline = detectBaseline(checkout.Git.Dir)
+	} else if baseline.text == "" || baseline.text == NoTests {
+		baseline = cmp.Or(detectBaseline(checkout.Git.Dir), baseline)
 	}
 	return setup, baseline, nil
 }
@@ -51,11 +51,18 @@ func fromFile(file, text string) command {
 	return command{text: text, file: file}
 }
 
-// readSettings reads the checkout's profiles file. If it has none, it reads the base checkout's, which may not be pushed
-// yet.
+// readSettings reads the checkout's profiles file. If it has none, or none with the workspace's profile, it reads the base
+// checkout's, which may not be pushed yet.
 func readSettings(ctx context.Context, checkout policy.Checkout) (profile.Settings, error) {
 	settings, err := profile.InFolder(checkout.Git.Dir).Settings(ctx)
-	if err != nil || settings.File != "" {
+	described := settings.File != ""
+	if hasProfile(checkout) {
+		name := checkout.Workspace.Record.Profile
+		_, hasEntry := settings.Commands[name]
+		_, unreadable := profile.InFolder(checkout.Git.Dir).Read(ctx, profile.File(name))
+		described = described && (hasEntry || name == profile.Plain || unreadable == nil)
+	}
+	if err != nil || described {
 		return settings, err
 	}
 	base, err := checkout.Base(ctx)

@@ -41,11 +41,7 @@ func (dir buildFiles) pick(fallback string, options ...command) string {
 // comes first, since it usually wraps the language's own tool.
 func detectBaseline(checkout string) command {
 	dir := buildFiles(checkout)
-	makefiles := []string{"GNUmakefile", "Makefile", "makefile"}
-	makefile := makefiles[max(0, slices.IndexFunc(makefiles, dir.has))] // if none exists, any name reads as empty
-	targets := makeTargets(dir.read(makefile))
-	npm := dir.pick("npm test", command{"pnpm test", "pnpm-lock.yaml"}, command{"yarn test", "yarn.lock"},
-		command{"bun run test", "bun.lock"}, command{"bun run test", "bun.lockb"})
+	makefile, targets := dir.makefile()
 	pytest := dir.pick("python3 -m pytest", command{"uv run pytest", "uv.lock"}, command{"poetry run pytest", "poetry.lock"})
 	for _, candidate := range []struct {
 		command
@@ -53,21 +49,46 @@ func detectBaseline(checkout string) command {
 	}{
 		{command{"make test", makefile}, slices.Contains(targets, "test")},
 		{command{"make check", makefile}, slices.Contains(targets, "check")},
-		{command{"go test ./...", "go.mod"}, true},
-		{command{"cargo test", "Cargo.toml"}, true},
-		{command{npm, "package.json"}, hasTestScript(dir.read("package.json"))},
+		{command{goTest, "go.mod"}, true},
+		{command{cargoTest, "Cargo.toml"}, true},
+		{command{dir.nodeTest(), "package.json"}, hasTestScript(dir.read("package.json"))},
 		{command{pytest, "pytest.ini"}, true},
 		{command{pytest, "pyproject.toml"}, strings.Contains(dir.read("pyproject.toml"), "pytest")},
 		{command{"tox", "tox.ini"}, true},
-		{command{dir.pick("mvn", command{"./mvnw", "mvnw"}) + " -B test", "pom.xml"}, true},
-		{command{dir.pick("gradle", command{"./gradlew", "gradlew"}) + " test", "build.gradle"}, true},
-		{command{dir.pick("gradle", command{"./gradlew", "gradlew"}) + " test", "build.gradle.kts"}, true},
+		{command{dir.mavenTest(), "pom.xml"}, true},
+		{command{dir.gradleTest(), "build.gradle"}, true},
+		{command{dir.gradleTest(), "build.gradle.kts"}, true},
 	} {
 		if candidate.applies && dir.has(candidate.file) {
 			return candidate.command
 		}
 	}
 	return command{}
+}
+
+const (
+	goTest    = "go test ./..."
+	cargoTest = "cargo test"
+)
+
+func (dir buildFiles) nodeTest() string {
+	return dir.pick("npm test", command{"pnpm test", "pnpm-lock.yaml"}, command{"yarn test", "yarn.lock"},
+		command{"bun run test", "bun.lock"}, command{"bun run test", "bun.lockb"})
+}
+
+func (dir buildFiles) mavenTest() string {
+	return dir.pick("mvn", command{"./mvnw", "mvnw"}) + " -B test"
+}
+
+func (dir buildFiles) gradleTest() string {
+	return dir.pick("gradle", command{"./gradlew", "gradlew"}) + " test"
+}
+
+// makefile returns the name of the file that make would read, and its targets.
+func (dir buildFiles) makefile() (name string, targets []string) {
+	names := []string{"GNUmakefile", "Makefile", "makefile"}
+	name = names[max(0, slices.IndexFunc(names, dir.has))] // if none exists, any name reads as empty
+	return name, makeTargets(dir.read(name))
 }
 
 // makeTargets lists the targets that are written literally in a Makefile. Asking make would run code from the file.

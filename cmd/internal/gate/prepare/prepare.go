@@ -188,6 +188,9 @@ func (p preparation) runCommands(ctx context.Context, a *Artifact, setup, baseli
 			"pass --baseline-command, or set `baseline` in the profiles file")
 		return nil
 	}
+	if baseline.text == NoTests {
+		p.log.Warnf("the baseline tests nothing; once there are tests, set `baseline` in the profiles file")
+	}
 	a.BaselineCommand, a.BaselineArtifact = baseline.text, evidence.Dir+"/"+evidence.BaselineLog
 	a.BaselineExitCode, err = p.runLogged(ctx, "baseline", baseline, evidence.BaselineLog)
 	if a.BaselineExitCode != nil && *a.BaselineExitCode != 0 {

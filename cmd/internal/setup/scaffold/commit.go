@@ -40,7 +40,7 @@ func (d *draft) commit(ctx context.Context, p *repo.Project) (gitops.OID, error)
 // commitObstacle returns the reason why fr must not commit in this checkout now, or "" if there is none.
 func (d *draft) commitObstacle(ctx context.Context) (string, error) {
 	if d.hardened {
-		return "a container can write to this worktree, so commit them inside it with `fr isolation exec`", nil
+		return "a container can write to this worktree, so commit them inside it with `fr exec`", nil
 	}
 	if operation, err := d.Unfinished(); err != nil || operation != gitops.NoOperation {
 		return fmt.Sprintf("a %s is under way", operation), err
@@ -59,11 +59,16 @@ func (d *draft) commitObstacle(ctx context.Context) (string, error) {
 // if that also has uncommitted changes by the user.
 func (d *draft) committable(ctx context.Context, p *repo.Project) ([]string, error) {
 	var names []string
-	for _, f := range []file{d.config, d.settings} {
+	for _, f := range d.written() {
 		if text, err := d.committed(p).Read(ctx, f.name); err != nil || text != f.text {
 			names = append(names, f.name)
 		}
 	}
+	ignored, err := d.IgnoredAmong(ctx, names) // of these, only .worktreeinclude can be ignored by now
+	if err != nil {
+		return nil, err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(ignored, name) })
 	if !slices.Contains(names, d.settings.name) {
 		return names, nil
 	}

@@ -26,6 +26,10 @@ func renderConfig(request Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var ports []uint16
+	for _, port := range union(request.Ports, nil) {
+		ports = append(ports, portNumber(port))
+	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -34,6 +38,7 @@ func renderConfig(request Request) (string, error) {
 		Name     string             `json:"name"`
 		Image    string             `json:"image"`
 		Features map[string]options `json:"features,omitempty"`
-	}{request.Profile, cmp.Or(request.Image, DefaultImage), features})
+		Ports    []uint16           `json:"forwardPorts,omitempty"`
+	}{request.Profile, cmp.Or(request.Image, DefaultImage), features, ports})
 	return text.String(), err
 }

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/ignored"
 )
 
 // Interview asks the user to describe a profile, and proposes answers from the repository's files. It writes no files.
@@ -47,8 +49,47 @@ func Interview(ctx context.Context, p *repo.Project, in io.Reader, out io.Writer
 	if forgeUnknown(ctx, p) {
 		r.askForge(ask)
 	}
-	r.NoCommit = !ask.confirm("Commit the files?", true)
+	if _, err := r.propose(ctx, dest, settings); err != nil {
+		return Request{}, err
+	}
+	r.review(ask)
 	return r, ask.err
+}
+
+// review shows the proposals for the work until the user accepts them, by saying whether to commit.
+func (r *Request) review(ask *prompter) {
+	for ask.err == nil {
+		ask.say("For work in a workspace, fr proposes:")
+		lines := r.Summary()
+		if len(lines) == 0 {
+			lines = []string{"no commands, ports or copied files"}
+		}
+		for _, line := range lines {
+			ask.say("  %s", line)
+		}
+		switch strings.ToLower(ask.read("Commit the files? n only writes them, e edits the proposals [Y/n/e] ")) {
+		case "", "y", "yes":
+			return
+		case "n", "no":
+			r.NoCommit = true
+			return
+		case "e", "edit":
+			r.askWork(ask)
+		default:
+			ask.say("  answer y, n or e")
+		}
+	}
+}
+
+func (r *Request) askWork(ask *prompter) {
+	command := func(question, proposal string) *string {
+		return commandOr(new(ask.text(question, cmp.Or(proposal, none), checkCommand)), "")
+	}
+	r.Setup = command("Setup command", *r.Setup)
+	r.Baseline = command("Test command", *r.Baseline)
+	r.Ports = ask.list("Ports to reach from the host", r.Ports, checkPorts)
+	ask.say("A workspace lacks ignored files, unless %s lists them.", ignored.IncludeFile)
+	r.Include = ask.list("Ignored files to copy into each workspace", r.Include, checkInclude)
 }
 
 func (r *Request) askName(ask *prompter, existing []string) {

@@ -50,11 +50,11 @@ func (p *prompter) text(question, proposal string, check func(string) error) str
 	return ""
 }
 
-// list asks for words separated by spaces or commas.
+// list asks for words separated by spaces or commas. An empty answer is not nil.
 func (p *prompter) list(question string, proposal []string, check func([]string) error) []string {
 	split := func(answer string) []string {
 		if answer == none {
-			return nil
+			return []string{}
 		}
 		return strings.FieldsFunc(answer, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	}

@@ -23,19 +23,21 @@ type Request struct {
 	Profile, Purpose string
 	// Image is "" for DefaultImage.
 	Image string
-	// Tools are name or name@version, and Features are devcontainer feature references.
+	// Tools are name or name@version, and Features are devcontainer feature references. If Tools is nil and there is
+	// no image or feature, fr chooses the tools that the project's commands need.
 	Tools, Features []string
 	// Secrets are names only.
 	Secrets []string
 	// Backend and Host describe the forge. Either may be "".
 	Backend, Host string
+	Work
 
 	Default, Force, NoCommit bool
 }
 
 func (r Request) check() error {
 	return cmp.Or(checkProfileName(r.Profile), checkPurpose(r.Purpose), checkImage(r.Image),
-		checkFeatures(r.Features), checkSecrets(r.Secrets), checkBackend(r.Backend), checkHost(r.Host))
+		checkFeatures(r.Features), checkSecrets(r.Secrets), checkBackend(r.Backend), checkHost(r.Host), r.Work.check())
 }
 
 func checkProfileName(name string) error {

@@ -10,11 +10,14 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/config"
+	"fr/cmd/internal/gate/prepare"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/textfile/edit"
+	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 )
@@ -28,6 +31,11 @@ type Result struct {
 	Unset []string
 	// Commit is "" when none was made.
 	Commit gitops.OID
+	// Tools and Work are as they were written, with fr's proposals.
+	Tools []string
+	Work  Work
+	// NeedsTrust means that `fr prepare` would run the commands on the host, and may not yet.
+	NeedsTrust bool
 }
 
 // draft is a profile that is ready to be written.
@@ -35,6 +43,10 @@ type draft struct {
 	Request
 	destination
 	config, settings file
+	// include has no name if no .worktreeinclude is written.
+	include file
+	// found is what the project's build files suggest.
+	found prepare.Proposal
 	// others are the named profiles that the checkout has already.
 	others []string
 	// declared is the profiles file as it will be after the write.
@@ -70,15 +82,18 @@ func Write(ctx context.Context, p *repo.Project, request Request) (Result, error
 	if err := d.prepare(ctx, p, folder); err != nil {
 		return Result{}, err
 	}
-	result := Result{Config: d.config.name}
+	result := Result{Config: d.config.name, Tools: d.Tools, Work: d.Work, NeedsTrust: needsTrust(ctx, p)}
 	if result.EnvFile, result.Unset, err = ensureEnvFile(ctx, p, d.Profile, d.declared.Secrets[d.Profile]); err != nil {
 		return Result{}, err
 	}
 	// Write the profile first: a profiles file whose default does not exist would make every `up` fail.
-	for _, f := range []file{d.config, d.settings} {
+	for _, f := range d.written() {
 		if err := f.write(folder); err != nil {
 			return Result{}, fmt.Errorf("write %s: %w", folder.Path(f.name), err)
 		}
+	}
+	if err := d.excludeOutputs(ctx, p); err != nil {
+		return Result{}, err
 	}
 	d.warn(ctx, p)
 	if !d.NoCommit {
@@ -87,15 +102,28 @@ func Write(ctx context.Context, p *repo.Project, request Request) (Result, error
 	return result, err
 }
 
-// prepare computes the new text of both files, and checks that they may be written.
+// written lists the files to write, in order.
+func (d *draft) written() []file {
+	return slices.DeleteFunc([]file{d.config, d.include, d.settings}, func(f file) bool { return f.name == "" })
+}
+
+func needsTrust(ctx context.Context, p *repo.Project) bool {
+	mode, err := workspace.ModeForNew(p)
+	return err == nil && !mode.HasContainer() && config.RequireTrust(ctx, p.Home, p.Git, nil) != nil
+}
+
+// prepare computes the new text of the files, and checks that they may be written.
 func (d *draft) prepare(ctx context.Context, p *repo.Project, folder *snapshot.Folder) (err error) {
-	d.config.name = profile.File(d.Profile)
-	if d.config.text, err = renderConfig(d.Request); err != nil {
-		return err
-	}
 	source := profile.InFolder(d.Dir)
 	settings, err := source.Settings(ctx)
 	if err != nil {
+		return err
+	}
+	if d.found, err = d.propose(ctx, d.destination, settings); err != nil {
+		return err
+	}
+	d.config.name = profile.File(d.Profile)
+	if d.config.text, err = renderConfig(d.Request); err != nil {
 		return err
 	}
 	d.settings.name = cmp.Or(settings.File, profile.SettingsFile)
@@ -110,6 +138,7 @@ func (d *draft) prepare(ctx context.Context, p *repo.Project, folder *snapshot.F
 		return refusal.New(refusal.ProfileExists, "the profile %s exists: %s", d.Profile, folder.Path(d.config.name)).
 			Then("edit that file, or choose another name; --force replaces it")
 	}
+	d.prepareInclude(ctx, p)
 	d.others = slices.DeleteFunc(names, func(name string) bool { return name == d.Profile })
 	// Record the first profile as the default, so that `up` still picks it after a second one is added.
 	d.Default = d.Default || (len(d.others) == 0 && (settings.Default == "" || settings.Default == d.Profile))
@@ -131,6 +160,9 @@ func (d *draft) isRetry(ctx context.Context, p *repo.Project) bool {
 }
 
 func (d *draft) warn(ctx context.Context, p *repo.Project) {
+	for _, name := range d.found.Broken {
+		p.Log.Warnf("%s can't be parsed, so the commands may be wrong; fix it, then check them in %s", name, d.settings.name)
+	}
 	if d.Image != "" && !pinned(d.Image) {
 		p.Log.Warnf("the image %s is not pinned to a version, so two builds of the profile may differ", d.Image)
 	}

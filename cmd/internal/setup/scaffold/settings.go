@@ -28,6 +28,13 @@ func addToSettings(name, text string, request Request) (string, error) {
 		if all := union(declared, request.Secrets); len(all) > len(union(declared, nil)) {
 			entry.Extend("secrets", all)
 		}
+		commands := before.Commands[request.Profile]
+		if request.Setup != nil && *request.Setup != commands.Setup {
+			entry.Set("setup", *request.Setup)
+		}
+		if request.Baseline != nil && *request.Baseline != commands.Baseline {
+			entry.Set("baseline", *request.Baseline)
+		}
 		setForge(top, request)
 	})
 	if err != nil {
