@@ -39,6 +39,8 @@ type Exec struct {
 	Token string
 	// Started, unless it is nil, is called with the id of the command's process in the container. With a terminal it is not called.
 	Started func(pid string)
+	// WithStartTime gives Started that id as PID:START, which no later process has.
+	WithStartTime bool
 }
 
 // Run returns the command's exit code. While it runs, the signals that would

@@ -24,7 +24,11 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 	} else {
 		// The start line goes to stderr and to a file. signal.sh reads the file if the client dies of a broken pipe
 		// before the line arrives. The file is needed so briefly that 64 names, used in turn, are enough.
-		steps = append(steps, fmt.Sprintf(`{ echo %[1]s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null; echo %[1]s $$ >&2`, token))
+		id := "$$"
+		if e.WithStartTime {
+			id += ":$(read -r stat </proc/$$/stat; set -- $stat; echo ${22})"
+		}
+		steps = append(steps, fmt.Sprintf(`{ echo %[1]s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null; echo %[1]s %[2]s >&2`, token, id))
 	}
 	if streams.merged {
 		steps = append(steps, "exec 2>&1") // Docker's two streams don't keep their order

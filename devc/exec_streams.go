@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -131,12 +132,12 @@ func (w *startWatch) Write(data []byte) (int, error) {
 	}
 	w.buffered = append(w.buffered, data...)
 	before, rest, _ := bytes.Cut(w.buffered, w.token)
-	if pid, after, complete := bytes.Cut(rest, []byte("\n")); complete {
-		w.pid = string(pid)
+	if id, after, complete := bytes.Cut(rest, []byte("\n")); complete {
+		w.pid, _, _ = strings.Cut(string(id), ":")
 		w.buffered = bytes.Join([][]byte{before, after}, nil)
 		close(w.started)
 		if w.onStart != nil {
-			w.onStart(w.pid)
+			w.onStart(string(id))
 		}
 		w.flush()
 	}

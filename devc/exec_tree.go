@@ -15,7 +15,7 @@ var treeScript string
 
 // ProcessTree is a command in a container, with the processes that it has started.
 type ProcessTree struct {
-	// Leader is what the Exec's Started was given, or "".
+	// Leader is what Started was given by an Exec that has WithStartTime, or "".
 	Leader string
 	// Mark is a NAME=value entry that only this command's processes have, or "". With it, the tree includes daemons.
 	Mark string

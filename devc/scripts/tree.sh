@@ -1,7 +1,7 @@
-# Sends signal $1 to a tree of processes, and prints their ids. The tree has the session that $2 leads, the processes that
-# started with the NAME=value entry $3, those that the other arguments name as PID:START, and the descendants of all these.
-# $2 and $3 may be empty. Signal 0 only lists them.
-signal=$1 leader=$2 mark=$3
+# Sends signal $1 to a tree of processes, and prints them. A process is written as PID:START. The tree has the session that
+# $2 leads, the processes that started with the NAME=value entry $3, those in the other arguments, and the descendants of
+# all these. $2 and $3 may be empty. Signal 0 only lists them.
+signal=$1 leader=${2%:*} began=${2#*:} mark=$3
 shift 3
 known=" $* " found=" " others= before=
 
@@ -13,11 +13,21 @@ has_mark() {
 	return 1
 }
 
-for stat in /proc/[0-9]*/stat; do
-	read -r line 2>/dev/null <"$stat" || continue
+describe() {
+	read -r line 2>/dev/null <"$1" || return
 	set -f
 	set -- ${line##*) }
-	state=$1 parent=$2 session=$4 process=${line%% *}:${20}
+	set +f
+	state=$1 parent=$2 session=$4 start=${20} process=${line%% *}:${20}
+}
+
+# Ids are used again, and a restarted container counts from 1. The session is then someone else's.
+if [ -n "$leader" ]; then
+	describe /proc/1/stat && [ "$start" -gt "$began" ] && leader=
+	describe "/proc/${leader:-none}/stat" && [ "$start" != "$began" ] && leader=
+fi
+for stat in /proc/[0-9]*/stat; do
+	describe "$stat" || continue
 	[ "$state" != Z ] || continue
 	case $known in *" $process "*) session=$leader ;; esac
 	if [ "$session" = "$leader" ] || { [ -n "$mark" ] && has_mark 2>/dev/null <"${stat%stat}environ"; }; then

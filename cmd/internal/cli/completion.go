@@ -9,6 +9,8 @@ import (
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/job"
 )
 
 type completionCmd struct{ shellArg }
@@ -23,7 +25,6 @@ func (c completionCmd) Run(a *app) error { return a.printScripts(c.completionScr
 var completers = map[string]func(*app, *repo.Project) []string{
 	"recoveries": recoveryIDs,
 	"rescues":    rescueIDs,
-	"jobs":       jobNames,
 	"workspaces": func(_ *app, p *repo.Project) (names []string) {
 		listing, _ := p.Store.List()
 		for _, record := range listing.Records {
@@ -41,6 +42,12 @@ var completers = map[string]func(*app, *repo.Project) []string{
 		names, _ := profile.InFolder(base).Names(a.ctx)
 		return names
 	},
+}
+
+// workspaceCompleters are the completers whose candidates belong to the workspace that the typed flags select.
+var workspaceCompleters = map[string]func(*app, workspace.Workspace) ([]string, error){
+	"jobs":     func(_ *app, w workspace.Workspace) ([]string, error) { return job.Names(w) },
+	"services": func(a *app, w workspace.Workspace) ([]string, error) { return w.Services(a.ctx) },
 }
 
 // completeCmd is the hidden command that the completion scripts call, passing the words up to the cursor.
@@ -70,7 +77,7 @@ func (c completeCmd) Run(a *app) error {
 
 // candidates walks the grammar along the typed words, and returns what may come next. The caller filters by partial.
 func (a *app) candidates(typed []string, partial string) (offered []string) {
-	node, repoArg, positionals := a.model.Node, repoFlag{}, 0
+	node, selected, positionals := a.model.Node, workspaceFlags{}, 0
 	var pending *kong.Value // a flag whose value is the next word
 	for _, word := range typed {
 		flags := visibleFlags(node)
@@ -80,8 +87,11 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word || slices.Contains(child.Aliases, word) })
 		switch {
 		case pending != nil:
-			if pending.Name == "repo" {
-				repoArg.Repo = word
+			switch pending.Name {
+			case "repo":
+				selected.Repo = word
+			case "branch":
+				selected.Branch = branchName(word)
 			}
 			pending = nil
 		case word == "--":
@@ -91,12 +101,14 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		case child >= 0:
 			node = node.Children[child]
 		case !strings.HasPrefix(word, "-"):
-			positionals++
+			if positionals++; len(node.Positional) == 1 && node.Positional[0].Name == "branch" {
+				selected.Branch = branchName(word)
+			}
 		}
 	}
 	switch {
 	case pending != nil:
-		return a.valueCandidates(pending, repoArg)
+		return a.valueCandidates(pending, selected)
 	case strings.HasPrefix(partial, "-"):
 		for _, flag := range visibleFlags(node) {
 			offered = append(offered, "--"+flag.Name)
@@ -106,7 +118,7 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		if flag := flagNamed(node, argument.Name); flag != nil { // the argument is another way to give that flag
 			argument = flag.Value
 		}
-		return a.valueCandidates(argument, repoArg)
+		return a.valueCandidates(argument, selected)
 	default:
 		for _, child := range visibleChildren(node) {
 			offered = append(offered, child.Name)
@@ -115,13 +127,19 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 	return offered
 }
 
-func (a *app) valueCandidates(value *kong.Value, repoArg repoFlag) []string {
+func (a *app) valueCandidates(value *kong.Value, selected workspaceFlags) []string {
 	if value.Enum != "" {
 		return value.EnumSlice()
 	}
 	if complete := completers[value.Tag.Get("complete")]; complete != nil {
-		if p, err := repoArg.open(a); err == nil {
+		if p, err := selected.open(a); err == nil {
 			return complete(a, p)
+		}
+	}
+	if complete := workspaceCompleters[value.Tag.Get("complete")]; complete != nil {
+		if w, err := selected.ProvideWorkspace(a); err == nil {
+			names, _ := complete(a, w)
+			return names
 		}
 	}
 	return nil

@@ -107,6 +107,11 @@ func (p downPrinter) Planned(plan down.Plan, deletion down.Deletion) error {
 		}
 		details = append(details, verb+ui.ShortList(plan.Loses))
 	}
+	if row.Action == down.TearDown {
+		for _, name := range row.Jobs {
+			details = append(details, "ends the job "+name)
+		}
+	}
 	for _, run := range plan.Runs {
 		details = append(details, "has the active run "+run.ID)
 	}

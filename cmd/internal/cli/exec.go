@@ -12,7 +12,7 @@ type execFlags struct {
 	Workdir    string      `placeholder:"DIR" help:"Run in this folder of the worktree. The default matches the current folder."`
 	Env        []string    `placeholder:"NAME=VALUE" sep:"none" help:"Set a variable. May be repeated."`
 	RefreshEnv bool        `help:"Reload the environment from the container's login shell first."`
-	Service    serviceName `placeholder:"SERVICE" help:"Run in this Compose service, with its own user, folder and variables."`
+	Service    serviceName `placeholder:"SERVICE" complete:"services" help:"Run in this Compose service, as its own user."`
 }
 
 // serviceName rejects "", so that an unset shell variable can't select the primary container.

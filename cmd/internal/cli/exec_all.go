@@ -82,7 +82,9 @@ func (c execCmd) startInAll(a *app, name string, args []string) error {
 	for i, w := range workspaces {
 		if failures[i] != nil {
 			refused := *explain(failures[i])
-			refused.Message = w.Record.Branch + ": " + refused.Message
+			if refused.Code != refusal.JobRunning { // that one names the branch
+				refused.Message = w.Record.Branch + ": " + refused.Message
+			}
 			a.printRefusal(&refused)
 		}
 		failed = failures[i] != nil || a.printStarted(w, jobs[i]) != nil || failed

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"fr/cmd/internal/refusal"
-	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/job"
 	"fr/devc"
@@ -69,22 +68,12 @@ func (a *app) quietIfInterrupted(err error) error {
 	return err
 }
 
-// jobNames completes the name of a job of the default workspace.
-func jobNames(_ *app, p *repo.Project) []string {
-	w, err := workspace.Select(p, "", "")
-	if err != nil {
-		return nil
-	}
-	names, _ := job.Names(w)
-	return names
-}
-
 type logsCmd struct {
 	Name string `arg:"" optional:"" complete:"jobs" help:"The job. The only one needs no name."`
 	workspaceFlags
 	Follow  bool        `short:"f" help:"Go on printing until the job or the service ends."`
 	Tail    *int        `short:"n" placeholder:"N" help:"Start with the last N lines."`
-	Service serviceName `placeholder:"SERVICE" help:"Print the output of this Compose service."`
+	Service serviceName `placeholder:"SERVICE" complete:"services" help:"Print the output of this Compose service."`
 	formatFlags
 }
 

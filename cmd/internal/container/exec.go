@@ -122,7 +122,8 @@ func (c Container) runNoted(ctx context.Context, exec devc.Exec, job *running.Jo
 		if err != nil {
 			return 0, err
 		}
-		exec.Token, exec.Started, exec.Env = note.Token, job.StartedInContainer, append(exec.Env, note.Env())
+		exec.Token, exec.Env = note.Token, append(exec.Env, note.Env())
+		exec.Started, exec.WithStartTime = job.StartedInContainer, true
 		return exec.Run(ctx)
 	}
 	note := c.notes().BeginInContainer(exec.Container, exec.Args)
@@ -161,12 +162,12 @@ func (c Container) notes() running.Notes { return running.In(c.Worktree.Runtime(
 // is gone.
 func (c Container) Commands(ctx context.Context) ([]running.Command, error) {
 	return c.notes().List(func(note running.Note) (bool, error) {
-		login, state, err := c.loginOf(ctx, note)
-		switch {
-		case err != nil || state != devc.Running:
-			return state == devc.Paused, err
-		case note.Name != "":
+		if note.Name != "" {
 			return c.JobTree(note, running.WholeTree)(ctx, 0)
+		}
+		login, state, err := c.loginOf(ctx, note)
+		if err != nil || state != devc.Running {
+			return state == devc.Paused, err
 		}
 		return login.IsRunning(ctx, note.Token, note.PID)
 	})
@@ -193,11 +194,25 @@ func (c Container) JobTree(note running.Note, reach running.Reach) running.Tree 
 		tree.Mark = note.Env()
 	}
 	return func(ctx context.Context, sig syscall.Signal) (bool, error) {
-		login, state, err := c.loginOf(ctx, note)
-		if err != nil || (state != devc.Running && state != devc.Paused) {
+		saved, err := c.loadState()
+		if err != nil || note.Container == "" {
+			return false, err
+		} else if c.engineErr != nil {
+			return false, c.engineErr
+		}
+		found, err := tree.Signal(ctx, devc.Login{Engine: c.Project.Engine, Container: note.Container, User: saved.User}, sig)
+		if err == nil {
+			return found, nil
+		}
+		switch _, state, askErr := c.loginOf(ctx, note); {
+		case askErr != nil:
+			return false, askErr
+		case state == devc.Paused && sig == 0:
+			return true, nil
+		case state == devc.Running || state == devc.Paused:
 			return false, err
 		}
-		return tree.Signal(ctx, login, sig)
+		return false, nil
 	}
 }
 

@@ -100,22 +100,29 @@ func (c Container) service(ctx context.Context, name string) (devc.Container, Gr
 		return devc.Container{}, nil, c.noContainer()
 	}
 	var found devc.Container
-	var names []string
 	for _, member := range group {
 		if serviceOf(member) == name && (found.State != devc.Running || member.State == devc.Running) {
 			found = member
-		} else if serviceOf(member) != "" {
-			names = append(names, serviceOf(member))
 		}
 	}
 	switch {
 	case found.ID != "":
 		return found, group, nil
-	case len(names) == 0:
+	case len(group.Services()) == 0:
 		return found, nil, refusal.New(refusal.WrongMode, "the profile of %s does not use Compose, so it has no services", c.Owner.Name()).
 			Then("leave out --service")
 	}
-	slices.Sort(names)
 	return found, nil, refusal.New(refusal.NoService, "%s has no service %s", c.Owner.Name(), name).
-		Then("name one of these: %s", strings.Join(slices.Compact(names), ", "))
+		Then("name one of these: %s", strings.Join(group.Services(), ", "))
+}
+
+// Services returns the names of the group's Compose services, in order.
+func (g Group) Services() (names []string) {
+	for _, member := range g {
+		if name := serviceOf(member); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

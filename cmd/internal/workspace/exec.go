@@ -108,6 +108,15 @@ func (w Workspace) ServiceLogs(ctx context.Context, service string, options devc
 	return w.container().ServiceLogs(ctx, service, options, stdout, stderr)
 }
 
+// Services lists the workspace's Compose services.
+func (w Workspace) Services(ctx context.Context) ([]string, error) {
+	if !w.hasContainer() {
+		return nil, nil
+	}
+	group, err := w.container().Group(ctx)
+	return group.Services(), err
+}
+
 func (w Workspace) refuseService() error {
 	return refusal.New(refusal.WrongMode, "the workspace of %s has no container of fr's, and so no Compose services", w.Record.Branch).
 		Then("leave out --service")

@@ -41,6 +41,7 @@ const passingCommands = `
 	fr up new && fr cd new && make
 	fr exec -b feat apt-get install --yes jq
 	fr exec -d --name --yes -- make
+	fr logs -f -n 5 web; fr kill -b feat web
 	fr down feat --force --dry-run
 	dir=$(mktemp -d); cd "$dir"; make
 	mkdir -p /tmp/fr-not-there && cd /tmp/fr-not-there && make
@@ -153,6 +154,8 @@ const operatorCommands = `
 	fr rebuild feat --yes
 	fr exec -b feat -- fr down --force
 	fr exec --all fr trust
+	fr exec --all --parallel 2 -- fr trust
+	fr exec -d --name x -- fr down --force
 	env X=1 fr recovery merge 3fa9
 	bash -c "fr isolation down '--force'"
 	fr isolation exec -- fr trust`

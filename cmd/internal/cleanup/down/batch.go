@@ -35,7 +35,9 @@ type Row struct {
 	Action   Action   `json:"action"`
 	Reasons  []Reason `json:"reasons"`
 	// Loses is what would be deleted with the worktree, and so is rescued.
-	Loses    []string        `json:"loses"`
+	Loses []string `json:"loses"`
+	// Jobs names the jobs that the removal ends.
+	Jobs     []string        `json:"jobs,omitempty"`
 	Sessions []state.Session `json:"sessions"`
 	Deletion
 }
@@ -44,7 +46,7 @@ type Row struct {
 func (p Plan) Row() Row {
 	record := p.Workspace.Record
 	row := Row{
-		Branch: record.Branch, Worktree: record.Worktree, Action: TearDown, Sessions: record.Sessions,
+		Branch: record.Branch, Worktree: record.Worktree, Action: TearDown, Sessions: record.Sessions, Jobs: p.Jobs,
 		Reasons: append([]Reason{}, p.Reasons...), Loses: append([]string{}, p.Loses...),
 	}
 	if len(p.Reasons) > 0 {

@@ -52,6 +52,7 @@ type Note struct {
 	// Namespace is the one in which those ids count.
 	Namespace string `json:"namespace,omitempty"`
 	// Container is the id of the container that the command runs in, or "". PID is its process there, once that is known.
+	// That of a job includes its start time.
 	Container string `json:"container,omitempty"`
 	PID       string `json:"pid,omitempty"`
 	// Leader is the first process of a job on the host, once that has started. It leads the job's session.
