@@ -56,7 +56,7 @@ func TestSoak(t *testing.T) {
 	workers.Wait()
 	t.Logf("seed %d, %d pieces of work, outcomes %v", seed, len(s.written), s.outcomes)
 
-	s.sh(`fr isolation down --all --force --yes; fr isolation gc; git fsck --no-dangling`)
+	s.sh(`fr down --all --force --yes; fr gc; git fsck --no-dangling`)
 	if left := s.sh(`find .git ~/.cache/fr -path '.git/worktrees/*' -o -path '.git/fr/isolation/*' \
 		-o -path '*/.cache/fr/worktrees/*' -o -path '*/.cache/fr/sessions/*'
 		[ -z "$BOXED" ] || docker ps -aq --filter "label=fr.home=$HOME/.cache/fr"`); left != "" {
@@ -65,10 +65,11 @@ func TestSoak(t *testing.T) {
 	if now := s.baseCheckout(); now != base {
 		t.Errorf("the base checkout changed from\n%s\nto\n%s", base, now)
 	}
-	kept := s.sh(`git log --branches --name-only --format=; find ~/.cache/fr/rescues -name 'work-*'`)
+	kept := s.sh(`git log --branches --name-only --format=; git -C ../app.git log main --name-only --format=
+		find ~/.cache/fr/rescues -name 'work-*'`)
 	lost := slices.DeleteFunc(slices.Clone(s.written), func(name string) bool { return strings.Contains(kept, name) })
 	if len(lost) > 0 || len(s.written) == 0 {
-		t.Errorf("of %d pieces of work, these are on no branch and in no rescue: %v", len(s.written), lost)
+		t.Errorf("of %d pieces of work, these are on no branch, not landed and in no rescue: %v", len(s.written), lost)
 	}
 }
 
@@ -135,7 +136,7 @@ func (s *soak) step(random *rand.Rand, name string) {
 		killAfter = delay
 	}
 	on := func(verb string, more ...string) bool {
-		return s.fr(killAfter, branch, append([]string{verb, "--branch", branch}, more...)...)
+		return s.fr(killAfter, branch, verb, append([]string{"--branch", branch}, more...)...)
 	}
 	work := func(script string) {
 		s.forcing.RLock()
@@ -147,31 +148,47 @@ func (s *soak) step(random *rand.Rand, name string) {
 			s.written = append(s.written, name)
 		}
 	}
-	switch roll := random.IntN(100); {
-	case roll < 22:
+	switch roll := random.IntN(130); {
+	case roll < 24:
 		on("up")
 	case roll < 26:
+		on("up", "--base", soakBranches[random.IntN(len(soakBranches))])
+	case roll < 30:
 		work(`echo >"$1"`)
-	case roll < 34:
+	case roll < 38:
 		work(`echo >"$1.log"`)
-	case roll < 48:
+	case roll < 54:
 		work(`echo >"$1" || exit 1; { git add -A && git commit -qm "$1"; } 2>/dev/null; true`) // another worker may hold the index
-	case roll < 60:
+	case roll < 66:
 		_ = s.command("sh", "-ec", landScript, "sh", branch, name).Run()
-	case roll < 72:
+	case roll < 74:
 		on("down")
-	case roll < 76:
+	case roll < 78:
+		on("down", "--delete-branch")
+	case roll < 82:
 		s.forcing.Lock()
 		defer s.forcing.Unlock()
 		on("down", "--force")
-	case roll < 83:
+	case roll < 86:
 		s.fr(killAfter, "", "gc")
 	case roll < 89:
-		s.fr(0, "", "status", "--format", "json")
+		s.fr(killAfter, "", "gc", "--delete-branches")
 	case roll < 92:
-		on("attach", "--session", session)
+		s.fr(0, "", "isolation status", "--format", "json")
 	case roll < 97:
-		s.fr(killAfter, "", "detach", "--session", session)
+		s.fr(0, "", "ls", "--format", "json")
+	case roll < 100:
+		on("isolation attach", "--session", session)
+	case roll < 105:
+		s.fr(killAfter, "", "isolation detach", "--session", session)
+	case roll < 117:
+		on("sync")
+	case roll < 121:
+		on("exec", "-d", "--name", session, "--", "sleep", "2")
+	case roll < 124:
+		on("kill", session)
+	case roll < 127:
+		on("diff", "--stat")
 	default:
 		on("stop")
 	}
@@ -182,9 +199,9 @@ var expectedRefusals = []string{
 	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
 }
 
-// fr runs an isolation verb, and reports whether it succeeded.
-func (s *soak) fr(killAfter time.Duration, branch string, args ...string) bool {
-	command := s.command(filepath.Join(binDir, "fr"), append([]string{"isolation"}, args...)...)
+// fr runs a command, and reports whether it succeeded.
+func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) bool {
+	command := s.command(filepath.Join(binDir, "fr"), append(strings.Fields(verb), args...)...)
 	if branch == "boxed" && !slices.Contains(s.env, "BOXED=") {
 		command.Env = append(slices.Clone(s.env), "FR_ISOLATION_TARGET=devcontainer")
 	}
@@ -200,12 +217,12 @@ func (s *soak) fr(killAfter time.Duration, branch string, args ...string) bool {
 	_ = command.Wait()
 	code := command.ProcessState.ExitCode()
 	s.mu.Lock()
-	s.outcomes[fmt.Sprint(args[0], ":", code)]++
+	s.outcomes[fmt.Sprint(verb, ":", code)]++
 	s.mu.Unlock()
 	refused := code == 2 && slices.ContainsFunc(expectedRefusals, func(text string) bool { return strings.Contains(stderr.String(), text) })
-	stoppedUnder := args[0] == "exec" && branch == "boxed" && code > 128
-	if (code != 0 && code != -1 && !refused && !stoppedUnder) || (args[0] == "status" && !json.Valid(stdout.Bytes())) {
-		s.t.Errorf("fr isolation %q: exit %d\n%s%s", args, code, &stdout, &stderr)
+	stoppedUnder := verb == "exec" && branch == "boxed" && code > 128
+	if (code != 0 && code != -1 && !refused && !stoppedUnder) || (slices.Contains(args, "json") && !json.Valid(stdout.Bytes())) {
+		s.t.Errorf("fr %s %q: exit %d\n%s%s", verb, args, code, &stdout, &stderr)
 	}
 	return code == 0
 }

@@ -19,6 +19,6 @@ external) fr isolation mark-external ;;
 esac
 
 # A job's commit has seldom landed, and nobody comes back for its files.
-trap 'fr isolation down --branch "$branch" --force --no-preserve' EXIT
-fr isolation up --branch "$branch" --base HEAD --no-fetch
-fr isolation exec --branch "$branch" -- "$@"
+trap 'fr down "$branch" --force --no-preserve' EXIT
+fr up "$branch" --base HEAD --no-fetch
+fr exec -b "$branch" -- "$@"

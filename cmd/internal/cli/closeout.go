@@ -80,7 +80,7 @@ type archiveCmd struct{ mergedBranchFlags }
 func (archiveCmd) Help() string {
 	return examples("It moves the files that the branch added under docs/superpowers/<kind> to docs/superpowers/implemented/<kind>, "+
 		"in the workspace of chore/closeout-<branch>. `fr pickup` prints the steps before and after it.",
-		"fr isolation up --branch chore/closeout-feat/login && fr archive --branch feat/login")
+		"fr up chore/closeout-feat/login && fr archive --branch feat/login")
 }
 
 func (c archiveCmd) Run(a *app, p *repo.Project) error {
