@@ -29,7 +29,23 @@ type Trial struct {
 // OpenTrial returns an empty Trial. commit is any commit of the repository. Call Close to delete it.
 func (r *Repo) OpenTrial(commit OID) (*Trial, error) {
 	history, err := r.OpenHistory(commit)
-	return &Trial{history: history, repo: r, format: commit.Format()}, err
+	if err != nil {
+		return nil, err
+	}
+	if err := writeOnce(filepath.Join(history.git.dir, "info", "attributes"), r.TrialAttributes()); err != nil {
+		history.Close()
+		return nil, err
+	}
+	return &Trial{history: history, repo: r, format: commit.Format()}, nil
+}
+
+// TrialAttributes returns the attributes that apply in a Trial: those at the top of the base checkout, and then the repository's own. A
+// Trial has no settings, so only git's built-in drivers have an effect, such as merge=union.
+func (r *Repo) TrialAttributes() string {
+	const limit = 1 << 20
+	shared, _ := safefs.ReadFileIn(r.git().dir, ".gitattributes", limit) // git too goes on without a file that it can't read
+	own, _ := safefs.ReadFileIn(r.CommonDir, "info/attributes", limit)
+	return string(shared) + "\n" + string(own)
 }
 
 // Close deletes everything that was written.

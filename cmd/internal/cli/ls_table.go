@@ -74,7 +74,7 @@ func (c lsCmd) fittedRows(rows []review.Row) (header []string, cells [][]string)
 	}
 	columns = append(columns, []lsColumn{
 		{"BRANCH", func(r review.Row) string { return r.Branch }}, {"COMMITS", divergenceCell}, {"CHANGE", changeCell}, {"PR", shortPRCell},
-		{"RUNNING", activityCell}, {"DISK", func(r review.Row) string { return diskCell(r, ui.Bytes) }},
+		{"RUNNING", activityCell}, {"URLS", liveURLsCell}, {"DISK", func(r review.Row) string { return diskCell(r, ui.Bytes) }},
 		{"CPU, MEMORY", func(r review.Row) string { return statsCell(r.Status) }},
 	}...)
 	columns = slices.DeleteFunc(columns, func(column lsColumn) bool { // a terminal is narrow
@@ -179,22 +179,28 @@ func shortPRCell(r review.Row) string {
 	return fmt.Sprintf("#%d %s", r.PR.Number, word)
 }
 
-// activityCell names the running commands, or else the container's state, and then the URLs at which something may be listening.
+func isUp(r review.Row) bool { return r.Container == workspace.ContainerStatus(devc.Running) }
+
+// activityCell names the running commands, or else the container's state.
 func activityCell(r review.Row) string {
-	isUp, cell := r.Container == workspace.ContainerStatus(devc.Running), runningCell(r.Status)
+	cell := runningCell(r.Status)
 	switch {
-	case isUp:
+	case isUp(r):
 		cell = cmp.Or(cell, "idle")
 	case r.Container == workspace.ContainerAbsent:
 		cell = "no container"
 	case r.Mode.HasContainer():
 		cell = string(r.Container)
 	}
-	parts := []string{cell, servicesCell(r.Status)}
-	if isUp || len(r.Running) > 0 {
-		parts = append(parts, strings.Join(r.URLs, " "))
+	return strings.TrimSuffix(cell+", "+servicesCell(r.Status), ", ")
+}
+
+// liveURLsCell leaves out the URLs at which nothing can be listening.
+func liveURLsCell(r review.Row) string {
+	if !isUp(r) && len(r.Running) == 0 {
+		return ""
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+	return strings.Join(r.URLs, " ")
 }
 
 func diskCell(r review.Row, format func(int64) string) string {

@@ -89,7 +89,7 @@ func newComparison(ctx context.Context, p *repo.Project, lookup *upstream.Lookup
 		return c, err
 	}
 	settings, err := p.Git.Settings(ctx)
-	parts := []string{rules, stampOf(filepath.Join(p.Git.CommonDir, "shallow")), stampOf(filepath.Join(p.Git.CommonDir, "info", "attributes"))}
+	parts := []string{rules, stampOf(filepath.Join(p.Git.CommonDir, "shallow")), p.Git.TrialAttributes()}
 	for _, setting := range settings {
 		if strings.HasPrefix(setting.Key, "core.") || strings.HasPrefix(setting.Key, "filter.") {
 			parts = append(parts, setting.Key, setting.Value)
@@ -100,23 +100,14 @@ func newComparison(ctx context.Context, p *repo.Project, lookup *upstream.Lookup
 }
 
 // prepare opens the trial repository if need be, and looks up the trees of the commits, of which there is at least one.
-func (c *comparison) prepare(ctx context.Context, commits ...gitops.OID) error {
-	if err := c.open(commits[0]); err != nil {
-		return err
+func (c *comparison) prepare(ctx context.Context, commits ...gitops.OID) (err error) {
+	if c.trial == nil {
+		if c.trial, err = c.project.Git.OpenTrial(commits[0]); err != nil {
+			return err
+		}
 	}
 	trees, err := c.trial.Trees(ctx, slices.DeleteFunc(commits, func(id gitops.OID) bool { return c.trees[id] != "" })...)
 	maps.Copy(c.trees, trees)
-	return err
-}
-
-func (c *comparison) open(commit gitops.OID) error {
-	if c.trial != nil {
-		return nil
-	}
-	trial, err := c.project.Git.OpenTrial(commit)
-	if err == nil {
-		c.trial = trial
-	}
 	return err
 }
 
