@@ -101,8 +101,8 @@ type Uncommitted struct {
 	StandIns map[string][]byte
 }
 
-// Snapshot returns the tree that `git add --all` and `git commit` would make in a checkout. It works on a copy of the index, and so takes
-// no lock.
+// Snapshot returns the tree that `git add --all` and `git commit` would make in a checkout, if no flag in the index hid an edit. It works
+// on a copy of the index, and so takes no lock.
 func (t *Trial) Snapshot(ctx context.Context, c Checkout, work Uncommitted) (OID, error) {
 	g, done, err := c.open(ctx)
 	if err != nil {
@@ -122,6 +122,13 @@ func (t *Trial) Snapshot(ctx context.Context, c Checkout, work Uncommitted) (OID
 		"-c", "core.safecrlf=false", "-c", "core.fsync=none", "-c", "core.looseCompression=0", "-c", "pack.compression=0",
 		"-c", "core.checkStat=default", "-c", "core.trustCtime=true", "-c", "core.ignoreStat=false", "-c", "index.skipHash=true",
 		"-c", "lfs.storage="+filepath.Join(dir, "lfs"))
+	unchecked, err := c.findUnchecked(ctx, g)
+	if err != nil {
+		return "", err
+	}
+	if err := unchecked.clearFlags(ctx, g); err != nil {
+		return "", err
+	}
 	entries, err := t.storeStandIns(ctx, dir, work.StandIns)
 	if err != nil {
 		return "", err

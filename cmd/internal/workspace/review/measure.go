@@ -15,6 +15,8 @@ type change struct {
 	Conflicts []string `json:"conflicts"`
 	// Paths are those that merging it into its base would touch, under their old and their new names.
 	Paths []string `json:"paths"`
+	// mergeErr is why Conflicts is unknown, as when a partial clone lacks the base's version of a file.
+	mergeErr error
 }
 
 // pendingFrom returns the commit after which the subject's work has yet to reach its base.
@@ -49,8 +51,13 @@ func (c *comparison) measure(ctx context.Context, subjects []*subject) {
 		} else {
 			s.err = err
 		}
-		if s.err == nil {
-			s.memory.Change, s.learned = remembered[change]{key(s), changes[s]}, true
+		if s.err != nil {
+			continue
+		}
+		s.memory.Change, s.learned = remembered[change]{key(s), changes[s]}, true
+		if err := changes[s].mergeErr; err != nil {
+			s.doubt(err, Conflict)
+			s.memory.Change.Key += " incomplete" // so that the next listing tries again
 		}
 	}
 	for _, s := range sound(subjects) {
@@ -76,20 +83,19 @@ func (c *comparison) measureTogether(ctx context.Context, subjects []*subject) (
 	whole, pending := map[*subject]gitops.Draft{}, map[*subject]gitops.Draft{}
 	for _, s := range subjects {
 		base := s.position().Base
-		whole[s], pending[s] = gitops.Draft{Tree: s.tree, Parent: base.Start}, gitops.Draft{Tree: s.tree, Parent: base.Tip}
-		if merge, isBehind := merges[s]; isBehind {
-			if err := outcomes[merge].Err; err != nil {
-				return nil, err
-			}
+		whole[s], pending[s] = gitops.Draft{Tree: s.tree, Parent: base.Start}, gitops.Draft{Tree: s.tree, Parent: s.pendingFrom()}
+		if merge, isBehind := merges[s]; isBehind && outcomes[merge].Err == nil {
 			pending[s] = gitops.Draft{Tree: outcomes[merge].Tree, Parent: base.Tip}
 		}
 	}
 	differences, err := c.trial.Differences(ctx, slices.AppendSeq(slices.Collect(maps.Values(whole)), maps.Values(pending)), true)
 	changes := map[*subject]change{}
 	for _, s := range subjects {
-		conflicts := outcomes[merges[s]].Conflicts
-		paths := slices.Concat(differences[pending[s]].Paths, conflicts)
-		changes[s] = change{Size: sizeOf(differences[whole[s]].Files), Conflicts: storable(conflicts), Paths: storable(paths)}
+		merged := outcomes[merges[s]]
+		changes[s] = change{
+			Size: sizeOf(differences[whole[s]].Files), Conflicts: storable(merged.Conflicts), mergeErr: merged.Err,
+			Paths: storable(slices.Concat(differences[pending[s]].Paths, merged.Conflicts)),
+		}
 	}
 	return changes, err
 }

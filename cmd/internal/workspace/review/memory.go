@@ -14,7 +14,7 @@ const (
 	// memoryFile is in the workspace's runtime folder.
 	memoryFile = "review.json"
 	// rules is part of every key. Change it with any change that could give another result.
-	rules = "1"
+	rules = "2"
 )
 
 // memory is the last results for one workspace. Each has a key, which is a digest of all that it was computed from, so none can be stale.
