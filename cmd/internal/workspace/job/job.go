@@ -127,6 +127,9 @@ func Find(ctx context.Context, w workspace.Workspace, name string) (Job, error) 
 	switch branch := w.Record.Branch; {
 	case err != nil:
 		return Job{}, fmt.Errorf("list the jobs: %w", err)
+	case !slices.Contains(names, name) && isBranch(w, name):
+		return Job{}, refusal.New(refusal.NoJob, "%s is a branch, not a job", name).
+			Then("name the workspace with `%s`", runner.Join("-b", name))
 	case len(names) == 0:
 		return Job{}, refusal.New(refusal.NoJob, "%s has no jobs", branch).
 			Then("start one with `%s`", runner.Join("fr", "exec", "-b", branch, "-d", "--", "COMMAND"))
@@ -140,6 +143,12 @@ func Find(ctx context.Context, w workspace.Workspace, name string) (Job, error) 
 			Then("name one of those")
 	}
 	return load(ctx, w, name)
+}
+
+// isBranch reports whether name is the branch of a workspace, which most other commands take as their argument.
+func isBranch(w workspace.Workspace, name string) bool {
+	listing, _ := w.Project.Store.List() // without it, the refusal is only less precise
+	return slices.ContainsFunc(listing.Records, func(record state.Record) bool { return record.Branch == name })
 }
 
 func describe(ctx context.Context, w workspace.Workspace, names []string) (lines []string) {
