@@ -23,6 +23,7 @@ import (
 	"fr/devc"
 	"fr/forge"
 	"fr/gitops"
+	"fr/runner"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -198,7 +199,10 @@ func (s *Status) addCommands(ctx context.Context) {
 	}
 	s.Running = append([]running.Command{}, commands...)
 	for _, command := range commands {
-		if command.Orphaned {
+		if command.Orphaned && command.IsJob() {
+			w.Project.Log.Warnf("the job %s of %s still runs, but its output is no longer logged; `%s` ends it",
+				command.Name, w.Record.Branch, runner.Join("fr", "kill", "-b", w.Record.Branch, command.Name))
+		} else if command.Orphaned {
 			w.Project.Log.Warnf("%s is still running %s; `%s` ends it", w.Record.Branch, command, w.CommandLine("stop"))
 		}
 	}
