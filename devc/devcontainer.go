@@ -2,7 +2,6 @@ package devc
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -71,31 +70,35 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 		buildOptions = append(buildOptions, "--label", label.String())
 	}
 	var stdout bytes.Buffer
-	log := &cliLog{out: c.Log}
+	log := newCLILog(c.Log, verb)
 	err := runner.Stream(ctx, runner.Command{
 		Name: "devcontainer", Dir: workspaceFolder,
 		Env: c.Env.With("FR_ENGINE_CLIENT="+c.Engine.Program(), "FR_ENGINE_COMPOSE="+c.Engine.standaloneCompose(),
 			"FR_ENGINE_SET_UP="+c.Engine.shellSetUp(),
 			"FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
 		Args: append([]string{
-			verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose,
+			verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose, "--log-format", "json",
 		}, args...),
 	}, &stdout, log)
-	_ = log.flush() // a failure only cuts the log short
-	if err != nil {
-		composeOutput, _ := os.ReadFile(composeLog) // it exists only if `compose up` ran
-		_, _ = c.Log.Write(composeOutput)
-	}
 
 	var result cliResult
 	lines := bytes.Split(bytes.TrimSpace(stdout.Bytes()), []byte("\n"))
 	unreadable := json.Unmarshal(lines[len(lines)-1], &result)
+	log.finish(err != nil, unreadable == nil)
+	if err != nil {
+		composeOutput, _ := os.ReadFile(composeLog) // it exists only if `compose up` ran
+		_, _ = c.Log.Write(composeOutput)
+	}
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		// The generated flags would make the error hard to read. --verbose shows them.
 		failure.Command.Args = []string{verb, "--workspace-folder", workspaceFolder}
-		failure.Output = result.cause(verb)
+		failure.Output = result.cause()
 		if unreadable != nil {
 			failure.Output = stdout.String()
+		}
+		if log.failed != nil {
+			log.failed.failure = failure
+			return "", log.failed
 		}
 	}
 	return result.ContainerID, err
@@ -104,15 +107,41 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 // cliResult is the last line of the CLI's output.
 type cliResult struct{ ContainerID, Message, Description string }
 
-// cause returns the part of a failure that says more. Some descriptions say only that an error occurred, and some messages only repeat a
-// long command line that is in the log.
-func (r cliResult) cause(verb string) string {
-	vague, repeatsLog := strings.HasPrefix(r.Description, "An error occurred"), strings.HasPrefix(r.Message, "Command failed")
-	if verb == "build" || (vague && !repeatsLog) {
-		return cmp.Or(r.Message, r.Description)
+// cause returns the parts of a failure that say more. Some descriptions say only that an error occurred, and some messages only repeat a
+// long command line, whose own output is in the log.
+func (r cliResult) cause() string {
+	var parts []string
+	if !strings.HasPrefix(r.Description, "An error occurred") {
+		parts = append(parts, r.Description)
 	}
-	return cmp.Or(r.Description, r.Message)
+	if !strings.HasPrefix(r.Message, "Command failed") && !slices.Contains(parts, r.Message) {
+		parts = append(parts, r.Message)
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n"))
 }
+
+// CommandError is a lifecycle command that failed. It wraps the *runner.Failure of the CLI.
+type CommandError struct {
+	// Name is "postCreateCommand", or "db of postCreateCommand" for one of several. Origin is "devcontainer.json", or names a feature.
+	Name, Origin string
+	ExitCode     int
+
+	failure error
+}
+
+// Subject names the command in a message.
+func (e *CommandError) Subject() string {
+	if e.Origin == "devcontainer.json" {
+		return e.Name
+	}
+	return e.Name + " from " + e.Origin
+}
+
+func (e *CommandError) Error() string {
+	return fmt.Sprintf("%s exited with %d", e.Subject(), e.ExitCode)
+}
+
+func (e *CommandError) Unwrap() error { return e.failure }
 
 // DevcontainerID is the value of ${devcontainerId} for a container with that
 // id label, as the Dev Container specification defines it.

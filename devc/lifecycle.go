@@ -93,8 +93,8 @@ func (l Lifecycle) run(ctx context.Context, verb string, args ...string) (string
 
 // fitsEnvFile reports whether Docker's env-file format can hold a value.
 func fitsEnvFile(value string) bool {
-	const longestLine = 60_000
-	return len(value) < longestLine && !strings.ContainsAny(value, "\r\n")
+	const longestValue = 60_000
+	return len(value) < longestValue && !strings.ContainsAny(value, "\r\n")
 }
 
 func envFile(values map[string]string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"fr/cmd/internal/container/approval"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/gitops"
@@ -42,6 +43,8 @@ func (p *plan) initialize(ctx context.Context, consent approval.Approval) error 
 				err := runner.Stream(ctx, command, progress, progress)
 				if failure, ok := errors.AsType[*runner.Failure](err); ok {
 					failure.Command.Args = argvOf(steps[name])[1:] // unexpanded, to keep the values of host variables out of the error
+					return refusal.New(refusal.ToolFailed, "%s of profile %s failed on the host", key, p.profile.Name).Because(err).
+						Then("fix the cause that it printed above, then run the command again")
 				}
 				return err
 			})

@@ -27,7 +27,7 @@ func (p *plan) launch(ctx context.Context) error {
 	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.EveryLine, func(l devc.Lifecycle) (err error) {
 		l.ContainerSecrets, l.NoCommands = containerSecrets, true
 		id, err = l.Create(ctx)
-		return err
+		return p.explainFailure(err, Rebuild)
 	})
 	defer p.GitDir().SyncOrWarn(ctx) // for what the lifecycle commands did
 	if err == nil && p.noCommands {
@@ -48,7 +48,7 @@ func (p *plan) runCommands(ctx context.Context, id string) error {
 	if err := p.check(ctx, p.state, id); err != nil {
 		return err
 	}
-	started := func(l devc.Lifecycle) error { return l.Started(ctx, id) }
+	started := func(l devc.Lifecycle) error { return p.explainFailure(l.Started(ctx, id), Rebuild) }
 	if err := p.runLifecycle(p.state, "running the container's lifecycle commands", ui.EveryLine, started); err != nil {
 		return err
 	}

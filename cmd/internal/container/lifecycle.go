@@ -238,7 +238,7 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	var failure error
 	if created && !saved.NoStartCommands {
 		failure = c.runLifecycle(*saved, "running the container's start commands", verbosity, func(l devc.Lifecycle) error {
-			return l.Started(ctx, main.ID)
+			return c.explainFailure(l.Started(ctx, main.ID), Restart)
 		})
 	}
 	if err := c.probeEnv(ctx, saved, main.ID); err != nil {

@@ -19,11 +19,9 @@ const (
 	maxHeldBack = 8 << 20
 	// maxLine is the length at which output without a newline is treated as a complete line.
 	maxLine = 1 << 20
-	// maxLineWidth is where a streamed line is truncated. The echo of a docker command can be pages long.
-	maxLineWidth = 200
 )
 
-// Verbosity is how much of a tool's log is printed while it works, when stderr is not a terminal.
+// Verbosity is how much of a tool's log is printed while it works.
 type Verbosity int
 
 // EveryLine prints each line as it arrives. Quiet prints nothing unless the work fails.
@@ -32,8 +30,8 @@ const (
 	Quiet
 )
 
-// Progress shows a tool's log while it works: on a terminal as one line that is redrawn, and otherwise as plain lines. If
-// the work fails, it prints the lines that it held back or truncated.
+// Progress shows a tool's log while it works. A terminal also gets a line that is redrawn, with the time so far and the
+// last line that was held back. If the work fails, Progress prints all of those.
 type Progress struct {
 	// Copy, if it is set before the first write, gets the whole log with the secrets masked.
 	Copy io.Writer
@@ -63,15 +61,18 @@ func (r *Reporter) Progress(title string, verbosity Verbosity, secrets []string)
 	p := &Progress{
 		reporter: r,
 		mask:     strings.NewReplacer(masks...),
-		streams:  r.logger.GetLevel() == log.DebugLevel || (verbosity == EveryLine && r.out.width == 0),
+		streams:  r.logger.GetLevel() == log.DebugLevel || verbosity == EveryLine,
 		verbose:  r.logger.GetLevel() == log.DebugLevel,
 		done:     make(chan struct{}),
 	}
-	if !p.streams && r.out.width > 0 {
+	if !p.verbose && r.out.width > 0 {
 		p.spinner.Go(p.spin)
 	}
 	return p
 }
+
+// Verbose reports whether the user asked for a tool's internals too.
+func (p *Progress) Verbose() bool { return p.verbose }
 
 // Write buffers each line until it is complete, because a write may end in the middle of a secret.
 func (p *Progress) Write(data []byte) (int, error) {
@@ -110,14 +111,8 @@ func (p *Progress) show(line string) {
 	// A secret with a colour code in its middle can be masked only once the code is gone.
 	line = strings.TrimRight(p.mask.Replace(ansi.Strip(line)), "\r\n")
 	if p.streams {
-		shown := line
-		if !p.verbose {
-			shown = ansi.Truncate(line, maxLineWidth, "…")
-		}
-		p.reporter.Verbatim(shown + "\n")
-		if shown == line {
-			return
-		}
+		p.reporter.Verbatim(line + "\n")
+		return
 	}
 	p.heldBack = append(append(p.heldBack, line...), '\n')
 	if len(p.heldBack) > maxHeldBack {
@@ -142,9 +137,6 @@ func (p *Progress) Finish(err error) {
 	defer p.mu.Unlock()
 	if p.dropped {
 		p.reporter.Noticef("the log is long, so only its end is shown; --verbose shows all of it")
-	}
-	if p.streams && len(p.heldBack) > 0 {
-		p.reporter.Noticef("the lines that were cut short, in full:")
 	}
 	p.reporter.Verbatim(string(p.heldBack))
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/devc"
 	"fr/runner"
@@ -94,6 +95,12 @@ func (b *Builder) buildIfMissing(ctx context.Context, subject string, in *inputs
 		progress := b.Log.Progress("building "+subject, ui.EveryLine, b.Masks)
 		err := build(name, labels, progress)
 		progress.Finish(err)
+		// The command line of a build that ended by itself has only fr's own paths to add.
+		if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.Cause == nil && !failure.Signaled {
+			refused := refusal.New(refusal.ToolFailed, "%s could not be built", subject)
+			refused.Because(err).Output = failure.Output
+			err = refused.Then("fix the cause shown above, then run the command again; --verbose shows the whole log")
+		}
 		return name, err
 	}
 	if in.incomplete {
