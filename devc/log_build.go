@@ -9,7 +9,8 @@ var (
 	// builderNoise matches the lines in which Docker's older builder and Podman keep their books.
 	builderNoise = regexp.MustCompile(`^( ?-?--> |Removing intermediate container |Sending build context to |` +
 		`Successfully (built|tagged) |DEPRECATED: The legacy builder | +Install the buildx component| +https://docs.docker.com/go/buildx|` +
-		`\[Warning\] One or more build-args \[_DEV_CONTAINERS\w*\]|\s*$)`)
+		`\[Warning\] [Oo]ne or more build.args [a-z: ]*\[((BUILDKIT_INLINE_CACHE|_DEV_CONTAINERS\w*) ?)+\]|` +
+		`(\[\d+/\d+\] )?COMMIT fr-|[0-9a-f]{64}$|\s*$)`)
 	// featureBanner matches the box that the CLI prints before a feature's installer, but for the feature's name and options.
 	featureBanner = regexp.MustCompile(`^(={75}|(Description  |Id {11}|Version {6}|Documentation|Options {6}) :.*)$`)
 	// buildKitOutput matches the step number and time before a line that a step prints. Any other line with a number is BuildKit's own.

@@ -34,7 +34,8 @@ func Interview(ctx context.Context, p *repo.Project, in io.Reader, out io.Writer
 	}
 
 	ask := &prompter{ctx: ctx, in: bufio.NewReader(in), out: out}
-	ask.say("This adds a devcontainer profile to %s. Enter takes the answer in brackets; %s empties a list.", dest.Dir, none)
+	ask.say("This adds a devcontainer profile to %s.", dest.Dir)
+	ask.say("Enter takes the answer in brackets; %s empties a list.", none)
 	var r Request
 	r.askName(ask, existing)
 	r.Purpose = ask.text("What it is for", "", checkPurpose)
