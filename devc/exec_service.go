@@ -19,8 +19,8 @@ func (l Login) HasShell(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-// RunWithoutShell is Run for a container that has no shell. Dir must be absolute, or "" for the container's own, and only Env is set. A signal
-// ends the client and not the command, though Ctrl-C reaches one that has a terminal.
+// RunWithoutShell is Run for a container that has no shell. Dir must be absolute, or "" for the container's own, and only Env is set.
+// A signal ends the client and not the command, though Ctrl-C reaches one that has a terminal.
 func (e Exec) RunWithoutShell(ctx context.Context) (int, error) {
 	streams, err := newStreams(e.Stdin, e.Stdout, e.Stderr)
 	if err != nil {

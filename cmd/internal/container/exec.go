@@ -148,7 +148,7 @@ func (c Container) ownEnv() []string {
 	return CommandEnv(c.Branch, leases)
 }
 
-// CommandEnv returns the NAME=value entries that tell a command its branch, which may be "", and its ports. They are the same in every mode.
+// CommandEnv returns the NAME=value entries that tell a command its branch, which may be "", and its ports, in any mode.
 func CommandEnv(branch string, leases []ports.Lease) []string {
 	if branch == "" {
 		return ports.Env(leases)

@@ -91,7 +91,7 @@ func (c Container) ServiceLogs(ctx context.Context, service string, options devc
 	return c.Project.Engine.Logs(ctx, member.ID, options, stdout, stderr)
 }
 
-// service returns the container of a Compose service, and the whole group. Of several replicas it picks the oldest, and prefers one that runs.
+// service returns the container of a Compose service, and the whole group. Of several replicas it prefers the oldest that runs.
 func (c Container) service(ctx context.Context, name string) (devc.Container, Group, error) {
 	group, err := c.Group(ctx)
 	if err != nil {
