@@ -28,7 +28,8 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 		if e.WithStartTime {
 			id += ":$(read -r stat </proc/$$/stat; set -- $stat; echo ${22})"
 		}
-		steps = append(steps, fmt.Sprintf(`{ echo %[1]s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null; echo %[1]s %[2]s >&2`, token, id))
+		steps = append(steps, fmt.Sprintf(`{ echo %s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null`, token),
+			fmt.Sprintf(`echo %s %s >&2`, token, id))
 	}
 	if streams.merged {
 		steps = append(steps, "exec 2>&1") // Docker's two streams don't keep their order

@@ -84,7 +84,9 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		flag := slices.IndexFunc(flags, func(flag *kong.Flag) bool {
 			return (word == "--"+flag.Name || word == "-"+string(flag.Short)) && !flag.IsBool()
 		})
-		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool { return child.Name == word || slices.Contains(child.Aliases, word) })
+		child := slices.IndexFunc(node.Children, func(child *kong.Node) bool {
+			return child.Name == word || slices.Contains(child.Aliases, word)
+		})
 		switch {
 		case pending != nil:
 			switch pending.Name {

@@ -46,7 +46,7 @@ func Start(ctx context.Context, w workspace.Workspace, name string, command work
 	if err != nil {
 		return Job{}, err
 	}
-	defer pipe.Close()
+	defer func() { _ = pipe.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = pipe.Close() })()
 	var answer reply
 	if err := json.NewDecoder(pipe).Decode(&answer); err != nil {

@@ -152,11 +152,12 @@ func (c Command) Note() Note { return c.note }
 
 // String describes the command for a message.
 func (c Command) String() string {
-	if c.IsJob() {
+	switch {
+	case c.IsJob():
 		return fmt.Sprintf("the job %s (`%s`)", c.Name, c.Title)
-	} else if c.Orphaned && len(c.processes) > 0 {
+	case c.Orphaned && len(c.processes) > 0:
 		return fmt.Sprintf("%s (process %d), left by `%s`", c.processes[0].Name, c.processes[0].PID, c.Title)
-	} else if c.Orphaned {
+	case c.Orphaned:
 		return "`" + c.Title + "`, which outlived its fr"
 	}
 	return "`" + c.Title + "`"
