@@ -12,7 +12,7 @@ import (
 
 // observeScript prints a command's user, folder and variables. It leaves out those that differ between any two containers or
 // shells, and fr's own settings for git.
-const observeScript = `id; pwd; env | grep -v -E '^(HOSTNAME|SHLVL|_|OLDPWD|PWD|FR_[A-Z_]*|GIT_CONFIG_[A-Z_0-9]*)=' | sort; echo ---
+const observeScript = `id; pwd; env | grep -v -E '^(HOSTNAME|SHLVL|_|OLDPWD|PWD|FR_[A-Z_0-9]*|GIT_CONFIG_[A-Z_0-9]*)=' | sort; echo ---
 `
 
 // removePlainScript removes what the devcontainer CLI made for the folder $1, with the Compose project $2.

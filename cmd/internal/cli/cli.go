@@ -128,7 +128,7 @@ func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option)
 func usageRefusal(err error) error {
 	command := "fr"
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && failure.Context != nil && failure.Context.Selected() != nil {
-		command = failure.Context.Selected().FullPath()
+		command = commandName(failure.Context.Selected())
 	}
 	return refusal.New(refusal.Usage, "%v", err).Then("see `%s --help`", command)
 }

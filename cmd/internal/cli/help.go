@@ -36,3 +36,11 @@ func tagVars() kong.Vars {
 func examples(about string, lines ...string) string {
 	return strings.TrimLeft(about+"\n\nExamples:\n\n\t"+strings.Join(lines, "\n\t"), "\n")
 }
+
+// commandName returns the words that start a command, such as "fr recovery list". Kong's own path has the aliases in it too.
+func commandName(node *kong.Node) string {
+	if node.Parent == nil {
+		return node.Name
+	}
+	return commandName(node.Parent) + " " + node.Name
+}

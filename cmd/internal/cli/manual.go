@@ -42,12 +42,12 @@ func topics(node *kong.Node) []topic {
 	} else if len(node.Children) == 0 || node.Parent == nil {
 		about, exampleLines, _ := strings.Cut(node.Detail, "Examples:\n\n\t")
 		t := topic{
-			name:  node.FullPath(),
+			name:  commandName(node),
 			usage: "fr " + strings.TrimSpace(node.Summary()),
 			about: strings.TrimSpace(node.Help + " " + about),
 		}
 		if twin != nil {
-			t.about += " Its long form is `" + twin.FullPath() + "`."
+			t.about += " Its long form is `" + commandName(twin) + "`."
 		}
 		if exampleLines != "" {
 			t.examples = strings.Split(exampleLines, "\n\t")

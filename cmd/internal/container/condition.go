@@ -41,8 +41,8 @@ func (c Container) Condition(ctx context.Context) (Condition, error) {
 		return condition, err
 	}
 	current, err := c.readProfile(ctx, base)
-	condition.StaleProfile = err != nil || digestOf(current) != saved.Digest // it could be read when the container was made
-	return condition, nil
+	condition.StaleProfile = err != nil || digestOf(current) != saved.Digest
+	return condition, nil //nolint:nilerr // it could be read when the container was made, so it has changed
 }
 
 // unfinishedSetup returns the action that finishes the container's setup, or "" if it is finished.

@@ -22,7 +22,7 @@ type includedFiles struct {
 
 // addIncluded copies those files from the source to the worktree. The list is the source's, or else the base checkout's.
 func (r *recovery) addIncluded(ctx context.Context, source gitops.Checkout) error {
-	base, err := r.Project.Base(ctx)
+	base, err := r.Base(ctx)
 	if err != nil {
 		return err
 	}

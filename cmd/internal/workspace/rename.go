@@ -64,8 +64,8 @@ func (w Workspace) withBothLocks(other string, change func() error) error {
 		}
 		defer lock.Release()
 	}
-	if current, err := w.Project.Store.Find(w.Record.Branch); err != nil || current.Worktree != w.Record.Worktree {
-		return nil //nolint:nilerr // another command has got there first
+	if current, _ := w.Project.Store.Find(w.Record.Branch); current.Worktree != w.Record.Worktree {
+		return nil // another command has got there first
 	}
 	return change()
 }
