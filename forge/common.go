@@ -28,7 +28,7 @@ type dialect interface {
 	// list returns at least the PRs of the branches, in any order. It includes the feedback if the same request can.
 	list(ctx context.Context, branches []string, with feedback) ([]listedPR, error)
 	// get returns ErrNoPR if the repository has no such PR.
-	get(ctx context.Context, number int) (listedPR, error)
+	get(ctx context.Context, number int, with feedback) (listedPR, error)
 	// create opens a PR for a branch of fork, or of the repository itself if fork is zero.
 	create(ctx context.Context, request Request, fork identity) (listedPR, error)
 	retarget(ctx context.Context, number int, base string) (listedPR, error)

@@ -13,8 +13,8 @@ import (
 // feedbackFanOut is how many PRs are asked about at once, where each needs requests of its own.
 const feedbackFanOut = 4
 
-// WithFeedback returns a Forge whose Lookup also reads the Checks and Review of each open PR. That costs no further request on
-// GitHub and GitLab, and two for each open PR on Gitea. If they can't be read, Lookup still succeeds, and sets PR.FeedbackErr.
+// WithFeedback returns a Forge with which Lookup and Get also read the Checks and Review of each open PR. That costs no further request on
+// GitHub and GitLab, and two for each open PR on Gitea. If they can't be read, the call still succeeds, and sets PR.FeedbackErr.
 // f comes from this package.
 func WithFeedback(f Forge) Forge {
 	c := common(f)
@@ -44,20 +44,38 @@ type feedbackReader interface {
 
 // list lists the PRs of the branches, with their feedback if the dialect's list can include it.
 func (c commonForge) list(ctx context.Context, branches []string) ([]listedPR, error) {
-	all, err := c.dialect.list(ctx, branches, c.feedback)
+	return c.askWithFeedback(ctx, func(with feedback) ([]listedPR, error) { return c.dialect.list(ctx, branches, with) })
+}
+
+// getOne returns a PR, with its feedback if that is wanted.
+func (c commonForge) getOne(ctx context.Context, number int) (listedPR, error) {
+	found, err := c.askWithFeedback(ctx, func(with feedback) ([]listedPR, error) {
+		pr, err := c.dialect.get(ctx, number, with)
+		return []listedPR{pr}, err
+	})
+	pr := found[0]
+	if reader, separate := c.dialect.(feedbackReader); separate && err == nil && c.feedback != (feedback{}) && pr.State == Open {
+		readFeedback(ctx, reader, &pr.PR)
+	}
+	return pr, err
+}
+
+// askWithFeedback runs a query for PRs, with as much of the wanted feedback as it can include.
+func (c commonForge) askWithFeedback(ctx context.Context, query func(with feedback) ([]listedPR, error)) ([]listedPR, error) {
+	all, err := query(c.feedback)
 	if _, separate := c.dialect.(feedbackReader); err == nil || separate || c.feedback == (feedback{}) || ctx.Err() != nil {
 		return all, err
 	}
 	// One field that the token may not read, or that the server lacks, fails a whole query. So ask for each part by itself.
-	all, err = c.dialect.list(ctx, branches, feedback{})
+	all, err = query(feedback{})
 	if err != nil || !slices.ContainsFunc(all, func(pr listedPR) bool { return pr.State == Open }) {
 		return all, err
 	}
 	var checked, reviewed []listedPR
 	var checksErr, reviewErr error
 	var both conc.WaitGroup
-	both.Go(func() { checked, checksErr = c.dialect.list(ctx, branches, feedback{checks: true}) })
-	both.Go(func() { reviewed, reviewErr = c.dialect.list(ctx, branches, feedback{review: true}) })
+	both.Go(func() { checked, checksErr = query(feedback{checks: true}) })
+	both.Go(func() { reviewed, reviewErr = query(feedback{review: true}) })
 	both.Wait()
 	for i, pr := range all {
 		if pr.State == Open {

@@ -182,7 +182,7 @@ func (g gitea) pullEndpoint(number int) string {
 	return fmt.Sprintf("/repos/%s/pulls/%d", g.path, number)
 }
 
-func (g gitea) get(ctx context.Context, number int) (listedPR, error) {
+func (g gitea) get(ctx context.Context, number int, _ feedback) (listedPR, error) {
 	var pr giteaPR
 	_, err := g.rest(ctx, neutralDir, &pr, g.pullEndpoint(number))
 	if errors.Is(err, errGiteaNotFound) { // either the PR or the repository is missing

@@ -162,19 +162,19 @@ func (g github) identify(ctx context.Context, path string) (identity, error) {
 
 func (github) headRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
 
-func (g github) get(ctx context.Context, number int) (listedPR, error) {
-	pr, err := g.pullRequest(ctx, number)
+func (g github) get(ctx context.Context, number int, with feedback) (listedPR, error) {
+	pr, err := g.pullRequest(ctx, number, with)
 	return pr.listed(), err
 }
 
-func (g github) pullRequest(ctx context.Context, number int) (githubPR, error) {
+func (g github) pullRequest(ctx context.Context, number int, with feedback) (githubPR, error) {
 	values := githubVariables(g.path)
 	values["number"] = number
 	var data struct {
 		Repository struct{ PullRequest githubPR }
 	}
 	err := g.graphql(ctx, "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) { "+
-		"pullRequest(number: $number) { id title "+githubFields+" } } }", values, &data)
+		"pullRequest(number: $number) { id title "+githubFields+with.fields(githubChecksFields, githubReviewFields)+" } } }", values, &data)
 	if err != nil && strings.Contains(err.Error(), "Could not resolve to a PullRequest") {
 		err = ErrNoPR
 	}
@@ -203,7 +203,7 @@ func (g github) create(ctx context.Context, request Request, fork identity) (lis
 }
 
 func (g github) retarget(ctx context.Context, number int, base string) (listedPR, error) {
-	pr, err := g.pullRequest(ctx, number)
+	pr, err := g.pullRequest(ctx, number, feedback{})
 	if err != nil {
 		return listedPR{}, err
 	}

@@ -132,13 +132,13 @@ func (g gitlab) identify(ctx context.Context, project string) (identity, error) 
 
 func (gitlab) headRef(number int) string { return fmt.Sprintf("refs/merge-requests/%d/head", number) }
 
-func (g gitlab) get(ctx context.Context, number int) (listedPR, error) {
+func (g gitlab) get(ctx context.Context, number int, with feedback) (listedPR, error) {
 	return withGitLabFields(func(fields string) (listedPR, error) {
 		var data struct {
 			Project *struct{ MergeRequest *gitlabMR }
 		}
 		err := g.graphql(ctx, "query($path: ID!, $iid: String!) { project(fullPath: $path) { "+
-			"mergeRequest(iid: $iid) { title sourceProject { fullPath } "+fields+" } } }",
+			"mergeRequest(iid: $iid) { title sourceProject { fullPath } "+fields+with.fields(gitlabChecksFields, gitlabReviewFields)+" } } }",
 			variables{"path": g.path, "iid": strconv.Itoa(number)}, &data)
 		switch {
 		case err != nil:

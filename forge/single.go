@@ -44,7 +44,7 @@ func (c commonForge) get(ctx context.Context, number int) (Details, error) {
 		return Details{}, ErrNoPR
 	}
 	identified := c.identifyFork(ctx)
-	found, getErr := c.dialect.get(ctx, number)
+	found, getErr := c.getOne(ctx, number)
 	fork, err := identified()
 	if err := cmp.Or(getErr, err); err != nil {
 		return Details{}, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"fr/forge"
@@ -16,7 +15,7 @@ import (
 // PR returns the branch's PR, or nil. It prefers an open PR, and ignores those of an earlier branch that had the
 // same name. An error means that it is unknown. For a branch without a workspace, record needs only Branch.
 func (l *Lookup) PR(ctx context.Context, record state.Record) (*forge.PR, error) {
-	all, err := l.prs()
+	all, err := l.prs.byBranch()
 	prs := all[record.Branch]
 	if err == nil && record.PR != 0 {
 		return l.checkedOutPR(ctx, record.PR, prs)
@@ -56,23 +55,7 @@ func (l *Lookup) checkedOutPR(ctx context.Context, number int, ofBranch []forge.
 	} else if open >= 0 {
 		return &ofBranch[open], nil
 	}
-	l.mu.Lock()
-	if l.numbered[number] == nil {
-		l.numbered[number] = sync.OnceValues(func() (*forge.PR, error) {
-			server, err := l.project.Forge(ctx)
-			if err != nil || server == nil {
-				return nil, err
-			}
-			details, err := forge.Get(ctx, server, number)
-			if err != nil {
-				return nil, err
-			}
-			return &details.PR, nil
-		})
-	}
-	get := l.numbered[number]
-	l.mu.Unlock()
-	return get()
+	return l.prs.byNumber(ctx, number)
 }
 
 // branchHistory describes the branch that has a name at present. Earlier branches may have had the same name.

@@ -28,27 +28,16 @@ func (d DefaultBranch) String() string { return gitops.RemoteBranch(d).String() 
 // Lookup caches the answers about a set of branches. It is safe for concurrent use.
 type Lookup struct {
 	project       *repo.Project
-	prs           func() (map[string][]forge.PR, error)
+	prs           *prCache
 	branches      func() (gitops.Branches, error)
 	defaultBranch func() (DefaultBranch, error)
-
-	mu sync.Mutex
-	// numbered has the PRs that were asked for by their number.
-	numbered map[int]func() (*forge.PR, error)
 }
 
 // Of returns a Lookup for the given branches. It asks nothing yet.
 func Of(ctx context.Context, p *repo.Project, branches ...string) *Lookup {
-	l := &Lookup{project: p, numbered: map[int]func() (*forge.PR, error){}}
+	l := &Lookup{project: p, prs: newPRCache(ctx, p, branches)}
 	l.branches = sync.OnceValues(func() (gitops.Branches, error) { return p.Branches(ctx) })
 	l.defaultBranch = sync.OnceValues(func() (DefaultBranch, error) { return l.fetchDefaultBranch(ctx) })
-	l.prs = sync.OnceValues(func() (map[string][]forge.PR, error) {
-		server, err := p.Forge(ctx)
-		if err != nil || server == nil {
-			return nil, err
-		}
-		return server.Lookup(ctx, branches)
-	})
 	return l
 }
 
