@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/review"
 )
 
@@ -62,7 +63,11 @@ func (c diffCmd) Run(a *app) error {
 			}
 			return writeJSON(a.Out, c.formatFlags, summary)
 		case err == nil && len(summary.Files) == 0: // after a failure, git itself says what is wrong
-			a.log.Noticef("%s has no changes against %s", summary.Branch, summary.Against)
+			where := ""
+			if len(c.Paths) > 0 {
+				where = " in " + ui.ShortList(c.Paths)
+			}
+			a.log.Noticef("%s has no changes against %s%s", summary.Branch, summary.Against, where)
 			return nil
 		}
 	}

@@ -48,6 +48,9 @@ func notesOn(r review.Row) (notes []ui.Note) {
 		}
 		note := explainNeed(r, need)
 		note.Label = string(need)
+		if r.Operation == gitops.Rebase && (need == review.Conflict || need == review.Unpushed) { // sync and push would refuse
+			note.Command = ""
+		}
 		notes = append(notes, note)
 	}
 	for _, unknown := range r.Unknown {

@@ -104,9 +104,13 @@ func fit(header []string, rows [][]string, width int) (columns []*column) {
 	}
 	for _, c := range widestFirst {
 		if excess > 0 && c.isKey {
-			cut := min(excess, c.width-len(c.title))
-			c.width -= cut
-			excess -= cut
+			i, narrowed := slices.Index(columns, c), len(c.title)
+			for _, row := range rows { // a value that is wider gets a line of its own anyway
+				if own := text.DisplayWidth(row[i]); own <= c.width-excess {
+					narrowed = max(narrowed, own)
+				}
+			}
+			excess, c.width = excess-(c.width-narrowed), narrowed
 		}
 	}
 	return columns

@@ -60,6 +60,22 @@ ID  BRANCH  STATE
 	}
 }
 
+func TestOneLongBranchLeavesRoomForTheNeeds(t *testing.T) {
+	got := "\n" + TableText([]string{"BRANCH", "NEEDS"}, [][]string{
+		{"feat/cart", "conflict overlap ci_failed unpushed"}, {"feature/a-name-from-a-ticket-system", "merged"},
+	}, 40)
+	want := `
+BRANCH     NEEDS
+feat/cart  conflict overlap ci_failed
+           unpushed
+feature/a-name-from-a-ticket-system
+           merged
+`
+	if got != want {
+		t.Errorf("got%swant%s", got, want)
+	}
+}
+
 func TestATableInAFileHasTabsAndNoHeader(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "table"))
 	testrepo.Must(t, err)

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,8 +112,8 @@ func currentWork(ctx context.Context, w workspace.Workspace) (work, error) {
 
 // resolve returns a commit for request.Against: the present state of the workspace with that branch, or else the revision.
 func (d *Diff) resolve(ctx context.Context, w workspace.Workspace, own work, request DiffRequest) (gitops.OID, error) {
-	other, err := workspace.ForBranch(w.Project, request.Against)
-	if err == nil && other.Record.Branch != w.Record.Branch {
+	other, findErr := workspace.ForBranch(w.Project, request.Against)
+	if findErr == nil && other.Record.Branch != w.Record.Branch {
 		theirs, err := currentWork(ctx, other)
 		if err != nil {
 			return "", err
@@ -122,19 +123,22 @@ func (d *Diff) resolve(ctx context.Context, w workspace.Workspace, own work, req
 			return "", err
 		}
 		return d.trial.Commit(gitops.Draft{Tree: tree, Parent: theirs.head})
-	} else if err != nil && !workspace.IsAbsent(err) {
-		return "", err
+	} else if findErr != nil && !workspace.IsAbsent(findErr) {
+		return "", findErr
 	}
 	revision := request.Against
 	if rest := strings.TrimPrefix(revision, "HEAD"); rest == "" || (rest != revision && strings.ContainsAny(rest[:1], "~^")) {
 		revision = string(own.head) + rest // the workspace's HEAD, wherever the command runs
 	}
 	commit, err := w.Project.Git.Resolve(ctx, revision)
-	if err == nil && commit == "" {
-		err = refusal.New(refusal.BadBase, "%s is not a workspace, a branch or a commit", request.Against).
-			Then("see `fr ls` and `git branch --all`")
+	if err != nil || commit != "" {
+		return commit, err
 	}
-	return commit, err
+	refused := refusal.New(refusal.BadBase, "%s is not a workspace, a branch or a commit", request.Against)
+	if absent, found := errors.AsType[*refusal.Error](findErr); found {
+		refused.Details = absent.Details // the workspaces with similar names
+	}
+	return "", refused.Then("see `fr ls` and `git branch --all`")
 }
 
 func (d *Diff) snapshot(ctx context.Context, w workspace.Workspace, found work, request DiffRequest) (gitops.OID, error) {
