@@ -75,7 +75,8 @@ type cliLog struct {
 	// held has the hidden lines that may explain a failure, and trace the error with which Node ended.
 	held, trace []string
 	failed      *CommandError
-	// unnamed is the output of a command that failed beside others, until the next event names it. It then moves to last, which ends the log.
+	// unnamed is the output of a command that failed beside others, until the next event names it. It then moves to last,
+	// which ends the log.
 	unnamed, last string
 }
 

@@ -138,7 +138,8 @@ func (g gitlab) get(ctx context.Context, number int, with feedback) (listedPR, e
 			Project *struct{ MergeRequest *gitlabMR }
 		}
 		err := g.graphql(ctx, "query($path: ID!, $iid: String!) { project(fullPath: $path) { "+
-			"mergeRequest(iid: $iid) { title sourceProject { fullPath } "+fields+with.fields(gitlabChecksFields, gitlabReviewFields)+" } } }",
+			"mergeRequest(iid: $iid) { title sourceProject { fullPath } "+
+			fields+with.fields(gitlabChecksFields, gitlabReviewFields)+" } } }",
 			variables{"path": g.path, "iid": strconv.Itoa(number)}, &data)
 		switch {
 		case err != nil:

@@ -113,7 +113,7 @@ func (t *Trial) Snapshot(ctx context.Context, c Checkout, work Uncommitted) (OID
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // Close removes what stays
 	index := filepath.Join(dir, "index")
 	if err := copyIndex(filepath.Join(c.GitDir, "index"), index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("copy the index of %s: %w", c.Dir, err)

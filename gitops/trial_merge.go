@@ -61,7 +61,8 @@ func (t *Trial) mergeTogether(ctx context.Context, sides [][2]OID) (outcomes []M
 	for _, pair := range sides {
 		input.WriteString(string(pair[0]+" "+pair[1]) + "\n")
 	}
-	out, _ := t.history.git.feed(ctx, input.String(), "merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+	out, _ := t.history.git.feed(ctx, input.String(),
+		"merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
 	// Each outcome is a status, a tree, the paths that conflict, and an empty field.
 	for {
 		text, rest, complete := strings.Cut(out, "\x00\x00")

@@ -47,7 +47,8 @@ func benchLs(b *bed) {
 	ls := func() { b.run("fr", "ls") }
 	b.repo("app", 5000, nil)
 	worktrees := b.busyWorkspaces(10)
-	b.compare("ls of 10 edited workspaces / serial git status", 2, 20, side{before: b.editing(worktrees), run: ls}, b.serialStatus(worktrees))
+	b.compare("ls of 10 edited workspaces / serial git status", 2, 20,
+		side{before: b.editing(worktrees), run: ls}, b.serialStatus(worktrees))
 	b.compare("ls with nothing changed / serial git status", 1.2, 20, side{run: ls}, b.serialStatus(worktrees))
 
 	common := b.env

@@ -70,11 +70,12 @@ func (c downCmd) choose(a *app, sessionID string) (down.Choice, error) {
 		return down.Choice{Workspaces: []workspace.Workspace{w}}, err
 	}
 	p, err := c.open(a)
-	if err != nil {
+	switch {
+	case err != nil:
 		return down.Choice{}, err
-	} else if c.All {
+	case c.All:
 		return down.All(p)
-	} else if len(c.Branches) > 0 {
+	case len(c.Branches) > 0:
 		var names []string
 		for _, name := range c.Branches {
 			names = append(names, string(name))

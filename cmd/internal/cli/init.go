@@ -50,7 +50,7 @@ type scaffoldCmd struct {
 	Host     string   `placeholder:"HOST" help:"The forge's host."`
 
 	SetupCommand    *string  `placeholder:"CMD" help:"The command that installs the project's dependencies, or none."`
-	BaselineCommand *string  `placeholder:"CMD" aliases:"test-command" help:"The command that runs its tests, or none. Also --test-command."`
+	BaselineCommand *string  `placeholder:"CMD" aliases:"test-command" help:"Its test command, or none. Also --test-command."`
 	Port            []string `placeholder:"PORT" help:"A port to reach from the host, or none. Repeatable."`
 	Include         []string `placeholder:"PATTERN" sep:"none" help:"Ignored files to copy into each workspace, or none. Repeatable."`
 	repoFlag

@@ -23,7 +23,7 @@ type lsCmd struct {
 
 func (lsCmd) Help() string {
 	return examples("It compares each workspace with its base as last fetched, and with the other workspaces. Uncommitted and untracked "+
-		"files count. It fetches nothing and changes nothing. A * marks a change that is not all committed, and a ? what could not be checked.",
+		"files count. It fetches and changes nothing. A * marks a change that is not all committed, and a ? what could not be checked.",
 		"fr ls", "fr ls --watch", "fr ls --all --disk", `fr ls --jq '.[] | select(.needs | index("conflict")) | .branch'`)
 }
 

@@ -54,7 +54,8 @@ func notesOn(r review.Row) (notes []ui.Note) {
 		notes = append(notes, note)
 	}
 	for _, unknown := range r.Unknown {
-		notes = append(notes, ui.Note{Label: "not checked", Text: strings.Join(needNames(unknown.Needs), ", ") + ", because " + unknown.Reason})
+		text := strings.Join(needNames(unknown.Needs), ", ") + ", because " + unknown.Reason
+		notes = append(notes, ui.Note{Label: "not checked", Text: text})
 	}
 	return notes
 }
@@ -77,10 +78,15 @@ func explainNeed(r review.Row, need review.Need) ui.Note {
 	case review.StaleProfile:
 		return ui.Note{Text: "profile " + r.Profile + " has changed since the container was made", Command: w.CommandLine("rebuild")}
 	case review.Unpushed:
-		return ui.Note{Text: ui.Count(*r.Unpushed, "commit"), Command: w.CommandLine("push")}
+		push := w.CommandLine("push")
+		if r.NeedsForce {
+			push = w.CommandLine("push", "--force-with-lease")
+		}
+		return ui.Note{Text: ui.Count(*r.Unpushed, "commit"), Command: push}
 	case review.Merged:
 		if r.Dirty != nil && *r.Dirty {
-			return ui.Note{Text: "its commits have landed, but it has uncommitted work", Command: w.CommandLine("diff", "--against", "HEAD")}
+			showIt := w.CommandLine("diff", "--against", "HEAD")
+			return ui.Note{Text: "its commits have landed, but it has uncommitted work", Command: showIt}
 		}
 		return ui.Note{Text: "its work has landed", Command: w.CommandLine("down")}
 	case review.Overlap:

@@ -106,7 +106,9 @@ func pipedRows(listing review.Listing) (header []string, cells [][]string) {
 		add(func(column lsColumn) string { return column.cell(row) })
 	}
 	for _, r := range listing.Recoveries {
-		values := map[string]string{"BRANCH": r.ID, "KIND": string(r.Kind), "FILES": string(r.State), "REPO": r.Repo, "WORKTREE": r.Worktree}
+		values := map[string]string{
+			"BRANCH": r.ID, "KIND": string(r.Kind), "FILES": string(r.State), "REPO": r.Repo, "WORKTREE": r.Worktree,
+		}
 		add(func(column lsColumn) string { return values[column.title] })
 	}
 	return header, cells

@@ -11,7 +11,7 @@ type prCmd struct {
 	Body     *string `xor:"body" placeholder:"TEXT" help:"The PR's description."`
 	BodyFile *string `xor:"body" placeholder:"FILE" help:"Read the description from a file; - reads stdin."`
 	Fill     bool    `help:"Take the title and description from the commits, unless they are given."`
-	Base     string  `placeholder:"BRANCH" help:"The branch to merge into. By default that is a stacked branch's parent, or the default branch."`
+	Base     string  `placeholder:"BRANCH" help:"The branch to merge into. By default, a stacked branch's parent or the default branch."`
 	Draft    bool    `help:"Open it as a draft."`
 	pushFlags
 }

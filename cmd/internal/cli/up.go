@@ -14,7 +14,7 @@ import (
 type upCmd struct {
 	branchArg
 	Branch    *string          `placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
-	PR        workspace.PRName `name:"pr" placeholder:"N" help:"Check out this PR, given by its number or URL. The branch is then optional."`
+	PR        workspace.PRName `name:"pr" placeholder:"N" help:"Check out the PR with this number or URL. The branch is then optional."`
 	Profile   string           `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
 	Base      string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
 	NoFetch   bool             `help:"Use what was last fetched, and don't contact a remote."`

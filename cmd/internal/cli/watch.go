@@ -34,7 +34,7 @@ func (a *app) watch(redraw bool, show func(*app, io.Writer) error) error {
 		err := show(&look, &result)
 		switch {
 		case a.ctx.Err() != nil:
-			return nil //nolint:nilerr // an interruption is how a watch ends
+			return nil // an interruption is how a watch ends
 		case err != nil && first:
 			a.log.Verbatim(messages.String())
 			return err

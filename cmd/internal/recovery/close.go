@@ -162,7 +162,8 @@ func (r *recovery) assess(ctx context.Context, held snapshot.Files) (loss rescue
 		return loss, err
 	}
 	isCopy := func(name string) bool { return included[name] && ignored.Unchanged(r.Source, r.Worktree, name) }
-	if loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{Private: private, Disposable: isCopy}); err != nil || checkout.GitDir == "" {
+	loss, err = rescue.Assess(ctx, r.Git, checkout, rescue.Options{Private: private, Disposable: isCopy})
+	if err != nil || checkout.GitDir == "" {
 		return loss, err
 	}
 	if held != nil {

@@ -34,7 +34,8 @@ func (r *recovery) prepareCommand(ctx context.Context, request Request) (launche
 	}.Locate()
 	unstarted, ok := errors.AsType[*runner.StartError](err)
 	if ok && unstarted.ExitCode == runner.ExitNotFound && strings.Contains(command.Name, "/") {
-		err = fmt.Errorf("%w; a snapshot has only the ignored files that %s lists, so list an ignored program there", err, ignored.IncludeFile)
+		err = fmt.Errorf("%w; a snapshot has only the ignored files that %s lists, so list an ignored program there",
+			err, ignored.IncludeFile)
 	}
 	return func(ctx context.Context) (int, error) {
 		note := r.files.commands().Begin(request.Command)

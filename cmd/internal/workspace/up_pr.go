@@ -300,6 +300,7 @@ func (w Workspace) checkNotPRCopy(ctx context.Context) error {
 	}
 	return refusal.New(refusal.PushRejected, "%s is a copy of PR %d, so a push would make a new branch and not update the PR",
 		w.Record.Branch, number).
-		Then("push to the author's fork with `git push URL HEAD:BRANCH`; or, if you trust the code, go on in a branch of your own with `%s`",
+		Then("push to the author's fork with `git push URL HEAD:BRANCH`; "+
+			"or, if you trust the code, go on in a branch of your own with `%s`",
 			runner.Join("fr", "up", "NEW", "--base", w.Record.Branch+"~0"))
 }

@@ -68,11 +68,13 @@ func (g Guard) predictor(ctx context.Context) shell.Predictor {
 			return filepath.Join(os.TempDir(), "tmp.XXXXXX"), true
 		}
 		fr, isFr := ParseFr(call)
-		if isFr && fr.Verb == pickup && !fr.Has("--format --jq") {
+		switch {
+		case !isFr:
+		case fr.Verb == pickup && !fr.Has("--format --jq"):
 			return "fr", true // each line of the script calls fr, and none needs the operator's consent
-		} else if isFr && fr.Verb == changeDir {
+		case fr.Verb == changeDir:
 			return fr.destination(ctx, g.Operator)
-		} else if isFr && (fr.Verb == printPath || fr.Has("--print-path")) {
+		case fr.Verb == printPath || fr.Has("--print-path"):
 			if w, err := fr.Workspace(ctx, g.Operator, g.Session); err == nil {
 				return w.Record.Worktree, true
 			}

@@ -115,7 +115,8 @@ func (b Batch) planAndRemove(ctx context.Context, choice Choice) (rows []Row, er
 	if len(workspaces) == 0 {
 		return []Row{}, nil
 	}
-	lookup := upstream.OfRecords(ctx, workspaces[0].Project, mapSlice(workspaces, func(w workspace.Workspace) state.Record { return w.Record })...)
+	records := mapSlice(workspaces, func(w workspace.Workspace) state.Record { return w.Record })
+	lookup := upstream.OfRecords(ctx, workspaces[0].Project, records...)
 	if !b.All && !b.DryRun { // no preview is needed, because Remove makes the same checks
 		rows = mapSlice(workspaces, func(w workspace.Workspace) Row { return Plan{Workspace: w}.Row() })
 	} else if rows, err = b.preview(ctx, workspaces, lookup); err != nil || b.DryRun {

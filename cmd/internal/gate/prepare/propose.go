@@ -129,7 +129,8 @@ func (dir buildFiles) python() Proposal {
 		"requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt", "requirements-test.txt",
 		"test-requirements.txt", "requirements/dev.txt", "requirements/test.txt",
 	}, func(name string) bool { return !dir.has(name) })
-	if len(requirements) == 0 && !slices.ContainsFunc([]string{"pyproject.toml", "setup.py", "manage.py", "pytest.ini", "tox.ini"}, dir.has) {
+	signs := []string{"pyproject.toml", "setup.py", "manage.py", "pytest.ini", "tox.ini"}
+	if len(requirements) == 0 && !slices.ContainsFunc(signs, dir.has) {
 		return Proposal{}
 	}
 	p := Proposal{Tools: []string{"python"}, Outputs: []string{"/.venv/", "__pycache__/"}}

@@ -13,16 +13,21 @@ func TestPropose(t *testing.T) {
 		files           files
 		setup, baseline string
 	}{
-		"nothing":         {files{}, "", ""},
-		"pnpm":            {files{"package.json": script, "pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"},
-		"newer yarn":      {files{"package.json": script, "yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable", "yarn test"},
-		"two languages":   {files{"go.mod": "", "package.json": script, "package-lock.json": ""}, "go mod download && npm ci", "go test ./..."},
-		"uv":              {files{"pyproject.toml": "pytest", "uv.lock": ""}, "uv sync --frozen", "uv run --frozen python -m pytest"},
-		"django":          {files{"requirements.txt": "django", "manage.py": ""}, pip + "-r requirements.txt", ".venv/bin/python manage.py test"},
+		"nothing":    {files{}, "", ""},
+		"pnpm":       {files{"package.json": script, "pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"},
+		"newer yarn": {files{"package.json": script, "yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable", "yarn test"},
+		"two languages": {
+			files{"go.mod": "", "package.json": script, "package-lock.json": ""}, "go mod download && npm ci", "go test ./...",
+		},
+		"uv": {files{"pyproject.toml": "pytest", "uv.lock": ""}, "uv sync --frozen", "uv run --frozen python -m pytest"},
+		"django": {
+			files{"requirements.txt": "django", "manage.py": ""}, pip + "-r requirements.txt", ".venv/bin/python manage.py test",
+		},
 		"make's own":      {files{"go.mod": "", "Makefile": "install:\ndeps:\ncheck:\n"}, "make deps", "make check"},
 		"saved in UTF-16": {files{"Makefile": "\xff\xfet\x00e\x00s\x00t\x00:\x00\r\x00\n\x00"}, "", "make test"},
 		"make calls pytest": {
-			files{"requirements.txt": "pytest", "Makefile": "test:\n\tpytest\n"}, pip + "-r requirements.txt", ". .venv/bin/activate && make test",
+			files{"requirements.txt": "pytest", "Makefile": "test:\n\tpytest\n"},
+			pip + "-r requirements.txt", ". .venv/bin/activate && make test",
 		},
 		"unittest and an extra": {
 			files{"pyproject.toml": "[project]\n[project.optional-dependencies]\ndev = []\n", "test_a.py": "import unittest"},

@@ -168,7 +168,9 @@ func LastHead(ctx context.Context, repo *gitops.Repo, name string, number int) (
 // earlierHeads returns the commits that a local branch got from a PR, oldest first.
 func earlierHeads(ctx context.Context, repo *gitops.Repo, name string, number int) (heads []gitops.OID, err error) {
 	reflog, err := repo.Reflog(ctx, name)
-	messages := []string{followed + prName(number), gitops.CreatedFrom + prName(number), gitops.CreatedFrom + gitops.OriginName + "/" + name}
+	messages := []string{
+		followed + prName(number), gitops.CreatedFrom + prName(number), gitops.CreatedFrom + gitops.OriginName + "/" + name,
+	}
 	for _, entry := range reflog {
 		if slices.Contains(messages, entry.Message) {
 			heads = append(heads, entry.To)

@@ -179,7 +179,9 @@ func (d *Diff) Summary(ctx context.Context) (Summary, error) {
 	differences, err := d.trial.Differences(ctx, []gitops.Draft{draft}, true, d.paths...)
 	summary := Summary{Branch: d.branch, Against: d.against, Change: sizeOf(differences[draft].Files), Files: []File{}}
 	for _, f := range differences[draft].Files {
-		summary.Files = append(summary.Files, File{Path: f.Path, RenamedFrom: f.RenamedFrom, Added: f.Added, Deleted: f.Deleted, Binary: f.Binary})
+		summary.Files = append(summary.Files, File{
+			Path: f.Path, RenamedFrom: f.RenamedFrom, Added: f.Added, Deleted: f.Deleted, Binary: f.Binary,
+		})
 	}
 	return summary, err
 }

@@ -12,6 +12,16 @@ import (
 	"fr/gitops"
 )
 
+// landing says how far a workspace's commits have got.
+type landing string
+
+const (
+	notLanded landing = ""
+	// notFetched means that the forge has merged them, but the base as last fetched lacks them. They can still overlap with others.
+	notFetched landing = "not_fetched"
+	onBase     landing = "on_base"
+)
+
 // findLanded marks the subjects whose commits are all on the default branch. As for gc, a branch must have had work of its own.
 func (c *comparison) findLanded(ctx context.Context, subjects []*subject) {
 	key := func(s *subject) string {
@@ -22,18 +32,23 @@ func (c *comparison) findLanded(ctx context.Context, subjects []*subject) {
 	iter.ForEach(open, func(each **subject) {
 		s, hasLanded := *each, false
 		var err error
-		if !excluded[s] {
+		if !excluded[s] || (s.hasMergedPR() && c.isComparable(s)) {
 			hasLanded, err = c.hasLanded(ctx, s)
 		}
-		s.memory.Landed, s.learned = remembered[bool]{key(s), hasLanded}, true
-		if err != nil {
-			s.memory.Landed = remembered[bool]{}
+		s.memory.Landed, s.learned = remembered[landing]{Key: key(s)}, true
+		switch {
+		case err != nil:
+			s.memory.Landed.Key = ""
 			s.doubt(err, Merged)
+		case hasLanded && excluded[s]:
+			s.memory.Landed.Value = notFetched
+		case hasLanded:
+			s.memory.Landed.Value = onBase
 		}
 	})
 	for _, s := range subjects {
-		if s.memory.Landed.Value {
-			s.merged, s.Unpushed = true, new(0)
+		if s.memory.Landed.Value != notLanded {
+			s.merged, s.Unpushed, s.NeedsForce = true, new(0), false
 		}
 	}
 }
@@ -51,16 +66,22 @@ func (s *subject) hasMergedPR() bool {
 	return pr != nil && pr.State == forge.Merged && !pr.EndedAt.Before(s.Workspace.Record.CreatedAt.Time())
 }
 
-// cannotHaveLanded picks out, with two git calls for all, the subjects that need no closer look. They are usually all of them.
+// isComparable reports whether there is a default branch, other than the subject's own.
+func (c *comparison) isComparable(s *subject) bool {
+	return s.branch() != c.mainline.Branch && c.mainline.Tip != ""
+}
+
+// cannotHaveLanded picks out, with two git calls for all, the subjects that the default branch as last fetched certainly lacks. They are
+// usually all of them.
 func (c *comparison) cannotHaveLanded(ctx context.Context, subjects []*subject) map[*subject]bool {
 	excluded := map[*subject]bool{}
 	var diverged []*subject
 	commits := []gitops.OID{c.mainline.Tip}
 	for _, s := range subjects {
 		switch at := s.position(); {
-		case s.branch() == c.mainline.Branch, c.mainline.Tip == "":
+		case !c.isComparable(s):
 			excluded[s] = true
-		case s.hasMergedPR(), at.Base.Stacked, at.Ahead == 0:
+		case at.Base.Stacked, at.Ahead == 0:
 		case at.Behind == 0:
 			excluded[s] = true
 		default:

@@ -21,7 +21,7 @@ type change struct {
 
 // pendingFrom returns the commit after which the subject's work has yet to reach its base.
 func (s *subject) pendingFrom() gitops.OID {
-	if s.merged {
+	if s.memory.Landed.Value == onBase {
 		return s.work.head
 	}
 	return s.position().Base.Start

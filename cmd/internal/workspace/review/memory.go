@@ -14,14 +14,14 @@ const (
 	// memoryFile is in the workspace's runtime folder.
 	memoryFile = "review.json"
 	// rules is part of every key. Change it with any change that could give another result.
-	rules = "2"
+	rules = "3"
 )
 
 // memory is the last results for one workspace. Each has a key, which is a digest of all that it was computed from, so none can be stale.
 type memory struct {
 	Version  int                  `json:"version"`
 	Position remembered[position] `json:"position"`
-	Landed   remembered[bool]     `json:"landed"`
+	Landed   remembered[landing]  `json:"landed"`
 	Change   remembered[change]   `json:"change"`
 	// Overlaps has the files that conflict, or none, by the key of a pair of workspaces. It holds only the pairs of the last listing.
 	Overlaps map[string][]string `json:"overlaps"`

@@ -155,7 +155,9 @@ func (c *comparison) mergeOnSameBase(ctx context.Context, pairs []*pair) error {
 		ours, theirs, onto := moved[both[0]], moved[both[1]], p.first.position().Base.Tip
 		p.err = cmp.Or(ours.Err, theirs.Err)
 		if p.err == nil {
-			merges[p] = gitops.TrialMerge{Ours: gitops.Draft{Tree: ours.Tree, Parent: onto}, Theirs: gitops.Draft{Tree: theirs.Tree, Parent: onto}}
+			merges[p] = gitops.TrialMerge{
+				Ours: gitops.Draft{Tree: ours.Tree, Parent: onto}, Theirs: gitops.Draft{Tree: theirs.Tree, Parent: onto},
+			}
 		}
 	}
 	return c.merge(ctx, merges)

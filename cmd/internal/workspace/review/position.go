@@ -17,6 +17,8 @@ type position struct {
 	Ahead    int           `json:"ahead"`
 	Behind   int           `json:"behind"`
 	Unpushed int           `json:"unpushed"`
+	// NeedsForce means that origin's copy has commits that a push would replace.
+	NeedsForce bool `json:"needs_force"`
 }
 
 // locate reads a subject's work and position.
@@ -44,10 +46,17 @@ func (c *comparison) locate(ctx context.Context, s *subject) (err error) {
 		if err != nil {
 			return err
 		}
+		if onOrigin := c.known.Origin[record.Branch]; onOrigin != "" && found.Unpushed > 0 {
+			isAhead, err := c.project.Git.Descends(ctx, s.work.head, onOrigin)
+			if err != nil {
+				return err
+			}
+			found.NeedsForce = !isAhead
+		}
 		s.memory.Position, s.learned = remembered[position]{key, found}, true
 	}
 	at := s.position()
-	s.Base, s.Ahead, s.Behind, s.Unpushed = at.Base.Name, &at.Ahead, &at.Behind, &at.Unpushed
+	s.Base, s.Ahead, s.Behind, s.Unpushed, s.NeedsForce = at.Base.Name, &at.Ahead, &at.Behind, &at.Unpushed, at.NeedsForce
 	return nil
 }
 
@@ -68,7 +77,8 @@ func baseOf(ctx context.Context, lookup *upstream.Lookup, w workspace.Workspace,
 	}
 	if base.Start == "" {
 		return base, refusal.New(refusal.BadBase, "%s shares no history with %s", w.Record.Branch, base.Name).
-			Then("in a shallow clone run `git fetch --unshallow`; or name a revision with `%s`", w.CommandLine("diff", "--against", "REVISION"))
+			Then("in a shallow clone run `git fetch --unshallow`; or name a revision with `%s`",
+				w.CommandLine("diff", "--against", "REVISION"))
 	}
 	return base, nil
 }
@@ -99,7 +109,8 @@ func (c *comparison) count(ctx context.Context, head gitops.OID, base upstream.B
 		}
 	}
 	countOwn := func(held ...gitops.OID) (int, error) {
-		commits, err := c.project.Git.Store().Unheld(ctx, []gitops.OID{head}, slices.Concat(held, base.Inherited, []gitops.OID{base.Tip}), false)
+		held = slices.Concat(held, base.Inherited, []gitops.OID{base.Tip})
+		commits, err := c.project.Git.Store().Unheld(ctx, []gitops.OID{head}, held, false)
 		return len(commits), err
 	}
 	if at.Ahead > 0 && at.Behind > 0 && (base.Stacked || len(base.Left) > 0) { // it may have commits of a parent that was since rewritten

@@ -33,6 +33,8 @@ type Row struct {
 	Needs    []Need    `json:"needs"`
 	Unknown  []Unknown `json:"unknown"`
 	Unpushed *int      `json:"unpushed"`
+	// NeedsForce means that the unpushed commits would replace some on origin.
+	NeedsForce bool `json:"needs_force"`
 	// Conflicts are the files in which the change does not merge with the base.
 	Conflicts []string                `json:"conflicts"`
 	Overlaps  []Clash                 `json:"overlaps"`

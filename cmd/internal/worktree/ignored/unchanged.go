@@ -34,7 +34,8 @@ func Unchanged(base, worktree, name string) bool {
 
 func sameLink(base, worktree, name string) bool {
 	link, err := os.Readlink(filepath.Join(worktree, name))
-	return err == nil && !filepath.IsAbs(link) && filepath.Join(base, filepath.Dir(name), link) == safefs.RealPath(filepath.Join(base, name))
+	return err == nil && !filepath.IsAbs(link) &&
+		filepath.Join(base, filepath.Dir(name), link) == safefs.RealPath(filepath.Join(base, name))
 }
 
 func sameBytes(a, b string, size int64) bool {

@@ -45,7 +45,8 @@ func Stamp(info fs.FileInfo, before time.Time) string {
 	if !isSettled(info, before) {
 		return rand.Text()
 	}
-	return fmt.Sprint(info.Sys().(*syscall.Stat_t).Ino, uint32(info.Mode()), info.Size(), info.ModTime().UnixNano(), changeTime(info).UnixNano())
+	inode := info.Sys().(*syscall.Stat_t).Ino
+	return fmt.Sprint(inode, uint32(info.Mode()), info.Size(), info.ModTime().UnixNano(), changeTime(info).UnixNano())
 }
 
 // lookUpCopy returns the cached entry of a file that is unchanged since Copy, or the zero entry. It compares the ctime,
