@@ -26,7 +26,7 @@ func (c lsCmd) details(a *app, listing review.Listing) (sections []ui.Section) {
 		}
 	}
 	for _, r := range listing.Recoveries {
-		note := ui.Note{Label: string(r.State), Text: runner.Join(r.Command...), Command: "fr recovery show " + r.ID}
+		note := ui.Note{Label: string(r.State), Text: runner.Join(r.Command...), Command: "fr recovery inspect " + r.ID}
 		heading := fmt.Sprintf("recovery %s of %s, started %s", r.ID, filepath.Base(r.Source), ago(r.CreatedAt))
 		sections = append(sections, ui.Section{Heading: heading, Notes: []ui.Note{note}})
 	}
