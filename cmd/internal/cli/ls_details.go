@@ -103,7 +103,7 @@ func overlapNotes(r review.Row) (notes []ui.Note) {
 		}
 		notes = append(notes, ui.Note{
 			Label: string(review.Overlap), Text: "with " + clash.Branch + " in " + ui.ShortList(clash.Files),
-			Command: r.Workspace.CommandLine("diff", "--against", clash.Branch, "--", clash.Files[0]),
+			Command: r.Workspace.CommandLine("diff", "--against", clash.Branch, "--", review.PathFromHere(r.Workspace, clash.Files[0])),
 		})
 	}
 	if len(rest) > 0 {

@@ -75,8 +75,7 @@ func (d *Diff) Close() { d.trial.Close() }
 // pathsIn makes typed paths relative to the top of the worktree. They are meant from the current folder if that is in a checkout of the
 // repository, and otherwise from the top.
 func pathsIn(w workspace.Workspace, typed []string) (paths []string, err error) {
-	here := w.Project.Git.Here.Dir
-	prefix, _ := safefs.Within(cmp.Or(here, w.Project.Dir), w.Project.Dir)
+	prefix := currentFolder(w)
 	for _, name := range typed {
 		relative := filepath.Join(prefix, name)
 		if filepath.IsAbs(name) {
@@ -89,6 +88,17 @@ func pathsIn(w workspace.Workspace, typed []string) (paths []string, err error) 
 		paths = append(paths, relative)
 	}
 	return paths, nil
+}
+
+// PathFromHere returns what to type, in the current folder, for a path that is relative to the top of the worktree.
+func PathFromHere(w workspace.Workspace, name string) string {
+	typed, _ := filepath.Rel(currentFolder(w), name) // both are below the top
+	return typed
+}
+
+func currentFolder(w workspace.Workspace) string {
+	prefix, _ := safefs.Within(cmp.Or(w.Project.Git.Here.Dir, w.Project.Dir), w.Project.Dir)
+	return prefix
 }
 
 // currentWork reads a workspace's work, and says if it is not what is in the worktree.
