@@ -136,11 +136,7 @@ func (d *Diff) resolve(ctx context.Context, w workspace.Workspace, own work, req
 	} else if findErr != nil && !workspace.IsAbsent(findErr) {
 		return "", findErr
 	}
-	revision := request.Against
-	if rest := strings.TrimPrefix(revision, "HEAD"); rest == "" || (rest != revision && strings.ContainsAny(rest[:1], "~^")) {
-		revision = string(own.head) + rest // the workspace's HEAD, wherever the command runs
-	}
-	commit, err := w.Project.Git.Resolve(ctx, revision)
+	commit, err := w.Project.Git.Resolve(ctx, anchor(request.Against, w.Record.Branch, own.head))
 	if err != nil || commit != "" {
 		return commit, err
 	}
@@ -149,6 +145,19 @@ func (d *Diff) resolve(ctx context.Context, w workspace.Workspace, own work, req
 		refused.Details = absent.Details // the workspaces with similar names
 	}
 	return "", refused.Then("see `fr ls` and `git branch --all`")
+}
+
+// anchor makes a revision that starts at HEAD, or at the current branch, start at the workspace's, wherever the command runs.
+func anchor(revision, branch string, head gitops.OID) string {
+	if strings.HasPrefix(revision, "@{") && !strings.HasPrefix(revision, "@{-") {
+		return branch + revision
+	}
+	for _, name := range []string{"HEAD", "@"} {
+		if rest, found := strings.CutPrefix(revision, name); found && (rest == "" || strings.ContainsAny(rest[:1], "~^")) {
+			return string(head) + rest
+		}
+	}
+	return revision
 }
 
 func (d *Diff) snapshot(ctx context.Context, w workspace.Workspace, found work, request DiffRequest) (gitops.OID, error) {
