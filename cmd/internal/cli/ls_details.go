@@ -41,6 +41,10 @@ func notesOn(r review.Row) (notes []ui.Note) {
 	if r.Operation != gitops.NoOperation && r.Operation != gitops.Rebase {
 		notes = append(notes, ui.Note{Label: "unfinished", Text: "git " + string(r.Operation), Command: inWorkspace(r, "git", "status")})
 	}
+	if r.OffBranch && r.Operation == gitops.NoOperation {
+		text := "this row is for what is checked out, which is not " + r.Branch
+		notes = append(notes, ui.Note{Label: "off its branch", Text: text, Command: inWorkspace(r, "git", "status")})
+	}
 	for _, need := range r.Needs {
 		if need == review.Overlap {
 			notes = append(notes, overlapNotes(r)...)
@@ -48,7 +52,8 @@ func notesOn(r review.Row) (notes []ui.Note) {
 		}
 		note := explainNeed(r, need)
 		note.Label = string(need)
-		if r.Operation == gitops.Rebase && (need == review.Conflict || need == review.Unpushed) { // sync and push would refuse
+		// Sync and push would refuse, or act on other commits than those that were counted.
+		if (r.Operation != gitops.NoOperation || r.OffBranch) && (need == review.Conflict || need == review.Unpushed) {
 			note.Command = ""
 		}
 		notes = append(notes, note)

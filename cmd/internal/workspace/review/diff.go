@@ -117,7 +117,11 @@ func currentWork(ctx context.Context, w workspace.Workspace) (work, error) {
 	} else if files.Operation == gitops.Rebase {
 		w.Project.Log.Noticef("%s is in the middle of a rebase, so this shows its commits from before that", w.Record.Branch)
 	}
-	return readWork(ctx, w, files, tip)
+	found, err := readWork(ctx, w, files, tip)
+	if err == nil && found.offBranch {
+		w.Project.Log.Noticef("the workspace of %s is off its branch, so this shows what is checked out there", w.Record.Branch)
+	}
+	return found, err
 }
 
 // resolve returns a commit for request.Against: the present state of the workspace with that branch, or else the revision.

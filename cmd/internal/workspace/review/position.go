@@ -27,6 +27,7 @@ func (c *comparison) locate(ctx context.Context, s *subject) (err error) {
 	if s.work, err = readWork(ctx, s.Workspace, s.Seen.Files, c.known.Local[record.Branch]); err != nil {
 		return err
 	}
+	s.OffBranch = s.work.offBranch
 	// A parent can land or move without any sign in this workspace, so only a base without one is remembered.
 	base, mayHaveParent := c.mainline, record.Parent != "" || record.ParentSHA != ""
 	if mayHaveParent {

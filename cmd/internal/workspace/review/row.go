@@ -35,6 +35,8 @@ type Row struct {
 	Unpushed *int      `json:"unpushed"`
 	// NeedsForce means that the unpushed commits would replace some on origin.
 	NeedsForce bool `json:"needs_force"`
+	// OffBranch means that the worktree is on another commit than its branch, and that the row describes that one.
+	OffBranch bool `json:"off_branch,omitempty"`
 	// Conflicts are the files in which the change does not merge with the base.
 	Conflicts []string                `json:"conflicts"`
 	Overlaps  []Clash                 `json:"overlaps"`

@@ -38,6 +38,8 @@ type work struct {
 	checkout gitops.Checkout
 	// head is the commit that the uncommitted changes are on.
 	head gitops.OID
+	// offBranch means that head is not the tip of the workspace's branch.
+	offBranch bool
 	// written has the files, links and submodules that differ from head, and deleted the paths that are gone.
 	written map[string]fs.FileInfo
 	deleted []string
@@ -56,6 +58,7 @@ func readWork(ctx context.Context, w workspace.Workspace, files workspace.Files,
 		if found.head, err = files.Checkout.Head(ctx); err != nil {
 			return found, err
 		}
+		found.offBranch = found.head != tip
 	}
 	if found.head == "" {
 		return found, refusal.New(refusal.NoBranch, "the branch %s is gone, or has no commit", w.Record.Branch).
