@@ -188,13 +188,27 @@ func (dir buildFiles) pythonTests(dependencies string) string {
 	case dir.has("manage.py"):
 		return "manage.py test"
 	}
+	// unittest would skip a test that is a plain function, and pytest runs both kinds.
+	needsPytest := regexp.MustCompile(`(?m)^(?:(?:async )?def test|(?:import|from) pytest\b)`).MatchString
 	for _, folder := range []string{"tests", "test", "."} {
-		names, _ := fs.Glob(os.DirFS(string(dir)), path.Join(folder, "test*.py")) // the pattern is valid
-		if len(names) > 0 && strings.Contains(dir.read(names[0]), "unittest") {
+		var text strings.Builder
+		names := dir.glob(path.Join(folder, "test*.py"))
+		for _, name := range names {
+			text.WriteString(dir.read(name) + "\n")
+		}
+		if strings.Contains(text.String(), "TestCase") && !needsPytest(text.String()) {
 			return strings.TrimSuffix("-m unittest discover -s "+folder, " discover -s .")
 		} else if len(names) > 0 {
 			return "-m pytest"
 		}
 	}
+	if !dir.has("tox.ini") && len(dir.glob("tests/*/test_*.py"))+len(dir.glob("tests/*_test.py")) > 0 {
+		return "-m pytest"
+	}
 	return dir.pick("", command{"-m tox", "tox.ini"})
+}
+
+func (dir buildFiles) glob(pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(string(dir)), pattern) // every pattern is valid
+	return names
 }

@@ -30,13 +30,27 @@ func TestPropose(t *testing.T) {
 			pip + "-r requirements.txt", ". .venv/bin/activate && make test",
 		},
 		"unittest and an extra": {
-			files{"pyproject.toml": "[project]\n[project.optional-dependencies]\ndev = []\n", "test_a.py": "import unittest"},
+			files{"pyproject.toml": "[project]\n[project.optional-dependencies]\ndev = []\n", "test_a.py": "class A(unittest.TestCase):"},
 			pip + "-e '.[dev]'", ".venv/bin/python -m unittest",
+		},
+		"functions that use unittest's mock": {
+			files{"requirements.txt": "", "test_a.py": "from unittest import mock\ndef test_a():"},
+			pip + "-r requirements.txt pytest", ".venv/bin/python -m pytest",
+		},
+		"both kinds of test": {
+			files{"requirements.txt": "", "test_a.py": "class A(unittest.TestCase):", "test_b.py": "def test_b():"},
+			pip + "-r requirements.txt pytest", ".venv/bin/python -m pytest",
+		},
+		"tests in subfolders": {
+			files{"requirements.txt": "", "tests/unit/test_a.py": ""}, pip + "-r requirements.txt pytest", ".venv/bin/python -m pytest",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			for file, text := range c.files {
+				if err := os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o755); err != nil {
+					t.Fatal(err)
+				}
 				if err := os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644); err != nil {
 					t.Fatal(err)
 				}
