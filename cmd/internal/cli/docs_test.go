@@ -68,7 +68,7 @@ func TestLinksInDocsResolve(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
 			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", "[- ]") + `\??$`)
-			if text := read(t, target); link[2] != "" && !heading.MatchString(text) {
+			if text := strings.ReplaceAll(read(t, target), "'", ""); link[2] != "" && !heading.MatchString(text) {
 				t.Errorf("%s links to %s, which has no such heading", page, link[0])
 			}
 		}
