@@ -116,7 +116,7 @@ func (a *app) run(args []string) error {
 func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option) (*kong.Kong, error) {
 	return kong.New(root, append(options, kong.Name("fr"), kong.Description(description), kong.Bind(a), kong.Writers(a.Out, a.Err),
 		tagVars(), kong.ExplicitGroups(helpGroups), kong.PostBuild(adjustTargetFlags),
-		kong.NamedMapper("bytes", kong.MapperFunc(decodeBytes)),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
 		// Accept flag values that start with a dash. A title may, and a branch name that does gets a clearer error later.
 		kong.WithHyphenPrefixedParameters(true),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
@@ -126,12 +126,13 @@ func newParser[G grammar | harnessCmds](root *G, a *app, options ...kong.Option)
 		}))...)
 }
 
-// decodeBytes takes the remaining arguments as they are. kong's own decoder replaces the bytes that are not UTF-8, as in some file names.
-func decodeBytes(ctx *kong.DecodeContext, target reflect.Value) error {
-	for _, token := range ctx.Scan.PopWhile(kong.Token.IsValue) {
-		target.Set(reflect.Append(target, reflect.ValueOf(token.String())))
+// decodeString takes an argument as it is. kong's own decoder replaces the bytes that are not UTF-8, as in some file names.
+func decodeString(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(token.String())
 	}
-	return nil
+	return err
 }
 
 // usageRefusal turns a parse error into a refusal that points to the help of the command being parsed.

@@ -14,7 +14,7 @@ import (
 
 type diffCmd struct {
 	BranchArg branchName `arg:"" optional:"" name:"branch" help:"The same as --branch."`
-	Paths     []string   `arg:"" optional:"" name:"path" type:"bytes" help:"After --, the files or folders to limit the diff to."`
+	Paths     []string   `arg:"" optional:"" name:"path" help:"After --, the files or folders to limit the diff to."`
 	Stat      bool       `help:"Show how much each file changed, in place of the patch."`
 	Against   branchName `placeholder:"OTHER" complete:"branches" help:"Compare with another workspace as it is now, or with a revision."`
 	workspaceFlags

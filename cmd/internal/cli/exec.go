@@ -53,7 +53,7 @@ type execCmd struct {
 	All      bool     `help:"Run in every workspace of the repository, with labelled output and a summary."`
 	Parallel *int     `placeholder:"N" help:"With --all, how many run at a time. The default is 4."`
 	Keeper   bool     `hidden:""`
-	Command  []string `arg:"" optional:"" passthrough:"partial" type:"bytes" help:"The command and its arguments, after --."`
+	Command  []string `arg:"" optional:"" passthrough:"partial" help:"The command and its arguments, after --."`
 }
 
 func (execCmd) Help() string {

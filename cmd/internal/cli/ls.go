@@ -43,7 +43,9 @@ func (c lsCmd) show(a *app, lister *review.Lister, out io.Writer) error {
 	if c.wantsJSON() {
 		return writeJSON(out, c.formatFlags, listing)
 	}
-	if len(listing.Workspaces) == 0 {
+	if len(listing.Workspaces) == 0 && c.Session != nil {
+		a.log.Noticef("session %s is bound to no workspace; `fr ls` shows them all", *c.Session)
+	} else if len(listing.Workspaces) == 0 {
 		a.log.Noticef("no workspaces; `fr up BRANCH` makes one")
 	}
 	_, err = io.WriteString(out, c.text(a, listing, ui.Width(a.Out)))

@@ -17,7 +17,7 @@ type recoveryRunCmd struct {
 	Profile     *string        `placeholder:"NAME" complete:"profiles" help:"Run in a devcontainer with this profile."`
 	Yes         bool           `help:"Approve a profile that asks for new access to the host."`
 	repoFlag
-	Command []string `arg:"" optional:"" passthrough:"partial" type:"bytes" help:"The command and its arguments, after --."`
+	Command []string `arg:"" optional:"" passthrough:"partial" help:"The command and its arguments, after --."`
 }
 
 func (recoveryRunCmd) Help() string {

@@ -145,8 +145,11 @@ func (dir buildFiles) python() Proposal {
 	switch {
 	case dir.has("uv.lock"):
 		p.Tools, p.Setup, run = append(p.Tools, "uv"), "uv sync --frozen", "uv run --frozen python "
-	case dir.has("poetry.lock"):
+	case dir.has("poetry.lock"), len(requirements) == 0 && strings.Contains(project, "[tool.poetry.dependencies]"):
 		p.Setup, run = "poetry install", "poetry run python "
+		if !dir.has("poetry.lock") {
+			p.Outputs = append(p.Outputs, "/poetry.lock")
+		}
 	default:
 		if len(requirements) == 0 && (dir.has("setup.py") || strings.Contains(project, "[project]")) {
 			install = append(install, "-e "+editable(project))

@@ -41,6 +41,9 @@ func TestPropose(t *testing.T) {
 			files{"requirements.txt": "", "test_a.py": "class A(unittest.TestCase):", "test_b.py": "def test_b():"},
 			pip + "-r requirements.txt pytest", ".venv/bin/python -m pytest",
 		},
+		"poetry without a lock file": {
+			files{"pyproject.toml": "[tool.poetry.dependencies]\npytest = '*'"}, "poetry install", "poetry run python -m pytest",
+		},
 		"tests in subfolders": {
 			files{"requirements.txt": "", "tests/unit/test_a.py": ""}, pip + "-r requirements.txt pytest", ".venv/bin/python -m pytest",
 		},
