@@ -67,6 +67,18 @@ func (p *Project) Sources(ctx context.Context) (branch.Sources, error) {
 	}, nil
 }
 
+// MirrorsUpstream reports whether a local branch tracks a fork's upstream, as the default branch or under the name that it has there.
+func (p *Project) MirrorsUpstream(ctx context.Context, name string) (bool, error) {
+	upstream, err := p.Upstream(ctx)
+	remotes, _ := p.Remotes(ctx) // Upstream has looked them up
+	tracked := remotes.Tracked[name]
+	if err != nil || upstream == nil || upstream.IsOrigin() || tracked.Remote != upstream.Name() {
+		return false, err
+	}
+	known, err := p.Branches(ctx)
+	return tracked.Name == name || slices.Contains(known.LikelyDefaults(), name), err
+}
+
 // UnusedUpstream returns the name of a remote that looks like the upstream of a fork, although work lands on origin. It returns "" if
 // there is none, or if the settings choose origin.
 func (p *Project) UnusedUpstream(ctx context.Context) string {

@@ -102,9 +102,23 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 		return err
 	}
 	p.Log.Verbatim(output)
-	return p.Store.WithGitLock(ctx, func() error {
+	return w.trackPushed(ctx, tip)
+}
+
+// trackPushed makes the branch track origin's copy, which is now at tip. One that mirrors a fork's upstream goes on tracking that, since
+// fr would otherwise take origin for the upstream.
+func (w Workspace) trackPushed(ctx context.Context, tip gitops.OID) error {
+	p, branch := w.Project, w.Record.Branch
+	mirrors, err := p.MirrorsUpstream(ctx, branch)
+	if err != nil {
+		return err
+	}
+	return p.Store.WithGitLock(ctx, func() (err error) {
+		if !mirrors {
+			err = p.Git.Track(ctx, branch)
+		}
 		// In a single-branch clone, git does not update the remote-tracking branch after a push.
-		return errors.Join(p.Git.Track(ctx, branch), p.Git.SetRefs(ctx, map[string]gitops.OID{gitops.OriginRef(branch): tip}))
+		return errors.Join(err, p.Git.SetRefs(ctx, map[string]gitops.OID{gitops.OriginRef(branch): tip}))
 	})
 }
 
