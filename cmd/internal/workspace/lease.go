@@ -4,21 +4,62 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/gitops"
 )
 
-// PastTips returns the commits that the branch is at, has been at, or has had copied into it by a sync.
+// tookIn stands in the reflog message of a sync before the commit of origin's that it took in.
+const tookIn = "fr sync with "
+
+// SyncAction returns how the reflog message of a sync starts. takenIn is the commit of origin's that it takes in, or "".
+func SyncAction(takenIn gitops.OID) string {
+	if takenIn == "" {
+		return "fr sync"
+	}
+	return tookIn + string(takenIn)
+}
+
+// PastTips returns the commits that the branch is at, has been at, or has had copied into it by a sync. What a sync took in from origin
+// no longer counts once that sync is undone, or the next forced push would delete it.
 func (w Workspace) PastTips(ctx context.Context) ([]gitops.OID, error) {
 	git := w.Project.Git
 	tip, err := git.BranchTip(ctx, w.Record.Branch)
 	if err != nil || tip == "" {
 		return nil, err
 	}
-	past, err := git.PastTips(ctx, gitops.LocalRef(w.Record.Branch))
-	return append(past, tip, gitops.OID(w.Record.TakenIn)), err
+	reflog, err := git.Reflog(ctx, w.Record.Branch)
+	const most = 500 // they all go on one command line
+	reflog = reflog[max(0, len(reflog)-most):]
+	past, recorded := []gitops.OID{tip}, gitops.OID(w.Record.TakenIn)
+	for i := 0; i < len(reflog); i++ {
+		past = append(past, reflog[i].To)
+		taken := takenInBy(reflog[i])
+		if taken == "" || i == 0 {
+			continue
+		}
+		undo := slices.IndexFunc(reflog[i+1:], func(later gitops.ReflogEntry) bool { return later.To == reflog[i-1].To })
+		if undo < 0 {
+			past = append(past, taken)
+			continue
+		}
+		if slices.ContainsFunc(reflog[i:i+1+undo], func(undone gitops.ReflogEntry) bool { return takenInBy(undone) == recorded }) {
+			recorded = ""
+		}
+		past, i = past[:len(past)-1], i+undo
+	}
+	return append(past, recorded), err
+}
+
+// takenInBy returns the commit of origin's that a reflog entry's sync took in, or "".
+func takenInBy(entry gitops.ReflogEntry) gitops.OID {
+	rest, found := strings.CutPrefix(entry.Message, tookIn)
+	if end := strings.IndexAny(rest, " :"); found && end > 0 {
+		return gitops.OID(rest[:end])
+	}
+	return ""
 }
 
 // fetchPushed fetches origin's copy of the branch. It returns its tip, or "", and those of its commits that the local branch has never

@@ -10,6 +10,7 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state/safefs"
@@ -88,10 +89,14 @@ func (s *syncer) moveTo(ctx context.Context, scratch *gitops.Scratch, plan plan,
 	if err != nil || commit == plan.tip {
 		return err
 	}
+	action := workspace.SyncAction("")
+	if len(plan.incoming) > 0 {
+		action = workspace.SyncAction(s.pushed)
+	}
 	// This has the form of git's own message, from which a stacked branch's start can be read.
-	reason := fmt.Sprintf("fr sync (finish): %s onto %s", gitops.LocalRef(s.Record.Branch), s.base.Tip)
+	reason := fmt.Sprintf("%s (finish): %s onto %s", action, gitops.LocalRef(s.Record.Branch), s.base.Tip)
 	if s.options.Merge || to.with != s.base.Name {
-		reason = "fr sync: merge " + to.with
+		reason = action + ": merge " + to.with
 	}
 	err = s.move(ctx, plan.tip, reason, func(move *gitops.Move) ([]string, error) {
 		work, conflicts, err := scratch.Carry(ctx, move.From, commit)
