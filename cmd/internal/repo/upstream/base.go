@@ -24,6 +24,8 @@ type Base struct {
 	Left []FormerParent
 
 	parentLasts, parentOnUpstream bool
+	// leftTips are the last commits of those in Left, as far as they are known.
+	leftTips []gitops.OID
 }
 
 // FormerParent is a parent branch that has landed, or else was deleted.

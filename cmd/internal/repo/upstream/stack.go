@@ -31,6 +31,7 @@ func (s stack) chooseBase(ctx context.Context) (Base, error) {
 		}
 		if hasLanded || parent.tip == "" {
 			base.Left = slices.Insert(base.Left, 0, FormerParent{Branch: parent.branch, Landed: hasLanded})
+			base.leftTips = append(base.leftTips, parent.tip)
 		} else {
 			base = Base{Name: parent.name, Branch: parent.branch, Tip: parent.tip, Stacked: true, Below: branchesOf(s.parents[i+1:])}
 			base.parentLasts, base.parentOnUpstream = parent.lasts, parent.onUpstream
@@ -101,6 +102,56 @@ func (s stack) inherited(ctx context.Context, tip gitops.OID, base Base) ([]gito
 		}
 	}
 	return likely, nil
+}
+
+// Dropped returns the commits that a branch got from a parent that has dropped them since. A rebase onto the base leaves them behind.
+// A commit does not count if the parent has an amended or rebased copy of it, or if the base has its changes.
+func (l *Lookup) Dropped(ctx context.Context, base Base) (dropped []gitops.Commit, err error) {
+	git, tips := l.project.Git, append(slices.Clone(base.leftTips), base.Tip)
+	bottom, err := l.DefaultBase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, point := range base.Inherited {
+		replaced, err := git.CommitsOnlyIn(ctx, point, append(slices.Clone(tips), bottom.Tip)...)
+		if err != nil {
+			return nil, err
+		} else if len(replaced) == 0 {
+			continue
+		}
+		rewritten, err := authoredSince(ctx, git, point, tips)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range slices.Backward(replaced) {
+			if rewritten[commit.Authored()] {
+				continue
+			}
+			if answer, _ := landed.Check(ctx, l.project, landed.Question{Tip: commit.ID, Default: base.Tip}); answer.Landed {
+				break // and so have the commits before it
+			}
+			dropped = slices.Insert(dropped, 0, commit)
+		}
+	}
+	return dropped, context.Cause(ctx)
+}
+
+// authoredSince returns who wrote the commits that the tips have and point lacks, and when.
+func authoredSince(ctx context.Context, git *gitops.Repo, point gitops.OID, tips []gitops.OID) (map[string]bool, error) {
+	authored := map[string]bool{}
+	for _, tip := range tips {
+		if tip == "" {
+			continue
+		}
+		commits, err := git.CommitsOnlyIn(ctx, tip, point)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range commits {
+			authored[commit.Authored()] = true
+		}
+	}
+	return authored, nil
 }
 
 // rebaseTarget returns the commit onto which a reflog entry rebased its branch, or "".

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 	"fr/gitops"
@@ -125,20 +126,23 @@ func (s *syncer) sign(ctx context.Context, old, result gitops.OID) (gitops.OID, 
 	return cmp.Or(copies[result], result), nil
 }
 
-// warnOfDropped names the commits that a rebase left behind because a parent has dropped them, or squashed them into others.
+// warnOfDropped names the commits that a rebase left behind because a parent has dropped them.
 func (s *syncer) warnOfDropped(ctx context.Context, plan plan) error {
-	if s.options.Merge || len(plan.replaced) == 0 || len(s.base.Left) > 0 || !s.base.Stacked {
+	if s.options.Merge || len(plan.replaced) == 0 || (len(s.base.Left) == 0 && !s.base.Stacked) {
 		return nil
 	}
-	successors, err := s.Project.Git.CommitsOnlyIn(ctx, s.base.Tip, plan.tip)
-	dropped := slices.DeleteFunc(slices.Clone(plan.replaced), func(old gitops.Commit) bool {
-		return slices.ContainsFunc(successors, func(c gitops.Commit) bool { return c.Authored() == old.Authored() })
-	})
-	if err == nil && len(dropped) > 0 {
-		s.Project.Log.Warnf("%s no longer has %s, so neither does %s:", s.base.Name, ui.Count(len(dropped), "commit"), s.Record.Branch)
-		for _, line := range workspace.DescribeCommits(dropped) {
-			s.Project.Log.Detailf("%s", line)
-		}
+	dropped, err := upstream.Of(ctx, s.Project).Dropped(ctx, s.base)
+	if err != nil || len(dropped) == 0 {
+		return err
 	}
-	return err
+	log, count := s.Project.Log, ui.Count(len(dropped), "commit")
+	if len(s.base.Left) == 0 {
+		log.Warnf("%s no longer has %s, so neither does %s:", s.base.Name, count, s.Record.Branch)
+	} else {
+		log.Warnf("%s lacks %s that %s once had, and now so does %s:", s.base.Name, count, s.base.Left[0].Branch, s.Record.Branch)
+	}
+	for _, line := range workspace.DescribeCommits(dropped) {
+		log.Detailf("%s", line)
+	}
+	return nil
 }
