@@ -63,20 +63,22 @@ func Unstack(ctx context.Context, p *repo.Project, landedBranch string) error {
 	if err != nil {
 		return err
 	}
-	lookup := upstream.Of(ctx, p)
+	lookup := upstream.Of(ctx, p, landedBranch)
 	for _, record := range slices.DeleteFunc(listing.Records, func(r state.Record) bool { return r.Parent != landedBranch }) {
 		if err := SyncBranch(ctx, p, record.Branch); err != nil {
 			return err
 		}
-		base, err := lookup.Base(ctx, record)
+		base, err := lookup.ConfirmedBase(ctx, record)
 		if err != nil {
 			return err
 		}
-		if base.Stacked && base.Branch == landedBranch { // only the forge knows that it has landed
-			base = upstream.Base{Start: base.Start, Below: base.Below}
-			if len(base.Below) > 0 {
-				base.Stacked, base.Branch, base.Below = true, base.Below[0], base.Below[1:]
-			}
+		if !slices.Contains(base.Left, upstream.FormerParent{Branch: landedBranch, Landed: true}) {
+			continue // it had no work of its own, or is a lasting base such as develop
+		}
+		if dropped, err := lookup.Dropped(ctx, base); err != nil {
+			return err
+		} else if len(dropped) > 0 {
+			continue // the child has the last copy of those, and keeps them as it does for any deleted parent
 		}
 		if _, err := p.Store.Update(ctx, record.Branch, base.Keep); err != nil {
 			return err

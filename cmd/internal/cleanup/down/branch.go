@@ -56,6 +56,9 @@ func DeleteBranch(ctx context.Context, w workspace.Workspace, lookup *upstream.L
 			return Deletion{}, fmt.Errorf("keep a copy of the branch %s before it is deleted: %w", branch, err)
 		}
 	}
+	if err := workspace.Unstack(ctx, p, branch); err != nil {
+		return Deletion{KeptBecause: "a branch that is stacked on it could not be updated: " + ui.OneLine(err)}, context.Cause(ctx)
+	}
 	err = p.Store.WithGitLock(ctx, func() error { return p.Git.RemoveBranch(ctx, branch, tip) })
 	if errors.Is(err, gitops.ErrBranchInUse) {
 		return Deletion{KeptBecause: err.Error()}, nil
