@@ -69,6 +69,9 @@ func (s *syncer) attempt(ctx context.Context) error {
 		return err
 	} else if hasLanded && len(plan.incoming) == 0 {
 		s.result.Outcome, s.result.Next = Landed, fmt.Sprintf("run `%s`", s.CommandLine("down"))
+		if s.base.Stacked { // down judges by the default branch
+			s.result.Next = fmt.Sprintf("once %s has landed too, %s", s.base.Branch, s.result.Next)
+		}
 		return nil
 	}
 	s.result.Outcome = UpToDate
