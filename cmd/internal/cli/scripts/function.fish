@@ -4,7 +4,7 @@ function fr
         command fr $argv
     else if test "$argv[1]" = cd
         set -l dir (command fr cd --print $argv[2..]); and cd $dir
-    else if contains -- "$argv[1]" down gc
+    else if string match -qr '^(isolation )?(down|gc) ' -- "$argv "
         set -l dir (command fr cd --print 2>/dev/null)
         command fr $argv
         set -l code $status

@@ -7,7 +7,7 @@ fr() {
 		shift
 		fr_dir=$(command fr cd --print "$@") && cd -- "$fr_dir"
 		;;
-	" down "* | " gc "*)
+	" down "* | " gc "* | " isolation down "* | " isolation gc "*)
 		fr_dir=$(command fr cd --print 2>/dev/null) || fr_dir=
 		command fr "$@" && fr_status=0 || fr_status=$?
 		if [ ! -d "$PWD" ] && [ -n "$fr_dir" ]; then cd -- "$fr_dir"; fi
