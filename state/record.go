@@ -53,6 +53,8 @@ type Record struct {
 	ParentLasts bool `json:"parent_lasts,omitempty"`
 	// ParentOnUpstream is set if the parent is a branch of a fork's upstream, and not of origin.
 	ParentOnUpstream bool `json:"parent_on_upstream,omitempty"`
+	// LandedParents are the branches that were the base until they landed. A PR may still go into one.
+	LandedParents []string `json:"landed_parents,omitempty"`
 	// TakenIn is a commit of origin's copy of the branch whose changes a sync has copied into the branch, or "".
 	TakenIn string `json:"taken_in,omitempty"`
 	// PR is the number of the PR that the workspace was made to check out, or 0. BaseSHA is then the commit that was checked out.

@@ -42,7 +42,7 @@ func (w Workspace) findTarget(ctx context.Context, server forge.Forge, named str
 	} else if target.open != nil && target.open.State != forge.Open {
 		return prTarget{}, EndedPR(w.Record.Branch, *target.open)
 	}
-	wasStacked := w.Record.Parent != "" || w.Record.ParentSHA != ""
+	wasStacked := w.Record.Parent != "" || w.Record.ParentSHA != "" || w.goesIntoLandedParent(target.open)
 	switch {
 	case named != "":
 		return w.namedTarget(ctx, target, named)
@@ -109,10 +109,14 @@ func (w Workspace) unpublishedParent(ctx context.Context, target prTarget) (prTa
 	).Then("run one of those, or wait until %s has landed", target.parent.Branch)
 }
 
-// baseHasLanded reports whether an open PR goes into a parent that has landed. Once a sync has moved the branch off that parent, only
-// the forge remembers it. If that can't be asked, the PR keeps its base.
+func (w Workspace) goesIntoLandedParent(pr *forge.PR) bool {
+	return pr != nil && slices.Contains(w.Record.LandedParents, pr.Base)
+}
+
+// baseHasLanded reports whether an open PR goes into a branch that has landed. Unless that was a parent, only the forge knows. If that
+// can't be asked, the PR keeps its base.
 func (w Workspace) baseHasLanded(ctx context.Context, pr forge.PR, base upstream.Base) bool {
-	if slices.Contains(base.Left, upstream.FormerParent{Branch: pr.Base, Landed: true}) {
+	if slices.Contains(base.Left, upstream.FormerParent{Branch: pr.Base, Landed: true}) || w.goesIntoLandedParent(&pr) {
 		return true
 	}
 	parentPR, err := upstream.Of(ctx, w.Project, pr.Base).PR(ctx, state.Record{Branch: pr.Base})

@@ -110,4 +110,9 @@ func (b Base) Keep(record *state.Record) {
 	if b.Stacked {
 		record.Parent = b.Branch
 	}
+	for _, parent := range b.Left {
+		if parent.Landed && !slices.Contains(record.LandedParents, parent.Branch) {
+			record.LandedParents = append(record.LandedParents, parent.Branch)
+		}
+	}
 }
