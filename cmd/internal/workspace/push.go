@@ -69,6 +69,9 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 	if err := cmp.Or(w.CheckNoOperation(ctx, "push"), w.checkNotPRCopy(ctx)); err != nil {
 		return err
 	}
+	if err := w.warnIfOffBranch(ctx); err != nil {
+		return err
+	}
 	push, err := w.planPush(ctx)
 	if err != nil {
 		return err
@@ -103,6 +106,25 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 	}
 	p.Log.Verbatim(output)
 	return w.trackPushed(ctx, tip)
+}
+
+// warnIfOffBranch says so if the worktree is at a commit that the branch lacks, and that a push therefore leaves out.
+func (w Workspace) warnIfOffBranch(ctx context.Context) error {
+	git, branch := w.Project.Git, w.Record.Branch
+	checkout, err := w.Project.Checkout(ctx, w.Record)
+	if err != nil || checkout.GitDir == "" || checkout.IsOn(branch) {
+		return err
+	}
+	head, headErr := checkout.Head(ctx)
+	tip, err := git.BranchTip(ctx, branch)
+	if err := cmp.Or(headErr, err); err != nil || head == "" || tip == "" {
+		return err
+	}
+	hasHead, err := git.Descends(ctx, tip, head)
+	if err == nil && !hasHead {
+		w.Project.Log.Warnf("the workspace is at %s, which is not on %s, so this push leaves that commit out", head.Short(), branch)
+	}
+	return err
 }
 
 // trackPushed makes the branch track origin's copy, which is now at tip. One that mirrors a fork's upstream goes on tracking that, since
