@@ -16,7 +16,7 @@ need_debian_image() {
 	[ ! -e "$debian_archive" ] || return 0
 	from_debian debootstrap debootstrap || missing "debootstrap" "It is unpacked from Debian's package."
 	local files=$tools/debian/image
-	say "making a Debian image in .tools/"
+	say "making a Debian image"
 	rm -rf "$files"
 	# The namespaces end its mounts, and any server that a package starts.
 	DEBOOTSTRAP_DIR=$tools/debian/debootstrap/usr/share/debootstrap unshare --mount --pid --fork --mount-proc \

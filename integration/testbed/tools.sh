@@ -4,7 +4,12 @@
 # When it can do neither, it says how to get the tool and returns 1.
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-tools=${FR_TEST_TOOLS:-$project/.tools}
+tools=$project/.tools
+# Some scenarios run the tools as an ordinary user, who can't enter a checkout such as one in root's home.
+if [ "$(uname -s) $(id -u)" = "Linux 0" ] && ! setpriv --reuid 65534 --regid 65534 --clear-groups test -x "$project"; then
+	tools=/var/cache/fr-test-tools
+fi
+tools=${FR_TEST_TOOLS:-$tools}
 
 devcontainer_version=0.89.0 # later ones need Node 22
 node_version=20
@@ -29,7 +34,7 @@ from_conda() {
 	shift 2
 	if [ ! -e "$prefix/.complete" ]; then
 		have micromamba || return 1
-		say "installing $package $version from conda-forge into .tools/"
+		say "installing $package $version from conda-forge"
 		rm -rf "$prefix"
 		MAMBA_ROOT_PREFIX=$tools/conda/cache micromamba create --quiet --yes --prefix "$prefix" \
 			--override-channels --channel conda-forge "$package=$version" ${beside:+"$beside"} >&2 || return 1
@@ -49,7 +54,7 @@ from_debian() {
 	shift
 	if [ ! -e "$prefix/.complete" ]; then
 		have apt-get || return 1
-		say "unpacking Debian's $* into .tools/"
+		say "unpacking Debian's $*"
 		mkdir -p "$apt/lists/partial" "$apt/cache/archives/partial"
 		local options=(-qq -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt/cache"
 			-o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
@@ -95,7 +100,7 @@ devcontainer_from_npm() {
 		missing "Node.js" "Install version $node_version or newer." || return
 	local prefix=$tools/npm/devcontainer-$1
 	if [ ! -x "$prefix/node_modules/.bin/devcontainer" ]; then
-		say "installing @devcontainers/cli $1 from npm into .tools/"
+		say "installing @devcontainers/cli $1 from npm"
 		npm install --silent --no-audit --no-fund --ignore-scripts --cache "$tools/npm/cache" \
 			--prefix "$prefix" "@devcontainers/cli@$1" >&2 ||
 			missing devcontainer "Run: npm install -g @devcontainers/cli" || return
@@ -179,7 +184,7 @@ need_git_libraries() {
 	libgit2_libraries=$(dirname "$libgit2"/lib/*/libgit2.so)
 	git_programs=$tools/gitlibs/$(cat "$source"/*/* | cksum | cut -d' ' -f1)
 	[ ! -e "$git_programs/.complete" ] || return 0
-	say "building programs that use go-git and libgit2 into .tools/"
+	say "building programs that use go-git and libgit2"
 	mkdir -p "$git_programs"
 	CGO_ENABLED=0 go build -C "$source/go-git" -buildvcs=false -ldflags '-s -w' -o "$git_programs/with-go-git" . ||
 		missing go-git "Check that Go can download modules." || return
@@ -195,7 +200,7 @@ need_casefs() {
 	[ -w /dev/fuse ] || missing FUSE "Load the fuse module, and allow this user to write /dev/fuse." || return
 	casefs=$tools/casefs/$(cat "$source"/* | cksum | cut -d' ' -f1)/casefs
 	[ ! -x "$casefs" ] || return 0
-	say "building a file system that ignores case into .tools/"
+	say "building a file system that ignores case"
 	CGO_ENABLED=0 go build -C "$source" -buildvcs=false -o "$casefs" . || missing go-fuse "Check that Go can download modules."
 }
 
@@ -204,7 +209,7 @@ need_golangci_lint() {
 	from_conda golangci-lint "$golangci_version" golangci-lint && return
 	local prefix=$tools/go/golangci-lint-$golangci_version
 	if [ ! -x "$prefix/golangci-lint" ]; then
-		say "building golangci-lint $golangci_version into .tools/"
+		say "building golangci-lint $golangci_version"
 		GOBIN=$prefix go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" ||
 			missing golangci-lint "Install version $golangci_version." || return
 	fi
@@ -214,7 +219,7 @@ need_golangci_lint() {
 need_apidiff() {
 	local prefix=$tools/go/apidiff-$apidiff_version
 	if [ ! -x "$prefix/apidiff" ]; then
-		say "building apidiff into .tools/"
+		say "building apidiff"
 		GOBIN=$prefix go install "golang.org/x/exp/cmd/apidiff@$apidiff_version" ||
 			missing apidiff "Check that Go can download modules." || return
 	fi
