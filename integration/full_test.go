@@ -14,11 +14,14 @@ import (
 	"fr/integration/forgebed"
 )
 
+// TestFaults runs under testbed/run.
+func TestFaults(t *testing.T) { runArea(t, faultArea, forgebed.New(t)) }
+
 // TestFull runs under testbed/on. It runs the scenarios for every engine, and those in the folder of the engine at hand.
 func TestFull(t *testing.T) {
 	name := os.Getenv("FR_TEST_ENGINE")
 	if name == "" {
-		t.Fatal("FR_TEST_ENGINE is not set; `make test-full` provides it")
+		t.Fatal("FR_TEST_ENGINE is not set; `make test-engines` provides it")
 	}
 	var files []string
 	for _, folder := range []string{"every", name} {

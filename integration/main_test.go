@@ -46,23 +46,31 @@ func buildAndRun(m *testing.M) int {
 	return m.Run()
 }
 
+// faultArea has the scenarios that break a command at each of its steps. They take minutes, so TestFaults runs them.
+const faultArea = "testdata/faults"
+
 func TestScenarios(t *testing.T) {
 	bed := forgebed.New(t)
 	files, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no scenarios: %v", err)
 	}
-	areas := map[string]bool{}
+	taken := map[string]bool{faultArea: true}
 	for _, file := range files {
-		if dir := filepath.Dir(file); !areas[dir] {
-			areas[dir] = true
-			t.Run(filepath.Base(dir), func(t *testing.T) {
+		if area := filepath.Dir(file); !taken[area] {
+			taken[area] = true
+			t.Run(filepath.Base(area), func(t *testing.T) {
 				t.Parallel()
-				testscript.Run(t, testscript.Params{
-					Dir: dir, Cmds: commands, RequireUniqueNames: true,
-					Setup: func(env *testscript.Env) error { return setUp(env, bed) },
-				})
+				runArea(t, area, bed)
 			})
 		}
 	}
+}
+
+// runArea runs the scenarios in one folder.
+func runArea(t *testing.T, area string, bed *forgebed.Bed) {
+	testscript.Run(t, testscript.Params{
+		Dir: area, Cmds: commands, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return setUp(env, bed) },
+	})
 }

@@ -197,6 +197,7 @@ func (s *soak) step(random *rand.Rand, name string) {
 // expectedRefusals are what workers can bring on each other. Any other failure is a fault.
 var expectedRefusals = []string{
 	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
+	"has no job", "is already running a job",
 }
 
 // fr runs a command, and reports whether it succeeded.

@@ -7,7 +7,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 tools=$project/.tools
 # Some scenarios run the tools as an ordinary user, who can't enter a checkout such as one in root's home.
 if [ "$(uname -s) $(id -u)" = "Linux 0" ] && ! setpriv --reuid 65534 --regid 65534 --clear-groups test -x "$project"; then
-	tools=/var/cache/fr-test-tools
+	tools=/opt/fr-test-tools # not in /var, of which the heavy bed hides much
 fi
 tools=${FR_TEST_TOOLS:-$tools}
 
