@@ -46,6 +46,14 @@ func TestFull(t *testing.T) {
 
 // useHeavyBed selects the bed's engine and devcontainer mode.
 func useHeavyBed(env *testscript.Env) error {
+	// The ordinary user gets a copy of this script, since it may not be able to enter the checkout.
+	life, err := os.ReadFile("testdata/full/life.sh")
+	if err == nil {
+		err = write(filepath.Join(env.WorkDir, "life.sh"), string(life))
+	}
+	if err != nil {
+		return err
+	}
 	client, registry := os.Getenv("FR_TEST_CLIENT"), os.Getenv("FR_TEST_REGISTRY")
 	env.Vars = append(env.Vars, "FR_ISOLATION_TARGET=", "CLIENT="+client, "REGISTRY="+registry, "IMAGE="+registry+"/fr/base:1")
 	env.Vars = append(env.Vars, strings.Split(os.Getenv("FR_TEST_ENGINE_ENV"), "\n")...)
