@@ -36,6 +36,8 @@ type soak struct {
 	// written is each piece of work that a command reported as done.
 	written  []string
 	outcomes map[string]int
+	// endersBegun and endersDone count, for each branch, the commands that may end its jobs.
+	endersBegun, endersDone map[string]int
 }
 
 // TestSoak checks the design's invariants. FR_SOAK_SEED repeats a run's commands, though not their timing.
@@ -86,7 +88,10 @@ func fromEnv(t *testing.T, name string, fallback int) int {
 
 func newSoak(t *testing.T) *soak {
 	root := t.TempDir()
-	s := &soak{t: t, root: root, app: filepath.Join(root, "app"), outcomes: map[string]int{}}
+	s := &soak{
+		t: t, root: root, app: filepath.Join(root, "app"),
+		outcomes: map[string]int{}, endersBegun: map[string]int{}, endersDone: map[string]int{},
+	}
 	engine := os.Getenv("FR_TEST_DOCKER_HOST")
 	s.env = []string{
 		"HOME=" + root + "/home", "TMPDIR=" + root, "PATH=" + binDir + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
@@ -208,6 +213,7 @@ func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) 
 	}
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
+	finish := s.begin(branch, verb)
 	if err := command.Start(); err != nil {
 		s.t.Error(err)
 		return false
@@ -217,13 +223,30 @@ func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) 
 	}
 	_ = command.Wait()
 	code := command.ProcessState.ExitCode()
-	s.mu.Lock()
-	s.outcomes[fmt.Sprint(verb, ":", code)]++
-	s.mu.Unlock()
+	metEnder := finish(code)
 	refused := code == 2 && slices.ContainsFunc(expectedRefusals, func(text string) bool { return strings.Contains(stderr.String(), text) })
-	stoppedUnder := verb == "exec" && branch == "boxed" && code > 128
+	stoppedUnder := verb == "exec" && code > 128 && (branch == "boxed" || metEnder)
 	if (code != 0 && code != -1 && !refused && !stoppedUnder) || (slices.Contains(args, "json") && !json.Valid(stdout.Bytes())) {
 		s.t.Errorf("fr %s %q: exit %d\n%s%s", verb, args, code, &stdout, &stderr)
 	}
 	return code == 0
+}
+
+// begin notes that a command starts. finish notes its exit code, and reports whether one that ends the branch's jobs ran meanwhile.
+func (s *soak) begin(branch, verb string) (finish func(code int) (metEnder bool)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ender, doneBefore := slices.Contains([]string{"stop", "kill", "down"}, verb), s.endersDone[branch]
+	if ender {
+		s.endersBegun[branch]++
+	}
+	return func(code int) bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.outcomes[fmt.Sprint(verb, ":", code)]++
+		if ender {
+			s.endersDone[branch]++
+		}
+		return s.endersBegun[branch] > doneBefore
+	}
 }
