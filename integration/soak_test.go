@@ -202,7 +202,7 @@ func (s *soak) step(random *rand.Rand, name string) {
 // expectedRefusals are what workers can bring on each other. Any other failure is a fault.
 var expectedRefusals = []string{
 	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
-	"has no job", "is already running a job",
+	"has no job", "is already running a job", "names no commit here",
 }
 
 // fr runs a command, and reports whether it succeeded.
