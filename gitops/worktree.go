@@ -138,13 +138,28 @@ func (r *Repo) ClearRemains(path string) error {
 	return err
 }
 
-// isLeftoverEntry reports whether a folder under worktrees names no worktree, is too incomplete to be used, and
-// is not locked by another program that may still be creating it.
-func isLeftoverEntry(gitDir string) bool {
-	lacks := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(gitDir, name))
-		return errors.Is(err, fs.ErrNotExist)
+// ClearRemainsAt is for the git folder of a worktree that the caller knows to be gone. It removes what a killed git left of
+// it, however much that is.
+func (r *Repo) ClearRemainsAt(gitDir string) error {
+	if filepath.Dir(gitDir) != filepath.Join(r.CommonDir, "worktrees") || !isUnclaimedEntry(gitDir) {
+		return nil
 	}
+	return os.RemoveAll(gitDir)
+}
+
+// isLeftoverEntry reports whether a folder under worktrees is unclaimed, and too incomplete to be used.
+func isLeftoverEntry(gitDir string) bool {
+	return isUnclaimedEntry(gitDir) && (lacks(gitDir, "HEAD") || lacks(gitDir, "commondir"))
+}
+
+// isUnclaimedEntry reports whether a folder under worktrees names no worktree, and is not locked by another program that
+// may still be creating it.
+func isUnclaimedEntry(gitDir string) bool {
 	reason, _ := readSmallFile(filepath.Join(gitDir, "locked"))
-	return lacks("gitdir") && (lacks("HEAD") || lacks("commondir")) && (lacks("locked") || strings.HasPrefix(reason, "fr "))
+	return lacks(gitDir, "gitdir") && (lacks(gitDir, "locked") || strings.HasPrefix(reason, "fr "))
+}
+
+func lacks(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return errors.Is(err, fs.ErrNotExist)
 }

@@ -51,6 +51,9 @@ type observed struct {
 func (c Container) check(ctx context.Context, saved containerState, id string) error {
 	seen, err := c.observe(ctx, saved, id)
 	if err != nil {
+		if c.hasStopped(ctx, id) {
+			err = fmt.Errorf("%w: %w", devc.ErrNotRunning, err)
+		}
 		return fmt.Errorf("check the container's mounts: %w", err)
 	}
 	if missing := seen.found[unlinked]; len(missing) > 0 && saved.Phase == creating {

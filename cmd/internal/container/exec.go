@@ -63,7 +63,9 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 		}
 		saved, err = c.ensureRunning(ctx, command.RefreshEnv)
 		release()
-		if err != nil {
+		if errors.Is(err, devc.ErrNotRunning) {
+			continue
+		} else if err != nil {
 			return 0, err
 		}
 		if code, err := c.run(ctx, saved, command); !errors.Is(err, devc.ErrNotRunning) {
@@ -222,7 +224,11 @@ func (c Container) isStopping(ctx context.Context, saved containerState) bool {
 	if now, err := c.loadState(); err == nil && now.Phase != saved.Phase {
 		return true
 	}
-	details, err := c.Project.Engine.Inspect(ctx, saved.ContainerID)
+	return c.hasStopped(ctx, saved.ContainerID)
+}
+
+func (c Container) hasStopped(ctx context.Context, id string) bool {
+	details, err := c.Project.Engine.Inspect(ctx, id)
 	return err == nil && !details.State.Running
 }
 

@@ -93,6 +93,9 @@ func (w *Workspace) checkOutAgain(ctx context.Context, request Request) error {
 			return err
 		}
 	}
+	if err := w.Worktree().ClearRemains(ctx); err != nil {
+		return err
+	}
 	w.reportBase(plan)
 	return w.checkOut(ctx, plan)
 }

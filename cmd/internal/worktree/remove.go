@@ -79,7 +79,14 @@ func (w Worktree) unregister(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.Repo.ClearRemains(w.Dir)
+	return w.clearRemains()
+}
+
+// ClearRemains is for a worktree that has no files, and that git no longer knows. It removes what a killed git left of its entry.
+func (w Worktree) ClearRemains(ctx context.Context) error { return w.withGitLock(ctx, w.clearRemains) }
+
+func (w Worktree) clearRemains() error {
+	return errors.Join(w.Repo.ClearRemains(w.Dir), w.Repo.ClearRemainsAt(w.recordedGitDir()))
 }
 
 func checkGone(path string) error {

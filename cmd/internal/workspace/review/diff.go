@@ -38,7 +38,15 @@ type Diff struct {
 }
 
 // OpenDiff takes a snapshot of a workspace, and of what it is to be compared with.
-func OpenDiff(ctx context.Context, w workspace.Workspace, request DiffRequest) (_ *Diff, err error) {
+func OpenDiff(ctx context.Context, w workspace.Workspace, request DiffRequest) (*Diff, error) {
+	d, err := openDiff(ctx, w, request)
+	if _, explained := errors.AsType[*refusal.Error](err); err != nil && !explained {
+		return nil, cmp.Or(w.CheckReady(), err) // a diff takes no lock, so the workspace may have been removed under it
+	}
+	return d, err
+}
+
+func openDiff(ctx context.Context, w workspace.Workspace, request DiffRequest) (_ *Diff, err error) {
 	d := &Diff{branch: w.Record.Branch, against: request.Against}
 	if d.paths, err = pathsIn(w, request.Paths); err != nil {
 		return nil, err
