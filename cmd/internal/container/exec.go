@@ -171,7 +171,11 @@ func (c Container) Commands(ctx context.Context) ([]running.Command, error) {
 		if err != nil || state != devc.Running {
 			return state == devc.Paused, err
 		}
-		return login.IsRunning(ctx, note.Token, note.PID)
+		runs, err := login.IsRunning(ctx, note.Token, note.PID)
+		if err != nil && c.hasStopped(ctx, note.Container) {
+			return false, nil
+		}
+		return runs, err
 	})
 }
 
