@@ -31,7 +31,8 @@ type ProcessInfo struct {
 // Self describes fr's own process.
 func Self() (ProcessInfo, error) { return describe(os.Getpid()) }
 
-// Processes lists the processes of this machine that fr may look at.
+// Processes lists the processes of this machine that fr may look at, each before its children. That is the order to signal them in:
+// a shell that saw its child end first would go on to its next command.
 func Processes() ([]ProcessInfo, error) {
 	pids, err := listPIDs()
 	var processes []ProcessInfo
@@ -40,7 +41,27 @@ func Processes() ([]ProcessInfo, error) {
 			processes = append(processes, process)
 		}
 	}
-	return processes, err
+	return parentsFirst(processes), err
+}
+
+func parentsFirst(processes []ProcessInfo) []ProcessInfo {
+	unplaced := map[int]ProcessInfo{}
+	for _, process := range processes {
+		unplaced[process.PID] = process
+	}
+	var ordered []ProcessInfo
+	var place func(pid int)
+	place = func(pid int) {
+		if process, found := unplaced[pid]; found {
+			delete(unplaced, pid)
+			place(process.Parent)
+			ordered = append(ordered, process)
+		}
+	}
+	for _, process := range processes {
+		place(process.PID)
+	}
+	return ordered
 }
 
 // describe fails for a process that has ended.

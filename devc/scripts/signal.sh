@@ -21,13 +21,15 @@ if [ "$signal" = 0 ]; then
 fi
 kill "-$signal" "-$leader" 2>/dev/null || kill "-$signal" "$leader" 2>/dev/null
 # The command leads a session, which also holds children that made a process
-# group of their own.
+# group of their own. Each group gets the signal as one, so that no parent sees its child end first.
+groups=" $leader "
 for stat in /proc/[0-9]*/stat; do
 	read -r line 2>/dev/null <"$stat" || continue
 	set -f
 	set -- ${line##*) }
-	if [ "$4" = "$leader" ] && [ "$3" != "$leader" ]; then
-		kill "-$signal" "${line%% *}" 2>/dev/null
-	fi
+	[ "$4" = "$leader" ] || continue
+	case $groups in *" $3 "*) continue ;; esac
+	groups="$groups$3 "
+	kill "-$signal" "-$3" 2>/dev/null
 done
 exit 0

@@ -3,7 +3,7 @@
 # all these. $2 and $3 may be empty. Signal 0 only lists them.
 signal=$1 leader=${2%:*} began=${2#*:} mark=$3
 shift 3
-known=" $* " found=" " others= before=
+known=" $* " found=" " all= before=
 
 # read drops the null bytes between the entries, at which some versions of grep stop.
 has_mark() {
@@ -32,20 +32,29 @@ for stat in /proc/[0-9]*/stat; do
 	case $known in *" $process "*) session=$leader ;; esac
 	if [ "$session" = "$leader" ] || { [ -n "$mark" ] && has_mark 2>/dev/null <"${stat%stat}environ"; }; then
 		found="$found$process "
-	else
-		others="$others $parent/$process"
 	fi
+	all="$all $parent/$process"
 done
 while [ "$before" != "$found" ]; do
 	before=$found
-	for entry in $others; do
+	for entry in $all; do
 		case $found in
 		*" ${entry#*/} "*) ;;
 		*" ${entry%/*}:"*) found="$found${entry#*/} " ;;
 		esac
 	done
 done
-for process in $found; do
-	[ "$signal" = 0 ] || kill "-$signal" "${process%:*}" 2>/dev/null
+# A parent comes first: a shell that saw its child end would go on to its next command, or exit without running its trap.
+waiting=$found before=
+while [ "$signal" != 0 ] && [ "$before" != "$waiting" ]; do
+	before=$waiting waiting=" "
+	for entry in $all; do
+		process=${entry#*/}
+		case $before in *" $process "*) ;; *) continue ;; esac
+		case $before in
+		*" ${entry%/*}:"*) waiting="$waiting$process " ;;
+		*) kill "-$signal" "${process%:*}" 2>/dev/null ;;
+		esac
+	done
 done
 echo $found

@@ -62,7 +62,7 @@ func (n Note) HostTree(reach Reach) Tree {
 	}
 }
 
-// jobProcesses picks the job's processes from all. Those in known count too.
+// jobProcesses picks the job's processes from all, which has each before its children. Those in known count too.
 func (n Note) jobProcesses(all []runner.ProcessInfo, reach Reach, known []runner.ProcessInfo) []runner.ProcessInfo {
 	// With the keeper and the leader both gone, as after a reboot, the session's id may be someone else's.
 	hasSession := n.Leader.PID != 0 && (n.Starter.IsAlive() || n.Leader.IsAlive())
@@ -71,16 +71,11 @@ func (n Note) jobProcesses(all []runner.ProcessInfo, reach Reach, known []runner
 			slices.ContainsFunc(known, func(earlier runner.ProcessInfo) bool { return earlier.ProcessID == process.ProcessID })
 	}
 	var found []runner.ProcessInfo
-	children := map[int][]runner.ProcessInfo{}
+	isFound := map[int]bool{}
 	for _, process := range all {
-		if belongs(process) {
-			found = append(found, process)
-		} else {
-			children[process.Parent] = append(children[process.Parent], process)
+		if isFound[process.Parent] || belongs(process) {
+			found, isFound[process.PID] = append(found, process), true
 		}
-	}
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i].PID]...)
 	}
 	return slices.DeleteFunc(found, func(process runner.ProcessInfo) bool { return process.PID == os.Getpid() || isSharedDaemon(process) })
 }
