@@ -51,10 +51,7 @@ type observed struct {
 func (c Container) check(ctx context.Context, saved containerState, id string) error {
 	seen, err := c.observe(ctx, saved, id)
 	if err != nil {
-		if c.hasStopped(ctx, id) {
-			err = fmt.Errorf("%w: %w", devc.ErrNotRunning, err)
-		}
-		return fmt.Errorf("check the container's mounts: %w", err)
+		return fmt.Errorf("check the container's mounts: %w", c.blameStop(ctx, id, err))
 	}
 	if missing := seen.found[unlinked]; len(missing) > 0 && saved.Phase == creating {
 		c.Project.Log.Warnf("the worktree is at %s in the container, but no link to it could be made at %s",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -90,6 +91,8 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 	shell, err := c.login(*saved).ShellEnv(ctx, remote.Probe)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if err = c.blameStop(ctx, id, err); errors.Is(err, devc.ErrNotRunning) {
+		return err
 	} else if err != nil {
 		c.Project.Log.Warnf("the login shell of %s failed, so commands will lack the variables that it sets; "+
 			"fix its start-up files, then use `exec --refresh-env`", saved.User)

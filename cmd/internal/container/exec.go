@@ -63,8 +63,8 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 		}
 		saved, err = c.ensureRunning(ctx, command.RefreshEnv)
 		release()
-		if errors.Is(err, devc.ErrNotRunning) {
-			continue
+		if errors.Is(err, devc.ErrNotRunning) { // the resume has tried twice already
+			break
 		} else if err != nil {
 			return 0, err
 		}
@@ -229,11 +229,6 @@ func (c Container) isStopping(ctx context.Context, saved containerState) bool {
 		return true
 	}
 	return c.hasStopped(ctx, saved.ContainerID)
-}
-
-func (c Container) hasStopped(ctx context.Context, id string) bool {
-	details, err := c.Project.Engine.Inspect(ctx, id)
-	return err == nil && !details.State.Running
 }
 
 // Masks returns the texts to hide in a log of a command's output.

@@ -1,7 +1,9 @@
 package container
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"fr/cmd/internal/refusal"
 	"fr/devc"
@@ -27,4 +29,17 @@ func (c Container) explainFailure(err error, again Action) error {
 	refused := refusal.New(refusal.ToolFailed, "the devcontainer CLI could not set up the container of %s", c.Owner.Name())
 	refused.Because(err).Output = failure.Output
 	return refused.Then("fix the cause shown above, then run `%s`; --verbose shows the CLI's whole log", c.Owner.Remedy(again))
+}
+
+func (c Container) hasStopped(ctx context.Context, id string) bool {
+	details, err := c.Project.Engine.Inspect(ctx, id)
+	return err == nil && !details.State.Running
+}
+
+// blameStop adds ErrNotRunning to the failure of a step in a container, if the container has stopped.
+func (c Container) blameStop(ctx context.Context, id string, failure error) error {
+	if failure != nil && c.hasStopped(ctx, id) {
+		return fmt.Errorf("%w: %w", devc.ErrNotRunning, failure)
+	}
+	return failure
 }

@@ -201,8 +201,23 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 }
 
 // resume starts the existing containers, and runs the start commands. It refuses if a mount source has been replaced by
-// a link.
+// a link. It begins again, once, if the container stops meanwhile: the engine completes a stop even for an fr that was killed.
 func (c Container) resume(ctx context.Context, saved *containerState, group Group, verbosity ui.Verbosity) error {
+	err := c.resumeOnce(ctx, saved, group, verbosity)
+	if !errors.Is(err, devc.ErrNotRunning) {
+		return err
+	}
+	if group, err = c.Group(ctx); err != nil {
+		return err
+	}
+	if _, exists := group.Primary(); !exists {
+		return c.noContainer()
+	}
+	c.Project.Log.Noticef("the container of %s stopped as it was starting; starting it again", c.Owner.Name())
+	return c.resumeOnce(ctx, saved, group, verbosity)
+}
+
+func (c Container) resumeOnce(ctx context.Context, saved *containerState, group Group, verbosity ui.Verbosity) error {
 	main, _ := group.Primary()
 	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && saved.Phase == ready) {
 		return err
@@ -238,7 +253,7 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	var failure error
 	if created && !saved.NoStartCommands {
 		failure = c.runLifecycle(*saved, "running the container's start commands", verbosity, func(l devc.Lifecycle) error {
-			return c.explainFailure(l.Started(ctx, main.ID), Restart)
+			return c.explainFailure(c.blameStop(ctx, main.ID, l.Started(ctx, main.ID)), Restart)
 		})
 	}
 	if err := c.probeEnv(ctx, saved, main.ID); err != nil {
