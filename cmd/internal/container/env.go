@@ -86,7 +86,7 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 		return err
 	}
 	vars, own := c.variables(*saved), runner.Environ(details.Config.Env)
-	saved.ContainerID, saved.User, saved.Env, saved.Unset = id, vars.Expand(remote.User), map[string]template{}, nil
+	saved.ContainerID, saved.User = id, vars.Expand(remote.User)
 
 	shell, err := c.login(*saved).ShellEnv(ctx, remote.Probe)
 	if ctx.Err() != nil {
@@ -104,6 +104,7 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 	for _, name := range saved.ContainerSecrets {
 		known[name] = own.Get(name)
 	}
+	saved.Env, saved.Unset = map[string]template{}, nil
 	for name, value := range shell {
 		if !slices.Contains(own, name+"="+value) {
 			saved.Env[name] = redact(value, known)

@@ -63,7 +63,7 @@ func (c Container) Exec(ctx context.Context, command Command, lock func() (relea
 		}
 		saved, err = c.ensureRunning(ctx, command.RefreshEnv)
 		release()
-		if errors.Is(err, devc.ErrNotRunning) { // the resume has tried twice already
+		if errors.Is(err, devc.ErrNotRunning) { // ensureRunning has tried twice already
 			break
 		} else if err != nil {
 			return 0, err

@@ -192,7 +192,10 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 	case saved.Phase == stopped: // someone else started it, or fr was killed while it stopped
 		err = c.resume(ctx, &saved, group, ui.Quiet)
 	case refreshEnv || saved.ContainerID != main.ID:
-		err = errors.Join(c.probeEnv(ctx, &saved, main.ID), c.saveState(&saved, saved.Phase))
+		if err = c.probeEnv(ctx, &saved, main.ID); err == nil {
+			err = c.saveState(&saved, saved.Phase)
+		}
+		err = c.resumeIfStopped(ctx, &saved, err, ui.Quiet)
 	}
 	if remedy := map[phase]Action{creating: Rebuild, starting: Restart}[saved.Phase]; err == nil && remedy != "" {
 		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
@@ -201,13 +204,19 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 }
 
 // resume starts the existing containers, and runs the start commands. It refuses if a mount source has been replaced by
-// a link. It begins again, once, if the container stops meanwhile: the engine completes a stop even for an fr that was killed.
+// a link. It begins again, once, if the container stops meanwhile.
 func (c Container) resume(ctx context.Context, saved *containerState, group Group, verbosity ui.Verbosity) error {
-	err := c.resumeOnce(ctx, saved, group, verbosity)
-	if !errors.Is(err, devc.ErrNotRunning) {
-		return err
+	return c.resumeIfStopped(ctx, saved, c.resumeOnce(ctx, saved, group, verbosity), verbosity)
+}
+
+// resumeIfStopped returns the result of a step, unless the container stopped under it: the engine completes a stop even for an fr that
+// was killed. It then resumes the container.
+func (c Container) resumeIfStopped(ctx context.Context, saved *containerState, result error, verbosity ui.Verbosity) error {
+	if !errors.Is(result, devc.ErrNotRunning) {
+		return result
 	}
-	if group, err = c.Group(ctx); err != nil {
+	group, err := c.Group(ctx)
+	if err != nil {
 		return err
 	}
 	if _, exists := group.Primary(); !exists {
