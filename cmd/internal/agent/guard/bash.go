@@ -2,22 +2,24 @@ package guard
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"strings"
 
-	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/workspace/session"
 	"fr/runner"
-	"fr/state"
 	"fr/state/safefs"
 )
 
-// maxExcerpt is how many bytes of a command a verdict quotes.
-const maxExcerpt = 120
+const (
+	// maxExcerpt is how many bytes of a command a verdict quotes.
+	maxExcerpt = 120
+	// maxHostCommands is how many of the commands that one line has fr run on the host are judged.
+	maxHostCommands = 256
+)
 
-// Bash judges a command line. If the session has a sentinel, it denies commands that may change the base checkout. In any
-// session, it has the harness ask about the fr commands that need the operator's consent.
+// Bash judges a command line. If the session has a sentinel, it denies commands that may change a guarded base checkout. In
+// any session, it has the harness ask about the fr commands that need the operator's consent.
 func (g Guard) Bash(ctx context.Context, command string) Verdict {
 	sentinel, err := session.Armed(ctx, g.Home, g.Session)
 	if err != nil {
@@ -25,12 +27,9 @@ func (g Guard) Bash(ctx context.Context, command string) Verdict {
 	}
 	calls, parseErr := g.Calls(ctx, command)
 	if sentinel != nil {
-		base := baseCheckout{home: g.Home, sentinel: *sentinel, cache: map[string]bool{}}
-		if i := slices.IndexFunc(calls, base.mayBeChangedBy); i >= 0 {
-			return base.denial(calls[i])
-		} else if parseErr != nil && base.contains(g.Dir, ".") {
-			return denial("this session works in isolation, and fr can't tell whether this command changes the base checkout: %s. "+
-				"Correct the command, or split it up.", sanitize(parseErr.Error()))
+		typed := script{dir: g.Dir, calls: calls, err: parseErr}
+		if verdict := g.judgeWrites(ctx, newBases(g.Home, *sentinel), typed, command); verdict.Action != Pass {
+			return verdict
 		}
 	}
 	for _, call := range g.withNestedCalls(ctx, calls, "fr") {
@@ -41,57 +40,83 @@ func (g Guard) Bash(ctx context.Context, command string) Verdict {
 	return Verdict{}
 }
 
-// baseCheckout is the checkout that a sentinel protects.
-type baseCheckout struct {
-	home     state.Home
-	sentinel session.Sentinel
-	// cache has the results of contains.
-	cache map[string]bool
+// script is a command line, or a command that it has fr run on the host.
+type script struct {
+	dir   string
+	calls []shell.Call
+	// err says why calls may be incomplete.
+	err error
+	// notIsolated says why a recovery runs the command in the user's own files, if it does.
+	notIsolated string
 }
 
-// contains reports whether a path, relative to dir, is in the base checkout and not in a worktree inside it.
-func (b baseCheckout) contains(dir, path string) bool {
-	key := dir + "\x00" + path
-	contained, known := b.cache[key]
-	if !known {
-		resolved := safefs.Destination(dir, path)
-		_, inside := safefs.Within(b.sentinel.RepoRoot, resolved)
-		_, inWorktrees := safefs.Within(b.home.Worktrees(), resolved) // the base checkout may be the home folder
-		contained = inside && !inWorktrees && location.Of(b.home, resolved).Kind == location.BaseCheckout
-		b.cache[key] = contained
+// judgeWrites judges the script of a command line, and then the commands that it has fr run on the host.
+func (g Guard) judgeWrites(ctx context.Context, guarded bases, typed script, line string) Verdict {
+	scripts := []script{typed}
+	for i := 0; i < min(len(scripts), 1+maxHostCommands); i++ {
+		s := scripts[i]
+		for _, call := range s.calls {
+			if write, found := guarded.writeBy(call); found {
+				return guarded.denial(write, s.notIsolated)
+			}
+			scripts = append(scripts, g.hostScripts(ctx, call, line)...)
+		}
+		if s.err != nil && guarded.holding(safefs.Destination(s.dir, ".")) != "" {
+			return denial("this session works in isolation, and fr can't tell whether this command changes the base checkout: %s. "+
+				"Correct the command, or split it up.", sanitize(s.err.Error()))
+		}
 	}
-	return contained
+	return Verdict{}
 }
 
-// mayBeChangedBy reports whether a call runs in the base checkout and may write to it.
-func (b baseCheckout) mayBeChangedBy(call shell.Call) bool {
-	if !b.contains(call.Dir, ".") {
-		return false
-	}
-	files, known := filesWritten(call)
-	return !known || slices.ContainsFunc(files, func(file shell.Word) bool {
-		// Paths such as /dev/stdout would resolve to fr's own streams here, not to the command's.
-		return !strings.HasPrefix(file.Text, "/dev/") && b.contains(call.Dir, file.Text)
-	})
-}
-
-func (b baseCheckout) denial(call shell.Call) Verdict {
-	what, where := "the write to "+excerpt(call.Output), "would happen"
+func (b bases) denial(write baseWrite, notIsolated string) Verdict {
+	call := write.call
+	what, where := "the write to "+excerpt(call.Output), "would happen in"
 	if len(call.Args) > 0 {
 		what = `"` + excerpt(call.Args...) + `"`
 	} else if call.Output == (shell.Word{Partial: true}) {
-		what, where = "a write to a file whose name fr can't work out", "may happen"
+		what, where = "a write to a file whose name fr can't work out", "may happen in"
 	}
-	if call.DirUncertain {
-		where = "follows a change to a folder that fr can't work out, and so may happen"
+	switch {
+	case write.encloses:
+		where = "may change all of " + excerpt(write.file) + ", which contains"
+	case write.named && len(call.Args) > 0:
+		where = "may write to " + excerpt(write.file) + ", which is in"
+	case !write.named && call.DirUncertain:
+		where = "follows a change to a folder that fr can't work out, and so may happen in"
 	}
-	next := "Make a workspace with `fr up BRANCH`, then use `fr exec -- COMMAND`. " +
-		"Commands that only read are allowed here."
-	if live := b.sentinel.Live(b.home); len(live) > 0 {
-		next = "Build and test with `fr exec -- COMMAND`; " +
-			"for git and the forge's client use `cd " + runner.Quote(live[len(live)-1]) + " && COMMAND`."
+	next := b.nextStep(write)
+	if notIsolated != "" {
+		next = fmt.Sprintf("The recovery is not isolated, since %s; `fr recovery run --isolation worktree -- COMMAND` runs in a copy. %s",
+			notIsolated, next)
 	}
-	return denial("this session works in isolation, but %s %s in the base checkout %s. %s", what, where, b.sentinel.RepoRoot, next)
+	return denial("this session works in isolation, but %s %s the base checkout %s. %s", what, where, write.root, next)
+}
+
+// nextStep says how to do the work in a workspace of the repository that a write would change.
+func (b bases) nextStep(write baseWrite) string {
+	if write.encloses {
+		return "Name only the files that you mean, and leave the checkout out."
+	}
+	intro, repoFlag := "", ""
+	if write.root != b.sentinel.RepoRoot {
+		intro, repoFlag = "That is another repository than this session's. ", " --repo "+runner.Quote(write.root)
+	}
+	exec, worktree := "`fr exec"+repoFlag+" -- COMMAND`", b.workspaceOf(write.root)
+	toRead := ""
+	if len(write.call.Args) > 0 {
+		toRead = " If the command only reads it, give the command a copy."
+	}
+	switch {
+	case worktree == "" && write.named:
+		return intro + "Make a workspace with `fr up BRANCH" + repoFlag + "`, and use the path in the worktree that it prints." + toRead
+	case worktree == "":
+		return intro + "Make a workspace with `fr up BRANCH" + repoFlag + "`, then use " + exec + ". " +
+			"Commands that only read are allowed here."
+	case write.named:
+		return intro + "Use the path in its workspace instead: `cd " + runner.Quote(worktree) + " && COMMAND`." + toRead
+	}
+	return intro + "Build and test with " + exec + "; for git and the forge's client use `cd " + runner.Quote(worktree) + " && COMMAND`."
 }
 
 // excerpt shortens words for a message. It marks what is unknown or cut off with "...".

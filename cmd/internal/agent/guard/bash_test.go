@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -63,7 +64,14 @@ const passingCommands = `
 	find . -name '*.go' -exec grep -l x {} + | xargs -n 1 wc -l
 	sed -n '1,/two words/p' a; awk '$1 > 3 { print $2 }' a
 	for f in *; do [ -f "$f" ] && head -1 "$f"; done
-	gh pr view 3; glab mr list; gh api repos/o/r; docker ps; node --version; command -v go`
+	gh pr view 3; glab mr list; gh api repos/o/r; docker ps; node --version; command -v go
+	git fetch; git fetch --all --prune; git fetch -q --depth 1 origin main; git remote -v update --prune
+	git fetch git@host:o/r.git +refs/heads/*:refs/remotes/r/* v1:refs/tags/v1 tag v2; git -c http.proxy=x fetch --unshallow
+	fr recovery run -- make; fr recovery run --interactive --isolation auto -- make; fr recovery run --autonomy ask -c -- make
+	fr recovery run --isolation off -- git log; fr recovery run --isolation off --repo $WT -- make
+	fr recovery run --isolation off --help -- make; fr recovery run --profile dev -- rm $BASE/a
+	FR_AUTONOMY=yolo fr recovery run -- make
+	fr exec -- cp $BASE/a .; fr exec --repo $BASE -- make; fr exec --workdir src -- rm ../a`
 
 const deniedCommands = `
 	make
@@ -136,7 +144,107 @@ const deniedCommands = `
 	fr cd feat; make
 	cd $WT && fr cd && make
 	cd $WT; fr cd main; make
-	fr trust; make`
+	fr trust; make
+	git pull
+	git fetch origin main:main
+	git fetch origin '+refs/heads/*:refs/heads/*'
+	git fetch origin "$UNSET"
+	git fetch --refmap 'refs/heads/*:refs/heads/*' origin main
+	git fetch -fu origin
+	git fetch --update-head origin
+	git fetch --upload-pack=make .
+	git fetch --set-upstream origin main
+	git -c remote.origin.fetch=main:main remote update
+	fr recovery run --isolation off -- make
+	fr recovery run --isolation="$UNSET" make
+	fr recovery run --interactive -- make
+	fr recovery run --autonomy conservative -- make
+	FR_AUTONOMY=ask fr recovery run -- make
+	export FR_AUTONOMY="ask"; fr recovery run -- make
+	cd $WT && fr recovery run --isolation off --repo $BASE/src -- make
+	cd $WT && fr recovery run --isolation off -- rm $BASE/a
+	fr recovery run -- sed -i s/a/b/ $BASE/a
+	fr exec -- rm $BASE/a
+	fr exec --all -- touch link-to-base/a
+	fr exec -b not-yet -- rm $BASE/a
+	fr exec --workdir $BASE -- make
+	fr exec -- sh -c 'cd $BASE && make'
+	fr exec -- fr recovery run --isolation off --repo $BASE -- make`
+
+// passingElsewhere and deniedElsewhere run in the worktree. $B is a guarded base checkout, and $R is a relative path to it.
+const passingElsewhere = `
+	cat $B/a; diff $B/a a; grep -r x $B; git -C $B log; git -C $B fetch; cd $B && ls
+	cp $B/a .; cp -r $B/src $R/a src; cp -t src $B/a; install -m 644 $B/a a; rsync -a --exclude x $B/ copy/; scp $B/a host:$B
+	ln -s $B/a here; ln -s $B/a; ln -sf $B/a file-link; ln -sfn $B/src dir-link
+	rm file-link; rm -rf dir-link; mv dir-link old; unlink file-link; rm -f *-link; sed -i s/a/b/ src/*
+	echo $B; git commit -m "$B/a is wrong"; gh pr create --body $B/a; notify "see $B/a"
+	sed -n p $B/a; sed -i "$B/d" a; sed -i -e "s|$B|.|" a; awk '{ print > "out" }' $B/a; sort -o out $B/a
+	dd if=$B/a of=a; tar czf x.tgz -C $B .; tar -xf $B/x.tar; unzip $B/x.zip -d out; zip -r x.zip $B; gzip -dc $B/a.gz
+	find $B -name a -exec cp {} . ';'; find . -newer $B/a -delete
+	git apply $B/p; git clone $B /tmp/fr-copy; git pull $B main; git worktree add $B/.claude/worktrees/new
+	source $B/env; . $B/env; bash $B/x.sh; python3 -u $B/x.py a; $B/bin/tool a; make -f $B/Makefile
+	cc -I$B/src -L $B/lib a.c; pip install -r $B/r.txt; curl -T $B/a -o out url; patch -i $B/p
+	docker run --env-file $B/env -v $B/src:/src:ro image; chmod --reference $B/a a
+	touch $B-copy "$B$UNSET"; rm -rf "$UNSET" $B/../"$UNSET" $B/.claude/worktrees/"$UNSET"; tool $B/..
+	fr up x --repo $B; fr exec --repo $B -- make
+	touch $FREE/a; cd $FREE && make`
+
+const deniedElsewhere = `
+	cd $B && make
+	git -C $B/src commit -am x
+	echo x >$B/a
+	echo x >>$B/.git/config
+	echo x >file-link
+	ls | tee $R/new
+	sed -i s/a/b/ a $B/a
+	sed -Ei.bak -e s/a/b/ dir-link/b
+	gawk -i inplace 1 $B/a
+	perl -pi -e s/a/b/ $B/a
+	rm $B/*.o
+	rm -rf $B*
+	sed -i s/a/b/ src/.e*
+	rm -rf dir-link/
+	rm "$B/$UNSET"
+	mv $B/a .
+	mv a $B
+	mv a dir-link
+	cp a $B/src
+	cp a file-link
+	cp -t $B a
+	cp $B/a{,.bak}
+	cp -r "backup/$NAME" $B/..
+	install -m 755 a $B/bin/a
+	install -d $B/new other
+	ln -s a $B/link
+	ln -sf a dir-link
+	rsync -a src/ $B/src --exclude x
+	rsync --remove-source-files $B/a .
+	dd if=a of=$B/a
+	tar xzf x.tgz -C $B
+	tar -cf $B/x.tar .
+	unzip x.zip -d $B
+	zip $B/x.zip a
+	gzip $B/a
+	sort -o $B/a a
+	curl -sSLo $B/a url
+	./configure --prefix=$B
+	make install DESTDIR=$B/out
+	go build -o $B/x
+	cc -o$B/x a.c
+	docker run -v $B:/src image
+	chmod +x $B/a
+	python3 x.py $B/a
+	python3 -m black $B/a
+	find $B -name '*.o' -delete
+	find -L $B -exec sed -i s/a/b/ {} +
+	find . -exec cp {} $B ';'
+	find . -fprint $B/list
+	git diff --output=$B/p
+	git clone url $B/vendor
+	git worktree add -b x $B/x
+	git push $B HEAD:x
+	gh run download 1 -D $B
+	fr recovery run --isolation off --repo $B -- make`
 
 const operatorCommands = `
 	fr isolation down --force
@@ -180,6 +288,60 @@ func TestVerdictsOnCommands(t *testing.T) {
 	}
 }
 
+func TestCommandsThatNameABase(t *testing.T) {
+	f := newFixture(t)
+	f.Dir = string(f.worktree)
+	other := testrepo.New(t)
+	other.Sh(t, `mkdir .fr src; touch .fr/profiles.yaml`)
+	f.base.Sh(t, `rm -r .fr`) // the session's own is guarded even so
+	t.Setenv("FREE", string(testrepo.New(t)))
+	for _, base := range []testrepo.Dir{f.base, other} {
+		relative, err := filepath.Rel(f.Dir, string(base))
+		testrepo.Must(t, err)
+		t.Setenv("B", string(base))
+		t.Setenv("R", relative)
+		t.Setenv("NAME", filepath.Base(relative))
+		f.worktree.Sh(t, `ln -sfn "$B/a" file-link; ln -sfn "$B/src" dir-link; ln -sfn "$B/a" src/.env`)
+		for _, command := range f.commands(passingElsewhere) {
+			if verdict := f.Bash(t.Context(), command); verdict.Action != Pass {
+				t.Errorf("%s\n got %+v", command, verdict)
+			}
+		}
+		for _, command := range f.commands(deniedElsewhere) {
+			verdict := f.Bash(t.Context(), command)
+			_, next, denied := strings.Cut(verdict.Reason, "the base checkout "+string(base)+". ")
+			if !denied || strings.Contains(next, f.Dir) != (base == f.base) {
+				t.Errorf("%s\n got %+v", command, verdict)
+			}
+			f.checkSuggestions(t, verdict)
+		}
+	}
+}
+
+func TestAFolderThatContainsTheBaseIsGuardedAsAWhole(t *testing.T) {
+	f := newFixture(t)
+	f.Dir = filepath.Dir(string(f.base))
+	for command, want := range map[string]Action{
+		`rm -rf $PWD`: Deny, `mv $PWD /tmp/x`: Deny, `chmod -R a+w .`: Deny, `find -name x -delete`: Deny,
+		`rsync -a --delete /tmp/x/ .`: Deny,
+		`rm -rf x`:                    Pass, `mv x .`: Pass, `chmod a+w .`: Pass, `find -name x`: Pass, `rsync -a /tmp/x/ .`: Pass,
+	} {
+		if verdict := f.Bash(t.Context(), command); verdict.Action != want {
+			t.Errorf("%s\n got %+v, want action %d", command, verdict, want)
+		}
+	}
+}
+
+func TestACommandInAContainerIsNotJudgedByItsPaths(t *testing.T) {
+	f := newFixture(t)
+	store := state.StoreIn(filepath.Join(string(f.base), ".git"))
+	_, err := store.Update(t.Context(), "feat", func(r *state.Record) { r.Target, r.Profile = state.ModeDevcontainer, "dev" })
+	testrepo.Must(t, err)
+	if verdict := f.Bash(t.Context(), `fr exec -- rm $BASE/a`); verdict.Action != Pass {
+		t.Errorf("got %+v", verdict)
+	}
+}
+
 func TestSuggestedCommandsPassBeforeThereIsAWorkspace(t *testing.T) {
 	f := newFixture(t)
 	f.Session = "fresh"
@@ -198,15 +360,16 @@ func TestAnUnreadableCommandIsDeniedOnlyInTheBase(t *testing.T) {
 	}
 }
 
-// FuzzGuards checks that no command makes a guard panic, and that no command is denied when it runs outside the base
-// checkout.
+// FuzzGuards checks that no command makes a guard panic, and that no command is denied for where it runs when that is
+// outside a base checkout.
 func FuzzGuards(f *testing.F) {
 	const push = "\ngit checkout -b x; git push -u origin +a:b tag 'refs/*:*'"
-	for _, command := range (fixture{}).commands(passingCommands + deniedCommands + operatorCommands + push) {
+	const tables = passingCommands + deniedCommands + operatorCommands + passingElsewhere + deniedElsewhere
+	for _, command := range (fixture{}).commands(tables + push) {
 		f.Add(command)
 	}
 	home := state.Home{Cache: f.TempDir()}
-	base := baseCheckout{home: home, sentinel: session.Sentinel{RepoRoot: f.TempDir()}, cache: map[string]bool{}}
+	base := newBases(home, session.Sentinel{RepoRoot: f.TempDir()})
 	f.Fuzz(func(t *testing.T, command string) {
 		calls, _ := shell.Calls(command, home.Cache, func(shell.Call) (string, bool) { return "", false })
 		for _, call := range calls {
@@ -221,7 +384,8 @@ func FuzzGuards(f *testing.F) {
 					}
 				}
 			}
-			if reason := base.denial(call).Reason; base.mayBeChangedBy(call) || strings.Count(reason, "`") != 4 {
+			write, found := base.writeBy(call)
+			if reason := base.denial(baseWrite{call: call}, "").Reason; (found && !write.named) || strings.Count(reason, "`") != 4 {
 				t.Fatalf("denied outside the base, or with a stray suggestion: %s", reason)
 			}
 		}

@@ -13,7 +13,8 @@ import (
 const readOnlyPrograms = `: [ b2sum basename break cat cksum cmp column comm continue cut date df diff dirname dirs du echo
 	egrep expand expr false fgrep file fold free grep head hexdump hostname id jq less ls lsof md5sum more nl nproc od
 	paste pgrep printenv printf ps pwd readlink realpath return rev seq set sha1sum sha256sum sha512sum shasum shift shopt sleep
-	stat strings tac tail test tr true type ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep`
+	stat strings tac tail test tr true type ulimit umask uname uptime wait wc whereis which whoami yes zcat zgrep
+	ag bat bzcat diff3 join nm objdump readelf shellcheck xzcat zipinfo`
 
 // writingFlags lists programs that only read, except with these flags, which make them write a file or run another
 // program.

@@ -1,6 +1,11 @@
 package guard
 
-import "fr/cmd/internal/agent/shell"
+import (
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/agent/shell"
+)
 
 // readOnlyGitCommands are git's subcommands that only read.
 const readOnlyGitCommands = `annotate blame cat-file check-attr check-ignore check-ref-format cherry count-objects describe diff diff-files
@@ -16,6 +21,7 @@ var readOnlyGitActions = map[string]string{
 	"worktree":  "list",
 }
 
+// onlyReads reports whether a call leaves the checkout, the local branches and the settings as they are. A fetch may.
 func (g gitCall) onlyReads() bool {
 	options, operands := shell.AllOptions(g.args, "--format --sort --file --type --default")
 	first := ""
@@ -36,10 +42,48 @@ func (g gitCall) onlyReads() bool {
 		return !inList(first, "expire delete drop write")
 	case "symbolic-ref":
 		return len(operands) == 1 && !shell.Has(options, "-d --delete")
+	case "fetch":
+		return g.onlyFetches()
 	case "remote", "submodule", "notes":
+		if g.subcommand == "remote" && first == "update" {
+			return !g.overridesRemote()
+		}
 		return first == "" || inList(first, readOnlyGitActions[g.subcommand])
 	case "stash", "worktree":
 		return len(g.args) > 0 && inList(g.args[0].Text, readOnlyGitActions[g.subcommand])
 	}
 	return inList(g.subcommand, readOnlyGitCommands) && !shell.Has(options, "--output")
+}
+
+const (
+	fetchValueFlags = "--depth --deepen --shallow-since --shallow-exclude -j --jobs --refmap -o --server-option --negotiation-tip --filter"
+	// unsafeFetchFlags let a fetch move the checked-out branch, change a branch's settings, run a program, or take unseen refspecs.
+	unsafeFetchFlags = "-u --update-head-ok --set-upstream --upload-pack --stdin"
+)
+
+// onlyFetches reports whether a fetch writes no refs but remote-tracking branches and tags.
+func (g gitCall) onlyFetches() bool {
+	options, operands := shell.AllOptions(g.args, fetchValueFlags)
+	unsafe := slices.ContainsFunc(options, func(option shell.Option) bool {
+		// git accepts the start of a long flag.
+		return slices.ContainsFunc(strings.Fields(unsafeFetchFlags), func(flag string) bool { return strings.HasPrefix(flag, option.Name) })
+	})
+	refspecs := append(shell.Values(options, "--refmap"), operands[min(1, len(operands)):]...)
+	return !unsafe && !g.overridesRemote() && !slices.ContainsFunc(refspecs, mayWriteLocalRef)
+}
+
+func mayWriteLocalRef(refspec shell.Word) bool {
+	_, destination, _ := strings.Cut(refspec.Text, ":")
+	if destination == "" {
+		return refspec.Partial
+	}
+	return !strings.HasPrefix(destination, "refs/remotes/") && !strings.HasPrefix(destination, "refs/tags/")
+}
+
+// overridesRemote reports whether the call may give a remote other refspecs or another upload-pack program.
+func (g gitCall) overridesRemote() bool {
+	return slices.ContainsFunc(shell.Values(g.globals, "-c --config-env"), func(setting shell.Word) bool {
+		key, _, complete := strings.Cut(strings.ToLower(setting.Text), "=")
+		return (setting.Partial && !complete) || strings.HasSuffix(key, ".fetch") || strings.HasSuffix(key, ".uploadpack")
+	})
 }
