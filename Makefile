@@ -1,4 +1,4 @@
-.PHONY: build test test-full test-faults test-engines lint demo bench soak smoke docs dist install clean
+.PHONY: build test test-full test-faults test-engines test-harnesses lint demo bench soak smoke docs dist install clean
 
 VERSION ?= $(shell git describe --tags --always --abbrev=12 --dirty 2>/dev/null || echo dev)
 BINARY := .build/fr
@@ -14,7 +14,7 @@ build:
 test:
 	$(TESTBED) go test -count=1 -timeout 30m -parallel $(PARALLEL) $(TESTFLAGS) ./...
 
-test-full: test-faults test-engines
+test-full: test-faults test-engines test-harnesses
 
 test-faults:
 	$(TESTBED) go test -tags full -count=1 -timeout 30m -parallel $(PARALLEL) -run TestFaults $(TESTFLAGS) ./integration
@@ -22,6 +22,9 @@ test-faults:
 # ENGINES names some of them, as in `make test-engines ENGINES='podman docker28'`.
 test-engines:
 	ENGINES='$(ENGINES)' integration/testbed/run-full -parallel $(PARALLEL) $(TESTFLAGS)
+
+test-harnesses:
+	$(TESTBED) integration/testbed/run-harnesses go test -tags full -count=1 -timeout 30m -run TestHarnesses $(TESTFLAGS) ./integration
 
 lint:
 	integration/testbed/lint

@@ -20,6 +20,7 @@ import (
 
 type command = func(ts *testscript.TestScript, negated bool, args []string)
 
+// commands are those of all scenarios. agents_test.go adds some for testdata/harnesses.
 var commands = map[string]command{
 	// fr ARG...: run fr, which must exit 0.
 	"fr": plain(0, func(ts *testscript.TestScript, args []string) { expectExit(ts, 0, "fr", args...) }),

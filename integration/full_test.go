@@ -23,17 +23,9 @@ func TestFull(t *testing.T) {
 	if name == "" {
 		t.Fatal("FR_TEST_ENGINE is not set; `make test-engines` provides it")
 	}
-	var files []string
-	for _, folder := range []string{"every", name} {
-		found, err := filepath.Glob(filepath.Join("testdata/full", folder, "*.txtar"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		files = append(files, found...)
-	}
 	bed := forgebed.New(t)
 	testscript.Run(t, testscript.Params{
-		Files: files, Cmds: commands, RequireUniqueNames: true,
+		Files: scenariosIn(t, "testdata/full", "every", name), Cmds: commands, RequireUniqueNames: true,
 		Condition: func(condition string) (bool, error) { return hasTrait(name, condition) },
 		Setup: func(env *testscript.Env) error {
 			if err := setUp(env, bed); err != nil {
@@ -42,6 +34,17 @@ func TestFull(t *testing.T) {
 			return useHeavyBed(env)
 		},
 	})
+}
+
+func scenariosIn(t *testing.T, root string, folders ...string) (files []string) {
+	for _, folder := range folders {
+		found, err := filepath.Glob(filepath.Join(root, folder, "*.txtar"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, found...)
+	}
+	return files
 }
 
 // useHeavyBed selects the bed's engine and devcontainer mode.

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced after tools.sh. Installs the agent harnesses, and never uses a copy that the machine has.
+
+claude_version=2.1.358
+codex_version=0.177.3
+opencode_version=1.19.5
+gemini_version=0.72.0
+copilot_version=1.0.102
+
+# harness_from_npm NAME PACKAGE VERSION PROGRAM exports FR_TEST_NAME, a folder with only that harness in it.
+# No install script runs, so PROGRAM is the path in node_modules of one that works without them.
+harness_from_npm() {
+	local prefix=$tools/npm/$1-$3
+	if [ ! -x "$prefix/node_modules/$4" ]; then
+		say "installing $2 $3 from npm"
+		npm install --silent --no-audit --no-fund --ignore-scripts --cache "$tools/npm/cache" --prefix "$prefix" "$2@$3" >&2 &&
+			[ -x "$prefix/node_modules/$4" ] || missing "$1" "Check that npm can download $2." || return
+	fi
+	mkdir -p "$prefix/linked"
+	[ "$(readlink "$prefix/linked/$1")" = "../node_modules/$4" ] || ln -sf "../node_modules/$4" "$prefix/linked/$1"
+	export "FR_TEST_${1^^}=$prefix/linked"
+}
+
+# need_harnesses provides all five, and the rg that OpenCode would download. Codex brings the bubblewrap for its sandbox.
+need_harnesses() {
+	local platform opencode_build
+	case $(uname -m) in
+	x86_64) platform=linux-x64 opencode_build=linux-x64-baseline ;;
+	aarch64) platform=linux-arm64 opencode_build=linux-arm64 ;;
+	*) missing "A build of the harnesses for $(uname -m)" "Use x86_64 or aarch64." || return ;;
+	esac
+	have npm || from_conda nodejs "$node_version" node npm || missing "Node.js" "Install version $node_version or newer." || return
+	have rg || from_debian ripgrep ripgrep || missing rg "Install it (Debian and Ubuntu: apt-get install ripgrep)." || return
+	harness_from_npm claude @anthropic-ai/claude-code "$claude_version" "@anthropic-ai/claude-code-$platform/claude" &&
+		harness_from_npm codex @openai/codex "$codex_version" .bin/codex &&
+		harness_from_npm opencode opencode-ai "$opencode_version" "opencode-$opencode_build/bin/opencode" &&
+		harness_from_npm gemini @google/gemini-cli "$gemini_version" .bin/gemini &&
+		harness_from_npm copilot @github/copilot "$copilot_version" "@github/copilot-$platform/copilot"
+}
