@@ -41,6 +41,8 @@ type Exec struct {
 	Started func(pid string)
 	// WithStartTime gives Started that id as PID:START, which no later process has.
 	WithStartTime bool
+	// Line, unless it is nil, makes the only argument a command line.
+	Line *Line
 }
 
 // Run returns the command's exit code. While it runs, the signals that would
@@ -59,12 +61,20 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	token := tokenPrefix + cmp.Or(e.Token, rand.Text())
 	watch := newStartWatch(token, e.Stderr)
 	watch.onStart = e.Started
+	var exit runner.Exit
+	if e.Line != nil {
+		finish, err := e.watchLine(ctx, token, watch)
+		if err != nil {
+			return 0, err
+		}
+		defer func() { finish(ctx.Err() != nil || exit.Code > 128) }()
+	}
 	finished := make(chan struct{})
 	go streams.relayInput(watch.started, finished)
 
 	command, uncancelled := e.command(token, streams), context.WithoutCancel(ctx)
 	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal}
-	exit, err := runner.Foreground{
+	exit, err = runner.Foreground{
 		Command: command, Stdout: e.Stdout, Stderr: watch, EndsWithContext: e.Supervised,
 		Signals: append(runner.NotIgnored(syscall.SIGHUP), syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT),
 		Relay:   func(sig syscall.Signal, client *runner.Process) { relay.forward(uncancelled, sig, client) },

@@ -31,6 +31,9 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 		steps = append(steps, fmt.Sprintf(`{ echo %s $$ >/dev/shm/fr-exec.$(($$ %% 64)); } 2>/dev/null`, token),
 			fmt.Sprintf(`echo %s %s >&2`, token, id))
 	}
+	if e.Line != nil {
+		steps = append(steps, "exec "+reportDescriptor+">&2")
+	}
 	if streams.merged {
 		steps = append(steps, "exec 2>&1") // Docker's two streams don't keep their order
 	}
@@ -60,6 +63,9 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 		if shellName.MatchString(name) {
 			steps = append(steps, "command unset "+name)
 		}
+	}
+	if e.Line != nil {
+		steps = append(steps, lineStep(token, streams.terminal))
 	}
 	steps = append(steps, `case $1 in */*) ;; *) command -v -- "$1" >/dev/null 2>&1 || `+
 		`{ printf 'error: %s: command not found in the container\n' "$1" >&2; exit 127; } ;; esac`)

@@ -41,26 +41,28 @@ var lfsFilter = sync.OnceValue(func() *regexp.Regexp {
 // relocatedFilters returns options that override each configured filter with one that first changes to the base checkout.
 func (r *Repo) relocatedFilters(ctx context.Context) (git, error) {
 	settings, err := r.Settings(ctx)
-	enterBase := "unset " + strings.Join(locationVariables, " ") + "; cd " + runner.Quote(r.git().dir) + " || exit; "
 	var filters git
 	for i, setting := range settings {
-		kind := setting.Key[strings.LastIndexByte(setting.Key, '.')+1:]
-		if !strings.HasPrefix(setting.Key, "filter.") || kind == "required" {
+		if !strings.HasPrefix(setting.Key, "filter.") || strings.HasSuffix(setting.Key, ".required") {
 			continue
-		}
-		command := setting.Value
-		switch {
-		case command == "" || lfsFilter().MatchString(command):
-		case kind == "process":
-			command = enterBase + command
-		default: // git expands % in clean and smudge commands
-			command = strings.ReplaceAll(enterBase, "%", "%%") + command
 		}
 		// This uses --config-env because -c would split a filter's name at its first "=".
 		variable := fmt.Sprintf("FR_FILTER_%d", i)
-		filters = filters.with("--config-env=" + setting.Key + "=" + variable).withEnv(variable + "=" + command)
+		filters = filters.with("--config-env=" + setting.Key + "=" + variable).withEnv(variable + "=" + r.filterInBase(setting))
 	}
 	return filters, err
+}
+
+// filterInBase returns a filter's command, changed to start in the base checkout.
+func (r *Repo) filterInBase(filter Setting) string {
+	enterBase := "unset " + strings.Join(locationVariables, " ") + "; cd " + runner.Quote(r.git().dir) + " || exit; "
+	switch {
+	case filter.Value == "" || lfsFilter().MatchString(filter.Value):
+		return filter.Value
+	case strings.HasSuffix(filter.Key, ".process"):
+		return enterBase + filter.Value
+	}
+	return strings.ReplaceAll(enterBase, "%", "%%") + filter.Value // git expands % in clean and smudge commands
 }
 
 // Nested returns the submodule or other repository at a path in the checkout, or fs.ErrNotExist if there is

@@ -73,7 +73,7 @@ func (g git) withoutConfigHooks(env runner.Environ, args []string) runner.Enviro
 	}
 	parameters := []string{env.Get("GIT_CONFIG_PARAMETERS")}
 	for _, name := range disabled {
-		parameters = append(parameters, "'hook."+strings.ReplaceAll(name, "'", `'\''`)+".enabled'='false'")
+		parameters = append(parameters, quoteParameter("hook."+name+".enabled")+"='false'")
 	}
 	return env.With("GIT_CONFIG_PARAMETERS=" + strings.TrimSpace(strings.Join(parameters, " ")))
 }

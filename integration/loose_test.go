@@ -62,7 +62,8 @@ func looseChecks(name, text string) (found []string) {
 }
 
 func TestNoLooseChecks(t *testing.T) {
-	for _, pattern := range []string{"testdata/*/*.txtar", "testdata/full/*/*.txtar", "testdata/full/*.sh", "smoke/*", "*_test.go"} {
+	scenarios := []string{"testdata/*/*.txtar", "testdata/full/*/*.txtar", "testdata/harnesses/*/*.txtar"}
+	for _, pattern := range append(scenarios, "testdata/full/*.sh", "smoke/*", "*_test.go") {
 		files, err := filepath.Glob(pattern)
 		if err != nil || len(files) == 0 {
 			t.Fatalf("found no %s: %v", pattern, err)

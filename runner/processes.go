@@ -64,6 +64,9 @@ func parentsFirst(processes []ProcessInfo) []ProcessInfo {
 	return ordered
 }
 
+// ParentProcess describes the process's parent.
+func (p ProcessInfo) ParentProcess() (ProcessInfo, error) { return describe(p.Parent) }
+
 // describe fails for a process that has ended.
 func describe(pid int) (ProcessInfo, error) {
 	process, err := readProcess(pid)

@@ -1,15 +1,18 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"fr/cmd/internal/agent/guard"
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/agent/location"
+	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
 	"fr/state/safefs"
@@ -20,17 +23,26 @@ const (
 	unbindTimeout = time.Second
 	// resumeReason is the reason that Claude Code gives when a session ends because the user resumes one.
 	resumeReason = "resume"
+	// compactSource is the source of a session that starts again in the middle of a turn, with a shorter history.
+	compactSource = "compact"
 )
 
 // isolationSkills are the skills whose work belongs in a workspace.
 var isolationSkills = []string{"fr-goal", "fr-brainstorming", "fr-execute", "fr-isolation"}
 
-// armSentinel gives the session a sentinel for its base checkout when the agent loads one of isolationSkills.
-func (c Call) armSentinel(ctx context.Context, event harness.Event) error {
-	skill := event.Skill()
-	if len(c.Harness.Tools.Skill) == 0 && skill == "" {
-		skill = c.skillReadWithShell(ctx, event)
+// skillNamedIn returns the isolation skill that a prompt calls for with a / or a $, or "".
+func skillNamedIn(prompt string) string {
+	for i, word := range strings.Fields(prompt) {
+		word = strings.TrimRight(word, ".,;:!?")
+		if skill := word[strings.LastIndexAny(word, "$/:")+1:]; slices.Contains(isolationSkills, skill) && (word[0] == '$' || (word[0] == '/' && i == 0)) {
+			return skill
+		}
 	}
+	return ""
+}
+
+// armSentinel gives the session a sentinel for its base checkout if the skill that it has loaded is one of isolationSkills.
+func (c Call) armSentinel(ctx context.Context, event harness.Event, skill string) error {
 	if !slices.Contains(isolationSkills, skill) {
 		return nil
 	} else if err := session.CheckID(event.SessionID); err != nil {
@@ -54,10 +66,12 @@ func (c Call) armSentinel(ctx context.Context, event harness.Event) error {
 	return session.Arm(ctx, c.Home, event.SessionID, base, skill)
 }
 
-// skillReadWithShell returns the isolation skill whose SKILL.md the event's command reads, or "". That is how an agent
-// loads a skill in a harness that has no skill tool.
-func (c Call) skillReadWithShell(ctx context.Context, event harness.Event) string {
-	calls, _ := guard.Guard{Operator: c.Operator, Dir: event.Dir()}.Calls(ctx, event.Command())
+// skillReadBy returns the isolation skill whose SKILL.md one of the calls reads, or "". That is how an agent loads a skill in a harness
+// that has no skill tool.
+func (c Call) skillReadBy(calls []shell.Call) string {
+	if len(c.Harness.Tools.Skill) > 0 {
+		return ""
+	}
 	for _, call := range calls {
 		if !slices.Contains([]string{"cat", "sed", "head", "nl"}, call.Program()) {
 			continue
@@ -71,14 +85,53 @@ func (c Call) skillReadWithShell(ctx context.Context, event harness.Event) strin
 	return ""
 }
 
-// bindSession runs after a shell command. It binds the session to each workspace that the command used with `up` or
-// `exec`, and may remove the sentinel after a `down`. It checks whether the workspace exists, and ignores the command's
-// exit status.
-func (c Call) bindSession(ctx context.Context, g guard.Guard, event harness.Event) (failure error) {
-	if event.AgentID != "" { // a subagent has its parent's session id
+// callsOfFr returns the calls of the event's command, unless that can't concern fr or its skills.
+func callsOfFr(ctx context.Context, g guard.Guard, event harness.Event) []shell.Call {
+	if !strings.Contains(event.Command(), "fr") {
 		return nil
 	}
 	calls, _ := g.Calls(ctx, event.Command()) // even if part of the command can't be parsed, the rest may have run
+	return calls
+}
+
+// afterCommand runs after a shell command. If that has brought up a workspace, a routed agent is told that it is there now.
+func (c Call) afterCommand(ctx context.Context, g guard.Guard, event harness.Event) error {
+	calls := callsOfFr(ctx, g, event)
+	err := errors.Join(c.armSentinel(ctx, event, c.skillReadBy(calls)), c.bindSession(ctx, event, calls))
+	if slices.ContainsFunc(calls, func(call shell.Call) bool { fr, _ := guard.ParseFr(call); return fr.Verb == guard.Up }) {
+		err = errors.Join(err, c.tellWhere(ctx, event))
+	}
+	return errors.Join(err, c.noteActivity(ctx, event, session.Working))
+}
+
+// startSession gives a resumed session back what it had, and binds one that starts in a workspace. It runs for a subagent too.
+func (c Call) startSession(ctx context.Context, event harness.Event) error {
+	if err := session.CheckID(event.SessionID); err != nil || event.AgentID != "" {
+		return cmp.Or(err, c.tellWhere(ctx, event))
+	}
+	err := session.Resume(ctx, c.Home, c.session(event))
+	w, found, findErr := c.caller(event).Workspace(ctx, event.Dir())
+	if !found {
+		return errors.Join(err, findErr)
+	}
+	_, bindErr := session.Bind(ctx, c.Home, w.Project.Git.CommonDir, w.Record.Branch, c.session(event))
+	noteErr := c.changeNote(ctx, event, func(note *session.AgentNote) {
+		if note.Launched && !slices.Contains(note.Bound, event.SessionID) {
+			note.Bound = append(note.Bound, event.SessionID)
+		} else if !note.Launched && event.Source != compactSource {
+			note.Set(session.Waiting)
+		}
+	})
+	return errors.Join(err, bindErr, noteErr, c.tellWhere(ctx, event))
+}
+
+// bindSession binds the session to each workspace that the command used with `up` or
+// `exec`, and may remove the sentinel after a `down`. It checks whether the workspace exists, and ignores the command's
+// exit status.
+func (c Call) bindSession(ctx context.Context, event harness.Event, calls []shell.Call) (failure error) {
+	if event.AgentID != "" { // a subagent has its parent's session id
+		return nil
+	}
 	for _, call := range calls {
 		fr, ok := guard.ParseFr(call)
 		if !ok || !fr.HasEffect() || !slices.Contains([]guard.Verb{guard.Up, guard.Exec, guard.Down}, fr.Verb) {
@@ -97,8 +150,8 @@ func (c Call) bindSession(ctx context.Context, g guard.Guard, event harness.Even
 	return failure
 }
 
-// unbindSession removes the binding and the sentinel of a session that has ended.
-func (c Call) unbindSession(ctx context.Context, event harness.Event) error {
+// endSession removes the binding and the sentinel of a session that has ended.
+func (c Call) endSession(ctx context.Context, event harness.Event) error {
 	if event.Reason == resumeReason {
 		return nil
 	} else if err := session.CheckID(event.SessionID); err != nil {
@@ -110,8 +163,18 @@ func (c Call) unbindSession(ctx context.Context, event harness.Event) error {
 	if loc := location.Of(c.Home, safefs.Destination(event.Dir(), ".")); loc.Kind != location.OutsideGit {
 		commonDir = loc.Outermost().CommonDir
 	}
-	_, err := session.Detach(ctx, c.Home, commonDir, event.SessionID)
-	return errors.Join(err, session.Disarm(c.Home, event.SessionID))
+	var err error
+	if c.launch.ID == "" { // `fr run` does this when its harness has ended
+		var subagents []string
+		err = c.changeNote(ctx, event, func(note *session.AgentNote) {
+			note.Set(session.Gone)
+			subagents = note.Subagents
+		})
+		for _, dir := range subagents {
+			err = errors.Join(err, tidyLater(ctx, dir))
+		}
+	}
+	return errors.Join(err, session.End(ctx, c.Home, commonDir, event.SessionID))
 }
 
 // session returns the event's session, or the zero value if the event has no valid session id.

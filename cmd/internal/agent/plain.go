@@ -14,6 +14,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/worktree"
 	"fr/gitops"
 	"fr/state/safefs"
@@ -23,8 +24,8 @@ import (
 const plainBranchPrefix = "worktree-"
 
 // createPlain makes a plain worktree, which is one that fr keeps no record of, and returns its folder. A new branch starts
-// at the HEAD of the checkout in which the hook runs.
-func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (string, error) {
+// at the HEAD of the checkout start.
+func createPlain(ctx context.Context, p *repo.Project, event harness.Event, start gitops.Checkout) (string, error) {
 	branchName := plainBranchPrefix + event.Name
 	if err := branch.CheckName(ctx, branchName); err != nil { // this also rejects a name that would lead out of PlainDir
 		return "", err
@@ -51,7 +52,7 @@ func createPlain(ctx context.Context, p *repo.Project, event harness.Event) (str
 		if err := p.Git.Exclude("/" + location.PlainDir + "/"); err != nil {
 			return err
 		}
-		return ensureBranch(ctx, p, branchName)
+		return ensureBranch(ctx, p, branchName, start)
 	})
 	if err != nil {
 		return "", err
@@ -80,11 +81,14 @@ func finishPlain(ctx context.Context, p *repo.Project, dir string, populate func
 	if err := populate(checkout, ctx); err != nil {
 		return err
 	}
+	if err := workspace.AddIncluded(ctx, p, checkout); err != nil {
+		return err
+	}
 	return checkout.Unlock()
 }
 
-// ensureBranch creates a branch at HEAD, unless it exists.
-func ensureBranch(ctx context.Context, p *repo.Project, name string) error {
+// ensureBranch creates a branch at the HEAD of start, unless it exists.
+func ensureBranch(ctx context.Context, p *repo.Project, name string, start gitops.Checkout) error {
 	known, err := p.Git.Branches(ctx)
 	if err != nil {
 		return err
@@ -92,7 +96,7 @@ func ensureBranch(ctx context.Context, p *repo.Project, name string) error {
 	if err := branch.CheckFree(name, known, p.Git.Store().Spelling()); err != nil || known.Local[name] != "" {
 		return err
 	}
-	head, err := p.Git.Here.Head(ctx)
+	head, err := start.Head(ctx)
 	if err != nil {
 		return err
 	} else if head == "" {

@@ -21,8 +21,8 @@ import (
 
 const workspaceBranchPrefix = "wt/"
 
-// createWorktree makes the worktree that the harness asks for, and prints its folder. It is a workspace, except for a
-// subagent or in a repository that has not opted in, which get a plain worktree.
+// createWorktree makes the worktree that the harness asks for, and prints its folder. It is a workspace, except in a
+// repository that has not opted in, which gets a plain worktree. A subagent may get either.
 func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 	if event.Name == "" {
 		return refusal.New(refusal.Usage, "the event names no worktree").Then("register this hook for WorktreeCreate only")
@@ -31,11 +31,15 @@ func (c Call) createWorktree(ctx context.Context, event harness.Event) error {
 	if err != nil {
 		return err
 	}
-	create := c.createWorkspace
-	if strings.HasPrefix(event.Name, harness.Default.SubagentPrefix) || !location.RepoOptedIn(p.Git) {
-		create = createPlain
+	var dir string
+	switch {
+	case strings.HasPrefix(event.Name, harness.Default.SubagentPrefix):
+		dir, err = c.createForSubagent(ctx, p, event)
+	case location.RepoOptedIn(p.Git) || c.launch.ID != "":
+		dir, err = c.createWorkspace(ctx, p, event)
+	default:
+		dir, err = createPlain(ctx, p, event, p.Git.Here)
 	}
-	dir, err := create(ctx, p, event)
 	if err == nil {
 		_, err = fmt.Fprintln(c.Out, dir)
 	}
@@ -76,6 +80,9 @@ func (c Call) removeWorktree(ctx context.Context, event harness.Event) error {
 		return fmt.Errorf("%s is neither a workspace nor in %s, so fr leaves it alone", dir, location.PlainDir)
 	} else if err != nil {
 		return err
+	}
+	if strings.HasPrefix(w.Record.Branch, subagentBranchPrefix) {
+		return removeSubagentWorkspace(ctx, w)
 	}
 	if _, err := down.Remove(ctx, w, upstream.OfRecords(ctx, p, w.Record), down.Options{}); err != nil {
 		return err

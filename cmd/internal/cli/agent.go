@@ -24,9 +24,9 @@ type agentFlags struct {
 
 // scope returns the configuration that the flags select, and the project, which is nil outside a repository.
 func (f agentFlags) scope(a *app) (install.Scope, *repo.Project, error) {
-	_, p, err := f.openIfAny(a)
+	operator, p, err := f.openIfAny(a)
 	if err != nil || !f.Project {
-		return install.Scope{Harness: harness.Named(f.Harness)}, p, err
+		return install.Scope{Harness: harness.Named(f.Harness), Home: operator.Home}, p, err
 	}
 	scope, err := install.InProject(a.ctx, harness.Named(f.Harness), p)
 	return scope, p, err
@@ -55,11 +55,14 @@ func (f agentFlags) apply(a *app, plan install.Plan) error {
 	})
 }
 
-type agentInstallCmd struct{ agentFlags }
+type agentInstallCmd struct {
+	agentFlags
+	Route bool `help:"Run the commands of a session that has a workspace in its container."`
+}
 
 func (agentInstallCmd) Help() string {
 	return examples("It keeps every other setting, and running it again is safe. --project also turns the guards on for the repository.",
-		"fr agent install claude --project", "fr agent install codex --user --dry-run")
+		"fr agent install claude --project", "fr agent install claude --route", "fr agent install codex --user --dry-run")
 }
 
 func (c agentInstallCmd) Run(a *app) error {
@@ -67,7 +70,10 @@ func (c agentInstallCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	plan, err := scope.Install()
+	plan, err := scope.Install(c.Route)
+	if err == nil && !c.DryRun {
+		err = scope.Prepare(p, plan)
+	}
 	if err != nil {
 		return err
 	}

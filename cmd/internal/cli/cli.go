@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"slices"
 
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
@@ -26,16 +27,17 @@ type grammar struct {
 	Verbose bool        `help:"Print each command that fr runs."`
 	Version versionFlag `help:"Print fr's version."`
 
-	Up    upCmd    `cmd:"" group:"everyday" help:"Create a branch's workspace, or bring it back up."`
-	Ls    lsCmd    `cmd:"" group:"everyday" aliases:"status" help:"Show the workspaces, and what each needs from you."`
-	Cd    cdCmd    `cmd:"" group:"everyday" help:"Change to a workspace's folder."`
-	Exec  execCmd  `cmd:"" group:"everyday" help:"Run a command in a workspace."`
-	Shell shellCmd `cmd:"" group:"everyday" help:"Open a shell in a workspace."`
-	Diff  diffCmd  `cmd:"" group:"everyday" help:"Show a workspace's whole change."`
-	Sync  syncCmd  `cmd:"" group:"everyday" help:"Rebase a workspace onto its base."`
-	Push  pushCmd  `cmd:"" group:"everyday" help:"Push a workspace's branch from the host."`
-	PR    prCmd    `cmd:"" group:"everyday" name:"pr" help:"Push a workspace's branch and open its PR."`
-	Down  downCmd  `cmd:"" group:"everyday" help:"Remove workspaces whose work is done."`
+	Launch runCmd   `cmd:"" name:"run" group:"everyday" help:"Start a coding agent in a branch's workspace."`
+	Up     upCmd    `cmd:"" group:"everyday" help:"Create a branch's workspace, or bring it back up."`
+	Ls     lsCmd    `cmd:"" group:"everyday" aliases:"status" help:"Show the workspaces, and what each needs from you."`
+	Cd     cdCmd    `cmd:"" group:"everyday" help:"Change to a workspace's folder."`
+	Exec   execCmd  `cmd:"" group:"everyday" help:"Run a command in a workspace."`
+	Shell  shellCmd `cmd:"" group:"everyday" help:"Open a shell in a workspace."`
+	Diff   diffCmd  `cmd:"" group:"everyday" help:"Show a workspace's whole change."`
+	Sync   syncCmd  `cmd:"" group:"everyday" help:"Rebase a workspace onto its base."`
+	Push   pushCmd  `cmd:"" group:"everyday" help:"Push a workspace's branch from the host."`
+	PR     prCmd    `cmd:"" group:"everyday" name:"pr" help:"Push a workspace's branch and open its PR."`
+	Down   downCmd  `cmd:"" group:"everyday" help:"Remove workspaces whose work is done."`
 
 	Path      pathCmd      `cmd:"" group:"workspaces" help:"Print the folder of a workspace."`
 	Open      openCmd      `cmd:"" group:"workspaces" help:"Open a workspace in VS Code or Cursor."`
@@ -61,6 +63,7 @@ type grammar struct {
 	Pickup   pickupCmd   `cmd:"" group:"more" help:"Print the commands that close out a merged branch."`
 	Archive  archiveCmd  `cmd:"" group:"more" help:"Archive a merged branch's documents under docs/superpowers."`
 	harnessCmds
+	Route routeCmd `cmd:"" group:"harness" help:"Run an agent's command line in its container."`
 
 	Complete completeCmd `cmd:"" group:"setup" name:"__complete" hidden:"" passthrough:""`
 	Manual   manualCmd   `cmd:"" group:"setup" hidden:""`
@@ -74,6 +77,8 @@ type app struct {
 	model *kong.Application
 	// jsonErrors means that an error is also printed to stdout as a JSON object.
 	jsonErrors bool
+	// passedOn has the arguments of `fr run` that follow --.
+	passedOn []string
 }
 
 // Run runs a command line and returns its exit code.
@@ -89,6 +94,11 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 func (a *app) run(args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	// kong would take the first of these for the branch, which may be left out.
+	command := slices.IndexFunc(args, func(arg string) bool { return arg != "--verbose" })
+	if end := slices.Index(args, "--"); end > 0 && args[command] == "run" {
+		args, a.passedOn = args[:end], args[end+1:]
 	}
 	var root grammar
 	parser, err := newParser(&root, a, narrowTo(args)...)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/refusal"
 	"fr/gitops"
 	"fr/runner"
@@ -55,6 +56,10 @@ func (a *app) exit(err error) int {
 		code = exitSignal + int(stopped.signal)
 		refused = refusal.New(refusal.Interrupted, "%v", stopped).Then("run the command again to finish it")
 	}
+	if name, sandboxed := harness.Sandboxing(); sandboxed && (refused.Code == refusal.NoEngine || isReadOnlyDisk(err)) {
+		refused.Next = fmt.Sprintf("fr can't work in %[1]s's sandbox; `fr agent install %[1]s` lets it out, "+
+			"when it is a command of its own and not in a pipe", name)
+	}
 	a.printRefusal(refused)
 	if a.jsonErrors {
 		encoder := json.NewEncoder(a.Out)
@@ -62,6 +67,11 @@ func (a *app) exit(err error) int {
 		_ = encoder.Encode(refused) // the error is already on stderr
 	}
 	return code
+}
+
+// isReadOnlyDisk also knows the error when git has reported it.
+func isReadOnlyDisk(err error) bool {
+	return strings.Contains(strings.ToLower(err.Error()), syscall.EROFS.Error())
 }
 
 func (a *app) printRefusal(refused *refusal.Error) {

@@ -45,10 +45,11 @@ func (a *app) runForHarness(args []string) (code int, handled bool) {
 	return min(a.exit(a.run(args)), maxCode), true
 }
 
-// isReadOnlyHarnessCall reports whether args run the status line or the edit-gate hook.
-// These two are the most frequent commands, and leave nothing to clean up if they are killed.
+// isReadOnlyHarnessCall reports whether args run the status line or a hook that comes before a step.
+// These are the most frequent commands, and leave nothing to clean up if they are killed.
 func isReadOnlyHarnessCall(args []string) bool {
-	return (len(args) > 0 && args[0] == "statusline") || (len(args) > 1 && args[0] == "hook" && args[1] == string(agent.EditGate))
+	return (len(args) > 0 && args[0] == "statusline") || (len(args) > 1 && args[0] == "hook" &&
+		slices.Contains([]agent.Hook{agent.EditGate, agent.BeforeRead, agent.BeforeCommand}, agent.Hook(args[1])))
 }
 
 // noHome is a placeholder fr home in which no file can exist.
@@ -64,6 +65,8 @@ func (a *app) operatorWithOptionalHome() repo.Operator {
 type hookCmd struct {
 	Name    agent.Hook   `arg:"" enum:"${hook_enum}" help:"One of ${enum}."`
 	Harness harness.Name `enum:"${harness_enum}" default:"${default_harness}" placeholder:"NAME" help:"The calling harness: ${harnesses}."`
+	Route   bool         `help:"The session's commands are to run in its workspace's container."`
+	Strict  bool         `help:"Exit with 1 if the hook fails, so that the harness reports it."`
 }
 
 func (hookCmd) Help() string {
@@ -80,8 +83,8 @@ func (c hookCmd) Run(a *app) error {
 	if operator.Home == noHome && c.Name.Essential() {
 		return state.ErrNoHome
 	}
-	err := agent.Call{Operator: operator, Harness: harness.Named(c.Harness), In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
-	if err == nil || c.Name.Essential() {
+	err := agent.Call{Operator: operator, Harness: harness.Named(c.Harness), Route: c.Route, In: a.In, Out: a.Out}.Run(a.ctx, c.Name)
+	if err == nil || c.Name.Essential() || c.Strict {
 		return err
 	}
 	a.printRefusal(explain(err))

@@ -3,10 +3,12 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/review"
+	"fr/cmd/internal/workspace/session"
 	"fr/gitops"
 	"fr/runner"
 )
@@ -72,6 +74,9 @@ func inWorkspace(r review.Row, command ...string) string {
 func explainNeed(r review.Row, need review.Need) ui.Note {
 	w := r.Workspace
 	switch need {
+	case review.AgentWaiting:
+		agent := r.Agents[slices.IndexFunc(r.Agents, func(agent session.Agent) bool { return agent.State == session.Waiting })]
+		return ui.Note{Text: agent.Harness + " stopped for a prompt or an answer " + ago(agent.Since)}
 	case review.Rebasing:
 		return ui.Note{Text: "resolve its conflicts and continue, or abort it", Command: inWorkspace(r, "git", "status")}
 	case review.SetupFailed:

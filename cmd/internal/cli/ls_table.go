@@ -65,6 +65,7 @@ var pipedColumns = []lsColumn{
 	{"WORKTREE", func(r review.Row) string { return r.Worktree }},
 	{"DISK", func(r review.Row) string { return diskCell(r, func(bytes int64) string { return fmt.Sprint(bytes) }) }},
 	{"CPU, MEMORY", func(r review.Row) string { return statsCell(r.Status) }},
+	{"AGENTS", agentsCell},
 }
 
 func (c lsCmd) fittedRows(rows []review.Row) (header []string, cells [][]string) {
@@ -74,7 +75,8 @@ func (c lsCmd) fittedRows(rows []review.Row) (header []string, cells [][]string)
 	}
 	columns = append(columns, []lsColumn{
 		{"BRANCH", func(r review.Row) string { return r.Branch }}, {"COMMITS", divergenceCell}, {"CHANGE", changeCell}, {"PR", shortPRCell},
-		{"RUNNING", activityCell}, {"URLS", liveURLsCell}, {"DISK", func(r review.Row) string { return diskCell(r, ui.Bytes) }},
+		{"AGENTS", agentsCell}, {"RUNNING", activityCell}, {"URLS", liveURLsCell},
+		{"DISK", func(r review.Row) string { return diskCell(r, ui.Bytes) }},
 		{"CPU, MEMORY", func(r review.Row) string { return statsCell(r.Status) }},
 	}...)
 	columns = slices.DeleteFunc(columns, func(column lsColumn) bool { // a terminal is narrow
@@ -179,6 +181,14 @@ func shortPRCell(r review.Row) string {
 		word = "passed"
 	}
 	return fmt.Sprintf("#%d %s", r.PR.Number, word)
+}
+
+func agentsCell(r review.Row) string {
+	var cells []string
+	for _, agent := range r.Agents {
+		cells = append(cells, agent.Harness+" "+string(agent.State))
+	}
+	return strings.Join(cells, ", ")
 }
 
 func isUp(r review.Row) bool { return r.Container == workspace.ContainerStatus(devc.Running) }

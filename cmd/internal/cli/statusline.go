@@ -13,7 +13,7 @@ import (
 const statusStdinTimeout = 500 * time.Millisecond
 
 type statuslineCmd struct {
-	Format statusline.Format `enum:"plain,ansi,oneline,claude" default:"plain" help:"The output format: plain, ansi, oneline or claude."`
+	Format statusline.Format `default:"plain" help:"The output format: plain, ansi, oneline or claude. Any other counts as plain."`
 	Cwd    string            `placeholder:"DIR" help:"Describe this folder, and don't read stdin."`
 }
 

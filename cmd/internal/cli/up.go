@@ -9,21 +9,38 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 )
+
+// upFlags is embedded by every command that brings a workspace up.
+type upFlags struct {
+	Branch  *string          `placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
+	PR      workspace.PRName `name:"pr" placeholder:"N" help:"Check out the PR with this number or URL. The branch is then optional."`
+	Profile string           `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
+	Base    string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
+	NoFetch bool             `help:"Use what was last fetched, and don't contact a remote."`
+	Path    string           `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
+	Yes     bool             `help:"Approve a profile that asks for new access to the host. For the operator only."`
+	repoFlag
+}
+
+func (f upFlags) request(a *app, caller session.Session) (workspace.Request, error) {
+	request := workspace.Request{
+		Request: branch.Request{Branch: valueOf(f.Branch), Base: f.Base, NoFetch: f.NoFetch},
+		PR:      f.PR, Profile: f.Profile, Path: f.Path, Session: caller, Yes: f.Yes,
+	}
+	if f.Branch != nil && *f.Branch == "" {
+		return request, branch.CheckName(a.ctx, "")
+	}
+	return request, nil
+}
 
 type upCmd struct {
 	branchArg
-	Branch    *string          `placeholder:"BRANCH" complete:"branches" help:"The branch, which is created if it doesn't exist."`
-	PR        workspace.PRName `name:"pr" placeholder:"N" help:"Check out the PR with this number or URL. The branch is then optional."`
-	Profile   string           `placeholder:"NAME" complete:"profiles" help:"The devcontainer profile. The default is the repository's."`
-	Base      string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
-	NoFetch   bool             `help:"Use what was last fetched, and don't contact a remote."`
-	Path      string           `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
-	PrintPath bool             `help:"Print only the worktree's path."`
-	Yes       bool             `help:"Approve a profile that asks for new access to the host. For the operator only."`
+	upFlags
+	PrintPath bool `help:"Print only the worktree's path."`
 	sessionFlag
 	Harness string `placeholder:"NAME" help:"The harness that the session runs in."`
-	repoFlag
 	formatFlags
 }
 
@@ -36,16 +53,11 @@ func (upCmd) Help() string {
 }
 
 func (c upCmd) Run(a *app) error {
-	request := branch.Request{Base: c.Base, NoFetch: c.NoFetch}
 	switch {
 	case c.PrintPath && c.wantsJSON():
 		return refusal.New(refusal.Usage, "--print-path can't be used with JSON output").Then("use --jq .worktree")
 	case c.Branch == nil && c.PR.Number == 0:
 		return refusal.New(refusal.Usage, "up needs a branch").Then("name one, as in `fr up feat/login`")
-	case c.Branch != nil && *c.Branch == "":
-		return branch.CheckName(a.ctx, "")
-	case c.Branch != nil:
-		request.Branch = *c.Branch
 	}
 	caller, err := c.session()
 	if err != nil {
@@ -53,13 +65,15 @@ func (c upCmd) Run(a *app) error {
 	} else if caller.ID != "" {
 		caller.Harness = cmp.Or(c.Harness, caller.Harness)
 	}
+	request, err := c.request(a, caller)
+	if err != nil {
+		return err
+	}
 	p, err := c.open(a)
 	if err != nil {
 		return err
 	}
-	w, err := workspace.Up(a.ctx, p, workspace.Request{
-		Request: request, PR: c.PR, Profile: c.Profile, Path: c.Path, Session: caller, Yes: c.Yes,
-	})
+	w, err := workspace.Up(a.ctx, p, request)
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ type Command struct {
 	Service string
 	// Job is set if the command runs as that job.
 	Job *running.Job
+	// Line is set if the only argument is a command line for a shell.
+	Line *devc.Line
 }
 
 // Exec runs a command and returns its exit code. If the container must first be resumed or probed, Exec calls lock to
@@ -83,7 +85,7 @@ func (c Container) stoppedAtStart() error {
 func (c Container) run(ctx context.Context, saved containerState, command Command) (int, error) {
 	exec := devc.Exec{
 		Login: c.login(saved), Dir: command.Dir, Args: command.Args, Env: c.ownEnv(),
-		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
+		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised, Line: command.Line,
 	}
 	if !path.IsAbs(exec.Dir) {
 		exec.Dir = path.Join(saved.Root, filepath.ToSlash(exec.Dir))

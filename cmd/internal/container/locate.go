@@ -17,3 +17,9 @@ func (c Container) Locate(ctx context.Context, start bool) (name, folder string,
 	}
 	return main.Name, saved.Folder, err
 }
+
+// Root returns the real path of the worktree in the container, or "" if there is no container yet.
+func (c Container) Root() (string, error) {
+	saved, err := c.loadState()
+	return saved.Root, err
+}

@@ -69,5 +69,7 @@ const (
 	MergeConflict     Code = "merge_conflict"
 	MergeBlocked      Code = "merge_blocked"
 	BranchExists      Code = "branch_exists"
+	NotRouted         Code = "not_routed"
+	HooksOff          Code = "hooks_off"
 	NoLease           Code = "no_lease"
 )

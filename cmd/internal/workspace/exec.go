@@ -28,6 +28,12 @@ func (w Workspace) Exec(ctx context.Context, command Command) (int, error) {
 	return w.execute(ctx, command, true)
 }
 
+// ExecLine runs a command that has a Line, in a workspace that has a container. It binds no session.
+func (w Workspace) ExecLine(ctx context.Context, command Command) (int, error) {
+	command.Supervised = true
+	return w.execute(ctx, command, false)
+}
+
 // ExecTo runs a command without input, as a child of this process, and returns its exit code. When ctx ends, so do the command and its
 // children. Several may run at once, and none binds the calling session.
 func (w Workspace) ExecTo(ctx context.Context, command Command, stdout, stderr io.Writer) (int, error) {
@@ -87,6 +93,9 @@ func (w Workspace) execute(ctx context.Context, command Command, bind bool) (int
 	_ = w.Runtime().Touch() // a failure only makes the workspace look idle for longer
 	return code, err
 }
+
+// Hold keeps the workspace from being removed while this fr runs a program for it on the host.
+func (w Workspace) Hold(ctx context.Context) (*state.Hold, error) { return w.acquireHold(ctx) }
 
 // BindCaller binds the calling session, if there is one, to the workspace. A failure is only a warning.
 func (w Workspace) BindCaller(ctx context.Context) {

@@ -3,19 +3,20 @@ package workspace
 import (
 	"context"
 
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/gitops"
 )
 
-// addIncluded copies into a new checkout the ignored files that the base checkout lists in its ignored.IncludeFile.
-func (w *Workspace) addIncluded(ctx context.Context, checkout gitops.Checkout) error {
-	log := w.Project.Log
-	base, err := w.Project.Base(ctx)
+// AddIncluded copies into a new checkout the ignored files that the base checkout lists in its ignored.IncludeFile.
+func AddIncluded(ctx context.Context, p *repo.Project, checkout gitops.Checkout) error {
+	log := p.Log
+	base, err := p.Base(ctx)
 	if err != nil || base == "" {
 		return err
 	}
-	names, err := ignored.Included(ctx, gitops.Checkout{Dir: base, GitDir: w.Project.Git.CommonDir}, base)
+	names, err := ignored.Included(ctx, gitops.Checkout{Dir: base, GitDir: p.Git.CommonDir}, base)
 	if err != nil || len(names) == 0 {
 		return err
 	}

@@ -28,7 +28,7 @@ func IsAbsent(err error) bool { return refusal.Is(err, refusal.NoWorkspace) }
 
 // Select returns the workspace of branch. If branch is "", it returns the first of these that exists: the workspace
 // that contains the current folder, the one that the session is bound to, and the repository's only workspace.
-// sessionID is "" for the calling session.
+// In a linked worktree that is no workspace, it chooses none. sessionID is "" for the calling session.
 func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 	if branch != "" {
 		return ForBranch(p, branch)
@@ -43,19 +43,29 @@ func Select(p *repo.Project, branch, sessionID string) (Workspace, error) {
 	if err != nil {
 		return Workspace{}, err
 	}
-	record, err := choose(listing, []string{p.Dir, cwd}, cmp.Or(sessionID, session.Current().ID))
-	return Workspace{Project: p, Record: record}, err
-}
-
-// choose applies the order of preference that Select describes. dirs are real paths.
-func choose(listing state.Listing, dirs []string, sessionID string) (state.Record, error) {
-	for _, dir := range dirs {
+	for _, dir := range []string{p.Dir, cwd} {
 		for _, record := range listing.Records {
 			if _, inside := safefs.Within(record.Worktree, dir); inside {
-				return record, nil
+				return Workspace{Project: p, Record: record}, nil
 			}
 		}
 	}
+	if p.Git.InLinkedWorktree() && len(listing.Unreadable) > 0 { // that may be this worktree's record
+		return Workspace{}, listing.Unreadable[0]
+	} else if p.Git.InLinkedWorktree() && len(listing.Records) > 0 {
+		return Workspace{}, NotAWorkspace(p.Git.Here.Dir).Then("name a workspace with --branch, or run the command inside its worktree")
+	}
+	record, err := choose(listing, cmp.Or(sessionID, session.Current().ID))
+	return Workspace{Project: p, Record: record}, err
+}
+
+// NotAWorkspace is the refusal to act, in a linked worktree that is no workspace, on the files of another.
+func NotAWorkspace(dir string) *refusal.Error {
+	return refusal.New(refusal.Ambiguous, "%s is a worktree but no workspace, and fr uses no other one in its place", dir)
+}
+
+// choose returns the session's workspace, or else the only one.
+func choose(listing state.Listing, sessionID string) (state.Record, error) {
 	if i := slices.IndexFunc(listing.Records, func(r state.Record) bool { return r.Holds(sessionID) }); i >= 0 {
 		return listing.Records[i], nil
 	}

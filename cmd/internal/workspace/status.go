@@ -19,6 +19,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace/session"
 	"fr/cmd/internal/worktree/running"
 	"fr/devc"
 	"fr/forge"
@@ -47,7 +48,9 @@ type Status struct {
 	Dirty    *bool           `json:"dirty"`
 	PR       *PRStatus       `json:"pr"`
 	Sessions []state.Session `json:"sessions"`
-	Ports    []ports.Lease   `json:"ports"`
+	// Agents has those that are there, or else the last one that was.
+	Agents []session.Agent `json:"agents"`
+	Ports  []ports.Lease   `json:"ports"`
 	// LastUsed counts edits and commits too.
 	LastUsed time.Time `json:"last_used,omitzero"`
 	// Running has the commands that fr started and that have not ended.
@@ -169,7 +172,7 @@ func (w Workspace) recordedStatus() Status {
 	return Status{
 		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Mode: r.Mode(), Worktree: r.Worktree, WorktreeExists: exists,
 		Sessions: r.Sessions, Ports: append([]ports.Lease{}, leases...), LastUsed: w.LastUse().UTC().Truncate(time.Second),
-		workspace: w,
+		Agents: session.Agents(w.Runtime(), r), workspace: w,
 	}
 }
 

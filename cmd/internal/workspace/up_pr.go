@@ -286,7 +286,7 @@ func (w *Workspace) addIncludedIfTrusted(ctx context.Context, checkout gitops.Ch
 	if err != nil {
 		return err
 	} else if number == 0 {
-		return w.addIncluded(ctx, checkout)
+		return AddIncluded(ctx, w.Project, checkout)
 	}
 	w.Project.Log.Noticef("the files in %s were not copied, because the code of PR %d could read them", ignored.IncludeFile, number)
 	return nil

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,17 +22,36 @@ const (
 // Bash judges a command line. If the session has a sentinel, it denies commands that may change a guarded base checkout. In
 // any session, it has the harness ask about the fr commands that need the operator's consent.
 func (g Guard) Bash(ctx context.Context, command string) Verdict {
+	calls, err := g.Calls(ctx, command)
+	return g.judgeCalls(ctx, command, calls, err)
+}
+
+// Command is Bash and Push in one. A denial of either comes before a question.
+func (g Guard) Command(ctx context.Context, command string) Verdict {
+	calls, err := g.Calls(ctx, command)
+	verdict := g.judgeCalls(ctx, command, calls, err)
+	if verdict.Action != Deny {
+		return cmp.Or(g.Pushes(ctx, calls), verdict)
+	}
+	return verdict
+}
+
+func (g Guard) judgeCalls(ctx context.Context, command string, calls []shell.Call, parseErr error) Verdict {
 	sentinel, err := session.Armed(ctx, g.Home, g.Session)
 	if err != nil {
 		g.Log.Warnf("ignoring the session's sentinel: %v", err)
 	}
-	calls, parseErr := g.Calls(ctx, command)
 	if sentinel != nil {
 		typed := script{dir: g.Dir, calls: calls, err: parseErr}
 		if verdict := g.judgeWrites(ctx, newBases(g.Home, *sentinel), typed, command); verdict.Action != Pass {
 			return verdict
 		}
 	}
+	return g.OperatorsOnly(ctx, calls)
+}
+
+// OperatorsOnly has the harness ask about the fr commands that need the operator's consent.
+func (g Guard) OperatorsOnly(ctx context.Context, calls []shell.Call) Verdict {
 	for _, call := range g.withNestedCalls(ctx, calls, "fr") {
 		if fr, ok := ParseFr(call); ok && fr.reasonToAsk() != "" {
 			return Verdict{Action: Ask, Reason: "fr: this is the operator's decision: " + fr.reasonToAsk() + "."}

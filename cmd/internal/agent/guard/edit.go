@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state/safefs"
@@ -25,7 +26,8 @@ func UnreadableEdit(cause error) Verdict {
 
 func baseEditsAllowed() bool { return os.Getenv("FR_BASE_OK") == "1" }
 
-// Edit judges an edit of the files at paths. In a repository that has opted in, it denies edits outside a workspace.
+// Edit judges an edit of the files at paths. In a repository that has opted in, or that the session has a workspace of, it
+// denies edits outside a workspace.
 func (g Guard) Edit(ctx context.Context, paths []string) Verdict {
 	if baseEditsAllowed() {
 		return Verdict{}
@@ -46,7 +48,7 @@ func (g Guard) judgePath(ctx context.Context, path string) Verdict {
 		return denial("the workspace at %s has lost its marker. Restore it with `%s`.", loc.Outermost().Here.Dir,
 			runner.Join("fr", "up", loc.Branch, "--repo", loc.Outermost().Here.Dir))
 	case location.BaseCheckout, location.Foreign:
-		return judgeEditOutsideWorkspace(ctx, loc, path)
+		return g.judgeEditOutsideWorkspace(ctx, loc, path)
 	default:
 		return Verdict{}
 	}
@@ -68,9 +70,19 @@ func (g Guard) judgeWorkspaceEdit(ctx context.Context, loc location.Location) Ve
 		checkout.Dir, sanitize(loc.Branch), sanitize(branch), runner.Join("git", "-C", checkout.Dir, "switch", loc.Branch))
 }
 
-// judgeEditOutsideWorkspace denies an edit in a checkout that has opted in, unless the file is allowlisted or ignored.
-func judgeEditOutsideWorkspace(ctx context.Context, loc location.Location, path string) Verdict {
-	nearest := slices.IndexFunc(loc.Repos, location.RepoOptedIn)
+// isSessionsOwn reports whether the session works in a workspace of a repository, which need not have opted in.
+func (g Guard) isSessionsOwn(ctx context.Context, repo *gitops.Repo) bool {
+	if launch := session.CurrentLaunch(); launch.Worktree != "" {
+		locator, _ := g.Home.Enclosing(launch.Worktree)
+		return locator.GitCommonDir == repo.CommonDir
+	}
+	sentinel, _ := session.Armed(ctx, g.Home, g.Session) // the Bash guard reports a damaged one
+	return sentinel != nil && len(sentinel.Workspaces) > 0 && sentinel.RepoRoot == repo.Here.Dir
+}
+
+// judgeEditOutsideWorkspace denies an edit in a guarded checkout, unless the file is allowlisted or ignored.
+func (g Guard) judgeEditOutsideWorkspace(ctx context.Context, loc location.Location, path string) Verdict {
+	nearest := slices.IndexFunc(loc.Repos, func(repo *gitops.Repo) bool { return location.RepoOptedIn(repo) || g.isSessionsOwn(ctx, repo) })
 	if nearest < 0 {
 		return Verdict{}
 	}
@@ -88,10 +100,12 @@ func judgeEditOutsideWorkspace(ctx context.Context, loc location.Location, path 
 	if repo.InLinkedWorktree() {
 		place = repo.Here.Dir + ", a worktree that is not an fr workspace"
 	}
-	verdict := denial("%s is in %s. Run `fr up BRANCH`, which also finds an existing workspace, "+
-		"and edit the file in the worktree that it prints. "+
-		"If it has to be edited here, ask the operator to list it in %s or to start the session with FR_BASE_OK=1.",
-		sanitize(name), place, allowFiles[0])
+	next := "Run `fr up BRANCH`, which also finds an existing workspace, and edit the file in the worktree that it prints."
+	if launch := session.CurrentLaunch(); launch.Worktree != "" && g.isSessionsOwn(ctx, repo) {
+		next = "Edit " + sanitize(filepath.Join(launch.Worktree, name)) + " instead."
+	}
+	verdict := denial("%s is in %s. %s If it has to be edited here, ask the operator to list it in %s or to start the session with "+
+		"FR_BASE_OK=1.", sanitize(name), place, next, allowFiles[0])
 	for _, problem := range []error{allowlistErr, err} {
 		if problem != nil {
 			verdict.Reason += " Also tell the operator: " + sanitize(ui.OneLine(problem))

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"fr/cmd/internal/agent/location"
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/repo"
@@ -53,6 +55,11 @@ type Guard struct {
 // Calls lists what a command line would run.
 func (g Guard) Calls(ctx context.Context, command string) ([]shell.Call, error) {
 	return shell.Calls(command, g.Dir, g.predictor(ctx))
+}
+
+// CallsIn is Calls for parsed statements that start in the folder dir.
+func (g Guard) CallsIn(ctx context.Context, statements []*syntax.Stmt, dir string) ([]shell.Call, error) {
+	return shell.CallsIn(statements, dir, g.predictor(ctx))
 }
 
 // locate returns the location of an absolute folder, after resolving its links.

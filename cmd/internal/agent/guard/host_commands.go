@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/agent/location"
@@ -126,3 +127,23 @@ func (g Guard) execRecords(fr FrCall) []state.Record {
 	}
 	return nil
 }
+
+// RunsOnHost reports whether a call of fr may start, outside any container, a program that its caller or the worktree chooses.
+func (g Guard) RunsOnHost(fr FrCall) bool {
+	switch {
+	case !fr.HasEffect():
+		return false
+	case slices.ContainsFunc(fr.call.Args[:len(fr.call.Args)-len(fr.Command)], func(word shell.Word) bool { return word == unknownWord }):
+		return fr.Verb == "" || fr.Verb == Exec || strings.HasPrefix(string(fr.Verb), "recovery")
+	case fr.Verb == recoveryRun:
+		return !fr.Has("--profile")
+	case fr.Verb == Exec || fr.Verb == "shell" || fr.Verb == "prepare":
+		records := g.execRecords(fr)
+		return len(records) == 0 || slices.ContainsFunc(records, func(r state.Record) bool { return !r.Mode().HasContainer() }) ||
+			(fr.Verb != Exec && (fr.Has("--repo") || len(fr.operands) > 0))
+	}
+	return inList(string(fr.Verb), "agent hook open route run")
+}
+
+// unknownWord is one of which nothing is known until the command runs.
+var unknownWord = shell.Word{Partial: true}

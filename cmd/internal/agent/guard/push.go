@@ -20,9 +20,15 @@ const pushTimeout = 8 * time.Second
 
 // Push denies a push to a branch whose PR is merged or closed. If it can't find that out, it allows the push.
 func (g Guard) Push(ctx context.Context, command string) Verdict {
+	calls, _ := g.Calls(ctx, command) // judge the part that could be parsed
+	return g.Pushes(ctx, calls)
+}
+
+// Pushes is Push for the calls of a command line.
+func (g Guard) Pushes(ctx context.Context, calls []shell.Call) Verdict {
 	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 	defer cancel()
-	for _, push := range g.pushes(ctx, command) {
+	for _, push := range g.pushes(ctx, calls) {
 		verdict, err := g.judgePush(ctx, push)
 		if err != nil {
 			g.Log.Warnf("allowing the push without knowing whether its PR has ended: %s", ui.OneLine(err))
@@ -42,8 +48,7 @@ type push struct {
 }
 
 // pushes lists the pushes in a command line that the guard checks.
-func (g Guard) pushes(ctx context.Context, command string) (found []push) {
-	calls, _ := g.Calls(ctx, command) // judge the part that could be parsed
+func (g Guard) pushes(ctx context.Context, calls []shell.Call) (found []push) {
 	earlier := map[string][]gitCall{}
 	for _, call := range g.withNestedCalls(ctx, calls, "git") {
 		git, ok := parseGit(call)

@@ -51,7 +51,8 @@ func TestTheBranchesThatACommandPushes(t *testing.T) {
 		`cat <<E\ngit push\nE`:                                   "",
 	} {
 		var got []string
-		for _, push := range f.pushes(t.Context(), f.commands(command)[0]) {
+		calls, _ := f.Calls(t.Context(), f.commands(command)[0])
+		for _, push := range f.pushes(t.Context(), calls) {
 			branches, err := push.branches(t.Context())
 			testrepo.Must(t, err)
 			got = append(got, branches...)

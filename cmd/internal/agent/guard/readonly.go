@@ -62,6 +62,12 @@ func filesWritten(call shell.Call) (files []shell.Word, known bool) {
 	return nil, onlyReads(call, options, operands)
 }
 
+// OnlyReads reports whether a call is known to write no file of a checkout.
+func OnlyReads(call shell.Call) bool {
+	files, known := filesWritten(call)
+	return known && len(files) == 0
+}
+
 // onlyReads reports whether a call is known to write no files.
 func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) bool {
 	name, args := call.Program(), call.Args[1:]

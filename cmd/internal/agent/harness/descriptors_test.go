@@ -10,7 +10,7 @@ func TestEveryDescriptorIsCompleteAndConsistent(t *testing.T) {
 	escapes := func(path string) bool { return !filepath.IsLocal(path) }
 	for _, h := range All {
 		paths := slices.Concat([]string{h.HooksFile}, h.ConfigFolders, h.InstructionFiles, h.StatePaths, h.AccountFiles)
-		extension := map[HooksFormat]string{JSONHooks: ".json", YAMLHooks: ".yaml", PluginHooks: ".js"}[h.HooksFormat]
+		extension := map[HooksFormat]string{JSONHooks: ".json", FlatJSONHooks: ".json", YAMLHooks: ".yaml", PluginHooks: ".js"}[h.HooksFormat]
 		isPlugin := h.HooksFormat == PluginHooks
 		for rule, holds := range map[string]bool{
 			"it has a name":                             h.Name != "",
@@ -20,7 +20,7 @@ func TestEveryDescriptorIsCompleteAndConsistent(t *testing.T) {
 			"a settings file needs both tool events":    isPlugin || (h.Events.BeforeTool != "" && h.Events.AfterTool != ""),
 			"a plugin registers no events":              !isPlugin || h.Events == Events{},
 			"it has both worktree events or neither":    (h.Events.WorktreeCreate == "") == (h.Events.WorktreeRemove == ""),
-			"only a permission answer can ask":          !h.CanAsk || h.Answer == PermissionAnswer,
+			"only a permission answer can ask":          !h.CanAsk || h.Answer != BlockAnswer,
 			"a permission answer is for PreToolUse":     h.Answer != PermissionAnswer || h.Events.BeforeTool == "PreToolUse",
 			"only JSON settings can have a status line": !h.StatusLine || h.HooksFormat == JSONHooks,
 			"its paths are relative and stay inside":    !slices.ContainsFunc(paths, escapes),

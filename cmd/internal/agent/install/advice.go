@@ -3,6 +3,8 @@ package install
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/agent/location"
@@ -26,7 +28,7 @@ func InProject(ctx context.Context, h harness.Harness, p *repo.Project) (Scope, 
 	if h.UserOnly {
 		p.Log.Noticef("%s reads no project settings, so fr uses your user settings, which apply to all repositories", h.Name)
 	}
-	return Scope{Harness: h, Project: checkout}, nil
+	return Scope{Harness: h, Project: checkout, Home: p.Home}, nil
 }
 
 // configuredCheckout is the checkout that holds a repository's configuration: the base checkout, else the current one, else "".
@@ -36,6 +38,17 @@ func configuredCheckout(ctx context.Context, p *repo.Project) (string, error) {
 	}
 	base, err := p.Base(ctx)
 	return cmp.Or(base, p.Git.Here.Dir), err
+}
+
+// Prepare makes what the installed settings refer to, besides their own files. p may be nil.
+func (sc Scope) Prepare(p *repo.Project, plan Plan) error {
+	if plan.Routes && sc.Harness.Routing.Variable != "" && sc.Project != "" {
+		name, _ := filepath.Rel(sc.Project, sc.machineFile()) // it is inside
+		if err := p.Git.Exclude("/" + name); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(sc.Home.Worktrees(), 0o777) // a harness drops a folder that is missing at its start
 }
 
 // Advise prints what the user must still do after an install for the guards to work. p may be nil.
@@ -49,6 +62,15 @@ func (sc Scope) Advise(ctx context.Context, log *ui.Reporter, p *repo.Project, p
 	}
 	if _, err := runner.Find("fr"); err != nil {
 		log.Warnf("fr is not on PATH, so the hooks can't run and nothing is guarded; add fr's folder to PATH")
+	}
+	switch name := sc.Harness.Name; {
+	case plan.LacksWorktrees || name == harness.Copilot.Name:
+		log.Noticef("%s may not use the workspaces' files; start it with `fr run %[1]s BRANCH`, or with `--add-dir %s`", name, sc.worktrees())
+	case name == harness.Gemini.Name:
+		log.Noticef("%s runs no hook in a folder that you have not trusted; it asks when you start it there", name)
+	}
+	if sc.Harness.Name == harness.Codex.Name && len(plan.Changes) > 0 {
+		log.Warnf("codex skips these hooks, and says nothing, until you trust them: start `codex`, and choose to trust them when it asks")
 	}
 	if sc.Project == "" {
 		if checkout, _ := configuredCheckout(ctx, p); checkout != "" && !location.OptedIn(checkout) {

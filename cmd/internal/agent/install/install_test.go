@@ -104,7 +104,7 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 		h := harness.Named(name)
 		for _, sample := range samples {
 			scope := withSettings(t, h, sample)
-			installed := applyToSettings(t, scope, scope.Install)
+			installed := applyToSettings(t, scope, installer(scope))
 			found := commands(t, h, installed)
 			want := 3 + strings.Count(strings.Join(found, " "), "mine")
 			if len(found) != want || !strings.HasPrefix(found[want-1], "fr hook push-guard") {
@@ -113,7 +113,7 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 			if json.Valid([]byte(sample)) && !json.Valid([]byte(installed)) {
 				t.Errorf("%q is no longer strict JSON:\n%s", sample, installed)
 			}
-			if again := applyToSettings(t, scope, scope.Install); again != installed {
+			if again := applyToSettings(t, scope, installer(scope)); again != installed {
 				t.Errorf("a second install of %q gave\n%s", sample, again)
 			}
 			if restored := applyToSettings(t, scope, scope.Uninstall); restored != sample {
@@ -131,7 +131,7 @@ func TestHooksAreAddedToEmptySettings(t *testing.T) {
 		h := harness.Named(name)
 		for _, sample := range samples {
 			scope := withSettings(t, h, sample)
-			installed := applyToSettings(t, scope, scope.Install)
+			installed := applyToSettings(t, scope, installer(scope))
 			if len(commands(t, h, strings.Replace(installed, `"hooks":1,`, "", 1))) != 3 {
 				t.Errorf("%q became\n%s", sample, installed)
 			}
@@ -149,7 +149,7 @@ func TestUninstallLeavesNoTrailingComma(t *testing.T) {
 func TestAUsersNarrowerHookIsNeitherEnoughNorRemoved(t *testing.T) {
 	const theirs = `{"hooks": {"PreToolUse": [{"matcher": "Write", "hooks": [{"command": "fr hook edit-gate"}]}]}}`
 	scope := withSettings(t, harness.Claude, theirs)
-	if text := applyToSettings(t, scope, scope.Install); !strings.Contains(text, "NotebookEdit") {
+	if text := applyToSettings(t, scope, installer(scope)); !strings.Contains(text, "NotebookEdit") {
 		t.Errorf("other edits are unguarded in %s", text)
 	}
 	if text := applyToSettings(t, scope, scope.Uninstall); text != theirs {
@@ -172,7 +172,7 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 		},
 	} {
 		for sample, want := range samples {
-			if _, err := withSettings(t, harness.Named(name), sample).Install(); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := withSettings(t, harness.Named(name), sample).Install(false); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%.40q: got %v, want %q", sample, err, want)
 			}
 		}
@@ -182,8 +182,8 @@ func TestBrokenSettingsAreRefused(t *testing.T) {
 func TestUninstallLeavesNothingBehind(t *testing.T) {
 	for _, h := range harness.All {
 		scope, home := userScope(t, h)
-		apply(t, scope.Install)
-		if again := apply(t, scope.Install); !scope.Installed() || len(again) > 0 {
+		apply(t, installer(scope))
+		if again := apply(t, installer(scope)); !scope.Installed() || len(again) > 0 {
 			t.Errorf("%s: installed is %v, and a second install changes %v", h.Name, scope.Installed(), again)
 		}
 		apply(t, scope.Uninstall)
@@ -202,7 +202,7 @@ func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
 	theirs := home.Contents(t)
 	home.Write(t, skill("fr-isolation"), strings.ReplaceAll(older, "\n", "\r\n"))
 
-	apply(t, scope.Install)
+	apply(t, installer(scope))
 	if text := home.Contents(t)[skill("fr-isolation")]; !strings.Contains(text, "name: fr-isolation") {
 		t.Errorf("the earlier release's skill is now %q", text)
 	}
@@ -210,4 +210,8 @@ func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
 	if left := home.Contents(t); !maps.Equal(left, theirs) {
 		t.Errorf("left %v, want %v", left, theirs)
 	}
+}
+
+func installer(scope Scope) func() (Plan, error) {
+	return func() (Plan, error) { return scope.Install(false) }
 }

@@ -8,24 +8,25 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/textfile"
 	"fr/cmd/internal/textfile/edit"
 )
 
 const (
-	hooksKey      = "hooks"
-	statusLineKey = "statusLine"
+	hooksKey   = "hooks"
+	versionKey = "version"
 )
 
-// jsonSettings is a settings file in the format harness.JSONHooks.
+// jsonSettings is a settings file in the format harness.JSONHooks or harness.FlatJSONHooks.
 type jsonSettings struct {
-	path, text string
-	root       hujson.Value
-	style      edit.JSONStyle
-	changed    bool
+	path, text    string
+	root          hujson.Value
+	style         edit.JSONStyle
+	flat, changed bool
 }
 
-func parseJSON(path, text string) (*jsonSettings, error) {
+func parseJSON(path, text string, format harness.HooksFormat) (*jsonSettings, error) {
 	if _, err := textfile.ParseJSONC(path, text+"\n{}"); err == nil { // the file is empty or has only comments
 		text = strings.TrimLeft(strings.TrimSpace(text)+"\n{}\n", "\n")
 	}
@@ -33,7 +34,7 @@ func parseJSON(path, text string) (*jsonSettings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &jsonSettings{path: path, text: text, root: root}
+	s := &jsonSettings{path: path, text: text, root: root, flat: format == harness.FlatJSONHooks}
 	object, ok := root.Value.(*hujson.Object)
 	if !ok {
 		return nil, s.invalidAt(&root, "expected an object of settings")
@@ -47,6 +48,9 @@ func (s *jsonSettings) invalidAt(at *hujson.Value, cause string) error {
 }
 
 func (s *jsonSettings) register(r registration) error {
+	if s.flat {
+		s.style.Ensure(&s.root, 0, versionKey, hujson.Int(1))
+	}
 	hooks := s.style.Ensure(&s.root, 0, hooksKey, &hujson.Object{})
 	if hooks.Value.Kind() != '{' {
 		return s.invalidAt(hooks, `"hooks" must be an object`)
@@ -58,55 +62,72 @@ func (s *jsonSettings) register(r registration) error {
 	}
 	for _, group := range list.Elements {
 		for entry := range group.All() {
-			if hasCommand(entry, r.command) && slices.Contains([]string{r.matcher, "", "*"}, stringMember(&group, "matcher")) {
+			if hasCommand(entry, r.command()) && slices.Contains([]string{r.matcher, "", "*"}, stringMember(&group, "matcher")) {
 				return nil
 			}
 		}
 	}
-	type hook struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout"`
-	}
-	group, err := edit.JSONValue(s.style, 3, struct {
-		Matcher string `json:"matcher,omitempty"`
-		Hooks   []hook `json:"hooks"`
-	}{r.matcher, []hook{{"command", r.command, r.timeout}}})
-	s.style.AppendElement(list, 2, group)
+	entry, err := edit.JSONValue(s.style, 3, r.entry(s.flat))
+	s.style.AppendElement(list, 2, entry)
 	s.changed = true
 	return err
 }
 
-// setStatusLine sets fr's status line. If a different one is set, it changes nothing and reports false.
-func (s *jsonSettings) setStatusLine() bool {
-	if set := edit.Member(&s.root, statusLineKey); set != nil && set.Value.Kind() != 'n' {
-		return hasCommand(set, statusLineCommand)
-	}
-	line := s.style.Ensure(&s.root, 0, statusLineKey, &hujson.Object{})
-	s.style.Ensure(line, 1, "type", hujson.String("command"))
-	s.style.Ensure(line, 1, "command", hujson.String(statusLineCommand))
-	s.changed = true
-	return true
+// jsonHook is a hook, or a group of them, in either format.
+type jsonHook struct {
+	Matcher    string     `json:"matcher,omitempty"`
+	Hooks      []jsonHook `json:"hooks,omitempty"`
+	Type       string     `json:"type,omitempty"`
+	Command    string     `json:"command,omitempty"`
+	Bash       string     `json:"bash,omitempty"`
+	Exec       string     `json:"exec,omitempty"`
+	Args       []string   `json:"args,omitempty"`
+	Timeout    int        `json:"timeout,omitempty"`
+	TimeoutSec int        `json:"timeoutSec,omitempty"`
+	OnFailure  string     `json:"onFailure,omitempty"`
 }
 
-// unregister removes fr's hooks and status line, and each group, list and object that this leaves empty.
+func (r registration) entry(flat bool) jsonHook {
+	hook := jsonHook{Type: "command"}
+	switch {
+	case flat && r.direct:
+		hook.Exec, hook.Args = r.words[0], r.words[1:]
+	case flat:
+		hook.Bash = r.command()
+	case r.direct:
+		hook.Command, hook.Args = r.words[0], r.words[1:]
+	default:
+		hook.Command = r.command()
+	}
+	if r.blocks {
+		hook.OnFailure = "block"
+	}
+	if flat {
+		hook.Matcher, hook.TimeoutSec = r.matcher, r.timeout
+		return hook
+	}
+	hook.Timeout = r.timeout
+	return jsonHook{Matcher: r.matcher, Hooks: []jsonHook{hook}}
+}
+
+// unregister removes hooks of fr's, and each group, list and object that this leaves empty.
 func (s *jsonSettings) unregister(registrations []registration) error {
 	hooks := edit.Member(&s.root, hooksKey)
 	for _, r := range registrations {
 		emptied := edit.RemoveElements(edit.Member(hooks, r.event), func(group *hujson.Value) bool {
-			return edit.RemoveElements(edit.Member(group, hooksKey), func(entry *hujson.Value) bool {
-				ours := hasCommand(entry, r.command) && stringMember(group, "matcher") == r.matcher
+			isOurs := func(entry *hujson.Value) bool {
+				ours := hasCommand(entry, r.command()) && stringMember(group, "matcher") == r.matcher
 				s.changed = s.changed || ours
 				return ours
-			})
+			}
+			return isOurs(group) || edit.RemoveElements(edit.Member(group, hooksKey), isOurs)
 		})
 		if emptied && edit.RemoveMember(hooks, r.event) {
 			edit.RemoveMember(&s.root, hooksKey)
+			if s.flat {
+				edit.RemoveMember(&s.root, versionKey)
+			}
 		}
-	}
-	if hasCommand(edit.Member(&s.root, statusLineKey), statusLineCommand) {
-		edit.RemoveMember(&s.root, statusLineKey)
-		s.changed = true
 	}
 	return nil
 }
@@ -120,7 +141,7 @@ func (s *jsonSettings) result() (string, bool) {
 }
 
 func hasCommand(entry *hujson.Value, command string) bool {
-	return stringMember(entry, "command") == command
+	return cmp.Or(stringMember(entry, "command"), stringMember(entry, "bash")) == command
 }
 
 // stringMember returns an object's member if it is a string, or else "".

@@ -35,6 +35,8 @@ type Plan struct {
 	Changes []Change
 	// KeptStatusLine means that the user has a status line of their own, which fr did not replace.
 	KeptStatusLine bool
+	// Routes means that the harness will send commands to the container. LacksWorktrees means that it was not given their folder.
+	Routes, LacksWorktrees bool
 	// NonStandardJSON is the path of the settings file if it has comments or trailing commas, which a harness may reject.
 	NonStandardJSON string
 

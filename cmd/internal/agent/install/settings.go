@@ -19,39 +19,49 @@ type settings interface {
 	result() (text string, changed bool)
 }
 
-// planSettings calls apply on the parsed settings file, and adds the resulting change, if there is one, to the plan.
-func (sc Scope) planSettings(plan *Plan, apply func(settings) error) error {
+// planSettings calls apply on a parsed settings file, and adds the resulting change, if there is one, to the plan.
+func (sc Scope) planSettings(plan *Plan, path string, apply func(settings) error) error {
 	if sc.Harness.HooksFormat == harness.PluginHooks {
 		return nil
 	}
-	change := Change{Action: Update, Path: sc.hooksFile()}
-	text, err := textfile.Read(change.Path, maxFileSize)
+	return planText(plan, path, "{}\n", func(text string) (_ string, err error) {
+		var document settings
+		if sc.Harness.HooksFormat == harness.YAMLHooks {
+			document, err = parseYAML(path, text)
+		} else {
+			document, err = parseJSON(path, text, sc.Harness.HooksFormat)
+		}
+		if err != nil {
+			return "", err
+		} else if err := apply(document); err != nil {
+			return "", err
+		} else if result, changed := document.result(); changed {
+			text = result
+		}
+		return text, nil
+	})
+}
+
+// planText adds to the plan the change, if any, that rewrite makes to a file's text. A file that is left without text is removed, unless
+// it is the user's symbolic link, whose target then gets the text empty.
+func planText(plan *Plan, path, empty string, rewrite func(string) (string, error)) error {
+	change := Change{Action: Update, Path: path}
+	old, err := textfile.Read(path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		change.Action = Create
 	} else if err != nil {
 		return err
 	}
-	var document settings
-	if sc.Harness.HooksFormat == harness.YAMLHooks {
-		document, err = parseYAML(change.Path, text)
-	} else {
-		document, err = parseJSON(change.Path, text)
-	}
-	if err != nil {
-		return err
-	} else if err := apply(document); err != nil {
+	text, err := rewrite(old)
+	if err != nil || text == old {
 		return err
 	}
-	text, changed := document.result()
-	if !changed {
-		return nil
-	}
-	if info, err := os.Lstat(change.Path); text == "" && err == nil && info.Mode().IsRegular() {
+	if info, err := os.Lstat(path); text == "" && err == nil && info.Mode().IsRegular() {
 		change.Action = Remove
-	} else if text == "" { // keep the user's symbolic link, and leave valid settings in its target
-		text = "{}\n"
+	} else if text == "" {
+		text = empty
 	}
-	change.content = edit.MatchEncoding(change.Path, text)
+	change.content = edit.MatchEncoding(path, text)
 	plan.Changes = append(plan.Changes, change)
 	return nil
 }

@@ -34,7 +34,7 @@ func (s *yamlSettings) register(r registration) (err error) {
 	}
 	if !slices.ContainsFunc(list.Content, r.isEntry) {
 		s.text, err = edit.YAML(s.path, s.text, func(top edit.Mapping) {
-			top.Child(hooksKey).Append(r.event, yamlHook{r.command, r.matcher, r.timeout})
+			top.Child(hooksKey).Append(r.event, yamlHook{r.command(), r.matcher, r.timeout})
 		})
 	}
 	return err
@@ -42,7 +42,7 @@ func (s *yamlSettings) register(r registration) (err error) {
 
 func (r registration) isEntry(node *yaml.Node) bool {
 	var entry struct{ Command string }
-	return node.Decode(&entry) == nil && entry.Command == r.command
+	return node.Decode(&entry) == nil && entry.Command == r.command()
 }
 
 func (s *yamlSettings) unregister(registrations []registration) (err error) {

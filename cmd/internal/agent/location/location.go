@@ -14,6 +14,7 @@ import (
 	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // PlainDir is the folder, relative to the base checkout, for plain worktrees: those that fr makes for a harness without
@@ -37,7 +38,7 @@ const (
 	Unmarked
 	// Recovery is the worktree of a recovery.
 	Recovery
-	// Plain is a worktree in PlainDir.
+	// Plain is a worktree in PlainDir, or one that a harness keeps in its own folder.
 	Plain
 	// Foreign is any other linked worktree.
 	Foreign
@@ -88,7 +89,11 @@ func linkedKind(home state.Home, dir string) Kind {
 	if _, found := recovery.Enclosing(home, dir); found {
 		return Recovery
 	}
-	if InPlainDir(dir) {
+	isHarnesses := func(h harness.Harness) bool {
+		_, inside := safefs.Within(safefs.RealPath(filepath.Join(h.Dir(""), h.UserWorktreesDir)), dir)
+		return h.UserWorktreesDir != "" && inside
+	}
+	if InPlainDir(dir) || slices.ContainsFunc(harness.All, isHarnesses) {
 		return Plain
 	}
 	return Foreign

@@ -8,6 +8,9 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 const (
@@ -70,6 +73,18 @@ func Calls(script, dir string, predict Predictor) ([]Call, error) {
 	}
 	w, s := start(dir, predict)
 	w.script(script, s)
+	return w.calls, w.err
+}
+
+// Parse parses a script as Bash.
+func Parse(script string) (*syntax.File, error) {
+	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(depthLimitReader{strings.NewReader(script)}, "")
+}
+
+// CallsIn is Calls for statements that Parse has returned.
+func CallsIn(statements []*syntax.Stmt, dir string, predict Predictor) ([]Call, error) {
+	w, s := start(dir, predict)
+	w.list(statements, s)
 	return w.calls, w.err
 }
 

@@ -42,7 +42,7 @@ func (w *walker) script(text string, s *scope) outcome {
 		w.err = errTooComplex
 		return outcome{}
 	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(depthLimitReader{strings.NewReader(text)}, "")
+	file, err := Parse(text)
 	if err != nil {
 		w.err = cmp.Or(w.err, err)
 		return anyStatus(s)

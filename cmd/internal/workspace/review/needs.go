@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace/session"
 	"fr/forge"
 	"fr/gitops"
 )
@@ -18,6 +19,7 @@ type Need string
 
 // The needs.
 const (
+	AgentWaiting     Need = "agent_waiting"
 	Rebasing         Need = "rebasing"
 	SetupFailed      Need = "setup_failed"
 	Conflict         Need = "conflict"
@@ -30,7 +32,7 @@ const (
 )
 
 // allNeeds is in the order in which a user would deal with them.
-var allNeeds = []Need{Rebasing, SetupFailed, Conflict, Overlap, CIFailed, ChangesRequested, StaleProfile, Unpushed, Merged}
+var allNeeds = []Need{AgentWaiting, Rebasing, SetupFailed, Conflict, Overlap, CIFailed, ChangesRequested, StaleProfile, Unpushed, Merged}
 
 // Unknown names the needs that a workspace may or may not have, and says why they could not be checked.
 type Unknown struct {
@@ -41,6 +43,8 @@ type Unknown struct {
 // has reports whether the row's details show a need.
 func (r Row) has(need Need) bool {
 	switch need {
+	case AgentWaiting:
+		return slices.ContainsFunc(r.Agents, func(agent session.Agent) bool { return agent.State == session.Waiting })
 	case Rebasing:
 		return r.Operation == gitops.Rebase
 	case SetupFailed:

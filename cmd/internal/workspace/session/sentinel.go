@@ -23,6 +23,9 @@ type Sentinel struct {
 	Workspaces []string `json:"workspaces"`
 }
 
+// armedByBinding is the Skill of a sentinel that no skill has armed.
+const armedByBinding = "(binding)"
+
 // Live returns the listed worktrees that are not known to be gone, as absolute paths.
 func (s Sentinel) Live(home state.Home) (worktrees []string) {
 	for _, path := range s.Workspaces {
@@ -114,10 +117,13 @@ func disarmIf(ctx context.Context, home state.Home, id string, due func(Sentinel
 	})
 }
 
-// addToSentinel adds a worktree to the session's sentinel, if it has a readable one. The caller holds the index lock.
-func addToSentinel(home state.Home, id, worktree string) error {
+// addToSentinel adds a workspace to the session's sentinel, which it arms if there is none. The caller holds the index lock.
+func addToSentinel(home state.Home, id string, record state.Record) error {
 	sentinel, err := readSentinel(home, id)
-	if err == nil && sentinel.add(home, worktree) {
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && sentinel.Skill == armedByBinding && sentinel.allWorkspacesGone(home)) {
+		sentinel, err = Sentinel{RepoRoot: record.RepoRoot, Skill: armedByBinding, StartedAt: state.Now()}, nil
+	}
+	if err == nil && sentinel.add(home, record.Worktree) {
 		return writeSentinel(home, id, sentinel)
 	}
 	return nil

@@ -64,8 +64,8 @@ type Entry struct {
 	GitCommonDir string `json:"git_common_dir"`
 }
 
-// Bind binds a session to a branch's workspace, unbinds it from any other, and returns the updated record. It also adds
-// the workspace to the session's sentinel, if there is one.
+// Bind binds a session to a branch's workspace, unbinds it from any other, and returns the updated record. It also arms
+// the session's sentinel, and adds the workspace to it.
 func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, session Session) (state.Record, error) {
 	lock, err := lockIndex(ctx, home)
 	if err != nil {
@@ -99,7 +99,7 @@ func Bind(ctx context.Context, home state.Home, gitCommonDir, branch string, ses
 	if _, err := unbind(ctx, gitCommonDir, session.ID, branch); err != nil {
 		return state.Record{}, err
 	}
-	if err := addToSentinel(home, session.ID, record.Worktree); err != nil {
+	if err := addToSentinel(home, session.ID, record); err != nil {
 		return state.Record{}, fmt.Errorf("update the sentinel of session %s: %w", session.ID, err)
 	}
 	return record, writeEntry(home, gitCommonDir, record, binding)
@@ -143,7 +143,7 @@ func Bound(home state.Home, id string) (state.Record, bool) {
 }
 
 // Detach unbinds a session, and returns the branches that it was bound to. Unless gitCommonDir is "", it searches that
-// repository as well as the one in the index, in case the index entry was lost.
+// repository as well as the one in the index, in case the index entry was lost. A sentinel that only a binding had armed goes too.
 func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]string, error) {
 	lock, err := lockIndex(ctx, home)
 	if err != nil {
@@ -168,6 +168,11 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 			return nil, err
 		}
 		held = append(held, branches...)
+	}
+	if sentinel, err := readSentinel(home, id); err == nil && sentinel.Skill == armedByBinding {
+		if err := Disarm(home, id); err != nil {
+			return nil, err
+		}
 	}
 	return held, safefs.RemoveFile(indexPath(home, id))
 }

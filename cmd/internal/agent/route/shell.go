@@ -1,0 +1,84 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
+	"fr/cmd/internal/workspace/session"
+	"fr/runner"
+)
+
+// Shell is one call of the stand-in for a harness's shell.
+type Shell struct {
+	repo.Operator
+	Harness harness.Harness
+	// Args are the harness's arguments for its shell.
+	Args []string
+	// Asked means that the harness has asked the operator about this command.
+	Asked                 bool
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Run runs the call in its place, and returns its exit code. What is not an agent's command, or is of one without a workspace, replaces
+// this process with the shell that the harness meant.
+func (s Shell) Run(ctx context.Context) (int, error) {
+	caller := Caller{Operator: s.Operator, Session: os.Getenv(s.Harness.SessionVariable), Launch: session.CurrentLaunch()}
+	call, formErr := s.Harness.Routing.Unwrap(s.Args)
+	if caller.Launch.ID != "" {
+		if err := caller.Launch.RestoreEnv(s.Home); err != nil {
+			return 0, refusal.New(refusal.NotRouted, "the files with which fr routes this session's commands are gone").Because(err).
+				Then("stop, and ask the operator to start the session again")
+		}
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	var target *Target
+	if !call.Own {
+		if target, err = caller.Target(ctx, dir); err != nil {
+			return 0, err
+		}
+	}
+	switch {
+	case target == nil && len(call.OnHost) > 0:
+		program := call.OnHost[0]
+		dropFromPath(func(folder string) bool { // or the stand-in would call itself
+			target, _ := os.Readlink(filepath.Join(folder, program))
+			return filepath.Base(target) == harness.ShellName
+		})
+		return 0, runner.Replace(ctx, runner.Command{Name: program, Args: call.OnHost[1:], Dir: dir, Env: os.Environ()})
+	case target == nil:
+		return 0, refusal.New(refusal.NotRouted, "there is no workspace with a container here, so nothing ran").Then("see `fr ls`")
+	case formErr != nil:
+		return 0, refusal.New(refusal.NotRouted, "%v, so nothing ran", formErr).
+			Then("stop, and ask the operator to upgrade fr, or to use a version of %s that fr's manual lists", s.Harness.Name)
+	}
+	caller.noteWorking(ctx)
+	line := Line{Text: call.Line, Dir: dir, Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr, AskedOperator: call.Asked || s.Asked}
+	if call.NoInput {
+		line.Stdin = nil
+	}
+	result, err := target.Run(ctx, caller.Session, line)
+	if err == nil && result.Code == 0 && call.DirFile != "" {
+		err = os.WriteFile(call.DirFile, []byte(result.Dir+"\n"), 0o600)
+	}
+	return result.Code, err
+}
+
+// noteWorking ends the agent's wait for the operator, since no hook runs between their answer and the command.
+func (c Caller) noteWorking(ctx context.Context) {
+	file, found, err := c.AgentFile(ctx)
+	if found {
+		err = file.Update(ctx, false, func(note *session.AgentNote) { note.Set(session.Working) })
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.Log.Tracef("note that the agent is working: %v", err)
+	}
+}
