@@ -11,7 +11,8 @@ func opencodeSettings(url, _ string) (Settings, error) {
 		"npm": "@ai-sdk/openai-compatible", "models": object{modelName: object{}},
 		"options": object{"baseURL": url + "/v1", "apiKey": "{env:OPENAI_API_KEY}"},
 	}
-	config := object{"model": "bed/" + modelName, "provider": object{"bed": provider}, "enabled_providers": []string{"bed"}}
+	config := object{"model": "bed/" + modelName, "$schema": "https://opencode.ai/config.json", // or it adds this itself
+		"provider": object{"bed": provider}, "enabled_providers": []string{"bed"}}
 	files := map[string]string{opencodeConfigFile: encode(config)}
 	// OpenCode installs its plugin package in each config folder that does not seem to have it.
 	for _, dir := range []string{".config/opencode", ".opencode"} {

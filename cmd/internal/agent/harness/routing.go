@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/shell"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -46,6 +47,8 @@ type ShellCall struct {
 	Line string
 	// DirFile is where the harness looks for the folder in which a line that succeeded has ended, or "".
 	DirFile string
+	// JobsFile is where it looks for the ids of the host's processes that the line has left running, or "".
+	JobsFile string
 	// NoInput means that the harness never writes to the line's stdin.
 	NoInput bool
 	// Asked means that the harness has asked the operator about the line, if a hook told it to.
@@ -81,8 +84,8 @@ func unwrapClaude(args []string) (ShellCall, error) {
 		return ShellCall{Own: true, OnHost: []string{"/bin/sh", "-c", text}}, nil
 	}
 	call := ShellCall{NoInput: true, Asked: true, OnHost: []string{"bash", "-c", text}}
-	if shell := cmp.Or(os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL")); slices.Contains([]string{"bash", "zsh"}, filepath.Base(shell)) {
-		call.OnHost[0] = shell
+	if own := cmp.Or(os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL")); slices.Contains([]string{"bash", "zsh"}, filepath.Base(own)) {
+		call.OnHost[0] = own
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil || len(args) != 1 || len(file.Stmts) == 0 {
@@ -163,6 +166,11 @@ func unwrapGemini(args []string) (ShellCall, error) {
 		return call, ErrUnknownForm
 	}
 	_, text, _ = strings.Cut(text, "; ")
+	if assignment, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(assignment, "_bgpids_file=") {
+		if word, err := shell.Fields(assignment, nil); err == nil && len(word) == 1 {
+			_, call.JobsFile, _ = strings.Cut(word[0], "=")
+		}
+	}
 	for _, wrapper := range []struct{ start, end string }{
 		{"\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\n", "\n)\n__code=$?"}, // an agent's command
 		{"{\n", "\n}\n__code=$?"}, // one that the user typed after !
@@ -181,8 +189,8 @@ func unwrapGemini(args []string) (ShellCall, error) {
 
 // unwrapOpenCode reads `-c LINE`. A terminal that the user opens has the same shell.
 func unwrapOpenCode(args []string) (ShellCall, error) {
-	shell := cmp.Or(os.Getenv("FR_OPENCODE_SHELL"), os.Getenv("SHELL"), "bash")
-	call := ShellCall{NoInput: true, Own: os.Getenv("OPENCODE_TERMINAL") == "1", OnHost: append([]string{shell}, args...)}
+	own := cmp.Or(os.Getenv("FR_OPENCODE_SHELL"), os.Getenv("SHELL"), "bash")
+	call := ShellCall{NoInput: true, Own: os.Getenv("OPENCODE_TERMINAL") == "1", OnHost: append([]string{own}, args...)}
 	if call.Line = last(args); !call.Own && (len(args) != 2 || args[0] != "-c") {
 		return call, ErrUnknownForm
 	}
