@@ -34,7 +34,8 @@ var isolationSkills = []string{"fr-goal", "fr-brainstorming", "fr-execute", "fr-
 func skillNamedIn(prompt string) string {
 	for i, word := range strings.Fields(prompt) {
 		word = strings.TrimRight(word, ".,;:!?")
-		if skill := word[strings.LastIndexAny(word, "$/:")+1:]; slices.Contains(isolationSkills, skill) && (word[0] == '$' || (word[0] == '/' && i == 0)) {
+		skill := word[strings.LastIndexAny(word, "$/:")+1:]
+		if slices.Contains(isolationSkills, skill) && (word[0] == '$' || (word[0] == '/' && i == 0)) {
 			return skill
 		}
 	}

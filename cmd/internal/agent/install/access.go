@@ -3,8 +3,6 @@ package install
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 
 	"fr/cmd/internal/agent/codex"
@@ -57,36 +55,4 @@ prefix_rule(pattern=["fr", "recovery", "merge"], decision="prompt")
 		text += "# fr's hook rewrites each command to this one, and applies your other rules to it first.\n" + codex.RouteRules("fr")
 	}
 	return managedFile{text: text, comment: "# %s"}
-}
-
-const (
-	tomlMark     = " # fr agent install\n"
-	sandboxTable = "[sandbox_workspace_write]"
-)
-
-// planWritableRoots adds the worktrees to the folders that Codex may write, or takes them out again. It changes whole lines, and leaves
-// alone a file that sets such folders already.
-func (sc Scope) planWritableRoots(plan *Plan, wanted bool) error {
-	if sc.Harness.Name != harness.Codex.Name {
-		return nil
-	}
-	return planText(plan, filepath.Join(sc.dir(), "config.toml"), "", func(text string) (string, error) {
-		roots := "writable_roots = [" + tomlString(sc.worktrees()) + "]" + tomlMark
-		header := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(sandboxTable) + `.*\n`).FindStringIndex(text)
-		switch {
-		case !wanted:
-			// The table's header stays if the user has put other keys under it.
-			own := regexp.QuoteMeta(sandboxTable+tomlMark) + `(\s*(\[|\z))`
-			text = regexp.MustCompile(`(?m)^writable_roots = .*`+tomlMark).ReplaceAllString(text, "")
-			return regexp.MustCompile(own).ReplaceAllString(text, "$1"), nil
-		case strings.Contains(text, "writable_roots") || (header == nil && strings.Contains(text, "sandbox_workspace_write")):
-			plan.LacksWorktrees = !strings.Contains(text, "fr/worktrees")
-			return text, nil
-		case header != nil:
-			return text[:header[1]] + roots + text[header[1]:], nil
-		case text != "" && !strings.HasSuffix(text, "\n"):
-			text += "\n"
-		}
-		return text + sandboxTable + tomlMark + roots, nil
-	})
 }

@@ -69,8 +69,8 @@ func (sc Scope) Advise(ctx context.Context, log *ui.Reporter, p *repo.Project, p
 	case name == harness.Gemini.Name:
 		log.Noticef("%s runs no hook in a folder that you have not trusted; it asks when you start it there", name)
 	}
-	if sc.Harness.Name == harness.Codex.Name && len(plan.Changes) > 0 {
-		log.Warnf("codex skips these hooks, and says nothing, until you trust them: start `codex`, and choose to trust them when it asks")
+	if sc.Harness.Name == harness.Codex.Name {
+		sc.adviseOnCodex(log, plan)
 	}
 	if sc.Project == "" {
 		if checkout, _ := configuredCheckout(ctx, p); checkout != "" && !location.OptedIn(checkout) {
@@ -79,11 +79,27 @@ func (sc Scope) Advise(ctx context.Context, log *ui.Reporter, p *repo.Project, p
 		}
 		return
 	}
+	if user := (Scope{Harness: sc.Harness}); plan.Routes && sc.Harness.Routing.Variable == "" && user.Installed() && !user.Routes() {
+		log.Warnf("your own install does not route, and will deny routed commands in a session that starts in the base checkout; "+
+			"run `fr agent install %s --route` too", sc.Harness.Name)
+	}
 	if !dryRun && len(plan.Changes) > 0 {
 		log.Noticef("commit the repository's new files and push them to its default branch, so that new workspaces have them too")
 	}
 	if lacksProfile(ctx, sc.Project) {
 		log.Warnf("the agent's workspaces need a profile, and this repository has none; run `fr init`")
+	}
+}
+
+func (sc Scope) adviseOnCodex(log *ui.Reporter, plan Plan) {
+	if len(plan.Changes) > 0 {
+		log.Warnf("codex skips these hooks, and says nothing, until you trust them: start `codex`, and choose to trust them when it asks")
+	}
+	if mode, _ := workspace.ModeForNew(nil); !mode.HasContainer() {
+		log.Warnf("your workspaces have no container, so codex can run any command outside its sandbox, unasked, with `fr exec`; "+
+			"to prevent that, take exec out of %s", sc.rulesPath())
+	} else {
+		log.Noticef("a command in a workspace's container can write the worktree, even if you start codex with `--sandbox read-only`")
 	}
 }
 

@@ -100,9 +100,10 @@ func everRegistered(h harness.Harness) []registration {
 	for _, hook := range []agent.Hook{agent.BashGuard, agent.PushGuard} {
 		l.add(on.BeforeTool, h.Tools.Shell[:1], hook, 0)
 	}
-	for _, hook := range []agent.Hook{agent.Sentinel, agent.SessionBind} {
-		l.add(on.AfterTool, h.Tools.Shell[:1], hook, 0)
+	if h.Tools.Skill == nil {
+		l.add(on.AfterTool, h.Tools.Shell[:1], agent.Sentinel, 0)
 	}
+	l.add(on.AfterTool, h.Tools.Shell[:1], agent.SessionBind, 0)
 	l.add(on.WorktreeRemove, nil, agent.WorktreeRemove, 0)
 	return slices.Concat(l.all, registrations(h, guarding, "fr"), registrations(h, routing, "fr"))
 }

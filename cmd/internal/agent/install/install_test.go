@@ -1,10 +1,13 @@
 package install
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,15 +16,17 @@ import (
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/textfile"
 	"fr/integration/testrepo"
+	"fr/state"
+	"fr/state/safefs"
 )
 
 func userScope(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"} {
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"} {
 		t.Setenv(variable, "")
 	}
-	return Scope{Harness: h}, testrepo.Dir(home)
+	return Scope{Harness: h, Home: state.Home{Cache: filepath.Join(safefs.RealPath(home), ".cache/fr")}}, testrepo.Dir(home)
 }
 
 func withSettings(t *testing.T, h harness.Harness, text string) Scope {
@@ -85,9 +90,9 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 			"// top\n{\n    \"a\": 1, // why\n    /* end */\n}\n",
 			"{\n  // nothing yet\n}\n",
 			"{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"mine\"}]} // mine\n" +
-				"    ],\n    \"Stop\": []\n  },\n  \"z\": 1\n}",
+				"    ],\n    \"PreCompact\": []\n  },\n  \"z\": 1\n}",
 		},
-		"codex": {`{"hooks": {"Stop": []}}`},
+		"codex": {`{"hooks": {"PreCompact": []}}`},
 		"hermes": {
 			"# mine\n\nmodel:\n    default:   'x'  # best\n\n\nlist:\n- a\n",
 			"\ufeffa: 1\r\n\r\nb: |\r\n  text\r\n",
@@ -106,8 +111,8 @@ func TestSettingsComeBackByteForByte(t *testing.T) {
 			scope := withSettings(t, h, sample)
 			installed := applyToSettings(t, scope, installer(scope))
 			found := commands(t, h, installed)
-			want := 3 + strings.Count(strings.Join(found, " "), "mine")
-			if len(found) != want || !strings.HasPrefix(found[want-1], "fr hook push-guard") {
+			want := 2 + strings.Count(strings.Join(found, " "), "mine")
+			if len(found) != want || !strings.HasPrefix(found[want-1], "fr hook before-command") {
 				t.Errorf("%q became\n%s", sample, installed)
 			}
 			if json.Valid([]byte(sample)) && !json.Valid([]byte(installed)) {
@@ -132,7 +137,7 @@ func TestHooksAreAddedToEmptySettings(t *testing.T) {
 		for _, sample := range samples {
 			scope := withSettings(t, h, sample)
 			installed := applyToSettings(t, scope, installer(scope))
-			if len(commands(t, h, strings.Replace(installed, `"hooks":1,`, "", 1))) != 3 {
+			if len(commands(t, h, strings.Replace(installed, `"hooks":1,`, "", 1))) != 2 {
 				t.Errorf("%q became\n%s", sample, installed)
 			}
 		}
@@ -209,6 +214,78 @@ func TestOnlyUneditedFilesAreReplacedOrRemoved(t *testing.T) {
 	apply(t, scope.Uninstall)
 	if left := home.Contents(t); !maps.Equal(left, theirs) {
 		t.Errorf("left %v, want %v", left, theirs)
+	}
+}
+
+func TestRoutingComesAndGoes(t *testing.T) {
+	for _, h := range []harness.Harness{harness.Claude, harness.Codex, harness.OpenCode} {
+		scope, home := userScope(t, h)
+		route := func() (Plan, error) { return scope.Install(true) }
+		home.Write(t, ".claude/settings.json", `{"env": {"A": "1"}, "permissions": {"deny": ["Bash(rm:*)"]}, "sandbox": {"enabled": false}}`)
+		before := home.Contents(t)
+		apply(t, installer(scope))
+		if scope.Routes() {
+			t.Errorf("%s: a plain install routes", h.Name)
+		}
+		apply(t, route)
+		if again := apply(t, installer(scope)); !scope.Routes() || len(again) > 0 {
+			t.Errorf("%s: routes is %v, and a later plain install changes %v", h.Name, scope.Routes(), again)
+		}
+		apply(t, scope.Uninstall)
+		if left := home.Contents(t); !maps.Equal(left, before) {
+			t.Errorf("%s: left %v", h.Name, left)
+		}
+	}
+}
+
+func TestEntriesOfTheFirstReleaseAreReplacedOrRemoved(t *testing.T) {
+	for name, file := range map[harness.Name]string{"claude": "claude.json", "codex": "codex.json", "hermes": "hermes.yaml"} {
+		h := harness.Named(name)
+		released, err := os.ReadFile(filepath.Join("testdata", file))
+		testrepo.Must(t, err)
+		hooksAfterInstall := func(text string) []string {
+			scope := withSettings(t, h, text)
+			found := regexp.MustCompile(`fr hook [^"\n]*`).FindAllString(applyToSettings(t, scope, installer(scope)), -1)
+			return slices.Sorted(slices.Values(found))
+		}
+		if got, want := hooksAfterInstall(string(released)), hooksAfterInstall(""); len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+		scope := withSettings(t, h, string(released))
+		if left := applyToSettings(t, scope, scope.Uninstall); left != "" {
+			t.Errorf("%s: left %s", name, left)
+		}
+	}
+}
+
+func TestCodexMayWriteTheWorktrees(t *testing.T) {
+	const file, roots = ".codex/config.toml", `writable_roots = ["~/.cache/fr/worktrees"] # fr agent install`
+	for sample, want := range map[string]string{
+		"a = 1":                     "a = 1\n" + ownHeader + roots,
+		"# writable_roots = []\n":   "# writable_roots = []\n" + ownHeader + roots + "\n",
+		"[sandbox_workspace_write]": "[sandbox_workspace_write]\n" + roots,
+		" [ sandbox_workspace_write ] # mine\r\n[b]\r\n": " [ sandbox_workspace_write ] # mine\r\n" + roots + "\r\n[b]\r\n",
+		// fr leaves these alone.
+		"sandbox_workspace_write.network_access = true\n":   "",
+		ownHeader + `writable_roots = ["/mine"]` + tomlMark: "",
+	} {
+		scope, home := userScope(t, harness.Codex)
+		home.Write(t, file, sample)
+		read := func() string {
+			data, err := os.ReadFile(filepath.Join(string(home), file))
+			testrepo.Must(t, err)
+			return string(data)
+		}
+		plan, err := scope.Install(false)
+		testrepo.Must(t, err)
+		testrepo.Must(t, plan.Apply())
+		if got := read(); got != cmp.Or(want, sample) || plan.LacksWorktrees != (want == "") {
+			t.Errorf("%q became %q, and LacksWorktrees is %v", sample, got, plan.LacksWorktrees)
+		}
+		apply(t, scope.Uninstall)
+		if got := read(); got != sample {
+			t.Errorf("%q came back as %q", sample, got)
+		}
 	}
 }
 

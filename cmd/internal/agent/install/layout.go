@@ -46,6 +46,9 @@ func (sc Scope) skillsRoot() string {
 // shellPath is where the stand-in for the harness's shell is.
 func (sc Scope) shellPath() string { return filepath.Join(sc.dir(), harness.ShellName) }
 
+// rulesPath is where Codex finds fr's rules.
+func (sc Scope) rulesPath() string { return filepath.Join(sc.dir(), "rules", "fr.rules") }
+
 // machineFile is the settings file for what holds on this machine only, such as an absolute path.
 func (sc Scope) machineFile() string {
 	if sc.Project == "" {
@@ -66,7 +69,7 @@ func (sc Scope) managedFiles(use purpose) (map[string]managedFile, error) {
 		}
 	}
 	if sc.Harness.Routing.Way == harness.ByRewriting {
-		files[filepath.Join(sc.dir(), "rules", "fr.rules")] = codexRules(use)
+		files[sc.rulesPath()] = codexRules(use)
 	} else if use == routing {
 		files[sc.shellPath()] = shellFile(sc.Harness, "fr")
 	}

@@ -40,14 +40,17 @@ func (s Start) checkClaude() error {
 	if prefix.file == "" {
 		prefix = setting[string]{os.Getenv(variable), "the environment"}
 	}
-	if isOwn := filepath.Base(prefix.value) == harness.ShellName; !isOwn && s.Launched && (prefix.value != "" || filepath.IsAbs(prefix.file)) {
+	isOwn := filepath.Base(prefix.value) == harness.ShellName
+	if !isOwn && s.Launched && (prefix.value != "" || filepath.IsAbs(prefix.file)) {
 		return s.notRouted(prefix.file + " sets " + variable + ", which fr needs").Then("remove it there")
 	} else if !isOwn && !s.Launched {
 		return s.notRouted(variable+" does not name fr's shell").Then("run `fr agent install %s --route` on this machine", h.Name)
+	} else if _, err := os.Stat(prefix.value); err != nil && !s.Launched { // Claude starts each hook with it
+		return s.hooksOff("fr's shell is no longer at "+prefix.value).Then("repeat your `fr agent install %s --route`", h.Name)
 	}
 	if sandbox := find[bool](files, "sandbox.enabled"); sandbox.value {
 		return s.notRouted(sandbox.file + " turns its sandbox on, from which no container can be reached").
-			Then(`fr does not turn it off; to do so for one run, add: -- --settings '{"sandbox":{"enabled":false}}'`)
+			Then("fr does not turn it off; to do so, %s", s.remedy(`--settings '{"sandbox":{"enabled":false}}'`, "sandbox.enabled to false"))
 	}
 	return nil
 }

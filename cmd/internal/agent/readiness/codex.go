@@ -53,9 +53,11 @@ func (s Start) checkCodex(ctx context.Context) error {
 	}
 	// A routed command leaves Codex's sandbox for the container, in which it can write the worktree without being asked about.
 	if last(settings.Config.SandboxMode, s.values("-s --sandbox")) == "read-only" {
-		return s.notRouted("that would lift its read-only sandbox").Then("to let it write the worktree, add: -- --sandbox workspace-write")
+		return s.notRouted("that would lift its read-only sandbox").
+			Then("to let it write the worktree, %s", s.remedy("--sandbox workspace-write", `sandbox_mode = "workspace-write"`))
 	} else if last(strings.Trim(string(settings.Config.ApprovalPolicy), `"`), s.values("-a --ask-for-approval")) == "untrusted" {
-		return s.notRouted("it would no longer ask about each").Then("to let it run them unasked, add: -- --ask-for-approval on-request")
+		return s.notRouted("it would no longer ask about each").
+			Then("to let it run them unasked, %s", s.remedy("--ask-for-approval on-request", `approval_policy = "on-request"`))
 	}
 	return nil
 }

@@ -57,6 +57,14 @@ func (s Start) notRouted(cause string) *refusal.Error {
 	return refusal.New(refusal.NotRouted, "%s's commands can't be routed to the container, because %s", s.Harness.Name, cause)
 }
 
+// remedy says how to change a setting: with arguments after `fr run`, and otherwise in the harness's own files.
+func (s Start) remedy(arguments, setting string) string {
+	if s.Launched {
+		return "add: -- " + arguments
+	}
+	return "set " + setting
+}
+
 // values returns what the user's arguments give for any of the space-separated flags. A flag without a value gives the next argument.
 func (s Start) values(flags string) (values []string) {
 	for i, arg := range s.Args {
