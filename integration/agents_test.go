@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -25,6 +26,8 @@ var agentCommands = map[string]command{
 	"harness": plain(1, useHarness),
 	// deny-rule PROGRAM: add the user's own rule against running that program.
 	"deny-rule": plain(1, denyRule),
+	// trust-hooks: trust the hooks that Codex finds in the current folder, as its user would.
+	"trust-hooks": plain(0, trustHooks),
 	// step SCRIPT N: print what the harness sent back for that step, counted from 1.
 	"step": plain(2, stepResult),
 	// model-saw SCRIPT: print all text in the last request of that script.
@@ -128,6 +131,13 @@ func denyRule(ts *testscript.TestScript, args []string) {
 	for _, name := range []string{"HEADLESS", "RESUME"} {
 		ts.Setenv(name, strings.TrimSpace(arguments+" "+ts.Getenv(name)))
 	}
+}
+
+func trustHooks(ts *testscript.TestScript, _ []string) {
+	ts.Check(ts.Exec("env", "-0"))
+	server := exec.Command("sh", "-c", "exec codex app-server") // the shell finds it on the scenario's PATH
+	server.Dir, server.Env = ts.MkAbs("."), strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	ts.Check(modelbed.TrustCodexHooks(server))
 }
 
 func stepResult(ts *testscript.TestScript, args []string) {

@@ -6,6 +6,7 @@ codex_version=0.177.3
 opencode_version=1.19.5
 gemini_version=0.72.0
 copilot_version=1.0.102
+socat_version=1.8
 
 # harness_from_npm NAME PACKAGE VERSION PROGRAM exports FR_TEST_NAME, a folder with only that harness in it.
 # No install script runs, so PROGRAM is the path in node_modules of one that works without them.
@@ -21,7 +22,7 @@ harness_from_npm() {
 	export "FR_TEST_${1^^}=$prefix/linked"
 }
 
-# need_harnesses provides all five, and the rg that OpenCode would download. Codex brings the bubblewrap for its sandbox.
+# need_harnesses provides all five, the rg that OpenCode would download, and the programs of Claude's sandbox.
 need_harnesses() {
 	local platform opencode_build
 	case $(uname -m) in
@@ -31,6 +32,8 @@ need_harnesses() {
 	esac
 	have npm || from_conda nodejs "$node_version" node npm || missing "Node.js" "Install version $node_version or newer." || return
 	have rg || from_debian ripgrep ripgrep || missing rg "Install it (Debian and Ubuntu: apt-get install ripgrep)." || return
+	have bwrap || from_debian bubblewrap bubblewrap || missing bwrap "Install it (Debian and Ubuntu: apt-get install bubblewrap)." || return
+	have socat || from_conda socat "$socat_version" socat || missing socat "Install it (Debian and Ubuntu: apt-get install socat)." || return
 	harness_from_npm claude @anthropic-ai/claude-code "$claude_version" "@anthropic-ai/claude-code-$platform/claude" &&
 		harness_from_npm codex @openai/codex "$codex_version" .bin/codex &&
 		harness_from_npm opencode opencode-ai "$opencode_version" "opencode-$opencode_build/bin/opencode" &&
