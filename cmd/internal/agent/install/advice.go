@@ -65,7 +65,8 @@ func (sc Scope) Advise(ctx context.Context, log *ui.Reporter, p *repo.Project, p
 	}
 	switch name := sc.Harness.Name; {
 	case plan.LacksWorktrees || name == harness.Copilot.Name:
-		log.Noticef("%s may not use the workspaces' files; start it with `fr run %[1]s BRANCH`, or with `--add-dir %s`", name, sc.worktrees())
+		log.Noticef("%s may not use the workspaces' files; start it with `fr run %[1]s BRANCH`, or with `--add-dir %s`",
+			name, sc.worktrees())
 	case name == harness.Gemini.Name:
 		log.Noticef("%s runs no hook in a folder that you have not trusted; it asks when you start it there", name)
 	}

@@ -23,7 +23,7 @@ import (
 func userScope(t *testing.T, h harness.Harness) (Scope, testrepo.Dir) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
-	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"} {
+	for variable := range strings.FieldsSeq("CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME HERMES_HOME XDG_CONFIG_HOME") {
 		t.Setenv(variable, "")
 	}
 	return Scope{Harness: h, Home: state.Home{Cache: filepath.Join(safefs.RealPath(home), ".cache/fr")}}, testrepo.Dir(home)
@@ -221,7 +221,7 @@ func TestRoutingComesAndGoes(t *testing.T) {
 	for _, h := range []harness.Harness{harness.Claude, harness.Codex, harness.OpenCode} {
 		scope, home := userScope(t, h)
 		route := func() (Plan, error) { return scope.Install(true) }
-		home.Write(t, ".claude/settings.json", `{"env": {"A": "1"}, "permissions": {"deny": ["Bash(rm:*)"]}, "sandbox": {"enabled": false}}`)
+		home.Write(t, ".claude/settings.json", `{"env": {"A": "1"}, "permissions": {"deny": ["Bash"]}, "sandbox": {"enabled": false}}`)
 		before := home.Contents(t)
 		apply(t, installer(scope))
 		if scope.Routes() {

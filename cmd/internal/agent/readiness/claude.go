@@ -50,7 +50,8 @@ func (s Start) checkClaude() error {
 	}
 	if sandbox := find[bool](files, "sandbox.enabled"); sandbox.value {
 		return s.notRouted(sandbox.file + " turns its sandbox on, from which no container can be reached").
-			Then("fr does not turn it off; to do so, %s", s.remedy(`--settings '{"sandbox":{"enabled":false}}'`, "sandbox.enabled to false"))
+			Then("fr does not turn it off; to do so, %s",
+				s.remedy(`--settings '{"sandbox":{"enabled":false}}'`, "sandbox.enabled to false"))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (s Start) Check(ctx context.Context) error {
 	case harness.OpenCode.Name:
 		return s.refuseSwitches("--pure", "OPENCODE_PURE")
 	}
-	return refusal.New(refusal.HooksOff, "%s runs a hook only once you have approved it, and fr can't see whether you have", s.Harness.Name).
+	return refusal.New(refusal.HooksOff, "%s runs a hook only once you have approved it, and fr can't tell if you have", s.Harness.Name).
 		Then("approve each hook when %s asks", s.Harness.Name)
 }
 
