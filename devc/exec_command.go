@@ -64,6 +64,9 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 			steps = append(steps, "command unset "+name)
 		}
 	}
+	if e.Line != nil && e.Line.Drained && !streams.terminal {
+		steps = append(steps, drainStep)
+	}
 	if e.Line != nil {
 		steps = append(steps, lineStep(token, streams.terminal))
 	}

@@ -16,7 +16,14 @@ type Line struct {
 	// EndDir is set to the real path of the folder that the shell was in at the end of the line. It stays "" if the shell never got
 	// there, or had a terminal.
 	EndDir string
+	// Drained keeps the line's output writable after it has ended, for what it leaves running in the background. The engine closes
+	// its pipes then, which would kill such a process. It joins stderr to stdout.
+	Drained bool
 }
+
+// drainStep puts a relay between the line and the engine, which goes on reading when it can no longer write.
+const drainStep = `pipe=/dev/shm/fr-output.$$; if mkfifo "$pipe" 2>/dev/null; then ` +
+	`( { trap '' PIPE; cat; exec cat >/dev/null; } <"$pipe" 2>/dev/null ` + reportDescriptor + `>&- & ); exec >"$pipe" 2>&1; rm "$pipe"; fi`
 
 // reportDescriptor stays on Docker's stderr, even when the command's own stderr is joined to its stdout.
 const reportDescriptor = "9"

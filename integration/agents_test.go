@@ -118,7 +118,10 @@ func useHarness(ts *testscript.TestScript, args []string) {
 	// Codex runs each command in a login shell, for which /etc/profile may replace PATH.
 	ts.Check(write(filepath.Join(ts.Getenv("HOME"), ".profile"), "PATH="+runner.Quote(ts.Getenv("PATH"))+":$PATH\n"))
 	ts.Setenv("SHELL", "/bin/bash")
-	ts.Setenv("XDG_CACHE_HOME", filepath.Join(ts.Getenv("HOME"), ".cache")) // some take an empty one for the current folder
+	// Some take an empty one of these for the current folder.
+	for name, folder := range map[string]string{"CACHE": ".cache", "DATA": ".local/share", "STATE": ".local/state"} {
+		ts.Setenv("XDG_"+name+"_HOME", filepath.Join(ts.Getenv("HOME"), folder))
+	}
 	ts.Setenv("HARNESS", harness.Name)
 	ts.Setenv("HEADLESS", settings.Headless)
 	ts.Setenv("RESUME", settings.Resume)

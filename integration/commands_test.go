@@ -71,6 +71,10 @@ var commands = map[string]command{
 	"stall-origin": plain(0, stallOrigin),
 	// unprivileged: hand $WORK to an ordinary user, as whom fr, git and sh then run.
 	"unprivileged": plain(0, unprivileged),
+	// stand-in: put testbed/opencode-stand-in on PATH as opencode, for scenarios about fr's side of `fr run`.
+	"stand-in": plain(0, func(ts *testscript.TestScript, _ []string) {
+		writeProgram(ts, filepath.Join(ts.Getenv("WORK"), "shims", "opencode"), `exec "$TESTBED/opencode-stand-in" "$@"`)
+	}),
 	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.
 	"event": plain(1, harnessEvent),
 	// forge KIND DIR: like repo, with origin on a forge. See forge_test.go for more.

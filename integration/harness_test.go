@@ -19,7 +19,8 @@ type hookEntry struct {
 // harnessEvent sends an event of session $SESSION to each command that the
 // settings file $SETTINGS has for it, and prints what they print. The pairs are
 // the tool's input, where \n is a line break; those that start with a dot, or
-// all when there is no tool, are fields of the event itself.
+// all when there is no tool, are fields of the event itself. With
+// exits=CODE, each command must exit with that code instead of 0.
 func harnessEvent(ts *testscript.TestScript, args []string) {
 	name, pairs, tool := args[0], args[1:], ""
 	if len(pairs) > 0 && !strings.Contains(pairs[0], "=") {
@@ -57,6 +58,8 @@ func harnessEvent(ts *testscript.TestScript, args []string) {
 	if len(commands) == 0 {
 		ts.Fatalf("no hook is registered for %s %s", name, tool)
 	}
-	const script = `event=$1; shift; for command; do printf %s "$event" | sh -c "$command"; done`
-	ts.Check(sh(ts, script, append([]string{event}, commands...)...))
+	const script = `event=$1 exits=$2; shift 2; for command; do
+		status=0; printf %s "$event" | sh -c "$command" || status=$?; test $status = "${exits:-0}"
+	done`
+	ts.Check(sh(ts, script, append([]string{event, fields["exits"]}, commands...)...))
 }

@@ -94,8 +94,12 @@ func newSoak(t *testing.T) *soak {
 	}
 	engine := os.Getenv("FR_TEST_DOCKER_HOST")
 	s.env = []string{
-		"HOME=" + root + "/home", "TMPDIR=" + root, "PATH=" + binDir + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"HOME=" + root + "/home", "TMPDIR=" + root, "PATH=" + binDir + ":" + root + "/bin:" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
 		"FR_NO_AUTO_GC=1", "FR_ISOLATION_TARGET=worktree", "BOXED=" + engine, "DOCKER_HOST=" + cmp.Or(engine, noEngine),
+	}
+	standIn, err := filepath.Abs("testbed/opencode-stand-in")
+	if err != nil {
+		t.Fatal(err)
 	}
 	me, err := user.Current()
 	if err == nil {
@@ -106,7 +110,8 @@ func newSoak(t *testing.T) *soak {
 		t.Fatal(err)
 	}
 	s.sh(`git init -q; git add .; git commit -qm first; git clone -q --bare . ../app.git; git remote add origin ../app.git; git fetch -q
-		echo staged >staged; git add staged; echo mine >mine`)
+		echo staged >staged; git add staged; echo mine >mine
+		mkdir ../bin; cp "` + standIn + `" ../bin/opencode`)
 	return s
 }
 
@@ -148,12 +153,10 @@ func (s *soak) step(random *rand.Rand, name string) {
 		defer s.forcing.RUnlock()
 		killAfter = 0
 		if on("exec", "--", "sh", "-c", script, "sh", name) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.written = append(s.written, name)
+			s.wrote(name)
 		}
 	}
-	switch roll := random.IntN(130); {
+	switch roll := random.IntN(138); {
 	case roll < 24:
 		on("up")
 	case roll < 26:
@@ -194,9 +197,21 @@ func (s *soak) step(random *rand.Rand, name string) {
 		on("kill", session)
 	case roll < 127:
 		on("diff", "--stat")
+	case roll < 135:
+		s.forcing.RLock()
+		defer s.forcing.RUnlock()
+		if on("run opencode", "--", "echo >"+name+" && fr path") {
+			s.wrote(name)
+		}
 	default:
 		on("stop")
 	}
+}
+
+func (s *soak) wrote(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written = append(s.written, name)
 }
 
 // expectedRefusals are what workers can bring on each other. Any other failure is a fault.
@@ -225,7 +240,7 @@ func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) 
 	code := command.ProcessState.ExitCode()
 	metEnder := finish(code)
 	refused := code == 2 && slices.ContainsFunc(expectedRefusals, func(text string) bool { return strings.Contains(stderr.String(), text) })
-	stoppedUnder := verb == "exec" && code > 128 && (branch == "boxed" || metEnder)
+	stoppedUnder := (verb == "exec" || verb == "run opencode") && code > 128 && (branch == "boxed" || metEnder)
 	if (code != 0 && code != -1 && !refused && !stoppedUnder) || (slices.Contains(args, "json") && !json.Valid(stdout.Bytes())) {
 		s.t.Errorf("fr %s %q: exit %d\n%s%s", verb, args, code, &stdout, &stderr)
 	}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -17,8 +18,8 @@ import (
 
 // onTerminal runs a shell script on a terminal of 80 columns that answers no
 // queries. Each further argument is a step: see:REGEXP, type:LINE, keys:TEXT
-// (with no Enter) or columns:N. What is seen may be drawn with escape codes.
-// The screen's text becomes stdout.
+// (with no Enter), await:SCRIPT, answer:LINE:SCRIPT or columns:N. What is seen
+// may be drawn with escape codes. The screen's text becomes stdout.
 func onTerminal(ts *testscript.TestScript, args []string) {
 	command := exec.Command("sh", "-ec", args[0])
 	command.Dir = ts.MkAbs(".")
@@ -28,14 +29,22 @@ func onTerminal(ts *testscript.TestScript, args []string) {
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 80})
 	ts.Check(err)
 	defer terminal.Close()
-	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()
+	defer time.AfterFunc(40*time.Second, func() { _ = command.Process.Kill() }).Stop()
 
 	var screen []byte
+	chunks := make(chan []byte, 1<<16) // so that the program never waits for a step
+	go func() {
+		defer close(chunks)
+		for err := error(nil); err == nil; {
+			chunk, n := make([]byte, 4096), 0
+			n, err = terminal.Read(chunk)
+			chunks <- chunk[:n]
+		}
+	}()
 	read := func() bool {
-		chunk := make([]byte, 4096)
-		n, err := terminal.Read(chunk)
-		screen = append(screen, chunk[:n]...)
-		return err == nil
+		chunk, more := <-chunks
+		screen = append(screen, chunk...)
+		return more
 	}
 	for _, step := range args[1:] {
 		switch kind, text, _ := strings.Cut(step, ":"); kind {
@@ -49,6 +58,11 @@ func onTerminal(ts *testscript.TestScript, args []string) {
 			_, err = terminal.WriteString(text + "\r")
 		case "keys":
 			_, err = terminal.WriteString(text)
+		case "await":
+			eventually(ts, []string{text})
+		case "answer":
+			line, effect, _ := strings.Cut(text, ":")
+			answer(ts, terminal, line, effect)
 		case "columns":
 			columns, _ := strconv.Atoi(text)
 			err = pty.Setsize(terminal, &pty.Winsize{Rows: 24, Cols: uint16(columns)})
@@ -63,6 +77,21 @@ func onTerminal(ts *testscript.TestScript, args []string) {
 	_, err = ts.Stdout().Write([]byte(strings.ReplaceAll(string(screen), "\r\n", "\n")))
 	ts.Check(err)
 	ts.Check(command.Wait())
+}
+
+// answer types a line until a script succeeds. A dialog ignores the keys that come just after it has opened.
+func answer(ts *testscript.TestScript, terminal *os.File, line, effect string) {
+	const patience, tries = 3 * time.Second, 15
+	for range tries {
+		_, err := terminal.WriteString(line + "\r")
+		ts.Check(err)
+		for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+			if sh(ts, effect) == nil {
+				return
+			}
+		}
+	}
+	ts.Fatalf("typing %q never had its effect", line)
 }
 
 func shows(screen []byte, wanted *regexp.Regexp) bool {

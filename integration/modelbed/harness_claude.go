@@ -31,9 +31,9 @@ func claudeSettings(url, work string) (Settings, error) {
 			// The default mode asks a model about each command.
 			claudeSettingsFile: encode(object{"permissions": object{"defaultMode": "acceptEdits"}}),
 			".claude.json": encode(object{
-				"hasCompletedOnboarding": true,
-				"customApiKeyResponses":  object{"approved": []string{Key[len(Key)-20:]}},
-				"projects":               projects,
+				"hasCompletedOnboarding": true, "hasSeenAutoDefaultNudge": true, "hasSeenAutoDefaultNotice": true,
+				"customApiKeyResponses": object{"approved": []string{Key[len(Key)-20:]}},
+				"projects":              projects,
 			}),
 		},
 	}, err

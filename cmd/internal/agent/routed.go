@@ -37,7 +37,7 @@ func (c Call) beforeCommand(ctx context.Context, g guard.Guard, event harness.Ev
 		}
 		return errors.Join(c.answer(verdict), c.noteActivity(ctx, event, session.Working))
 	case c.Harness.Routing.Way == harness.ByRewriting:
-		rewritten, err := codex.Rewrite(ctx, g, target.Record.Worktree, command)
+		rewritten, err := codex.Rewrite(ctx, g, target.Record.Worktree, event.Transcript, command)
 		if err != nil {
 			return c.denyFor(err)
 		}

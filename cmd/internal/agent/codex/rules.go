@@ -40,8 +40,8 @@ func RouteRules(program string) string {
 }
 
 // Rewrite returns the command that routes a line. Codex's rules will see only that, so Rewrite applies them to the line: it refuses one
-// that they forbid, and marks one that they, or fr, would ask the operator about.
-func Rewrite(ctx context.Context, g guard.Guard, worktree, line string) (string, error) {
+// that they forbid, and marks one that they, fr or the session would ask the operator about.
+func Rewrite(ctx context.Context, g guard.Guard, worktree, transcript, line string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -57,14 +57,14 @@ func Rewrite(ctx context.Context, g guard.Guard, worktree, line string) (string,
 		commands = append(commands, shell.Texts(call.Args))
 	}
 	if len(calls) == 1 && calls[0].Program() == filepath.Base(self) && len(calls[0].Args) > 3 && calls[0].Args[1].Text == "route" {
-		return Rewrite(ctx, g, worktree, calls[0].Args[len(calls[0].Args)-1].Text) // another hook of fr's came first
+		return Rewrite(ctx, g, worktree, transcript, calls[0].Args[len(calls[0].Args)-1].Text) // another hook of fr's came first
 	}
 	asks, err := applyRules(ctx, readRules(worktree, g.Dir), commands)
 	if err != nil {
 		return "", err
 	}
 	words := []string{quote(self), "route"}
-	if asks || g.OperatorsOnly(ctx, calls).Action == guard.Ask {
+	if asks || wouldAskAboutAll(transcript) || g.OperatorsOnly(ctx, calls).Action == guard.Ask {
 		words = append(words, harness.AskFlag)
 	}
 	return strings.Join(append(words, "--harness", string(harness.Codex.Name), "--", quote(line)), " "), nil

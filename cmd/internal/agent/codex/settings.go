@@ -21,8 +21,6 @@ type Settings struct {
 	Hooks  []Hook
 	Config struct {
 		SandboxMode string `json:"sandbox_mode"`
-		// ApprovalPolicy is a string, or an object of switches.
-		ApprovalPolicy json.RawMessage `json:"approval_policy"`
 	}
 	Layers []Layer
 }

@@ -16,10 +16,11 @@ type Event struct {
 	EventName string `json:"hook_event_name"`
 	SessionID string `json:"session_id"`
 	// AgentID is set when a subagent takes the step.
-	AgentID  string    `json:"agent_id"`
-	Cwd      string    `json:"cwd"`
-	ToolName string    `json:"tool_name"`
-	Input    toolInput `json:"tool_input"`
+	AgentID    string    `json:"agent_id"`
+	Cwd        string    `json:"cwd"`
+	Transcript string    `json:"transcript_path"`
+	ToolName   string    `json:"tool_name"`
+	Input      toolInput `json:"tool_input"`
 	// Source is why a session started, and Reason why it ended.
 	Source string `json:"source"`
 	Reason string `json:"reason"`

@@ -100,7 +100,7 @@ func (sc Scope) adviseOnCodex(log *ui.Reporter, plan Plan) {
 		log.Warnf("your workspaces have no container, so codex can run any command outside its sandbox, unasked, with `fr exec`; "+
 			"to prevent that, take exec out of %s", sc.rulesPath())
 	} else {
-		log.Noticef("a command in a workspace's container can write the worktree, even if you start codex with `--sandbox read-only`")
+		log.Noticef("`fr exec` can write the worktree, even if you start codex with `--sandbox read-only`")
 	}
 }
 

@@ -49,7 +49,7 @@ func (s Start) checkClaude() error {
 		return s.hooksOff("fr's shell is no longer at "+prefix.value).Then("repeat your `fr agent install %s --route`", h.Name)
 	}
 	if sandbox := find[bool](files, "sandbox.enabled"); sandbox.value {
-		return s.notRouted(sandbox.file + " turns its sandbox on, from which no container can be reached").
+		return s.notRouted(sandbox.file+" turns its sandbox on, from which no container can be reached").
 			Then("fr does not turn it off; to do so, %s",
 				s.remedy(`--settings '{"sandbox":{"enabled":false}}'`, "sandbox.enabled to false"))
 	}

@@ -51,13 +51,10 @@ func (s Start) checkCodex(ctx context.Context) error {
 		slices.ContainsFunc(settings.Layers, func(layer codex.Layer) bool { return layer.DisabledReason != "" }):
 		return s.notRouted("you have not trusted this repository in Codex").Then("%s", trust)
 	}
-	// A routed command leaves Codex's sandbox for the container, in which it can write the worktree without being asked about.
+	// A routed command leaves a read-only sandbox only after a question, which a run without a terminal answers with no.
 	if last(settings.Config.SandboxMode, s.values("-s --sandbox")) == "read-only" {
-		return s.notRouted("that would lift its read-only sandbox").
+		return s.notRouted("its sandbox is read-only").
 			Then("to let it write the worktree, %s", s.remedy("--sandbox workspace-write", `sandbox_mode = "workspace-write"`))
-	} else if last(strings.Trim(string(settings.Config.ApprovalPolicy), `"`), s.values("-a --ask-for-approval")) == "untrusted" {
-		return s.notRouted("it would no longer ask about each").
-			Then("to let it run them unasked, %s", s.remedy("--ask-for-approval on-request", `approval_policy = "on-request"`))
 	}
 	return nil
 }

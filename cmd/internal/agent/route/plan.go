@@ -45,7 +45,7 @@ func split(file *syntax.File, needsHost func(*syntax.Stmt) bool) ([]part, error)
 					return nil, err
 				}
 			}
-			if i < len(parts)-1 && changesShell(s.Stmt) {
+			if i < len(parts)-1 && changesShell(s.Stmt, parts[i+1:]) {
 				return nil, refuseMix("`%s` would not reach the rest of the line", excerpt(s.Stmt))
 			}
 		}
@@ -79,8 +79,15 @@ func onlyPrints(statement *syntax.Stmt) bool {
 	})
 }
 
-// changesShell reports whether a statement may affect later ones other than through the folder and its exit status.
-func changesShell(statement *syntax.Stmt) (changes bool) {
+// changesShell reports whether a statement may affect later parts other than through the folder and its exit status.
+func changesShell(statement *syntax.Stmt, later []part) (changes bool) {
+	isUsed := func(assignment *syntax.Assign) bool {
+		name := assignment.Name.Value
+		reads := func(node syntax.Node) bool { word, isWord := node.(*syntax.Lit); return isWord && word.Value == name }
+		return name != strings.ToLower(name) || slices.ContainsFunc(later, func(p part) bool { // an upper-case one may be exported
+			return slices.ContainsFunc(p.steps, func(s step) bool { return contains(s.Stmt, reads) })
+		})
+	}
 	syntax.Walk(statement, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Subshell, *syntax.CmdSubst:
@@ -88,8 +95,11 @@ func changesShell(statement *syntax.Stmt) (changes bool) {
 		case *syntax.DeclClause, *syntax.FuncDecl, *syntax.LetClause:
 			changes = true
 		case *syntax.CallExpr:
-			changes = changes || len(node.Args) == 0 ||
-				isOneOf(node.Args[0].Lit(), ". alias eval exec exit pushd read return set shopt source trap umask unset")
+			if len(node.Args) == 0 {
+				changes = changes || slices.ContainsFunc(node.Assigns, isUsed)
+			} else if isOneOf(node.Args[0].Lit(), ". alias eval exec exit pushd read return set shopt source trap umask unset") {
+				changes = true
+			}
 		}
 		return !changes
 	})
@@ -161,7 +171,7 @@ const hostCommands = "fr, gh, glab, tea and git's fetch, pull and push"
 func refuseMix(format string, args ...any) error {
 	return refusal.New(refusal.NotRouted, "none of this line ran: %s run on the host and the rest in the container, so %s",
 		hostCommands, fmt.Sprintf(format, args...)).
-		Then("split it, and run those as commands of their own; pass text between the two through a file in the worktree")
+		Then("split it, and run those as plain commands of their own; pass text between the two through a file in the worktree")
 }
 
 // isHostCall reports whether a call is one of hostCommands.

@@ -111,7 +111,7 @@ func (r *lineRun) runParts(ctx context.Context, parts []part) (code int, err err
 }
 
 func (r *lineRun) inContainer(ctx context.Context, text string) (int, error) {
-	var line devc.Line
+	line := devc.Line{Drained: strings.Contains(strings.NewReplacer("&&", "", ">&", "", "&>", "").Replace(text), "&")}
 	code, err := r.ExecLine(ctx, workspace.Command{
 		Args: []string{text}, Line: &line, Dir: r.dir, Env: unattended, Stdin: r.Stdin, Stdout: r.Stdout, Stderr: r.Stderr,
 	})

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/repo/landed"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
 	"fr/state/safefs"
@@ -66,6 +67,7 @@ func newRemoval(ctx context.Context, w workspace.Workspace, lookup *upstream.Loo
 // that it does not miss files that are written during those slow calls.
 func (r *removal) gather(ctx context.Context) {
 	r.commands, r.commandsErr = r.Commands(ctx)
+	r.agents = session.Launched(r.Runtime())
 	if len(r.obstacles) > 0 { // what is in the folder may be someone else's, and of any size
 		r.noCheckout = true
 		return

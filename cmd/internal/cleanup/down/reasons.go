@@ -22,6 +22,7 @@ type ReasonKind string
 // The kinds of reason, in the order in which they are reported. Each worktree.ObstacleKind is one too, and comes first.
 const (
 	RunningCommand ReasonKind = "running_exec"
+	RunningAgent   ReasonKind = "running_agent"
 	OpenPR         ReasonKind = "open_pr"
 	Dirty          ReasonKind = "dirty"
 	Unfinished     ReasonKind = "unfinished_operation"
@@ -61,6 +62,8 @@ type facts struct {
 	held        bool
 	commands    []running.Command
 	commandsErr error
+	// agents names the harnesses that `fr run` is running there.
+	agents []string
 	// noCheckout means that there is no checkout to examine: the folder is missing or empty, was never finished, or is
 	// not fr's to remove.
 	noCheckout bool
@@ -105,7 +108,10 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	for _, command := range f.commands {
 		add(RunningCommand, "a command is running in it: %s", command)
 	}
-	if f.held && len(f.commands) == 0 {
+	for _, name := range f.agents {
+		add(RunningAgent, "%s is running in it", name)
+	}
+	if f.held && len(f.commands)+len(f.agents) == 0 {
 		add(RunningCommand, "a command is running in it")
 	}
 	if f.commandsErr != nil {

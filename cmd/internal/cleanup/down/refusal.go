@@ -9,6 +9,7 @@ import (
 
 // nextSteps says what the user should do about each kind of reason.
 var nextSteps = map[ReasonKind]string{
+	RunningAgent:   "quit that agent",
 	RunningCommand: "let the command finish",
 	OpenPR:         "merge or close the PR",
 	Dirty:          "commit the changes, or discard them",
@@ -25,7 +26,7 @@ var nextSteps = map[ReasonKind]string{
 func (p Plan) Refusal() *refusal.Error {
 	code := refusal.NotFinished
 	switch p.Reasons[0].Kind {
-	case RunningCommand:
+	case RunningCommand, RunningAgent:
 		code = refusal.Busy
 	case Dirty, Unfinished, Unreferenced:
 		code = refusal.UnsavedWork

@@ -35,7 +35,7 @@ type Agent struct {
 
 // AgentNote is the file that describes an Agent.
 type AgentNote struct {
-	Agent
+	Agent `json:"agent"`
 	// Launched means that `fr run` started the harness. Process is then that fr, and otherwise the harness.
 	Launched bool             `json:"launched"`
 	Process  runner.ProcessID `json:"process"`
@@ -130,4 +130,14 @@ func Agents(runtime state.Runtime, record state.Record) []Agent {
 		return last
 	}
 	return present
+}
+
+// Launched names the harnesses that `fr run` is running in a workspace.
+func Launched(runtime state.Runtime) (harnesses []string) {
+	for _, note := range AgentNotes(runtime) {
+		if note.Launched && note.State != Gone {
+			harnesses = append(harnesses, note.Harness)
+		}
+	}
+	return harnesses
 }
