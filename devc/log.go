@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -56,9 +55,9 @@ const (
 )
 
 var (
-	stackFrame    = regexp.MustCompile(`^    at `)
-	commandFailed = regexp.MustCompile(`([^\x1b]*?) from (.+) failed with exit code (\d+)\. Skipping`)
-	colorCode     = regexp.MustCompile(`\x1b\[\d*m`)
+	stackFrame    = lazyRegexp(`^    at `)
+	commandFailed = lazyRegexp(`([^\x1b]*?) from (.+) failed with exit code (\d+)\. Skipping`)
+	colorCode     = lazyRegexp(`\x1b\[\d*m`)
 )
 
 // cliLog reads the devcontainer CLI's log, and writes to out what the user needs of it.
@@ -101,7 +100,7 @@ func (l *cliLog) readLine(line string) {
 		l.readEvent(event)
 	case l.verbose:
 		l.show(line)
-	case stackFrame.MatchString(line):
+	case stackFrame().MatchString(line):
 	case len(l.trace) > 0 || strings.HasPrefix(line, "Error"):
 		l.trace = append(l.trace, line)
 	default:
@@ -115,7 +114,7 @@ func (l *cliLog) readEvent(event cliEvent) {
 	case event.Type == rawEvent && event.Channel != "":
 		l.showsOutput = true
 		if strings.HasPrefix(event.Text, "\r\n"+bold) && strings.HasSuffix(event.Text, "\x1b[0m\r\n\r\n") {
-			l.unnamed += strings.TrimSpace(colorCode.ReplaceAllString(event.Text, "")) + "\n"
+			l.unnamed += strings.TrimSpace(colorCode().ReplaceAllString(event.Text, "")) + "\n"
 			return
 		}
 		if strings.HasPrefix(event.Text, bold+"Running ") {
@@ -137,11 +136,11 @@ func (l *cliLog) readEvent(event cliEvent) {
 }
 
 func (l *cliLog) readMessage(event cliEvent) {
-	text := strings.TrimSpace(colorCode.ReplaceAllString(event.Text, ""))
+	text := strings.TrimSpace(colorCode().ReplaceAllString(event.Text, ""))
 	var failure []string
 	if event.Channel != "" {
 		l.output.flush(l.readOutput)
-		failure = commandFailed.FindStringSubmatch(text)
+		failure = commandFailed().FindStringSubmatch(text)
 	}
 	if failure != nil && l.unnamed != "" {
 		l.last, l.unnamed = l.last+failure[1]+" failed, and printed:\n"+l.unnamed, ""

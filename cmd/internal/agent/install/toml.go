@@ -16,10 +16,10 @@ const (
 )
 
 var (
-	sandboxHeader = regexp.MustCompile(`(?m)^[ \t]*\[[ \t]*sandbox_workspace_write[ \t]*\].*\n`)
-	commentLine   = regexp.MustCompile(`(?m)^[ \t]*#.*`)
+	sandboxHeader = `(?m)^[ \t]*\[[ \t]*sandbox_workspace_write[ \t]*\].*\n`
+	commentLine   = `(?m)^[ \t]*#.*`
 	// emptyOwnTable does not match once the user has put other keys under fr's header.
-	emptyOwnTable = regexp.MustCompile(regexp.QuoteMeta(ownHeader) + `((?:\s|#.*\n)*(?:\[|\z))`)
+	emptyOwnTable = regexp.QuoteMeta(ownHeader) + `((?:\s|#.*\n)*(?:\[|\z))`
 )
 
 // planWritableRoots adds the worktrees to the folders that Codex may write, or takes them out again. It leaves alone a file that sets
@@ -35,10 +35,10 @@ func (sc Scope) planWritableRoots(plan *Plan, wanted bool) error {
 			missingEnd = "\n"
 		}
 		text += missingEnd
-		set, header := commentLine.ReplaceAllString(text, ""), sandboxHeader.FindStringIndex(text)
+		set, header := regexp.MustCompile(commentLine).ReplaceAllString(text, ""), regexp.MustCompile(sandboxHeader).FindStringIndex(text)
 		switch {
 		case !wanted:
-			text = emptyOwnTable.ReplaceAllString(strings.Replace(text, roots, "", 1), "$1")
+			text = regexp.MustCompile(emptyOwnTable).ReplaceAllString(strings.Replace(text, roots, "", 1), "$1")
 		case strings.Contains(set, "writable_roots") || (header == nil && strings.Contains(set, "sandbox_workspace_write")):
 			plan.LacksWorktrees = !strings.Contains(set, "fr/worktrees")
 		case header != nil:

@@ -60,7 +60,7 @@ func (s Shell) Run(ctx context.Context) (int, error) {
 		return 0, refusal.New(refusal.NotRouted, "%v, so nothing ran", formErr).
 			Then("stop, and ask the operator to upgrade fr, or to use a version of %s that fr's manual lists", s.Harness.Name)
 	}
-	caller.noteWorking(ctx)
+	caller.noteWorking(ctx, target)
 	line := Line{Text: call.Line, Dir: dir, Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr, AskedOperator: call.Asked || s.Asked}
 	if call.NoInput {
 		line.Stdin = nil
@@ -76,8 +76,11 @@ func (s Shell) Run(ctx context.Context) (int, error) {
 }
 
 // noteWorking ends the agent's wait for the operator, since no hook runs between their answer and the command.
-func (c Caller) noteWorking(ctx context.Context) {
-	file, found, err := c.AgentFile(ctx)
+func (c Caller) noteWorking(ctx context.Context, target *Target) {
+	file, found, err := session.AgentIn(target.Runtime(), c.Launch.ID), true, error(nil)
+	if target.Record.Worktree != c.Launch.Worktree {
+		file, found, err = c.AgentFile(ctx)
+	}
 	if found {
 		err = file.Update(ctx, false, func(note *session.AgentNote) { note.Set(session.Working) })
 	}

@@ -35,8 +35,14 @@ type Target struct {
 func (c Caller) Target(ctx context.Context, dir string) (*Target, error) {
 	dir = safefs.Destination("/", dir)
 	w, found, err := c.Workspace(ctx, dir)
-	if err != nil || !found || !w.Record.Mode().HasContainer() {
+	if err != nil || !found {
 		return nil, err
+	} else if !w.Record.Mode().HasContainer() {
+		if own, _, _ := c.Own(ctx); c.Launch.ID != "" && own.Project != nil && own.Record.Mode().HasContainer() {
+			return nil, refusal.New(refusal.NotRouted, "the workspace of %s has no container", w.Record.Branch).
+				Then("work in %s", own.Record.Worktree)
+		}
+		return nil, nil
 	}
 	if _, inside := safefs.Within(w.Record.Worktree, dir); !inside {
 		if loc := location.Of(c.Home, dir); loc.Kind != location.OutsideGit && loc.Outermost().InLinkedWorktree() {
@@ -83,7 +89,10 @@ func (c Caller) Own(ctx context.Context) (_ workspace.Workspace, found bool, _ e
 
 // WorkspaceAt returns the workspace that contains a real path.
 func (c Caller) WorkspaceAt(ctx context.Context, dir string) (_ workspace.Workspace, found bool, _ error) {
-	if _, enclosed := c.Home.Enclosing(dir); !enclosed && !location.Of(c.Home, dir).IsWorkspace() {
+	if locator, enclosed := c.Home.Enclosing(dir); enclosed {
+		w, err := workspace.ForBranch(c.ProjectAt(locator.GitCommonDir), locator.Branch)
+		return w, err == nil, err
+	} else if !location.Of(c.Home, dir).IsWorkspace() {
 		return workspace.Workspace{}, false, nil
 	}
 	p, err := c.Open(ctx, dir)
