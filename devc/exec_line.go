@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"fr/runner"
 )
@@ -67,11 +68,11 @@ type endWatch struct {
 }
 
 func (w *endWatch) Write(data []byte) (int, error) {
-	passed := append(w.held, data...)
+	passed := slices.Concat(w.held, data)
 	w.held = nil
 	if before, rest, found := bytes.Cut(passed, w.start); found {
 		if dir, after, complete := bytes.Cut(rest, []byte{0}); complete {
-			w.line.EndDir, passed = string(bytes.TrimSuffix(dir, []byte("\n"))), append(before, after...)
+			w.line.EndDir, passed = string(bytes.TrimSuffix(dir, []byte("\n"))), slices.Concat(before, after)
 		} else {
 			passed, w.held = before, bytes.Clone(passed[len(before):])
 		}

@@ -33,7 +33,7 @@ func benchRoute(b *bed) {
 	}
 	text, err := os.ReadFile(filepath.Join(plugin, "hooks/hooks.json"))
 	must(errors.Join(err, json.Unmarshal(text, &registered)))
-	b.dir, b.env = worktree, append(env, "CLAUDE_CODE_SESSION_ID=s1")
+	b.dir, b.env = worktree, runner.Environ(env).With("CLAUDE_CODE_SESSION_ID=s1")
 	event := fmt.Sprintf(`{"session_id":"s1","cwd":%q,"tool_name":"Bash","tool_input":{"command":"true"}}`, worktree)
 	fire := func(name string) (printed string) {
 		for _, group := range registered.Hooks[name] {

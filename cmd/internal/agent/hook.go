@@ -41,9 +41,9 @@ const (
 )
 
 // Hooks lists the names of all hooks, with commas between them.
-const Hooks = EditGate + "," + BeforeRead + "," + BeforeCommand + "," + BashGuard + "," + PushGuard + "," + Sentinel + "," +
+const Hooks = string(EditGate + "," + BeforeRead + "," + BeforeCommand + "," + BashGuard + "," + PushGuard + "," + Sentinel + "," +
 	SessionStart + "," + SessionBind + "," + SessionUnbind + "," + AgentWorking + "," + AgentWaiting + "," +
-	WorktreeCreate + "," + WorktreeRemove + "," + SubagentTidy
+	WorktreeCreate + "," + WorktreeRemove + "," + SubagentTidy)
 
 // Essential reports whether the harness must stop when the hook fails. Any other failure is only a warning.
 func (h Hook) Essential() bool { return h == WorktreeCreate }

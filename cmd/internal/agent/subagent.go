@@ -144,7 +144,8 @@ func tidyLater(ctx context.Context, dir string) error {
 	if err := errors.Join(json.NewEncoder(toHook).Encode(map[string]string{"worktree_path": dir}), toHook.Close()); err != nil {
 		return err
 	}
-	reply, err := runner.DetachWithReply(ctx, runner.Command{Name: self, Args: []string{"hook", string(SubagentTidy)}, Dir: "/", Stdin: event})
+	tidy := runner.Command{Name: self, Args: []string{"hook", string(SubagentTidy)}, Dir: "/", Stdin: event}
+	reply, err := runner.DetachWithReply(ctx, tidy)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func tagVars() kong.Vars {
 		"harnesses":        strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1],
 		"default_harness":  string(harness.Default.Name),
 		"session_variable": harness.Default.SessionVariable,
-		"hook_enum":        string(agent.Hooks),
+		"hook_enum":        agent.Hooks,
 		"workspace_help":   "The workspace's branch. Defaults to the workspace you are in, then the session's, then the only one.",
 	}
 }

@@ -124,7 +124,8 @@ func applyRules(ctx context.Context, rules map[string]string, commands [][]strin
 			continue
 		}
 		var answer struct{ Decision decision }
-		out, err := runner.Capture(ctx, runner.Command{Name: string(harness.Codex.Name), Args: slices.Concat(args, []string{"--"}, command)})
+		args = slices.Concat(args, []string{"--"}, command)
+		out, err := runner.Capture(ctx, runner.Command{Name: string(harness.Codex.Name), Args: args})
 		if err == nil {
 			err = json.Unmarshal(out.Stdout, &answer)
 		}

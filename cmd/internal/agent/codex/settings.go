@@ -59,7 +59,9 @@ func Ask(ctx context.Context, dir string, options []string) (settings Settings, 
 		_, _ = io.Copy(io.Discard, replies)
 	}()
 	var complaints strings.Builder
-	server := runner.Command{Name: string(harness.Codex.Name), Args: append(options, "app-server"), Dir: dir, Stdin: requests, Timeout: askTimeout}
+	server := runner.Command{
+		Name: string(harness.Codex.Name), Args: append(options, "app-server"), Dir: dir, Stdin: requests, Timeout: askTimeout,
+	}
 	err = runner.Stream(ctx, server, fromServer, &complaints)
 	_ = fromServer.Close()
 	if failure, failed := errors.AsType[*runner.Failure](err); failed {

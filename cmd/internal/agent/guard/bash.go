@@ -136,7 +136,7 @@ func (b bases) nextStep(write baseWrite) string {
 	case write.named:
 		return intro + "Use the path in its workspace instead: `cd " + runner.Quote(worktree) + " && COMMAND`." + toRead
 	}
-	return intro + "Build and test with " + exec + "; for git and the forge's client use `cd " + runner.Quote(worktree) + " && COMMAND`."
+	return intro + "Build, test and commit with " + exec + "; for the git host use `cd " + runner.Quote(worktree) + " && COMMAND`."
 }
 
 // excerpt shortens words for a message. It marks what is unknown or cut off with "...".

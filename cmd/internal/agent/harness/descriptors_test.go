@@ -10,7 +10,9 @@ func TestEveryDescriptorIsCompleteAndConsistent(t *testing.T) {
 	escapes := func(path string) bool { return !filepath.IsLocal(path) }
 	for _, h := range All {
 		paths := slices.Concat([]string{h.HooksFile}, h.ConfigFolders, h.InstructionFiles, h.StatePaths, h.AccountFiles)
-		extension := map[HooksFormat]string{JSONHooks: ".json", FlatJSONHooks: ".json", YAMLHooks: ".yaml", PluginHooks: ".js"}[h.HooksFormat]
+		extension := map[HooksFormat]string{
+			JSONHooks: ".json", FlatJSONHooks: ".json", YAMLHooks: ".yaml", PluginHooks: ".js",
+		}[h.HooksFormat]
 		isPlugin := h.HooksFormat == PluginHooks
 		for rule, holds := range map[string]bool{
 			"it has a name":                             h.Name != "",

@@ -170,11 +170,11 @@ func (s *start) announce() {
 // lastSession returns the conversation that this harness last had in the workspace, unless it is still going on.
 func (s *start) lastSession() (id string) {
 	for _, note := range session.AgentNotes(s.Runtime()) {
-		if note.Harness != string(s.Harness.Name) || !note.Launched {
-			continue
-		} else if note.State != session.Gone {
+		switch {
+		case note.Harness != string(s.Harness.Name) || !note.Launched:
+		case note.State != session.Gone:
 			return ""
-		} else if note.Session != "" {
+		case note.Session != "":
 			id = note.Session
 		}
 	}
@@ -199,7 +199,8 @@ func (s *start) note(ctx context.Context) error {
 
 func (s *start) run(ctx context.Context, args []string) (runner.Exit, error) {
 	return runner.Foreground{Stdout: s.Stdout, Stderr: s.Stderr, Command: runner.Command{
-		Name: string(s.Harness.Name), Args: slices.Concat(s.options, args), Dir: s.Record.Worktree, Env: s.env, Stdin: s.Stdin, Prompts: true,
+		Name: string(s.Harness.Name), Args: slices.Concat(s.options, args), Dir: s.Record.Worktree,
+		Env: s.env, Stdin: s.Stdin, Prompts: true,
 	}}.Run(ctx)
 }
 

@@ -81,10 +81,8 @@ func (t Target) checkGit(call shell.Call, refuse func(string, ...any) *refusal.E
 	}
 	for _, operand := range slices.Concat(operands[1:min(2, len(operands))], shell.Values(options, "--repo")) {
 		path := safefs.Destination(call.Dir, strings.TrimPrefix(operand.Text, "file://"))
-		if isTransfer && t.holds("/", shell.Word{Text: path}) && slices.ContainsFunc([]string{"/HEAD", "/.git", ".git"}, func(end string) bool {
-			present, _ := safefs.Exists(path + end)
-			return present
-		}) {
+		existsWith := func(end string) bool { present, _ := safefs.Exists(path + end); return present }
+		if isTransfer && t.holds("/", shell.Word{Text: path}) && slices.ContainsFunc([]string{"/HEAD", "/.git", ".git"}, existsWith) {
 			return refuse("git would run the hooks of %s, which the container writes", operand.Text).Then("name a remote, such as origin")
 		}
 	}

@@ -75,7 +75,8 @@ func (f AgentFile) Update(ctx context.Context, create bool, change func(*AgentNo
 	if note, err := changed(); note == nil {
 		return err
 	}
-	if err := os.Mkdir(filepath.Dir(string(f)), 0o700); err != nil && !errors.Is(err, fs.ErrExist) { // not the folder of a removed workspace
+	// This fails, and does not bring the runtime folder back, if the workspace has been removed.
+	if err := os.Mkdir(filepath.Dir(string(f)), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	lock, err := state.LockFile(ctx, filepath.Join(filepath.Dir(string(f)), "lock"), "another hook of this workspace")
