@@ -11,6 +11,7 @@ import (
 
 // HardenedEnviron returns an environment for someone else's calls of git, such as an agent's, in a linked worktree that a container can
 // write. In it, git takes hooks only from hooksDir, enters no submodule, and starts no program from the worktree.
+// It stashes nothing by itself, since the container has a stash of its own.
 func (r *Repo) HardenedEnviron(ctx context.Context, hooksDir string) (runner.Environ, error) {
 	settings, err := r.Settings(ctx)
 	if err != nil {
@@ -20,6 +21,7 @@ func (r *Repo) HardenedEnviron(ctx context.Context, hooksDir string) (runner.Env
 		{Key: "core.hooksPath", Value: hooksDir}, {Key: "core.fsmonitor", Value: "false"},
 		{Key: "submodule.recurse", Value: "false"}, {Key: "fetch.recurseSubmodules", Value: "no"},
 		{Key: "push.recurseSubmodules", Value: "no"}, {Key: "diff.ignoreSubmodules", Value: "dirty"},
+		{Key: "merge.autoStash", Value: "false"}, {Key: "rebase.autoStash", Value: "false"}, {Key: "pull.autoStash", Value: "false"},
 	}
 	for _, setting := range settings {
 		section, _, _ := strings.Cut(setting.Key, ".")
@@ -31,7 +33,7 @@ func (r *Repo) HardenedEnviron(ctx context.Context, hooksDir string) (runner.Env
 		case "diff textconv":
 			setting.Value = "cat"
 		case "core sshcommand", "core askpass", "credential helper", "gpg program", "remote uploadpack", "remote receivepack":
-			if regexp.MustCompile(`(^|[\s!"'])\.\.?/`).MatchString(setting.Value) {
+			if regexp.MustCompile(`(^|[\s!"'])\.\.?/|^[!"']*\w[^\s/]*/`).MatchString(setting.Value) {
 				return nil, fmt.Errorf("git's setting %s names a file by a relative path, which would be the worktree's; "+
 					"give it an absolute one", setting.Key)
 			}

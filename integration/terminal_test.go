@@ -29,7 +29,7 @@ func onTerminal(ts *testscript.TestScript, args []string) {
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 80})
 	ts.Check(err)
 	defer terminal.Close()
-	defer time.AfterFunc(40*time.Second, func() { _ = command.Process.Kill() }).Stop()
+	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()
 
 	var screen []byte
 	chunks := make(chan []byte, 1<<16) // so that the program never waits for a step

@@ -118,4 +118,5 @@ Your shell commands run in the workspace's container, where the same files are i
 Your file tools work on the host: give them paths under %[2]s, also where a command has printed one under %[3]s.
 The container and the host share nothing else, not even /tmp. The base checkout is not yours to change.
 Only fr, gh, glab, tea, and git's fetch, pull and push run on the host, which has the logins. You may pipe them into a filter such as ` +
-	`grep, head or jq, and join them to other commands with && or ;. Keep a file that they read or write in the worktree.`
+	`grep, head or jq, and join them to other commands with && or ;. Keep a file that they read or write in the worktree.
+They work when you type them, although "which" does not find them, and not from a script or a function.`

@@ -48,3 +48,8 @@ func (w Workspace) ContainerRoot() (string, error) {
 	}
 	return w.container().Root()
 }
+
+// ShowFetchHead lets git in the container use FETCH_HEAD after an agent's fetch on the host.
+func (w Workspace) ShowFetchHead(ctx context.Context) error {
+	return w.container().GitDir().ShowFetchHead(ctx)
+}

@@ -35,8 +35,9 @@ const (
 // how the command names fr.
 func RouteRules(program string) string {
 	name, _ := json.Marshal(program) // a JSON string is one of Starlark too
-	return fmt.Sprintf("prefix_rule(pattern=[%[1]s, \"route\"], decision=\"allow\")\n"+
-		"prefix_rule(pattern=[%[1]s, \"route\", %[2]q], decision=\"prompt\")\n", name, harness.AskFlag)
+	// Up to its --, because with another --harness, fr would run a line on the host where there is no workspace.
+	start := fmt.Sprintf(`prefix_rule(pattern=[%s, "route", "--harness", %q, `, name, harness.Codex.Name)
+	return start + `"--"], decision="allow")` + "\n" + start + `"` + harness.AskFlag + `", "--"], decision="prompt")` + "\n"
 }
 
 // Rewrite returns the command that routes a line. Codex's rules will see only that, so Rewrite applies them to the line: it refuses one
@@ -63,11 +64,11 @@ func Rewrite(ctx context.Context, g guard.Guard, worktree, transcript, line stri
 	if err != nil {
 		return "", err
 	}
-	words := []string{quote(self), "route"}
+	words := []string{quote(self), "route", "--harness", string(harness.Codex.Name)}
 	if asks || wouldAskAboutAll(transcript) || g.OperatorsOnly(ctx, calls).Action == guard.Ask {
 		words = append(words, harness.AskFlag)
 	}
-	return strings.Join(append(words, "--harness", string(harness.Codex.Name), "--", quote(line)), " "), nil
+	return strings.Join(append(words, "--", quote(line)), " "), nil
 }
 
 // quote avoids backslashes, with which no rule of Codex's matches a command.

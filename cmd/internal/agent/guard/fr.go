@@ -78,6 +78,9 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 // Has reports whether one of the space-separated flags was given.
 func (f FrCall) Has(flags string) bool { return shell.Has(f.options, flags) }
 
+// Values returns what was given for the space-separated flags.
+func (f FrCall) Values(flags string) []shell.Word { return shell.Values(f.options, flags) }
+
 // HasEffect reports false for a call that only prints help or does a dry run.
 func (f FrCall) HasEffect() bool { return !f.isSwitchedOn("--help -h") && !f.isSwitchedOn("--dry-run") }
 

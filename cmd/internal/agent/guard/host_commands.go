@@ -142,7 +142,7 @@ func (g Guard) RunsOnHost(fr FrCall) bool {
 		return len(records) == 0 || slices.ContainsFunc(records, func(r state.Record) bool { return !r.Mode().HasContainer() }) ||
 			(fr.Verb != Exec && (fr.Has("--repo") || len(fr.operands) > 0))
 	}
-	return inList(string(fr.Verb), "agent hook open route run")
+	return shell.InList(string(fr.Verb), "agent hook open route run")
 }
 
 // unknownWord is one of which nothing is known until the command runs.

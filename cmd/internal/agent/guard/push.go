@@ -52,7 +52,7 @@ func (g Guard) pushes(ctx context.Context, calls []shell.Call) (found []push) {
 	earlier := map[string][]gitCall{}
 	for _, call := range g.withNestedCalls(ctx, calls, "git") {
 		git, ok := parseGit(call)
-		if !ok || !inList(git.subcommand, "push switch checkout branch") || call.DirUncertain || ctx.Err() != nil {
+		if !ok || !shell.InList(git.subcommand, "push switch checkout branch") || call.DirUncertain || ctx.Err() != nil {
 			continue
 		}
 		repo := g.repoToCheck(ctx, call)

@@ -71,7 +71,7 @@ func OnlyReads(call shell.Call) bool {
 // onlyReads reports whether a call is known to write no files.
 func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) bool {
 	name, args := call.Program(), call.Args[1:]
-	if inList(name, readOnlyPrograms) || (len(args) == 1 && inList(args[0].Text, "--version --help")) {
+	if shell.InList(name, readOnlyPrograms) || (len(args) == 1 && shell.InList(args[0].Text, "--version --help")) {
 		return true
 	} else if flags, listed := writingFlags[name]; listed {
 		return !shell.Has(options, flags)
@@ -91,7 +91,7 @@ func onlyReads(call shell.Call, options []shell.Option, operands []shell.Word) b
 	case "awk", "gawk", "mawk":
 		return scriptOnlyReads(args, "-e --source", "-i --include -f --file", awkWrites)
 	}
-	return len(operands) > 0 && inList(operands[0].Text, readOnlySubcommands[name])
+	return len(operands) > 0 && shell.InList(operands[0].Text, readOnlySubcommands[name])
 }
 
 func forgeOnlyReads(args []shell.Word) bool {
@@ -100,13 +100,13 @@ func forgeOnlyReads(args []shell.Word) bool {
 		method, given := shell.Find(options, "-X --method")
 		return strings.EqualFold(method.Text, "GET") || (!given && !shell.Has(options, "-f -F --field --raw-field --input"))
 	}
-	return len(operands) > 1 && (operands[0].Text == "search" || inList(operands[1].Text, readOnlySubcommands["forge"]))
+	return len(operands) > 1 && (operands[0].Text == "search" || shell.InList(operands[1].Text, readOnlySubcommands["forge"]))
 }
 
 func findOnlyReads(args []shell.Word) bool {
 	for i, arg := range args {
-		runsReader := i+1 < len(args) && inList(args[i+1].Text, readOnlyPrograms)
-		if inList(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") || (inList(arg.Text, "-exec -execdir -ok -okdir") && !runsReader) {
+		runsReader := i+1 < len(args) && shell.InList(args[i+1].Text, readOnlyPrograms)
+		if shell.InList(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") || (shell.InList(arg.Text, "-exec -execdir -ok -okdir") && !runsReader) {
 			return false
 		}
 	}
@@ -130,6 +130,3 @@ func scriptOnlyReads(args []shell.Word, scriptFlags, unsafeFlags, writing string
 	}
 	return !shell.Has(options, unsafeFlags) && !slices.ContainsFunc(shell.Texts(scripts), regexp.MustCompile(writing).MatchString)
 }
-
-// inList reports whether a word is in a space-separated list.
-func inList(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

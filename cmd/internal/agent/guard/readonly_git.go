@@ -36,10 +36,10 @@ func (g gitCall) onlyReads() bool {
 		return lists &&
 			!shell.Has(options, "-d -D --delete -m -M --move -c -C --copy -u --set-upstream-to --unset-upstream --edit-description")
 	case "config":
-		return inList(first, "get list") || shell.Has(options, "-l --list --get --get-all --get-regexp --get-urlmatch") ||
+		return shell.InList(first, "get list") || shell.Has(options, "-l --list --get --get-all --get-regexp --get-urlmatch") ||
 			(len(operands) == 1 && first != "edit" && !shell.Has(options, "--unset --unset-all --remove-section -e --edit"))
 	case "reflog":
-		return !inList(first, "expire delete drop write")
+		return !shell.InList(first, "expire delete drop write")
 	case "symbolic-ref":
 		return len(operands) == 1 && !shell.Has(options, "-d --delete")
 	case "fetch":
@@ -48,11 +48,11 @@ func (g gitCall) onlyReads() bool {
 		if g.subcommand == "remote" && first == "update" {
 			return !g.overridesRemote()
 		}
-		return first == "" || inList(first, readOnlyGitActions[g.subcommand])
+		return first == "" || shell.InList(first, readOnlyGitActions[g.subcommand])
 	case "stash", "worktree":
-		return len(g.args) > 0 && inList(g.args[0].Text, readOnlyGitActions[g.subcommand])
+		return len(g.args) > 0 && shell.InList(g.args[0].Text, readOnlyGitActions[g.subcommand])
 	}
-	return inList(g.subcommand, readOnlyGitCommands) && !shell.Has(options, "--output")
+	return shell.InList(g.subcommand, readOnlyGitCommands) && !shell.Has(options, "--output")
 }
 
 const (

@@ -100,7 +100,7 @@ func targets(call shell.Call) []target {
 	case "gh", "glab", "tea":
 		return forgeTargets(args)
 	}
-	if inList(name, interpreters) {
+	if shell.InList(name, interpreters) {
 		if options, rest := shell.Options(args, ""); len(rest) > 0 && !shell.Has(options, "-c -e -E -m") {
 			args = rest[1:]
 		}
@@ -113,7 +113,7 @@ func targets(call shell.Call) []target {
 func pathsAmong(program string, args []shell.Word) (paths []shell.Word) {
 	inputs := ""
 	for programs, flags := range inputFlags {
-		if inList(program, programs) {
+		if shell.InList(program, programs) {
 			inputs = flags
 		}
 	}
@@ -127,7 +127,7 @@ func pathsAmong(program string, args []shell.Word) (paths []shell.Word) {
 			flag = args[i-1].Text
 		}
 		path, to, isVolume := strings.Cut(value, ":")
-		if !inList(flag, inputs) && !strings.HasSuffix(to, ":ro") {
+		if !shell.InList(flag, inputs) && !strings.HasSuffix(to, ":ro") {
 			paths = append(paths, shell.Word{Text: path, Partial: arg.Partial && !isVolume})
 		}
 	}
@@ -233,11 +233,11 @@ func tarTargets(args []shell.Word) []target {
 
 func findTargets(call shell.Call) (found []target) {
 	args := call.Args[1:]
-	for len(args) > 0 && inList(args[0].Text, "-H -L -P") {
+	for len(args) > 0 && shell.InList(args[0].Text, "-H -L -P") {
 		args = args[1:]
 	}
 	var starts []shell.Word
-	for len(args) > 0 && !strings.HasPrefix(args[0].Text, "-") && !inList(args[0].Text, "( !") {
+	for len(args) > 0 && !strings.HasPrefix(args[0].Text, "-") && !shell.InList(args[0].Text, "( !") {
 		starts, args = append(starts, args[0]), args[1:]
 	}
 	if len(starts) == 0 {
@@ -250,10 +250,10 @@ func findTargets(call shell.Call) (found []target) {
 		switch {
 		case action == "-delete":
 			changesMatches = true
-		case inList(action, "-fls -fprint -fprint0 -fprintf"):
+		case shell.InList(action, "-fls -fprint -fprint0 -fprintf"):
 			found = append(found, written(args[:min(1, len(args))]...)...)
-		case inList(action, "-exec -execdir -ok -okdir"):
-			end := slices.IndexFunc(args, func(arg shell.Word) bool { return inList(arg.Text, "; +") })
+		case shell.InList(action, "-exec -execdir -ok -okdir"):
+			end := slices.IndexFunc(args, func(arg shell.Word) bool { return shell.InList(arg.Text, "; +") })
 			if end <= 0 {
 				return found // find refuses to start
 			}

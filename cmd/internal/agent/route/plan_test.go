@@ -41,14 +41,14 @@ func TestALineInPartsDoesWhatItWouldInOneShell(t *testing.T) {
 		testrepo.Must(t, err)
 		parts, err := split(file, func(statement *syntax.Stmt) bool { return strings.Contains(source(statement), "gh") })
 		testrepo.Must(t, err)
-		if !slices.ContainsFunc(parts, func(p part) bool { return p.onHost }) {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p[0].onHost }) {
 			continue
 		}
 		got, code := "", 0
 		for _, p := range parts {
 			if steps := p.remaining(code); len(steps) > 0 {
 				var out string
-				out, code = runInBash(t, script(steps, code))
+				out, code = runInBash(t, steps.script(code))
 				got += out
 			}
 		}

@@ -38,11 +38,12 @@ func (c Caller) Target(ctx context.Context, dir string) (*Target, error) {
 	if err != nil || !found {
 		return nil, err
 	} else if !w.Record.Mode().HasContainer() {
-		if own, _, _ := c.Own(ctx); c.Launch.ID != "" && own.Project != nil && own.Record.Mode().HasContainer() {
-			return nil, refusal.New(refusal.NotRouted, "the workspace of %s has no container", w.Record.Branch).
+		own, _, err := c.Own(ctx)
+		if err == nil && c.Launch.ID != "" && own.Record.Mode().HasContainer() {
+			err = refusal.New(refusal.NotRouted, "the workspace of %s has no container", w.Record.Branch).
 				Then("work in %s", own.Record.Worktree)
 		}
-		return nil, nil
+		return nil, err
 	}
 	if _, inside := safefs.Within(w.Record.Worktree, dir); !inside {
 		if loc := location.Of(c.Home, dir); loc.Kind != location.OutsideGit && loc.Outermost().InLinkedWorktree() {

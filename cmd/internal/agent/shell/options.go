@@ -89,3 +89,6 @@ func splitOption(arg Word, valueFlags []string) (options []Option, wantsNext boo
 }
 
 func isOption(word Word) bool { return len(word.Text) > 1 && word.Text[0] == '-' }
+
+// InList reports whether a word is in a space-separated list.
+func InList(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

@@ -54,8 +54,12 @@ func TestSentinelLastsAsLongAsItsWorkspaces(t *testing.T) {
 	f, repo := newFixture(t), testrepo.New(t)
 	a, b := f.workspace(repo, "a"), f.workspace(repo, "b")
 	f.bind(a, "s1")
+	f.expectArmed("s1", a.Worktree)
+	_, err := Detach(t.Context(), f.home, "", "s1")
+	testrepo.Must(t, err)
 	f.expectDisarmed("s1")
 
+	f.bind(a, "s1")
 	f.arm("s1", repo)
 	f.expectArmed("s1", a.Worktree)
 	f.bind(b, "s1")
