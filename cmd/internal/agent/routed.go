@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"fr/cmd/internal/agent/route"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 	"fr/state/safefs"
@@ -58,10 +60,13 @@ func (c Call) targetOfCommand(ctx context.Context, event harness.Event) (*route.
 	if onHost, inContainer := target.OnHost(event.Dir()); inContainer && onHost != event.Dir() && target.Root != target.Record.RepoRoot {
 		return nil, refusal.New(refusal.NotRouted, "%s is the folder's name in the container", event.Dir()).Then("use %s", onHost)
 	}
-	if variable := c.Harness.Routing.Variable; variable != "" && !c.Harness.Routing.IsInEffect() {
-		return nil, refusal.New(refusal.NotRouted, "%s does not name fr's shell, so this command would run on the host", variable).
-			Then("stop, and ask the operator to remove that variable from the settings, or to run `fr agent install %s --route`",
-				c.Harness.Name)
+	if routing := c.Harness.Routing; routing.ShowsInEnvironment() && !routing.IsInEffect() {
+		refused := refusal.New(refusal.NotRouted, "%s does not name fr's shell, so this command would run on the host",
+			cmp.Or(routing.Variable, routing.OnPath+" on PATH"))
+		if c.launch.ID != "" {
+			return nil, refused.Then("stop, and tell the operator that a setting, or the script that starts %s, changes it", c.Harness.Name)
+		}
+		return nil, refused.Then("stop, and ask the operator to run `fr agent install %s --route`", c.Harness.Name)
 	}
 	if c.launch.ID != "" {
 		if _, err := os.Stat(c.launch.Dir(c.Home)); err != nil {
@@ -73,12 +78,14 @@ func (c Call) targetOfCommand(ctx context.Context, event harness.Event) (*route.
 }
 
 // denyFor stops a step because of an error. A hook that only failed would let it run on the host.
-func (c Call) denyFor(err error) error {
+func (c Call) denyFor(err error) error { return c.Harness.Deny(c.Out, reasonOf(err)) }
+
+func reasonOf(err error) string {
 	reason := ui.OneLine(err)
 	if refused, ok := errors.AsType[*refusal.Error](err); ok && refused.Next != "" {
 		reason = refused.Message + "; " + refused.Next
 	}
-	return c.Harness.Deny(c.Out, "fr: "+ui.Printable(reason)+".")
+	return "fr: " + ui.Printable(reason) + "."
 }
 
 // pointAtHost denies a file tool a path that is the container's, and names the same file on the host. It does not change the path, since
@@ -87,8 +94,10 @@ func (c Call) pointAtHost(ctx context.Context, event harness.Event) guard.Verdic
 	if !c.Route {
 		return guard.Verdict{}
 	}
-	target, _ := c.caller(event).Target(ctx, event.Cwd) // the next command reports a failure
-	if target == nil {
+	target, err := c.caller(event).Target(ctx, event.Cwd)
+	if workspace.IsAbsent(err) && event.IsEdit() { // the file would be written where nobody looks for it
+		return guard.Verdict{Action: guard.Deny, Reason: reasonOf(err)}
+	} else if target == nil { // the next command reports a failure
 		return guard.Verdict{}
 	}
 	for _, path := range append(event.Paths(), event.Input.DirPath) {
@@ -115,8 +124,9 @@ func (c Call) tellWhere(ctx context.Context, event harness.Event) error {
 
 const whereText = `You are in the fr workspace of the branch %[1]s. Its files are in %[2]s.
 Your shell commands run in the workspace's container, where the same files are in %[3]s. Run them directly, without "fr exec".
-Your file tools work on the host: give them paths under %[2]s, also where a command has printed one under %[3]s.
+Your file tools work on the host. In them and in commands, use relative paths or those under %[2]s, even if a command prints the other.
 The container and the host share nothing else, not even /tmp. The base checkout is not yours to change.
+A subagent with a worktree of its own starts from your last commit.
 Only fr, gh, glab, tea, and git's fetch, pull and push run on the host, which has the logins. You may pipe them into a filter such as ` +
 	`grep, head or jq, and join them to other commands with && or ;. Keep a file that they read or write in the worktree.
 They work when you type them, although "which" does not find them, and not from a script or a function.`

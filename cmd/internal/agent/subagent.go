@@ -78,7 +78,7 @@ func TidySubagent(ctx context.Context, operator repo.Operator, dir string) error
 	name, err := loc.Outermost().Here.QuickBranch(ctx)
 	if err != nil {
 		return err
-	} else if tip, err := tipHeldElsewhere(ctx, p, name); tip == "" || loc.Kind != location.Plain {
+	} else if tip, err := tipHeldElsewhere(ctx, p, name, ""); tip == "" || loc.Kind != location.Plain {
 		return errors.Join(errSubagentsWork, err)
 	}
 	return removePlain(ctx, p, dir)
@@ -97,7 +97,7 @@ func removeSubagentWorkspace(ctx context.Context, w workspace.Workspace) error {
 	if err != nil {
 		return err
 	}
-	tip, err := tipHeldElsewhere(ctx, p, name)
+	tip, err := tipHeldElsewhere(ctx, p, name, w.Record.Parent)
 	if tip == "" {
 		return errors.Join(errSubagentsWork, err)
 	}
@@ -111,8 +111,9 @@ func removeSubagentWorkspace(ctx context.Context, w workspace.Workspace) error {
 	return p.Store.WithGitLock(ctx, func() error { return p.Git.RemoveBranch(ctx, name, tip) })
 }
 
-// tipHeldElsewhere returns the commit of a subagent's branch if a branch that is no subagent's contains it, and otherwise "".
-func tipHeldElsewhere(ctx context.Context, p *repo.Project, name string) (gitops.OID, error) {
+// tipHeldElsewhere returns the commit of a subagent's branch if another contains it, and otherwise "". Of the subagents' branches only
+// its parent counts, or two that are removed at once could each rely on the other.
+func tipHeldElsewhere(ctx context.Context, p *repo.Project, name, parent string) (gitops.OID, error) {
 	branches, err := p.Git.Branches(ctx)
 	tip := branches.Local[name]
 	if err != nil || tip == "" || !strings.HasPrefix(name, subagentBranchPrefix) {
@@ -120,7 +121,7 @@ func tipHeldElsewhere(ctx context.Context, p *repo.Project, name string) (gitops
 	}
 	var others []gitops.OID
 	for other, commit := range branches.Local {
-		if !strings.HasPrefix(other, subagentBranchPrefix) {
+		if other == parent || !strings.HasPrefix(other, subagentBranchPrefix) {
 			others = append(others, commit)
 		}
 	}

@@ -151,6 +151,9 @@ func usageRefusal(err error) error {
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && failure.Context != nil && failure.Context.Selected() != nil {
 		command = commandName(failure.Context.Selected())
 	}
+	if command == "fr run" {
+		return refusal.New(refusal.Usage, "%v", err).Then("put the harness's own arguments after --; see `fr run --help`")
+	}
 	return refusal.New(refusal.Usage, "%v", err).Then("see `%s --help`", command)
 }
 

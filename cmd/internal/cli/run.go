@@ -17,23 +17,19 @@ type runCmd struct {
 	Harness harness.Name `arg:"" enum:"claude,codex,opencode,gemini,copilot" help:"claude, codex, opencode, gemini or copilot."`
 	branchArg
 	upFlags
-	New         bool     `help:"Start a new conversation, even if the workspace has had one."`
-	ReviewHooks bool     `help:"For codex: only let it ask you to trust fr's hooks."`
-	Args        []string `arg:"" optional:"" help:"Arguments for the harness, after --."`
+	New         bool `help:"Start a new conversation, even if the workspace has had one."`
+	ReviewHooks bool `help:"For codex: only let it ask you to trust fr's hooks."`
 }
 
 func (runCmd) Help() string {
 	return examples("It brings the workspace up, and starts your own copy of the harness in its worktree. The agent's commands run in "+
 		"the container; the harness and its file tools stay on this machine. fr exits with the harness's exit code. Without a "+
-		"branch it uses the workspace that you are in, or the only one. Without arguments for the harness, it resumes the "+
-		"workspace's last conversation.",
+		"branch it uses the workspace that you are in, or the only one. Arguments after -- go to the harness. Without any, it "+
+		"resumes the workspace's last conversation.",
 		"fr run claude feat/login", "fr run codex fix/crash -- exec 'Fix the crash in cart.py'", "fr run opencode --pr 42")
 }
 
 func (c runCmd) Run(a *app) error {
-	if len(c.Args) > 0 {
-		return refusal.New(refusal.Usage, "unexpected argument %s", c.Args[0]).Then("put the harness's own arguments after --")
-	}
 	start := launch.Request{
 		Harness: harness.Named(c.Harness), Args: a.passedOn, New: c.New, ReviewHooks: c.ReviewHooks,
 		Stdin: a.In, Stdout: a.Out, Stderr: a.Err,

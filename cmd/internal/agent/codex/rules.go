@@ -17,6 +17,7 @@ import (
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/textfile"
+	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 	"fr/state/safefs"
 )
@@ -34,10 +35,18 @@ const (
 // RouteRules returns the rules that let a rewritten command leave Codex's sandbox, from which no container can be reached. program is
 // how the command names fr.
 func RouteRules(program string) string {
-	name, _ := json.Marshal(program) // a JSON string is one of Starlark too
+	words, _ := json.Marshal(invocation(program)) // a JSON list of strings is one of Starlark too
 	// Up to its --, because with another --harness, fr would run a line on the host where there is no workspace.
-	start := fmt.Sprintf(`prefix_rule(pattern=[%s, "route", "--harness", %q, `, name, harness.Codex.Name)
+	start := fmt.Sprintf(`prefix_rule(pattern=%s, "route", "--harness", %q, `, words[:len(words)-1], harness.Codex.Name)
 	return start + `"--"], decision="allow")` + "\n" + start + `"` + harness.AskFlag + `", "--"], decision="prompt")` + "\n"
+}
+
+// invocation returns the words that start a program. No rule matches a command whose first word is quoted.
+func invocation(program string) []string {
+	if runner.Quote(program) != program {
+		return []string{"/usr/bin/env", program}
+	}
+	return []string{program}
 }
 
 // Rewrite returns the command that routes a line. Codex's rules will see only that, so Rewrite applies them to the line: it refuses one
@@ -64,15 +73,17 @@ func Rewrite(ctx context.Context, g guard.Guard, worktree, transcript, line stri
 	if err != nil {
 		return "", err
 	}
-	words := []string{quote(self), "route", "--harness", string(harness.Codex.Name)}
+	words := invocation(self)
+	if len(words) > 1 && session.CurrentLaunch().ID == "" { // an install's rule knows fr by its name alone
+		words = []string{"fr"}
+	}
+	words = append(words, "route", "--harness", string(harness.Codex.Name))
 	if asks || wouldAskAboutAll(transcript) || g.OperatorsOnly(ctx, calls).Action == guard.Ask {
 		words = append(words, harness.AskFlag)
 	}
-	return strings.Join(append(words, "--", quote(line)), " "), nil
+	// No rule matches a command that has a backslash outside quotes.
+	return strings.ReplaceAll(runner.Join(append(words, "--", line)...), `'\''`, `'"'"'`), nil
 }
-
-// quote avoids backslashes, with which no rule of Codex's matches a command.
-func quote(text string) string { return strings.ReplaceAll(runner.Quote(text), `'\''`, `'"'"'`) }
 
 // asWritten lists the simple commands of a script with their wrappers, such as sudo, which shell.Calls leaves out.
 func asWritten(file *syntax.File) (commands [][]string) {

@@ -106,7 +106,8 @@ func forgeOnlyReads(args []shell.Word) bool {
 func findOnlyReads(args []shell.Word) bool {
 	for i, arg := range args {
 		runsReader := i+1 < len(args) && shell.InList(args[i+1].Text, readOnlyPrograms)
-		if shell.InList(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") || (shell.InList(arg.Text, "-exec -execdir -ok -okdir") && !runsReader) {
+		runsWriter := shell.InList(arg.Text, "-exec -execdir -ok -okdir") && !runsReader
+		if runsWriter || shell.InList(arg.Text, "-delete -fls -fprint -fprint0 -fprintf") {
 			return false
 		}
 	}

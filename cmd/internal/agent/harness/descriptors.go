@@ -101,7 +101,7 @@ var Gemini = Harness{
 	},
 	// A hook can make it ask, but without a terminal it then waits for good.
 	Answer:         BlockAnswer,
-	Routing:        Routing{Way: ByShell, unwrap: unwrapGemini},
+	Routing:        Routing{Way: ByShell, OnPath: "bash", unwrap: unwrapGemini},
 	ResumeArgs:     []string{"--resume"},
 	HomeVariable:   "GEMINI_CLI_HOME",
 	HomeIsParent:   true,

@@ -11,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/shell"
 	"mvdan.cc/sh/v3/syntax"
+
+	"fr/runner"
 )
 
 // ShellName is the name of the script that stands in for a harness's shell, and passes its arguments to `fr route`.
@@ -33,6 +35,8 @@ type Routing struct {
 	Way Way
 	// Variable is the environment variable that names the replacement for its shell, if there is one.
 	Variable string
+	// OnPath is the name under which it looks on PATH for its shell, if nothing else can replace that.
+	OnPath string
 	// Installable means that its settings alone can route commands.
 	Installable bool
 
@@ -69,9 +73,22 @@ func (r Routing) Unwrap(args []string) (ShellCall, error) {
 	return r.unwrap(args)
 }
 
-// IsInEffect reports whether the harness that is calling a hook uses fr's shell, as far as its environment shows.
+// ShowsInEnvironment reports whether IsInEffect can tell.
+func (r Routing) ShowsInEnvironment() bool { return r.Variable != "" || r.OnPath != "" }
+
+// IsInEffect reports whether the harness that is calling a hook uses fr's shell.
 func (r Routing) IsInEffect() bool {
-	return r.Variable != "" && filepath.Base(os.Getenv(r.Variable)) == ShellName
+	path := os.Getenv(r.Variable)
+	if r.OnPath != "" {
+		path, _ = runner.Find(r.OnPath)
+	}
+	return path != "" && IsStandIn(path)
+}
+
+// IsStandIn reports whether a program is fr's stand-in for a shell, or a link to it.
+func IsStandIn(path string) bool {
+	target, _ := os.Readlink(path)
+	return filepath.Base(cmp.Or(target, path)) == ShellName
 }
 
 func last(args []string) string { return strings.Join(args[max(0, len(args)-1):], "") }

@@ -28,16 +28,13 @@ func (sc Scope) worktrees() string {
 }
 
 func (sc Scope) listItems() (items []listItem) {
-	switch sc.Harness.Name {
-	case harness.Claude.Name:
-		for _, command := range append([]string{"isolation", "down"}, unsandboxed...) { // its permission rules still apply to them
-			items = append(items, listItem{"sandbox", "excludedCommands", "fr " + command + ":*"})
-		}
-		return append(items, listItem{"permissions", "additionalDirectories", sc.worktrees()})
-	case harness.Gemini.Name:
-		return []listItem{{"context", "includeDirectories", sc.worktrees()}}
+	if sc.Harness.Name != harness.Claude.Name { // Gemini has such a list too, but does not start while a folder in it is missing
+		return nil
 	}
-	return nil
+	for _, command := range append([]string{"isolation", "down"}, unsandboxed...) { // its permission rules still apply to them
+		items = append(items, listItem{"sandbox", "excludedCommands", "fr " + command + ":*"})
+	}
+	return append(items, listItem{"permissions", "additionalDirectories", sc.worktrees()})
 }
 
 // codexRules returns fr's file of rules for Codex.

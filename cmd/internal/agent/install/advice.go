@@ -63,12 +63,14 @@ func (sc Scope) Advise(ctx context.Context, log *ui.Reporter, p *repo.Project, p
 	if _, err := runner.Find("fr"); err != nil {
 		log.Warnf("fr is not on PATH, so the hooks can't run and nothing is guarded; add fr's folder to PATH")
 	}
-	switch name := sc.Harness.Name; {
-	case plan.LacksWorktrees || name == harness.Copilot.Name:
-		log.Noticef("%s may not use the workspaces' files; start it with `fr run %[1]s BRANCH`, or with `--add-dir %s`",
-			name, sc.worktrees())
-	case name == harness.Gemini.Name:
+	name, addFolder := sc.Harness.Name, "--add-dir"
+	if name == harness.Gemini.Name {
 		log.Noticef("%s runs no hook in a folder that you have not trusted; it asks when you start it there", name)
+		addFolder = "--include-directories"
+	}
+	if plan.LacksWorktrees || name == harness.Copilot.Name || name == harness.Gemini.Name {
+		log.Noticef("%s may not use the workspaces' files; start it with `fr run %[1]s BRANCH`, or with `%s %s`",
+			name, addFolder, sc.worktrees())
 	}
 	if sc.Harness.Name == harness.Codex.Name {
 		sc.adviseOnCodex(log, plan)

@@ -86,7 +86,7 @@ func equipGemini(s *start) error {
 	if err != nil || !s.isRouted() {
 		return err
 	}
-	return s.putOnPath("shell", "bash", shell)
+	return s.putOnPath("shell", s.Harness.Routing.OnPath, shell)
 }
 
 // equipOpenCode sets the shell here as well as in the plugin, so that commands are routed even if the plugin does not load.

@@ -82,8 +82,9 @@ func Run(ctx context.Context, w workspace.Workspace, request Request) (int, erro
 		return 0, err
 	}
 	s.announce()
-	args := s.Args
-	if last := s.lastSession(); len(args) == 0 && !s.New && last != "" {
+	args, last := s.Args, s.lastSession()
+	resumes := len(args) == 0 && !s.New && last != ""
+	if resumes {
 		args = append(slices.Clone(s.Harness.ResumeArgs), last)
 		w.Project.Log.Noticef("resuming the last conversation here; --new starts another")
 	}
@@ -91,7 +92,7 @@ func Run(ctx context.Context, w workspace.Workspace, request Request) (int, erro
 		return 0, err
 	}
 	exit, err := s.run(ctx, args)
-	s.finish(context.WithoutCancel(ctx))
+	s.finish(context.WithoutCancel(ctx), resumes && exit.Code == 1)
 	return exit.Code, err
 }
 
@@ -137,7 +138,7 @@ func (s *start) commandLine(flags ...string) string {
 func (s *start) check(ctx context.Context) error {
 	return readiness.Start{
 		Harness: s.Harness, Dir: s.Record.Worktree, Base: s.Record.RepoRoot, Args: s.Args, Launched: true, Routed: s.isRouted(),
-		Options: s.options, Review: s.commandLine("--review-hooks"),
+		Unattended: !s.Project.AtTerminal, Options: s.options, Review: s.commandLine("--review-hooks"),
 	}.Check(ctx)
 }
 
@@ -174,7 +175,7 @@ func (s *start) lastSession() (id string) {
 		case note.Harness != string(s.Harness.Name) || !note.Launched:
 		case note.State != session.Gone:
 			return ""
-		case note.Session != "":
+		case note.Session != "" || note.ResumeFailed:
 			id = note.Session
 		}
 	}
@@ -205,10 +206,11 @@ func (s *start) run(ctx context.Context, args []string) (runner.Exit, error) {
 }
 
 // finish ends what the harness has left behind: its sessions, and the worktrees of subagents that have no work of their own.
-func (s *start) finish(ctx context.Context) {
+func (s *start) finish(ctx context.Context, resumedAndFailed bool) {
 	var last session.AgentNote
 	err := s.agentFile().Update(ctx, false, func(note *session.AgentNote) {
 		note.Set(session.Gone)
+		note.ResumeFailed = resumedAndFailed && len(note.Bound) == 0
 		last = *note
 	})
 	for _, id := range last.Bound {
@@ -217,9 +219,12 @@ func (s *start) finish(ctx context.Context) {
 	if err != nil && !safefs.IsAbsent(err) {
 		s.Project.Log.Warnf("the end of the session was not recorded: %s", ui.OneLine(err))
 	}
-	for _, dir := range last.Subagents {
+	if last.ResumeFailed {
+		s.Project.Log.Noticef("that conversation was not resumed, so the next run begins a new one")
+	}
+	for _, dir := range slices.Backward(last.Subagents) { // a nested one goes before its parent
 		if err := agent.TidySubagent(ctx, s.Project.Operator, dir); err != nil {
-			s.Project.Log.Noticef("a subagent's worktree stays at %s: %s", dir, ui.OneLine(err))
+			s.Project.Log.Noticef("%s stays, and shows in `fr ls`: %s", filepath.Base(dir), ui.OneLine(err))
 		}
 	}
 }

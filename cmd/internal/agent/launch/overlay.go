@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"fr/state"
 	"fr/state/safefs"
@@ -16,28 +17,39 @@ import (
 const (
 	overlayFolder    = "home"
 	extensionsFolder = "extensions"
-	originFile       = "origin.json"
+	// originSuffix makes the name of the file, beside an overlay, that has its origin.
+	originSuffix = ".json"
 )
 
 // origin is the user's folder that an overlay stands for.
 type origin struct {
 	Dir string `json:"dir"`
+	// Logins names those of loginFiles that it had when the overlay was made.
+	Logins []string `json:"logins"`
 }
+
+// loginFiles are what Gemini deletes when the user signs out. They are the only files whose deletion is passed on, since a link may also
+// be missing because something has cleared the cache.
+var loginFiles = []string{"oauth_creds.json", "gemini-credentials.json"}
 
 func makeOverlay(overlay, userDir string) error {
 	own := filepath.Join(overlay, filepath.Base(userDir))
+	logins := slices.DeleteFunc(slices.Clone(loginFiles), func(name string) bool {
+		present, _ := safefs.Exists(filepath.Join(userDir, name))
+		return !present
+	})
 	err := errors.Join(
 		os.MkdirAll(filepath.Join(own, extensionsFolder), 0o700),
 		// Conversations must go to the user's folder from the start, and not only once the run has ended.
 		os.MkdirAll(filepath.Join(userDir, "tmp"), 0o700), os.MkdirAll(filepath.Join(userDir, "history"), 0o700),
-		state.WriteDocument(filepath.Join(overlay, originFile), origin{Dir: userDir}, 0o600),
+		linkEntries(filepath.Dir(userDir), overlay, filepath.Base(userDir)), // to Gemini, ~ is the overlay
 		linkEntries(userDir, own, extensionsFolder),
 		linkEntries(filepath.Join(userDir, extensionsFolder), filepath.Join(own, extensionsFolder), "fr"),
 	)
-	for _, name := range []string{".agents", ".env"} {
-		err = errors.Join(err, os.Symlink(filepath.Join(filepath.Dir(userDir), name), filepath.Join(overlay, name)))
+	if err != nil {
+		return err
 	}
-	return err
+	return state.WriteDocument(overlay+originSuffix, origin{Dir: userDir, Logins: logins}, 0o600)
 }
 
 // linkEntries makes a link in one folder to each entry of another, which need not exist.
@@ -57,7 +69,7 @@ func linkEntries(from, to, except string) error {
 // returnSaved moves what the harness has saved in an overlay, if there is one, to the user's folder. As without fr, the later of two
 // saves wins.
 func returnSaved(overlay string) error {
-	from, err := state.ReadDocument[origin](filepath.Join(overlay, originFile))
+	from, err := state.ReadDocument[origin](overlay + originSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -67,7 +79,14 @@ func returnSaved(overlay string) error {
 	if err := os.RemoveAll(filepath.Join(own, extensionsFolder, "fr")); err != nil {
 		return err
 	}
-	return filepath.WalkDir(own, func(path string, entry fs.DirEntry, err error) error {
+	for _, name := range from.Logins {
+		if _, err := os.Lstat(filepath.Join(own, name)); errors.Is(err, fs.ErrNotExist) {
+			if err := safefs.RemoveFile(filepath.Join(from.Dir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	err = filepath.WalkDir(own, func(path string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil || !entry.Type().IsRegular() {
@@ -92,4 +111,8 @@ func returnSaved(overlay string) error {
 		}
 		return os.Chtimes(target, info.ModTime(), info.ModTime())
 	})
+	if err != nil {
+		return err
+	}
+	return os.Remove(overlay + originSuffix) // a half-removed overlay must not look like a sign-out
 }

@@ -22,6 +22,9 @@ func Summarize(ctx context.Context, w workspace.Workspace, h harness.Harness, co
 		if current, err := workspace.ForBranch(w.Project, locator.Branch); err == nil {
 			w = current
 		}
+	} else if w.Record.Mode().OwnsWorktree() {
+		log.Noticef("%s; its workspace was removed meanwhile", ended)
+		return
 	}
 	again := runner.Join("fr", "run", string(h.Name), w.Record.Branch)
 	change, dirty, err := changeIn(ctx, w)

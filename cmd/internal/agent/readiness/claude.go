@@ -7,11 +7,16 @@ import (
 	"strings"
 
 	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/refusal"
 )
 
 func (s Start) checkClaude() error {
 	if err := s.refuseSwitches("--bare --safe-mode", "CLAUDE_CODE_SIMPLE CLAUDE_CODE_SAFE_MODE"); err != nil {
 		return err
+	}
+	if len(s.values("--worktree -w")) > 0 {
+		return refusal.New(refusal.Usage, "--worktree would take claude out of this workspace").
+			Then("leave it out, and name the branch to fr")
 	}
 	h := s.Harness
 	files := settingsFiles{}.add(filepath.Join(h.Dir(""), h.HooksFile), filepath.Join(h.Dir(s.Dir), h.HooksFile),

@@ -32,13 +32,16 @@ func (s Start) checkGemini() error {
 	if slices.ContainsFunc(disabled.value, func(name string) bool { return strings.Contains(name, "fr hook") }) {
 		return s.hooksOff(disabled.file + " lists one in hooksConfig.disabled").Then("remove it there")
 	}
-	if !s.Launched {
-		if !geminiTrusts(files, s.Dir) {
-			return s.hooksOff("you have not trusted this folder").Then("start `gemini` in %s, and choose to trust it", s.Dir)
-		}
+	if (!s.Launched || s.Unattended) && len(s.values("--skip-trust")) == 0 && !geminiTrusts(files, s.Dir) { // at a terminal, it asks
+		return s.hooksOff("you have not trusted this folder").Then("start `gemini` in %s, and choose to trust it or its parent", s.Dir)
+	} else if !s.Launched {
 		return nil
 	}
-	// Launched, fr's hooks are an extension's, which need no trust.
+	switches := settingsFiles{}.add(filepath.Join(h.Dir(""), "extensions", "extension-enablement.json"))
+	off := find[[]string](switches, "fr.overrides")
+	if slices.ContainsFunc(off.value, func(rule string) bool { return strings.HasPrefix(rule, "!") }) {
+		return s.hooksOff(off.file + " disables fr's extension").Then(`remove "fr" there`)
+	}
 	if chosen := s.values("-e --extensions"); len(chosen) > 0 && !slices.Contains(strings.Split(strings.Join(chosen, ","), ","), "fr") {
 		return s.hooksOff("they are in an extension that your arguments leave out").Then("add: --extensions fr")
 	} else if allowed := find[[]string](files, "security.allowedExtensions"); len(allowed.value) > 0 {

@@ -26,6 +26,8 @@ type Start struct {
 	Launched, ForUser bool
 	// Routed means that commands are to run in the container.
 	Routed bool
+	// Unattended means that there is no terminal at which the harness could ask for the user's trust.
+	Unattended bool
 	// Options are the arguments with which `fr run` gives Codex its hooks. Review is the command that lets the user trust them.
 	Options []string
 	Review  string

@@ -104,7 +104,8 @@ func (t Target) checkGit(ctx context.Context, call shell.Call) error {
 	// A folder may be the base checkout, or a repository whose hooks the container has written.
 	remotes, err := t.Project.Remotes(ctx)
 	for _, remote := range slices.Concat(git.operands[:min(1, len(git.operands))], shell.Values(git.options, "--repo")) {
-		if err == nil && (remote.Partial || (remotes.Named[remote.Text] == nil && !regexp.MustCompile(networkURL).MatchString(remote.Text))) {
+		known := remotes.Named[remote.Text] != nil || regexp.MustCompile(networkURL).MatchString(remote.Text)
+		if err == nil && (remote.Partial || !known) {
 			return refuseCall(call, "%s is neither a remote of the repository nor a URL", remote.Text).
 				Then("name one of those; a remote that was added in the container stays there")
 		}

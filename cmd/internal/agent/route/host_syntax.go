@@ -73,7 +73,8 @@ func isHostCommand(call *syntax.CallExpr, piped bool) bool {
 		return true
 	}
 	args := call.Args
-	if args[0].Lit() == "timeout" && len(args) > 2 && !strings.HasPrefix(source(args[1]), "-") && shell.InList(args[2].Lit(), hostPrograms) {
+	isTimed := args[0].Lit() == "timeout" && len(args) > 2 && !strings.HasPrefix(source(args[1]), "-")
+	if isTimed && shell.InList(args[2].Lit(), hostPrograms) {
 		args = args[2:]
 	}
 	switch name := args[0].Lit(); name {

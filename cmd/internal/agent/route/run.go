@@ -56,10 +56,7 @@ type lineRun struct {
 
 // Run runs each part of a line in its place.
 func (t Target) Run(ctx context.Context, sessionID string, line Line) (result Result, err error) {
-	dropFromPath(func(folder string) bool { // neither fr nor a part on the host may find a program that the container has written
-		_, inWorktree := safefs.Within(t.Record.Worktree, folder)
-		return inWorktree || !filepath.IsAbs(folder)
-	})
+	t.dropWorktreeFromPath()
 	line.Dir = safefs.Destination("/", line.Dir)
 	r := lineRun{Target: t, Line: line, guard: guard.Guard{Operator: t.Project.Operator, Session: sessionID, Dir: line.Dir}}
 	var top string
@@ -221,7 +218,11 @@ func anyHas(calls []shell.Call, words string) bool {
 	})
 }
 
-func dropFromPath(unwanted func(folder string) bool) {
-	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), unwanted)
+// dropWorktreeFromPath keeps fr, and a part on the host, from finding a program that the container has written.
+func (t Target) dropWorktreeFromPath() {
+	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool {
+		_, inWorktree := safefs.Within(t.Record.Worktree, folder)
+		return inWorktree || !filepath.IsAbs(folder)
+	})
 	_ = os.Setenv("PATH", strings.Join(path, string(filepath.ListSeparator))) // it fails only for a null byte
 }

@@ -30,12 +30,6 @@ type Shell struct {
 func (s Shell) Run(ctx context.Context) (int, error) {
 	caller := Caller{Operator: s.Operator, Session: os.Getenv(s.Harness.SessionVariable), Launch: session.CurrentLaunch()}
 	call, formErr := s.Harness.Routing.Unwrap(s.Args)
-	if caller.Launch.ID != "" {
-		if err := caller.Launch.RestoreEnv(s.Home); err != nil {
-			return 0, refusal.New(refusal.NotRouted, "the files with which fr routes this session's commands are gone").Because(err).
-				Then("stop, and ask the operator to start the session again")
-		}
-	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return 0, err
@@ -48,17 +42,18 @@ func (s Shell) Run(ctx context.Context) (int, error) {
 	}
 	switch {
 	case target == nil && len(call.OnHost) > 0:
-		program := call.OnHost[0]
-		dropFromPath(func(folder string) bool { // or the stand-in would call itself
-			target, _ := os.Readlink(filepath.Join(folder, program))
-			return filepath.Base(target) == harness.ShellName
-		})
-		return 0, runner.Replace(ctx, runner.Command{Name: program, Args: call.OnHost[1:], Dir: dir, Env: os.Environ()})
+		return 0, runner.Replace(ctx, runner.Command{Name: pastStandIn(call.OnHost[0]), Args: call.OnHost[1:], Dir: dir, Env: os.Environ()})
 	case target == nil:
 		return 0, refusal.New(refusal.NotRouted, "there is no workspace with a container here, so nothing ran").Then("see `fr ls`")
 	case formErr != nil:
 		return 0, refusal.New(refusal.NotRouted, "%v, so nothing ran", formErr).
 			Then("stop, and ask the operator to upgrade fr, or to use a version of %s that fr's manual lists", s.Harness.Name)
+	}
+	if caller.Launch.ID != "" {
+		if err := caller.Launch.RestoreEnv(s.Home); err != nil {
+			return 0, refusal.New(refusal.NotRouted, "the files with which fr routes this session's commands are gone").Because(err).
+				Then("stop, and ask the operator to start the session again")
+		}
 	}
 	caller.noteWorking(ctx, target)
 	line := Line{Text: call.Line, Dir: dir, Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr, AskedOperator: call.Asked || s.Asked}
@@ -73,6 +68,20 @@ func (s Shell) Run(ctx context.Context) (int, error) {
 		err = os.WriteFile(call.DirFile, []byte(result.Dir+"\n"), 0o600)
 	}
 	return result.Code, err
+}
+
+// pastStandIn finds a shell on PATH that is not fr's own. PATH must stay as it is, since the call may be of a script
+// that starts the harness.
+func pastStandIn(shell string) string {
+	if filepath.IsAbs(shell) {
+		return shell
+	}
+	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+		if path, err := runner.Find(filepath.Join(folder, shell)); err == nil && filepath.IsAbs(path) && !harness.IsStandIn(path) {
+			return path
+		}
+	}
+	return filepath.Join("/bin", shell)
 }
 
 // noteWorking ends the agent's wait for the operator, since no hook runs between their answer and the command.

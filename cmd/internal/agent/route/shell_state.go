@@ -61,7 +61,9 @@ func usedIn(steps []step, names []string) bool {
 		}
 		return false
 	}
-	return slices.ContainsFunc(steps, func(s step) bool { return contains(s.Stmt, reads) || (s.reader != nil && contains(s.reader, reads)) })
+	return slices.ContainsFunc(steps, func(s step) bool {
+		return contains(s.Stmt, reads) || (s.reader != nil && contains(s.reader, reads))
+	})
 }
 
 // onlyAssigns reports whether a statement does no more than set variables, in a way that the host allows.

@@ -82,7 +82,7 @@ func (c Caller) Own(ctx context.Context) (_ workspace.Workspace, found bool, _ e
 	}
 	w, found, err := c.WorkspaceAt(ctx, c.Launch.Worktree)
 	if !found && err == nil {
-		err = refusal.New(refusal.NoWorkspace, "the workspace at %s is gone, so no command can run", c.Launch.Worktree).
+		err = refusal.New(refusal.NoWorkspace, "the workspace at %s has been removed", c.Launch.Worktree).
 			Then("stop, and tell the operator")
 	}
 	return w, found, err

@@ -43,6 +43,8 @@ type AgentNote struct {
 	Namespace string `json:"namespace"`
 	// Bound lists the sessions of a launched harness.
 	Bound []string `json:"bound"`
+	// ResumeFailed means that the harness was to resume an earlier session, which it may have deleted, and began none.
+	ResumeFailed bool `json:"resume_failed"`
 	// Subagents lists the worktrees that fr has made for the agent's subagents.
 	Subagents []string `json:"subagents"`
 }
