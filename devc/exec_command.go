@@ -64,7 +64,8 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 			steps = append(steps, "command unset "+name)
 		}
 	}
-	if e.Line != nil && e.Line.Drained && !streams.terminal {
+	drained := e.Line != nil && e.Line.Drained && !streams.terminal
+	if drained {
 		steps = append(steps, drainStep)
 	}
 	if e.Line != nil {
@@ -74,6 +75,9 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 		`{ printf 'error: %s: command not found in the container\n' "$1" >&2; exit 127; } ;; esac`)
 	if len(oddNames) > 0 {
 		steps = append(steps, `set -- /usr/bin/env -- `+runner.Join(oddNames...)+` "$@"`)
+	}
+	if drained && e.Engine.IsPodman() {
+		steps = append(steps, lingerStep)
 	}
 	steps = append(steps, `exec "$@"`)
 

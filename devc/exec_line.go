@@ -22,9 +22,15 @@ type Line struct {
 	Drained bool
 }
 
-// drainStep puts a relay between the line and the engine, which goes on reading when it can no longer write.
+// drainStep puts a relay between the line and the engine, which goes on reading when it can no longer write. The pipe's file goes once
+// the relay has no more to pass on.
 const drainStep = `pipe=/dev/shm/fr-output.$$; if mkfifo "$pipe" 2>/dev/null; then ` +
-	`( { trap '' PIPE; cat; exec cat >/dev/null; } <"$pipe" 2>/dev/null ` + reportDescriptor + `>&- & ); exec >"$pipe" 2>&1; rm "$pipe"; fi`
+	`( { trap '' PIPE; cat; rm "$pipe"; exec cat >/dev/null; } <"$pipe" 2>/dev/null ` + reportDescriptor + `>&- & ); exec >"$pipe" 2>&1; fi`
+
+// lingerStep runs the command, and then gives the relay up to two seconds. Docker waits as long by itself, but Podman drops what has not
+// been written when the command ends.
+const lingerStep = `"$@"; code=$?; exec >&- 2>&-; n=0; ` +
+	`while [ -p "$pipe" ] && [ $n -lt 40 ]; do sleep 0.05; n=$((n + 1)); done; exit $code`
 
 // reportDescriptor stays on Docker's stderr, even when the command's own stderr is joined to its stdout.
 const reportDescriptor = "9"

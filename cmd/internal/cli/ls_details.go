@@ -76,7 +76,7 @@ func explainNeed(r review.Row, need review.Need) ui.Note {
 	switch need {
 	case review.AgentWaiting:
 		agent := r.Agents[slices.IndexFunc(r.Agents, func(agent session.Agent) bool { return agent.State == session.Waiting })]
-		return ui.Note{Text: agent.Harness + " stopped for a prompt or an answer " + ago(agent.Since)}
+		return ui.Note{Text: agent.Harness + " began to wait for your prompt or answer " + ago(agent.Since)}
 	case review.Rebasing:
 		return ui.Note{Text: "resolve its conflicts and continue, or abort it", Command: inWorkspace(r, "git", "status")}
 	case review.SetupFailed:

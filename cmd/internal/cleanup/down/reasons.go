@@ -105,11 +105,11 @@ func reasonsToKeep(f facts, unattended bool) []Reason {
 	add := func(kind ReasonKind, format string, args ...any) {
 		reasons = append(reasons, Reason{Kind: kind, Detail: fmt.Sprintf(format, args...)})
 	}
-	for _, command := range f.commands {
-		add(RunningCommand, "a command is running in it: %s", command)
-	}
 	for _, name := range f.agents {
 		add(RunningAgent, "%s is running in it", name)
+	}
+	for _, command := range f.commands {
+		add(RunningCommand, "a command is running in it: %s", command)
 	}
 	if f.held && len(f.commands)+len(f.agents) == 0 {
 		add(RunningCommand, "a command is running in it")
