@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -213,6 +214,7 @@ func TestCarryLosesNoCommitInARace(t *testing.T) {
 	var commits []string
 	for number := range fromEnv(t, "FR_CARRY_STEPS", 90) {
 		_, _, out := b.work(number, branchSteps, " >/dev/null; git log -g -3 --format=%H w")
+		b.log = append(b.log, "  reflog: "+regexp.MustCompile(`(\w{7})\w*\s*`).ReplaceAllString(out, "$1 "))
 		commits = append(commits, slices.DeleteFunc(strings.Fields(out), func(word string) bool { return len(word) != 64 })...)
 		if b.random.IntN(3) == 0 {
 			b.killSync()

@@ -19,6 +19,7 @@ const carriedMessage = "fr: moved in the container"
 // carryRefs acts on the verdicts. The objects have been imported.
 func (r *run) carryRefs(ctx context.Context, changes []*refChange) error {
 	var taken, shown []*refChange
+	droppedBefore := len(r.ledger.Dropped)
 	for _, c := range changes {
 		if (c.verdict == take || c.verdict == diverge) && r.objects.refused[c.inside.ID()] != nil {
 			c.verdict = wait
@@ -54,6 +55,12 @@ func (r *run) carryRefs(ctx context.Context, changes []*refChange) error {
 	}
 	if r.headLogged != "" {
 		r.ledger.Logged["HEAD"] = r.headLogged
+	}
+	// Once the container has the host's value, a sync that follows a kill can no longer find these commits, and would remove their pins.
+	if len(r.ledger.Dropped) > droppedBefore {
+		if err := r.save(); err != nil {
+			return err
+		}
 	}
 	r.takeRefs(ctx, taken)
 	if r.when == salvaging {
