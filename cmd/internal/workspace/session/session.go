@@ -169,12 +169,17 @@ func Detach(ctx context.Context, home state.Home, gitCommonDir, id string) ([]st
 		}
 		held = append(held, branches...)
 	}
+	return held, removeEntry(home, id)
+}
+
+// removeEntry removes a session's index entry, with its sentinel if only a binding had armed that. The caller holds the index lock.
+func removeEntry(home state.Home, id string) error {
 	if sentinel, err := readSentinel(home, id); err == nil && sentinel.Skill == armedByBinding {
 		if err := Disarm(home, id); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return held, safefs.RemoveFile(indexPath(home, id))
+	return safefs.RemoveFile(indexPath(home, id))
 }
 
 // Forget removes the index entries that point to a workspace that is being removed.
@@ -188,10 +193,9 @@ func Forget(ctx context.Context, home state.Home, record state.Record) error {
 			if CheckID(bound.ID) != nil {
 				continue
 			}
-			path := indexPath(home, bound.ID)
-			indexed, err := state.ReadDocument[Entry](path)
+			indexed, err := state.ReadDocument[Entry](indexPath(home, bound.ID))
 			if err == nil && indexed.Branch == record.Branch && safefs.RealPath(indexed.Worktree) == record.Worktree {
-				if err := safefs.RemoveFile(path); err != nil {
+				if err := removeEntry(home, bound.ID); err != nil {
 					return err
 				}
 			}

@@ -36,7 +36,7 @@ func Prune(ctx context.Context, home state.Home, id string) error {
 		if _, isStale := staleEntry(home, id); !isStale {
 			return nil
 		}
-		return safefs.RemoveFile(indexPath(home, id))
+		return removeEntry(home, id)
 	})
 }
 
@@ -69,6 +69,9 @@ func PruneSentinel(ctx context.Context, home state.Home, id string, now time.Tim
 // isStale reports whether the sentinel has expired or all its workspaces are gone. A file without a skill is never
 // stale, because FR_SENTINEL_DIR may name a folder that has other files too.
 func (s Sentinel) isStale(home state.Home, id string, now time.Time) bool {
+	if indexed, _ := safefs.Exists(indexPath(home, id)); indexed && s.Skill == armedByBinding {
+		return false // it goes with the index entry
+	}
 	expired := len(s.Workspaces) == 0 && now.Sub(safefs.ModTime(sentinelPath(home, id))) > unboundLifetime
 	return s.Skill != "" && (expired || s.allWorkspacesGone(home))
 }
