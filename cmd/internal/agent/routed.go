@@ -70,8 +70,7 @@ func (c Call) targetOfCommand(ctx context.Context, event harness.Event) (*route.
 	}
 	if c.launch.ID != "" {
 		if _, err := os.Stat(c.launch.Dir(c.Home)); err != nil {
-			return nil, refusal.New(refusal.NotRouted, "the files with which fr routes this session's commands are gone").
-				Then("stop, and ask the operator to start the session again")
+			return nil, route.RefuseLostLaunch()
 		}
 	}
 	return target, nil

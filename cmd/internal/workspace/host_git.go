@@ -5,8 +5,6 @@ import (
 	_ "embed"
 	"path/filepath"
 
-	"fr/cmd/internal/container/gitdir"
-	"fr/gitops"
 	"fr/runner"
 	"fr/state/safefs"
 )
@@ -17,8 +15,8 @@ var prePushScript []byte
 // HostEnviron returns the environment for an agent's own calls of git and of the forge clients on the host. In it, git runs nothing that
 // the container can write. With pushes, a push has the same hooks as Push.
 func (w Workspace) HostEnviron(ctx context.Context, pushes bool) (runner.Environ, error) {
-	git, hooks := w.Project.Git, w.Runtime().File("host-hooks")
-	env, err := git.HardenedEnviron(ctx, hooks)
+	hooks := w.Runtime().File("host-hooks")
+	env, err := w.Project.Git.HardenedEnviron(ctx, hooks)
 	if err != nil || !pushes {
 		return env, err
 	}
@@ -30,7 +28,7 @@ func (w Workspace) HostEnviron(ctx context.Context, pushes bool) (runner.Environ
 		return nil, err
 	}
 	var lfs, base string
-	if _, err := runner.Find("git-lfs"); err == nil && gitdir.UsesLFS(git, gitops.Checkout{Dir: w.Record.Worktree}) {
+	if w.pushesLFS() {
 		lfs = "1"
 	}
 	if push.Hooks {

@@ -86,7 +86,7 @@ func (w Workspace) push(ctx context.Context, pr *forge.PR, options PushOptions) 
 			return err
 		}
 	}
-	if _, findErr := runner.Find("git-lfs"); findErr == nil && gitdir.UsesLFS(p.Git, gitops.Checkout{Dir: w.Record.Worktree}) {
+	if w.pushesLFS() {
 		if err := remote.Origin.PushLFS(ctx, branch); err != nil {
 			return err
 		}
@@ -210,4 +210,10 @@ func (w Workspace) isInWorktree(path string) bool {
 	}
 	_, inside := w.Project.Home.Enclosing(safefs.RealPath(path))
 	return inside
+}
+
+// pushesLFS reports whether a push from the host must send LFS objects first.
+func (w Workspace) pushesLFS() bool {
+	_, err := runner.Find("git-lfs")
+	return err == nil && gitdir.UsesLFS(w.Project.Git, gitops.Checkout{Dir: w.Record.Worktree})
 }

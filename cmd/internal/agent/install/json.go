@@ -51,14 +51,9 @@ func (s *jsonSettings) register(r registration) error {
 	if s.flat {
 		s.style.Ensure(&s.root, 0, versionKey, hujson.Int(1))
 	}
-	hooks := s.style.Ensure(&s.root, 0, hooksKey, &hujson.Object{})
-	if hooks.Value.Kind() != '{' {
-		return s.invalidAt(hooks, `"hooks" must be an object`)
-	}
-	groups := s.style.Ensure(hooks, 1, r.event, &hujson.Array{})
-	list, ok := groups.Value.(*hujson.Array)
-	if !ok {
-		return s.invalidAt(groups, strconv.Quote(r.event)+" must be a list")
+	list, err := s.list(hooksKey, r.event)
+	if err != nil {
+		return err
 	}
 	for _, group := range list.Elements {
 		for entry := range group.All() {
@@ -71,6 +66,29 @@ func (s *jsonSettings) register(r registration) error {
 	s.style.AppendElement(list, 2, entry)
 	s.changed = true
 	return err
+}
+
+// section returns an object at the top of the file, which it adds if need be.
+func (s *jsonSettings) section(name string) (*hujson.Value, error) {
+	section := s.style.Ensure(&s.root, 0, name, &hujson.Object{})
+	if section.Value.Kind() != '{' {
+		return nil, s.invalidAt(section, strconv.Quote(name)+" must be an object")
+	}
+	return section, nil
+}
+
+// list returns a list in a section, and adds either if need be.
+func (s *jsonSettings) list(sectionName, name string) (*hujson.Array, error) {
+	section, err := s.section(sectionName)
+	if err != nil {
+		return nil, err
+	}
+	member := s.style.Ensure(section, 1, name, &hujson.Array{})
+	list, isList := member.Value.(*hujson.Array)
+	if !isList {
+		return nil, s.invalidAt(member, strconv.Quote(name)+" must be a list")
+	}
+	return list, nil
 }
 
 // jsonHook is a hook, or a group of them, in either format.

@@ -3,7 +3,6 @@ package install
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/tailscale/hujson"
 
@@ -38,15 +37,6 @@ func (s *jsonSettings) removeStatusLine() {
 	}
 }
 
-// section returns an object at the top of the file, which it adds if need be.
-func (s *jsonSettings) section(name string) (*hujson.Value, error) {
-	section := s.style.Ensure(&s.root, 0, name, &hujson.Object{})
-	if section.Value.Kind() != '{' {
-		return nil, s.invalidAt(section, strconv.Quote(name)+" must be an object")
-	}
-	return section, nil
-}
-
 func (item listItem) is(element hujson.Value) bool {
 	literal, ok := element.Value.(hujson.Literal)
 	return ok && literal.Kind() == '"' && literal.String() == item.value
@@ -54,15 +44,11 @@ func (item listItem) is(element hujson.Value) bool {
 
 func (s *jsonSettings) addItems(items []listItem) error {
 	for _, item := range items {
-		section, err := s.section(item.section)
+		list, err := s.list(item.section, item.name)
 		if err != nil {
 			return err
 		}
-		member := s.style.Ensure(section, 1, item.name, &hujson.Array{})
-		list, isList := member.Value.(*hujson.Array)
-		if !isList {
-			return s.invalidAt(member, strconv.Quote(item.name)+" must be a list")
-		} else if !slices.ContainsFunc(list.Elements, item.is) {
+		if !slices.ContainsFunc(list.Elements, item.is) {
 			s.style.AppendElement(list, 2, hujson.Value{Value: hujson.String(item.value)})
 			s.changed = true
 		}

@@ -90,8 +90,11 @@ func linkedKind(home state.Home, dir string) Kind {
 		return Recovery
 	}
 	isHarnesses := func(h harness.Harness) bool {
+		if h.UserWorktreesDir == "" {
+			return false
+		}
 		_, inside := safefs.Within(safefs.RealPath(filepath.Join(h.Dir(""), h.UserWorktreesDir)), dir)
-		return h.UserWorktreesDir != "" && inside
+		return inside
 	}
 	if InPlainDir(dir) || slices.ContainsFunc(harness.All, isHarnesses) {
 		return Plain

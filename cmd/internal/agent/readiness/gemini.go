@@ -47,7 +47,7 @@ func (s Start) checkGemini() error {
 	} else if allowed := find[[]string](files, "security.allowedExtensions"); len(allowed.value) > 0 {
 		return s.hooksOff(allowed.file + " allows only certain extensions").Then("remove security.allowedExtensions there")
 	}
-	sandboxed := len(s.values("-s --sandbox")) > 0 || !slices.Contains([]string{"", "0", "false"}, os.Getenv("GEMINI_SANDBOX")) ||
+	sandboxed := len(s.values("-s --sandbox")) > 0 || isOn("GEMINI_SANDBOX") ||
 		find[bool](files, "security.toolSandboxing").value ||
 		!slices.Contains([]string{"", "false"}, string(find[json.RawMessage](files, "tools.sandbox").value))
 	if s.Routed && sandboxed {

@@ -92,7 +92,7 @@ func (s Start) refuseSwitches(flags, variables string) error {
 		}
 	}
 	for variable := range strings.FieldsSeq(variables) {
-		if !slices.Contains([]string{"", "0", "false"}, os.Getenv(variable)) {
+		if isOn(variable) {
 			return s.hooksOff(variable + " is set").Then("unset it")
 		}
 	}
@@ -135,4 +135,9 @@ func find[T any](files settingsFiles, keys string) (found setting[T]) {
 		}
 	}
 	return found
+}
+
+// isOn reports whether an environment variable turns its switch on.
+func isOn(variable string) bool {
+	return !slices.Contains([]string{"", "0", "false"}, os.Getenv(variable))
 }

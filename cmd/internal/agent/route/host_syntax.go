@@ -37,7 +37,8 @@ func checkHostSyntax(root *syntax.Stmt) (err error) {
 		case *syntax.CallExpr:
 			allowed = isHostCommand(node, piped[node])
 		case *syntax.Redirect:
-			if file, known := literal(node.Word); node.Op == syntax.RdrIn { // only the worktree's files are the same on the host
+			if node.Op == syntax.RdrIn { // only the worktree's files are the same on the host
+				file, known := literal(node.Word)
 				allowed = known && (filepath.IsLocal(file) || file == os.DevNull)
 			}
 		case *syntax.WordIter:

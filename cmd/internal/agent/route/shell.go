@@ -51,8 +51,7 @@ func (s Shell) Run(ctx context.Context) (int, error) {
 	}
 	if caller.Launch.ID != "" {
 		if err := caller.Launch.RestoreEnv(s.Home); err != nil {
-			return 0, refusal.New(refusal.NotRouted, "the files with which fr routes this session's commands are gone").Because(err).
-				Then("stop, and ask the operator to start the session again")
+			return 0, RefuseLostLaunch().Because(err)
 		}
 	}
 	caller.noteWorking(ctx, target)
@@ -96,4 +95,10 @@ func (c Caller) noteWorking(ctx context.Context, target *Target) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.Log.Tracef("note that the agent is working: %v", err)
 	}
+}
+
+// RefuseLostLaunch is the refusal for a session whose launch no longer has its folder.
+func RefuseLostLaunch() *refusal.Error {
+	return refusal.New(refusal.NotRouted, "the files with which fr routes this session's commands are gone").
+		Then("stop, and ask the operator to start the session again")
 }

@@ -40,12 +40,9 @@ func CurrentLaunch() Launch {
 	return Launch{}
 }
 
-// Launches returns the folder that has the Dir of each launch.
-func Launches(home state.Home) string { return filepath.Join(home.Cache, "launches") }
-
 // Dir is where the files are that fr gives the harness. It is not in the workspace's runtime folder: without fr's shell, some harnesses
 // go back to the host's.
-func (l Launch) Dir(home state.Home) string { return filepath.Join(Launches(home), l.ID) }
+func (l Launch) Dir(home state.Home) string { return filepath.Join(home.Cache, "launches", l.ID) }
 
 func isKept(entry string) bool {
 	return strings.HasPrefix(entry, "PATH=") || strings.HasPrefix(entry, "GIT_")
