@@ -9,7 +9,7 @@ TESTBED := integration/testbed/run
 PARALLEL ?= $$((2 * $$(getconf _NPROCESSORS_ONLN)))
 
 build:
-	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X fr/cmd/internal/cli.version=$(VERSION)' -o $(BINARY) ./cmd/fr
+	cmd/build.sh '$(BINARY)' '$(VERSION)'
 
 test:
 	$(TESTBED) go test -count=1 -timeout 30m -parallel $(PARALLEL) $(TESTFLAGS) ./...

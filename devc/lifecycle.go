@@ -24,7 +24,9 @@ type Lifecycle struct {
 	// from Override.
 	Config, Override string
 	// ID is the label by which the CLI finds the container. Its value must not contain "=", on which the CLI hangs.
-	ID             Label
+	ID Label
+	// Only, if it is set, is a label without which a container is hidden from the CLI, although it has that ID.
+	Only           Label
 	ComposeProject string
 	// NoCommands says that there are no lifecycle commands, so the CLI need not start a login shell for them.
 	NoCommands bool
@@ -70,6 +72,9 @@ func (l Lifecycle) Started(ctx context.Context, id string) error {
 func (l Lifecycle) run(ctx context.Context, verb string, args ...string) (string, error) {
 	l.Env = l.Env.With("FR_LIFECYCLE_SECRETS="+envFile(l.Secrets), "FR_CONTAINER_SECRETS="+envFile(l.ContainerSecrets),
 		"COMPOSE_PROJECT_NAME="+l.ComposeProject)
+	if l.Only != (Label{}) {
+		l.Env = l.Env.With("FR_PS_FILTER=" + l.Only.filter())
+	}
 	// The CLI would put the values on docker's command line, so it gets placeholders, which scripts/docker.sh replaces.
 	placeholders := map[string]string{}
 	for name, value := range l.Secrets {

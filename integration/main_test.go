@@ -35,8 +35,8 @@ func buildAndRun(m *testing.M) int {
 		err = os.Chmod(binDir, 0o755) // some scenarios run it as another user
 	}
 	if err == nil {
-		build := exec.Command("go", "build", "-o", filepath.Join(binDir, "fr"), "fr/cmd/fr")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		build := exec.Command("../cmd/build.sh", filepath.Join(binDir, "fr"), "dev")
+		build.Stderr = os.Stderr
 		err = build.Run()
 	}
 	if err != nil {

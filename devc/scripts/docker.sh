@@ -5,6 +5,7 @@
 # from the environment.
 case "$1 ${2-}" in
 "compose "*) exec "${0%/*}/docker-compose" "$@" ;;
+"ps "*) set -- "$@" ${FR_PS_FILTER:+"$FR_PS_FILTER"} ;;
 "build "*) shift && eval "set -- build $FR_BUILD_OPTIONS \"\$@\"" ;;
 "buildx build") shift 2 && eval "set -- buildx build $FR_BUILD_OPTIONS \"\$@\"" ;;
 esac

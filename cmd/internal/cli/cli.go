@@ -46,6 +46,7 @@ type grammar struct {
 	Stop      stopCmd      `cmd:"" group:"workspaces" help:"Stop a container, or end the commands on the host."`
 	Restart   restartCmd   `cmd:"" group:"workspaces" help:"Restart a container, keeping what is installed in it."`
 	Rebuild   rebuildCmd   `cmd:"" group:"workspaces" help:"Recreate a container from its profile."`
+	Network   networkCmd   `cmd:"" group:"workspaces" help:"See and widen what a closed network lets out."`
 	GC        gcCmd        `cmd:"" group:"workspaces" name:"gc" help:"Remove merged workspaces and leftovers."`
 	Isolation isolationCmd `cmd:"" group:"workspaces" help:"The long forms of these, sessions and rescues."`
 

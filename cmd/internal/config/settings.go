@@ -56,6 +56,7 @@ const (
 type ContainerAccess struct {
 	GitMount      GitMount  `yaml:"git_mount"`
 	AllowForwards []Forward `yaml:"allow_forwards"`
+	Network       Network   `yaml:"network"`
 }
 
 // Repository is the settings that can differ between repositories.
@@ -91,12 +92,13 @@ func LoadSettings(home state.Home) (Settings, error) {
 }
 
 // For returns the settings for the repository whose real path is root. Its own git_mount replaces the default, and its
-// allow_forwards add to the default ones.
+// allow_forwards and hosts add to the default ones.
 func (s Settings) For(root string) ContainerAccess {
 	result := s.Defaults
 	for _, override := range s.overrides(root) {
 		result.GitMount = cmp.Or(override.GitMount, result.GitMount)
 		result.AllowForwards = slices.Concat(result.AllowForwards, override.AllowForwards)
+		result.Network = result.Network.With(override.Network)
 	}
 	return result
 }

@@ -20,13 +20,14 @@ const chownScript = `owner=$1; shift; find "$@" -exec chown -h "$owner" {} +`
 
 func operatorIDs() string { return fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()) }
 
-// chownToOperator makes the operator the owner of the files that the container's users left in the worktree and in git's folders.
+// chownToOperator makes the operator the owner of the files that the container's users left in the worktree, in git's folders, and
+// in the agents' home.
 func (c Container) chownToOperator(ctx context.Context, saved containerState, group Group) error {
 	if owned, err := c.Worktree.IsOwned(); err != nil || !owned {
 		return err
 	}
 	dirs, err := c.sharedGitDirs(saved)
-	return errors.Join(err, c.chown(ctx, saved, group, append(dirs, c.Worktree.Dir, c.GitDir().Dir())...))
+	return errors.Join(err, c.chown(ctx, saved, group, append(dirs, c.Worktree.Dir, c.GitDir().Dir(), c.agentFolders().Home.OnHost)...))
 }
 
 // sharedGitDirs returns the parts of the real git folder in which a container without a private one leaves files.

@@ -27,12 +27,14 @@ const (
 	roleKey      = "fr.role"
 )
 
-// role distinguishes the primary container, in which commands run, from its siblings in a Compose project.
+// role distinguishes the primary container, in which commands run, from its siblings in a Compose project, and from the
+// proxy of a closed network.
 type role string
 
 const (
 	primary role = "primary"
 	sibling role = "sibling"
+	proxy   role = "proxy"
 )
 
 // Container is the devcontainer of one worktree, whether or not it exists. Call OnOwnEngine before any other method.

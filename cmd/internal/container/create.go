@@ -32,6 +32,8 @@ type Options struct {
 	Offline bool
 	// Retry is the command that a refusal tells the operator to run with --yes.
 	Retry string
+	// CloseNetwork closes the network whatever the profile says, now and at each later rebuild.
+	CloseNetwork bool
 	// refresh builds the images again, with the cache, in case a tag has moved.
 	refresh bool
 }
@@ -65,9 +67,12 @@ func (c Container) checkOutProfiles(ctx context.Context) error {
 	return checkout.CheckOutSkipped(ctx, profile.Paths...)
 }
 
-// digestOf hashes a profile's devcontainer.json, so that Ensure can detect a later change.
+// digestOf hashes a profile's devcontainer.json and its network policy, so that Ensure can detect a later change.
 func digestOf(p profile.Profile) string {
 	text, _ := json.Marshal(p.Config.Members) // can't fail: the members were parsed from JSON
+	if p.Network.Closed {
+		text = fmt.Append(text, "network", p.Network.Allow.Strings())
+	}
 	return state.Digest(string(text))
 }
 
@@ -75,7 +80,7 @@ func digestOf(p profile.Profile) string {
 // ready, so they can still be resumed after an earlier failure.
 func (c Container) create(ctx context.Context, old Group, options Options) error {
 	consent := approval.Approval{Project: c.Project, Profile: c.Profile, Yes: options.Yes, Offline: options.Offline, Retry: options.Retry}
-	p, err := c.newPlan(ctx, consent)
+	p, err := c.newPlan(ctx, consent, options)
 	if err != nil {
 		return err
 	}
@@ -94,7 +99,7 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		// So read the profile again, and don't let --yes approve such an edit.
 		strict := consent
 		strict.Yes = false
-		if p, err = c.newPlan(ctx, strict); err != nil {
+		if p, err = c.newPlan(ctx, strict, options); err != nil {
 			return err
 		}
 	}
@@ -119,11 +124,16 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return fmt.Errorf("remove the old containers: %w", err)
 	}
 	defer c.handOver(ctx)
+	if p.state.Network != nil {
+		if err := p.createProxy(ctx, options.CloseNetwork); err != nil {
+			return err
+		}
+	}
 	return p.launch(ctx)
 }
 
 // newPlan reads the profile, and checks that its access to the host is allowed and approved.
-func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*plan, error) {
+func (c Container) newPlan(ctx context.Context, consent approval.Approval, options Options) (*plan, error) {
 	found, err := c.resolveProfile(ctx)
 	if err != nil {
 		return nil, err
@@ -158,6 +168,9 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval) (*pla
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return nil, err
 	}
+	if err := p.chooseNetwork(ctx, consent, options.CloseNetwork); err != nil {
+		return nil, err
+	}
 	return p, consent.CheckProfile(ctx, p.reach)
 }
 
@@ -173,6 +186,11 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	}
 	if err := p.mountGit(ctx); err != nil {
 		return fmt.Errorf("set up the container's git folder: %w", err)
+	}
+	if p.state.Network != nil && p.Branch != "" {
+		if err := p.mountAgentFolders(); err != nil {
+			return fmt.Errorf("make the folders for an agent: %w", err)
+		}
 	}
 	if err := p.initialize(ctx, consent); err != nil {
 		return err
@@ -191,6 +209,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if _, err := p.host().Check(p.exposure); err != nil {
 		return err
 	}
+	if err := p.refuseBypasses(format.bypasses()...); err != nil {
+		return err
+	}
 	values, err := p.state.secrets()
 	if err != nil {
 		return err
@@ -206,12 +227,19 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if err := p.checkImage(ctx, builder, name, consent); err != nil {
 		return fmt.Errorf("check the image's settings: %w", err)
 	}
+	if p.state.Network != nil {
+		if p.state.Network.ProxyImage, err = builder.ForProxy(ctx); err != nil {
+			return err
+		}
+	}
 	p.state.Image, p.state.SharedImages = name, builder.Used
 	leases, err := p.leasePorts(ctx)
 	if err != nil {
 		return fmt.Errorf("lease host ports: %w", err)
 	}
-	all.publish(leases)
+	if all.publish(leases); p.state.Network != nil {
+		p.closeSpecs(all)
+	}
 	if err := p.prepareGitDir(ctx); err != nil {
 		return err
 	}
@@ -234,7 +262,9 @@ func (p *plan) checkImage(ctx context.Context, builder *image.Builder, name stri
 	}
 	layers := append(slices.Clip(metadata), p.override)
 	p.noCommands, p.state.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
+	var bypasses []string
 	for _, layer := range metadata {
+		bypasses = append(bypasses, bypassesIn(cmp.Or(devc.Get[string](layer, "id"), "the image"), layer)...)
 		p.imageMounts = append(p.imageMounts, devc.Get[[]profile.Mount](layer, "mounts")...)
 	}
 	for _, layer := range append(metadata, p.override.Only("privileged")) {
@@ -249,7 +279,7 @@ func (p *plan) checkImage(ctx context.Context, builder *image.Builder, name stri
 	p.exposure.Variables = append(p.exposure.Variables, reach.Variables...)
 	p.state.Withheld = p.host().Withheld(p.exposure)
 	warnings, refused := p.host().Check(p.exposure)
-	if err = cmp.Or(err, refused); err != nil {
+	if err = cmp.Or(err, refused, p.refuseBypasses(bypasses...)); err != nil {
 		return err
 	}
 	for _, warning := range warnings {

@@ -83,6 +83,7 @@ func (f *composeFormat) readService(name string) (s *spec, err error) {
 		addAlias(service, fixed)
 	}
 	service.Delete("ports", "container_name")
+	s.hostNames = hostNamesOf(name, service)
 	if s.mounts, err = f.readVolumes(service); err != nil {
 		return nil, err
 	}
@@ -157,6 +158,8 @@ func addAlias(service devc.Object, alias string) {
 	}
 }
 
+func (f *composeFormat) bypasses() []string { return bypassesInStack(f.project.Stack, f.starts) }
+
 func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
 	if err := builder.ForServices(ctx, f.project, f.starts); err != nil {
 		return "", err
@@ -223,6 +226,9 @@ func (f *composeFormat) renderService(s *spec) {
 		})
 	}
 	setList(service, "ports", published)
+	if s.closed {
+		f.closeService(s)
+	}
 }
 
 // setList sets a key to a list, or removes the key if the list is empty, because Compose rejects null.

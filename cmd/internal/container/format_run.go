@@ -25,7 +25,7 @@ type runFormat struct {
 
 func (f *runFormat) read() (_ specs, _ []devc.Port, err error) {
 	config := f.profile.Config
-	s := &spec{role: primary, starts: true}
+	s := &spec{role: primary, starts: true, hostNames: []string{singleHost}}
 	listed := config.Mounts
 	if config.WorkspaceMount != nil {
 		listed = append([]profile.Mount{*config.WorkspaceMount}, listed...)
@@ -58,7 +58,9 @@ func (f *runFormat) readOption(s *spec, option devc.Option) error {
 		f.published = append(f.published, published...)
 		return nil
 	case devc.NetworkFlag:
-		s.network = value
+		if s.network = value; f.state.Network != nil {
+			return nil
+		}
 	case devc.EnvFileFlag:
 		if !filepath.IsAbs(value) {
 			value = filepath.Join(f.profile.Source.Root, value)
@@ -123,6 +125,8 @@ func (f *runFormat) readVolumeOption(written string, parts []string) devc.Mount 
 	return mount
 }
 
+func (f *runFormat) bypasses() []string { return nil }
+
 func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
 	builder.PlatformOptions = f.pullOptions
 	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
@@ -134,6 +138,9 @@ func (f *runFormat) render(all specs, primaryImage string) error {
 		return err
 	}
 	args := append(slices.Clip(f.runArgs), "--name="+f.composeProject())
+	if s.closed {
+		args = append(args, f.closedRunArgs(s)...)
+	}
 	for _, mount := range s.addedMounts {
 		args = append(args, f.mountOption(mount))
 	}

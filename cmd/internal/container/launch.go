@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sourcegraph/conc"
 
@@ -24,12 +25,17 @@ func (p *plan) launch(ctx context.Context) error {
 	}
 	p.state.ContainerSecrets = slices.Sorted(maps.Keys(containerSecrets))
 	var id string
+	began := time.Now()
 	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.EveryLine, func(l devc.Lifecycle) (err error) {
 		l.ContainerSecrets, l.NoCommands = containerSecrets, true
+		l.Only = devc.Label{Key: roleKey, Value: string(primary)} // it would take the proxy for the container
 		id, err = l.Create(ctx)
 		return p.explainFailure(err, Rebuild)
 	})
 	defer p.GitDir().SyncOrWarn(ctx) // for what the lifecycle commands did
+	if err == nil {
+		err = p.checkStarted(ctx, p.state)
+	}
 	if err == nil && p.noCommands {
 		err = p.checkAndProbe(ctx, &p.state, id)
 	} else if err == nil {
@@ -39,7 +45,7 @@ func (p *plan) launch(ctx context.Context) error {
 		err = errors.Join(err, p.Project.Engine.RemoveContainers(ctx, id))
 	}
 	if err != nil {
-		return errors.Join(err, p.saveState(&p.state, creating))
+		return errors.Join(p.blameDenials(ctx, err, began), p.saveState(&p.state, creating))
 	}
 	return p.saveState(&p.state, ready)
 }

@@ -1,11 +1,14 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
@@ -29,20 +32,23 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		return err
 	}
 	main, _ := group.Primary()
-	if current, err := c.resolveProfile(ctx); err != nil || digestOf(current) != saved.Digest {
+	current, unread := c.resolveProfile(ctx)
+	if err := c.checkStillOpen(ctx, saved, current.Network); err != nil {
+		return err
+	} else if unread != nil || digestOf(current) != saved.Digest {
 		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it",
 			c.Profile, c.Owner.Remedy(Rebuild))
 	}
 	if main.State == devc.Running && saved.Phase == ready {
 		// A stopped service is only reported, because it may have done a one-time task, such as seeding a database.
-		for _, member := range group {
+		for _, member := range group.WithoutProxy() {
 			if member.State != devc.Running && !group.isJob(member) {
 				c.Project.Log.Noticef("service %s is not running; `%s` starts it",
 					member.Labels[devc.ComposeServiceLabel], c.Owner.Remedy(Restart))
 			}
 		}
 		c.handOver(ctx)
-		return nil
+		return c.startProxy(ctx, saved, group)
 	}
 	if saved.Phase == starting { // the start commands did not finish, and they run again only after a stop
 		if group, err = c.stopGroup(ctx, &saved, group, false); err != nil {
@@ -231,7 +237,11 @@ func (c Container) resumeOnce(ctx context.Context, saved *containerState, group 
 	if err := c.Project.Engine.Unpause(ctx, group.ids(devc.Paused)...); err != nil || (main.State == devc.Paused && saved.Phase == ready) {
 		return err
 	}
-	if err := checkBinds(*saved); err != nil {
+	if err := cmp.Or(checkBinds(*saved), c.checkStillOpen(ctx, *saved, config.Network{})); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := c.startProxy(ctx, *saved, group); err != nil {
 		return err
 	}
 	// If the creation did not finish, the phase stays at creating, so that the next Ensure replaces the container.
@@ -247,7 +257,10 @@ func (c Container) resumeOnce(ctx context.Context, saved *containerState, group 
 	if main.State != devc.Running {
 		c.notes().ContainerStarts()
 	}
-	if err := errors.Join(c.GitDir().Remounted(), c.startGroup(ctx, group)); err != nil {
+	if err := errors.Join(c.GitDir().Remounted(), c.startGroup(ctx, group.WithoutProxy())); err != nil {
+		return err
+	}
+	if err := c.checkStarted(ctx, *saved); err != nil {
 		return err
 	}
 	if err := c.finishMigration(ctx, saved, main.ID); err != nil {
@@ -262,7 +275,7 @@ func (c Container) resumeOnce(ctx context.Context, saved *containerState, group 
 	var failure error
 	if created && !saved.NoStartCommands {
 		failure = c.runLifecycle(*saved, "running the container's start commands", verbosity, func(l devc.Lifecycle) error {
-			return c.explainFailure(c.blameStop(ctx, main.ID, l.Started(ctx, main.ID)), Restart)
+			return c.blameDenials(ctx, c.explainFailure(c.blameStop(ctx, main.ID, l.Started(ctx, main.ID)), Restart), began)
 		})
 	}
 	if err := c.probeEnv(ctx, saved, main.ID); err != nil {

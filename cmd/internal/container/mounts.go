@@ -144,7 +144,7 @@ func (p *plan) mountsToAdd(own mountSet, r role) mountSet {
 		if p.profile.Config.WorkspaceFolder == "" {
 			p.state.Folder = p.state.Root
 		}
-		added = append(added, p.gitMounts...)
+		added = slices.Concat(added, p.gitMounts, p.agentMounts)
 	}
 	if !p.state.PlainGit {
 		link := filepath.Join(p.Worktree.Dir, ".git")

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/container/approval"
 	"fr/cmd/internal/container/ports"
+	"fr/cmd/internal/network"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
 	"fr/devc"
@@ -46,7 +47,10 @@ type plan struct {
 	// gitMounts and gitEnv make git work in the primary container.
 	gitMounts []devc.Mount
 	gitEnv    []string
-	secrets   secrets.Folder
+	// agentMounts and proxy are set only for a closed network.
+	agentMounts []devc.Mount
+	proxy       network.Service
+	secrets     secrets.Folder
 	// containerEnvFiles are the files of secrets that the profile passes with --env-file. Their values become part of
 	// the container's own environment.
 	containerEnvFiles []string

@@ -18,7 +18,9 @@ type spec struct {
 	// starts is false for a service that Compose will not start.
 	starts bool
 	// network is the network mode, such as "host" or "service:db".
-	network    string
+	network string
+	// hostNames are the names by which the workspace's other containers can reach it. The first is its own.
+	hostNames  []string
 	replicas   int
 	privileged bool
 	// setsGitConfig means that the container has git settings of its own in its environment.
@@ -33,6 +35,8 @@ type spec struct {
 	// env is NAME=value entries.
 	env    []string
 	leases []ports.Lease
+	// closed means that it is to be in the workspace's closed network.
+	closed bool
 }
 
 // specs describes all containers of one workspace.
@@ -42,6 +46,8 @@ type specs []*spec
 type format interface {
 	// read returns what the profile asks for: its containers, and the ports to reach from the host.
 	read() (specs, []devc.Port, error)
+	// bypasses lists the settings, outside devcontainer.json, that a closed network can't have.
+	bypasses() []string
 	// build builds or pulls the images, and returns the name of the primary container's.
 	build(ctx context.Context, builder *image.Builder) (string, error)
 	// render writes the specs into the configuration that the devcontainer CLI gets.

@@ -106,7 +106,7 @@ func (f fixture) render(t *testing.T, formatName string, text profileText) (resu
 		f.dir.Write(t, "compose.json", f.fill(`{`+text.topLevel+`"services": {`+text.siblings+`"app": {`+text.app+`"image": "i"}}}`))
 	}
 	f.dir.Write(t, ".devcontainer.json", f.fill("{"+text.shared+members+"}"))
-	p, err := f.newPlan(t.Context(), approval.Approval{Project: f.Project, Profile: f.Profile, Yes: true, Offline: true})
+	p, err := f.newPlan(t.Context(), approval.Approval{Project: f.Project, Profile: f.Profile, Yes: true, Offline: true}, Options{})
 	testrepo.Must(t, err)
 	f.log.Reset()
 	p.scratch = t.TempDir()

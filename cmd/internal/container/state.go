@@ -68,6 +68,8 @@ type containerState struct {
 	Repo string `json:"repo"`
 	// Worktree is the real path of the worktree when the container last mounted it, or "" if that was not saved.
 	Worktree string `json:"worktree,omitempty"`
+	// Network is nil if the network is open.
+	Network *closedNetwork `json:"network"`
 	// NoStartCommands lets a resume skip the devcontainer CLI.
 	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }

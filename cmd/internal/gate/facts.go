@@ -45,6 +45,8 @@ type facts struct {
 	// live is nil outside a repository.
 	live     *checkoutState
 	findings policy.Findings
+	// network describes that of the workspace's container, and is "" if there is none.
+	network string
 }
 
 // checkoutState is the state of the checkout according to git and the disk, as opposed to the context's claims.
@@ -102,6 +104,13 @@ func (f *facts) gather(ctx context.Context, p *repo.Project) error {
 		}
 	}
 	startHistory(checkout.Git)
+	if w := checkout.Workspace; w != nil {
+		history.Go(func() {
+			if closure, has := w.Closure(ctx); has {
+				f.network = closure.String()
+			}
+		})
+	}
 	if l.defaultBranch, err = p.Git.OriginDefault(ctx); err != nil {
 		return err
 	}

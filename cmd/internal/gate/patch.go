@@ -75,6 +75,9 @@ func (v verdict) patch() Patch {
 	case v.Strict:
 		headline = "passed (strict)"
 	}
+	if v.network != "" {
+		details = append(details, "network: "+v.network)
+	}
 	for _, note := range append([]string{headline}, details...) {
 		p.Notes = append(p.Notes, notePrefix+strings.ToValidUTF8(note, "\ufffd"))
 	}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/refusal"
 	"fr/state"
 )
@@ -26,6 +27,7 @@ type Profile struct {
 	// Secrets are the names that the profiles file declares for it.
 	Secrets []string
 	Volumes Volumes
+	Network config.Network
 }
 
 // SourcePath converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
@@ -170,6 +172,7 @@ func load(ctx context.Context, catalogs []catalog, name string) (Profile, error)
 	index := slices.IndexFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	from := catalogs[index]
 	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0, Volumes: Volumes{}}
+	profile.Network = from.settings.NetworkOf(name)
 	maps.Copy(profile.Volumes, from.settings.Volumes)
 	maps.Copy(profile.Volumes, from.settings.ProfileVolumes[name])
 	for _, c := range catalogs[index:] {

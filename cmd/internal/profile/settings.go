@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/profile/secrets"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/textfile"
@@ -35,9 +36,17 @@ type Settings struct {
 	// Volumes holds for every profile, and ProfileVolumes overrides it for one.
 	Volumes        Volumes
 	ProfileVolumes map[string]Volumes
-	Forge          forge.Hint
+	// Network holds for every profile, and ProfileNetworks adds to it for one.
+	Network         config.Network
+	ProfileNetworks map[string]config.Network
+	Forge           forge.Hint
 	// Upstream names the remote on which work lands, in a clone that has such a remote.
 	Upstream string
+}
+
+// NetworkOf returns a profile's network policy.
+func (s Settings) NetworkOf(profile string) config.Network {
+	return s.Network.With(s.ProfileNetworks[profile])
 }
 
 // Commands are the shell commands that `fr prepare` runs for a profile.
@@ -60,11 +69,13 @@ func (s Source) Settings(ctx context.Context) (Settings, error) {
 type settingsDocument struct {
 	Default  locatedName `yaml:"default"`
 	Profiles map[string]struct {
-		Secrets  secretNames `yaml:"secrets"`
-		Volumes  Volumes     `yaml:"volumes"`
-		Commands Commands    `yaml:",inline"`
+		Secrets  secretNames    `yaml:"secrets"`
+		Volumes  Volumes        `yaml:"volumes"`
+		Network  config.Network `yaml:"network"`
+		Commands Commands       `yaml:",inline"`
 	} `yaml:"profiles"`
-	Volumes Volumes `yaml:"volumes"`
+	Volumes Volumes        `yaml:"volumes"`
+	Network config.Network `yaml:"network"`
 	Forge   struct {
 		Type forgeKind `yaml:"type"`
 		Host string    `yaml:"host"`
@@ -82,13 +93,15 @@ func ParseSettings(name, text string) (Settings, error) {
 		return Settings{}, err
 	}
 	settings := Settings{
-		Default:        strings.TrimSpace(document.Default.name),
-		defaultAt:      fmt.Sprintf("%s: line %d", name, document.Default.line),
-		Secrets:        map[string][]string{},
-		Commands:       map[string]Commands{},
-		Volumes:        document.Volumes,
-		ProfileVolumes: map[string]Volumes{},
-		Upstream:       strings.TrimSpace(document.Upstream),
+		Default:         strings.TrimSpace(document.Default.name),
+		defaultAt:       fmt.Sprintf("%s: line %d", name, document.Default.line),
+		Secrets:         map[string][]string{},
+		Commands:        map[string]Commands{},
+		Volumes:         document.Volumes,
+		ProfileVolumes:  map[string]Volumes{},
+		Network:         document.Network,
+		ProfileNetworks: map[string]config.Network{},
+		Upstream:        strings.TrimSpace(document.Upstream),
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
@@ -96,7 +109,7 @@ func ParseSettings(name, text string) (Settings, error) {
 	}
 	for profile, entry := range document.Profiles {
 		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
-		settings.ProfileVolumes[profile] = entry.Volumes
+		settings.ProfileVolumes[profile], settings.ProfileNetworks[profile] = entry.Volumes, entry.Network
 	}
 	return settings, nil
 }

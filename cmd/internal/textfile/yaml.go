@@ -89,6 +89,7 @@ func explainSyntax(text string, err error) (line int, cause string) {
 	}{
 		{regexp.MustCompile(`^ *\t\s*[^\s#]`), "it is indented with a tab, and YAML takes only spaces"},
 		{regexp.MustCompile(`^[^#"']*:\x{a0}|^ *\x{a0}`), "it has a no-break space where YAML needs a plain one"},
+		{regexp.MustCompile(`^[^#"']*[-:,\[] *\*\.`), "a value that starts with * needs quotes, as in \"*.example.com\""},
 		{regexp.MustCompile("^```"), "it is a Markdown fence, not YAML"},
 	}
 	lines := strings.Split(text, "\n")

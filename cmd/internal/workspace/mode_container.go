@@ -133,7 +133,7 @@ func (m containerMode) inspect(ctx context.Context, status *Status, inventory *c
 	if exists {
 		status.Container, status.ContainerName, status.containerID = stateOf(primary), primary.Name, primary.ID
 	}
-	for _, member := range group {
+	for _, member := range group.WithoutProxy() {
 		if member.ID != primary.ID {
 			status.Services[member.Labels[devc.ComposeServiceLabel]] = stateOf(member)
 		}

@@ -44,6 +44,7 @@ type Status struct {
 	ContainerName string `json:"container_name,omitempty"`
 	// Services maps each sibling's Compose service name to its state.
 	Services map[string]ContainerStatus `json:"services,omitempty"`
+	Network  Network                    `json:"network"`
 	// Dirty is nil when git could not read the worktree.
 	Dirty    *bool           `json:"dirty"`
 	PR       *PRStatus       `json:"pr"`
@@ -172,7 +173,7 @@ func (w Workspace) recordedStatus() Status {
 	return Status{
 		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Mode: r.Mode(), Worktree: r.Worktree, WorktreeExists: exists,
 		Sessions: r.Sessions, Ports: append([]ports.Lease{}, leases...), LastUsed: w.LastUse().UTC().Truncate(time.Second),
-		Agents: session.Agents(w.Runtime(), r), workspace: w,
+		Agents: session.Agents(w.Runtime(), r), Network: w.Network(), workspace: w,
 	}
 }
 

@@ -63,6 +63,7 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.CommandLine("up")})
 	if err == nil {
 		w.warnOfMissingHooks(ctx)
+		w.warnIfPolicyIsVoid(ctx)
 	}
 	return w, errors.Join(err, w.Runtime().Touch())
 }

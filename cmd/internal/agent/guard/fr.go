@@ -32,6 +32,7 @@ const (
 	changeDir     Verb = "cd"
 	pickup        Verb = "pickup"
 	trust         Verb = "trust"
+	networkAllow  Verb = "network allow"
 	recoveryRun   Verb = "recovery run"
 	recoveryMerge Verb = "recovery merge"
 )
@@ -59,7 +60,7 @@ func ParseFr(call shell.Call) (FrCall, bool) {
 		return fr, true
 	}
 	fr.Verb, rest = Verb(rest[0].Text), rest[1:]
-	if fr.Verb == "isolation" || fr.Verb == "recovery" {
+	if fr.Verb == "isolation" || fr.Verb == "recovery" || fr.Verb == "network" {
 		options, rest = shell.Options(rest, frValueFlags)
 		fr.options = append(fr.options, options...)
 		if len(rest) > 0 {
@@ -140,6 +141,8 @@ func (f FrCall) reasonToAsk() string {
 		return "down --force removes a workspace even if its work has not landed"
 	case f.Verb == trust && !f.isSwitchedOn("--list"):
 		return "trust decides whether a repository's own code may run on the host"
+	case f.Verb == networkAllow:
+		return "network allow decides which hosts a closed network lets out"
 	case f.Verb == recoveryMerge:
 		return "recovery merge writes to your own checkout"
 	case f.Has("--yes"):

@@ -35,6 +35,8 @@ const (
 	imageSettings   subject = "image"
 	prFiles         subject = "PR's version"
 	sharedMounts    subject = "layout"
+	networkPolicy   subject = "network policy"
+	imageSource     subject = "build"
 )
 
 // CheckProfile refuses a profile's reach unless the operator has approved it, or it equals that of the profile in the
@@ -72,7 +74,7 @@ func (a Approval) ApproveInitialized(reach Reach) error {
 // approvalFile returns the path of the file whose existence marks a reach as approved.
 func (a Approval) approvalFile(subject subject, reach Reach) string {
 	return filepath.Join(a.Project.Home.Config, "approved",
-		digestOf(append([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines...)))
+		digestOf(slices.Concat([]string{a.Project.Git.CommonDir, a.Profile, string(subject)}, reach.Lines, reach.scope)))
 }
 
 // check accepts a reach that has an approval file, or for which covers accepts the base checkout's or the upstream's
@@ -107,8 +109,12 @@ func (a Approval) check(ctx context.Context, subject subject, reach Reach, cover
 	case len(changes) == 0:
 		return nil
 	case !a.Yes:
-		return refusal.New(refusal.Unapproved, "the %s of profile %s reaches the host in ways that nobody has approved:",
-			subject, a.Profile).Listing(changes...).
+		reached := "the host"
+		if subject == networkPolicy || subject == imageSource {
+			reached = "past the closed network"
+		}
+		return refusal.New(refusal.Unapproved, "the %s of profile %s reaches %s in ways that nobody has approved:",
+			subject, a.Profile, reached).Listing(changes...).
 			Then("ask the operator to read these lines and, if they agree, to run: %s --yes", a.Retry)
 	}
 	a.Project.Log.Noticef("approved for profile %s:", a.Profile)

@@ -30,6 +30,8 @@ type Reach struct {
 	imageInputs []string
 	// layout holds the settings that determine where relative paths lead, and which volumes are private.
 	layout []string
+	// scope narrows an approval of the lines, which otherwise holds for the whole repository.
+	scope  []string
 	source profile.Source
 }
 
