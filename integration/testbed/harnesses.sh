@@ -40,3 +40,13 @@ need_harnesses() {
 		harness_from_npm gemini @google/gemini-cli "$gemini_version" .bin/gemini &&
 		harness_from_npm copilot @github/copilot "$copilot_version" "@github/copilot-$platform/copilot"
 }
+
+# harness_image TAG adds to the base image the libraries that the harnesses and rg load, but none of those programs.
+harness_image() {
+	local container
+	container=$(docker create fr-test-base:1)
+	ldd "$FR_TEST_CLAUDE/claude" "$FR_TEST_OPENCODE/opencode" "$(command -v rg)" | grep -o ' /[^ ]*' | cut -c3- | sort -u |
+		tar -C / -ch -T - | docker cp - "$container:/"
+	docker commit "$container" "$1" >/dev/null
+	docker rm "$container" >/dev/null
+}

@@ -82,6 +82,12 @@ func (c rescueRestoreCmd) Run(a *app, operator repo.Operator) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range result.Resumable {
+		a.log.Noticef("%s's conversations are back; `fr run %[1]s --inside` goes on with the last", name)
+	}
+	if folder := result.Rescue.Conversations(); folder != "" && len(result.Resumable) == 0 {
+		a.log.Noticef("the agents' conversations are in %s", folder)
+	}
 	return a.printRestored(result.Rescue, result.Dir, result.Restored)
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/agent/launch"
@@ -11,6 +12,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
+	"fr/runner"
 )
 
 type runCmd struct {
@@ -19,42 +21,36 @@ type runCmd struct {
 	upFlags
 	New         bool `help:"Start a new conversation, even if the workspace has had one."`
 	ReviewHooks bool `help:"For codex: only let it ask you to trust fr's hooks."`
+	Inside      bool `help:"Run the whole harness in the container, with its prompts off and the network closed."`
+	Detach      bool `short:"d" help:"With --inside, start it as a job, in the background."`
+	Rebuild     bool `help:"With --inside, recreate the container first."`
+	Keeper      bool `hidden:""`
 }
 
 func (runCmd) Help() string {
 	return examples("It brings the workspace up, and starts your own copy of the harness in its worktree. The agent's commands run in "+
 		"the container; the harness and its file tools stay on this machine. fr exits with the harness's exit code. Without a "+
 		"branch it uses the workspace that you are in, or the only one. Arguments after -- go to the harness. Without any, it "+
-		"resumes the workspace's last conversation.",
-		"fr run claude feat/login", "fr run codex fix/crash -- exec 'Fix the crash in cart.py'", "fr run opencode --pr 42")
+		"resumes the workspace's last conversation. With --inside, the harness itself runs in the container and asks nothing. It "+
+		"reaches only its model and the hosts that you list, and its API key stays on this machine.",
+		"fr run claude feat/login", "fr run codex fix/crash -- exec 'Fix the crash in cart.py'", "fr run opencode --pr 42",
+		"fr run claude feat/search --inside -d -- -p 'Add search, with tests'")
 }
 
 func (c runCmd) Run(a *app) error {
+	if c.Inside {
+		return c.runInside(a)
+	} else if c.Detach || c.Rebuild || c.Keeper {
+		return refusal.New(refusal.Usage, "-d and --rebuild are for an agent that runs inside the container").Then("add --inside")
+	}
 	start := launch.Request{
-		Harness: harness.Named(c.Harness), Args: a.passedOn, New: c.New, ReviewHooks: c.ReviewHooks,
+		Harness: harness.Named(c.Harness), Args: a.passedOn, New: c.New, ReviewHooks: c.ReviewHooks, Yes: c.Yes,
 		Stdin: a.In, Stdout: a.Out, Stderr: a.Err,
 	}
 	if err := start.Check(); err != nil {
 		return err
 	}
-	p, err := c.open(a)
-	if err != nil {
-		return err
-	}
-	if c.Branch == nil && c.PR.Number == 0 {
-		chosen, err := workspace.Select(p, "", "")
-		if workspace.IsAbsent(err) {
-			return refusal.New(refusal.Usage, "run needs a branch").Then("name one, as in `fr run %s feat/login`", c.Harness)
-		} else if err != nil {
-			return err
-		}
-		c.Branch = &chosen.Record.Branch
-	}
-	request, err := c.request(a, session.Session{})
-	if err != nil {
-		return err
-	}
-	w, err := workspace.Up(a.ctx, p, request)
+	w, err := c.up(a)
 	if err != nil {
 		return err
 	}
@@ -64,6 +60,33 @@ func (c runCmd) Run(a *app) error {
 		gc.StartAfter(a.ctx, w)
 	}
 	return cmp.Or(err, error(exitCode(code)))
+}
+
+// up brings up the workspace that the flags name, or else the default one.
+func (c runCmd) up(a *app) (workspace.Workspace, error) {
+	p, err := c.open(a)
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	if c.Branch == nil && c.PR.Number == 0 {
+		chosen, err := workspace.Select(p, "", "")
+		if workspace.IsAbsent(err) {
+			return chosen, refusal.New(refusal.Usage, "run needs a branch").Then("name one, as in `fr run %s feat/login`", c.Harness)
+		} else if err != nil {
+			return chosen, err
+		}
+		c.Branch = &chosen.Record.Branch
+	}
+	request, err := c.request(a, session.Session{})
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	if c.Inside {
+		target := "--pr=" + strconv.Itoa(c.PR.Number)
+		request.CloseNetwork, request.Rebuild = true, c.Rebuild
+		request.Retry = runner.Join("fr", "run", string(c.Harness), cmp.Or(request.Branch, target), "--inside")
+	}
+	return workspace.Up(a.ctx, p, request)
 }
 
 type routeCmd struct {

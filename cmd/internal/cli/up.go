@@ -20,7 +20,7 @@ type upFlags struct {
 	Base    string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
 	NoFetch bool             `help:"Use what was last fetched, and don't contact a remote."`
 	Path    string           `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
-	Yes     bool             `help:"Approve a profile that asks for new access to the host. For the operator only."`
+	Yes     bool             `help:"Approve what fr refused for want of approval. For the operator only."`
 	repoFlag
 }
 

@@ -1,11 +1,16 @@
 package container
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"fr/devc"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // AgentFolder is a folder of the host that a workspace's container has once its network is closed, so that an agent can run inside.
@@ -50,4 +55,50 @@ func (p *plan) mountAgentFolders() error {
 		p.agentMounts = append(p.agentMounts, mount)
 	}
 	return nil
+}
+
+// GiveAgentHome makes the container's user the owner of the agents' home, unless that is root. The folder may be new, or be from a rescue or
+// from a container with another user.
+func (c Container) GiveAgentHome(ctx context.Context) error {
+	const script = `id=$(id -u); [ "$id" = 0 ] || [ -z "$(find "$1" ! -user "$id" 2>&1 | head -n 1)" ] || echo "$id:$(id -g)"`
+	home := c.agentFolders().Home
+	owner, err := c.Script(ctx, script, home.Inside)
+	if owner = strings.TrimSpace(owner); err != nil || owner == "" {
+		return err
+	}
+	saved, group, err := c.stateAndGroup(ctx)
+	if err != nil {
+		return err
+	}
+	return c.runChown(ctx, saved, group, []string{home.OnHost}, owner)
+}
+
+// LockPrograms is for a change to the folder of programs.
+func (f AgentFolders) LockPrograms(ctx context.Context) (*state.Lock, error) {
+	return state.LockFile(ctx, filepath.Join(filepath.Dir(f.Programs.OnHost), "locks", "harnesses"), "another fr to copy a harness")
+}
+
+// ExpirePrograms removes the copies of harnesses that no agent has been started from for a week, and returns their folders.
+func ExpirePrograms(ctx context.Context, home state.Home, now time.Time, dryRun bool) (expired []string, _ error) {
+	const retention = 7 * 24 * time.Hour
+	folders := AgentFoldersOf(home, "")
+	entries, _ := os.ReadDir(folders.Programs.OnHost) // there may never have been any
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	lock, err := folders.LockPrograms(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	for _, entry := range entries {
+		folder := filepath.Join(folders.Programs.OnHost, entry.Name())
+		if used := safefs.ModTime(folder); used.IsZero() || now.Sub(used) < retention {
+			continue
+		} else if expired = append(expired, folder); !dryRun {
+			// The rename keeps half a folder from being taken for a copy.
+			err = errors.Join(err, os.Rename(folder, folder+"-expired"), os.RemoveAll(folder+"-expired"))
+		}
+	}
+	return expired, err
 }

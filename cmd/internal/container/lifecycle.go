@@ -28,6 +28,11 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 	if _, exists := group.Primary(); !exists || saved.Phase == missing || saved.Phase == creating {
 		return c.warnIfExited(ctx, c.create(ctx, group, options))
 	}
+	if options.CloseNetwork {
+		if err := c.keepClosed(ctx, saved, options.Retry); err != nil {
+			return err
+		}
+	}
 	if group, err = c.makeUsable(ctx, &saved, group); err != nil {
 		return err
 	}

@@ -71,6 +71,17 @@ func (c Container) checkStillOpen(ctx context.Context, saved containerState, ofP
 		Then("run `%s`, which keeps the worktree", c.Owner.Remedy(Rebuild))
 }
 
+// keepClosed has each later container of the workspace made with a closed network too. It refuses a container whose network is open, since
+// to replace that unasked would lose what is installed and running in it.
+func (c Container) keepClosed(ctx context.Context, saved containerState, retry string) error {
+	if saved.Network == nil {
+		return refusal.New(refusal.NotClosed, "the container of %s has an open network, and only a new one can be closed", c.Owner.Name()).
+			Then("run `%s --rebuild`, which keeps the worktree and the volumes, but not what else is in the container", retry)
+	}
+	_, err := c.updateList(ctx, func(own *ownPolicy) { own.Closed = true })
+	return err
+}
+
 // Source says where a host was allowed.
 type Source string
 

@@ -51,10 +51,12 @@ func (p *plan) createProxy(ctx context.Context, mustClose bool) error {
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(earlier, p.networkName()) {
-		if err := engine.CreateInternalNetwork(ctx, p.networkName(), project); err != nil {
-			return p.notClosed(err)
-		}
+	earlier = slices.DeleteFunc(earlier, func(name string) bool { return name != p.networkName() })
+	if err := engine.RemoveNetworks(ctx, earlier...); err != nil { // it may be what failed the last check
+		return p.notClosed(err)
+	}
+	if err := engine.CreateInternalNetwork(ctx, p.networkName(), project); err != nil {
+		return p.notClosed(err)
 	}
 	closed, err := engine.InspectNetwork(ctx, p.networkName())
 	if err != nil {

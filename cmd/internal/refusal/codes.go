@@ -73,6 +73,8 @@ const (
 	MergeBlocked      Code = "merge_blocked"
 	BranchExists      Code = "branch_exists"
 	NotRouted         Code = "not_routed"
+	NotBrokered       Code = "not_brokered"
+	Unreviewed        Code = "unreviewed_work"
 	HooksOff          Code = "hooks_off"
 	NoLease           Code = "no_lease"
 )

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -22,6 +23,10 @@ type Request struct {
 	// Yes approves, without asking, a profile that gives the container more access to the host than was approved
 	// before.
 	Yes bool
+	// CloseNetwork gives the container a closed network, whatever its profile says. Rebuild replaces the container, if there is one.
+	CloseNetwork, Rebuild bool
+	// Retry is the command that a refusal tells the operator to repeat with a flag. The default is `fr up`.
+	Retry string
 	// PR is the PR to check out. Branch may then be "".
 	PR PRName
 	// fetched is that PR, once it has been fetched.
@@ -46,7 +51,10 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	defer lock.Release()
 
 	w := Workspace{Project: p}
-	if w.Record, err = p.Store.Find(request.Branch); errors.Is(err, fs.ErrNotExist) {
+	w.Record, err = p.Store.Find(request.Branch)
+	if refused := request.checkClosable(p, w.Record); refused != nil {
+		return Workspace{}, refused
+	} else if errors.Is(err, fs.ErrNotExist) {
 		err = w.create(ctx, request)
 	} else if err == nil {
 		err = w.reopen(ctx, request)
@@ -60,7 +68,14 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	if err := w.bind(ctx, request.Session); err != nil {
 		return Workspace{}, err
 	}
-	err = w.mode().provision(ctx, container.Options{Yes: request.Yes, Offline: request.NoFetch, Retry: w.CommandLine("up")})
+	options := container.Options{
+		Yes: request.Yes, Offline: request.NoFetch, Retry: cmp.Or(request.Retry, w.CommandLine("up")), CloseNetwork: request.CloseNetwork,
+	}
+	if request.Rebuild {
+		_, err = w.mode().rebuild(ctx, options)
+	} else {
+		err = w.mode().provision(ctx, options)
+	}
 	if err == nil {
 		w.warnOfMissingHooks(ctx)
 		w.warnIfPolicyIsVoid(ctx)

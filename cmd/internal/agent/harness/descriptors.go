@@ -35,6 +35,7 @@ var Claude = Harness{
 	SandboxVariable:  "SANDBOX_RUNTIME",
 	ConfigFolders:    []string{".claude"},
 	InstructionFiles: []string{"CLAUDE.md"},
+	ProjectSettings:  []string{".claude", ".mcp.json"},
 	StatePaths: []string{
 		".claude/logs", ".claude/cache", ".claude/memory.json", ".claude/memorygraph", ".claude/worktrees", ".claude/.credentials.json",
 	},
@@ -61,6 +62,7 @@ var Codex = Harness{
 	SandboxVariable:  "CODEX_SANDBOX_NETWORK_DISABLED",
 	ConfigFolders:    []string{".agents", ".codex"},
 	InstructionFiles: []string{"AGENTS.md"},
+	ProjectSettings:  []string{".agents", ".codex"},
 	StatePaths:       []string{".codex/auth.json"},
 	AccountFiles:     []string{"config.toml", "hooks.json", "hooks"},
 }
@@ -77,15 +79,16 @@ var Copilot = Harness{
 		BeforeTool: "preToolUse", AfterTool: "postToolUse", SessionStart: "sessionStart", SessionEnd: "sessionEnd",
 		Prompt: "userPromptSubmitted", TurnEnd: "agentStop", Notification: "notification",
 	},
-	Answer:        FlatPermissionAnswer,
-	CanAsk:        true,
-	Routing:       Routing{Way: ByShell, Variable: "COPILOT_BASH_PATH", unwrap: unwrapCopilot},
-	ResumeArgs:    []string{"--resume"},
-	HomeVariable:  "COPILOT_HOME",
-	ProjectFolder: ".github",
-	HooksFile:     "hooks/fr.json",
-	HooksFormat:   FlatJSONHooks,
-	StatePaths:    []string{".copilot"},
+	Answer:          FlatPermissionAnswer,
+	CanAsk:          true,
+	Routing:         Routing{Way: ByShell, Variable: "COPILOT_BASH_PATH", unwrap: unwrapCopilot},
+	ResumeArgs:      []string{"--resume"},
+	HomeVariable:    "COPILOT_HOME",
+	ProjectFolder:   ".github",
+	HooksFile:       "hooks/fr.json",
+	HooksFormat:     FlatJSONHooks,
+	StatePaths:      []string{".copilot"},
+	ProjectSettings: []string{".github/hooks", ".github/copilot", ".github/agents", ".github/mcp.json", ".github/lsp.json", ".vscode/mcp.json"},
 }
 
 // Gemini is the Gemini CLI.
@@ -100,16 +103,17 @@ var Gemini = Harness{
 		Prompt: "BeforeAgent", TurnEnd: "AfterAgent", Notification: "Notification",
 	},
 	// A hook can make it ask, but without a terminal it then waits for good.
-	Answer:         BlockAnswer,
-	Routing:        Routing{Way: ByShell, OnPath: "bash", unwrap: unwrapGemini},
-	ResumeArgs:     []string{"--resume"},
-	HomeVariable:   "GEMINI_CLI_HOME",
-	HomeIsParent:   true,
-	HooksFile:      "settings.json",
-	HooksFormat:    JSONHooks,
-	Milliseconds:   true,
-	VariablePrefix: "GEMINI_CLI_",
-	StatePaths:     []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json", ".gemini/.env"},
+	Answer:          BlockAnswer,
+	Routing:         Routing{Way: ByShell, OnPath: "bash", unwrap: unwrapGemini},
+	ResumeArgs:      []string{"--resume"},
+	HomeVariable:    "GEMINI_CLI_HOME",
+	HomeIsParent:    true,
+	HooksFile:       "settings.json",
+	HooksFormat:     JSONHooks,
+	Milliseconds:    true,
+	VariablePrefix:  "GEMINI_CLI_",
+	StatePaths:      []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json", ".gemini/.env"},
+	ProjectSettings: []string{".gemini", ".env"},
 }
 
 // Hermes is the Hermes agent.
@@ -138,4 +142,5 @@ var OpenCode = Harness{
 	HooksFile:       "plugins/fr.js",
 	HooksFormat:     PluginHooks,
 	SessionVariable: "FR_OPENCODE_SESSION", // the plugin sets it
+	ProjectSettings: []string{".opencode", "opencode.json", "opencode.jsonc", "bunfig.toml"},
 }

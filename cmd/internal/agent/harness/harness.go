@@ -62,6 +62,8 @@ type Harness struct {
 
 	// ConfigFolders and InstructionFiles, at the top of a checkout, configure the agent.
 	ConfigFolders, InstructionFiles []string
+	// ProjectSettings are the files and folders in a checkout from which it takes hooks, plugins, servers and variables.
+	ProjectSettings []string
 	// StatePaths are the harness's logins, memory, logs and caches, relative to a checkout or to HOME. fr never copies
 	// them.
 	StatePaths []string

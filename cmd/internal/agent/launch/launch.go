@@ -13,6 +13,7 @@ import (
 
 	"fr/cmd/internal/agent"
 	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/agent/inside"
 	"fr/cmd/internal/agent/install"
 	"fr/cmd/internal/agent/readiness"
 	"fr/cmd/internal/refusal"
@@ -31,7 +32,9 @@ type Request struct {
 	Args []string
 	New  bool
 	// ReviewHooks starts it only so that the user can trust fr's hooks.
-	ReviewHooks           bool
+	ReviewHooks bool
+	// Yes approves what an agent has left in the worktree when it ran inside the container.
+	Yes                   bool
 	Stdin, Stdout, Stderr *os.File
 }
 
@@ -67,6 +70,9 @@ func Run(ctx context.Context, w workspace.Workspace, request Request) (int, erro
 	}
 	defer hold.Release()
 	s := start{Request: request, Workspace: w}
+	if err := (inside.Review{Harness: s.Harness.Name, Yes: s.Yes, Retry: s.commandLine()}).Check(w); err != nil {
+		return 0, err
+	}
 	s.launch = session.Launch{Harness: s.Harness.Name, ID: "run-" + strings.ToLower(rand.Text()), Worktree: w.Record.Worktree}
 	s.dir = s.launch.Dir(w.Project.Home)
 	folder, err := makeFolder(ctx, w.Project.Operator, s.dir)

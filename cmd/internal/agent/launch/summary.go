@@ -11,8 +11,9 @@ import (
 	"fr/runner"
 )
 
-// Summarize says what a harness that has ended has left in its workspace, and what to do next. It asks no forge.
-func Summarize(ctx context.Context, w workspace.Workspace, h harness.Harness, code int) {
+// Summarize says what a harness that has ended has left in its workspace, and what to do next. It asks no forge. flags are
+// those with which to run it again.
+func Summarize(ctx context.Context, w workspace.Workspace, h harness.Harness, code int, flags ...string) {
 	log, ended := w.Project.Log, string(h.Name)+" has ended"
 	if code != 0 {
 		ended += fmt.Sprintf(" with exit code %d", code)
@@ -26,7 +27,7 @@ func Summarize(ctx context.Context, w workspace.Workspace, h harness.Harness, co
 		log.Noticef("%s; its workspace was removed meanwhile", ended)
 		return
 	}
-	again := runner.Join("fr", "run", string(h.Name), w.Record.Branch)
+	again := runner.Join(append([]string{"fr", "run", string(h.Name), w.Record.Branch}, flags...)...)
 	change, dirty, err := changeIn(ctx, w)
 	switch {
 	case err != nil:

@@ -3,6 +3,7 @@ package down
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
@@ -14,8 +15,10 @@ import (
 
 // save preserves the superpowers files, rescues everything else that would be lost with the worktree, and reports both.
 func (r *removal) save(ctx context.Context) error {
-	if !r.owned || r.options.NoPreserve {
+	if r.options.NoPreserve {
 		return nil
+	} else if !r.owned {
+		return r.rescue(ctx, rescue.Loss{}) // the agents' conversations are not in the worktree
 	}
 	p := r.Project
 	if r.lossErr != nil {
@@ -91,6 +94,7 @@ func (r *removal) saveUnreadable(ctx context.Context) error {
 func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 	return saveAndReport(ctx, r.Project, loss, rescue.Source{
 		RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch, MayLoseLarge: r.options.Force,
+		AgentHomes: r.AgentHomes(),
 	})
 }
 
@@ -100,8 +104,12 @@ func saveAndReport(ctx context.Context, p *repo.Project, loss rescue.Loss, from 
 	if err != nil {
 		return err
 	}
-	if saved.ID != "" && (len(saved.Large) == 0 || len(saved.Commits)+len(saved.Files) > 0) {
-		p.Log.Noticef("rescued %s", cmp.Or(ui.ShortList(append(saved.Commits, saved.Files...)), "its staged changes"))
+	parts := slices.Concat(saved.Commits, saved.Files)
+	if saved.Conversations {
+		parts = slices.Insert(parts, 0, "the agents' conversations")
+	}
+	if saved.ID != "" && (len(saved.Large) == 0 || len(parts) > 0) {
+		p.Log.Noticef("rescued %s", cmp.Or(ui.ShortList(parts), "its staged changes"))
 		p.Log.Detailf("bring it back with `fr isolation rescue restore %s`", saved.ID)
 	}
 	if len(saved.Large) > 0 {

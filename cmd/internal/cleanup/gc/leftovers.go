@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"fr/cmd/internal/container"
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/session"
@@ -108,7 +109,7 @@ func (s Sweep) sweepSentinels(ctx context.Context) ([]Row, error) {
 	return rows, err
 }
 
-// sweepExpired removes the rescues and recoveries that have expired. It reports them as notices, not as rows.
+// sweepExpired removes the rescues, recoveries and copies of harnesses that have expired. It reports them as notices, not as rows.
 func (s Sweep) sweepExpired(ctx context.Context) ([]Row, error) {
 	rescues, err := rescue.Expire(s.Operator.Home, s.now, s.DryRun)
 	for _, expired := range rescues {
@@ -118,5 +119,9 @@ func (s Sweep) sweepExpired(ctx context.Context) ([]Row, error) {
 	for _, expired := range recoveries {
 		s.Operator.Log.Noticef("recovery %s of %s has expired", expired.ID, expired.Source)
 	}
-	return nil, errors.Join(err, recoveryErr)
+	programs, programErr := container.ExpirePrograms(ctx, s.Operator.Home, s.now, s.DryRun)
+	for _, expired := range programs {
+		s.Operator.Log.Noticef("the copy of a harness in %s has expired", expired)
+	}
+	return nil, errors.Join(err, recoveryErr, programErr)
 }

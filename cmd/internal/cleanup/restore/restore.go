@@ -15,6 +15,7 @@ import (
 	"fr/cmd/internal/workspace/session"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
+	"fr/state"
 )
 
 // List returns the rescues of a repository, or of all if here is nil. It warns of each one that can't be read.
@@ -50,6 +51,8 @@ type Result struct {
 	Rescue   rescue.Rescue
 	Dir      string
 	Restored rescue.Restored
+	// Resumable names the harnesses whose conversations are back in the workspace.
+	Resumable []string
 }
 
 // Run restores the requested rescue.
@@ -68,7 +71,23 @@ func Run(ctx context.Context, operator repo.Operator, request Request) (Result, 
 		return Result{}, err
 	}
 	restored, err := rescue.Restore(ctx, saved, saved.Repo(), into)
-	return Result{Rescue: saved, Dir: into.Dir, Restored: restored}, err
+	result := Result{Rescue: saved, Dir: into.Dir, Restored: restored}
+	if locator, inWorkspace := operator.Home.Enclosing(into.Dir); err == nil && inWorkspace && saved.Conversations() != "" {
+		result.Resumable, err = restoreConversations(operator, locator, saved)
+	}
+	return result, err
+}
+
+// restoreConversations also marks the workspace as unreviewed, since the files that it has just got are an unattended agent's.
+func restoreConversations(operator repo.Operator, locator state.Locator, saved rescue.Rescue) ([]string, error) {
+	w, err := workspace.ForBranch(operator.ProjectAt(locator.GitCommonDir), locator.Branch)
+	if err == nil {
+		err = w.MarkUnreviewed()
+	}
+	if err != nil || w.Network() != workspace.ClosedNetwork {
+		return nil, err
+	}
+	return saved.RestoreConversations(w.AgentHomes())
 }
 
 func find(ctx context.Context, operator repo.Operator, request Request) (rescue.Rescue, error) {
@@ -111,7 +130,10 @@ func originalCheckout(ctx context.Context, operator repo.Operator, saved rescue.
 	w, err := workspace.ForBranch(p, saved.Branch)
 	if workspace.IsAbsent(err) {
 		operator.Log.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
-		w, err = workspace.Up(ctx, p, workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Current()})
+		request := workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Current()}
+		mode, _ := workspace.ModeForNew(p)                                        // Up reports a failure
+		request.CloseNetwork = saved.Conversations() != "" && mode.HasContainer() // as it was
+		w, err = workspace.Up(ctx, p, request)
 	}
 	if err == nil {
 		err = w.CheckReady()

@@ -2,6 +2,7 @@ package gitdir
 
 import (
 	"slices"
+	"strings"
 
 	"fr/gitops"
 	"fr/state"
@@ -18,6 +19,17 @@ func (f Folder) Replaced(old, name string) bool {
 	saved, err := state.ReadDocument[ledger](f.file(ledgerName))
 	value, differs := saved.Inside[gitops.LocalRef(old)]
 	return err == nil && differs && value == "" && saved.Made[gitops.LocalRef(name)]
+}
+
+// MadeBranches lists the branches that the container has created on the host, as of the last sync.
+func (f Folder) MadeBranches() (branches []string) {
+	saved, _ := state.ReadDocument[ledger](f.file(ledgerName)) // there is none before the first container
+	for ref := range saved.Made {
+		if branch, isBranch := strings.CutPrefix(ref, gitops.LocalRef("")); isBranch {
+			branches = append(branches, branch)
+		}
+	}
+	return branches
 }
 
 // isRenamed reports whether a change is the old name of the workspace's branch, after a rename in the container.

@@ -28,6 +28,9 @@ type Keeper struct {
 	Command workspace.Command
 	// Open finds the workspace.
 	Open func() (workspace.Workspace, error)
+	// Prepare, if it is set, returns the command to run in place of Command, which then only gives the job its title. finish is called
+	// once that has ended.
+	Prepare func(context.Context, workspace.Workspace) (command workspace.Command, finish func(), _ error)
 	// Explain turns any error into a refusal.
 	Explain func(error) *refusal.Error
 	// In has the command's variables, and Out takes the reply.
@@ -86,8 +89,7 @@ func (k Keeper) keep(ctx context.Context, settled func(Record)) (Record, error) 
 			settled(started)
 		}
 	}(record)
-	code, err := w.RunJob(ctx, k.Command, masked)
-	masked.flush()
+	code, err := k.run(ctx, w, masked)
 
 	record.EndedAt, record.Killed = time.Now().UTC(), note.IsEndRequested()
 	if err == nil {
@@ -97,4 +99,18 @@ func (k Keeper) keep(ctx context.Context, settled func(Record)) (Record, error) 
 	}
 	log.close()
 	return record, errors.Join(err, files.write(record))
+}
+
+func (k Keeper) run(ctx context.Context, w workspace.Workspace, log *masker) (int, error) {
+	command := k.Command
+	if k.Prepare != nil {
+		prepared, finish, err := k.Prepare(ctx, w)
+		if err != nil {
+			return 0, err
+		}
+		defer finish()
+		command.Args, command.Env, command.Dir = prepared.Args, prepared.Env, prepared.Dir
+	}
+	defer log.flush()
+	return w.RunJob(ctx, command, log)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"fr/cmd/internal/refusal"
@@ -31,15 +32,18 @@ func Start(ctx context.Context, w workspace.Workspace, name string, command work
 	if err != nil {
 		return Job{}, err
 	}
+	return StartKeeper(ctx, w, name, []string{"exec", "--name=" + name, "--workdir=" + command.Dir}, command)
+}
+
+// StartKeeper is Start without its checks. verb is the fr command, with its own flags, that runs a Keeper when it is given --keeper.
+func StartKeeper(ctx context.Context, w workspace.Workspace, name string, verb []string, command workspace.Command) (Job, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return Job{}, fmt.Errorf("find fr's own program: %w", err)
 	}
-	args := []string{
-		"exec", "--keeper", "--name=" + name, "--branch=" + w.Record.Branch, "--repo=" + w.Record.Worktree, "--workdir=" + command.Dir,
-	}
+	flags := []string{"--keeper", "--branch=" + w.Record.Branch, "--repo=" + w.Record.Worktree, "--"}
 	pipe, err := runner.DetachWithReply(ctx, runner.Command{
-		Name: self, Args: append(append(args, "--"), command.Args...), Dir: "/",
+		Name: self, Args: slices.Concat(verb, flags, command.Args), Dir: "/",
 		Env:   runner.Inherited().Without(running.Variable),         // the job is no part of a command that starts it
 		Stdin: strings.NewReader(strings.Join(command.Env, "\x00")), // any user of the host can read a command line
 	})

@@ -31,6 +31,8 @@ type Agent struct {
 	Session string    `json:"session_id"`
 	State   Activity  `json:"state"`
 	Since   time.Time `json:"since"`
+	// Inside means that the whole harness runs in the container. It has no hooks there, and so is never Waiting.
+	Inside bool `json:"inside,omitempty"`
 }
 
 // AgentNote is the file that describes an Agent.

@@ -31,6 +31,8 @@ type Saved struct {
 	// Commits describes each tip of history, such as "1a2b3c4d5e (HEAD) in vendor/lib".
 	Commits []string
 	LeftOut []Omission
+	// Conversations means that it has those of the agents that ran in the container.
+	Conversations bool
 	// Large is what was too large to copy, and is kept in the folder LargeIn for LargeLifetime.
 	Large   []Omission
 	LargeIn string
@@ -46,14 +48,16 @@ type Source struct {
 	RepoRoot, Worktree string
 	// Branch is "" for a recovery's worktree.
 	Branch string
+	// AgentHomes is the folder with the homes of the harnesses that ran in the container. It may be "" or missing.
+	AgentHomes string
 	// MayLoseLarge lets Save succeed although it can't keep the files that are too large to copy.
 	MayLoseLarge bool
 }
 
 // Save copies a loss to a new rescue and verifies the copy. The rescue becomes visible to List only after that.
 func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, loss Loss) (Saved, error) {
-	saved := Saved{LeftOut: loss.LeftOut}
-	if loss.Empty() {
+	saved := Saved{LeftOut: loss.LeftOut, Conversations: hasEntries(from.AgentHomes)}
+	if loss.Empty() && !saved.Conversations {
 		return saved, nil
 	}
 	id := snapshot.NewID()
@@ -68,6 +72,11 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	s := saver{dir: dir, copies: copies, files: snapshot.Files{}, bases: snapshot.Files{}, contents: contents{LeftOut: loss.LeftOut}}
 	if err := s.addAll(ctx, repo, from.Branch, loss); err != nil {
 		return saved, fmt.Errorf("rescue the work in %s: %w", loss.dir, err)
+	}
+	if saved.Conversations {
+		if err := saveConversations(from.AgentHomes, dir); err != nil {
+			return saved, fmt.Errorf("rescue the agents' conversations: %w", err)
+		}
 	}
 	if err := linkLarge(loss, filepath.Join(dir, largeName)); err != nil && !from.MayLoseLarge {
 		return saved, fmt.Errorf("keep %s: %w", ui.ShortList(loss.large), err)
@@ -86,7 +95,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 			saved.Commits = append(saved.Commits, fmt.Sprintf("%s (%s)%s", tip.ID.Short(), tip.Name, inFolder(string(history.Path))))
 		}
 	}
-	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 {
+	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 && !saved.Conversations {
 		return saved, nil
 	}
 	if err := state.WriteLargeDocument(filepath.Join(dir, contentsName), s.contents, 0o600); err != nil {
