@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"fr/runner"
 )
@@ -43,6 +44,8 @@ type Exec struct {
 	WithStartTime bool
 	// Line, unless it is nil, makes the only argument a command line.
 	Line *Line
+	// Timeout limits Capture. The default suits a short script.
+	Timeout time.Duration
 }
 
 // Run returns the command's exit code. While it runs, the signals that would
@@ -102,7 +105,7 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 // Capture runs a short command without input, and returns its stdout.
 func (e Exec) Capture(ctx context.Context) (string, error) {
 	command := e.command("fr-exec", &streams{})
-	command.Timeout = scriptTimeout
+	command.Timeout = cmp.Or(e.Timeout, scriptTimeout)
 	out, err := runner.Capture(ctx, command)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = []string{"exec", "..."}

@@ -36,7 +36,8 @@ var agentCommands = map[string]command{
 	"model-keys": plain(0, func(ts *testscript.TestScript, _ []string) { printText(ts, strings.Join(modelOf(ts).Keys(), "\n")) }),
 }
 
-// TestHarnesses runs under testbed/run-harnesses. Each harness runs the scenarios for every harness, and those in its own folder.
+// TestHarnesses runs under testbed/run-harnesses. Each harness runs the scenarios for every harness, those in its own folder, and
+// those for `fr run --inside` if it can.
 func TestHarnesses(t *testing.T) {
 	requireLoopbackOnly(t)
 	bed := forgebed.New(t)
@@ -45,8 +46,12 @@ func TestHarnesses(t *testing.T) {
 	for _, harness := range modelbed.Harnesses {
 		t.Run(harness.Name, func(t *testing.T) {
 			t.Parallel()
+			folders := []string{"every", harness.Name}
+			if slices.Contains([]string{"claude", "codex", "opencode"}, harness.Name) {
+				folders = append(folders, "inside")
+			}
 			testscript.Run(t, testscript.Params{
-				Files: scenariosIn(t, "testdata/harnesses", "every", harness.Name), Cmds: all, RequireUniqueNames: true,
+				Files: scenariosIn(t, "testdata/harnesses", folders...), Cmds: all, RequireUniqueNames: true,
 				Condition: func(name string) (bool, error) {
 					named, err := harnessNamed(name)
 					return named == harness, err

@@ -75,6 +75,8 @@ var commands = map[string]command{
 	"stand-in": plain(0, func(ts *testscript.TestScript, _ []string) {
 		writeProgram(ts, filepath.Join(ts.Getenv("WORK"), "shims", "opencode"), `exec "$TESTBED/opencode-stand-in" "$@"`)
 	}),
+	// claude-inside: set ANTHROPIC_API_KEY, and point ANTHROPIC_BASE_URL at a server that logs its requests. See inside_test.go.
+	"claude-inside": plain(0, claudeInside),
 	// event NAME [TOOL] [KEY=VALUE...]: act as an agent's harness. See harness_test.go.
 	"event": plain(1, harnessEvent),
 	// forge KIND DIR: like repo, with origin on a forge. See forge_test.go for more.

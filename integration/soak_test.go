@@ -21,8 +21,15 @@ import (
 
 const soakWorkers = 4
 
-// soakBranches are few, so that workers meet. The last gets a container, if there is an engine.
-var soakBranches = []string{"a", "b", "c/d", "c__d", "e", "boxed"}
+// soakBranches are few, so that workers meet. The last two get a container, if there is an engine.
+var soakBranches = []string{"a", "b", "c/d", "c__d", "e", "boxed", caged}
+
+// caged is brought up only by an agent that runs inside, and so has a closed network.
+const caged = "caged"
+
+func (s *soak) isBoxed(branch string) bool {
+	return (branch == "boxed" || branch == caged) && !slices.Contains(s.env, "BOXED=")
+}
 
 // soak is a repository on which workers run random commands at once.
 type soak struct {
@@ -96,22 +103,24 @@ func newSoak(t *testing.T) *soak {
 	s.env = []string{
 		"HOME=" + root + "/home", "TMPDIR=" + root, "PATH=" + binDir + ":" + root + "/bin:" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
 		"FR_NO_AUTO_GC=1", "FR_ISOLATION_TARGET=worktree", "BOXED=" + engine, "DOCKER_HOST=" + cmp.Or(engine, noEngine),
+		"ANTHROPIC_API_KEY=" + realKey, "ANTHROPIC_BASE_URL=http://127.0.0.1:1",
 	}
-	standIn, err := filepath.Abs("testbed/opencode-stand-in")
+	testbed, err := filepath.Abs("testbed")
 	if err != nil {
 		t.Fatal(err)
 	}
 	me, err := user.Current()
 	if err == nil {
 		err = errors.Join(quietDevcontainer(root, me.Username), write(root+"/home/.gitconfig", gitConfig+"[gc]\nauto = 0\n"),
-			write(s.app+"/.gitignore", "*.log\n"), write(s.app+"/.devcontainer.json", `{"image": "`+baseImage+`"}`))
+			write(s.app+"/.gitignore", "*.log\n"), write(s.app+"/.devcontainer.json", `{"image": "`+baseImage+`",
+				"mounts": ["source=`+testbed+`/claude-inside,target=/usr/local/bin/claude,type=bind,readonly"]}`))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	s.sh(`git init -q; git add .; git commit -qm first; git clone -q --bare . ../app.git; git remote add origin ../app.git; git fetch -q
 		echo staged >staged; git add staged; echo mine >mine
-		mkdir ../bin; cp "` + standIn + `" ../bin/opencode`)
+		mkdir ../bin; cp "` + testbed + `/opencode-stand-in" ../bin/opencode`)
 	return s
 }
 
@@ -157,6 +166,14 @@ func (s *soak) step(random *rand.Rand, name string) {
 		}
 	}
 	switch roll := random.IntN(138); {
+	case branch == caged && s.isBoxed(branch) && roll < 26:
+		s.forcing.RLock()
+		defer s.forcing.RUnlock()
+		if on("run claude", "--inside", "--", "echo >"+name) {
+			s.wrote(name)
+		}
+	case branch == caged && s.isBoxed(branch) && roll >= 127 && roll < 135:
+		on("network allow", session+".test")
 	case roll < 24:
 		on("up")
 	case roll < 26:
@@ -217,13 +234,13 @@ func (s *soak) wrote(name string) {
 // expectedRefusals are what workers can bring on each other. Any other failure is a fault.
 var expectedRefusals = []string{
 	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
-	"has no job", "is already running a job", "names no commit here",
+	"has no job", "is already running a job", "names no commit here", "an agent has run unattended",
 }
 
 // fr runs a command, and reports whether it succeeded.
 func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) bool {
 	command := s.command(filepath.Join(binDir, "fr"), append(strings.Fields(verb), args...)...)
-	if branch == "boxed" && !slices.Contains(s.env, "BOXED=") {
+	if s.isBoxed(branch) {
 		command.Env = append(slices.Clone(s.env), "FR_ISOLATION_TARGET=devcontainer")
 	}
 	var stdout, stderr bytes.Buffer
@@ -240,7 +257,7 @@ func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) 
 	code := command.ProcessState.ExitCode()
 	metEnder := finish(code)
 	refused := code == 2 && slices.ContainsFunc(expectedRefusals, func(text string) bool { return strings.Contains(stderr.String(), text) })
-	stoppedUnder := (verb == "exec" || verb == "run opencode") && code > 128 && (branch == "boxed" || metEnder)
+	stoppedUnder := (verb == "exec" || strings.HasPrefix(verb, "run ")) && code > 128 && (s.isBoxed(branch) || metEnder)
 	if (code != 0 && code != -1 && !refused && !stoppedUnder) || (slices.Contains(args, "json") && !json.Valid(stdout.Bytes())) {
 		s.t.Errorf("fr %s %q: exit %d\n%s%s", verb, args, code, &stdout, &stderr)
 	}

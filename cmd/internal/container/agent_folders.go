@@ -62,7 +62,7 @@ func (p *plan) mountAgentFolders() error {
 func (c Container) GiveAgentHome(ctx context.Context) error {
 	const script = `id=$(id -u); [ "$id" = 0 ] || [ -z "$(find "$1" ! -user "$id" 2>&1 | head -n 1)" ] || echo "$id:$(id -g)"`
 	home := c.agentFolders().Home
-	owner, err := c.Script(ctx, script, home.Inside)
+	owner, err := c.SlowScript(ctx, script, home.Inside)
 	if owner = strings.TrimSpace(owner); err != nil || owner == "" {
 		return err
 	}

@@ -23,12 +23,13 @@ import (
 // Lend lets the closed network call an API with a key that stays in a process on the host. It returns the address that stands for the API
 // there. The loan lasts until end is called, or this process ends.
 func (c Container) Lend(ctx context.Context, loan network.Loan) (address string, end func(), _ error) {
-	saved, group, err := c.stateAndGroup(ctx)
-	server, exists := group.proxy()
-	if err != nil || !exists {
-		return "", nil, errors.Join(err, c.noContainer())
-	} else if err := c.checkFitsAgent(ctx, saved); err != nil {
+	group, err := c.Group(ctx)
+	if err != nil {
 		return "", nil, err
+	}
+	server, exists := group.proxy()
+	if !exists {
+		return "", nil, c.noContainer()
 	}
 	closed, err := c.Project.Engine.InspectNetwork(ctx, c.networkName())
 	if err != nil {
@@ -75,9 +76,12 @@ func (c Container) startBroker(ctx context.Context, broker network.Broker) (port
 	return port, end, nil
 }
 
-// checkFitsAgent refuses a container that could write the repository's git folder, or can't reach the proxy.
-func (c Container) checkFitsAgent(ctx context.Context, saved containerState) error {
-	if saved.PlainGit {
+// CheckFitsAgent refuses a container whose network is open, that could write the repository's git folder, or that can't reach the proxy.
+func (c Container) CheckFitsAgent(ctx context.Context) error {
+	saved, err := c.closedState()
+	if err != nil {
+		return err
+	} else if saved.PlainGit {
 		return refusal.New(refusal.NetworkBypass, "with `git_mount: plain`, an agent could write hooks that git runs on this machine").
 			Then("remove that from %s, and run the command again with --rebuild", config.SettingsPath(c.Project.Home))
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/refusal"
@@ -246,6 +247,15 @@ func (c Container) Masks() ([]string, error) {
 // Script runs a short shell script with the same user and environment as a command, and returns its stdout. It does not
 // resume a stopped container.
 func (c Container) Script(ctx context.Context, script string, args ...string) (string, error) {
+	return c.script(ctx, 0, script, args)
+}
+
+// SlowScript is Script for one that copies files or starts a large program, which takes long when many workspaces start at once.
+func (c Container) SlowScript(ctx context.Context, script string, args ...string) (string, error) {
+	return c.script(ctx, 5*time.Minute, script, args)
+}
+
+func (c Container) script(ctx context.Context, timeout time.Duration, script string, args []string) (string, error) {
 	saved, err := c.loadState()
 	if err != nil {
 		return "", err
@@ -254,6 +264,7 @@ func (c Container) Script(ctx context.Context, script string, args ...string) (s
 		return "", devc.ErrNotRunning
 	}
 	exec := devc.Exec{Login: c.login(saved), Dir: saved.Root, Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)}
+	exec.Timeout = timeout
 	if err := saved.setEnv(&exec, nil); err != nil {
 		return "", err
 	}

@@ -28,6 +28,9 @@ func (a Agent) checkWorkspace(ctx context.Context, w workspace.Workspace, box co
 				note.Harness, w.Record.Branch).Then("end it first, or choose another branch")
 		}
 	}
+	if err := box.CheckFitsAgent(ctx); err != nil {
+		return err
+	}
 	places, err := box.Exposing(ctx, a.user.holdsKey, a.user.loginFiles)
 	if err != nil {
 		return err

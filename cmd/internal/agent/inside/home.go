@@ -75,7 +75,7 @@ func (r run) fillHome(ctx context.Context) (bool, error) {
 	if err := errors.Join(err, findErr, r.box.GiveAgentHome(ctx)); err != nil {
 		return false, err
 	}
-	said, err := r.box.Script(ctx, homeScript+r.kit.setUp, r.home, path.Join(r.folders.Given.Inside, r.id), r.kit.history, ripgrep)
+	said, err := r.box.SlowScript(ctx, homeScript+r.kit.setUp, r.home, path.Join(r.folders.Given.Inside, r.id), r.kit.history, ripgrep)
 	return said != "", err
 }
 

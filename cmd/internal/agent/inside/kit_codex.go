@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -43,6 +44,10 @@ type codexSettings struct {
 	Profile   string                  `toml:"profile"`
 	Profiles  map[string]codexChoices `toml:"profiles"`
 	OpenAIURL string                  `toml:"openai_base_url"`
+	// Notice has the offers of a newer model that the user has answered.
+	Notice struct {
+		Answered map[string]string `toml:"model_migrations"`
+	} `toml:"notice"`
 	Providers map[string]struct {
 		URL         string `toml:"base_url"`
 		KeyVariable string `toml:"env_key"`
@@ -106,10 +111,16 @@ func findCodexAccount([]string) (account, error) {
 	}
 	user.connect = func(p place) (options, env []string) {
 		const variable = "FR_MODEL_KEY"
+		var answered []string
+		for old, offered := range settings.Notice.Answered {
+			answered = append(answered, fmt.Sprintf("%q=%q", old, offered))
+		}
 		for _, setting := range []string{
+			"notice.model_migrations={" + strings.Join(answered, ",") + "}",
 			`approval_policy="never"`, `sandbox_mode="danger-full-access"`, `model_provider="fr"`,
 			fmt.Sprintf(`model_providers.fr={name="fr",base_url=%q,env_key=%q,wire_api="responses"}`, p.address, variable),
-			fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, p.root), "check_for_update_on_startup=false", "analytics.enabled=false",
+			fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, p.root),
+			"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false", // the network would deny all three
 		} {
 			options = append(options, "-c", setting)
 		}

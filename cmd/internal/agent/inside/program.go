@@ -34,7 +34,7 @@ func (r run) findProgram(ctx context.Context) (string, error) {
 }
 
 func (r run) inImage(ctx context.Context, name string) (bool, error) {
-	found, err := r.box.Script(ctx, `command -v "$1" || true`, name)
+	found, err := r.box.SlowScript(ctx, `command -v "$1" || true`, name)
 	return strings.TrimSpace(found) != "", err
 }
 
@@ -59,7 +59,7 @@ func (r run) fromHost(ctx context.Context, name string, natives, companions []st
 			return "", "", fmt.Errorf("copy %s for the container: %w", candidate, err)
 		}
 		program = path.Join(r.folders.Programs.Inside, folder, "bin", name)
-		said, err := r.box.Script(ctx, `said=$("$1" --version 2>&1) || echo "exit code $?: $said"`, program)
+		said, err := r.box.SlowScript(ctx, `said=$("$1" --version 2>&1) || echo "exit code $?: $said"`, program)
 		if err != nil || said == "" {
 			return program, "", err
 		}
