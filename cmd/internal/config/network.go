@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -48,4 +49,22 @@ func (n *Network) UnmarshalYAML(node *yaml.Node) error {
 		n.Allow = append(n.Allow, rule)
 	}
 	return nil
+}
+
+// CheckNetworkKeys refuses a file in which a network key has no value, as after its list was commented out. The YAML library calls no
+// UnmarshalYAML for that, so the network would be open. name identifies the file in errors.
+func CheckNetworkKeys(name, text string) (err error) {
+	if !strings.Contains(text, "network") {
+		return nil
+	}
+	if document, _ := textfile.ParseYAML(name, text); document != nil { // the caller reports a file that does not parse
+		textfile.WalkYAML(document, func(node *yaml.Node) {
+			for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+				if key := node.Content[i]; key.Value == "network" && textfile.IsNull(node.Content[i+1]) {
+					err = textfile.Invalid(name, key.Line, "network has no value; write `network: {allow: []}` to close it, or remove the key")
+				}
+			}
+		})
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -21,9 +22,11 @@ func TestNetworkPolicyAsPeopleWriteIt(t *testing.T) {
 		"network:\n  allow:\n    - a.test: 8443":                                            "line 3: expected a host here",
 		"network: {allowed: [a.test]}":                                                      "line 1: network takes only a list of hosts",
 		"network: [a.test]":                                                                 "line 1: network takes only a list of hosts",
+		"network:\n  # allow: [a.test]":                                                     "line 1: network has no value",
 		"network: closed":                                                                   "line 1: network takes only a list of hosts",
 	} {
 		settings, err := textfile.YAML[Settings]("config.yaml", text, textfile.KnownKeys)
+		err = cmp.Or(err, CheckNetworkKeys("config.yaml", text))
 		policy := settings.For("/r").Network
 		got := fmt.Sprint(policy.Closed, policy.Allow.Strings())
 		if err != nil {

@@ -88,7 +88,7 @@ func LoadSettings(home state.Home) (Settings, error) {
 	}
 	settings, err := textfile.YAML[Settings](SettingsPath(home), text, textfile.KnownKeys)
 	settings.Autonomy = strings.ToLower(strings.TrimSpace(settings.Autonomy))
-	return settings, err
+	return settings, cmp.Or(err, CheckNetworkKeys(SettingsPath(home), text))
 }
 
 // For returns the settings for the repository whose real path is root. Its own git_mount replaces the default, and its

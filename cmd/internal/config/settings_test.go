@@ -23,7 +23,7 @@ func load(t *testing.T, text string) (config.Settings, error) {
 
 func TestARepositoryAddsToTheDefaults(t *testing.T) {
 	missing, err := config.LoadSettings(testrepo.Home(t))
-	if got := fmt.Sprint(missing.For("/any")); err != nil || got != "{ []}" {
+	if got := fmt.Sprint(missing.For("/any")); err != nil || got != "{ [] {false []}}" {
 		t.Errorf("without a file: %s, %v", got, err)
 	}
 	home := testrepo.Dir(os.Getenv("HOME"))
@@ -33,7 +33,8 @@ func TestARepositoryAddsToTheDefaults(t *testing.T) {
 		t.Fatalf("got %+v, %v", all, err)
 	}
 	for root, want := range map[string]string{
-		home.Path("api"): "{plain [ssh-agent forge-login]}", home.Path("api/sub"): "{ [ssh-agent]}", "relative": "{ [ssh-agent]}",
+		home.Path("api"): "{plain [ssh-agent forge-login] {false []}}", home.Path("api/sub"): "{ [ssh-agent] {false []}}",
+		"relative": "{ [ssh-agent] {false []}}",
 	} {
 		if got := fmt.Sprint(all.For(root)); got != want {
 			t.Errorf("%s: got %s, want %s", root, got, want)

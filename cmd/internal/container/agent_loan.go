@@ -27,7 +27,7 @@ func (c Container) Lend(ctx context.Context, loan network.Loan) (address string,
 	if err != nil {
 		return "", nil, err
 	}
-	server, exists := group.proxy()
+	server, exists := group.Proxy()
 	if !exists {
 		return "", nil, c.noContainer()
 	}

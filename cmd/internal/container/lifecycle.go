@@ -44,6 +44,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		c.Project.Log.Noticef("profile %s has changed since the container was made; `%s` applies it",
 			c.Profile, c.Owner.Remedy(Rebuild))
 	}
+	c.warnIfBaseIsClosed(ctx, saved)
 	if main.State == devc.Running && saved.Phase == ready {
 		// A stopped service is only reported, because it may have done a one-time task, such as seeding a database.
 		for _, member := range group.WithoutProxy() {

@@ -23,7 +23,7 @@ var errNoProxy = errors.New("its proxy is gone")
 
 // checkClosed asks the engine how the group's containers are attached. With live, the proxy also looks for the host on the network.
 func (c Container) checkClosed(ctx context.Context, closed devc.Network, group Group, live bool) error {
-	server, exists := group.proxy()
+	server, exists := group.Proxy()
 	if !exists {
 		return errNoProxy
 	} else if !closed.Internal || closed.EnableIPv6 || closed.Driver != "bridge" {

@@ -30,7 +30,7 @@ func (c Container) NetworkLog(ctx context.Context) ([]Traffic, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, exists := group.proxy()
+	server, exists := group.Proxy()
 	if !exists {
 		return nil, c.noContainer()
 	}

@@ -89,12 +89,13 @@ func (p *plan) closeSpecs(all specs) {
 	p.state.Remote.Env.Delete(names...)
 }
 
-// closedRunArgs returns the run arguments that put a single container in the closed network.
+// closedRunArgs returns the run arguments that put a single container in the closed network. It gets no restart policy, by which the
+// engine would start it after a reboot, before fr has checked the network.
 func (p *plan) closedRunArgs(s *spec) []string {
 	if s.network == "none" {
 		return []string{"--network=none"}
 	}
-	return []string{"--network=" + p.networkName(), "--network-alias=" + singleHost, "--dns=" + noDNS, "--cap-drop=" + rawPackets}
+	return []string{"--network=" + p.networkName(), "--network-alias=" + singleHost, "--dns=" + noDNS, "--cap-drop=" + rawPackets, "--restart=no"}
 }
 
 // hostNamesOf returns the names by which its siblings can reach a Compose service, with its own first.
@@ -109,11 +110,19 @@ func hostNamesOf(name string, service devc.Object) []string {
 	return names
 }
 
-// closeService replaces all of a service's networks with the closed one.
+// closeService does the same for a Compose service, and takes it off all its other networks.
 func (f *composeFormat) closeService(s *spec) {
 	service := f.services()[s.service]
 	if dropped := devc.Get[[]string](service, "cap_drop"); !slices.Contains(dropped, rawPackets) {
 		devc.Set(service, "cap_drop", append(dropped, rawPackets))
+	}
+	deploy := devc.Get[devc.Object](service, "deploy")
+	if restart := devc.Get[string](service, "restart"); s.starts && ((restart != "" && restart != "no") || deploy["restart_policy"] != nil) {
+		f.Project.Log.Noticef("service %s gets no restart policy, because in a closed network only fr may start it", s.service)
+	}
+	if service.Delete("restart"); deploy != nil {
+		deploy.Delete("restart_policy")
+		devc.Set(service, "deploy", deploy)
 	}
 	if !isDefaultNetwork(s.network) { // it has no network, or a sibling's
 		return

@@ -11,6 +11,7 @@ import (
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/network"
+	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/state"
 	"fr/state/safefs"
@@ -69,6 +70,15 @@ func (c Container) checkStillOpen(ctx context.Context, saved containerState, ofP
 	}
 	return refusal.New(refusal.NotClosed, "a network policy applies to %s, but its container was made with an open network", c.Owner.Name()).
 		Then("run `%s`, which keeps the worktree", c.Owner.Remedy(Rebuild))
+}
+
+// warnIfBaseIsClosed is for a container whose branch began before the profile got its policy.
+func (c Container) warnIfBaseIsClosed(ctx context.Context, saved containerState) {
+	base, _ := c.Project.Base(ctx) // a version that can't be read says nothing
+	if settings, _ := profile.InFolder(base).Settings(ctx); saved.Network == nil && settings.NetworkOf(c.Profile).Closed {
+		c.Project.Log.Warnf("the network of %s is open, although the base checkout closes that of profile %s; "+
+			"bring that change into the branch, and run `%s`", c.Owner.Name(), c.Profile, c.Owner.Remedy(Rebuild))
+	}
 }
 
 // keepClosed has each later container of the workspace made with a closed network too. It refuses a container whose network is open, since

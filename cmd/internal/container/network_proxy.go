@@ -25,8 +25,8 @@ func taskLine[T network.Service | network.Probe | string](task network.Task, set
 	return []string{network.ProgramPath, string(task), string(text)}
 }
 
-// proxy returns the proxy's container, and reports whether it exists.
-func (g Group) proxy() (devc.Container, bool) {
+// Proxy returns the proxy's container, and reports whether it exists.
+func (g Group) Proxy() (devc.Container, bool) {
 	i := slices.IndexFunc(g, isProxy)
 	if i < 0 {
 		return devc.Container{}, false
@@ -102,7 +102,7 @@ func (c Container) startProxy(ctx context.Context, saved containerState, group G
 }
 
 func (c Container) startAndCheck(ctx context.Context, closed devc.Network, group Group) error {
-	server, exists := group.proxy()
+	server, exists := group.Proxy()
 	if !exists {
 		return errNoProxy
 	}

@@ -89,7 +89,7 @@ type settingsDocument struct {
 // ParseSettings parses the text of a profiles file. name identifies the file in errors.
 func ParseSettings(name, text string) (Settings, error) {
 	document, err := textfile.YAML[settingsDocument](name, text, textfile.AnyKeys)
-	if err != nil {
+	if err := cmp.Or(err, config.CheckNetworkKeys(name, text)); err != nil {
 		return Settings{}, err
 	}
 	settings := Settings{

@@ -11,6 +11,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"fr/cmd/internal/container"
+	"fr/cmd/internal/network"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo/branch"
@@ -137,6 +138,9 @@ func (m containerMode) inspect(ctx context.Context, status *Status, inventory *c
 		if member.ID != primary.ID {
 			status.Services[member.Labels[devc.ComposeServiceLabel]] = stateOf(member)
 		}
+	}
+	if proxy, closed := group.Proxy(); closed && primary.State == devc.Running && proxy.State != devc.Running {
+		status.Services[network.ProxyHost] = stateOf(proxy)
 	}
 }
 

@@ -42,7 +42,7 @@ type Status struct {
 	Engine string `json:"engine,omitempty"`
 	// ContainerName is what the engine calls the container in which commands run.
 	ContainerName string `json:"container_name,omitempty"`
-	// Services maps each sibling's Compose service name to its state.
+	// Services maps each sibling's Compose service name to its state. It has the proxy only if that is down while commands can run.
 	Services map[string]ContainerStatus `json:"services,omitempty"`
 	Network  Network                    `json:"network"`
 	// Dirty is nil when git could not read the worktree.

@@ -120,7 +120,8 @@ func findCodexAccount([]string) (account, error) {
 			`approval_policy="never"`, `sandbox_mode="danger-full-access"`, `model_provider="fr"`,
 			fmt.Sprintf(`model_providers.fr={name="fr",base_url=%q,env_key=%q,wire_api="responses"}`, p.address, variable),
 			fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, p.root),
-			"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false", // the network would deny all three
+			// The network would deny what these fetch or send.
+			"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false", "tui.show_tooltips=false",
 		} {
 			options = append(options, "-c", setting)
 		}
