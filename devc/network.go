@@ -41,7 +41,9 @@ func (n Network) IPv4() (subnet netip.Prefix, gateway netip.Addr) {
 
 // CreateInternalNetwork makes a bridge network with no route out, no IPv6, and no address for the engine's host.
 func (e Engine) CreateInternalNetwork(ctx context.Context, name string, labels ...Label) error {
-	args := []string{"network", "create", "--driver=bridge", "--internal", "--ipv6=false", "--opt=com.docker.network.bridge.inhibit_ipv4=true"}
+	args := []string{
+		"network", "create", "--driver=bridge", "--internal", "--ipv6=false", "--opt=com.docker.network.bridge.inhibit_ipv4=true",
+	}
 	for _, label := range labels {
 		args = append(args, "--label="+label.String())
 	}

@@ -19,8 +19,9 @@ func (c runCmd) runInside(a *app) error {
 	case c.ReviewHooks:
 		return refusal.New(refusal.Usage, "an agent inside the container has none of fr's hooks to review").Then("leave out --review-hooks")
 	case c.Detach && len(a.passedOn) == 0:
+		headless := cmp.Or(map[harness.Name]string{harness.Codex.Name: "exec", harness.OpenCode.Name: "run"}[c.Harness], "-p")
 		return refusal.New(refusal.Usage, "a job has no terminal, so %s needs its task as an argument", c.Harness).
-			Then("add it after --, as in: -- %s 'Fix the tests'", cmp.Or(map[harness.Name]string{"codex": "exec", "opencode": "run"}[c.Harness], "-p"))
+			Then("add it after --, as in: -- %s 'Fix the tests'", headless)
 	}
 	h := harness.Named(c.Harness)
 	agent, err := inside.New(h, a.passedOn, c.New)

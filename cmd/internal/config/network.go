@@ -61,7 +61,8 @@ func CheckNetworkKeys(name, text string) (err error) {
 		textfile.WalkYAML(document, func(node *yaml.Node) {
 			for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 				if key := node.Content[i]; key.Value == "network" && textfile.IsNull(node.Content[i+1]) {
-					err = textfile.Invalid(name, key.Line, "network has no value; write `network: {allow: []}` to close it, or remove the key")
+					err = textfile.Invalid(name, key.Line,
+						"network has no value; write `network: {allow: []}` to close it, or remove the key")
 				}
 			}
 		})

@@ -15,15 +15,17 @@ func TestNetworkPolicyAsPeopleWriteIt(t *testing.T) {
 		"network: {}":                           "true []",
 		"network:\n  allow:\n  # - example.com": "true []",
 		"network: {allow: Example.com}":         "true [example.com]",
-		`network: {allow: [a.test:8443, "*.b.test", 10.0.0.5]}`:                             "true [*.b.test 10.0.0.5 a.test:8443]",
+		`network: {allow: [a.test:8443, "*.b.test", 10.0.0.5]}`: "true [*.b.test 10.0.0.5 a.test:8443]",
+
 		"network: {allow: &hosts [a.test]}\nrepositories: {/r: {network: {allow: *hosts}}}": "true [a.test]",
-		"network:\n  allow:\n    - *.b.test":                                                "line 3: a value that starts with * needs quotes",
-		"network:\n  allow:\n    - https://a.test":                                          "line 3: \"https://a.test\" is not a host; leave out the scheme",
-		"network:\n  allow:\n    - a.test: 8443":                                            "line 3: expected a host here",
-		"network: {allowed: [a.test]}":                                                      "line 1: network takes only a list of hosts",
-		"network: [a.test]":                                                                 "line 1: network takes only a list of hosts",
-		"network:\n  # allow: [a.test]":                                                     "line 1: network has no value",
-		"network: closed":                                                                   "line 1: network takes only a list of hosts",
+
+		"network:\n  allow:\n    - *.b.test":       "line 3: a value that starts with * needs quotes",
+		"network:\n  allow:\n    - https://a.test": "line 3: \"https://a.test\" is not a host; leave out the scheme",
+		"network:\n  allow:\n    - a.test: 8443":   "line 3: expected a host here",
+		"network: {allowed: [a.test]}":             "line 1: network takes only a list of hosts",
+		"network: [a.test]":                        "line 1: network takes only a list of hosts",
+		"network:\n  # allow: [a.test]":            "line 1: network has no value",
+		"network: closed":                          "line 1: network takes only a list of hosts",
 	} {
 		settings, err := textfile.YAML[Settings]("config.yaml", text, textfile.KnownKeys)
 		err = cmp.Or(err, CheckNetworkKeys("config.yaml", text))

@@ -57,8 +57,8 @@ func (p *plan) mountAgentFolders() error {
 	return nil
 }
 
-// GiveAgentHome makes the container's user the owner of the agents' home, unless that is root. The folder may be new, or be from a rescue or
-// from a container with another user.
+// GiveAgentHome makes the container's user the owner of the agents' home, unless that is root. The folder may be new, or be from a rescue
+// or from a container with another user.
 func (c Container) GiveAgentHome(ctx context.Context) error {
 	const script = `id=$(id -u); [ "$id" = 0 ] || [ -z "$(find "$1" ! -user "$id" 2>&1 | head -n 1)" ] || echo "$id:$(id -g)"`
 	home := c.agentFolders().Home

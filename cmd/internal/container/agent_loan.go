@@ -87,7 +87,8 @@ func (c Container) CheckFitsAgent(ctx context.Context) error {
 	}
 	attachments, err := c.Project.Engine.Attachments(ctx, saved.ContainerID)
 	if slices.ContainsFunc(attachments, func(a devc.Attachment) bool { return a.HostConfig.NetworkMode == "none" }) {
-		return refusal.New(refusal.BadProfile, "profile %s gives its container no network, so an agent could not reach its model", c.Profile).
+		return refusal.New(refusal.BadProfile, "profile %s gives its container no network, so an agent could not reach its model",
+			c.Profile).
 			Then("remove that setting, since fr closes the network anyway, and run the command again with --rebuild")
 	}
 	return err

@@ -46,7 +46,8 @@ func (c Container) checkClosed(ctx context.Context, closed devc.Network, group G
 		return err
 	} else if len(probe.Host) == 0 {
 		return errors.New("its proxy is not running on the engine's default network")
-	} else if gateway.IsValid() {
+	}
+	if gateway.IsValid() {
 		probe.Host = append(probe.Host, gateway)
 	}
 	command := c.Project.Engine.ExecCommand(server.ID, taskLine(network.ProbeTask, probe)...)
@@ -82,7 +83,8 @@ func (c Container) inspectNetwork(ctx context.Context, group Group) error {
 // judgeAttachment returns what is wrong with a container that should be on the closed network alone. siblings are container ids.
 func judgeAttachment(a devc.Attachment, closed string, siblings []string) error {
 	name, config := strings.TrimPrefix(a.Name, "/"), a.HostConfig
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(a.NetworkSettings.Networks)), func(n string) bool { return n == closed || n == "none" })
+	isExpected := func(network string) bool { return network == closed || network == "none" }
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(a.NetworkSettings.Networks)), isExpected)
 	owner, sharesNetwork := strings.CutPrefix(config.NetworkMode, "container:")
 	dropsRawPackets := func(capability string) bool { return strings.HasSuffix(capability, rawPackets) || capability == "ALL" }
 	switch {

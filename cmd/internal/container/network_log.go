@@ -2,6 +2,7 @@ package container
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -64,12 +65,8 @@ func (c Container) DeniedSince(ctx context.Context, since time.Time) []string {
 	all, _ := c.NetworkLog(ctx)
 	var denied network.List
 	for _, traffic := range all {
-		if traffic.Last.Before(since) {
-			continue
-		} else if traffic.Reason == network.NotListed {
-			denied = append(denied, network.RuleFor(traffic.Host, traffic.Port))
-		} else if traffic.Reason == network.PrivateAddress {
-			denied = append(denied, network.RuleFor(traffic.Address, traffic.Port))
+		if !traffic.Last.Before(since) && (traffic.Reason == network.NotListed || traffic.Reason == network.PrivateAddress) {
+			denied = append(denied, network.RuleFor(cmp.Or(traffic.Address, traffic.Host), traffic.Port))
 		}
 	}
 	return denied.Strings()
@@ -86,7 +83,7 @@ func (c Container) blameDenials(ctx context.Context, failure error, since time.T
 		if c.Branch != "" {
 			cure = "ask the operator to run `fr network allow -b " + c.Branch + " HOST`"
 		}
-		refused.Listing("the closed network denied: " + ui.ShortList(denied))
+		refused.Details = append(refused.Details, "the closed network denied: "+ui.ShortList(denied))
 		refused.Next = "if the command needs such a host, " + cure + ". Otherwise " + strings.TrimSpace(refused.Next)
 	}
 	return failure

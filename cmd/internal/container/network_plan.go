@@ -64,7 +64,8 @@ func (p *plan) closeSpecs(all specs) {
 	address := "http://" + network.ProxyHost + ":" + strconv.Itoa(network.ProxyPort)
 	direct := strings.Join(append([]string{"localhost", "127.0.0.1", "::1", network.ProxyHost}, p.proxy.Peers...), ",")
 	variables := map[string]string{
-		"HTTP_PROXY": address, "http_proxy": address, "HTTPS_PROXY": address, "https_proxy": address, "NO_PROXY": direct, "no_proxy": direct,
+		"HTTP_PROXY": address, "http_proxy": address, "HTTPS_PROXY": address, "https_proxy": address, "NO_PROXY": direct,
+		"no_proxy":           direct,
 		"NODE_USE_ENV_PROXY": "1", "YARN_HTTP_PROXY": address, "YARN_HTTPS_PROXY": address,
 	}
 	names := slices.Sorted(maps.Keys(variables))
@@ -95,7 +96,9 @@ func (p *plan) closedRunArgs(s *spec) []string {
 	if s.network == "none" {
 		return []string{"--network=none"}
 	}
-	return []string{"--network=" + p.networkName(), "--network-alias=" + singleHost, "--dns=" + noDNS, "--cap-drop=" + rawPackets, "--restart=no"}
+	return []string{
+		"--network=" + p.networkName(), "--network-alias=" + singleHost, "--dns=" + noDNS, "--cap-drop=" + rawPackets, "--restart=no",
+	}
 }
 
 // hostNamesOf returns the names by which its siblings can reach a Compose service, with its own first.
@@ -117,7 +120,8 @@ func (f *composeFormat) closeService(s *spec) {
 		devc.Set(service, "cap_drop", append(dropped, rawPackets))
 	}
 	deploy := devc.Get[devc.Object](service, "deploy")
-	if restart := devc.Get[string](service, "restart"); s.starts && ((restart != "" && restart != "no") || deploy["restart_policy"] != nil) {
+	restarts := !slices.Contains([]string{"", "no"}, devc.Get[string](service, "restart")) || deploy["restart_policy"] != nil
+	if s.starts && restarts {
 		f.Project.Log.Noticef("service %s gets no restart policy, because in a closed network only fr may start it", s.service)
 	}
 	if service.Delete("restart"); deploy != nil {

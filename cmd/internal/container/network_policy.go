@@ -68,7 +68,8 @@ func (c Container) checkStillOpen(ctx context.Context, saved containerState, ofP
 	if ofOperator, _ := c.operatorPolicy(ctx); !ofOperator.With(ofProfile).Closed { // settings that can't be read stop only a creation
 		return nil
 	}
-	return refusal.New(refusal.NotClosed, "a network policy applies to %s, but its container was made with an open network", c.Owner.Name()).
+	return refusal.New(refusal.NotClosed, "a network policy applies to %s, but its container was made with an open network",
+		c.Owner.Name()).
 		Then("run `%s`, which keeps the worktree", c.Owner.Remedy(Rebuild))
 }
 

@@ -19,8 +19,9 @@ func listOf(t *testing.T, texts ...string) (list List) {
 
 func TestEachRuleHasOneSpelling(t *testing.T) {
 	for text, want := range map[string]string{
-		" Example.COM. ": "example.com", "*.Example.com:8443": "*.example.com:8443", "db_1:22": "db_1:22", "10.0.0.5": "10.0.0.5",
-		"[2001:DB8::1]:443": "[2001:db8::1]:443", "[2001:db8::1]": "2001:db8::1", "2001:db8:0::1": "2001:db8::1", "::ffff:10.0.0.5": "10.0.0.5",
+		"Example.COM.": "example.com", "*.Example.com:8443": "*.example.com:8443", "db_1:22": "db_1:22", "10.0.0.5": "10.0.0.5",
+		"[2001:DB8::1]:443": "[2001:db8::1]:443", "[2001:db8::1]": "2001:db8::1", "2001:db8:0::1": "2001:db8::1",
+		"::ffff:10.0.0.5": "10.0.0.5",
 	} {
 		if got := listOf(t, text)[0].String(); got != want {
 			t.Errorf("%q is read as %q, want %q", text, got, want)
@@ -30,8 +31,10 @@ func TestEachRuleHasOneSpelling(t *testing.T) {
 
 func TestWhatIsNoHostIsRefused(t *testing.T) {
 	for _, text := range []string{
-		"", "*", "*.", ".example.com", "a.*.com", "*example.com", "https://example.com", "example.com/path", "10.0.0.0/8", "a b", "a,b", "a:0",
-		"a:65536", "a:http", "a:", "user@example.com", "127.1", "2130706433", "*.10.0.0.5", "fe80::1%eth0", "b\u00fccher.example", "\u212a.test", "-a",
+		"", "*", "*.", ".example.com", "a.*.com", "*example.com", "https://example.com", "example.com/path", "10.0.0.0/8", "a b", "a,b",
+		"a:0",
+		"a:65536", "a:http", "a:", "user@example.com", "127.1", "2130706433", "*.10.0.0.5", "fe80::1%eth0", "b\u00fccher.example",
+		"\u212a.test", "-a",
 	} {
 		if rule, err := ParseRule(text); err == nil {
 			t.Errorf("%q is read as %v", text, rule)

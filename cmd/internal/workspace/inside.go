@@ -37,7 +37,8 @@ func (w Workspace) AgentHomes() string {
 	return container.AgentFoldersOf(w.Project.Home, w.Runtime()).Home.OnHost
 }
 
-// unreviewedFile is in the runtime folder from when an agent starts inside until the operator approves the result for a harness on the host.
+// unreviewedFile is in the runtime folder from when an agent starts inside until the operator approves the result for a harness on the
+// host.
 const unreviewedFile = "unreviewed"
 
 // MarkUnreviewed notes that an agent is about to run inside.

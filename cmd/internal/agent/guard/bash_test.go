@@ -24,7 +24,7 @@ const passingCommands = `
 	sh -ec "$(fr pickup --branch feat)"
 	mkdir -m 700 /tmp/x; touch -d yesterday /tmp/x; mktemp -d -t x.XXXX
 	base64 a; ulimit -n; gh search prs x
-	fr trust --list; fr recovery merge --help
+	fr trust --list; fr recovery merge --help; fr network log
 	cd $WT && make
 	cd "$WT"; make; npm test | tee log
 	cd $WT\nmake
@@ -265,6 +265,7 @@ const operatorCommands = `
 	fr exec --all --parallel 2 -- fr trust
 	fr exec -d --name x -- fr down --force
 	env X=1 fr recovery merge 3fa9
+	fr network allow -b feat example.com
 	bash -c "fr isolation down '--force'"
 	fr isolation exec -- fr trust`
 

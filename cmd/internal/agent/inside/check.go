@@ -24,7 +24,8 @@ func (a account) holdsKey(text string) bool {
 func (a Agent) checkWorkspace(ctx context.Context, w workspace.Workspace, box container.Container) error {
 	for _, note := range session.AgentNotes(w.Runtime()) {
 		if note.State != session.Gone && !note.Inside && (note.Launched || w.Record.Holds(note.Session)) {
-			return refusal.New(refusal.Busy, "%s runs on this machine in the worktree of %s, and would obey what an agent inside writes there",
+			return refusal.New(refusal.Busy,
+				"%s runs on this machine in the worktree of %s, and would obey what an agent inside writes there",
 				note.Harness, w.Record.Branch).Then("end it first, or choose another branch")
 		}
 	}

@@ -65,7 +65,8 @@ func (a *account) check(name harness.Name) error {
 			Then("correct it in %s's settings or variables", name)
 	}
 	if strings.ContainsFunc(a.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return refusal.New(refusal.NotBrokered, "%s has a line break or another character that no key has", a.keySource).Then("set it again")
+		return refusal.New(refusal.NotBrokered, "%s has a line break or another character that no key has",
+			a.keySource).Then("set it again")
 	}
 	return nil
 }

@@ -85,7 +85,8 @@ func findClaudeAccount([]string) (account, error) {
 	}
 	user.connect = func(p place) (options, env []string) {
 		// As settings of this run, the variables win over those in the worktree's settings.
-		own := object{"skipDangerousModePermissionPrompt": true, "skipWebFetchPreflight": true, "env": object{"ANTHROPIC_BASE_URL": p.address}}
+		own := object{"skipDangerousModePermissionPrompt": true, "skipWebFetchPreflight": true,
+			"env": object{"ANTHROPIC_BASE_URL": p.address}}
 		if settings.Model != "" {
 			own["model"] = settings.Model
 		}

@@ -67,7 +67,8 @@ func readCodexSettings(file string) (settings codexSettings, _ error) {
 		return settings, textfile.Invalid(file, line, "%v", err)
 	}
 	chosen, top := settings.Profiles[settings.Profile], settings.codexChoices
-	settings.codexChoices = codexChoices{cmp.Or(chosen.Model, top.Model), cmp.Or(chosen.Effort, top.Effort), cmp.Or(chosen.Provider, top.Provider)}
+	settings.codexChoices = codexChoices{cmp.Or(chosen.Model, top.Model), cmp.Or(chosen.Effort, top.Effort),
+		cmp.Or(chosen.Provider, top.Provider)}
 	return settings, err
 }
 
@@ -95,7 +96,8 @@ func findCodexAccount([]string) (account, error) {
 	case provider.Token != "":
 		user.Key, user.keySource = provider.Token, "the token in "+settingsFile
 	case provider.Auth != nil || (!usesOpenAI && !described):
-		return user, cantBroker(h.Name, "the login of the provider "+settings.Provider, "give a provider base_url and env_key in "+settingsFile)
+		return user,
+			cantBroker(h.Name, "the login of the provider "+settings.Provider, "give a provider base_url and env_key in "+settingsFile)
 	case !usesOpenAI:
 		user.keySource = "the way to its API, which needs no key,"
 	case os.Getenv("CODEX_API_KEY") != "":

@@ -118,8 +118,9 @@ func findOpenCodeAccount(args []string) (account, error) {
 	user.keySource = "the key of " + id
 	switch {
 	case user.URL == "" || !slices.Contains([]string{"", "@ai-sdk/anthropic", "@ai-sdk/openai", "@ai-sdk/openai-compatible"}, provider.NPM):
-		return user, cantBroker(h.Name, "the provider "+id, "choose a model of "+strings.Join(slices.Sorted(maps.Keys(knownProviders)), ", ")+
-			", or of a provider with options.baseURL and one of their APIs")
+		return user,
+			cantBroker(h.Name, "the provider "+id, "choose a model of "+strings.Join(slices.Sorted(maps.Keys(knownProviders)), ", ")+
+				", or of a provider with options.baseURL and one of their APIs")
 	case user.Key == "" && logins[id].Type != "":
 		return user, cantBroker(h.Name, "a login to "+id+" that was made in a browser", "give it an API key with `opencode auth login`")
 	case user.Key == "" && (known.variable != "" || provider.Options.APIKey != ""):

@@ -47,6 +47,7 @@ prefix_rule(pattern=["fr", "down", "--force"], decision="prompt")
 prefix_rule(pattern=["fr", "isolation", "down", "--force"], decision="prompt")
 prefix_rule(pattern=["fr", "trust"], decision="prompt")
 prefix_rule(pattern=["fr", "recovery", "merge"], decision="prompt")
+prefix_rule(pattern=["fr", "network", "allow"], decision="prompt")
 `, strings.Join(unsandboxed, `", "`))
 	if use == routing {
 		text += "# fr's hook rewrites each command to this one, and applies your other rules to it first.\n" + codex.RouteRules("fr")

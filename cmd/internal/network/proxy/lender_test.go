@@ -40,7 +40,8 @@ func lend(t *testing.T, api http.HandlerFunc) func(method, path, given string) *
 func TestOnlyAModelCallWithThePlaceholderGetsTheKey(t *testing.T) {
 	var seen []string
 	call := lend(t, func(_ http.ResponseWriter, r *http.Request) {
-		seen = append(seen, fmt.Sprint(r.URL, " ", r.Header.Get("X-Api-Key"), r.Header.Get("Authorization"), " ", r.Host == "elsewhere.test"))
+		seen = append(seen,
+			fmt.Sprint(r.URL, " ", r.Header.Get("X-Api-Key"), r.Header.Get("Authorization"), " ", r.Host == "elsewhere.test"))
 	})
 	for _, c := range []struct {
 		method, path, given string
