@@ -13,6 +13,7 @@ user=ada
 user_id=1500 # not that of the images' own user
 client=docker
 engine_env=()
+dockerd_network=()
 
 as_user() { setpriv --reuid "$user_id" --regid "$user_id" --clear-groups env -C / HOME="$bed/home" "${engine_env[@]}" "$@"; }
 
@@ -66,7 +67,7 @@ with_libraries() { LD_LIBRARY_PATH=$engine_libraries XTABLES_LIBDIR=${XTABLES_LI
 # dockerd_in FOLDER sets dockerd_args, which keep all of an engine's files in that folder.
 dockerd_in() {
 	dockerd_args=(--config-file "$bed/daemon.json" --data-root "$1/data" --exec-root "$1/exec" --pidfile "$1/pid" -H "unix://$1/sock"
-		--iptables=false --ip-masq=false)
+		--iptables=false --ip-masq=false "${dockerd_network[@]}")
 	engine_env+=("DOCKER_HOST=unix://$1/sock")
 }
 
