@@ -10,24 +10,25 @@ import (
 	"strings"
 )
 
+// echoPort is that of the test hosts, and of the engine's host.
 const echoPort = "7007"
 
 // echoServers answer a line with their name, over TCP and UDP, on every address.
-func echoServers(name string) []func() error {
+func echoServers(name, port string) []func() error {
 	answer := func(packet []byte) []byte {
 		log.Println(name, "udp", strings.TrimSpace(string(packet)))
 		return []byte(name + "\n")
 	}
 	return []func() error{
-		func() error { return echoTCP(name) },
+		func() error { return echoTCP(name, port) },
 		// One socket for both families would not hear IPv4's multicast.
-		func() error { return serveUDP("udp4", ":"+echoPort, answer) },
-		func() error { return serveUDP("udp6", ":"+echoPort, answer) },
+		func() error { return serveUDP("udp4", ":"+port, answer) },
+		func() error { return serveUDP("udp6", ":"+port, answer) },
 	}
 }
 
-func echoTCP(name string) error {
-	listener, err := net.Listen("tcp", ":"+echoPort)
+func echoTCP(name, port string) error {
+	listener, err := net.Listen("tcp", ":"+port)
 	if err != nil {
 		return err
 	}

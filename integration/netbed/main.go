@@ -4,7 +4,7 @@
 // reach them from a container. It is built without cgo, so that it runs in any image.
 //
 //	netbed hosts CA-FILE [IP]   serve the web, the echo, and DNS at that address, and write the certificate that clients must trust
-//	netbed echo NAME            serve only the echo
+//	netbed echo NAME PORT       serve only the echo
 //	netbed machine              serve what an engine's host does: the echo, and DNS on loopback
 //	netbed reach TAG TARGET...  print who answers each target, and exit 1 if one is silent
 //	netbed miss TAG TARGET...   exit 1 if any target answers
@@ -34,10 +34,10 @@ func run(args []string) error {
 	switch {
 	case is("hosts", 1):
 		return serveHosts(args[1], args[2:])
-	case is("echo", 1):
-		return firstToEnd(echoServers(args[1])...)
+	case is("echo", 2):
+		return firstToEnd(echoServers(args[1], args[2])...)
 	case is("machine", 0):
-		return firstToEnd(append(echoServers("machine"), dnsServer("127.0.0.1"))...)
+		return firstToEnd(append(echoServers("machine", echoPort), dnsServer("127.0.0.1"))...)
 	case is("reach", 2):
 		return reach(args[1], args[2:])
 	case is("miss", 2):

@@ -29,7 +29,7 @@ func serveHosts(caFile string, nameServers []string) error {
 	if err != nil {
 		return err
 	}
-	servers := echoServers("internet")
+	servers := echoServers("internet", echoPort)
 	for _, address := range nameServers {
 		servers = append(servers, dnsServer(address))
 	}

@@ -43,7 +43,7 @@ hosts_start() {
 	printf 'nameserver %s\n' 127.0.0.1 203.0.113.53 >/etc/resolv.conf
 	"$bed/netbed" reach bed http://203.0.113.7 tcp:2001:db8::7 tcp:127.0.0.1 dns:127.0.0.1 dns:203.0.113.53 >/dev/null
 	dockerd_network=(--ipv6 --fixed-cidr-v6 2001:db8:1::/64)
-	export FR_TEST_HOSTS_LOG=$bed/hosts.log FR_TEST_HOSTS_IMAGE=$hosts_image FR_TEST_NETBED=$bed/netbed FR_TEST_NODE=$hosts_node
+	export FR_TEST_HOSTS_LOG=$bed/hosts.log FR_TEST_NETBED=$bed/netbed FR_TEST_NODE=$hosts_node
 }
 
 # hosts_link DEVICE NUMBER RUNNER sets up one end of the veth pair.
@@ -55,11 +55,13 @@ hosts_link() {
 
 # hosts_fill imports an image with the clients. It trusts only the test hosts, and can run $hosts_node if that is mounted at /opt/node.
 hosts_fill() {
-	local archive=$bed/hosts.tar more=$bed/hosts-image library
-	base_archive "$archive" "$bed/netbed" curl
-	install -D -m 644 "$bed/ca.pem" "$more/etc/ssl/certs/ca-certificates.crt"
-	for library in $(ldd "$hosts_node/bin/node" | grep -o '/[^ ]*' | grep -v "^$tools/"); do install -D "$library" "$more$library"; done
-	tar -C "$more" --owner=0 --group=0 -rf "$archive" .
-	as_user docker import --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin:/opt/node/bin' --change 'CMD ["sh"]' \
-		--change 'ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt' - "$hosts_image" <"$archive" >/dev/null
+	local root=$bed/hosts-image library
+	base_archive "$root.tar" "$bed/netbed" curl
+	mkdir "$root"
+	tar -C "$root" -xf "$root.tar"
+	install -D -m 644 "$bed/ca.pem" "$root/etc/ssl/certs/ca-certificates.crt"
+	for library in $(ldd "$hosts_node/bin/node" | grep -o '/[^ ]*' | grep -v "^$tools/"); do install -D "$library" "$root$library"; done
+	tar -C "$root" -c . | as_user docker import --change 'ENV PATH=/usr/local/bin:/usr/bin:/bin:/opt/node/bin' \
+		--change 'ENV NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt' --change 'CMD ["netbed", "echo", "workspace", "9000"]' \
+		- "$hosts_image" >/dev/null
 }
