@@ -26,12 +26,12 @@ const stackFile = `services:
   app:
     image: ` + hostsImage + `
     volumes: ["../..:/workspaces/app"]
-    ports: ["9000:9000/udp"]
+    # ports: ["9000:9000/udp"]
     depends_on: [db]
   db:
     image: ` + hostsImage + `
     command: netbed echo db 9000
-    ports: ["9000"]
+    # ports: ["9000"]
 `
 
 func useTestHosts(env *testscript.Env, kind string) {
@@ -42,8 +42,8 @@ func useTestHosts(env *testscript.Env, kind string) {
 func withNetworkCommands() map[string]command {
 	all := maps.Clone(commands)
 	maps.Copy(all, map[string]command{
-		// profile NAME [MEMBER...]: before `unprivileged`, write a profile of the scenario's kind in $WORK/app, with these further
-		// members of devcontainer.json. It publishes its echo, over TCP and UDP. A stack also has the service db, with another echo.
+		// profile [-ports] NAME [MEMBER...]: before `unprivileged`, write a profile of the scenario's kind in $WORK/app, with these further
+		// members of devcontainer.json. A stack also has the service db, with another echo. -ports publishes the echoes.
 		"profile": plain(1, writeProfile),
 		// answers BRANCH TAG FILE: try the target that begins each line of $WORK/FILE from that workspace. The rest is its answer.
 		"answers": plain(3, answers),
@@ -63,14 +63,18 @@ roles=$($CLIENT ps -a --filter "label=fr.home=$HOME/.cache/fr" $filters --format
 printf %s "$roles" | sort | xargs -r`
 
 func writeProfile(ts *testscript.TestScript, args []string) {
-	folder := filepath.Join(ts.Getenv("WORK"), "app/.devcontainer", args[0])
-	own := `"image": "` + hostsImage + `", "overrideCommand": false, "runArgs": ["-p", "9000:9000/udp"]`
+	own, services, ports := `"image": "`+hostsImage+`", "overrideCommand": false`, stackFile, `, "appPort": ["9000:9000/udp"]`
 	if ts.Getenv("KIND") == stack {
-		own = `"dockerComposeFile": "compose.yaml", "service": "app", "workspaceFolder": "/workspaces/app"`
-		ts.Check(write(filepath.Join(folder, "compose.yaml"), stackFile))
+		own, ports = `"dockerComposeFile": "compose.yaml", "service": "app", "workspaceFolder": "/workspaces/app"`, ""
 	}
-	members := append([]string{own, `"forwardPorts": [9000]`}, args[1:]...)
-	ts.Check(write(filepath.Join(folder, "devcontainer.json"), "{"+strings.Join(members, ", ")+"}\n"))
+	if args[0] == "-ports" {
+		own, services, args = own+ports+`, "forwardPorts": [9000]`, strings.ReplaceAll(services, "# ports", "ports"), args[1:]
+	}
+	folder := filepath.Join(ts.Getenv("WORK"), "app/.devcontainer", args[0])
+	ts.Check(write(filepath.Join(folder, "devcontainer.json"), "{"+strings.Join(append([]string{own}, args[1:]...), ", ")+"}\n"))
+	if ts.Getenv("KIND") == stack {
+		ts.Check(write(filepath.Join(folder, "compose.yaml"), services))
+	}
 }
 
 // tryTargets returns the lines of the file, without its comments.
