@@ -43,7 +43,9 @@ func TestFull(t *testing.T) {
 		return
 	}
 	for group, scenarios := range map[string]testscript.Params{
-		"network": params(single, "network"), "network_single": params(single, "network_both"), "network_stack": params(stack, "network_both"),
+		"network":        params(single, "network"),
+		"network_single": params(single, "network_both"),
+		"network_stack":  params(stack, "network_both"),
 	} {
 		t.Run(group, func(t *testing.T) {
 			t.Parallel()
