@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -42,7 +41,7 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 	}
 	var old struct {
 		Config, HostConfig Object
-		Mounts             []struct{ Type, Name, Destination string }
+		Mounts             []MountedVolume
 		NetworkSettings    struct{ Networks map[string]Object }
 	}
 	if err := json.Unmarshal([]byte(text), &old); err != nil {
@@ -67,7 +66,7 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 		mount("bind", added.Source(), added.Target(), added.IsReadOnly())
 	}
 	for _, m := range old.Mounts {
-		if isAnonymous := len(m.Name) == 64 && strings.Trim(m.Name, "0123456789abcdef") == ""; m.Type == "volume" && isAnonymous {
+		if m.IsAnonymous() {
 			mount("volume", m.Name, m.Destination, false)
 			volumes = append(volumes, m.Name)
 		}
@@ -109,14 +108,10 @@ func (e Engine) Clone(ctx context.Context, c Clone) (id string, volumes []string
 func (e Engine) Commit(ctx context.Context, id, image string, labels []Label) error {
 	args := []string{"commit"}
 	for _, label := range labels {
-		value := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(label.Value)
-		args = append(args, fmt.Sprintf(`--change=LABEL %q="%s"`, label.Key, value))
+		args = append(args, change("LABEL", label.Key, label.Value))
 	}
 	_, err := e.run(ctx, 0, append(args, id, image)...) // its time depends on how much was installed
-	if failure, ok := errors.AsType[*runner.Failure](err); ok {
-		failure.Command.Args = []string{"commit", "..."}
-	}
-	return err
+	return withoutArguments(err)
 }
 
 // post sends a request to the engine through its client. `docker create` has no way to take a container's settings as they are reported.

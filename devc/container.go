@@ -62,6 +62,8 @@ type Details struct {
 	// Image is the id of a container's image.
 	Image  string
 	Config struct {
+		// Image is the name by which a container's image was asked for.
+		Image   string
 		User    string
 		Env     []string
 		Labels  map[string]string
@@ -165,10 +167,14 @@ func (e Engine) Stats(ctx context.Context, ids ...string) ([]Usage, error) {
 
 // AsRoot runs a shell script as root in a temporary container that has the given mounts and no network.
 func (e Engine) AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
+	_, err := e.run(ctx, changeTimeout, append(asRootArgs(image, mounts, script), args...)...)
+	return err
+}
+
+func asRootArgs(image string, mounts []Mount, script string) []string {
 	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--userns=host", "--security-opt=label=disable", "--entrypoint=/bin/sh"}
 	for _, mount := range mounts {
 		run = append(run, "--mount", mount.String())
 	}
-	_, err := e.run(ctx, changeTimeout, append(append(run, image, "-c", script, "fr"), args...)...)
-	return err
+	return append(run, image, "-c", script, "fr")
 }

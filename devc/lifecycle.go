@@ -42,7 +42,12 @@ func HasStartCommands(layers []Object) bool {
 
 // HasCommands reports whether any of a configuration's layers runs something in the container.
 func HasCommands(layers []Object) bool {
-	return HasStartCommands(layers) || anyHas(layers, "onCreateCommand", "updateContentCommand", "postCreateCommand")
+	return HasStartCommands(layers) || HasCreateCommands(layers)
+}
+
+// HasCreateCommands reports whether any of them runs something once, in a new container.
+func HasCreateCommands(layers []Object) bool {
+	return anyHas(layers, "onCreateCommand", "updateContentCommand", "postCreateCommand")
 }
 
 func anyHas(layers []Object, keys ...string) bool {
@@ -66,6 +71,12 @@ func (l Lifecycle) Create(ctx context.Context) (string, error) {
 // Unlike `devcontainer up` it reads no compose file and runs nothing on the host.
 func (l Lifecycle) Started(ctx context.Context, id string) error {
 	_, err := l.run(ctx, "run-user-commands", "--container-id", id)
+	return err
+}
+
+// UpToWaitFor is Started, but stops after the command that the configuration's waitFor names.
+func (l Lifecycle) UpToWaitFor(ctx context.Context, id string) error {
+	_, err := l.run(ctx, "run-user-commands", "--container-id", id, "--skip-non-blocking-commands")
 	return err
 }
 

@@ -90,8 +90,7 @@ func (e Engine) Attachments(ctx context.Context, ids ...string) ([]Attachment, e
 func (e Engine) Import(ctx context.Context, name string, archive io.Reader, labels []Label) error {
 	args := []string{"import", "--platform=linux/" + runtime.GOARCH}
 	for _, label := range labels {
-		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(label.Value)
-		args = append(args, fmt.Sprintf(`--change=LABEL %s="%s"`, label.Key, quoted))
+		args = append(args, change("LABEL", label.Key, label.Value))
 	}
 	command := e.command(changeTimeout, append(args, "-", name)...)
 	command.Stdin = archive

@@ -59,6 +59,10 @@ type Record struct {
 	TakenIn string `json:"taken_in,omitempty"`
 	// PR is the number of the PR that the workspace was made to check out, or 0. BaseSHA is then the commit that was checked out.
 	PR int `json:"pr,omitempty"`
+	// ForkedFrom is the branch of the workspace that this one is a copy of, or "". Template names that copy, which is kept only until the
+	// fork is finished.
+	ForkedFrom string `json:"forked_from,omitempty"`
+	Template   string `json:"template,omitempty"`
 	// Home is the cache folder of the fr home that made it; "" if unknown.
 	Home string `json:"fr_home,omitempty"`
 	// Pending is set from before the checkout is begun until it is complete.

@@ -39,6 +39,8 @@ type grammar struct {
 	PR     prCmd    `cmd:"" group:"everyday" name:"pr" help:"Push a workspace's branch and open its PR."`
 	Down   downCmd  `cmd:"" group:"everyday" help:"Remove workspaces whose work is done."`
 
+	Fork      forkCmd      `cmd:"" group:"workspaces" help:"Copy a workspace, with its files, installs and volumes."`
+	Warm      warmCmd      `cmd:"" group:"workspaces" help:"Build the template that new workspaces start from."`
 	Path      pathCmd      `cmd:"" group:"workspaces" help:"Print the folder of a workspace."`
 	Open      openCmd      `cmd:"" group:"workspaces" help:"Open a workspace in VS Code or Cursor."`
 	Logs      logsCmd      `cmd:"" group:"workspaces" help:"Print the output of a job or a service."`

@@ -53,6 +53,7 @@ type scaffoldCmd struct {
 	BaselineCommand *string  `placeholder:"CMD" aliases:"test-command" help:"Its test command, or none. Also --test-command."`
 	Port            []string `placeholder:"PORT" help:"A port to reach from the host, or none. Repeatable."`
 	Include         []string `placeholder:"PATTERN" sep:"none" help:"Ignored files to copy into each workspace, or none. Repeatable."`
+	WarmKey         []string `placeholder:"FILE" sep:"none" help:"A lock file that keys warm starts, or none. Repeatable."`
 	repoFlag
 }
 
@@ -70,7 +71,7 @@ func (c scaffoldCmd) Run(a *app, p *repo.Project) error {
 	return a.writeProfile(p, scaffold.Request{
 		Profile: c.Profile, Purpose: c.Purpose, Image: c.Image, Tools: c.Tool, Features: c.Feature, Secrets: c.Secret,
 		Backend: c.Backend, Host: c.Host, Default: c.Default, Force: c.Force, NoCommit: c.NoCommit,
-		Work: scaffold.Work{Setup: c.SetupCommand, Baseline: c.BaselineCommand, Ports: c.Port, Include: c.Include},
+		Work: scaffold.Work{Setup: c.SetupCommand, Baseline: c.BaselineCommand, Ports: c.Port, Include: c.Include, WarmKey: c.WarmKey},
 	})
 }
 

@@ -15,7 +15,7 @@ type lsCmd struct {
 	Session *string    `placeholder:"ID" help:"Show only the workspace that this session is bound to."`
 	All     bool       `help:"Show the workspaces of every repository."`
 	Watch   bool       `help:"Keep the listing up to date until interrupted."`
-	Disk    bool       `help:"Also show the disk space that each workspace takes."`
+	Disk    bool       `help:"Also show the disk space that each workspace and template takes."`
 	Stats   bool       `help:"Also show each running container's CPU and memory use."`
 	formatFlags
 	repoFlag
@@ -58,7 +58,7 @@ func (c lsCmd) gather(a *app, lister *review.Lister) (listing review.Listing, er
 		return listing, err
 	}
 	if c.Branch == "" && c.Session == nil {
-		if listing.Recoveries, err = c.recoveries(a, workspaces); err != nil {
+		if err := c.addOthers(a, workspaces, &listing); err != nil {
 			return listing, err
 		}
 	}
@@ -71,10 +71,11 @@ func (c lsCmd) gather(a *app, lister *review.Lister) (listing review.Listing, er
 	return listing, err
 }
 
-func (c lsCmd) recoveries(a *app, workspaces []workspace.Workspace) ([]review.Recovery, error) {
+// addOthers adds the rows that are no workspaces.
+func (c lsCmd) addOthers(a *app, workspaces []workspace.Workspace, listing *review.Listing) error {
 	operator, err := a.operator()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var p *repo.Project
 	switch {
@@ -83,8 +84,12 @@ func (c lsCmd) recoveries(a *app, workspaces []workspace.Workspace) ([]review.Re
 		p = workspaces[0].Project
 	default:
 		if p, err = c.open(a); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return review.Recoveries(a.ctx, operator, p)
+	if c.Disk {
+		listing.Templates = review.Templates(operator.Home, p)
+	}
+	listing.Recoveries, err = review.Recoveries(a.ctx, operator, p)
+	return err
 }

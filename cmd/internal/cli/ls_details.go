@@ -32,6 +32,11 @@ func (c lsCmd) details(a *app, listing review.Listing) (sections []ui.Section) {
 		heading := fmt.Sprintf("recovery %s of %s, started %s", r.ID, filepath.Base(r.Source), ago(r.CreatedAt))
 		sections = append(sections, ui.Section{Heading: heading, Notes: []ui.Note{note}})
 	}
+	for _, t := range listing.Templates {
+		note := ui.Note{Label: ui.Bytes(t.Bytes), Text: fmt.Sprintf("the setup of %s, last used %s", t.Commit.Short(), ago(t.LastUsed))}
+		heading := fmt.Sprintf("template of profile %s in %s", t.Profile, filepath.Base(t.Repo))
+		sections = append(sections, ui.Section{Heading: heading, Notes: []ui.Note{note}})
+	}
 	return sections
 }
 

@@ -113,6 +113,10 @@ func pipedRows(listing review.Listing) (header []string, cells [][]string) {
 		}
 		add(func(column lsColumn) string { return values[column.title] })
 	}
+	for _, t := range listing.Templates {
+		values := map[string]string{"BRANCH": t.ID, "KIND": string(t.Kind), "REPO": t.Repo, "DISK": fmt.Sprint(t.Bytes)}
+		add(func(column lsColumn) string { return values[column.title] })
+	}
 	return header, cells
 }
 

@@ -125,6 +125,11 @@ func (c Container) imageForChown(ctx context.Context, saved containerState, grou
 		}
 		names = []string{details.Image, saved.Image}
 	}
+	return c.firstImage(ctx, names...)
+}
+
+// firstImage returns the first of some names that the engine has an image of, or "".
+func (c Container) firstImage(ctx context.Context, names ...string) (string, error) {
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
 		if found, err := c.Project.Engine.InspectImage(ctx, name); err != nil || found != nil {
 			return name, err

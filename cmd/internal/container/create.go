@@ -16,6 +16,7 @@ import (
 	"fr/cmd/internal/container/image"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/worktree/clone"
 	"fr/devc"
 	"fr/gitops"
 	"fr/state"
@@ -34,6 +35,9 @@ type Options struct {
 	Retry string
 	// CloseNetwork closes the network whatever the profile says, now and at each later rebuild.
 	CloseNetwork bool
+	// NewWorktree means that this very command has made the worktree. Only then can a start be warm, or its setup be kept.
+	NewWorktree bool
+	Warmth      Warmth
 	// refresh builds the images again, with the cache, in case a tag has moved.
 	refresh bool
 }
@@ -111,6 +115,10 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return err
 	}
 	defer discard()
+	defer p.releaseKey()
+	if err := p.resumeOrigin(ctx); err != nil {
+		return err
+	}
 	if err := p.prepare(ctx, consent, options); err != nil {
 		return err
 	}
@@ -124,12 +132,20 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return fmt.Errorf("remove the old containers: %w", err)
 	}
 	defer c.handOver(ctx)
+	if p.from != nil {
+		err = p.fill(ctx)
+	} else if p.keeping != nil {
+		p.keeping.before, err = clone.TakeInventory(c.Worktree.Dir)
+	}
+	if err != nil {
+		return err
+	}
 	if p.state.Network != nil {
 		if err := p.createProxy(ctx, options.CloseNetwork); err != nil {
 			return err
 		}
 	}
-	return p.launch(ctx)
+	return p.launch(ctx, options)
 }
 
 // newPlan reads the profile, and checks that its access to the host is allowed and approved.
@@ -181,6 +197,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
 	p.chooseRoot()
+	if err := p.beginKey(options); err != nil {
+		return err
+	}
 	if err := p.provideSecrets(ctx); err != nil {
 		return fmt.Errorf("set up the profile's secrets: %w", err)
 	}
@@ -220,12 +239,11 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 		Store: p.images(), WorkspaceID: p.Worktree.ID(), Log: p.Project.Log,
 		Scratch: p.scratch, Env: gitops.Environ(), NoCache: options.NoCache, Refresh: options.refresh, Masks: values.Masks(),
 	}
-	name, err := format.build(ctx, builder)
+	name, err := p.chooseImages(ctx, builder, format, consent, options)
 	if err != nil {
 		return err
-	}
-	if err := p.checkImage(ctx, builder, name, consent); err != nil {
-		return fmt.Errorf("check the image's settings: %w", err)
+	} else if p.from != nil {
+		p.useTemplate(format, all)
 	}
 	if p.state.Network != nil {
 		if p.state.Network.ProxyImage, err = builder.ForProxy(ctx); err != nil {
@@ -245,22 +263,54 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	}
 	if err := format.render(all, name); err != nil {
 		return err
+	} else if p.from != nil {
+		p.volumePairs = p.pairVolumes(format, all)
 	}
 	return consent.CheckShared(ctx, p.reach, p.shared)
 }
 
+// chooseImages builds and checks the images, decides on a warm start, and returns the name of the primary container's image.
+func (p *plan) chooseImages(
+	ctx context.Context, builder *image.Builder, f format, consent approval.Approval, options Options,
+) (name string, err error) {
+	if p.builtImage, err = f.build(ctx, builder); err != nil {
+		return "", err
+	}
+	chosen := func() string {
+		if p.from != nil {
+			return p.from.Images[""]
+		}
+		return p.builtImage
+	}
+	details, err := builder.PullIfMissing(ctx, chosen(), p.pullOptions...)
+	if err == nil {
+		err = p.checkImage(ctx, details, consent)
+	}
+	if err != nil {
+		return "", fmt.Errorf("check the image's settings: %w", err)
+	}
+	if p.key != nil && !p.hasCreateCommands && !options.Warmth.isForTemplate() {
+		return chosen(), nil
+	} else if p.key != nil {
+		if err = p.finishKey(ctx, details.ID, f.siblingImages()); err == nil {
+			err = p.chooseTemplate(ctx, options)
+		}
+	}
+	return chosen(), err
+}
+
 // checkImage applies the profile's rules on host access to the settings in the image's metadata, which include those of
 // its features.
-func (p *plan) checkImage(ctx context.Context, builder *image.Builder, name string, consent approval.Approval) error {
-	details, err := builder.PullIfMissing(ctx, name, p.pullOptions...)
-	if err != nil {
-		return err
-	}
+func (p *plan) checkImage(ctx context.Context, details devc.Details, consent approval.Approval) error {
 	metadata, err := details.Metadata()
 	if err != nil {
 		return err
 	}
 	layers := append(slices.Clip(metadata), p.override)
+	if setup := p.profile.Setup; p.profile.Warm.IsOn() && setup != "" && !devc.HasCreateCommands([]devc.Object{p.override}) {
+		devc.Set(p.override, "postCreateCommand", setup) // so that there is an install to keep
+	}
+	p.hasCreateCommands = devc.HasCreateCommands(layers)
 	p.noCommands, p.state.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
 	var bypasses []string
 	for _, layer := range metadata {

@@ -16,20 +16,20 @@ import (
 	"fr/runner"
 )
 
-// template is a variable's value as it is stored. Secrets and the host's variables must not be stored, so the template
+// envValue is a variable's value as it is stored. Secrets and the host's variables must not be stored, so the envValue
 // only names them.
-type template []piece
+type envValue []piece
 
-// piece is one part of a template: literal text, a host variable with Text as its default, or a secret.
+// piece is one part of a envValue: literal text, a host variable with Text as its default, or a secret.
 type piece struct {
 	Text   string `json:"text,omitempty"`
 	Host   string `json:"host,omitempty"`
 	Secret string `json:"secret,omitempty"`
 }
 
-// expand returns the template's value. public reports that it contains no secret and no host variable, and so may
+// expand returns the envValue's value. public reports that it contains no secret and no host variable, and so may
 // appear on a command line.
-func (t template) expand(values secrets.Values) (value string, public bool) {
+func (t envValue) expand(values secrets.Values) (value string, public bool) {
 	public = true
 	for _, p := range t {
 		switch {
@@ -45,7 +45,7 @@ func (t template) expand(values secrets.Values) (value string, public bool) {
 }
 
 // without replaces the named host variables with their defaults.
-func (t template) without(names []string) template {
+func (t envValue) without(names []string) envValue {
 	for i := range t {
 		if slices.Contains(names, t[i].Host) {
 			t[i].Host = ""
@@ -54,21 +54,21 @@ func (t template) without(names []string) template {
 	return t
 }
 
-// redact turns text into a template in which each secret is replaced by its name. A secret of 4 to 7 bytes is replaced
+// redact turns text into a envValue in which each secret is replaced by its name. A secret of 4 to 7 bytes is replaced
 // only if it is the whole text, and a shorter one never, because short strings occur in other values by chance.
-func redact(text string, values secrets.Values) template {
+func redact(text string, values secrets.Values) envValue {
 	const distinctive = 8
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if secret := values[name]; len(secret) >= distinctive || (len(secret) >= distinctive/2 && secret == text) {
 			if before, after, found := strings.Cut(text, secret); found {
-				return slices.Concat(redact(before, values), template{{Secret: name}}, redact(after, values))
+				return slices.Concat(redact(before, values), envValue{{Secret: name}}, redact(after, values))
 			}
 		}
 	}
 	if text == "" {
-		return template{}
+		return envValue{}
 	}
-	return template{{Text: text}}
+	return envValue{{Text: text}}
 }
 
 // probeEnv finds the user and the environment that `devcontainer exec` would use, and sets them in saved.
@@ -104,7 +104,7 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 	for _, name := range saved.ContainerSecrets {
 		known[name] = own.Get(name)
 	}
-	saved.Env, saved.Unset = map[string]template{}, nil
+	saved.Env, saved.Unset = map[string]envValue{}, nil
 	for name, value := range shell {
 		if !slices.Contains(own, name+"="+value) {
 			saved.Env[name] = redact(value, known)
@@ -120,15 +120,15 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 			delete(saved.Env, name)
 			continue
 		}
-		saved.Env[name] = remoteEnvTemplate(*text, vars, own, known).without(saved.Withheld)
+		saved.Env[name] = remoteEnvValue(*text, vars, own, known).without(saved.Withheld)
 	}
 	return nil
 }
 
-// remoteEnvTemplate turns a value of remoteEnv into a template. It expands the folder variables, and
+// remoteEnvValue turns a value of remoteEnv into a envValue. It expands the folder variables, and
 // ${containerEnv:NAME} from own, the container's environment. Host variables are left to be expanded for each command.
-func remoteEnvTemplate(text string, vars profile.Variables, own runner.Environ, values secrets.Values) template {
-	value := template{}
+func remoteEnvValue(text string, vars profile.Variables, own runner.Environ, values secrets.Values) envValue {
+	value := envValue{}
 	add := func(text string) { value = append(value, redact(text, values)...) }
 	profile.Scan(vars.ExpandFolders(text), add, func(ref profile.Reference, raw string) {
 		switch {

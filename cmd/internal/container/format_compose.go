@@ -182,6 +182,23 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 	return name, f.keepOperatorID(ctx, builder, name)
 }
 
+func (f *composeFormat) siblingImages() (names []string) {
+	for _, service := range slices.Sorted(maps.Keys(f.starts)) {
+		if service != f.profile.Config.Service {
+			names = append(names, devc.Get[string](f.services()[service], "image"))
+		}
+	}
+	return names
+}
+
+func (f *composeFormat) useImages(byService map[string]string) {
+	for service, name := range byService {
+		if f.starts[service] && service != f.profile.Config.Service {
+			image.Use(f.services()[service], name)
+		}
+	}
+}
+
 func (f *composeFormat) render(all specs, primaryImage string) error {
 	for _, s := range all {
 		f.renderService(s)

@@ -108,3 +108,14 @@ func (f *composeFormat) scopeVolume(key, listedAs string, definition devc.Object
 	}
 	f.shared = append(f.shared, name)
 }
+
+func (f *composeFormat) ownVolume(key string) string { return key }
+
+func (f *composeFormat) volumeAt(s *spec, target string) string {
+	for _, volume := range devc.Get[[]devc.Object](f.services()[s.service], "volumes") {
+		if devc.Get[string](volume, "type") == "volume" && path.Clean(devc.Get[string](volume, "target")) == target {
+			return devc.Get[string](f.project.Stack.Volumes[devc.Get[string](volume, "source")], "name")
+		}
+	}
+	return ""
+}

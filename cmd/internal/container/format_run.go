@@ -3,6 +3,7 @@ package container
 import (
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -130,6 +131,21 @@ func (f *runFormat) bypasses() []string { return nil }
 func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
 	builder.PlatformOptions = f.pullOptions
 	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
+}
+
+func (f *runFormat) siblingImages() []string { return nil }
+
+func (f *runFormat) useImages(map[string]string) {}
+
+func (f *runFormat) ownVolume(key string) string { return f.composeProject() + "_" + key }
+
+func (f *runFormat) volumeAt(s *spec, target string) string {
+	for _, mount := range slices.Concat(s.addedMounts, s.listedMounts) {
+		if mount.Type() == "volume" && path.Clean(mount.Target()) == target {
+			return mount.Source()
+		}
+	}
+	return ""
 }
 
 func (f *runFormat) render(all specs, primaryImage string) error {

@@ -18,7 +18,7 @@ import (
 
 // launch has the devcontainer CLI create and start the container, and then saves the container state. The lifecycle commands run only
 // once the container has passed its check.
-func (p *plan) launch(ctx context.Context) error {
+func (p *plan) launch(ctx context.Context, options Options) error {
 	containerSecrets, err := secrets.Load(p.containerEnvFiles...)
 	if err != nil {
 		return err
@@ -36,10 +36,13 @@ func (p *plan) launch(ctx context.Context) error {
 	if err == nil {
 		err = p.checkStarted(ctx, p.state)
 	}
+	if err == nil && p.from != nil {
+		err = p.adopt(ctx, id)
+	}
 	if err == nil && p.noCommands {
 		err = p.checkAndProbe(ctx, &p.state, id)
 	} else if err == nil {
-		err = p.runCommands(ctx, id)
+		err = p.runCommands(ctx, id, options)
 	}
 	if refusal.Is(err, refusal.BadMounts) { // no command may run in it
 		err = errors.Join(err, p.Project.Engine.RemoveContainers(ctx, id))
@@ -47,15 +50,37 @@ func (p *plan) launch(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(p.blameDenials(ctx, err, began), p.saveState(&p.state, creating))
 	}
-	return p.saveState(&p.state, ready)
+	// In this order, a kill between the two can't make the next start run the create commands on a copy.
+	if err := p.saveState(&p.state, ready); err != nil {
+		return err
+	}
+	return p.finishOrigin()
 }
 
-func (p *plan) runCommands(ctx context.Context, id string) error {
+func (p *plan) runCommands(ctx context.Context, id string, options Options) error {
 	if err := p.check(ctx, p.state, id); err != nil {
 		return err
 	}
-	started := func(l devc.Lifecycle) error { return p.explainFailure(l.Started(ctx, id), Rebuild) }
-	if err := p.runLifecycle(p.state, "running the container's lifecycle commands", ui.EveryLine, started); err != nil {
+	run := func(kind string, step func(devc.Lifecycle, context.Context, string) error) error {
+		return p.runLifecycle(p.state, "running the container's "+kind+" commands", ui.EveryLine, func(l devc.Lifecycle) error {
+			return p.explainFailure(step(l, ctx, id), Rebuild)
+		})
+	}
+	var err error
+	switch {
+	case p.keeping != nil:
+		if err = run("create", devc.Lifecycle.UpToWaitFor); err == nil {
+			err = p.keep(ctx, options)
+		}
+		if err == nil && !p.state.NoStartCommands && !options.Warmth.isForTemplate() {
+			err = run("start", devc.Lifecycle.Started)
+		}
+	case p.from != nil:
+		err = run("start", devc.Lifecycle.Started)
+	default:
+		err = run("lifecycle", devc.Lifecycle.Started)
+	}
+	if err != nil {
 		return err
 	}
 	if err := p.probeEnv(ctx, &p.state, id); err != nil {

@@ -93,6 +93,13 @@ func (c Container) keepClosed(ctx context.Context, saved containerState, retry s
 	return err
 }
 
+// InheritNetwork closes the network of a fork, and lets out the hosts that were allowed for its source alone.
+func (c Container) InheritNetwork(source Container) error {
+	own, err := source.ownPolicy()
+	own.Closed = true
+	return errors.Join(err, state.WriteDocument(c.Worktree.Runtime().File(ownPolicyFile), own, 0o600))
+}
+
 // Source says where a host was allowed.
 type Source string
 

@@ -9,6 +9,7 @@ import (
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/container/approval"
 	"fr/cmd/internal/container/ports"
+	"fr/cmd/internal/container/template"
 	"fr/cmd/internal/network"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
@@ -58,8 +59,21 @@ type plan struct {
 	pullOptions []string
 	// ports are the requested ports that can be published.
 	ports []devc.Port
-	// noCommands means that neither the profile nor its image has a lifecycle command.
-	noCommands bool
+	// noCommands means that no lifecycle command is to run in the new container.
+	noCommands, hasCreateCommands bool
+
+	// builtImage is the primary container's image as the profile describes it, without a template.
+	builtImage string
+	// began is the origin that an earlier, unfinished creation has left, and then this one's.
+	began origin
+	// key is nil unless the start may be warm. keyEngine is the engine in it.
+	key       template.Key
+	keyEngine devc.Engine
+	// from is the template to start from, and keeping is set if the setup is to become one. Both may be nil.
+	from    *template.Template
+	keeping *keeping
+	// volumePairs maps each volume that is to be filled to the template's.
+	volumePairs map[string]string
 }
 
 func (p *plan) host() approval.Host {

@@ -50,6 +50,13 @@ type format interface {
 	bypasses() []string
 	// build builds or pulls the images, and returns the name of the primary container's.
 	build(ctx context.Context, builder *image.Builder) (string, error)
+	// siblingImages lists the images of the other services that will start, and useImages replaces those that a template has.
+	siblingImages() []string
+	useImages(byService map[string]string)
+	// ownVolume returns the source to mount for a new volume of the workspace's own.
+	ownVolume(key string) string
+	// volumeAt returns the name of the volume that a container has at a path, or "". It is for after render.
+	volumeAt(s *spec, target string) string
 	// render writes the specs into the configuration that the devcontainer CLI gets.
 	render(all specs, primaryImage string) error
 }

@@ -41,7 +41,7 @@ type containerState struct {
 	Withheld []string `json:"withheld,omitempty"`
 	// Env holds the variables that commands get in addition to the container's own. Unset names the variables that
 	// remoteEnv sets to null.
-	Env   map[string]template `json:"env"`
+	Env   map[string]envValue `json:"env"`
 	Unset []string            `json:"unset"`
 
 	// SecretFiles are read again for each command. ContainerSecrets names the secrets that are in the container's own

@@ -28,6 +28,9 @@ type Profile struct {
 	Secrets []string
 	Volumes Volumes
 	Network config.Network
+	Warm    Warm
+	// Setup is the command of `fr prepare` that installs the project's dependencies, or "".
+	Setup string
 }
 
 // SourcePath converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
@@ -172,7 +175,8 @@ func load(ctx context.Context, catalogs []catalog, name string) (Profile, error)
 	index := slices.IndexFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	from := catalogs[index]
 	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0, Volumes: Volumes{}}
-	profile.Network = from.settings.NetworkOf(name)
+	profile.Network, profile.Warm, profile.Setup = from.settings.NetworkOf(name), from.settings.Warm[name],
+		from.settings.Commands[name].Setup
 	maps.Copy(profile.Volumes, from.settings.Volumes)
 	maps.Copy(profile.Volumes, from.settings.ProfileVolumes[name])
 	for _, c := range catalogs[index:] {

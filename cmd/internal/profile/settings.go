@@ -39,6 +39,7 @@ type Settings struct {
 	// Network holds for every profile, and ProfileNetworks adds to it for one.
 	Network         config.Network
 	ProfileNetworks map[string]config.Network
+	Warm            map[string]Warm
 	Forge           forge.Hint
 	// Upstream names the remote on which work lands, in a clone that has such a remote.
 	Upstream string
@@ -72,6 +73,7 @@ type settingsDocument struct {
 		Secrets  secretNames    `yaml:"secrets"`
 		Volumes  Volumes        `yaml:"volumes"`
 		Network  config.Network `yaml:"network"`
+		Warm     Warm           `yaml:"warm"`
 		Commands Commands       `yaml:",inline"`
 	} `yaml:"profiles"`
 	Volumes Volumes        `yaml:"volumes"`
@@ -101,6 +103,7 @@ func ParseSettings(name, text string) (Settings, error) {
 		ProfileVolumes:  map[string]Volumes{},
 		Network:         document.Network,
 		ProfileNetworks: map[string]config.Network{},
+		Warm:            map[string]Warm{},
 		Upstream:        strings.TrimSpace(document.Upstream),
 		Forge: forge.Hint{
 			Kind: forge.Kind(cmp.Or(document.Forge.Type, document.Backend)),
@@ -110,6 +113,7 @@ func ParseSettings(name, text string) (Settings, error) {
 	for profile, entry := range document.Profiles {
 		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
 		settings.ProfileVolumes[profile], settings.ProfileNetworks[profile] = entry.Volumes, entry.Network
+		settings.Warm[profile] = entry.Warm
 	}
 	return settings, nil
 }

@@ -73,6 +73,7 @@ const (
 	MergeBlocked      Code = "merge_blocked"
 	BranchExists      Code = "branch_exists"
 	NotRouted         Code = "not_routed"
+	NoTemplate        Code = "no_template"
 	NotBrokered       Code = "not_brokered"
 	Unreviewed        Code = "unreviewed_work"
 	HooksOff          Code = "hooks_off"

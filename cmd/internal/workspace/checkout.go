@@ -34,6 +34,9 @@ func (w *Workspace) checkOut(ctx context.Context, plan branch.Plan) error {
 	} else if checkout.GitDir == "" {
 		return fmt.Errorf("git has no worktree at %s after adding it", checkout.Dir)
 	}
+	if isFork, err := w.fillFork(ctx, checkout); isFork || err != nil {
+		return err
+	}
 	return checkout.Populate(ctx)
 }
 
@@ -66,7 +69,10 @@ func (w *Workspace) repair(ctx context.Context, request Request) error {
 	if checkout.GitDir == "" {
 		err = w.checkOutAgain(ctx, request)
 	} else if err = checkout.Relink(); err == nil {
-		err = checkout.Repopulate(ctx)
+		var isFork bool
+		if isFork, err = w.fillFork(ctx, checkout); !isFork && err == nil {
+			err = checkout.Repopulate(ctx)
+		}
 	}
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 	chosen, err := ModeForNew(w.Project)
 	if err != nil {
 		return err
+	} else if request.Fork != nil {
+		chosen = request.Fork.Source.Record.Mode()
 	}
 	if request.Profile != "" && !chosen.HasContainer() {
 		w.Project.Log.Warnf("--profile had no effect: the %s mode has no profiles", chosen)
@@ -51,7 +53,9 @@ func (w *Workspace) createWorktree(
 			return err
 		}
 	}
-	if draft.Profile, err = chooseProfile(plan); err != nil {
+	if request.Fork != nil {
+		request.Fork.draft(&draft)
+	} else if draft.Profile, err = chooseProfile(plan); err != nil {
 		return err
 	}
 	if err := w.createRecord(ctx, request, draft); err != nil {
@@ -66,6 +70,7 @@ func (w *Workspace) createWorktree(
 	if err := w.checkOut(ctx, plan); err != nil {
 		return errors.Join(err, w.rollBack(context.WithoutCancel(ctx), plan, hadFolder))
 	}
+	w.madeWorktree = true
 	return w.finishCheckout(ctx)
 }
 
@@ -75,6 +80,9 @@ func (w *Workspace) planBranch(ctx context.Context, request Request) (branch.Pla
 	sources, err := p.Sources(ctx)
 	if err != nil {
 		return branch.Plan{}, err
+	}
+	if plan, isFork, err := w.planFork(request, sources.Known); isFork || err != nil {
+		return plan, err
 	}
 	if request.fetched == nil && w.Record.PR != 0 && sources.Known.Local[request.Branch] == "" { // `up --pr` was interrupted
 		request.PR.Number = w.Record.PR

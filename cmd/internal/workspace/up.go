@@ -25,6 +25,9 @@ type Request struct {
 	Yes bool
 	// CloseNetwork gives the container a closed network, whatever its profile says. Rebuild replaces the container, if there is one.
 	CloseNetwork, Rebuild bool
+	Warmth                container.Warmth
+	// Fork, if it is set, makes a new workspace a copy of another.
+	Fork *Fork
 	// Retry is the command that a refusal tells the operator to repeat with a flag. The default is `fr up`.
 	Retry string
 	// PR is the PR to check out. Branch may then be "".
@@ -52,9 +55,10 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 
 	w := Workspace{Project: p}
 	w.Record, err = p.Store.Find(request.Branch)
+	isNew := errors.Is(err, fs.ErrNotExist)
 	if refused := request.checkClosable(p, w.Record); refused != nil {
 		return Workspace{}, refused
-	} else if errors.Is(err, fs.ErrNotExist) {
+	} else if isNew {
 		err = w.create(ctx, request)
 	} else if err == nil {
 		err = w.reopen(ctx, request)
@@ -70,6 +74,7 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	}
 	options := container.Options{
 		Yes: request.Yes, Offline: request.NoFetch, Retry: cmp.Or(request.Retry, w.CommandLine("up")), CloseNetwork: request.CloseNetwork,
+		NewWorktree: isNew && w.madeWorktree, Warmth: request.Warmth,
 	}
 	if request.Rebuild {
 		_, err = w.mode().rebuild(ctx, options)

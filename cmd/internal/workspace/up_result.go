@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 
+	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/repo/upstream"
 	"fr/state"
@@ -19,6 +20,8 @@ type UpResult struct {
 	Base    string        `json:"base"`
 	BaseSHA string        `json:"base_sha"`
 	Ports   []ports.Lease `json:"ports"`
+	// Start says how the workspace was set up.
+	Start container.Start `json:"start"`
 	// PRNumber is that of the PR that it was made to check out.
 	PRNumber int             `json:"pr_number,omitempty"`
 	Sessions []state.Session `json:"sessions"`
@@ -28,8 +31,10 @@ type UpResult struct {
 func (w Workspace) UpResult(ctx context.Context) (UpResult, error) {
 	base, err := upstream.Of(ctx, w.Project).Base(ctx, w.Record)
 	s := w.recordedStatus()
+	start, _ := w.container().Origin()
 	return UpResult{
-		Repo: s.Repo, Branch: s.Branch, Profile: s.Profile, Mode: s.Mode, Worktree: s.Worktree, Ports: s.Ports,
+		Start: start,
+		Repo:  s.Repo, Branch: s.Branch, Profile: s.Profile, Mode: s.Mode, Worktree: s.Worktree, Ports: s.Ports,
 		Base: base.Name, BaseSHA: w.Record.BaseSHA, PRNumber: w.Record.PR, Sessions: append([]state.Session{}, s.Sessions...),
 	}, err
 }

@@ -23,6 +23,8 @@ import (
 type Workspace struct {
 	Project *repo.Project
 	Record  state.Record
+	// madeWorktree is set by the Up that adds the worktree.
+	madeWorktree bool
 }
 
 // Worktree returns the workspace's worktree. In external mode, fr did not create it and does not own it.

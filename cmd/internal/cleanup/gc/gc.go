@@ -29,6 +29,7 @@ const (
 	Orphan          Verdict = "orphan"
 	NoState         Verdict = "no-state"
 	DanglingImage   Verdict = "dangling-image"
+	UnusedTemplate  Verdict = "unused-template"
 	EmptyRepoDir    Verdict = "empty-repo-dir"
 	StaleSession    Verdict = "stale-session"
 )

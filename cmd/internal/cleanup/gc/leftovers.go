@@ -7,9 +7,11 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"fr/cmd/internal/container"
+	"fr/cmd/internal/container/template"
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace/session"
@@ -24,7 +26,7 @@ import (
 func (s Sweep) sweepLeftovers(ctx context.Context, withEngine bool) []Row {
 	var rows []Row
 	if withEngine {
-		rows = s.sweepEngines(ctx)
+		rows = append(s.sweepTemplates(ctx), s.sweepEngines(ctx)...) // in this order, a template's images go in the same sweep
 	}
 	steps := []func(context.Context) ([]Row, error){s.sweepFolders, s.sweepSessions}
 	if !s.OnlyHere {
@@ -85,6 +87,20 @@ func (s Sweep) sweepFolders(context.Context) ([]Row, error) {
 		}
 	}
 	return rows, err
+}
+
+func (s Sweep) sweepTemplates(ctx context.Context) (rows []Row) {
+	store := template.Store{Home: s.Operator.Home}
+	for _, t := range store.Unused(s.now) {
+		if s.OnlyHere && t.GitCommonDir != s.Here.Git.CommonDir {
+			continue
+		}
+		row := Row{Worktree: t.RepoRoot, Verdict: UnusedTemplate, Detail: strings.TrimSpace("template " + t.ID + " " + t.Profile)}
+		if removed, err := store.Expire(ctx, t.ID, s.now, s.DryRun); removed || err != nil {
+			rows = append(rows, s.act(row, Removed, func() error { return err }))
+		}
+	}
+	return rows
 }
 
 func (s Sweep) sweepSessions(ctx context.Context) ([]Row, error) {

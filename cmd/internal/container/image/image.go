@@ -35,6 +35,17 @@ func OwnLabels(home state.Home, workspaceID string) []devc.Label {
 // OwnName returns a name for an image that belongs to one workspace alone.
 func OwnName(workspaceID, tag string) string { return ownRepository(workspaceID) + ":" + tag }
 
+// TemplatePrefix and a template's id name its images.
+const TemplatePrefix = "fr-template-"
+
+// TemplateFolder returns the folder of the template with that id. Its images are kept for as long as that exists.
+func TemplateFolder(home state.Home, id string) string {
+	return filepath.Join(home.Cache, "templates", id)
+}
+
+// TemplateLabels marks an image of a template, which belongs to no workspace, whichever its original did.
+func TemplateLabels(home state.Home) []devc.Label { return OwnLabels(home, "") }
+
 // buildFunc builds an image with the given name and labels.
 type buildFunc func(name string, labels []devc.Label, log io.Writer) error
 

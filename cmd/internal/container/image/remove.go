@@ -24,6 +24,7 @@ func (s Store) Own(ctx context.Context, workspaceID string) ([]devc.Image, error
 // top of it.
 func namedByUser(image devc.Image) bool {
 	return image.Named() && !strings.HasPrefix(image.Repository, "fr-own-") && !strings.HasPrefix(image.Repository, "fr-shared-") &&
+		!strings.HasPrefix(image.Repository, TemplatePrefix) &&
 		(!strings.HasPrefix(image.Repository, "vsc-") || !strings.HasSuffix(image.Repository, "-uid"))
 }
 
@@ -73,6 +74,9 @@ func (s Store) usedRecently(image devc.Image, now time.Time) bool {
 
 // neededByOwner reports whether an image outside the shared repository must be kept. If that is unknown, it must.
 func (s Store) neededByOwner(ctx context.Context, image devc.Image, exists func(id string) bool) (bool, error) {
+	if id, ofTemplate := strings.CutPrefix(image.Repository, TemplatePrefix); ofTemplate {
+		return safefs.Exists(TemplateFolder(s.Home, id))
+	}
 	details, err := s.Engine.InspectImage(ctx, image.ID)
 	if err != nil || details == nil {
 		return true, err

@@ -91,6 +91,10 @@ func (r *Request) askWork(ask *prompter) {
 	r.Ports = ask.list("Ports to reach from the host", r.Ports, checkPorts)
 	ask.say("A workspace lacks ignored files, unless %s lists them.", ignored.IncludeFile)
 	r.Include = ask.list("Ignored files to copy into each workspace", r.Include, checkInclude)
+	if len(r.WarmKey) > 0 {
+		ask.say("New workspaces start from a copy of the setup, for as long as these files stay the same.")
+		r.WarmKey = ask.list("Files that key a warm start", r.WarmKey, checkWarmKey)
+	}
 }
 
 func (r *Request) askName(ask *prompter, existing []string) {

@@ -35,6 +35,10 @@ func addToSettings(name, text string, request Request) (string, error) {
 		if request.Baseline != nil && *request.Baseline != commands.Baseline {
 			entry.Set("baseline", *request.Baseline)
 		}
+		keyed := before.Warm[request.Profile].Key
+		if all := union(keyed, request.WarmKey); len(all) > len(keyed) {
+			entry.Child("warm").Extend("key", all)
+		}
 		setForge(top, request)
 	})
 	if err != nil {

@@ -23,6 +23,8 @@ type Work struct {
 	Setup, Baseline *string
 	// Ports are numbers, and Include has the lines of a new .worktreeinclude. In either, the single word "none" means none.
 	Ports, Include []string
+	// WarmKey has the files that key warm starts, or that word.
+	WarmKey []string
 }
 
 func (w Work) check() error {
@@ -32,7 +34,7 @@ func (w Work) check() error {
 			err = cmp.Or(err, checkCommand(*command))
 		}
 	}
-	return cmp.Or(err, checkPorts(withoutNone(w.Ports)), checkInclude(w.Include))
+	return cmp.Or(err, checkPorts(withoutNone(w.Ports)), checkInclude(w.Include), checkWarmKey(w.WarmKey))
 }
 
 func checkCommand(command string) error {
@@ -91,7 +93,12 @@ func (r *Request) propose(ctx context.Context, dest destination, settings profil
 	if r.Include == nil {
 		r.Include, err = proposeInclude(ctx, dest)
 	}
-	r.Ports, r.Include = withoutNone(r.Ports), withoutNone(r.Include)
+	if r.WarmKey == nil && settings.Warm[r.Profile].IsOn() {
+		r.WarmKey = settings.Warm[r.Profile].Key
+	} else if r.WarmKey == nil && *r.Setup != "" && err == nil {
+		r.WarmKey, err = proposeWarmKey(ctx, dest)
+	}
+	r.Ports, r.Include, r.WarmKey = withoutNone(r.Ports), withoutNone(r.Include), withoutNone(r.WarmKey)
 	return found, err
 }
 
@@ -125,6 +132,7 @@ func (w Work) Summary() []string {
 	for _, part := range [][2]string{
 		{"setup command:  ", *cmp.Or(w.Setup, new(""))}, {"test command:   ", *cmp.Or(w.Baseline, new(""))},
 		{"ports:          ", strings.Join(w.Ports, " ")}, {"files to copy:  ", strings.Join(w.Include, " ")},
+		{"warm start key: ", strings.Join(w.WarmKey, " ")},
 	} {
 		if part[1] != "" {
 			lines = append(lines, part[0]+part[1])

@@ -19,6 +19,7 @@ type Kind string
 const (
 	WorkspaceKind Kind = "workspace"
 	RecoveryKind  Kind = "recovery"
+	TemplateKind  Kind = "template"
 )
 
 // Row is a workspace's status, with what it needs.
@@ -74,15 +75,19 @@ type Recovery struct {
 type Listing struct {
 	Workspaces []Row
 	Recoveries []Recovery
+	Templates  []Template
 }
 
-// MarshalJSON returns one array, in which the recoveries come last.
+// MarshalJSON returns one array, in which the workspaces come first.
 func (l Listing) MarshalJSON() ([]byte, error) {
 	rows := []any{}
 	for _, row := range l.Workspaces {
 		rows = append(rows, row)
 	}
 	for _, row := range l.Recoveries {
+		rows = append(rows, row)
+	}
+	for _, row := range l.Templates {
 		rows = append(rows, row)
 	}
 	var encoded bytes.Buffer

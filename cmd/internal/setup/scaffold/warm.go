@@ -1,0 +1,33 @@
+package scaffold
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"fr/cmd/internal/profile"
+	"fr/cmd/internal/refusal"
+)
+
+// lockFiles are patterns for the names of the files that say exactly what a package manager installs.
+var lockFiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb uv.lock poetry.lock
+	Pipfile.lock pdm.lock requirements*.txt go.sum go.work.sum Cargo.lock Gemfile.lock composer.lock gradle.lockfile mix.lock`)
+
+// proposeWarmKey returns the lock files near the top of a checkout.
+func proposeWarmKey(ctx context.Context, dest destination) ([]string, error) {
+	files, err := dest.files(ctx)
+	return slices.DeleteFunc(append([]string{}, files...), func(name string) bool {
+		matches := func(pattern string) bool { matched, _ := path.Match(pattern, path.Base(name)); return matched }
+		return strings.Count(name, "/") > maxSearchDepth || !slices.ContainsFunc(lockFiles, matches) || profile.CheckKeyPattern(name) != ""
+	}), err
+}
+
+func checkWarmKey(patterns []string) error {
+	for _, pattern := range withoutNone(patterns) {
+		if problem := profile.CheckKeyPattern(path.Clean(pattern)); problem != "" {
+			return refusal.New(refusal.Usage, "%q can't be used: %s", pattern, problem).Then("name a lock file, or %s", none)
+		}
+	}
+	return nil
+}
