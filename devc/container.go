@@ -101,14 +101,21 @@ func (d Details) Metadata() ([]Object, error) {
 
 // Inspect returns a container's details.
 func (e Engine) Inspect(ctx context.Context, id string) (Details, error) {
-	found, err := query[Details](ctx, e, "container", "inspect", "--format", "{{json .}}", id)
+	details, _, err := e.InspectWithText(ctx, id)
+	return details, err
+}
+
+// InspectWithText also returns all that the engine says of the container, as JSON.
+func (e Engine) InspectWithText(ctx context.Context, id string) (details Details, text string, _ error) {
+	found, err := query[json.RawMessage](ctx, e, "container", "inspect", "--format", "{{json .}}", id)
 	if err == nil && len(found) != 1 {
 		err = fmt.Errorf("%s described %d containers with the id %s", e.Program(), len(found), id)
 	}
 	if err != nil {
-		return Details{}, err
+		return details, "", err
 	}
-	return found[0], nil
+	err = json.Unmarshal(found[0], &details)
+	return details, string(found[0]), err
 }
 
 // Start starts containers, in order.

@@ -3,6 +3,8 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // Reaches reports whether a commit is HEAD or an ancestor of HEAD. It is false for a commit that the repository
@@ -40,4 +42,14 @@ func (r *Repo) Descends(ctx context.Context, commit, ancestor OID) (bool, error)
 		return false, err
 	}
 	return r.git().test(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
+}
+
+// CommitsOf lists the commits that some refs reach, and that none of except does. A ref or a commit that is missing counts for nothing.
+func (r *Repo) CommitsOf(ctx context.Context, refs []string, except ...OID) (commits []OID, _ error) {
+	except = slices.DeleteFunc(slices.Clone(except), func(id OID) bool { return id == "" })
+	out, err := r.git().feed(ctx, strings.Join(refs, "\n")+"\n"+oidLines("^", except), "rev-list", "--ignore-missing", "--stdin")
+	for _, id := range splitOutput(out, "\n") {
+		commits = append(commits, OID(id))
+	}
+	return commits, err
 }

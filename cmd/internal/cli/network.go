@@ -96,7 +96,10 @@ func (c networkAllowCmd) Run(a *app) error {
 		if err != nil {
 			return refusal.New(refusal.Usage, "%v", err).Then("see `fr network log` for the hosts that were asked for")
 		}
-		hosts = append(hosts, rule)
+		if hosts = append(hosts, rule); rule.IsLoopback() && !c.Remove {
+			a.log.Warnf("to the proxy, %s means itself and not this machine; list an address at which containers can reach this one",
+				rule.Host)
+		}
 	}
 	chosen, err := c.workspaces(a)
 	for _, w := range chosen {
@@ -124,6 +127,10 @@ func (c networkAllowCmd) workspaces(a *app) ([]workspace.Workspace, error) {
 }
 
 func (c networkAllowCmd) allowIn(a *app, w workspace.Workspace, hosts network.List) error {
+	before, err := w.AllowedHosts(a.ctx)
+	if err != nil {
+		return err
+	}
 	list, err := w.Allow(a.ctx, hosts, c.Remove)
 	if err != nil {
 		return err
@@ -132,7 +139,10 @@ func (c networkAllowCmd) allowIn(a *app, w workspace.Workspace, hosts network.Li
 	}
 	for _, host := range hosts {
 		i := slices.IndexFunc(list, func(left container.AllowedHost) bool { return network.List{left.Host}.Covers(host) })
-		if i < 0 {
+		if i < 0 && !slices.Contains(before, container.AllowedHost{Host: host, Source: container.FromWorkspace}) {
+			a.log.Noticef("%s was not on the list of %s", host, w.Record.Branch)
+			continue
+		} else if i < 0 {
 			err = errors.Join(err, a.printf("network of %s: no longer allowed %s", w.Record.Branch, host))
 			continue
 		}

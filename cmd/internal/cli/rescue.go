@@ -83,7 +83,7 @@ func (c rescueRestoreCmd) Run(a *app, operator repo.Operator) error {
 		return err
 	}
 	for _, name := range result.Resumable {
-		a.log.Noticef("%s's conversations are back; `fr run %[1]s --inside` goes on with the last", name)
+		a.log.Noticef("%s's conversations are back; `fr run %[1]s %s --inside` goes on with the last", name, result.Rescue.Branch)
 	}
 	if folder := result.Rescue.Conversations(); folder != "" && len(result.Resumable) == 0 {
 		a.log.Noticef("the agents' conversations are in %s", folder)

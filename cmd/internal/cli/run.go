@@ -3,16 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"strconv"
 
 	"fr/cmd/internal/agent/harness"
+	"fr/cmd/internal/agent/inside"
 	"fr/cmd/internal/agent/launch"
 	"fr/cmd/internal/agent/route"
 	"fr/cmd/internal/cleanup/gc"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
-	"fr/runner"
 )
 
 type runCmd struct {
@@ -82,9 +81,12 @@ func (c runCmd) up(a *app) (workspace.Workspace, error) {
 		return workspace.Workspace{}, err
 	}
 	if c.Inside {
-		target := "--pr=" + strconv.Itoa(c.PR.Number)
-		request.CloseNetwork, request.Rebuild = true, c.Rebuild
-		request.Retry = runner.Join("fr", "run", string(c.Harness), cmp.Or(request.Branch, target), "--inside")
+		request.CloseNetwork, request.Rebuild, request.Retry = true, c.Rebuild, "the same command, with"
+		if existing, absent := workspace.ForBranch(p, request.Branch); absent == nil {
+			if err := inside.CheckFree(existing, c.Rebuild); err != nil {
+				return existing, err
+			}
+		}
 	}
 	return workspace.Up(a.ctx, p, request)
 }

@@ -73,6 +73,15 @@ func (c Container) GiveAgentHome(ctx context.Context) error {
 	return c.runChown(ctx, saved, group, []string{home.OnHost}, owner)
 }
 
+// TakeAgentHome gives the agents' home back to the operator, until the next agent starts.
+func (c Container) TakeAgentHome(ctx context.Context) error {
+	saved, group, err := c.stateAndGroup(ctx)
+	if err != nil {
+		return err
+	}
+	return c.chown(ctx, saved, group, c.agentFolders().Home.OnHost)
+}
+
 // LockPrograms is for a change to the folder of programs.
 func (f AgentFolders) LockPrograms(ctx context.Context) (*state.Lock, error) {
 	return state.LockFile(ctx, filepath.Join(filepath.Dir(f.Programs.OnHost), "locks", "harnesses"), "another fr to copy a harness")

@@ -94,7 +94,8 @@ func (c Container) CheckFitsAgent(ctx context.Context) error {
 	return err
 }
 
-// Exposing names each variable of the containers that holds a secret, and each of their mounts that holds one of some files.
+// Exposing names each place where the containers have a secret: a variable, another of their settings, or a mounted file. It also names
+// each mount that holds one of some files.
 func (c Container) Exposing(ctx context.Context, holdsSecret func(text string) bool, files []string) (places []string, _ error) {
 	saved, group, err := c.stateAndGroup(ctx)
 	if err != nil {
@@ -105,19 +106,27 @@ func (c Container) Exposing(ctx context.Context, holdsSecret func(text string) b
 		return nil, err
 	}
 	variables, found := slices.Concat(exec.Env, exec.Private), map[string]bool{}
+	for _, name := range saved.Network.HostVariables { // one may have become a Compose secret, or the argument of a build
+		variables = append(variables, name+"="+os.Getenv(name))
+	}
 	for _, member := range group.WithoutProxy() {
-		details, err := c.Project.Engine.Inspect(ctx, member.ID)
+		details, text, err := c.Project.Engine.InspectWithText(ctx, member.ID)
 		if err != nil {
 			return nil, err
 		}
-		variables = append(variables, details.Config.Env...)
+		if variables = append(variables, details.Config.Env...); holdsSecret(text) && !slices.ContainsFunc(variables, holdsSecret) {
+			found["the settings of "+member.Name] = true
+		}
 		for _, mount := range details.Mounts {
 			source := safefs.RealPath(strings.TrimPrefix(mount.Source, "/host_mnt")) // as Docker Desktop spells it
-			for _, file := range files {
+			holds := func(file string) bool {
 				_, inside := safefs.Within(source, safefs.RealPath(file))
-				if present, _ := safefs.Exists(file); inside && present && mount.Source != "" {
-					found["the mount of "+source] = true
-				}
+				present, _ := safefs.Exists(file)
+				return inside && present
+			}
+			if content, _ := safefs.ReadFile(source, 1<<20); mount.Source != "" &&
+				(holdsSecret(string(content)) || slices.ContainsFunc(files, holds)) {
+				found["the mount of "+source] = true
 			}
 		}
 	}

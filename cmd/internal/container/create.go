@@ -180,6 +180,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if p.profile.FromBase {
 		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
+	for _, doubt := range p.profile.Doubts {
+		p.Project.Log.Warnf("%s", doubt)
+	}
 	p.chooseRoot()
 	if err := p.provideSecrets(ctx); err != nil {
 		return fmt.Errorf("set up the profile's secrets: %w", err)
@@ -228,6 +231,7 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 		return fmt.Errorf("check the image's settings: %w", err)
 	}
 	if p.state.Network != nil {
+		p.state.Network.HostVariables = slices.Compact(slices.Sorted(slices.Values(p.exposure.Variables)))
 		if p.state.Network.ProxyImage, err = builder.ForProxy(ctx); err != nil {
 			return err
 		}

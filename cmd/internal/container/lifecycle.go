@@ -29,7 +29,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		return c.warnIfExited(ctx, c.create(ctx, group, options))
 	}
 	if options.CloseNetwork {
-		if err := c.keepClosed(ctx, saved, options.Retry); err != nil {
+		if err := c.keepClosed(ctx, saved); err != nil {
 			return err
 		}
 	}

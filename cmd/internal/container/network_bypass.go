@@ -42,6 +42,11 @@ func isOwnNamespace(mode string) bool {
 	return mode != "host" && !strings.HasPrefix(mode, "container:")
 }
 
+// isLocalLog reports false for the drivers by which the engine sends a container's output elsewhere.
+func isLocalLog(driver string) bool {
+	return slices.Contains([]string{"json-file", "local", "journald", "none"}, driver)
+}
+
 var bypassRules = []bypassRule{
 	{flags: "--network --net", keys: "network_mode", allows: func(mode string) bool {
 		return mode == "none" || isDefaultNetwork(mode) || strings.HasPrefix(mode, "service:")
@@ -56,6 +61,11 @@ var bypassRules = []bypassRule{
 	}},
 	{flags: "--sysctl", keys: "sysctls", allows: func(setting string) bool {
 		return !strings.Contains(setting, "ipv6") || strings.HasSuffix(setting, "disable_ipv6=1")
+	}},
+	{flags: "--log-driver", allows: isLocalLog},
+	{keys: "logging", allows: func(entry string) bool {
+		driver, isDriver := strings.CutPrefix(entry, "driver=")
+		return !isDriver || isLocalLog(driver)
 	}},
 	{flags: "--volumes-from"},
 	{keys: "volumes_from", allows: isOwnNamespace},

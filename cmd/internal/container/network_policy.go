@@ -39,6 +39,8 @@ type closedNetwork struct {
 	// Allow is the profile's list, as it was approved.
 	Allow      network.List `json:"allow"`
 	ProxyImage string       `json:"proxy_image"`
+	// HostVariables names those that the profile and its image take from the host.
+	HostVariables []string `json:"host_variables"`
 }
 
 func (c Container) ownPolicy() (ownPolicy, error) {
@@ -82,12 +84,21 @@ func (c Container) warnIfBaseIsClosed(ctx context.Context, saved containerState)
 	}
 }
 
+// CloseNetwork has each container that the workspace gets from now on made with a closed network.
+func (c Container) CloseNetwork() error {
+	own, err := c.ownPolicy()
+	if own.Closed = true; err != nil {
+		return err
+	}
+	return state.WriteDocument(c.Worktree.Runtime().File(ownPolicyFile), own, 0o600)
+}
+
 // keepClosed has each later container of the workspace made with a closed network too. It refuses a container whose network is open, since
 // to replace that unasked would lose what is installed and running in it.
-func (c Container) keepClosed(ctx context.Context, saved containerState, retry string) error {
+func (c Container) keepClosed(ctx context.Context, saved containerState) error {
 	if saved.Network == nil {
 		return refusal.New(refusal.NotClosed, "the container of %s has an open network, and only a new one can be closed", c.Owner.Name()).
-			Then("run `%s --rebuild`, which keeps the worktree and the volumes, but not what else is in the container", retry)
+			Then("add --rebuild, which keeps the worktree and the volumes, but not what else is in the container")
 	}
 	_, err := c.updateList(ctx, func(own *ownPolicy) { own.Closed = true })
 	return err

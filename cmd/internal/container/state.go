@@ -95,6 +95,12 @@ func (c Container) saveState(saved *containerState, p phase) error {
 	return state.WriteDocument(c.Worktree.Runtime().File(stateFile), *saved, 0o600)
 }
 
+// WasMade reports whether the workspace has had a container.
+func (c Container) WasMade() bool {
+	made, _ := safefs.Exists(c.Worktree.Runtime().File(overrideFile))
+	return made
+}
+
 // Forget deletes the container state, so that the next Ensure creates a new container. That is necessary after the
 // worktree has been recreated.
 func (c Container) Forget() error {

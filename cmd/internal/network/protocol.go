@@ -84,6 +84,12 @@ type Loan struct {
 	Placeholder string
 }
 
+// HasRealKey reports false for no key, and for a dummy such as a local server takes, which is short and turns up in other text by chance.
+func (l Loan) HasRealKey() bool {
+	const shortest = 12
+	return len(l.Key) >= shortest
+}
+
 // KeyHeader is the header in which an API takes its key.
 type KeyHeader string
 

@@ -77,6 +77,12 @@ func RuleFor(host string, port uint16) Rule {
 
 func isWebPort(port uint16) bool { return port == 80 || port == 443 }
 
+// IsLoopback reports whether the rule names the machine that reads it.
+func (r Rule) IsLoopback() bool {
+	address, _ := netip.ParseAddr(r.Host)
+	return r.Host == "localhost" || address.IsLoopback()
+}
+
 func (r Rule) String() string {
 	if r.Port == 0 {
 		return r.Host

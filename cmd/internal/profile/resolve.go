@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -28,6 +29,8 @@ type Profile struct {
 	Secrets []string
 	Volumes Volumes
 	Network config.Network
+	// Doubts are warnings of what looks like a network policy, but is none.
+	Doubts []string
 }
 
 // SourcePath converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
@@ -172,7 +175,13 @@ func load(ctx context.Context, catalogs []catalog, name string) (Profile, error)
 	index := slices.IndexFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	from := catalogs[index]
 	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0, Volumes: Volumes{}}
-	profile.Network = from.settings.NetworkOf(name)
+	profile.Network, profile.Doubts = from.settings.NetworkOf(name), slices.Clone(from.settings.Doubts)
+	for other, policy := range from.settings.ProfileNetworks {
+		if policy.Closed && !slices.ContainsFunc(catalogs, func(c catalog) bool { return c.file(other) != "" }) {
+			profile.Doubts = append(profile.Doubts,
+				fmt.Sprintf("%s has a network policy for %q, which is no profile", from.settings.File, other))
+		}
+	}
 	maps.Copy(profile.Volumes, from.settings.Volumes)
 	maps.Copy(profile.Volumes, from.settings.ProfileVolumes[name])
 	for _, c := range catalogs[index:] {

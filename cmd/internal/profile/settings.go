@@ -39,7 +39,9 @@ type Settings struct {
 	// Network holds for every profile, and ProfileNetworks adds to it for one.
 	Network         config.Network
 	ProfileNetworks map[string]config.Network
-	Forge           forge.Hint
+	// Doubts describe the keys that are ignored, but look like a network policy.
+	Doubts []string
+	Forge  forge.Hint
 	// Upstream names the remote on which work lands, in a clone that has such a remote.
 	Upstream string
 }
@@ -69,14 +71,16 @@ func (s Source) Settings(ctx context.Context) (Settings, error) {
 type settingsDocument struct {
 	Default  locatedName `yaml:"default"`
 	Profiles map[string]struct {
-		Secrets  secretNames    `yaml:"secrets"`
-		Volumes  Volumes        `yaml:"volumes"`
-		Network  config.Network `yaml:"network"`
-		Commands Commands       `yaml:",inline"`
+		Secrets   secretNames     `yaml:"secrets"`
+		Volumes   Volumes         `yaml:"volumes"`
+		Network   config.Network  `yaml:"network"`
+		Misplaced misplacedPolicy `yaml:",inline"`
+		Commands  Commands        `yaml:",inline"`
 	} `yaml:"profiles"`
-	Volumes Volumes        `yaml:"volumes"`
-	Network config.Network `yaml:"network"`
-	Forge   struct {
+	Volumes   Volumes         `yaml:"volumes"`
+	Network   config.Network  `yaml:"network"`
+	Misplaced misplacedPolicy `yaml:",inline"`
+	Forge     struct {
 		Type forgeKind `yaml:"type"`
 		Host string    `yaml:"host"`
 	} `yaml:"forge"`
@@ -107,11 +111,29 @@ func ParseSettings(name, text string) (Settings, error) {
 			Host: strings.TrimSpace(cmp.Or(document.Forge.Host, document.Host)),
 		},
 	}
+	settings.Doubts = document.Misplaced.doubts(name)
 	for profile, entry := range document.Profiles {
+		settings.Doubts = append(settings.Doubts, entry.Misplaced.doubts(name)...)
 		settings.Secrets[profile], settings.Commands[profile] = entry.Secrets, entry.Commands
 		settings.ProfileVolumes[profile], settings.ProfileNetworks[profile] = entry.Volumes, entry.Network
 	}
 	return settings, nil
+}
+
+// misplacedPolicy has the keys that someone may write in place of `network: {allow: …}`.
+type misplacedPolicy struct {
+	Networks yaml.Node `yaml:"networks"`
+	Allow    yaml.Node `yaml:"allow"`
+}
+
+func (m misplacedPolicy) doubts(file string) (doubts []string) {
+	for _, node := range []yaml.Node{m.Networks, m.Allow} {
+		if !node.IsZero() {
+			doubts = append(doubts,
+				fmt.Sprintf("%s: line %d is ignored; a network policy is written `network: {allow: [HOST]}`", file, node.Line))
+		}
+	}
+	return doubts
 }
 
 // unknownDefault returns the refusal of a default that is not among the profiles that exist.

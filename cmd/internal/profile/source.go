@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -95,6 +96,23 @@ func (s Source) Digest(ctx context.Context, name string) (string, bool) {
 	}
 	digest := safefs.DigestFile(s.locate(name))
 	return digest, digest != ""
+}
+
+// FilesIn lists all under a folder but its subfolders, sorted. It lists none if the folder can't be read.
+func (s Source) FilesIn(ctx context.Context, folder string) (names []string) {
+	if s.repo != nil {
+		files, _ := s.repo.Store().Tree(ctx, s.commit)
+		names = slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return !strings.HasPrefix(name, folder+"/") })
+	} else if s.Root != "" {
+		_ = fs.WalkDir(os.DirFS(s.Root), folder, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				names = append(names, name)
+			}
+			return err
+		})
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Outside returns where a path resolves to if that is outside the source, and otherwise "".

@@ -1,14 +1,12 @@
 package workspace
 
 import (
-	"errors"
-	"path/filepath"
+	"context"
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/state"
-	"fr/state/safefs"
 )
 
 // This file has what an agent that runs inside the container needs of its workspace.
@@ -37,52 +35,17 @@ func (w Workspace) AgentHomes() string {
 	return container.AgentFoldersOf(w.Project.Home, w.Runtime()).Home.OnHost
 }
 
-// unreviewedFile is in the runtime folder from when an agent starts inside until the operator approves the result for a harness on the
-// host.
-const unreviewedFile = "unreviewed"
-
-// MarkUnreviewed notes that an agent is about to run inside.
-func (w Workspace) MarkUnreviewed() error {
-	if err := safefs.Touch(w.Runtime().File(unreviewedFile)); err != nil {
-		return err
+// closeIfNeeded closes the network of a workspace that has had no container yet, if that is asked for, or if its branch has an unattended
+// agent's commits. The setup of such a branch is that agent's to write.
+func (w Workspace) closeIfNeeded(ctx context.Context, request Request) error {
+	if !w.hasContainer() || w.container().WasMade() {
+		return nil
 	}
-	return w.markBranches()
-}
-
-// branchMark returns the file that says of a branch what unreviewedFile says of a workspace. It outlives the workspace, as the branch does.
-func (w Workspace) branchMark(branch string) string {
-	return filepath.Join(w.Project.Home.Config, "unreviewed", state.Digest(w.Project.Git.CommonDir+"\x00"+branch))
-}
-
-// markBranches marks the branch of a workspace that is unreviewed, and those that its container has made.
-func (w Workspace) markBranches() error {
-	unreviewed, err := safefs.Exists(w.Runtime().File(unreviewedFile))
-	if unreviewed {
-		for _, branch := range append(w.container().GitDir().MadeBranches(), w.Record.Branch) {
-			err = errors.Join(err, safefs.Touch(w.branchMark(branch)))
+	if !request.CloseNetwork {
+		if _, commits, err := w.Unreviewed(ctx); err != nil || len(commits) == 0 {
+			return err
 		}
+		w.Project.Log.Noticef("%s has commits of an agent that ran unattended, so its network is closed", w.Record.Branch)
 	}
-	return err
-}
-
-// Unreviewed reports whether an agent has run inside the workspace since the last approval. ofBranch says whether one has written its
-// branch, or the one that it is stacked on, in any workspace.
-func (w Workspace) Unreviewed() (own, ofBranch bool, _ error) {
-	listing, err := w.Project.Store.List()
-	for _, record := range listing.Records {
-		err = errors.Join(err, Workspace{Project: w.Project, Record: record}.markBranches())
-	}
-	exists := func(file string) bool {
-		present, unknown := safefs.Exists(file)
-		err = errors.Join(err, unknown)
-		return present
-	}
-	own = exists(w.Runtime().File(unreviewedFile))
-	ofBranch = exists(w.branchMark(w.Record.Branch)) || exists(w.branchMark(w.Record.Parent))
-	return own, ofBranch, err
-}
-
-// MarkReviewed takes the workspace's marks away.
-func (w Workspace) MarkReviewed() error {
-	return errors.Join(safefs.RemoveFile(w.Runtime().File(unreviewedFile)), safefs.RemoveFile(w.branchMark(w.Record.Branch)))
+	return w.container().CloseNetwork()
 }

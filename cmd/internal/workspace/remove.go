@@ -27,8 +27,8 @@ func (w Workspace) RemoveContainers(ctx context.Context) error { return w.mode()
 
 // Remove removes the checkout, and then forgets the workspace. It saves nothing.
 func (w Workspace) Remove(ctx context.Context) error {
-	if err := w.markBranches(); err != nil {
-		return fmt.Errorf("note that an agent has run unattended on the branch: %w", err)
+	if err := w.markCommits(ctx, w); err != nil {
+		return fmt.Errorf("note the commits of the agent that ran unattended: %w", err)
 	}
 	if err := w.mode().removeCheckout(ctx); err != nil {
 		return err

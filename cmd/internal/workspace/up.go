@@ -65,6 +65,9 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	if err != nil {
 		return Workspace{}, err
 	}
+	if err := w.closeIfNeeded(ctx, request); err != nil {
+		return Workspace{}, err
+	}
 	if err := w.bind(ctx, request.Session); err != nil {
 		return Workspace{}, err
 	}

@@ -12,22 +12,32 @@ import (
 	"fr/state/safefs"
 )
 
-// shortestKey is the length below which a key is a dummy, such as a local server takes, and turns up in other text by chance.
-const shortestKey = 12
-
 // holdsKey reports whether a text has the real key in it.
 func (a account) holdsKey(text string) bool {
-	return len(a.Key) >= shortestKey && strings.Contains(text, a.Key)
+	return a.HasRealKey() && strings.Contains(text, a.Key)
+}
+
+// CheckFree refuses a workspace in which an agent runs on the host. If its container is to be replaced, it refuses any agent.
+func CheckFree(w workspace.Workspace, replacing bool) error {
+	for _, note := range session.AgentNotes(w.Runtime()) {
+		switch {
+		case note.State == session.Gone || (!note.Launched && !w.Record.Holds(note.Session)):
+		case !note.Inside:
+			return refusal.New(refusal.Busy,
+				"%s runs on this machine in the worktree of %s, and would obey what an agent inside writes there",
+				note.Harness, w.Record.Branch).Then("end it first, or choose another branch")
+		case replacing:
+			return refusal.New(refusal.Busy, "%s runs in the container of %s, and --rebuild would end it", note.Harness, w.Record.Branch).
+				Then("wait for it, or leave out --rebuild")
+		}
+	}
+	return nil
 }
 
 // checkWorkspace refuses a workspace in which the agent could reach the host, or read its key.
 func (a Agent) checkWorkspace(ctx context.Context, w workspace.Workspace, box container.Container) error {
-	for _, note := range session.AgentNotes(w.Runtime()) {
-		if note.State != session.Gone && !note.Inside && (note.Launched || w.Record.Holds(note.Session)) {
-			return refusal.New(refusal.Busy,
-				"%s runs on this machine in the worktree of %s, and would obey what an agent inside writes there",
-				note.Harness, w.Record.Branch).Then("end it first, or choose another branch")
-		}
+	if err := CheckFree(w, false); err != nil {
+		return err
 	}
 	if err := box.CheckFitsAgent(ctx); err != nil {
 		return err

@@ -42,6 +42,8 @@ const homeScript = `set -e
 given=$2 rg=$4
 mkdir -p "$1"
 cd "$1"
+[ ! -f .fr-given ] || while IFS= read -r name; do rm -f "$name"; rmdir -p "${name%/*}" 2>/dev/null || true; done <.fr-given
+(cd "$given/gifts" && find . -type f) >.fr-given
 cp -Rf "$given/gifts/." .
 for seed in "$given"/seeds/* "$given"/seeds/.[!.]*; do
 	[ ! -e "$seed" ] || [ -s "${seed##*/}" ] || cp -f "$seed" .

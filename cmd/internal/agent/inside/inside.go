@@ -91,7 +91,7 @@ func (a Agent) Start(ctx context.Context, w workspace.Workspace) (_ workspace.Co
 		return none, nil, err
 	}
 	began := time.Now()
-	if err := errors.Join(w.MarkUnreviewed(), r.note(ctx, session.Working)); err != nil {
+	if err := errors.Join(w.MarkUnreviewed(ctx), r.note(ctx, session.Working)); err != nil {
 		endLoan()
 		return none, nil, err
 	}

@@ -88,9 +88,13 @@ func fillIn(value string) string {
 		if kind == "env" {
 			return os.Getenv(name)
 		}
-		text, _ := readSettings(safefs.Destination(harness.OpenCode.Dir(""), safefs.ExpandHome(name)))
+		text, _ := readSettings(namedFile(name))
 		return strings.TrimSpace(text)
 	})
+}
+
+func namedFile(name string) string {
+	return safefs.Destination(harness.OpenCode.Dir(""), safefs.ExpandHome(name))
 }
 
 func findOpenCodeAccount(args []string) (account, error) {
@@ -116,6 +120,9 @@ func findOpenCodeAccount(args []string) (account, error) {
 	user.URL = cmp.Or(fillIn(provider.Options.BaseURL), known.url)
 	user.Key = cmp.Or(fillIn(provider.Options.APIKey), logins[id].Key, os.Getenv(known.variable))
 	user.keySource = "the key of " + id
+	if file, fromFile := strings.CutPrefix(provider.Options.APIKey, "{file:"); fromFile {
+		user.loginFiles = append(user.loginFiles, namedFile(strings.TrimSuffix(file, "}")))
+	}
 	switch {
 	case user.URL == "" || !slices.Contains([]string{"", "@ai-sdk/anthropic", "@ai-sdk/openai", "@ai-sdk/openai-compatible"}, provider.NPM):
 		return user,

@@ -1,6 +1,7 @@
 package inside
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
+	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -26,6 +28,8 @@ type review struct {
 	// Approved has the harnesses' settings as the operator last approved them, and Shown as a refusal last listed them. Each may be nil.
 	Approved fingerprints `json:"approved"`
 	Shown    fingerprints `json:"shown"`
+	// Commits are the agents' commits that the approval covers.
+	Commits []gitops.OID `json:"commits"`
 }
 
 // fingerprints maps each file to the digest of its content.
@@ -53,10 +57,10 @@ type Review struct {
 
 // Check refuses to start it in a workspace where an agent runs inside, or has done so since the last approval. After an approval it still
 // refuses a change to the harnesses' settings, which a process that the agent left behind could make.
-func (v Review) Check(w workspace.Workspace) error {
+func (v Review) Check(ctx context.Context, w workspace.Workspace) error {
 	r, exists, err := readReview(w)
-	own, ofBranch, markErr := w.Unreviewed()
-	if err := errors.Join(err, markErr); err != nil || (!exists && !own && !ofBranch) {
+	own, commits, markErr := w.Unreviewed(ctx)
+	if err := errors.Join(err, markErr); err != nil || (!exists && !own && len(commits) == 0) {
 		return err
 	}
 	for _, note := range session.AgentNotes(w.Runtime()) {
@@ -65,13 +69,20 @@ func (v Review) Check(w workspace.Workspace) error {
 				note.Harness, w.Record.Branch, v.Harness).Then("add --inside, or wait until it has ended")
 		}
 	}
+	if own && v.Yes { // what the agent has left running could write on after the approval
+		w.Project.Log.Noticef("stopping what still runs in the container of %s", w.Record.Branch)
+		if _, err := w.Stop(ctx); err != nil {
+			return err
+		}
+	}
+	isNew := func(commit gitops.OID) bool { return !slices.Contains(r.Commits, commit) }
 	now, before := settingsIn(w.Record.Worktree), r.Approved
 	if before == nil {
 		before = settingsIn(w.Record.RepoRoot)
 	}
 	changes := before.changesTo(now)
 	switch changedMeanwhile := r.Shown != nil && !maps.Equal(r.Shown, now); {
-	case !own && r.Approved != nil && len(changes) == 0:
+	case !own && r.Approved != nil && len(changes) == 0 && !slices.ContainsFunc(commits, isNew):
 		return nil
 	case !v.Yes || changedMeanwhile:
 		r.Shown = now
@@ -84,7 +95,7 @@ func (v Review) Check(w workspace.Workspace) error {
 	for _, change := range changes {
 		w.Project.Log.Detailf("%s", change)
 	}
-	return errors.Join(review{Approved: now}.write(w), w.MarkReviewed())
+	return errors.Join(review{Approved: now, Commits: commits}.write(w), w.MarkReviewed(ctx, commits))
 }
 
 func (v Review) refusal(w workspace.Workspace, changes []string) error {
@@ -102,23 +113,33 @@ func (v Review) refusal(w workspace.Workspace, changes []string) error {
 // settingsIn reads the files of a checkout that configure any harness, whether or not git ignores them.
 func settingsIn(checkout string) fingerprints {
 	found := fingerprints{}
-	for _, start := range harness.Collect(func(h harness.Harness) []string { return h.ProjectSettings }) {
-		_ = filepath.WalkDir(filepath.Join(checkout, start), func(file string, entry fs.DirEntry, err error) error {
-			name, _ := safefs.Within(checkout, file)
-			switch {
-			case safefs.IsAbsent(err):
-			case err != nil:
-				found[name] = "unreadable"
-			case name == harness.Claude.WorktreesDir:
-				return filepath.SkipDir
-			case !entry.IsDir():
-				target, _ := os.Readlink(file) // most are not links
-				found[name] = target + safefs.DigestFile(file)
-			}
-			return nil
-		})
+	for _, name := range harness.Collect(func(h harness.Harness) []string { return h.ProjectSettings }) {
+		found.add(safefs.RealPath(checkout), name, map[string]bool{})
 	}
 	return found
+}
+
+// add adds a file, or all in a folder. It enters a linked folder once, and only within the checkout. seen has those that it has entered.
+func (f fingerprints) add(checkout, name string, seen map[string]bool) {
+	file := filepath.Join(checkout, name)
+	info, err := os.Stat(file)
+	target, _ := os.Readlink(file) // most are not links
+	isFolder := err == nil && info.IsDir()
+	if target != "" || (!isFolder && !safefs.IsAbsent(err)) {
+		f[name] = target + safefs.DigestFile(file)
+	}
+	resolved := safefs.RealPath(file)
+	if _, inside := safefs.Within(checkout, resolved); !isFolder || !inside || seen[resolved] || name == harness.Claude.WorktreesDir {
+		return
+	}
+	seen[resolved] = true
+	entries, err := os.ReadDir(file)
+	if err != nil {
+		f[name] = "unreadable"
+	}
+	for _, entry := range entries {
+		f.add(checkout, filepath.Join(name, entry.Name()), seen)
+	}
 }
 
 // changesTo lists the files that are new or changed. It names a package manager's folder only once.

@@ -70,7 +70,7 @@ func Run(ctx context.Context, w workspace.Workspace, request Request) (int, erro
 	}
 	defer hold.Release()
 	s := start{Request: request, Workspace: w}
-	if err := (inside.Review{Harness: s.Harness.Name, Yes: s.Yes, Retry: s.commandLine()}).Check(w); err != nil {
+	if err := (inside.Review{Harness: s.Harness.Name, Yes: s.Yes, Retry: s.commandLine()}).Check(ctx, w); err != nil {
 		return 0, err
 	}
 	s.launch = session.Launch{Harness: s.Harness.Name, ID: "run-" + strings.ToLower(rand.Text()), Worktree: w.Record.Worktree}

@@ -73,18 +73,20 @@ func Run(ctx context.Context, operator repo.Operator, request Request) (Result, 
 	restored, err := rescue.Restore(ctx, saved, saved.Repo(), into)
 	result := Result{Rescue: saved, Dir: into.Dir, Restored: restored}
 	if locator, inWorkspace := operator.Home.Enclosing(into.Dir); err == nil && inWorkspace && saved.Conversations() != "" {
-		result.Resumable, err = restoreConversations(operator, locator, saved)
+		result.Resumable, err = restoreConversations(ctx, operator, locator, saved)
 	}
 	return result, err
 }
 
 // restoreConversations also marks the workspace as unreviewed, since the files that it has just got are an unattended agent's.
-func restoreConversations(operator repo.Operator, locator state.Locator, saved rescue.Rescue) ([]string, error) {
+func restoreConversations(ctx context.Context, operator repo.Operator, locator state.Locator, saved rescue.Rescue) ([]string, error) {
 	w, err := workspace.ForBranch(operator.ProjectAt(locator.GitCommonDir), locator.Branch)
 	if err == nil {
-		err = w.MarkUnreviewed()
+		err = w.MarkUnreviewed(ctx)
 	}
-	if err != nil || w.Network() != workspace.ClosedNetwork {
+	if err != nil || !w.Record.Mode().HasContainer() {
+		return nil, err
+	} else if err := w.Container().TakeAgentHome(ctx); err != nil {
 		return nil, err
 	}
 	return saved.RestoreConversations(w.AgentHomes())
@@ -131,8 +133,10 @@ func originalCheckout(ctx context.Context, operator repo.Operator, saved rescue.
 	if workspace.IsAbsent(err) {
 		operator.Log.Noticef("%s has no workspace to restore into, so one is brought up", saved.Branch)
 		request := workspace.Request{Request: branch.Request{Branch: saved.Branch}, Session: session.Current()}
-		mode, _ := workspace.ModeForNew(p)                                        // Up reports a failure
-		request.CloseNetwork = saved.Conversations() != "" && mode.HasContainer() // as it was
+		mode, _ := workspace.ModeForNew(p)                      // Up reports a failure
+		if saved.Conversations() != "" && mode.HasContainer() { // as it was
+			request.CloseNetwork, request.Profile = true, saved.Profile
+		}
 		w, err = workspace.Up(ctx, p, request)
 	}
 	if err == nil {

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"fr/cmd/internal/config"
@@ -21,9 +22,10 @@ type NetworkHistory struct {
 // policy, to have none counts as more. So does a changed image, because the engine pulls and builds with its own, open network.
 func (a Approval) CheckNetwork(ctx context.Context, p profile.Profile, reach Reach, before NetworkHistory) error {
 	approved := before.Container.With(config.Network{Closed: before.ClosedByOperator})
-	approved = approved.With(a.policyIn(ctx, a.baseVersion(ctx))).With(a.policyIn(ctx, a.sparseBaseVersion(ctx)))
+	policyIn := func(version profile.Source) config.Network { return a.policyIn(ctx, version, p.Source) }
+	approved = approved.With(policyIn(a.baseVersion(ctx))).With(policyIn(a.sparseBaseVersion(ctx)))
 	// The base checkout may be behind. A fetched ref is no approval, but it may call for one.
-	if approved.Closed = approved.Closed || a.policyIn(ctx, a.fetchedVersion(ctx)).Closed; !approved.Closed {
+	if approved.Closed = approved.Closed || policyIn(a.fetchedVersion(ctx)).Closed; !approved.Closed {
 		return nil
 	}
 	never := func(Reach) bool { return false }
@@ -33,15 +35,28 @@ func (a Approval) CheckNetwork(ctx context.Context, p profile.Profile, reach Rea
 	}
 	added := slices.DeleteFunc(slices.Clone(p.Network.Allow), approved.Allow.Covers)
 	if len(added) > 0 {
-		added = slices.DeleteFunc(added, a.policyIn(ctx, a.upstreamVersion(ctx)).Allow.Covers)
+		added = slices.DeleteFunc(added, policyIn(a.upstreamVersion(ctx)).Allow.Covers)
 	}
 	if err := a.check(ctx, networkPolicy, Reach{Lines: allowLines(added), scope: here}, never); err != nil {
 		return err
 	}
-	changed := "another image, Dockerfile or feature, fetched and built with an open network (" + digestOf(reach.imageInputs)[:12] + ")"
+	inputs := reach.buildInputs(ctx)
+	changed := "another image, Dockerfile or feature, fetched and built with an open network (" + digestOf(inputs)[:12] + ")"
 	return a.check(ctx, imageSource, Reach{Lines: []string{changed}}, func(version Reach) bool {
-		return slices.Equal(version.imageInputs, reach.imageInputs)
+		return slices.Equal(version.buildInputs(ctx), inputs)
 	})
+}
+
+// buildInputs adds all files of the local features to imageInputs.
+func (r Reach) buildInputs(ctx context.Context) []string {
+	inputs := slices.Clone(r.imageInputs)
+	for _, folder := range r.featureFolders {
+		for _, name := range r.source.FilesIn(ctx, folder) {
+			digest, _ := r.source.Digest(ctx, name)
+			inputs = append(inputs, name, digest)
+		}
+	}
+	return inputs
 }
 
 func allowLines(list network.List) (lines []string) {
@@ -51,18 +66,20 @@ func allowLines(list network.List) (lines []string) {
 	return lines
 }
 
-// policyIn returns the profile's policy in one version of the repository. If that lacks the profile but closes the network of another, it
-// counts as closed, since a branch could otherwise get out under a new name.
-func (a Approval) policyIn(ctx context.Context, version profile.Source) config.Network {
+// policyIn returns the profile's policy in one version of the repository. A branch could get out by adding a profile, or by making an open
+// one the default. So if it has done either, and that version closes the network of any profile, this one counts as closed too.
+func (a Approval) policyIn(ctx context.Context, version, branch profile.Source) config.Network {
 	settings, _ := version.Settings(ctx) // a version that is missing or broken approves nothing
 	policy := settings.NetworkOf(a.Profile)
-	for _, other := range settings.ProfileNetworks {
-		if other.Closed && !policy.Closed {
-			_, err := profile.Resolve(ctx, version, profile.Source{}, a.Profile)
-			return config.Network{Closed: err != nil}
-		}
+	if policy.Closed ||
+		!slices.ContainsFunc(slices.Collect(maps.Values(settings.ProfileNetworks)), func(n config.Network) bool { return n.Closed }) {
+		return policy
 	}
-	return policy
+	chosen := func(source profile.Source, name string) string {
+		found, _ := profile.Resolve(ctx, source, profile.Source{}, name)
+		return found.Name
+	}
+	return config.Network{Closed: chosen(version, a.Profile) == "" || (chosen(branch, "") == a.Profile && chosen(version, "") != a.Profile)}
 }
 
 // fetchedVersion returns the upstream's default branch as it was last fetched, or an empty source.

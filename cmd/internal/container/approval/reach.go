@@ -28,6 +28,8 @@ type Reach struct {
 	EnvFiles []string
 	// imageInputs holds the settings and files that determine the metadata of the profile's image.
 	imageInputs []string
+	// featureFolders are those of the local features.
+	featureFolders []string
 	// layout holds the settings that determine where relative paths lead, and which volumes are private.
 	layout []string
 	// scope narrows an approval of the lines, which otherwise holds for the whole repository.
@@ -103,7 +105,7 @@ func (s *survey) features(ctx context.Context, p profile.Profile, folders []stri
 		if s.seen[file] {
 			continue
 		}
-		s.seen[file] = true
+		s.seen[file], s.featureFolders = true, append(s.featureFolders, path.Dir(file))
 		text := s.read(ctx, file)
 		feature := profile.ParseObjectOrNil(text)
 		s.imageInputs = append(s.imageInputs, text)

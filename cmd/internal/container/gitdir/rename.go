@@ -1,8 +1,8 @@
 package gitdir
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
 	"fr/gitops"
 	"fr/state"
@@ -21,15 +21,10 @@ func (f Folder) Replaced(old, name string) bool {
 	return err == nil && differs && value == "" && saved.Made[gitops.LocalRef(name)]
 }
 
-// MadeBranches lists the branches that the container has created on the host, as of the last sync.
-func (f Folder) MadeBranches() (branches []string) {
+// MadeRefs lists the branches and tags that the container has created on the host, as of the last sync.
+func (f Folder) MadeRefs() []string {
 	saved, _ := state.ReadDocument[ledger](f.file(ledgerName)) // there is none before the first container
-	for ref := range saved.Made {
-		if branch, isBranch := strings.CutPrefix(ref, gitops.LocalRef("")); isBranch {
-			branches = append(branches, branch)
-		}
-	}
-	return branches
+	return slices.Collect(maps.Keys(saved.Made))
 }
 
 // isRenamed reports whether a change is the old name of the workspace's branch, after a rename in the container.

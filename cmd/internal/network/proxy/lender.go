@@ -66,7 +66,7 @@ func (l *lender) rewrite(p *httputil.ProxyRequest) {
 
 // hideKey takes the key out of the headers, and out of an error, in which some servers repeat it.
 func (l *lender) hideKey(response *http.Response) error {
-	if l.Key == "" {
+	if !l.HasRealKey() {
 		return nil
 	}
 	response.Header.Del("Set-Cookie")

@@ -29,7 +29,8 @@ func hasEntries(folder string) bool {
 
 // copyHome copies the regular files in a folder to a name within a root, where nothing is yet. A container made them, so it follows no
 // link, and keeps no mode but the owner's.
-func copyHome(from string, into *os.Root, to string) error {
+// With mayLink, a large file gets a second name instead, which takes no space.
+func copyHome(from string, into *os.Root, to string, mayLink bool) error {
 	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || (!entry.IsDir() && !entry.Type().IsRegular()) {
 			return err
@@ -44,6 +45,9 @@ func copyHome(from string, into *os.Root, to string) error {
 			return errors.Join(os.Chmod(path, 0o700), into.MkdirAll(name, 0o700))
 		} else if err := os.Chmod(path, mode); err != nil {
 			return err
+		}
+		if mayLink && info.Size() > IgnoredLimit && os.Link(path, filepath.Join(into.Name(), name)) == nil {
+			return nil
 		}
 		source, err := os.Open(path)
 		if err != nil {
@@ -65,7 +69,7 @@ func saveConversations(homes, rescueDir string) error {
 		return err
 	}
 	defer root.Close()
-	return copyHome(homes, root, conversationsName)
+	return copyHome(homes, root, conversationsName, true)
 }
 
 // RestoreConversations puts each harness's home back in a workspace's folder of homes, and names those harnesses. It leaves one alone that
@@ -85,7 +89,8 @@ func (r Rescue) RestoreConversations(homes string) (restored []string, _ error) 
 		if _, err := root.Lstat(name); !errors.Is(err, fs.ErrNotExist) || !entry.IsDir() {
 			continue
 		}
-		if err := errors.Join(root.RemoveAll(unfinished), copyHome(filepath.Join(r.Conversations(), name), root, unfinished)); err != nil {
+		if err := errors.Join(root.RemoveAll(unfinished),
+			copyHome(filepath.Join(r.Conversations(), name), root, unfinished, false)); err != nil {
 			return restored, err
 		} else if err := root.Rename(unfinished, name); err != nil {
 			return restored, err

@@ -48,8 +48,9 @@ type Source struct {
 	RepoRoot, Worktree string
 	// Branch is "" for a recovery's worktree.
 	Branch string
-	// AgentHomes is the folder with the homes of the harnesses that ran in the container. It may be "" or missing.
-	AgentHomes string
+	// AgentHomes is the folder with the homes of the harnesses that ran in the container. It may be "" or missing. Profile is
+	// what they ran in.
+	AgentHomes, Profile string
 	// MayLoseLarge lets Save succeed although it can't keep the files that are too large to copy.
 	MayLoseLarge bool
 }
@@ -101,9 +102,12 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	if err := state.WriteLargeDocument(filepath.Join(dir, contentsName), s.contents, 0o600); err != nil {
 		return saved, err
 	}
+	if !saved.Conversations {
+		from.Profile = ""
+	}
 	if err := state.WriteDocument(filepath.Join(dir, manifestName), Rescue{
 		ID: id, RepoRoot: from.RepoRoot, GitCommonDir: repo.CommonDir, Branch: from.Branch, Worktree: from.Worktree,
-		CreatedAt: time.Now().UTC(), Files: len(saved.Files), Commits: len(saved.Commits),
+		CreatedAt: time.Now().UTC(), Files: len(saved.Files), Commits: len(saved.Commits), Profile: from.Profile,
 	}, 0o600); err != nil {
 		return saved, err
 	}

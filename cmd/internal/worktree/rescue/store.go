@@ -35,12 +35,14 @@ const (
 
 // Rescue is the manifest of one rescue: a saved copy of a Loss.
 type Rescue struct {
-	ID           string    `json:"id"`
-	RepoRoot     string    `json:"repo_root"`
-	GitCommonDir string    `json:"git_common_dir"`
-	Branch       string    `json:"branch"`
-	Worktree     string    `json:"worktree"`
-	CreatedAt    time.Time `json:"created_at"`
+	ID           string `json:"id"`
+	RepoRoot     string `json:"repo_root"`
+	GitCommonDir string `json:"git_common_dir"`
+	Branch       string `json:"branch"`
+	Worktree     string `json:"worktree"`
+	// Profile is that of a workspace in which an agent ran inside, and otherwise "".
+	Profile   string    `json:"profile,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
 	// Files and Commits count the saved files and commit tips, including those of nested repositories.
 	Files   int `json:"files"`
 	Commits int `json:"commits"`
