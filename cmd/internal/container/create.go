@@ -196,6 +196,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if p.profile.FromBase {
 		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
 	}
+	for _, doubt := range p.profile.Doubts {
+		p.Project.Log.Warnf("%s", doubt)
+	}
 	p.chooseRoot()
 	if err := p.beginKey(options); err != nil {
 		return err
@@ -246,6 +249,7 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 		p.useTemplate(format, all)
 	}
 	if p.state.Network != nil {
+		p.state.Network.HostVariables = slices.Compact(slices.Sorted(slices.Values(p.exposure.Variables)))
 		if p.state.Network.ProxyImage, err = builder.ForProxy(ctx); err != nil {
 			return err
 		}

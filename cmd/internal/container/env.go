@@ -16,18 +16,18 @@ import (
 	"fr/runner"
 )
 
-// envValue is a variable's value as it is stored. Secrets and the host's variables must not be stored, so the envValue
-// only names them.
+// envValue is a variable's value as it is stored. Secrets and the host's variables must not be stored, so it only
+// names them.
 type envValue []piece
 
-// piece is one part of a envValue: literal text, a host variable with Text as its default, or a secret.
+// piece is one part of an envValue: literal text, a host variable with Text as its default, or a secret.
 type piece struct {
 	Text   string `json:"text,omitempty"`
 	Host   string `json:"host,omitempty"`
 	Secret string `json:"secret,omitempty"`
 }
 
-// expand returns the envValue's value. public reports that it contains no secret and no host variable, and so may
+// expand returns the value. public reports that it contains no secret and no host variable, and so may
 // appear on a command line.
 func (t envValue) expand(values secrets.Values) (value string, public bool) {
 	public = true
@@ -54,7 +54,7 @@ func (t envValue) without(names []string) envValue {
 	return t
 }
 
-// redact turns text into a envValue in which each secret is replaced by its name. A secret of 4 to 7 bytes is replaced
+// redact turns text into an envValue in which each secret is replaced by its name. A secret of 4 to 7 bytes is replaced
 // only if it is the whole text, and a shorter one never, because short strings occur in other values by chance.
 func redact(text string, values secrets.Values) envValue {
 	const distinctive = 8
@@ -125,7 +125,7 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 	return nil
 }
 
-// remoteEnvValue turns a value of remoteEnv into a envValue. It expands the folder variables, and
+// remoteEnvValue turns a value of remoteEnv into an envValue. It expands the folder variables, and
 // ${containerEnv:NAME} from own, the container's environment. Host variables are left to be expanded for each command.
 func remoteEnvValue(text string, vars profile.Variables, own runner.Environ, values secrets.Values) envValue {
 	value := envValue{}

@@ -14,7 +14,7 @@ import (
 
 func TestRedact(t *testing.T) {
 	values := secrets.Values{"LONG": "12345678", "SHORT": "abcd", "TINY": "xyz", "EMPTY": ""}
-	for text, want := range map[string]template{
+	for text, want := range map[string]envValue{
 		"":                    {},
 		"plain":               {{Text: "plain"}},
 		"12345678":            {{Secret: "LONG"}},
@@ -51,7 +51,7 @@ func TestRemoteEnvIsExpandedForEachCommand(t *testing.T) {
 		"${localEnv:FR_TEST_UNSET:default}": {"default", false},
 	} {
 		t.Setenv("FR_TEST_HOST", "old")
-		stored := remoteEnvTemplate(text, vars, own, secrets.Values{"KEY": "old-secret"})
+		stored := remoteEnvValue(text, vars, own, secrets.Values{"KEY": "old-secret"})
 		t.Setenv("FR_TEST_HOST", "new")
 		if value, public := stored.expand(secrets.Values{"KEY": "new-secret"}); value != want.value || public != want.public {
 			t.Errorf("%s: got %q, public %v; want %+v", text, value, public, want)
@@ -67,11 +67,11 @@ func TestSetEnv(t *testing.T) {
 		env, private, unset string
 	}{
 		"only plain text is public": {
-			state: containerState{Env: map[string]template{"A": {{Text: "a"}}, "URL": {{Text: "db:"}, {Secret: "KEY"}}}},
+			state: containerState{Env: map[string]envValue{"A": {{Text: "a"}}, "URL": {{Text: "db:"}, {Secret: "KEY"}}}},
 			file:  "KEY=k", env: "A=a", private: "URL=db:k KEY=k",
 		},
 		"a secret overrides remoteEnv": {
-			state: containerState{Env: map[string]template{"KEY": {{Host: "FR_TEST_UNSET", Text: "remote"}}}},
+			state: containerState{Env: map[string]envValue{"KEY": {{Host: "FR_TEST_UNSET", Text: "remote"}}}},
 			file:  "KEY=k", private: "KEY=k",
 		},
 		"extra overrides a secret":     {file: "KEY=k", extra: []string{"KEY=extra"}, private: "KEY=extra"},
@@ -80,7 +80,7 @@ func TestSetEnv(t *testing.T) {
 			state: containerState{Unset: []string{"A", "B"}}, extra: []string{"B="}, private: "B=", unset: "A",
 		},
 		"a secret removed from its file": {
-			state: containerState{ContainerSecrets: []string{"GONE", "KEY", "REMOTE"}, Env: map[string]template{"REMOTE": {{Text: "r"}}}},
+			state: containerState{ContainerSecrets: []string{"GONE", "KEY", "REMOTE"}, Env: map[string]envValue{"REMOTE": {{Text: "r"}}}},
 			file:  "KEY=k", env: "REMOTE=r", private: "KEY=k", unset: "GONE",
 		},
 	} {

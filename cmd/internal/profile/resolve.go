@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -31,6 +32,8 @@ type Profile struct {
 	Warm    Warm
 	// Setup is the command of `fr prepare` that installs the project's dependencies, or "".
 	Setup string
+	// Doubts are warnings of what looks like a network policy, but is none.
+	Doubts []string
 }
 
 // SourcePath converts a path that is relative to the devcontainer.json to one that is relative to Source. An absolute path is
@@ -175,8 +178,14 @@ func load(ctx context.Context, catalogs []catalog, name string) (Profile, error)
 	index := slices.IndexFunc(catalogs, func(c catalog) bool { return c.file(name) != "" })
 	from := catalogs[index]
 	profile := Profile{Name: name, File: from.file(name), Source: from.source, FromBase: index > 0, Volumes: Volumes{}}
-	profile.Network, profile.Warm, profile.Setup = from.settings.NetworkOf(name), from.settings.Warm[name],
-		from.settings.Commands[name].Setup
+	profile.Warm, profile.Setup = from.settings.Warm[name], from.settings.Commands[name].Setup
+	profile.Network, profile.Doubts = from.settings.NetworkOf(name), slices.Clone(from.settings.Doubts)
+	for other, policy := range from.settings.ProfileNetworks {
+		if policy.Closed && !slices.ContainsFunc(catalogs, func(c catalog) bool { return c.file(other) != "" }) {
+			profile.Doubts = append(profile.Doubts,
+				fmt.Sprintf("%s has a network policy for %q, which is no profile", from.settings.File, other))
+		}
+	}
 	maps.Copy(profile.Volumes, from.settings.Volumes)
 	maps.Copy(profile.Volumes, from.settings.ProfileVolumes[name])
 	for _, c := range catalogs[index:] {

@@ -163,7 +163,7 @@ func (w *Workspace) fillFork(ctx context.Context, checkout gitops.Checkout) (boo
 		return true, err
 	}
 	if source, err := ForBranch(w.Project, w.Record.ForkedFrom); err == nil {
-		if err := w.inherit(source, t); err != nil {
+		if err := w.inherit(ctx, source, t); err != nil {
 			return true, err
 		}
 	}
@@ -171,10 +171,10 @@ func (w *Workspace) fillFork(ctx context.Context, checkout gitops.Checkout) (boo
 }
 
 // inherit gives a fork the limits of its source: its closed network, and its need for the operator's review.
-func (w Workspace) inherit(source Workspace, t template.Template) error {
-	unreviewed, _, err := source.Unreviewed()
+func (w Workspace) inherit(ctx context.Context, source Workspace, t template.Template) error {
+	unreviewed, _, err := source.Unreviewed(ctx)
 	if unreviewed {
-		err = errors.Join(err, w.MarkUnreviewed())
+		err = errors.Join(err, w.MarkUnreviewed(ctx))
 	}
 	if t.ClosedNetwork {
 		err = errors.Join(err, w.container().InheritNetwork(source.container()))
