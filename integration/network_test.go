@@ -36,7 +36,8 @@ const stackFile = `services:
 
 func useTestHosts(env *testscript.Env, kind string) {
 	env.Vars = append(env.Vars, "KIND="+kind,
-		"HEARD="+os.Getenv("FR_TEST_HOSTS_LOG"), "NETBED="+os.Getenv("FR_TEST_NETBED"), "NODE="+os.Getenv("FR_TEST_NODE"))
+		"HEARD="+os.Getenv("FR_TEST_HOSTS_LOG"), "NETBED="+os.Getenv("FR_TEST_NETBED"), "NODE="+os.Getenv("FR_TEST_NODE"),
+		"PYTHON="+os.Getenv("FR_TEST_FLASK"))
 }
 
 func withNetworkCommands() map[string]command {

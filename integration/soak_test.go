@@ -174,6 +174,8 @@ func (s *soak) step(random *rand.Rand, name string) {
 		}
 	case branch == caged && s.isBoxed(branch) && roll >= 127 && roll < 135:
 		on("network allow", session+".test")
+	case roll >= 20 && roll < 24:
+		s.fork(killAfter, branch, name)
 	case roll < 24:
 		on("up")
 	case roll < 26:
@@ -223,6 +225,12 @@ func (s *soak) step(random *rand.Rand, name string) {
 	default:
 		on("stop")
 	}
+}
+
+// fork copies a workspace, and removes the copy.
+func (s *soak) fork(killAfter time.Duration, branch, name string) {
+	s.fr(killAfter, branch, "fork", branch, "fork/"+name)
+	s.fr(0, branch, "down", "fork/"+name, "--force", "--yes", "--no-preserve")
 }
 
 func (s *soak) wrote(name string) {

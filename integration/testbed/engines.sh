@@ -71,7 +71,9 @@ dockerd_in() {
 	engine_env+=("DOCKER_HOST=unix://$1/sock")
 }
 
-need_docker20() { need_debian_docker && need_compose && devcontainer_from_npm "$devcontainer_version"; }
+need_docker20() {
+	need_debian_docker && need_compose && need_flask && devcontainer_from_npm "$devcontainer_version" && export FR_TEST_FLASK=$flask
+}
 
 start_docker20() {
 	echo '{}' >"$bed/daemon.json"
