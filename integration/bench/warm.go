@@ -29,7 +29,7 @@ func benchWarm(b *bed) {
 	b.repo("app", 100, files)
 	first := b.run("fr", "up", "first", "--print-path")
 	fmt.Printf("  %s installed files, on %s\n", b.sh(`find "$1/node_modules" -type f | wc -l`, first),
-	b.sh(`df --output=fstype . | tail -n 1`))
+		b.sh(`df --output=fstype . | tail -n 1`))
 
 	n := 0
 	name := func() string { return fmt.Sprint("w", n) }
@@ -46,7 +46,7 @@ func benchWarm(b *bed) {
 	byHand := func(script string) side {
 		return side{before: next, run: func() { b.sh(script, name(), profileFile, first) }, after: func() {
 			b.sh(`docker rm -f $(docker ps -aq --filter "label=devcontainer.local_folder=$ROOT/$1"); git worktree remove -f "$ROOT/$1"`,
-			name())
+				name())
 		}}
 	}
 	b.compare("a warm up / fetch, worktree add and devcontainer up with the install", 0.2, 7, warm, byHand(`git fetch -q origin
