@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"fr/runner"
 )
@@ -53,10 +54,46 @@ func (e Engine) Pause(ctx context.Context, ids ...string) (resume func(), _ erro
 
 // imageConfig is the part of a container's or an image's settings that an image can have.
 type imageConfig struct {
-	User, WorkingDir, StopSignal string
-	Env, Cmd, Entrypoint         []string
-	Labels                       map[string]string
-	Volumes, ExposedPorts        map[string]struct{}
+	User, WorkingDir      string
+	Env, Cmd, Entrypoint  []string
+	Labels                map[string]string
+	Volumes, ExposedPorts map[string]struct{}
+	Healthcheck           healthcheck
+}
+
+// healthcheck is an image's HEALTHCHECK. Test starts with NONE, CMD or CMD-SHELL, and is empty if there is none.
+type healthcheck struct {
+	Test                           []string
+	Interval, Timeout, StartPeriod time.Duration
+	Retries                        int
+}
+
+// arguments returns what follows the instruction in a Dockerfile.
+func (h healthcheck) arguments() string {
+	if len(h.Test) < 2 {
+		return "NONE"
+	}
+	text, command := "", h.Test[1:]
+	for _, option := range []struct {
+		name  string
+		value time.Duration
+	}{{"interval", h.Interval}, {"timeout", h.Timeout}, {"start-period", h.StartPeriod}} {
+		if option.value > 0 {
+			text += fmt.Sprintf("--%s=%s ", option.name, option.value)
+		}
+	}
+	if h.Retries > 0 {
+		text += fmt.Sprintf("--retries=%d ", h.Retries)
+	}
+	if h.Test[0] == "CMD-SHELL" {
+		command = []string{"/bin/sh", "-c", command[0]}
+	}
+	return text + "CMD " + jsonList(command)
+}
+
+func jsonList(items []string) string {
+	text, _ := json.Marshal(append([]string{}, items...)) // strings can't fail
+	return string(text)
 }
 
 // Capture describes an image to make of a container's files, with the settings of the image that the container was made from. A commit by
@@ -66,6 +103,7 @@ type Capture struct {
 	// Labels are added to the original's.
 	Labels []Label
 	// Flat makes an image that has no parent. That is much slower, but Docker before 25 keeps a container's variables in what it commits.
+	// It lacks the original's stop signal, which Docker 20 can't set.
 	Flat bool
 }
 
@@ -147,22 +185,18 @@ func changesTo(has, wanted imageConfig, labels []Label) (changes []string) {
 	}
 	set("ENV", byName(has.Env), byName(wanted.Env))
 	set("LABEL", has.Labels, wantedLabels)
-	list := func(items []string) string {
-		text, _ := json.Marshal(append([]string{}, items...))
-		return string(text)
-	}
 	add := func(instruction, value string, needed bool) {
 		if needed {
 			changes = append(changes, "--change="+instruction+" "+value)
 		}
 	}
-	add("ENTRYPOINT", list(wanted.Entrypoint), true)
-	add("CMD", list(wanted.Cmd), true)
+	add("ENTRYPOINT", jsonList(wanted.Entrypoint), true)
+	add("CMD", jsonList(wanted.Cmd), true)
 	add("USER", cmp.Or(wanted.User, "root"), has.User != wanted.User)
 	add("WORKDIR", cmp.Or(wanted.WorkingDir, "/"), has.WorkingDir != wanted.WorkingDir)
-	add("STOPSIGNAL", cmp.Or(wanted.StopSignal, "SIGTERM"), has.StopSignal != wanted.StopSignal)
-	add("VOLUME", list(slices.Sorted(maps.Keys(wanted.Volumes))), len(has.Volumes) < len(wanted.Volumes))
+	add("VOLUME", jsonList(slices.Sorted(maps.Keys(wanted.Volumes))), len(has.Volumes) < len(wanted.Volumes))
 	add("EXPOSE", strings.Join(slices.Sorted(maps.Keys(wanted.ExposedPorts)), " "), len(has.ExposedPorts) < len(wanted.ExposedPorts))
+	add("HEALTHCHECK", wanted.Healthcheck.arguments(), len(has.Healthcheck.Test) == 0 && len(wanted.Healthcheck.Test) > 1)
 	return changes
 }
 

@@ -110,7 +110,7 @@ func (c Container) listForCapture(
 	}
 	main, _ := group.Primary()
 	group = slices.Insert(slices.DeleteFunc(slices.Clone(group), func(m devc.Container) bool { return m.ID == main.ID }), 0, main)
-	t.Images, volumes = map[string]string{}, map[string]string{}
+	t.Images, t.StopSignals, volumes = map[string]string{}, map[string]string{}, map[string]string{}
 	for i, member := range group {
 		service := serviceOf(member)
 		if member.ID == main.ID {
@@ -127,9 +127,10 @@ func (c Container) listForCapture(
 			return nil, nil, cmp.Or(err, fmt.Errorf("the image of %s is gone; `%s` makes it anew", member.Name, c.Owner.Remedy(Rebuild)))
 		}
 		t.Images[service] = c.Project.Engine.LocalName(fmt.Sprint(t.Prefix(), ":", i))
+		t.StopSignals[service] = details.Config.StopSignal
 		images = append(images, devc.Capture{
 			Container: member.ID, Original: original, Name: t.Images[service], Labels: image.TemplateLabels(c.Project.Home),
-			Flat: t.Use == template.Warm && slices.ContainsFunc(details.Config.Env, holdsSecret),
+			Flat: slices.ContainsFunc(details.Config.Env, holdsSecret),
 		})
 		if err := c.listVolumes(ctx, member, service, t, volumes); err != nil {
 			return nil, nil, err

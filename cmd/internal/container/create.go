@@ -134,6 +134,8 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	defer c.handOver(ctx)
 	if p.from != nil {
 		err = p.fill(ctx)
+	} else if p.began.Start == WarmStart && !p.began.Done { // the create commands would seed the copied volumes a second time
+		err = p.removeOwnVolumes(ctx)
 	} else if p.keeping != nil {
 		p.keeping.before, err = clone.TakeInventory(c.Worktree.Dir)
 	}
@@ -200,7 +202,7 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 		p.Project.Log.Warnf("%s", doubt)
 	}
 	p.chooseRoot()
-	if err := p.beginKey(options); err != nil {
+	if err := p.beginKey(ctx, options); err != nil {
 		return err
 	}
 	if err := p.provideSecrets(ctx); err != nil {
@@ -277,6 +279,9 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 func (p *plan) chooseImages(
 	ctx context.Context, builder *image.Builder, f format, consent approval.Approval, options Options,
 ) (name string, err error) {
+	if p.from != nil { // a fork builds nothing: its Dockerfiles are its source's, and may be half edited
+		f.useImages()
+	}
 	if p.builtImage, err = f.build(ctx, builder); err != nil {
 		return "", err
 	}
@@ -303,6 +308,15 @@ func (p *plan) chooseImages(
 	return chosen(), err
 }
 
+// buildPrimary returns the image of the primary container, which is made from base, or from the profile's Dockerfile, and its features.
+func (p *plan) buildPrimary(ctx context.Context, builder *image.Builder, base, user string) (string, error) {
+	if p.from != nil {
+		return p.from.Images[""], nil
+	}
+	builder.PlatformOptions = p.pullOptions
+	return builder.ForProfile(ctx, p.profile, p.vars, base, user)
+}
+
 // checkImage applies the profile's rules on host access to the settings in the image's metadata, which include those of
 // its features.
 func (p *plan) checkImage(ctx context.Context, details devc.Details, consent approval.Approval) error {
@@ -311,8 +325,8 @@ func (p *plan) checkImage(ctx context.Context, details devc.Details, consent app
 		return err
 	}
 	layers := append(slices.Clip(metadata), p.override)
-	if setup := p.profile.Setup; p.profile.Warm.IsOn() && setup != "" && !devc.HasCreateCommands([]devc.Object{p.override}) {
-		devc.Set(p.override, "postCreateCommand", setup) // so that there is an install to keep
+	if err := p.adoptSetup(); err != nil {
+		return err
 	}
 	p.hasCreateCommands = devc.HasCreateCommands(layers)
 	p.noCommands, p.state.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -174,8 +175,7 @@ func (f *composeFormat) build(ctx context.Context, builder *image.Builder) (stri
 	}
 	main := f.services()[f.profile.Config.Service]
 	f.pullOptions = pullOptionsOf(main)
-	builder.PlatformOptions = f.pullOptions
-	name, err := builder.ForProfile(ctx, f.profile, f.vars, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
+	name, err := f.buildPrimary(ctx, builder, devc.Get[string](main, "image"), devc.Get[string](main, "user"))
 	if err != nil {
 		return "", err
 	}
@@ -191,10 +191,13 @@ func (f *composeFormat) siblingImages() (names []string) {
 	return names
 }
 
-func (f *composeFormat) useImages(byService map[string]string) {
-	for service, name := range byService {
-		if f.starts[service] && service != f.profile.Config.Service {
-			image.Use(f.services()[service], name)
+func (f *composeFormat) useImages() {
+	for key, name := range f.from.Images {
+		if service := f.services()[cmp.Or(key, f.profile.Config.Service)]; service != nil {
+			image.Use(service, name)
+			if signal := f.from.StopSignals[key]; signal != "" && service["stop_signal"] == nil {
+				devc.Set(service, "stop_signal", signal)
+			}
 		}
 	}
 }

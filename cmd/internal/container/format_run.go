@@ -129,13 +129,12 @@ func (f *runFormat) readVolumeOption(written string, parts []string) devc.Mount 
 func (f *runFormat) bypasses() []string { return nil }
 
 func (f *runFormat) build(ctx context.Context, builder *image.Builder) (string, error) {
-	builder.PlatformOptions = f.pullOptions
-	return builder.ForProfile(ctx, f.profile, f.vars, f.vars.Expand(f.profile.Config.Image), "")
+	return f.buildPrimary(ctx, builder, f.vars.Expand(f.profile.Config.Image), "")
 }
 
 func (f *runFormat) siblingImages() []string { return nil }
 
-func (f *runFormat) useImages(map[string]string) {}
+func (f *runFormat) useImages() {}
 
 func (f *runFormat) ownVolume(key string) string { return f.composeProject() + "_" + key }
 

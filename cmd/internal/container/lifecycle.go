@@ -93,7 +93,7 @@ func (c Container) Rebuild(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	options.refresh = true
+	options.refresh, options.Warmth = true, Cold
 	return c.warnIfExited(ctx, c.create(ctx, group, options))
 }
 

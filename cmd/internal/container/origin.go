@@ -77,12 +77,10 @@ func (p *plan) resumeOrigin(ctx context.Context) error {
 		return err
 	} else if saved, err := p.loadState(); err != nil || (saved.Phase != missing && saved.Phase != creating) { // it was all but done
 		p.began.Done = true
-		return err
+		return errors.Join(err, p.setOrigin(p.began))
 	}
 	if !p.began.Filled {
-		left, err := p.listResources(ctx)
-		if err := errors.Join(err, p.Project.Engine.RemoveVolumes(ctx, left.volumes...),
-			clone.ClearUnfinished(p.Worktree.Dir)); err != nil {
+		if err := errors.Join(p.removeOwnVolumes(ctx), clone.ClearUnfinished(p.Worktree.Dir)); err != nil {
 			return err
 		}
 	}
@@ -103,11 +101,17 @@ func (p *plan) resumeOrigin(ctx context.Context) error {
 	return err
 }
 
+// removeOwnVolumes is for a start that never finished, so that the volumes hold only what a template gave them.
+func (p *plan) removeOwnVolumes(ctx context.Context) error {
+	left, err := p.listResources(ctx)
+	return errors.Join(err, p.Project.Engine.RemoveVolumes(ctx, left.volumes...))
+}
+
 // useTemplate has the containers made from the template's images. It gives a name to each anonymous volume that is to be filled.
 func (p *plan) useTemplate(f format, all specs) {
 	p.seeds, p.noCommands = nil, p.state.NoStartCommands
 	devc.Set(p.override, "updateRemoteUserUID", false) // the image has that change
-	f.useImages(p.from.Images)
+	f.useImages()
 	main := all.find("")
 	for _, volume := range p.from.Volumes {
 		if volume.Pattern != "" || volume.Service != "" {

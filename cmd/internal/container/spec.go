@@ -52,7 +52,7 @@ type format interface {
 	build(ctx context.Context, builder *image.Builder) (string, error)
 	// siblingImages lists the images of the other services that will start, and useImages replaces those that a template has.
 	siblingImages() []string
-	useImages(byService map[string]string)
+	useImages()
 	// ownVolume returns the source to mount for a new volume of the workspace's own.
 	ownVolume(key string) string
 	// volumeAt returns the name of the volume that a container has at a path, or "". It is for after render.

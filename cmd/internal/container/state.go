@@ -70,6 +70,8 @@ type containerState struct {
 	Worktree string `json:"worktree,omitempty"`
 	// Network is nil if the network is open.
 	Network *closedNetwork `json:"network"`
+	// Setup is nil unless the profiles file's setup was run as the create command.
+	Setup *ranSetup `json:"setup,omitempty"`
 	// NoStartCommands lets a resume skip the devcontainer CLI.
 	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }

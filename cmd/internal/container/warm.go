@@ -14,7 +14,9 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/clone"
+	"fr/cmd/internal/worktree/ignored"
 	"fr/devc"
+	"fr/gitops"
 	"fr/state"
 )
 
@@ -50,7 +52,7 @@ type keeping struct {
 
 // beginKey hashes the files that are part of the key, if the start may be warm. That comes before initializeCommand, which may write others
 // for each workspace.
-func (p *plan) beginKey(options Options) error {
+func (p *plan) beginKey(ctx context.Context, options Options) error {
 	isRetry := p.began.Start == WarmStart && !p.began.Done
 	if !p.profile.Warm.IsOn() || p.from != nil || (!options.NewWorktree && !isRetry) {
 		return nil
@@ -78,7 +80,21 @@ func (p *plan) beginKey(options Options) error {
 			return fmt.Errorf("read %s for the key of the warm start: %w", name, err)
 		}
 	}
-	return nil
+	return p.addIncludedToKey(ctx)
+}
+
+// addIncludedToKey adds the files that the worktree has got from the base checkout, since a setup may build them into its result. The copy
+// of a PR gets none of them, and so no template that was made with them.
+func (p *plan) addIncludedToKey(ctx context.Context) error {
+	base, err := p.Project.Base(ctx)
+	if err != nil || base == "" {
+		return err
+	}
+	names, err := ignored.Included(ctx, gitops.Checkout{Dir: base, GitDir: p.Project.Git.CommonDir}, base)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return p.key.AddNamed("a file of "+ignored.IncludeFile, p.Worktree.Dir, names)
 }
 
 // finishKey adds the rest. images are those of all containers that will start, the primary's first.
@@ -105,7 +121,8 @@ func (p *plan) finishKey(ctx context.Context, imageID string, siblingImages []st
 	}
 	engine, _ := EngineOf(p.Project.Operator, p.Worktree.Runtime()) // create has just saved it
 	p.key.Add("the repository or the engine", p.Project.Git.CommonDir, fmt.Sprint(engine, os.Getuid()), p.Project.Home.Cache)
-	p.key.Add("the profile", p.profile.Name, digestOf(p.profile), p.profile.Setup, fmt.Sprint(p.state.PlainGit, p.state.Network != nil))
+	p.key.Add("the profile", p.profile.Name, digestOf(p.profile), p.profile.Setup, fmt.Sprint(p.state.PlainGit))
+	p.key.Add("whether the network is closed", fmt.Sprint(p.state.Network != nil))
 	p.key.Add("the image", ids...)
 	p.key.Add("a secret or a variable", append(variables, p.Project.Home.Cache, p.Project.Git.CommonDir)...)
 	p.keyEngine = engine
@@ -190,6 +207,9 @@ func (p *plan) checkMayKeep(ctx context.Context, options Options, t *template.Te
 		return "there is no origin to say what the default branch is", nil
 	case options.Offline:
 		return "origin was not asked for its default branch", nil
+	}
+	if left, err := p.listResources(ctx); err != nil || len(left.volumes) > 0 {
+		return "the volumes of an earlier workspace in this folder are still there", err
 	}
 	answer, unreachable := remote.Ask(ctx)
 	if unreachable != nil {

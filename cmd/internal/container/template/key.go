@@ -3,11 +3,13 @@ package template
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -43,7 +45,24 @@ func (k Key) AddFiles(checkout, pattern string) (bool, error) {
 	}
 	defer root.Close()
 	matches, err := fs.Glob(root.FS(), strings.TrimSuffix(pattern, "/"))
-	var described []string
+	described, readErr := describeAll(root, matches)
+	k.Add(pattern, described...)
+	return len(described) > 0, errors.Join(err, readErr)
+}
+
+// AddNamed adds one part for the files of a checkout that have exactly these names.
+func (k Key) AddNamed(part, checkout string, names []string) error {
+	root, err := os.OpenRoot(checkout)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	described, err := describeAll(root, names)
+	k.Add(part, described...)
+	return err
+}
+
+func describeAll(root *os.Root, names []string) (described []string, err error) {
 	describe := func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			target, _ := root.Readlink(name) // most are not links
@@ -51,7 +70,8 @@ func (k Key) AddFiles(checkout, pattern string) (bool, error) {
 		}
 		return err
 	}
-	for _, match := range matches {
+	for _, match := range names {
+		match = path.Clean(match)
 		info, statErr := root.Lstat(match)
 		if err == nil && statErr == nil && info.IsDir() {
 			err = fs.WalkDir(root.FS(), match, describe)
@@ -59,8 +79,7 @@ func (k Key) AddFiles(checkout, pattern string) (bool, error) {
 			err = describe(match, fs.FileInfoToDirEntry(info), nil)
 		}
 	}
-	k.Add(pattern, described...)
-	return len(described) > 0, err
+	return described, err
 }
 
 // digestIn returns "" for anything but a regular file that can be read.

@@ -54,6 +54,8 @@ type Template struct {
 	// Images maps each Compose service, or "" for a single container, to the image of its changes.
 	Images  map[string]string `json:"images"`
 	Volumes []Volume          `json:"volumes"`
+	// StopSignals has, by the same names, the signal that stops each container, since an image may not have kept that.
+	StopSignals map[string]string `json:"stop_signals"`
 	// ClosedNetwork means that the original's network was closed.
 	ClosedNetwork bool `json:"closed_network"`
 	// Bytes is the size of the files, the changes and the volumes together, as if none shared a block.

@@ -63,6 +63,10 @@ func Run(ctx context.Context, checkout policy.Checkout, request Request) (Artifa
 	if err != nil {
 		return Artifact{}, err
 	}
+	if w := checkout.Workspace; w != nil && setup.file != "" && w.Container().HasRunSetup(setup.text) {
+		w.Project.Log.Noticef("the container was made with the setup, and the files of its warm key are unchanged, so it is not run again")
+		setup = command{}
+	}
 	if err := requireTrust(ctx, checkout, request.Ask, setup, baseline); err != nil {
 		return Artifact{}, err
 	}
