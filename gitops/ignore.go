@@ -30,8 +30,21 @@ func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, e
 	if len(paths) == 0 {
 		return nil, nil
 	}
+	return c.checkIgnore(ctx, paths)
+}
+
+// IgnoredBy returns the paths that git would ignore if the checkout's .gitignore files were those in the folder dir, and it tracked nothing.
+func (c Checkout) IgnoredBy(ctx context.Context, dir string, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	c.Dir = dir
+	return c.checkIgnore(ctx, paths, "--no-index")
+}
+
+func (c Checkout) checkIgnore(ctx context.Context, paths []string, flags ...string) ([]string, error) {
 	// The ./ prefix keeps git from reading a leading colon as pathspec magic.
-	out, err := c.query(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", "check-ignore", "-z", "--stdin")
+	out, err := c.query(ctx, "./"+strings.Join(paths, "\x00./")+"\x00", append([]string{"check-ignore", "-z", "--stdin"}, flags...)...)
 	if runner.Exited(err, 1) {
 		return nil, nil
 	}

@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -15,6 +16,8 @@ type Indexed struct {
 	Stage string
 	// Skipped and Assumed are the skip-worktree and assume-unchanged flags.
 	Skipped, Assumed bool
+	// Intended means that the path was added with --intent-to-add. Only Checkout.IndexEntries sets it.
+	Intended bool
 }
 
 // Listing is the paths in a checkout. Listing them reads no file's content, so it starts no filter and does not
@@ -28,6 +31,27 @@ type Listing struct {
 // List returns the checkout's tracked and untracked names.
 func (c Checkout) List(ctx context.Context) (Listing, error) {
 	return parseListing(c.query(ctx, "", "ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard"))
+}
+
+// Untracked returns only that part of a Listing.
+func (c Checkout) Untracked(ctx context.Context) ([]string, error) {
+	out, err := c.query(ctx, "", "ls-files", "-z", "--others", "--exclude-standard")
+	return splitOutput(out, "\x00"), err
+}
+
+// IndexEntries returns all that the index says of each path, apart from the cached sizes and times.
+func (c Checkout) IndexEntries(ctx context.Context) ([]Indexed, error) {
+	listing, err := parseListing(c.query(ctx, "", "ls-files", "-z", "-v", "--stage"))
+	mayBeIntended := func(entry Indexed) bool { return entry.Stage == "0" && entry.ID.IsEmptyBlob() }
+	if err != nil || !slices.ContainsFunc(listing.Index, mayBeIntended) {
+		return listing.Index, err
+	}
+	// Git lists such a path as an empty file, so only the staged changes tell the two apart.
+	staged, err := c.Staged(ctx, "")
+	for i, entry := range listing.Index {
+		listing.Index[i].Intended = mayBeIntended(entry) && !staged[entry.Path].Exists()
+	}
+	return listing.Index, err
 }
 
 // parseListing parses the output of `ls-files -z -v --stage`, and passes on the command's error.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,29 +87,9 @@ func (m *Move) Apply(ctx context.Context, repo *Repo, reason string) error {
 	return repo.ReplaceTip(ctx, m.Branch, m.From.Head, m.To.Head, reason)
 }
 
-// lock takes git's lock on the index. The file has its text from the start, so a kill never leaves a lock that looks like another's.
-func (m *Move) lock() error {
-	draft := m.index() + ".fr"
-	defer func() { _ = os.Remove(draft) }()
-	if err := safefs.WriteFile(draft, []byte(lockText), 0o644); err != nil {
-		return err
-	}
-	err := os.Link(draft, m.index()+".lock")
-	if err != nil && !errors.Is(err, fs.ErrExist) { // some disks have no hard links
-		err = writeText(m.index()+".lock", os.O_CREATE|os.O_EXCL, lockText)
-	}
-	if errors.Is(err, fs.ErrExist) && m.holdsLock() {
-		return nil
-	} else if errors.Is(err, fs.ErrExist) {
-		return ErrIndexLocked
-	}
-	return err
-}
+func (m *Move) lock() error { return lockIndex(m.index(), lockText) }
 
-func (m *Move) holdsLock() bool {
-	text, _ := readSmallFile(m.index() + ".lock")
-	return text == lockText
-}
+func (m *Move) holdsLock() bool { return holdsIndexLock(m.index(), lockText) }
 
 func (m *Move) checkUnchanged(ctx context.Context, g git) error {
 	if unmoved, err := m.isOnBranchAt(ctx, m.From.Head); err != nil {
@@ -180,15 +159,4 @@ func (m *Move) unstage(ctx context.Context, g git) error {
 }
 
 // install makes one of the Move's copies the checkout's index.
-func (m *Move) install(name string) error {
-	info, err := os.Stat(m.index())
-	if err != nil {
-		return err
-	}
-	draft := m.index() + ".fr"
-	defer func() { _ = os.Remove(draft) }()
-	if err := errors.Join(safefs.RemoveFile(draft), copyIndex(m.file(name), draft), os.Chmod(draft, info.Mode().Perm())); err != nil {
-		return fmt.Errorf("write the index of %s: %w", m.checkout.Dir, err)
-	}
-	return os.Rename(draft, m.index())
-}
+func (m *Move) install(name string) error { return m.checkout.installIndex(m.file(name)) }

@@ -58,6 +58,13 @@ func (id OID) Format() ObjectFormat {
 	return SHA1
 }
 
+// BlobID returns the name of the blob with that content.
+func (f ObjectFormat) BlobID(content []byte) OID {
+	sum := f.NewBlob(int64(len(content)))
+	_, _ = sum.Write(content)
+	return OID(fmt.Sprintf("%x", sum.Sum(nil)))
+}
+
 // NewBlob returns a hash for a blob of size bytes. Once the content is written to it, its sum is the blob's name.
 func (f ObjectFormat) NewBlob(size int64) hash.Hash {
 	sum := sha1.New()

@@ -53,6 +53,29 @@ func (t *Trial) Close() { t.history.Close() }
 
 func (t *Trial) objects() string { return filepath.Join(t.history.git.dir, "objects") }
 
+// Borrow lets the Trial read the objects in another folder too.
+func (t *Trial) Borrow(objects string) error {
+	return writeText(filepath.Join(t.objects(), "info", "alternates"), os.O_APPEND, objects+"\n")
+}
+
+// Store returns the Trial as a Checkout, for the methods that need no working tree.
+func (t *Trial) Store() Checkout { return t.history.Store() }
+
+// FindCommits returns the commit for each full or abbreviated name, and leaves out the names that have none.
+func (t *Trial) FindCommits(ctx context.Context, names []OID) (map[OID]OID, error) {
+	commits := map[OID]OID{}
+	if len(names) == 0 {
+		return commits, nil
+	}
+	out, err := t.history.git.feed(ctx, oidLines("", names), "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype)")
+	for i, line := range splitOutput(out, "\n") {
+		if id, isCommit := strings.CutSuffix(line, " commit"); isCommit && i < len(names) {
+			commits[names[i]] = OID(id)
+		}
+	}
+	return commits, err
+}
+
 // Draft is a state of the files, with the commit that it follows.
 type Draft struct{ Tree, Parent OID }
 

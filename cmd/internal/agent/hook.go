@@ -101,6 +101,7 @@ func (c Call) handle(ctx context.Context, hook Hook, event harness.Event) error 
 	case SessionUnbind:
 		return c.endSession(ctx, event)
 	case AgentWorking:
+		c.checkpointTurn(ctx, event)
 		return errors.Join(c.armSentinel(ctx, event, skillNamedIn(event.Prompt)), c.noteActivity(ctx, event, session.Working))
 	case AgentWaiting:
 		if !event.AwaitsOperator() {

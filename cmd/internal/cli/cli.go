@@ -39,6 +39,9 @@ type grammar struct {
 	PR     prCmd    `cmd:"" group:"everyday" name:"pr" help:"Push a workspace's branch and open its PR."`
 	Down   downCmd  `cmd:"" group:"everyday" help:"Remove workspaces whose work is done."`
 
+	Checkpoint checkpointCmd `cmd:"" group:"workspaces" help:"Record a workspace's state, or list its checkpoints."`
+	Undo       undoCmd       `cmd:"" group:"workspaces" help:"Put a workspace back to a checkpoint."`
+
 	Path      pathCmd      `cmd:"" group:"workspaces" help:"Print the folder of a workspace."`
 	Open      openCmd      `cmd:"" group:"workspaces" help:"Open a workspace in VS Code or Cursor."`
 	Logs      logsCmd      `cmd:"" group:"workspaces" help:"Print the output of a job or a service."`

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -46,8 +47,9 @@ var completers = map[string]func(*app, *repo.Project) []string{
 
 // workspaceCompleters are the completers whose candidates belong to the workspace that the typed flags select.
 var workspaceCompleters = map[string]func(*app, workspace.Workspace) ([]string, error){
-	"jobs":     func(_ *app, w workspace.Workspace) ([]string, error) { return job.Names(w) },
-	"services": func(a *app, w workspace.Workspace) ([]string, error) { return w.Services(a.ctx) },
+	"checkpoints": checkpointIDs,
+	"jobs":        func(_ *app, w workspace.Workspace) ([]string, error) { return job.Names(w) },
+	"services":    func(a *app, w workspace.Workspace) ([]string, error) { return w.Services(a.ctx) },
 }
 
 // completeCmd is the hidden command that the completion scripts call, passing the words up to the cursor.
@@ -80,6 +82,9 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 	node, selected, positionals := a.model.Node, workspaceFlags{}, 0
 	var pending *kong.Value // a flag whose value is the next word
 	for _, word := range typed {
+		if node.DefaultCmd != nil && pending == nil && strings.HasPrefix(word, "-") {
+			node = node.DefaultCmd
+		}
 		flags := visibleFlags(node)
 		flag := slices.IndexFunc(flags, func(flag *kong.Flag) bool {
 			return (word == "--"+flag.Name || word == "-"+string(flag.Short)) && !flag.IsBool()
@@ -103,7 +108,7 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 		case child >= 0:
 			node = node.Children[child]
 		case !strings.HasPrefix(word, "-"):
-			if positionals++; len(node.Positional) == 1 && node.Positional[0].Name == "branch" {
+			if positionals++; len(node.Positional) >= positionals && node.Positional[positionals-1].Name == "branch" {
 				selected.Branch = branchName(word)
 			}
 		}
@@ -112,7 +117,7 @@ func (a *app) candidates(typed []string, partial string) (offered []string) {
 	case pending != nil:
 		return a.valueCandidates(pending, selected)
 	case strings.HasPrefix(partial, "-"):
-		for _, flag := range visibleFlags(node) {
+		for _, flag := range visibleFlags(cmp.Or(node.DefaultCmd, node)) {
 			offered = append(offered, "--"+flag.Name)
 		}
 	case positionals < len(node.Positional) || (len(node.Positional) == 1 && node.Positional[0].IsCumulative()):

@@ -9,14 +9,16 @@ import (
 
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/workspace/review"
 )
 
 type diffCmd struct {
-	BranchArg branchName `arg:"" optional:"" name:"branch" help:"The same as --branch."`
-	Paths     []string   `arg:"" optional:"" name:"path" help:"After --, the files or folders to limit the diff to."`
-	Stat      bool       `help:"Show how much each file changed, in place of the patch."`
-	Against   branchName `placeholder:"OTHER" complete:"branches" help:"Compare with another workspace as it is now, or with a revision."`
+	BranchArg branchName   `arg:"" optional:"" name:"branch" help:"The same as --branch."`
+	Paths     []string     `arg:"" optional:"" name:"path" help:"After --, the files or folders to limit the diff to."`
+	Stat      bool         `help:"Show how much each file changed, in place of the patch."`
+	Against   branchName   `placeholder:"OTHER" complete:"branches" help:"Compare with another workspace as it is now, or with a revision."`
+	Since     checkpointID `placeholder:"ID" complete:"checkpoints" help:"Compare with a checkpoint."`
 	workspaceFlags
 	formatFlags
 }
@@ -24,7 +26,8 @@ type diffCmd struct {
 func (diffCmd) Help() string {
 	return examples("Shows everything since the workspace left its base: commits, uncommitted edits and untracked files. "+
 		"On a terminal it uses git's pager and colours. In a pipe it prints a patch that `git apply` takes.",
-		"fr diff feat/login", "fr diff feat/login --stat", "fr diff feat/login --against feat/cart -- app.py", "fr diff > login.patch")
+		"fr diff feat/login", "fr diff feat/login --stat", "fr diff feat/login --against feat/cart -- app.py", "fr diff > login.patch",
+		"fr diff --since 7")
 }
 
 // AfterApply is called by kong, which does not tell the arguments before -- from those after it.
@@ -43,12 +46,17 @@ func (c *diffCmd) AfterApply(parsed *kong.Context) error {
 }
 
 func (c diffCmd) Run(a *app) error {
+	if c.Since != 0 && c.Against != "" {
+		return refusal.New(refusal.Usage, "--since and --against can't be used together").Then("leave out one of them")
+	}
 	w, err := c.ProvideWorkspace(a)
 	if err != nil {
 		return err
 	}
 	forReading := isTerminal(a.Out)
-	request := review.DiffRequest{Against: string(c.Against), Paths: c.Paths, Exact: !forReading && !c.Stat && !c.wantsJSON()}
+	request := review.DiffRequest{
+		Against: string(c.Against), Since: checkpoint.ID(c.Since), Paths: c.Paths, Exact: !forReading && !c.Stat && !c.wantsJSON(),
+	}
 	diff, err := review.OpenDiff(a.ctx, w, request)
 	if err != nil {
 		return err

@@ -88,6 +88,9 @@ func (c rescueRestoreCmd) Run(a *app, operator repo.Operator) error {
 	if folder := result.Rescue.Conversations(); folder != "" && len(result.Resumable) == 0 {
 		a.log.Noticef("the agents' conversations are in %s", folder)
 	}
+	if result.UndoCommand != "" {
+		defer a.log.Noticef("its last checkpoint is back too; `%s` goes there", result.UndoCommand)
+	}
 	return a.printRestored(result.Rescue, result.Dir, result.Restored)
 }
 

@@ -61,6 +61,8 @@ const (
 	NoService         Code = "no_service"
 	NoBranch          Code = "no_branch"
 	AmbiguousID       Code = "ambiguous_id"
+	NoCheckpoint      Code = "no_checkpoint"
+	UndoBlocked       Code = "undo_blocked"
 	NoRescue          Code = "no_rescue"
 	Untrusted         Code = "untrusted"
 	BadAutonomy       Code = "invalid_autonomy"

@@ -14,6 +14,9 @@ import (
 // tookIn stands in the reflog message of a sync before the commit of origin's that it took in.
 const tookIn = "fr sync with "
 
+// UndoAction is how the reflog message of an undo starts.
+const UndoAction = "fr undo"
+
 // SyncAction returns how the reflog message of a sync starts. takenIn is the commit of origin's that it takes in, or "".
 func SyncAction(takenIn gitops.OID) string {
 	if takenIn == "" {
@@ -40,7 +43,10 @@ func (w Workspace) PastTips(ctx context.Context) ([]gitops.OID, error) {
 		if taken == "" || i == 0 {
 			continue
 		}
-		undo := slices.IndexFunc(reflog[i+1:], func(later gitops.ReflogEntry) bool { return later.To == reflog[i-1].To })
+		undo := slices.IndexFunc(reflog[i+1:], func(later gitops.ReflogEntry) bool {
+			isEarlier := func(earlier gitops.ReflogEntry) bool { return earlier.To == later.To }
+			return later.To == reflog[i-1].To || (strings.HasPrefix(later.Message, UndoAction) && slices.ContainsFunc(reflog[:i], isEarlier))
+		})
 		if undo < 0 {
 			past = append(past, taken)
 			continue

@@ -16,7 +16,7 @@ import (
 // frValueFlags are the flags of fr that take a value which could be mistaken for a flag or for the start of a command.
 const frValueFlags = "--branch -b --repo --worktree --workdir --env --session --harness --profile --base --path --title --body " +
 	"--note --purpose --format --jq --id --isolation --autonomy --timeout --setup-command --baseline-command --editor " +
-	"--name --service --pr --against --body-file --idle --tail -n --parallel"
+	"--name --service --pr --against --body-file --idle --tail -n --parallel --since --message -m"
 
 var errUnknownWorkspace = errors.New("the workspace is known only once the command runs")
 

@@ -18,6 +18,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/workspace/session"
 	"fr/runner"
 )
@@ -103,7 +104,9 @@ func (a Agent) Start(ctx context.Context, w workspace.Workspace) (_ workspace.Co
 	}
 	w.Project.Log.Noticef("starting %s in the container of %s, with its prompts off; %s stays on this machine",
 		a.name, w.Record.Branch, a.user.keySource)
+	stopCheckpoints := checkpoint.Watch(ctx, w, string(a.name), checkpoint.Interval)
 	return workspace.Command{Args: slices.Concat([]string{program}, options, args), Dir: ".", Env: env}, func() {
+		stopCheckpoints()
 		endLoan()
 		r.finish(context.WithoutCancel(ctx), began)
 	}, nil

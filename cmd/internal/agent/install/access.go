@@ -14,7 +14,7 @@ import (
 // fr outside the harness's sandbox, from which neither fr's home nor the engine can be reached.
 
 // unsandboxed are the commands of fr that may leave a sandbox. None runs a program of the agent's choice, except in a workspace.
-var unsandboxed = strings.Fields("up exec ls status path diff sync push pr logs kill stop restart rebuild")
+var unsandboxed = strings.Fields("up exec ls status path diff checkpoint undo sync push pr logs kill stop restart rebuild")
 
 // listItem is a string in a list of a JSON settings file, which is at settings[section][name].
 type listItem struct{ section, name, value string }

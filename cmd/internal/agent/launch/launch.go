@@ -19,6 +19,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/workspace/session"
 	"fr/gitops"
 	"fr/runner"
@@ -97,7 +98,9 @@ func Run(ctx context.Context, w workspace.Workspace, request Request) (int, erro
 	if err := s.note(ctx); err != nil {
 		return 0, err
 	}
+	stopCheckpoints := checkpoint.Watch(ctx, w, string(s.Harness.Name), checkpoint.Interval)
 	exit, err := s.run(ctx, args)
+	stopCheckpoints()
 	s.finish(context.WithoutCancel(ctx), resumes && exit.Code == 1)
 	return exit.Code, err
 }

@@ -11,6 +11,7 @@ import (
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/worktree/running"
 	"fr/cmd/internal/worktree/superpowers"
 	"fr/runner"
@@ -126,7 +127,7 @@ func RemoveLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.L
 	if err := r.saveLateWork(ctx); err != nil {
 		return err
 	}
-	return r.explainIncomplete(r.Remove(ctx))
+	return r.explainIncomplete(checkpoint.Of(r.Workspace).RemoveWith(ctx, r.Remove))
 }
 
 // checkRemovable refuses if the gathered facts give a reason to keep the workspace. It also fails if ctx has ended,

@@ -8,6 +8,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/cmd/internal/worktree/superpowers"
 	"fr/gitops"
@@ -94,7 +95,7 @@ func (r *removal) saveUnreadable(ctx context.Context) error {
 func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 	return saveAndReport(ctx, r.Project, loss, rescue.Source{
 		RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch, MayLoseLarge: r.options.Force,
-		AgentHomes: r.AgentHomes(), Profile: r.Record.Profile,
+		AgentHomes: r.AgentHomes(), Profile: r.Record.Profile, Checkpoint: checkpoint.Of(r.Workspace).ForRescue(),
 	})
 }
 
@@ -107,6 +108,9 @@ func saveAndReport(ctx context.Context, p *repo.Project, loss rescue.Loss, from 
 	parts := slices.Concat(saved.Commits, saved.Files)
 	if saved.Conversations {
 		parts = slices.Insert(parts, 0, "the agents' conversations")
+	}
+	if saved.Checkpoint {
+		parts = append(parts, "the last checkpoint")
 	}
 	if saved.ID != "" && (len(saved.Large) == 0 || len(parts) > 0) {
 		p.Log.Noticef("rescued %s", cmp.Or(ui.ShortList(parts), "its staged changes"))

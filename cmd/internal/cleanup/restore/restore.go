@@ -5,13 +5,16 @@ package restore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/workspace/session"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
@@ -53,6 +56,8 @@ type Result struct {
 	Restored rescue.Restored
 	// Resumable names the harnesses whose conversations are back in the workspace.
 	Resumable []string
+	// UndoCommand goes back to the rescue's checkpoint. It is "" unless that has been added to a workspace.
+	UndoCommand string
 }
 
 // Run restores the requested rescue.
@@ -72,10 +77,27 @@ func Run(ctx context.Context, operator repo.Operator, request Request) (Result, 
 	}
 	restored, err := rescue.Restore(ctx, saved, saved.Repo(), into)
 	result := Result{Rescue: saved, Dir: into.Dir, Restored: restored}
-	if locator, inWorkspace := operator.Home.Enclosing(into.Dir); err == nil && inWorkspace && saved.Conversations() != "" {
+	locator, inWorkspace := operator.Home.Enclosing(into.Dir)
+	if err == nil && inWorkspace && saved.Conversations() != "" {
 		result.Resumable, err = restoreConversations(ctx, operator, locator, saved)
 	}
+	if err == nil && locator.Worktree == into.Dir && locator.GitCommonDir == saved.GitCommonDir && saved.Checkpoint() != "" {
+		result.UndoCommand, err = restoreCheckpoint(ctx, operator, locator, saved)
+	}
 	return result, err
+}
+
+func restoreCheckpoint(ctx context.Context, operator repo.Operator, locator state.Locator, saved rescue.Rescue) (string, error) {
+	w, err := workspace.ForBranch(operator.ProjectAt(locator.GitCommonDir), locator.Branch)
+	if err != nil {
+		return "", err
+	}
+	id, err := checkpoint.Of(w).Adopt(ctx, saved)
+	if err != nil || id == 0 {
+		operator.Log.Warnf("the rescue's checkpoint was not restored: %s", ui.OneLine(cmp.Or(err, errors.New("it is damaged"))))
+		return "", context.Cause(ctx)
+	}
+	return checkpoint.Of(w).CommandLine("undo", id.String()), nil
 }
 
 // restoreConversations also marks the workspace as unreviewed, since the files that it has just got are an unattended agent's.

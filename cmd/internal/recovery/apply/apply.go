@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -20,6 +21,15 @@ type Source struct {
 	Store gitops.Checkout
 	// PermissionsFrom, if not nil, is a folder from whose files the new files take their permissions.
 	PermissionsFrom *snapshot.Folder
+	// Check, if not nil, is called just before a file is written or deleted. Its error ends the change.
+	Check func(name string) error
+}
+
+func (s Source) check(name string) error {
+	if s.Check == nil {
+		return nil
+	}
+	return s.Check(name)
 }
 
 // Apply makes the change and checks the result. After an error, call Revert.
@@ -27,7 +37,9 @@ func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source
 	before, after := j.beforeAndAfter()
 	for _, name := range before.Names() {
 		if !after[name].Exists() {
-			if err := remove(ctx, tree, name); err != nil {
+			if err := source.check(name); err != nil {
+				return err
+			} else if err := remove(ctx, tree, name); err != nil {
 				return err
 			}
 		}
@@ -41,7 +53,7 @@ func (j Journal) Apply(ctx context.Context, tree *snapshot.Folder, source Source
 		}
 	}
 	err := after.Extract(ctx, source.Store, after.Names(), func(name string, content snapshot.Content) error {
-		if err := context.Cause(ctx); err != nil {
+		if err := cmp.Or(context.Cause(ctx), source.check(name)); err != nil {
 			return err
 		}
 		if before[name].Regular() {

@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
@@ -26,6 +27,9 @@ func (s *syncer) journal() string { return filepath.Join(s.moveDir(), "move.json
 func (s *syncer) move(ctx context.Context, tip gitops.OID, reason string, aim func(*gitops.Move) ([]string, error)) error {
 	if err := errors.Join(os.RemoveAll(s.moveDir()), os.MkdirAll(s.moveDir(), 0o700), s.SyncGit(ctx)); err != nil {
 		return err
+	}
+	if err := checkpoint.Of(s.Workspace).TakeIfChanged(ctx, checkpoint.BeforeSync, ""); err != nil && ctx.Err() == nil {
+		s.Project.Log.Warnf("no checkpoint was taken before the sync of %s: %s", s.Record.Branch, ui.OneLine(err))
 	}
 	move, err := s.aimedMove(ctx, tip, aim)
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state/safefs"
@@ -22,6 +23,8 @@ import (
 type DiffRequest struct {
 	// Against is another workspace's branch, or any revision. If it is "", the comparison is with the start of the workspace's change.
 	Against string
+	// Since, unless it is 0, is a checkpoint to compare with instead.
+	Since checkpoint.ID
 	// Paths are as the user typed them.
 	Paths []string
 	// Exact reads every file, however large, so that the patch can be applied.
@@ -50,6 +53,11 @@ func openDiff(ctx context.Context, w workspace.Workspace, request DiffRequest) (
 	d := &Diff{branch: w.Record.Branch, against: request.Against}
 	if d.paths, err = pathsIn(w, request.Paths); err != nil {
 		return nil, err
+	}
+	if request.Since != 0 {
+		since, err := checkpoint.Of(w).Compare(ctx, request.Since, request.Exact)
+		d.against, d.trial, d.from, d.to = "checkpoint "+request.Since.String(), since.Trial, since.Then, since.Now
+		return d, err
 	}
 	own, err := currentWork(ctx, w)
 	if err != nil {

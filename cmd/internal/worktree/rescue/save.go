@@ -33,6 +33,8 @@ type Saved struct {
 	LeftOut []Omission
 	// Conversations means that it has those of the agents that ran in the container.
 	Conversations bool
+	// Checkpoint means that it has the workspace's last checkpoint.
+	Checkpoint bool
 	// Large is what was too large to copy, and is kept in the folder LargeIn for LargeLifetime.
 	Large   []Omission
 	LargeIn string
@@ -51,6 +53,7 @@ type Source struct {
 	// AgentHomes is the folder with the homes of the harnesses that ran in the container. It may be "" or missing. Profile is
 	// what they ran in.
 	AgentHomes, Profile string
+	Checkpoint          Checkpoint
 	// MayLoseLarge lets Save succeed although it can't keep the files that are too large to copy.
 	MayLoseLarge bool
 }
@@ -58,7 +61,7 @@ type Source struct {
 // Save copies a loss to a new rescue and verifies the copy. The rescue becomes visible to List only after that.
 func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, loss Loss) (Saved, error) {
 	saved := Saved{LeftOut: loss.LeftOut, Conversations: hasEntries(from.AgentHomes)}
-	if loss.Empty() && !saved.Conversations {
+	if loss.Empty() && !saved.Conversations && !from.Checkpoint.HasUncommitted {
 		return saved, nil
 	}
 	id := snapshot.NewID()
@@ -96,8 +99,13 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 			saved.Commits = append(saved.Commits, fmt.Sprintf("%s (%s)%s", tip.ID.Short(), tip.Name, inFolder(string(history.Path))))
 		}
 	}
-	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 && !saved.Conversations {
+	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 && !saved.Conversations && !from.Checkpoint.HasUncommitted {
 		return saved, nil
+	}
+	if saved.Checkpoint = from.Checkpoint.Save != nil; saved.Checkpoint {
+		if err := saveCheckpoint(ctx, repo, from, dir); err != nil {
+			return saved, fmt.Errorf("rescue the last checkpoint: %w", err)
+		}
 	}
 	if err := state.WriteLargeDocument(filepath.Join(dir, contentsName), s.contents, 0o600); err != nil {
 		return saved, err

@@ -31,8 +31,10 @@ func (f *Folder) cacheCopies(files Files, written map[string]fs.FileInfo) {
 }
 
 // isSettled reports whether any edit after now is sure to give a file another ctime.
-func isSettled(info fs.FileInfo, now time.Time) bool {
-	changed, tick := changeTime(info), 20*time.Millisecond
+func isSettled(info fs.FileInfo, now time.Time) bool { return hasSettled(changeTime(info), now) }
+
+func hasSettled(changed, now time.Time) bool {
+	tick := 20 * time.Millisecond
 	if changed.Nanosecond() == 0 { // a file system that counts in seconds
 		tick = 2 * time.Second
 	}

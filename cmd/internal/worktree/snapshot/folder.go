@@ -1,5 +1,5 @@
-// Package snapshot reads, copies and stores the files of a checkout byte for byte, for recovery runs, rescues and
-// preserved records.
+// Package snapshot reads, copies and stores the files of a checkout byte for byte, for checkpoints, recovery runs, rescues
+// and preserved records.
 //
 // git is asked only for the names of the files. This package reads the bytes itself, so that no filter, line ending
 // rule, index flag or stale time stamp can alter or hide them. It streams them, and never follows a link.
@@ -24,6 +24,9 @@ import (
 
 // ErrBlocked means that a path needs a folder where there is a file or a link.
 var ErrBlocked = errors.New("part of the path is a file or a link, not a folder")
+
+// ErrChanged means that a file became shorter while it was being read.
+var ErrChanged = errors.New("it changed while it was being read")
 
 // Folder is a tree of files that another process may be changing. The names that its methods take are relative to it,
 // and separated by slashes.
@@ -160,6 +163,16 @@ func (f *Folder) Remove(name string) error {
 // Touch sets the modification time of a file to the present.
 func (f *Folder) Touch(name string) error {
 	return f.inParent(name, false, func(dir *os.Root, base string) error { return dir.Chtimes(base, time.Time{}, time.Now()) })
+}
+
+// Chmod sets the permissions of a file. It leaves a link or a folder as it is.
+func (f *Folder) Chmod(name string, permissions fs.FileMode) error {
+	return f.inParent(name, false, func(dir *os.Root, base string) error {
+		if info, err := dir.Lstat(base); err != nil || !info.Mode().IsRegular() || info.Mode().Perm() == permissions {
+			return err
+		}
+		return dir.Chmod(base, permissions)
+	})
 }
 
 // Content is the bytes of a file, or the target of a link.

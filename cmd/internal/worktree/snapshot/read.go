@@ -10,13 +10,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/sourcegraph/conc/pool"
 
 	"fr/gitops"
 )
@@ -95,11 +92,14 @@ func (f *Folder) Copy(ctx context.Context, names []string, to *Folder) (Files, e
 	return files, err
 }
 
+// ErrDiffers is the failure of Verify, after the name of a file.
+var ErrDiffers = errors.New("is missing, or differs from what was written")
+
 // Verify reads the files again, and fails unless they match want.
 func (f *Folder) Verify(ctx context.Context, want Files) error {
 	got, err := f.Read(ctx, want.Names())
 	if wrong := Differing(want, got); err == nil && len(wrong) > 0 {
-		return fmt.Errorf("%s is missing, or differs from what was written", f.Path(wrong[0]))
+		return fmt.Errorf("%s %w", f.Path(wrong[0]), ErrDiffers)
 	}
 	return err
 }
@@ -117,7 +117,7 @@ func (f *Folder) forEachBatch(
 	}
 	var mu sync.Mutex
 	files := make(Files, len(names))
-	workers := pool.New().WithMaxGoroutines(min(runtime.GOMAXPROCS(0), 8)).WithContext(ctx).WithCancelOnError().WithFirstError()
+	workers := newWorkers(ctx)
 	for folder, inFolder := range byFolder {
 		slices.Sort(inFolder)
 		for batch := range slices.Chunk(slices.Compact(inFolder), batchSize) {
@@ -197,7 +197,7 @@ func copyContent(to io.Writer, content Content) error {
 	// The wrapper hides ReadFrom, which would allocate a buffer of its own.
 	n, err := io.CopyBuffer(struct{ io.Writer }{to}, content.Reader, buffer[:])
 	if err == nil && n != content.Size {
-		return errors.New("it changed while it was being read")
+		return ErrChanged
 	}
 	return err
 }

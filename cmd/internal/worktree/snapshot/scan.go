@@ -49,11 +49,15 @@ func NewScan(ctx context.Context, checkout gitops.Checkout, seed Files) (Scan, e
 // isValidPath rejects the paths that git would refuse to add, but that a container can write directly into an index.
 func isValidPath(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		if strings.EqualFold(part, ".git") || part == "." || part == ".." || part == "" {
+		if !isValidName(part) {
 			return false
 		}
 	}
 	return filepath.IsLocal(name)
+}
+
+func isValidName(name string) bool {
+	return !strings.EqualFold(name, ".git") && name != "." && name != ".." && name != ""
 }
 
 // Read hashes the scanned files in the checkout's folder, and adds the entries that WithSparse adds.

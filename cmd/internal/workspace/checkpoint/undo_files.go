@@ -1,0 +1,225 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"fr/cmd/internal/recovery/apply"
+	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/snapshot"
+	"fr/gitops"
+	"fr/state/safefs"
+)
+
+// filePlan is what an undo does to the files.
+type filePlan struct {
+	apply.Change
+	// permissions has those of the target's files, and permissionsOnly the files that need nothing else.
+	permissions     map[string]fs.FileMode
+	permissionsOnly []string
+	// wanted has the files to end up with.
+	wanted   snapshot.Files
+	warnings []string
+}
+
+func (p filePlan) isEmpty() bool { return len(p.Steps)+len(p.Emptied)+len(p.permissionsOnly) == 0 }
+
+func (p filePlan) written() (names []string) {
+	for _, step := range p.Steps {
+		if step.After.Exists() {
+			names = append(names, string(step.Path))
+		}
+	}
+	return names
+}
+
+// planFiles touches only files that the present reading has stored. It leaves alone whatever the target can know nothing about.
+func (u *undoer) planFiles(ctx context.Context, present *reading, scratch string) (plan filePlan, err error) {
+	from, to := present.files(present.committedFiles()), maps.Clone(u.target.all)
+	had := present.permissions(from)
+	plan.permissions, plan.wanted, plan.warnings = u.target.permissions(to), to, u.describeUntouched(present)
+	isUntouched := within(u.target.LeftOut, present.LeftOut, present.Nested)
+	wasNested := within(u.target.Nested)
+	maps.DeleteFunc(to, func(name string, _ gitops.Entry) bool { return isUntouched(name) })
+	maps.DeleteFunc(from, func(name string, _ gitops.Entry) bool {
+		return isUntouched(name) || (wasNested(name) && !to[name].Exists())
+	})
+	spared, err := u.sparedFiles(ctx, from, filepath.Join(scratch, "rules"))
+	if err != nil {
+		return plan, err
+	}
+	for _, name := range spared {
+		delete(from, name)
+	}
+	var obstacles []string
+	if plan.Change, obstacles, err = apply.Plan(ctx, present.tree, from, to); err != nil {
+		return plan, errors.Join(err, changedIf(snapshot.IsAbsent(err) || errors.Is(err, snapshot.ErrChanged)))
+	} else if len(obstacles) > 0 {
+		return plan, u.refuseObstacles(obstacles, from)
+	}
+	// The earlier attempt may have emptied folders without removing them.
+	plan.Emptied = slices.Concat(plan.Emptied, u.journal.Change.Emptied)
+	slices.SortFunc(plan.Emptied, func(a, b apply.Folder) int { return cmp.Compare(a.Path, b.Path) })
+	plan.Emptied = slices.DeleteFunc(plan.Emptied, func(folder apply.Folder) bool { return isUntouched(string(folder.Path)) })
+	for name, entry := range to {
+		if from[name] == entry && had[name] != plan.permissions[name] {
+			plan.permissionsOnly = append(plan.permissionsOnly, name)
+		}
+	}
+	return plan, nil
+}
+
+func changedIf(changed bool) error {
+	if changed {
+		return gitops.ErrChanged
+	}
+	return nil
+}
+
+func (u *undoer) refuseObstacles(obstacles []string, known snapshot.Files) error {
+	if slices.ContainsFunc(obstacles, func(name string) bool { return known[name].Exists() }) {
+		return gitops.ErrChanged // it was written after it was read
+	}
+	const most = 10
+	return refusal.New(refusal.UndoBlocked, "going back to checkpoint %s would destroy %s that no checkpoint holds:",
+		u.target.record.ID, ui.Count(len(obstacles), "file")).
+		Listing(obstacles[:min(len(obstacles), most)]...).Then("move them aside, then run the command again")
+}
+
+// describeUntouched returns a warning for each kind of path that may differ from the checkpoint, and stays as it is.
+func (u *undoer) describeUntouched(present *reading) (warnings []string) {
+	for _, kind := range []struct {
+		text          string
+		names, except []snapshot.Name
+	}{
+		{"the checkpoint has no copy of them", u.target.LeftOut, nil},
+		{"they can't be read", present.LeftOut, u.target.LeftOut},
+		{"each is a repository of its own", present.Nested, u.target.Nested},
+	} {
+		isExcepted := within(kind.except)
+		names := slices.DeleteFunc(slices.Clone(kind.names), func(name snapshot.Name) bool { return isExcepted(string(name)) })
+		if len(names) > 0 {
+			warnings = append(warnings, fmt.Sprintf("left as they are, because %s: %s", kind.text, shortList(names)))
+		}
+	}
+	isThere := within(present.Nested)
+	if gone := slices.DeleteFunc(slices.Clone(u.target.Nested), func(n snapshot.Name) bool { return isThere(string(n)) }); len(gone) > 0 {
+		warnings = append(warnings, "not brought back, because a checkpoint holds no nested repository: "+shortList(gone))
+	}
+	return warnings
+}
+
+// sparedFiles returns the present files that the target lacks, but that must not be deleted. Those are the ones that its own ignore rules
+// cover, such as a .env that was there all along, and the ones that have appeared since an earlier attempt.
+func (u *undoer) sparedFiles(ctx context.Context, present snapshot.Files, rulesDir string) (spared []string, _ error) {
+	planned := map[string]bool{}
+	for _, step := range u.journal.Change.Steps {
+		planned[string(step.Path)] = true
+	}
+	var extra []string
+	for name := range present {
+		switch {
+		case u.target.all[name].Exists():
+		case u.journal.Saved != 0 && !planned[name]:
+			spared = append(spared, name)
+		default:
+			extra = append(extra, name)
+		}
+	}
+	if len(extra) == 0 {
+		return spared, nil
+	}
+	rules, err := snapshot.Create(rulesDir, u.target.record.Contents.Format())
+	if err != nil {
+		return nil, err
+	}
+	defer rules.Close()
+	rules.Durable = false
+	// A rule file in a folder that is a file now could not apply, and would make git take that file for a folder.
+	relevant, above := []string{}, snapshot.Files{}
+	for _, name := range extra {
+		above[name] = present[name]
+	}
+	for dir := range above.Folders() {
+		if name := path.Join(dir, ".gitignore"); u.target.all[name].Regular() {
+			relevant = append(relevant, name)
+		}
+	}
+	if err := u.target.all.Extract(ctx, u.target.trial.Store(), relevant, rules.Put); err != nil {
+		return nil, u.refuseDamaged(u.target.record.ID, err)
+	}
+	ignored, err := u.checkout.IgnoredBy(ctx, rulesDir, extra)
+	// A file that the target has in its index, but not on disk, was not ignored.
+	tracked := u.target.index(u.target.committed)
+	return append(spared, slices.DeleteFunc(ignored, func(name string) bool { return len(tracked[name]) > 0 })...), err
+}
+
+// writeFiles returns gitops.ErrChanged rather than replace a file that has been written since it was stored.
+func (u *undoer) writeFiles(ctx context.Context, tree *snapshot.Folder, plan filePlan) error {
+	if err := u.applyChange(ctx, tree, plan.Change); err != nil {
+		return err
+	}
+	// On a disk that ignores case, deleting a file also deletes its other spelling.
+	deleted, respelled := map[string]bool{}, snapshot.Files{}
+	for _, step := range plan.Steps {
+		if !step.After.Exists() {
+			deleted[safefs.Fold(string(step.Path))] = true
+		}
+	}
+	for name, entry := range plan.wanted {
+		if len(deleted) > 0 && deleted[safefs.Fold(name)] {
+			respelled[name] = entry
+		}
+	}
+	change, _, err := apply.Plan(ctx, tree, nil, respelled)
+	if err != nil {
+		return err
+	} else if err := u.applyChange(ctx, tree, change); err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(plan.written(), plan.permissionsOnly, respelled.Names()) {
+		// Only its owner, who may be a container's user, can change a file's permissions.
+		if err := tree.Chmod(name, plan.permissions[name]); err != nil && !snapshot.IsAbsent(err) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *undoer) applyChange(ctx context.Context, tree *snapshot.Folder, change apply.Change) error {
+	expected := snapshot.Files{}
+	for _, step := range change.Steps {
+		expected[string(step.Path)] = step.Before
+	}
+	err := apply.Journal{Change: change}.Apply(ctx, tree, apply.Source{Store: u.target.trial.Store(), Check: func(name string) error {
+		found, err := tree.Stream(name, nil)
+		if errors.Is(err, snapshot.ErrChanged) || (err == nil && found != expected[name]) {
+			return gitops.ErrChanged
+		}
+		return err
+	}})
+	return errors.Join(err, changedIf(errors.Is(err, snapshot.ErrDiffers) || errors.Is(err, snapshot.ErrChanged)))
+}
+
+// removeTemporaries removes the file that an undo was writing when it was killed.
+func (u *undoer) removeTemporaries(change apply.Change) error {
+	tree, err := snapshot.Open(u.checkout.Dir, gitops.SHA1) // nothing is hashed
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	for _, step := range change.Steps {
+		if err := tree.Remove(path.Join(path.Dir(string(step.Path)), change.Temporary)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
