@@ -38,6 +38,8 @@ type soak struct {
 	env       []string
 	// forcing keeps a forced down from a write that is under way, which it is allowed to cut short.
 	forcing sync.RWMutex
+	// undoing keeps other steps away while a workspace is in its past, where a down or a gc would rightly take it to have no work.
+	undoing sync.RWMutex
 
 	mu sync.Mutex
 	// written is each piece of work that a command reported as done.
@@ -66,7 +68,7 @@ func TestSoak(t *testing.T) {
 	t.Logf("seed %d, %d pieces of work, outcomes %v", seed, len(s.written), s.outcomes)
 
 	s.sh(`fr down --all --force --yes; fr gc; git fsck --no-dangling`)
-	if left := s.sh(`find .git ~/.cache/fr -path '.git/worktrees/*' -o -path '.git/fr/isolation/*' \
+	if left := s.sh(`git for-each-ref refs/fr/checkpoints; find .git ~/.cache/fr -path '.git/worktrees/*' -o -path '.git/fr/isolation/*' \
 		-o -path '*/.cache/fr/worktrees/*' -o -path '*/.cache/fr/sessions/*'
 		[ -z "$BOXED" ] || docker ps -aq --filter "label=fr.home=$HOME/.cache/fr"`); left != "" {
 		t.Errorf("left behind:\n%s", left)
@@ -165,7 +167,14 @@ func (s *soak) step(random *rand.Rand, name string) {
 			s.wrote(name)
 		}
 	}
-	switch roll := random.IntN(138); {
+	roll := random.IntN(150)
+	if roll >= 145 {
+		s.undoAndRedo(branch, name, killAfter)
+		return
+	}
+	s.undoing.RLock()
+	defer s.undoing.RUnlock()
+	switch {
 	case branch == caged && s.isBoxed(branch) && roll < 26:
 		s.forcing.RLock()
 		defer s.forcing.RUnlock()
@@ -220,8 +229,35 @@ func (s *soak) step(random *rand.Rand, name string) {
 		if on("run opencode", "--", "echo >"+name+" && fr path") {
 			s.wrote(name)
 		}
-	default:
+	case roll < 138:
 		on("stop")
+	case roll < 143:
+		on("checkpoint")
+	default:
+		on("diff", "--stat", "--since", "1")
+	}
+}
+
+// undoAndRedo goes back to the first checkpoint, perhaps with a kill, and then forward again.
+func (s *soak) undoAndRedo(branch, name string, killAfter time.Duration) {
+	s.undoing.Lock()
+	defer s.undoing.Unlock()
+	tree, err := s.command(filepath.Join(binDir, "fr"), "path", branch).Output()
+	if err != nil || !s.fr(0, branch, "exec", "--branch", branch, "--", "sh", "-c", `echo >"$1"`, "sh", name) {
+		return
+	}
+	s.wrote(name)
+	const list = `cd "$1"; git rev-parse HEAD; git ls-files -s; git ls-files -o --exclude-standard`
+	before, _ := s.command("sh", "-ec", list, "sh", strings.TrimSpace(string(tree))).CombinedOutput()
+	id, err := s.command(filepath.Join(binDir, "fr"), "checkpoint", branch, "--jq", ".id").Output()
+	if err != nil {
+		s.t.Errorf("fr checkpoint %s: %v", branch, err)
+		return
+	}
+	s.fr(killAfter, branch, "undo", "--branch", branch, "1")
+	s.fr(0, branch, "undo", "--branch", branch, strings.TrimSpace(string(id)))
+	if after, _ := s.command("sh", "-ec", list, "sh", strings.TrimSpace(string(tree))).CombinedOutput(); !bytes.Equal(before, after) {
+		s.t.Errorf("two undos changed %s from\n%s\nto\n%s", branch, before, after)
 	}
 }
 
@@ -234,7 +270,7 @@ func (s *soak) wrote(name string) {
 // expectedRefusals are what workers can bring on each other. Any other failure is a fault.
 var expectedRefusals = []string{
 	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
-	"has no job", "is already running a job", "names no commit here", "an agent has run unattended",
+	"has no job", "is already running a job", "names no commit here", "an agent has run unattended", "has no checkpoint",
 }
 
 // fr runs a command, and reports whether it succeeded.

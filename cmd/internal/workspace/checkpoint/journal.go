@@ -3,9 +3,13 @@ package checkpoint
 import (
 	"errors"
 	"io/fs"
+	"path"
 
 	"fr/cmd/internal/recovery/apply"
+	"fr/cmd/internal/worktree/snapshot"
+	"fr/gitops"
 	"fr/state"
+	"fr/state/safefs"
 )
 
 // journal describes an undo from before its first write until after its last.
@@ -26,6 +30,35 @@ func (s Store) readJournal() (_ journal, found bool, _ error) {
 		return j, false, nil
 	}
 	return j, err == nil, err
+}
+
+// tidy removes what a killed undo left: its lock on the index, and the file that it was writing. The caller holds the store's lock.
+func (j journal) tidy(checkout gitops.Checkout) error {
+	tree, err := snapshot.Open(checkout.Dir, gitops.SHA1) // nothing is hashed
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	for _, step := range j.Change.Steps {
+		if err := tree.Remove(path.Join(path.Dir(string(step.Path)), j.Change.Temporary)); err != nil {
+			return err
+		}
+	}
+	return checkout.UnlockIndex(indexLockText)
+}
+
+// abandonUndo forgets an undo that was cut short, because the work has gone on. `fr undo` then means the newest checkpoint again.
+func (s Store) abandonUndo(checkout gitops.Checkout) error {
+	j, found, err := s.readJournal()
+	if !found {
+		return err
+	} else if err := j.tidy(checkout); err != nil {
+		return err
+	}
+	s.w.Project.Log.Warnf("the undo to checkpoint %s was cut short, and the workspace may be partly undone", j.Target)
+	s.w.Project.Log.Detailf("next: `%s` repeats it, and `%s` takes it back",
+		s.CommandLine("undo", j.Target.String()), s.CommandLine("undo", j.Saved.String()))
+	return safefs.RemoveFile(s.journalFile())
 }
 
 func (s Store) warnOfUnfinishedUndo() {

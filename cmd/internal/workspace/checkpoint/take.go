@@ -24,7 +24,6 @@ func (s Store) Take(ctx context.Context, message string) (Checkpoint, error) {
 	if len(taken.LeftOut) > 0 {
 		s.w.Project.Log.Warnf("left out, because they can't be read or kept changing: %s", shortList(taken.LeftOut))
 	}
-	s.warnOfUnfinishedUndo()
 	return taken, err
 }
 
@@ -44,6 +43,11 @@ func (s Store) take(ctx context.Context, kind Kind, message string) (Checkpoint,
 	checkout, err := s.openCheckout(ctx)
 	if err != nil {
 		return Checkpoint{}, err
+	}
+	if kind != Timer { // the other kinds show that someone is going on with the work
+		if err := s.abandonUndo(checkout); err != nil {
+			return Checkpoint{}, err
+		}
 	}
 	var options readOptions
 	if kind.isAutomatic() {

@@ -25,14 +25,14 @@ func keptByTime(takenAt, now time.Time) (period time.Time, kept bool) {
 	return takenAt.Truncate(day), now.Sub(takenAt) <= 7*day
 }
 
-// survivors returns the records to keep by their number and age. Both lists have the newest first.
-func survivors(records []record, now time.Time) (kept []record) {
-	counts, periods := map[Kind]int{}, map[int64]bool{}
+// survivors says which checkpoints to keep by their number and age. records has the newest first.
+func survivors(records []record, now time.Time) map[ID]bool {
+	kept, counts, periods := map[ID]bool{}, map[Kind]int{}, map[int64]bool{}
 	for _, r := range records {
 		counts[r.Kind]++
 		period, isRecent := keptByTime(r.TakenAt, now)
 		if counts[r.Kind] <= keptByCount[r.Kind] || (isRecent && !periods[period.Unix()]) {
-			kept, periods[period.Unix()] = append(kept, r), true
+			kept[r.ID], periods[period.Unix()] = true, true
 		}
 	}
 	return kept
@@ -40,23 +40,26 @@ func survivors(records []record, now time.Time) (kept []record) {
 
 // thin deletes old checkpoints, and then the blobs and pins that no other needs. The caller holds the store's lock.
 func (s Store) thin(ctx context.Context, now time.Time, budget int64) error {
-	if _, unfinished, err := s.readJournal(); err != nil || unfinished { // that undo needs its checkpoints
-		return err
-	}
+	unfinished, _, journalErr := s.readJournal()
 	ids, idsErr := s.IDs()
 	records, err := s.records()
-	if err := errors.Join(idsErr, err); err != nil || len(records) == 0 {
+	if err := errors.Join(journalErr, idsErr, err); err != nil || len(records) == 0 {
 		return err
 	}
 	slices.Reverse(records)
-	candidates := survivors(records, now)
-	// The user's own come first, so that what they share with an automatic one does not count against the budget.
-	isOwn := func(r record) bool { return !r.Kind.isAutomatic() }
-	candidates = slices.Concat(slices.DeleteFunc(slices.Clone(candidates), func(r record) bool { return !isOwn(r) }),
-		slices.DeleteFunc(candidates, isOwn))
-
+	// The exempt come first, so that what they share with the others does not count against the budget.
+	var exempt, others []record
+	surviving := survivors(records, now)
+	for _, r := range records {
+		if r.ID == unfinished.Target || r.ID == unfinished.Saved || (surviving[r.ID] && !r.Kind.isAutomatic()) {
+			exempt = append(exempt, r)
+		} else if surviving[r.ID] {
+			others = append(others, r)
+		}
+	}
+	// The newest always stays, or its id would be used again.
 	kept, needed := map[ID]bool{ids[len(ids)-1]: true}, map[gitops.OID]bool{}
-	for _, r := range candidates {
+	for i, r := range slices.Concat(exempt, others) {
 		c, err := s.readContents(r.Contents)
 		if isLost(err) {
 			continue
@@ -64,7 +67,7 @@ func (s Store) thin(ctx context.Context, now time.Time, budget int64) error {
 			return err
 		}
 		blobs := slices.DeleteFunc(append(c.blobs(), r.Contents), func(id gitops.OID) bool { return needed[id] })
-		if !isOwn(r) {
+		if i >= len(exempt) {
 			for _, id := range slices.Compact(slices.Sorted(slices.Values(blobs))) {
 				budget -= s.objects().Size(id)
 			}

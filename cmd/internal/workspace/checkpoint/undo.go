@@ -94,7 +94,7 @@ func (u *undoer) choose(ctx context.Context, id ID) (ID, error) {
 	if err != nil {
 		return 0, err
 	} else if unfinished {
-		if err := u.removeTemporaries(earlier.Change); err != nil {
+		if err := earlier.tidy(u.checkout); err != nil {
 			return 0, err
 		} else if id == 0 || id == earlier.Target {
 			u.journal = earlier

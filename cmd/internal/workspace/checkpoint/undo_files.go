@@ -143,7 +143,6 @@ func (u *undoer) sparedFiles(ctx context.Context, present snapshot.Files, rulesD
 	}
 	defer rules.Close()
 	rules.Durable = false
-	// A rule file in a folder that is a file now could not apply, and would make git take that file for a folder.
 	relevant, above := []string{}, snapshot.Files{}
 	for _, name := range extra {
 		above[name] = present[name]
@@ -207,19 +206,4 @@ func (u *undoer) applyChange(ctx context.Context, tree *snapshot.Folder, change 
 		return err
 	}})
 	return errors.Join(err, changedIf(errors.Is(err, snapshot.ErrDiffers) || errors.Is(err, snapshot.ErrChanged)))
-}
-
-// removeTemporaries removes the file that an undo was writing when it was killed.
-func (u *undoer) removeTemporaries(change apply.Change) error {
-	tree, err := snapshot.Open(u.checkout.Dir, gitops.SHA1) // nothing is hashed
-	if err != nil {
-		return err
-	}
-	defer tree.Close()
-	for _, step := range change.Steps {
-		if err := tree.Remove(path.Join(path.Dir(string(step.Path)), change.Temporary)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
