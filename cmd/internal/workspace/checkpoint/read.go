@@ -21,6 +21,11 @@ type limits struct{ file, total int64 }
 
 var automaticLimits = limits{file: 32 << 20, total: 256 << 20}
 
+// forbidReading reports whether a file is too large even to hash. That takes more for a committed one, which may need no storing.
+func (l limits) forbidReading(size int64, isCommitted bool) bool {
+	return l != limits{} && size > l.file && (!isCommitted || size > l.total)
+}
+
 // readOptions say which files a reading covers.
 type readOptions struct {
 	limits
@@ -172,8 +177,7 @@ func (r *reading) needsStoring(i int) bool {
 		(s.ID == "" || (s.ID != r.committedAt(i).ID && r.store.objects().Size(s.ID) == 0))
 }
 
-// hash reads the files that have changed since they were last hashed, and leaves out what is past the limits. A new file that is too large
-// is not even read. A committed one must be, since it may still be as it was committed.
+// hash reads the files that have changed since they were last hashed, and leaves out what is past the limits.
 func (r *reading) hash(ctx context.Context, options readOptions) error {
 	isExcluded := within(options.without)
 	var unknown []*snapshot.Sighting
@@ -182,7 +186,7 @@ func (r *reading) hash(ctx context.Context, options readOptions) error {
 		switch s := &r.seen[i]; {
 		case s.Exists() && isExcluded(s.Name):
 			r.omitted[s.Name] = true
-		case s.Exists() && s.ID == "" && !r.committedAt(i).Exists() && options.file > 0 && s.Size > options.file:
+		case s.Exists() && s.ID == "" && options.forbidReading(s.Size, r.committedAt(i).Exists()):
 			r.omitted[s.Name] = true
 		case s.Exists() && s.ID == "":
 			unknown, size = append(unknown, s), size+s.Size

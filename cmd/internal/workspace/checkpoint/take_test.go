@@ -45,7 +45,7 @@ func TestAnEditThatKeepsTheSizeAndTheTimeIsSeen(t *testing.T) {
 
 func TestLimitsLeaveOutTheLargest(t *testing.T) {
 	s, dir := newStore(t)
-	for name, size := range map[string]int{"committed": 500, "edited": 500} {
+	for name, size := range map[string]int{"committed": 120, "edited": 120, "huge": 151} {
 		dir.Write(t, name, strings.Repeat("x", size))
 	}
 	dir.Sh(t, "git add .; git commit -qm large; echo >>edited")
@@ -57,7 +57,7 @@ func TestLimitsLeaveOutTheLargest(t *testing.T) {
 	present, err := s.read(t.Context(), checkout, readOptions{limits: limits{file: 100, total: 150}})
 	testrepo.Must(t, err)
 	defer present.Close()
-	if want := []snapshot.Name{"edited", "past-the-file", "past-the-total"}; !slices.Equal(present.LeftOut, want) {
+	if want := []snapshot.Name{"edited", "huge", "past-the-file", "past-the-total"}; !slices.Equal(present.LeftOut, want) {
 		t.Errorf("left out %v, want %v", present.LeftOut, want)
 	}
 }
