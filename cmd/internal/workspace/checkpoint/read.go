@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sourcegraph/conc"
 
@@ -68,9 +69,14 @@ func (s Store) read(ctx context.Context, checkout gitops.Checkout, options readO
 	r := &reading{store: s, checkout: checkout, omitted: map[string]bool{}}
 	var untracked []string
 	var untrackedErr error
-	var lister conc.WaitGroup
-	lister.Go(func() { untracked, untrackedErr = checkout.Untracked(ctx) })
-	defer lister.Wait()
+	var background conc.WaitGroup
+	background.Go(func() { untracked, untrackedErr = checkout.Untracked(ctx) })
+	defer background.Wait()
+	loadMemory := sync.OnceValue(func() snapshot.Memory {
+		data, _ := s.memoryCache().read("")
+		return snapshot.ParseMemory(string(data))
+	})
+	background.Go(func() { loadMemory() })
 
 	format, err := r.readPosition(ctx)
 	if err != nil {
@@ -89,19 +95,17 @@ func (s Store) read(ctx context.Context, checkout gitops.Checkout, options readO
 	} else if err := r.readIndex(ctx); err != nil {
 		return nil, err
 	}
-	remembered, _ := s.memoryCache().read("")
-	memory := snapshot.ParseMemory(string(remembered))
 	names := make([]string, len(r.committed))
 	for i, entry := range r.committed {
 		names[i] = entry.name
 	}
-	if r.seen, err = r.tree.Look(ctx, names, memory); err != nil {
+	if r.seen, err = r.tree.Look(ctx, names, loadMemory()); err != nil {
 		return nil, err
 	}
-	if lister.Wait(); untrackedErr != nil {
+	if background.Wait(); untrackedErr != nil {
 		return nil, untrackedErr
 	}
-	others, err := r.tree.Look(ctx, r.sortOutNames(untracked, options.also), memory)
+	others, err := r.tree.Look(ctx, r.sortOutNames(untracked, options.also), loadMemory())
 	if err != nil {
 		return nil, err
 	}

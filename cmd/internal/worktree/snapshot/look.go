@@ -37,7 +37,8 @@ type stamp struct{ inode, size, modified, changed uint64 }
 // Look describes the named files without opening them. It is fastest if the names of one folder are next to each other.
 func (f *Folder) Look(ctx context.Context, names []string, memory Memory) ([]Sighting, error) {
 	const batchSize = 256
-	found, now, workers := make([]Sighting, len(names)), time.Now(), newWorkers(ctx)
+	const room = 64 // for a caller that adds a few more, without copying all
+	found, now, workers := make([]Sighting, len(names), len(names)+room), time.Now(), newWorkers(ctx)
 	for start, end := 0, 0; start < len(names); start = end {
 		dir, _ := path.Split(names[start])
 		for ; end < len(names) && end-start < batchSize && isDirectlyIn(dir, names[end]); end++ {
