@@ -33,7 +33,7 @@ func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, e
 	return c.checkIgnore(ctx, paths)
 }
 
-// IgnoredBy returns the paths that git would ignore if the checkout's .gitignore files were those in the folder dir, and it tracked nothing.
+// IgnoredBy returns the paths that git would ignore if the checkout's .gitignore files were those in dir, and it tracked nothing.
 func (c Checkout) IgnoredBy(ctx context.Context, dir string, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil

@@ -43,7 +43,8 @@ func (c Checkout) EditIndex(ctx context.Context, format ObjectFormat, dir string
 		}
 	}
 	exact := g.with("-c", "core.ignoreCase=false")
-	if _, err := exact.feed(ctx, removals.String()+additions.String(), "update-index", "--force-write-index", "-z", "--index-info"); err != nil {
+	entries := removals.String() + additions.String()
+	if _, err := exact.feed(ctx, entries, "update-index", "--force-write-index", "-z", "--index-info"); err != nil {
 		return err
 	}
 	if err := exact.intendToAdd(ctx, filepath.Join(dir, "files"), intended); err != nil {

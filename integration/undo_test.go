@@ -13,15 +13,18 @@ import (
 
 // undoSteps are random work. In each, $1 is the step's number, and $2 is a path, which may be missing, a file, a link or a folder.
 var undoSteps = []string{
-	`put "$2" $1`, `put "$2" $1`, `put "$2" $1; git add "$2"`, `put "$2" $1; git add "$2"; echo more >>"$2"`, `put "$2" $1; git add -N "$2"`,
+	`put "$2" $1`, `put "$2" $1`, `put "$2" $1; git add "$2"`, `put "$2" $1; git add "$2"; echo more >>"$2"`,
+	`put "$2" $1; git add -N "$2"`,
 	`put "$2" $1; git add -N "$2"; rm "$2"`, `put "$2" ""; : >"$2"; git add "$2"`, `put "$2" $1; printf 'a\r\nb\0\377' >>"$2"`,
 	`rm -rf "$2"`, `git rm -rqf "$2"`, `git rm -rqf --cached "$2"`, `git mv "$2" moved$1`, `put "$2" $1; rm "$2"; ln -s ../target$1 "$2"`,
 	`[ -f "$2" ] && [ ! -L "$2" ] && chmod 755 "$2"`, `[ -f "$2" ] && [ ! -L "$2" ] && chmod 600 "$2"`, `put "$2/inner" $1`,
 	`git update-index --assume-unchanged "$2"`, `git update-index --skip-worktree "$2"; put "$2" $1`,
 	`git ls-files -z | git update-index -z --no-assume-unchanged --stdin; git ls-files -z | git update-index -z --no-skip-worktree --stdin`,
 	`put "$2" $1; git add -A; git commit -qm $1`, `put f0 $1; git add -A; git commit -qm $1`, `git commit -qa --amend -m $1`,
-	`git reset -q --hard HEAD~`, `git reset -q --soft HEAD~`, `git clean -qfd`, `git stash -qu`, `git switch -q --detach`, `git switch -q w`,
-	conflict + `git merge theirs`, conflict + `git rebase theirs`, conflict + `git rebase --apply theirs`, conflict + `git cherry-pick theirs`,
+	`git reset -q --hard HEAD~`, `git reset -q --soft HEAD~`, `git clean -qfd`, `git stash -qu`,
+	`git switch -q --detach`, `git switch -q w`,
+	conflict + `git merge theirs`, conflict + `git rebase theirs`,
+	conflict + `git rebase --apply theirs`, conflict + `git cherry-pick theirs`,
 	`git revert --no-edit HEAD~ HEAD`, `git add -A; for how in rebase merge cherry-pick revert; do git $how --continue; done`,
 	`for how in rebase merge cherry-pick revert; do git $how --abort; done`,
 	`git update-index --split-index`, `git update-index --index-version 4`, `git pack-refs --all`,

@@ -45,7 +45,8 @@ func (w Workspace) PastTips(ctx context.Context) ([]gitops.OID, error) {
 		}
 		undo := slices.IndexFunc(reflog[i+1:], func(later gitops.ReflogEntry) bool {
 			isEarlier := func(earlier gitops.ReflogEntry) bool { return earlier.To == later.To }
-			return later.To == reflog[i-1].To || (strings.HasPrefix(later.Message, UndoAction) && slices.ContainsFunc(reflog[:i], isEarlier))
+			isUndo := strings.HasPrefix(later.Message, UndoAction) // it may go back further than the sync
+			return later.To == reflog[i-1].To || (isUndo && slices.ContainsFunc(reflog[:i], isEarlier))
 		})
 		if undo < 0 {
 			past = append(past, taken)

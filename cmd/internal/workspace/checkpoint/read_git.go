@@ -142,7 +142,8 @@ func indexChanges(committed []treeEntry, index []gitops.Indexed) (changes []inde
 		for ; len(index) > 0 && index[0].Path == next.name; index = index[1:] {
 			e := index[0]
 			change.Stages = append(change.Stages, stage{
-				Entry: e.Entry, Stage: e.Stage, Skipped: e.Skipped, Assumed: e.Assumed, Intended: e.Intended, Committed: e.Entry == next.Entry,
+				Entry: e.Entry, Stage: e.Stage, Skipped: e.Skipped, Assumed: e.Assumed, Intended: e.Intended,
+				Committed: e.Entry == next.Entry,
 			})
 		}
 		changes = append(changes, change)

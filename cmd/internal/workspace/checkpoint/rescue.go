@@ -68,7 +68,8 @@ func (s Store) Adopt(ctx context.Context, saved rescue.Rescue) (ID, error) {
 	records, err := s.records()
 	if err != nil {
 		return 0, err
-	} else if i := slices.IndexFunc(records, func(old record) bool { return old.Message == r.Message && old.Contents == r.Contents }); i >= 0 {
+	}
+	if i := slices.IndexFunc(records, func(old record) bool { return old.Message == r.Message && old.Contents == r.Contents }); i >= 0 {
 		return records[i].ID, nil
 	}
 	if hasPack, _ := safefs.Exists(kept.file(packName)); hasPack { // without one that is needed, the pin fails

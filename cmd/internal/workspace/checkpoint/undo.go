@@ -177,7 +177,9 @@ func (u *undoer) attempt(ctx context.Context) (err error) {
 	if !files.isEmpty() || !head.isEmpty() || len(index) > 0 {
 		if err := u.prepare(ctx, present, files, head, scratch); err != nil {
 			return err
-		} else if err := u.write(context.WithoutCancel(ctx), present, files, head, index, scratch); err != nil { // not even Ctrl-C stops this
+		}
+		ctx = context.WithoutCancel(ctx) // Ctrl-C must not leave half an undo
+		if err := u.write(ctx, present, files, head, index, scratch); err != nil {
 			return err
 		}
 	}

@@ -77,7 +77,7 @@ func (u *undoer) planHead(ctx context.Context, present position) (headPlan, erro
 	}
 	plan := decideHead(present, u.target.position, facts)
 	if facts.elsewhere[facts.own] && slices.ContainsFunc(plan.moves, func(m branchMove) bool { return m.branch == facts.own }) {
-		return plan, refusal.New(refusal.BranchInUse, "the undo would move %s, which another checkout is on; nothing was changed", facts.own).
+		return plan, refusal.New(refusal.BranchInUse, "the undo would move %s, which another checkout is on", facts.own).
 			Then("switch that checkout to another branch; `git worktree list` shows it")
 	}
 	// The reading leaves out a ref whose commit is gone, and that must be deleted too.
@@ -116,8 +116,8 @@ func decideHead(present, target position, facts branchFacts) headPlan {
 		head = gitops.RefValue(target.Commit)
 	}
 	if reason != "" {
-		plan.warnings = append(plan.warnings, fmt.Sprintf("the checkpoint was on the branch %s, which %s; that stays as it is, and HEAD is "+
-			"detached at %s", branch, reason, cmp.Or(target.Commit, present.Commit).Short()))
+		plan.warnings = append(plan.warnings, fmt.Sprintf("the checkpoint was on the branch %s, which %s; that stays as it is, "+
+			"and HEAD is detached at %s", branch, reason, cmp.Or(target.Commit, present.Commit).Short()))
 		head = cmp.Or(head, gitops.RefValue(present.Commit))
 	}
 	if head != present.head() {

@@ -44,7 +44,7 @@ type compressor struct {
 
 var compressors = sync.Pool{New: func() any {
 	writer, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // fails only for an unknown level
-	return compressor{Writer: writer, out: bufio.NewWriterSize(nil, 32<<10)}
+	return &compressor{Writer: writer, out: bufio.NewWriterSize(nil, 32<<10)}
 }}
 
 // Put stores a blob. It does not wait for the disk.
@@ -53,7 +53,7 @@ func (o Objects) Put(format gitops.ObjectFormat, content Content) (gitops.OID, e
 	if err != nil {
 		return "", err
 	}
-	sum, c := format.NewBlob(content.Size), compressors.Get().(compressor)
+	sum, c := format.NewBlob(content.Size), compressors.Get().(*compressor)
 	defer compressors.Put(c)
 	c.out.Reset(file)
 	c.Reset(c.out)
