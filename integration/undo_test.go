@@ -40,6 +40,11 @@ const (
 		git ls-files -s | cut -d' ' -f2 | git cat-file --batch-check; git rev-list --objects HEAD w | wc -l
 		for name in MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD; do git rev-parse -q --verify $name; done
 		cd "$(git rev-parse --git-dir)"; grep -r '' rebase-merge rebase-apply sequencer MERGE_MSG | sort`
+	// allAtOnce has each thing that a state can hold, so that no seed misses one. tidyAll then leaves none of them.
+	allAtOnce = conflict + `git rebase theirs; for name in intended gone assumed skipped staged; do put $name 1; done; chmod 750 intended
+		git add -N intended gone; rm gone; git add assumed skipped staged; put staged 2; chmod 600 staged; ln -s staged link
+		git update-index --assume-unchanged assumed; git update-index --skip-worktree skipped`
+	tidyAll = `git rebase --quit; git read-tree --empty; git switch -qf w; git clean -qfd`
 	// pruneAll leaves the repository only what its refs and indexes need.
 	pruneAll = `git reflog expire --expire=now --all; git gc -q --prune=now`
 )
@@ -49,7 +54,7 @@ var undoPaths = []string{"f0", "f1", "f2", "d/f0", "d/e/f1", "d", "crlf.txt", "a
 // TestUndoGivesBackTheSameState goes back and forth between random states. FR_UNDO_SEED picks the steps.
 func TestUndoGivesBackTheSameState(t *testing.T) {
 	t.Parallel()
-	seed, rounds := fromEnv(t, "FR_UNDO_SEED", 1), fromEnv(t, "FR_UNDO_ROUNDS", 24)
+	seed, rounds := fromEnv(t, "FR_UNDO_SEED", 1), fromEnv(t, "FR_UNDO_ROUNDS", 21)
 	t.Run("host", func(t *testing.T) {
 		t.Parallel()
 		checkUndo(newHostBed(t, seed), rounds, onHost)
@@ -104,7 +109,12 @@ func checkUndo(b *carryBed, rounds int, where place) {
 		}
 	}
 	base := b.must(b.app, "cksum .git/index .git/HEAD; git rev-parse HEAD theirs; ls -A")
-	var ids, states []string
+	b.run(where, 0, "", put+allAtOnce)
+	states, ids := []string{state()}, []string{fr("checkpoint --jq .id")}
+	b.run(where, 0, "", tidyAll)
+	b.must(b.app, pruneAll)
+	fr("undo")
+	expect(states[0])
 	for range rounds {
 		work()
 		states, ids = append(states, state()), append(ids, fr("checkpoint --jq .id"))
