@@ -69,6 +69,7 @@ func (s Store) warnOfUnfinishedUndo() {
 	if lock, _ := state.TryAcquire(s.file("lock")); lock != nil { // otherwise it may be under way
 		lock.Release()
 		s.w.Project.Log.Warnf("the undo to checkpoint %s was cut short", j.Target)
-		s.w.Project.Log.Detailf("next: `%s` finishes it, and `%s` takes it back", s.CommandLine("undo"), s.CommandLine("undo", j.Saved.String()))
+		s.w.Project.Log.Detailf("next: `%s` finishes it, and `%s` takes it back",
+			s.CommandLine("undo"), s.CommandLine("undo", j.Saved.String()))
 	}
 }
