@@ -21,6 +21,9 @@ import (
 
 // This file copies a workspace's containers and volumes into a template.
 
+// errNoPause comes from a rootless engine that has no cgroup of its own.
+var errNoPause = errors.New("the engine can't pause the containers")
+
 // CopyFiles puts the worktree's files in a template, and returns their size. No container runs meanwhile.
 type CopyFiles func(template.Template) (int64, error)
 
@@ -62,7 +65,7 @@ func (c Container) capture(ctx context.Context, saved containerState, t template
 	engine := c.Project.Engine
 	resume, err := engine.Pause(ctx, group.ids(devc.Running)...)
 	if err != nil {
-		return t, fmt.Errorf("pause the containers: %w", err)
+		return t, fmt.Errorf("%w: %w", errNoPause, err)
 	}
 	var size atomic.Int64
 	copying := pool.New().WithErrors().WithFirstError()

@@ -72,7 +72,9 @@ func (p *plan) runCommands(ctx context.Context, id string, options Options) erro
 		if err = run("create", devc.Lifecycle.UpToWaitFor); err == nil {
 			err = p.keep(ctx, options)
 		}
-		if err == nil && !p.state.NoStartCommands && !options.Warmth.isForTemplate() {
+		if options.Warmth.isForTemplate() {
+			return err
+		} else if err == nil && !p.state.NoStartCommands {
 			err = run("start", devc.Lifecycle.Started)
 		}
 	case p.from != nil:

@@ -239,14 +239,25 @@ func (p *plan) keep(ctx context.Context, options Options) error {
 	defer p.releaseKey()
 	progress := p.Project.Log.Progress("keeping the setup as a template", ui.Quiet, nil)
 	skip, err := p.findSetupFiles(ctx, k)
+	capture := func() error {
+		t, err := p.capture(ctx, p.state, k.template, func(t template.Template) (int64, error) {
+			return clone.Tree(ctx, p.Worktree.Dir, t.Files(), skip)
+		})
+		return t.Settle(ctx, err)
+	}
+	if err == nil && k.template.Unfit == "" {
+		err = capture()
+	}
+	if errors.Is(err, errNoPause) && options.Warmth.isForTemplate() { // these containers are of no further use
+		if err = p.stopForCapture(ctx); err == nil {
+			err = capture()
+		}
+	} else if errors.Is(err, errNoPause) {
+		k.template.Unfit, err = errNoPause.Error(), nil
+	}
 	if err == nil && k.template.Unfit != "" {
 		_, err = p.templates().Begin(k.template)
 		err = errors.Join(errors.New(k.template.Unfit), err)
-	} else if err == nil {
-		k.template, err = p.capture(ctx, p.state, k.template, func(t template.Template) (int64, error) {
-			return clone.Tree(ctx, p.Worktree.Dir, t.Files(), skip)
-		})
-		err = k.template.Settle(ctx, err)
 	}
 	progress.Finish(nil)
 	for _, old := range k.replaces {
@@ -263,6 +274,14 @@ func (p *plan) keep(ctx context.Context, options Options) error {
 	}
 	p.Project.Log.Warnf("the setup is not kept as a template: %s", ui.OneLine(err))
 	return nil
+}
+
+func (p *plan) stopForCapture(ctx context.Context) error {
+	group, err := p.Group(ctx)
+	if err == nil {
+		_, err = p.stopGroup(ctx, &p.state, group, false)
+	}
+	return err
 }
 
 // findSetupFiles returns what to skip of the worktree, so that only the files that the setup made are left. If the setup has done something
