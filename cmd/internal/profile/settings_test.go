@@ -30,6 +30,7 @@ func TestParseSettingsShowsNoPastedValue(t *testing.T) {
 	for text, want := range map[string]string{
 		"profiles:\n  a:\n    secrets: [A=hunter2]":       "line 3: secrets must list only names",
 		"profiles:\n  a:\n    secrets:\n      A: hunter2": "line 4: secrets must list only names",
+		"profiles: {a: {warm: {key: [lock, [hunter2]]}}}": "line 1: warm needs the files",
 		"forge: {type: hunter2}":                          "line 1: the forge type must be",
 		"profiles: hunter2":                               "line 1: expected `key: value` pairs",
 	} {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,13 @@ func (w *Warm) UnmarshalYAML(node *yaml.Node) error {
 	var keys map[string]yaml.Node
 	err := node.Decode(&keys)
 	key, one := keys["key"], ""
-	if key.Decode(&w.Key) != nil && key.Decode(&one) == nil {
+	if key.Decode(&one) != nil {
+		var entries []yaml.Node
+		err = errors.Join(err, key.Decode(&entries), key.Decode(&w.Key))
+		if len(entries) != len(w.Key) {
+			return textfile.MistakeAt(&key, expected)
+		}
+	} else if one != "" {
 		w.Key = []string{one}
 	}
 	if err != nil || len(keys) != 1 || len(w.Key) == 0 {
