@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"io"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -14,6 +16,14 @@ var unbreakable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // fit formats a message that follows label. On a terminal it breaks it between words, and starts each further line with indent.
 func (r *Reporter) fit(label, indent, format string, args []any) string {
 	return wrap(printableLine(format, args), r.out.width, len(label), indent)
+}
+
+// Wrap breaks a line that follows label between words, if out is a terminal, and starts each further line with indent.
+func Wrap(out io.Writer, line, label, indent string) string {
+	if file, isFile := out.(*os.File); isFile {
+		return wrap(line, Width(file), len(label), indent)
+	}
+	return line
 }
 
 // wrap leaves the text as it is if width is 0. used is how much of the first line is taken. A word that is too long for any line

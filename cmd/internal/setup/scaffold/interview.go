@@ -10,6 +10,7 @@ import (
 
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo"
+	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/ignored"
 )
 
@@ -66,7 +67,7 @@ func (r *Request) review(ask *prompter) {
 			lines = []string{"no commands, ports or copied files"}
 		}
 		for _, line := range lines {
-			ask.say("  %s", line)
+			ask.say("  %s", ui.Wrap(ask.out, line, "  ", strings.Repeat(" ", len("  warm start key: "))))
 		}
 		switch strings.ToLower(ask.read("Commit the files? n only writes them, e edits the proposals [Y/n/e] ")) {
 		case "", "y", "yes":
@@ -92,7 +93,7 @@ func (r *Request) askWork(ask *prompter) {
 	ask.say("A workspace lacks ignored files, unless %s lists them.", ignored.IncludeFile)
 	r.Include = ask.list("Ignored files to copy into each workspace", r.Include, checkInclude)
 	if len(r.WarmKey) > 0 {
-		ask.say("New workspaces start from a copy of the setup, for as long as these files stay the same.")
+		ask.say("New workspaces start from a copy of the setup until one of these files changes.")
 		r.WarmKey = ask.list("Files that key a warm start", r.WarmKey, checkWarmKey)
 	}
 }

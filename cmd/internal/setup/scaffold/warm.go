@@ -14,12 +14,17 @@ import (
 var lockFiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb uv.lock poetry.lock
 	Pipfile.lock pdm.lock requirements*.txt go.sum go.work.sum Cargo.lock Gemfile.lock composer.lock gradle.lockfile mix.lock`)
 
-// proposeWarmKey returns the lock files near the top of a checkout.
+// sampleFolders hold lock files that the project's setup does not install.
+var sampleFolders = strings.Fields("fixtures __fixtures__ testdata example examples doc docs")
+
+// proposeWarmKey returns the lock files near the top of a checkout. It leaves out one whose path, as a pattern, would not match itself.
 func proposeWarmKey(ctx context.Context, dest destination) ([]string, error) {
 	files, err := dest.files(ctx)
 	return slices.DeleteFunc(append([]string{}, files...), func(name string) bool {
 		matches := func(pattern string) bool { matched, _ := path.Match(pattern, path.Base(name)); return matched }
-		return strings.Count(name, "/") > maxSearchDepth || !slices.ContainsFunc(lockFiles, matches) || profile.CheckKeyPattern(name) != ""
+		isSample := func(folder string) bool { return slices.Contains(sampleFolders, folder) }
+		return strings.Count(name, "/") > maxSearchDepth || !slices.ContainsFunc(lockFiles, matches) ||
+			slices.ContainsFunc(strings.Split(name, "/"), isSample) || strings.Contains(name, "[") || profile.CheckKeyPattern(name) != ""
 	}), err
 }
 
