@@ -90,7 +90,7 @@ func find(ctx context.Context, p *repo.Project, request Request) (result Result,
 	return Result{Profile: found.Name, Commit: plan.Commit}, err
 }
 
-// remove removes the temporary workspace, and its branch unless someone has committed to that.
+// remove removes the temporary workspace, and its branch unless that has commits that the default branch lacks.
 func remove(ctx context.Context, p *repo.Project, name string, options down.Options) error {
 	w, err := workspace.ForBranch(p, name)
 	if err == nil {
@@ -104,9 +104,10 @@ func remove(ctx context.Context, p *repo.Project, name string, options down.Opti
 	if err != nil || tip == "" {
 		return err
 	}
-	if moves, err := p.Git.Reflog(ctx, name); err != nil {
+	_, local := known.DefaultAmong(known.Local)
+	if own, err := p.Git.CommitsOf(ctx, []string{gitops.LocalRef(name)}, known.Default().Tip, local); err != nil {
 		return err
-	} else if len(moves) > 1 {
+	} else if len(own) > 0 {
 		return refusal.New(refusal.BranchExists, "fr warm needs the branch %s, which has commits of its own",
 			name).Then("rename that branch")
 	}
