@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"fr/cmd/internal/config"
+	"fr/cmd/internal/container/template"
 	"fr/cmd/internal/network"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
@@ -104,11 +105,33 @@ func (c Container) keepClosed(ctx context.Context, saved containerState) error {
 	return err
 }
 
-// InheritNetwork closes the network of a fork, and lets out the hosts that were allowed for its source alone.
-func (c Container) InheritNetwork(source Container) error {
-	own, err := source.ownPolicy()
-	own.Closed = true
-	return errors.Join(err, state.WriteDocument(c.Worktree.Runtime().File(ownPolicyFile), own, 0o600))
+// SaveNetwork notes the workspace's own policy in the template of its forks.
+func (c Container) SaveNetwork(t *template.Template) error {
+	own, err := c.ownPolicy()
+	t.OwnClosed, t.OwnHosts = own.Closed, own.Allow
+	return err
+}
+
+// InheritNetwork closes the network of a fork whose source's was closed, and lets out the hosts that were allowed for that alone.
+func (c Container) InheritNetwork(t template.Template) error {
+	if !t.ClosedNetwork && !t.OwnClosed {
+		return nil
+	}
+	return state.WriteDocument(c.Worktree.Runtime().File(ownPolicyFile), ownPolicy{Closed: true, Allow: t.OwnHosts}, 0o600)
+}
+
+// LeaveNetworkToProfile is for a fork that has got its files. If only the profile or the operator's settings closed its source's network,
+// and they close the fork's too, it needs no closure of its own.
+func (c Container) LeaveNetworkToProfile(ctx context.Context, t template.Template) error {
+	if !t.ClosedNetwork || t.OwnClosed {
+		return nil
+	}
+	base, _ := c.Project.Base(ctx) // what can't be read closes nothing
+	found, _ := c.readProfile(ctx, base)
+	if ofOperator, _ := c.operatorPolicy(ctx); !ofOperator.With(found.Network).Closed {
+		return nil
+	}
+	return state.WriteDocument(c.Worktree.Runtime().File(ownPolicyFile), ownPolicy{Allow: t.OwnHosts}, 0o600)
 }
 
 // Source says where a host was allowed.

@@ -62,7 +62,8 @@ func (w *Workspace) repair(ctx context.Context, request Request) error {
 	case !w.Record.Pending:
 		p.Log.Noticef("the worktree of %s was deleted; making it again", w.Record.Branch)
 		// The existing container has the deleted folder mounted and would not see the new one, so it must be replaced.
-		if err := errors.Join(w.updateRecord(ctx, func(r *state.Record) { r.Pending = true }), w.container().Forget()); err != nil {
+		begin := func(r *state.Record) { r.Pending, r.Template = true, "" } // a fork too is made again from its branch
+		if err := errors.Join(w.updateRecord(ctx, begin), w.container().Forget()); err != nil {
 			return err
 		}
 	}
@@ -107,7 +108,7 @@ func (w *Workspace) checkOutAgain(ctx context.Context, request Request) error {
 }
 
 // finishCheckout adds what `git worktree add` does not: the marker, submodules, preserved files and included ignored
-// files. Then it clears the record's Pending flag.
+// files. A fork gets only the marker, since it has what its source had. Then it clears the record's Pending flag.
 func (w *Workspace) finishCheckout(ctx context.Context) error {
 	p := w.Project
 	checkout, err := p.Checkout(ctx, w.Record)
@@ -116,6 +117,10 @@ func (w *Workspace) finishCheckout(ctx context.Context) error {
 	}
 	if err := w.writeLocatorAndMarker(ctx, checkout); err != nil {
 		return fmt.Errorf("mark the worktree as a workspace: %w", err)
+	}
+	finish := func(r *state.Record) { r.Pending = false }
+	if w.isFilledFork() {
+		return w.updateRecord(ctx, finish)
 	}
 	if err := w.addSubmodules(ctx, checkout); err != nil {
 		return fmt.Errorf("add the submodules: %w", err)
@@ -126,7 +131,7 @@ func (w *Workspace) finishCheckout(ctx context.Context) error {
 	if err := w.addIncludedIfTrusted(ctx, checkout); err != nil {
 		return fmt.Errorf("copy the files that .worktreeinclude names: %w", err)
 	}
-	return w.updateRecord(ctx, func(r *state.Record) { r.Pending = false })
+	return w.updateRecord(ctx, finish)
 }
 
 // writeLocatorAndMarker writes the two files that identify a checkout as this workspace's: the locator in the runtime

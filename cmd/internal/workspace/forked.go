@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 
 	"fr/cmd/internal/agent/harness"
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/template"
 	"fr/cmd/internal/refusal"
+	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
 	"fr/cmd/internal/worktree/clone"
 	"fr/cmd/internal/worktree/ignored"
@@ -25,6 +27,8 @@ import (
 type Fork struct {
 	Source   Workspace
 	Template template.Template
+	// Base is a record with the base that the source had when it was copied.
+	Base state.Record
 }
 
 func (w Workspace) templates() template.Store { return template.Store{Home: w.Project.Home} }
@@ -39,19 +43,26 @@ func (w Workspace) Capture(ctx context.Context, id string) (t template.Template,
 			ID: id, Use: template.Fork, RepoRoot: w.Record.RepoRoot, GitCommonDir: w.Project.Git.CommonDir, Profile: w.Record.Profile,
 			Worktree: w.Record.Worktree,
 		}
+		checkout, err := w.Project.Checkout(ctx, w.Record)
+		if err != nil {
+			return "", err
+		}
 		var head gitops.OID
 		copyFiles := func(t template.Template) (size int64, err error) {
-			if head, err = w.saveIndex(ctx, t); err != nil {
+			if head, err = w.saveIndex(ctx, t, checkout); err != nil {
 				return 0, err
 			}
-			return clone.Tree(ctx, w.Record.Worktree, t.Files(), belongsToOneWorkspace)
+			return w.saveFiles(ctx, t, checkout)
 		}
 		if w.hasContainer() {
 			t, err = w.container().Capture(ctx, t, copyFiles)
 		} else if t, err = w.templates().Begin(t); err == nil {
 			_, err = copyFiles(t)
 		}
-		t.Commit = head
+		if t.Commit = head; err == nil {
+			t.Unreviewed, _, err = w.Unreviewed(ctx)
+			err = errors.Join(err, w.container().SaveNetwork(&t))
+		}
 		return "", t.Settle(ctx, err)
 	})
 	return t, err
@@ -77,10 +88,9 @@ func belongsToOneWorkspace(name string) bool {
 		(path.Dir(path.Dir(name)) == "." && ignored.IsEvidence(name))
 }
 
-// saveIndex copies the index as the container's git sees it, and returns HEAD.
-func (w Workspace) saveIndex(ctx context.Context, t template.Template) (gitops.OID, error) {
-	checkout, err := w.Project.Checkout(ctx, w.Record)
-	if err := errors.Join(err, w.SyncGit(ctx)); err != nil {
+// saveIndex copies the index and the sparse checkout as the container's git sees them, and returns HEAD.
+func (w Workspace) saveIndex(ctx context.Context, t template.Template, checkout gitops.Checkout) (gitops.OID, error) {
+	if err := w.SyncGit(ctx); err != nil {
 		return "", err
 	} else if checkout.GitDir == "" {
 		return "", errUnregistered
@@ -96,7 +106,7 @@ func (w Workspace) saveIndex(ctx context.Context, t template.Template) (gitops.O
 	if err == nil && head == "" {
 		return "", refusal.New(refusal.NoCommits, "what is checked out in %s has no commit", w.Record.Branch).Then("make one")
 	}
-	if err := errors.Join(err, os.MkdirAll(t.Index(), 0o700)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(t.Index(), 0o700), copySparse(ctx, checkout.GitDir, t.Index())); err != nil {
 		return "", err
 	}
 	return head, gitops.Checkout{GitDir: t.Index()}.CopyIndex(ctx, checkout, nil)
@@ -104,21 +114,49 @@ func (w Workspace) saveIndex(ctx context.Context, t template.Template) (gitops.O
 
 // draft gives the record of a fork the base of its source, so that the two show the same change.
 func (f Fork) draft(record *state.Record) {
-	source := f.Source.Record
-	record.ForkedFrom, record.Template, record.BaseSHA, record.Profile = source.Branch, f.Template.ID, source.BaseSHA, source.Profile
+	source := f.Base
+	record.ForkedFrom, record.Template = f.Source.Record.Branch, f.Template.ID
+	record.BaseSHA, record.Profile = source.BaseSHA, source.Profile
 	record.Parent, record.Grandparents, record.ParentSHA = source.Parent, source.Grandparents, source.ParentSHA
 	record.ParentLasts, record.ParentOnUpstream = source.ParentLasts, source.ParentOnUpstream
 }
 
 // NeedsTemplate reports whether the workspace is a fork that is not finished.
 func (w Workspace) NeedsTemplate() bool {
-	start, needed := w.container().Origin()
-	return w.Record.Template != "" && (needed || (w.Record.Pending && start != container.ForkStart))
+	_, needed := w.container().Origin()
+	return w.Record.Template != "" && (needed || w.Record.Pending)
 }
 
-// unfilledFork returns the template of a fork whose worktree has not got its files yet.
+// RemoveUnusedTemplate removes the template of some forks, unless one is still to be finished from it, or `fr fork` is using it.
+func RemoveUnusedTemplate(ctx context.Context, p *repo.Project, id string) {
+	store := template.Store{Home: p.Home}
+	lock, _ := store.TryLock(id) // gc removes what this can't
+	if lock == nil {
+		return
+	}
+	defer lock.Release()
+	all, err := List(p)
+	if err != nil || slices.ContainsFunc(all, func(w Workspace) bool { return w.Record.Template == id && w.NeedsTemplate() }) {
+		return
+	}
+	t, err := store.Get(id)
+	if err == nil {
+		err = t.Remove(ctx)
+	}
+	if err != nil {
+		p.Log.Tracef("left for gc: %v", err)
+	}
+}
+
+// isFilledFork reports whether the worktree has got its files from a fork's source.
+func (w Workspace) isFilledFork() bool {
+	start, _ := w.container().Origin()
+	return w.Record.Template != "" && start == container.ForkStart
+}
+
+// unfilledFork returns the template of a fork whose worktree is not finished.
 func (w Workspace) unfilledFork() (template.Template, bool, error) {
-	if start, _ := w.container().Origin(); w.Record.Template == "" || !w.Record.Pending || start == container.ForkStart {
+	if w.Record.Template == "" || !w.Record.Pending {
 		return template.Template{}, false, nil
 	}
 	t, err := w.templates().Get(w.Record.Template)
@@ -158,26 +196,19 @@ func (w *Workspace) fillFork(ctx context.Context, checkout gitops.Checkout) (boo
 	if !w.hasContainer() { // a container has the worktree at the same path as its source did
 		err = ignored.Relocate(checkout.Dir, t.Worktree)
 	}
-	err = errors.Join(err, safefs.RemoveFile(path.Join(checkout.GitDir, "index.lock")))
+	err = errors.Join(err, safefs.RemoveFile(path.Join(checkout.GitDir, "index.lock")), copySparse(ctx, t.Index(), checkout.GitDir))
 	if err := errors.Join(err, checkout.CopyIndex(ctx, gitops.Checkout{GitDir: t.Index()}, nil), checkout.RefreshIndex(ctx)); err != nil {
 		return true, err
 	}
-	if source, err := ForBranch(w.Project, w.Record.ForkedFrom); err == nil {
-		if err := w.inherit(ctx, source, t); err != nil {
-			return true, err
-		}
-	}
-	return true, w.container().BeginFork(t, w.hasContainer())
+	return true, errors.Join(w.container().LeaveNetworkToProfile(ctx, t), w.container().BeginFork(t, w.hasContainer()))
 }
 
-// inherit gives a fork the limits of its source: its closed network, and its need for the operator's review.
-func (w Workspace) inherit(ctx context.Context, source Workspace, t template.Template) error {
-	unreviewed, _, err := source.Unreviewed(ctx)
-	if unreviewed {
-		err = errors.Join(err, w.MarkUnreviewed(ctx))
-	}
-	if t.ClosedNetwork {
-		err = errors.Join(err, w.container().InheritNetwork(source.container()))
+// inherit gives a fork the limits that its source had: its closed network, and its need for the operator's review. It is called before
+// the record is stored, so that no fork is ever without them.
+func (w Workspace) inherit(t template.Template) error {
+	err := errors.Join(w.writeLocator(gitops.Checkout{}), w.Runtime().Touch(), w.container().InheritNetwork(t))
+	if t.Unreviewed {
+		err = errors.Join(err, safefs.Touch(w.Runtime().File(unreviewedFile)))
 	}
 	return err
 }

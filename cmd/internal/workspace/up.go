@@ -56,6 +56,9 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	w := Workspace{Project: p}
 	w.Record, err = p.Store.Find(request.Branch)
 	isNew := errors.Is(err, fs.ErrNotExist)
+	if err == nil && w.Record.Template != "" && w.NeedsTemplate() {
+		defer RemoveUnusedTemplate(ctx, p, w.Record.Template)
+	}
 	if refused := request.checkClosable(p, w.Record); refused != nil {
 		return Workspace{}, refused
 	} else if isNew {

@@ -35,6 +35,14 @@ func (f Folder) HasSubmodules() (string, bool) {
 	return "", false
 }
 
+// SeenAt returns the host folder that the container has at the path of its worktree's git folder, or "" if that can't be told.
+func (f Folder) SeenAt(gitDir string) string {
+	if !exists(f.Dir()) { // it shares the real one
+		return safefs.RealPath(gitDir)
+	}
+	return f.ownFolder(gitDir)
+}
+
 // noteHostSubmodules warns, once, of a submodule whose repository git has put in the real git folder. It is not copied to the container,
 // because its settings may hold a credential.
 func (r *run) noteHostSubmodules() {

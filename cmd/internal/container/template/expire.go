@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"fr/state"
 	"fr/state/safefs"
 )
 
@@ -41,7 +40,7 @@ func (t Template) isUnused(all []Template, now time.Time) bool {
 
 // Expire removes a template, unless it is being made or has been used meanwhile. It reports whether it did. A dry run only looks.
 func (s Store) Expire(ctx context.Context, id string, now time.Time, dryRun bool) (bool, error) {
-	lock, err := state.TryAcquire(s.lockFile(id))
+	lock, err := s.TryLock(id)
 	if lock == nil {
 		return false, err
 	}

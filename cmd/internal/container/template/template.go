@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"fr/cmd/internal/container/image"
+	"fr/cmd/internal/network"
 	"fr/cmd/internal/worktree/clone"
 	"fr/devc"
 	"fr/gitops"
@@ -56,6 +57,11 @@ type Template struct {
 	Volumes []Volume          `json:"volumes"`
 	// ClosedNetwork means that the original's network was closed.
 	ClosedNetwork bool `json:"closed_network"`
+	// OwnClosed and OwnHosts are the network policy that a fork's source had for itself alone.
+	OwnClosed bool         `json:"own_closed,omitempty"`
+	OwnHosts  network.List `json:"own_hosts,omitempty"`
+	// Unreviewed means that an agent had run inside a fork's source since the last approval.
+	Unreviewed bool `json:"unreviewed,omitempty"`
 	// Bytes is the size of the files, the changes and the volumes together, as if none shared a block.
 	Bytes int64 `json:"bytes"`
 
@@ -83,7 +89,7 @@ func (t Template) Files() string { return filepath.Join(t.dir, "files") }
 // PrivateGit is the folder with the hooks and the config of the container's git folder.
 func (t Template) PrivateGit() string { return filepath.Join(t.dir, "git") }
 
-// Index is the folder with the index of a fork.
+// Index is the folder with the index and the sparse checkout of a fork.
 func (t Template) Index() string { return filepath.Join(t.dir, "index") }
 
 // Prefix starts the names of its images and volumes.
@@ -106,6 +112,9 @@ type Store struct{ Home state.Home }
 func (s Store) Lock(ctx context.Context, id string) (*state.Lock, error) {
 	return state.LockFile(ctx, s.lockFile(id), "another fr to finish the setup that this workspace can start from")
 }
+
+// TryLock is Lock, but returns nil if the lock is taken.
+func (s Store) TryLock(id string) (*state.Lock, error) { return state.TryAcquire(s.lockFile(id)) }
 
 func (s Store) lockFile(id string) string {
 	key, _, _ := strings.Cut(id, "-")

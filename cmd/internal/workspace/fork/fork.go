@@ -32,22 +32,22 @@ func Run(ctx context.Context, r Request) error {
 		return err
 	}
 	p := r.Source.Project
-	store := template.Store{Home: p.Home}
 	var source *workspace.Fork
 	if len(fresh) > 0 {
-		id := template.NewID(nil)
-		lock, err := store.Lock(ctx, id)
+		source = r.interrupted()
+		store := template.Store{Home: p.Home}
+		lock, err := store.Lock(ctx, source.Template.ID)
 		if err != nil {
 			return err
 		}
+		defer workspace.RemoveUnusedTemplate(context.WithoutCancel(ctx), p, source.Template.ID)
 		defer lock.Release()
-		progress := p.Log.Progress("copying the workspace of "+r.Source.Record.Branch, ui.Quiet, nil)
-		t, err := r.Source.Capture(ctx, id)
-		if progress.Finish(nil); err != nil {
-			return r.explain(err)
+		if now, err := store.Get(source.Template.ID); source.Template.Whole && !now.Whole && err == nil { // its run has ended meanwhile
+			return Run(ctx, r)
 		}
-		source = &workspace.Fork{Source: r.Source, Template: t}
-		defer r.removeIfUnused(context.WithoutCancel(ctx), id)
+		if err := r.capture(ctx, source); err != nil {
+			return err
+		}
 	}
 	for _, name := range r.Names {
 		request := workspace.Request{Request: branch.Request{Branch: name, NoFetch: true}, Yes: r.Yes}
@@ -58,9 +58,6 @@ func Run(ctx context.Context, r Request) error {
 		w, err := workspace.Up(ctx, p, request)
 		if err != nil {
 			return err
-		}
-		if request.Fork == nil {
-			r.removeIfUnused(ctx, w.Record.Template)
 		}
 		if err := r.Made(w); err != nil {
 			return err
@@ -98,21 +95,32 @@ func (r Request) check(ctx context.Context) (fresh []string, _ error) {
 	return fresh, nil
 }
 
-// removeIfUnused removes a fork's template, unless a fork is still to be finished from it.
-func (r Request) removeIfUnused(ctx context.Context, id string) {
+// interrupted returns what an earlier run was making these forks from. If none has left a copy, the result has only a new template's ID.
+func (r Request) interrupted() *workspace.Fork {
 	p := r.Source.Project
-	all, err := workspace.List(p)
-	if err != nil || id == "" ||
-		slices.ContainsFunc(all, func(w workspace.Workspace) bool { return w.Record.Template == id && w.NeedsTemplate() }) {
-		return
+	for _, name := range r.Names {
+		if record, err := p.Store.Find(name); err == nil && record.Template != "" {
+			if t, _ := (template.Store{Home: p.Home}).Get(record.Template); t.Whole {
+				return &workspace.Fork{Source: r.Source, Template: t, Base: record}
+			}
+		}
 	}
-	t, err := template.Store{Home: p.Home}.Get(id)
-	if err == nil {
-		err = t.Remove(ctx)
+	return &workspace.Fork{Source: r.Source, Template: template.Template{ID: template.NewID(nil)}, Base: r.Source.Record}
+}
+
+// capture copies the source, unless its copy exists. The caller holds the template's lock.
+func (r Request) capture(ctx context.Context, source *workspace.Fork) (err error) {
+	p := r.Source.Project
+	if source.Template.Whole {
+		p.Log.Noticef("going on with the copy of %s that an interrupted fork has left", r.Source.Record.Branch)
+		return source.Template.MarkUsed()
 	}
-	if err != nil {
-		p.Log.Tracef("left for gc: %v", err)
+	progress := p.Log.Progress("copying the workspace of "+r.Source.Record.Branch, ui.Quiet, nil)
+	source.Template, err = r.Source.Capture(ctx, source.Template.ID)
+	if progress.Finish(nil); err != nil {
+		return r.explain(err)
 	}
+	return nil
 }
 
 func (r Request) explain(err error) error {
