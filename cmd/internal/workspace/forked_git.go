@@ -48,7 +48,8 @@ func (w Workspace) saveFiles(ctx context.Context, t template.Template, checkout 
 		if leadsOutside(ctx, files, dotGit) {
 			return 0, refusal.New(refusal.BadLayout, "%s in %s links to a repository or a worktree that a fork would share with it",
 				name, w.Record.Branch).
-				Then("move %s out of the worktree, or make it a clone with a .git folder of its own, and run the command again", path.Dir(name))
+				Then("move %s out of the worktree, or make it a clone with a .git folder of its own, and run the command again",
+					path.Dir(name))
 		}
 	}
 	return size, nil

@@ -126,13 +126,15 @@ func toolName(tool string) string {
 	return name
 }
 
+const warmKeyLabel = "warm start key: "
+
 // Summary has a line for each part that is not empty.
 func (w Work) Summary() []string {
 	var lines []string
 	for _, part := range [][2]string{
 		{"setup command:  ", *cmp.Or(w.Setup, new(""))}, {"test command:   ", *cmp.Or(w.Baseline, new(""))},
 		{"ports:          ", strings.Join(w.Ports, " ")}, {"files to copy:  ", strings.Join(w.Include, " ")},
-		{"warm start key: ", strings.Join(w.WarmKey, " ")},
+		{warmKeyLabel, strings.Join(w.WarmKey, " ")},
 	} {
 		if part[1] != "" {
 			lines = append(lines, part[0]+part[1])
