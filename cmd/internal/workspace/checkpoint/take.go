@@ -27,7 +27,7 @@ func (s Store) Take(ctx context.Context, message string) (Checkpoint, error) {
 	return taken, err
 }
 
-// TakeIfChanged takes an automatic checkpoint, unless the state is that of the newest one. It prints nothing.
+// TakeIfChanged takes an automatic checkpoint, unless it would only repeat the newest one. It prints nothing.
 func (s Store) TakeIfChanged(ctx context.Context, kind Kind, message string) error {
 	_ = s.w.SyncGitQuietly(ctx) // the next command reports that, and the files are worth recording anyway
 	_, err := s.take(ctx, kind, message)
@@ -88,7 +88,7 @@ func (s Store) add(ctx context.Context, present *reading, kind Kind, message str
 	id, err := present.keep(ctx)
 	if err != nil {
 		return added{}, err
-	} else if kind.isAutomatic() && id == last.Contents {
+	} else if id == last.Contents && (kind == Timer || (kind.isAutomatic() && kind == last.Kind && message == last.Message)) {
 		return added{record: last}, nil
 	}
 	if commits := present.commits(); !slices.Equal(commits, []gitops.OID{last.Commit}) {

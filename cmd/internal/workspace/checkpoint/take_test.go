@@ -43,6 +43,20 @@ func TestAnEditThatKeepsTheSizeAndTheTimeIsSeen(t *testing.T) {
 	expectIDs(t, s, 1, 2)
 }
 
+func TestATurnOrASyncIsNamedEvenIfNothingHasChanged(t *testing.T) {
+	s, _ := newStore(t)
+	for i, step := range []struct {
+		kind    Kind
+		message string
+		total   int
+	}{{Timer, "", 1}, {Turn, "one", 2}, {Turn, "one", 2}, {Timer, "", 2}, {Turn, "two", 3}, {BeforeSync, "", 4}, {BeforeSync, "", 4}} {
+		testrepo.Must(t, s.TakeIfChanged(t.Context(), step.kind, step.message))
+		if ids, _ := s.IDs(); len(ids) != step.total {
+			t.Fatalf("after step %d the checkpoints are %v, want %d", i, ids, step.total)
+		}
+	}
+}
+
 func TestLimitsLeaveOutTheLargest(t *testing.T) {
 	s, dir := newStore(t)
 	for name, size := range map[string]int{"committed": 120, "edited": 120, "huge": 151} {
