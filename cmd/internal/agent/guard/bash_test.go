@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"fr/cmd/internal/agent/shell"
+	"fr/cmd/internal/repo/branch"
+	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
 	"fr/integration/testrepo"
 	"fr/state"
@@ -284,6 +286,27 @@ func TestVerdictsOnCommands(t *testing.T) {
 			}
 			if got := unarmed.Bash(t.Context(), command).Action; got == Deny || (want == Ask && got != Ask) {
 				t.Errorf("%s\n got action %d without a sentinel", command, got)
+			}
+		}
+	}
+}
+
+func TestAnUndoOfAnotherWorkspaceIsAskedAbout(t *testing.T) {
+	f := newFixture(t)
+	p, err := f.Open(t.Context(), string(f.base))
+	testrepo.Must(t, err)
+	other, err := workspace.Up(t.Context(), p, workspace.Request{Request: branch.Request{Branch: "other"}})
+	testrepo.Must(t, err)
+	t.Setenv("OTHER", other.Record.Worktree)
+	f.Dir = string(f.worktree)
+	for _, f.Session = range []string{"s", "unbound"} {
+		for command, want := range map[string]Action{
+			`fr undo`: Pass, `fr undo 3`: Pass, `fr undo 3 -b feat`: Pass, `fr undo -b other --help`: Pass, `fr checkpoint other`: Pass,
+			`fr undo -b other`: Ask, `fr undo 3 --branch=other`: Ask, `cd $OTHER && fr undo`: Ask, `fr undo -b "$(cat name)"`: Ask,
+			`fr exec -b other -- fr undo`: Ask,
+		} {
+			if verdict := f.Bash(t.Context(), command); verdict.Action != want {
+				t.Errorf("%s in session %s\n got %+v, want action %d", command, f.Session, verdict, want)
 			}
 		}
 	}

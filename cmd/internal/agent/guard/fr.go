@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"fr/cmd/internal/agent/shell"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/session"
 	"fr/state/safefs"
 )
 
@@ -31,6 +33,7 @@ const (
 	printPath     Verb = "path"
 	changeDir     Verb = "cd"
 	pickup        Verb = "pickup"
+	undo          Verb = "undo"
 	trust         Verb = "trust"
 	networkAllow  Verb = "network allow"
 	recoveryRun   Verb = "recovery run"
@@ -91,7 +94,7 @@ func (f FrCall) isSwitchedOn(flags string) bool {
 	return given && !value.Partial && slices.Contains([]string{"", "true", "1", "yes"}, strings.ToLower(value.Text))
 }
 
-// Workspace returns the workspace that a call of up, exec, down or path would select. If it names several, that is the first.
+// Workspace returns the workspace that a call of up, exec, down, undo or path would select. If it names several, that is the first.
 func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID string) (workspace.Workspace, error) {
 	p, branch, err := f.target(ctx, operator)
 	if err != nil {
@@ -105,7 +108,7 @@ func (f FrCall) Workspace(ctx context.Context, operator repo.Operator, sessionID
 // target returns the repository that the call acts on, and the branch that it names, or "".
 func (f FrCall) target(ctx context.Context, operator repo.Operator) (*repo.Project, string, error) {
 	branch, given := shell.Find(f.options, "--branch -b")
-	if !given && len(f.operands) > 0 {
+	if !given && len(f.operands) > 0 && f.Verb != undo { // undo's operand is a checkpoint
 		branch = f.operands[0]
 	}
 	dir, _ := shell.Find(f.options, "--repo --worktree")
@@ -149,6 +152,22 @@ func (f FrCall) reasonToAsk() string {
 		return "--yes confirms something that only you may confirm"
 	}
 	return ""
+}
+
+// undoesAnother reports whether the call is an undo that is not known to be of the session's own workspace.
+func (g Guard) undoesAnother(ctx context.Context, fr FrCall) bool {
+	if fr.Verb != undo || !fr.HasEffect() {
+		return false
+	}
+	w, err := fr.Workspace(ctx, g.Operator, g.Session)
+	if err != nil {
+		return true
+	}
+	// A session that is neither launched in a workspace nor bound to one has the one that it is in.
+	bound, _ := session.Bound(g.Home, g.Session)
+	own := cmp.Or(session.CurrentLaunch().Worktree, bound.Worktree, safefs.RealPath(g.Dir))
+	_, isOwn := safefs.Within(w.Record.Worktree, own)
+	return !isOwn
 }
 
 // withNestedCalls returns calls, with each `exec` and `recovery run` followed by the calls of the command that
