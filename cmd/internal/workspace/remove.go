@@ -27,10 +27,17 @@ func (w Workspace) RemoveContainers(ctx context.Context) error { return w.mode()
 
 // Remove removes the checkout, and then forgets the workspace. It saves nothing.
 func (w Workspace) Remove(ctx context.Context) error {
+	return w.RemoveWith(ctx, func() error { return nil })
+}
+
+// RemoveWith is Remove, and calls removeRest between the two steps. If that fails, the workspace stays known, so it can be repeated.
+func (w Workspace) RemoveWith(ctx context.Context, removeRest func() error) error {
 	if err := w.markCommits(ctx, w); err != nil {
 		return fmt.Errorf("note the commits of the agent that ran unattended: %w", err)
 	}
 	if err := w.mode().removeCheckout(ctx); err != nil {
+		return err
+	} else if err := removeRest(); err != nil {
 		return err
 	}
 	return w.forget(ctx)

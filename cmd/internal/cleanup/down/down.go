@@ -127,7 +127,7 @@ func RemoveLocked(ctx context.Context, w workspace.Workspace, lookup *upstream.L
 	if err := r.saveLateWork(ctx); err != nil {
 		return err
 	}
-	return r.explainIncomplete(checkpoint.Of(r.Workspace).RemoveWith(ctx, r.Remove))
+	return r.explainIncomplete(checkpoint.Of(r.Workspace).RemoveWithWorkspace(ctx))
 }
 
 // checkRemovable refuses if the gathered facts give a reason to keep the workspace. It also fails if ctx has ended,

@@ -35,26 +35,27 @@ func (s Store) unpinAllBut(ctx context.Context, wanted map[gitops.OID]bool) erro
 	return s.w.Project.Store.WithGitLock(ctx, func() error { return s.w.Project.Git.SetRefs(ctx, pins) })
 }
 
-// RemoveWith deletes all checkpoints and their pins, and then calls removeWorkspace. No checkpoint can be taken in between.
-func (s Store) RemoveWith(ctx context.Context, removeWorkspace func(context.Context) error) error {
+// RemoveWithWorkspace removes the workspace, and deletes its checkpoints and their pins once the checkout is gone. No checkpoint can be
+// taken meanwhile.
+func (s Store) RemoveWithWorkspace(ctx context.Context) error {
 	if exists, err := safefs.Exists(string(s.folder)); err != nil {
 		return err
 	} else if !exists {
-		return removeWorkspace(ctx)
+		return s.w.Remove(ctx)
 	}
 	lock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	ids, err := s.IDs()
-	for _, id := range ids {
-		err = errors.Join(err, safefs.RemoveFile(s.recordFile(id)))
-	}
-	if err := errors.Join(err, safefs.RemoveFile(s.journalFile())); err != nil {
-		return err
-	} else if err := s.unpinAllBut(ctx, nil); err != nil {
-		return err
-	}
-	return removeWorkspace(ctx)
+	return s.w.RemoveWith(ctx, func() error {
+		ids, err := s.IDs()
+		for _, id := range ids {
+			err = errors.Join(err, safefs.RemoveFile(s.recordFile(id)))
+		}
+		if err := errors.Join(err, safefs.RemoveFile(s.journalFile())); err != nil {
+			return err
+		}
+		return s.unpinAllBut(ctx, nil)
+	})
 }

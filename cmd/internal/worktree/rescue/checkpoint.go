@@ -10,10 +10,10 @@ import (
 // checkpointName is the part of a rescue's folder with the workspace's last checkpoint.
 const checkpointName = "checkpoint"
 
-// Checkpoint is a workspace's last checkpoint. The zero value means that there is none.
+// Checkpoint is a workspace's last checkpoint, with the one before its last undo. The zero value means that there is none.
 type Checkpoint struct {
-	// HasUncommitted makes it worth a rescue even if nothing else would be lost.
-	HasUncommitted bool
+	// HasWork makes it worth a rescue even if nothing else would be lost.
+	HasWork bool
 	// Save copies it to a new folder. It need not copy the history of the commits in held.
 	Save func(ctx context.Context, dir string, held []gitops.OID) error
 }

@@ -61,7 +61,7 @@ type Source struct {
 // Save copies a loss to a new rescue and verifies the copy. The rescue becomes visible to List only after that.
 func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, loss Loss) (Saved, error) {
 	saved := Saved{LeftOut: loss.LeftOut, Conversations: hasEntries(from.AgentHomes)}
-	if loss.Empty() && !saved.Conversations && !from.Checkpoint.HasUncommitted {
+	if loss.Empty() && !saved.Conversations && !from.Checkpoint.HasWork {
 		return saved, nil
 	}
 	id := snapshot.NewID()
@@ -99,7 +99,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 			saved.Commits = append(saved.Commits, fmt.Sprintf("%s (%s)%s", tip.ID.Short(), tip.Name, inFolder(string(history.Path))))
 		}
 	}
-	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 && !saved.Conversations && !from.Checkpoint.HasUncommitted {
+	if len(s.Files)+len(s.Histories)+len(s.Deleted)+len(saved.Large) == 0 && !saved.Conversations && !from.Checkpoint.HasWork {
 		return saved, nil
 	}
 	if saved.Checkpoint = from.Checkpoint.Save != nil; saved.Checkpoint {
