@@ -93,15 +93,18 @@ const (
 	Bisect      Operation = "bisect"
 )
 
+// operationIndicators has the parts of a git folder that show an operation. The first that exists counts.
+var operationIndicators = []struct {
+	file      string
+	operation Operation
+}{
+	{"rebase-merge", Rebase}, {"rebase-apply", Rebase}, {"MERGE_HEAD", Merge}, {"REVERT_HEAD", Revert},
+	{"CHERRY_PICK_HEAD", CherryPick}, {"sequencer", CherryPick}, {"BISECT_LOG", Bisect},
+}
+
 // Unfinished returns the operation that is in progress, or NoOperation.
 func (c Checkout) Unfinished() (Operation, error) {
-	for _, indicator := range []struct {
-		file      string
-		operation Operation
-	}{
-		{"rebase-merge", Rebase}, {"rebase-apply", Rebase}, {"MERGE_HEAD", Merge}, {"REVERT_HEAD", Revert},
-		{"CHERRY_PICK_HEAD", CherryPick}, {"sequencer", CherryPick}, {"BISECT_LOG", Bisect},
-	} {
+	for _, indicator := range operationIndicators {
 		if _, err := os.Lstat(filepath.Join(c.GitDir, indicator.file)); err == nil {
 			return indicator.operation, nil
 		} else if !errors.Is(err, fs.ErrNotExist) {

@@ -30,6 +30,18 @@ var (
 // content, and the name of each ref to its commit.
 type OperationState map[string]string
 
+// Operation returns the one that the state describes, or NoOperation.
+func (s OperationState) Operation() Operation {
+	for _, indicator := range operationIndicators {
+		for name := range s {
+			if top, _, _ := strings.Cut(name, "/"); top == indicator.file {
+				return indicator.operation
+			}
+		}
+	}
+	return NoOperation
+}
+
 // IsOperationRef reports whether a name in an OperationState is that of a ref.
 func IsOperationRef(name string) bool {
 	return slices.ContainsFunc(operationRefs, func(part string) bool { return name == part || strings.HasPrefix(name, part+"/") })

@@ -129,6 +129,15 @@ func (c Checkout) MayBeSparse() bool {
 	return err == nil
 }
 
+// IsSparse reports whether sparse checkout is turned on.
+func (c Checkout) IsSparse(ctx context.Context) (bool, error) {
+	if !c.MayBeSparse() {
+		return false, nil
+	}
+	sparse, err := c.metadata().optional(ctx, "config", "--type=bool", "--get", "core.sparseCheckout")
+	return sparse == "true", err
+}
+
 // CheckOutSkipped writes those of the files at or under paths that a sparse checkout leaves out. It does not change the patterns, so git
 // may remove them again.
 func (c Checkout) CheckOutSkipped(ctx context.Context, paths ...string) error {

@@ -41,12 +41,8 @@ const (
 // BeginMove reads the work in a checkout that is on branch, and changes nothing there. dir is an empty folder for the Move's own files.
 func (c Checkout) BeginMove(ctx context.Context, branch, dir string) (m *Move, err error) {
 	m = &Move{checkout: c, dir: dir, Branch: branch}
-	if c.MayBeSparse() {
-		sparse, err := c.metadata().optional(ctx, "config", "--type=bool", "--get", "core.sparseCheckout")
-		if err != nil {
-			return nil, err
-		}
-		m.isSparse = sparse == "true"
+	if m.isSparse, err = c.IsSparse(ctx); err != nil {
+		return nil, err
 	}
 	g, done, err := m.open(ctx)
 	if err != nil {

@@ -33,6 +33,10 @@ func (a *app) printUndone(w workspace.Workspace, undone checkpoint.Undone) error
 	to, store := undone.Checkpoint, checkpoint.Of(w)
 	if undone.Saved == 0 {
 		defer a.log.Noticef("to go further back, name one from `%s`", store.CommandLine("checkpoint", "list"))
+		if len(undone.Left) > 0 {
+			return a.printf("%s still differs from checkpoint %s in %s; nothing was changed",
+				w.Record.Branch, to.ID, ui.Count(len(undone.Left), "file"))
+		}
 		return a.printf("%s is already at checkpoint %s; nothing was changed", w.Record.Branch, to.ID)
 	}
 	var changes []string

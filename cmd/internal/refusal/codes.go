@@ -63,6 +63,7 @@ const (
 	AmbiguousID       Code = "ambiguous_id"
 	NoCheckpoint      Code = "no_checkpoint"
 	UndoBlocked       Code = "undo_blocked"
+	UnreadableIndex   Code = "unreadable_index"
 	NoRescue          Code = "no_rescue"
 	Untrusted         Code = "untrusted"
 	BadAutonomy       Code = "invalid_autonomy"

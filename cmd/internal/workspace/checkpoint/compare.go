@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 
 	"fr/cmd/internal/worktree/snapshot"
@@ -49,6 +50,14 @@ func (s Store) Compare(ctx context.Context, id ID, exact bool) (_ Comparison, er
 	if unknown := slices.Compact(slices.Sorted(slices.Values(slices.Concat(then.LeftOut, present.LeftOut)))); len(unknown) > 0 {
 		s.w.Project.Log.Noticef("not compared, because they are too large or can't be read: %s", shortList(unknown))
 	}
+	files, rules := present.files(present.committedFiles()), s.file("rules")
+	if err := os.RemoveAll(rules); err != nil {
+		return Comparison{}, err
+	}
+	defer func() { _ = os.RemoveAll(rules) }()
+	if err := s.dropIgnored(ctx, checkout, then, files, rules); err != nil {
+		return Comparison{}, err
+	}
 	isUnknown := within(present.LeftOut)
 	maps.DeleteFunc(then.all, func(name string, _ gitops.Entry) bool { return isUnknown(name) })
 
@@ -58,8 +67,7 @@ func (s Store) Compare(ctx context.Context, id ID, exact bool) (_ Comparison, er
 	if err != nil {
 		return Comparison{}, s.refuseDamaged(id, err)
 	}
-	after, err := present.tree.Store(ctx, scratch, "refs/now", snapshot.Commit{ID: before, Files: then.all},
-		present.files(present.committedFiles()))
+	after, err := present.tree.Store(ctx, scratch, "refs/now", snapshot.Commit{ID: before, Files: then.all}, files)
 	if err != nil {
 		return Comparison{}, err
 	}

@@ -13,8 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
+	"fr/runner"
 )
 
 // readPosition also returns the repository's object format.
@@ -109,14 +111,18 @@ func (r *reading) committedFiles() snapshot.Files {
 // readIndex records how the index differs from the commit. It starts git only if one of them has changed.
 func (r *reading) readIndex(ctx context.Context) error {
 	saved, key, now := cache(r.store.file("index.cache")), string(r.Commit), time.Now()
-	if info, err := os.Lstat(filepath.Join(r.checkout.GitDir, "index")); err == nil { // git takes a missing one as empty
+	path := filepath.Join(r.checkout.GitDir, "index")
+	if info, err := os.Lstat(path); err == nil { // git takes a missing one as empty
 		key += " " + snapshot.Stamp(info, now)
 	}
 	if data, known := saved.read(key); known {
 		return json.Unmarshal(data, &r.Index)
 	}
 	entries, err := r.checkout.IndexEntries(ctx)
-	if err != nil {
+	if runner.Exited(err, 128) {
+		return refusal.New(refusal.UnreadableIndex, "git can't read the index of %s", r.store.w.Record.Branch).Because(err).
+			Then("if it is damaged, move %s aside, then run the command again; an undo gives back the checkpoint's index", path)
+	} else if err != nil {
 		return err
 	}
 	r.Index = indexChanges(r.committed, entries)

@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/session"
+	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
 	"fr/state/safefs"
@@ -29,6 +30,8 @@ type Undone struct {
 	Written  int `json:"written"`
 	Deleted  int `json:"deleted"`
 	Restaged int `json:"restaged"`
+	// Left lists the files that are known to differ from the checkpoint still, apart from the ignored ones.
+	Left []snapshot.Name `json:"left"`
 	// From is the commit that was checked out before.
 	From gitops.OID `json:"from"`
 }
@@ -182,9 +185,14 @@ func (u *undoer) attempt(ctx context.Context) (err error) {
 		if err := u.write(ctx, present, files, head, index, scratch); err != nil {
 			return err
 		}
+		u.reportOperation(head)
 	}
-	for _, warning := range slices.Concat(files.warnings, head.warnings, submoduleWarnings(index)) {
+	u.result.Left = files.left
+	for _, warning := range slices.Concat(files.warnings, head.warnings, submoduleWarnings(index), u.sparseWarnings(ctx, index)) {
 		u.w.Project.Log.Warnf("%s", warning)
+	}
+	if !head.isOwn {
+		return nil
 	}
 	return u.restoreParent(ctx)
 }

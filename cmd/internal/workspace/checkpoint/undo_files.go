@@ -26,7 +26,9 @@ type filePlan struct {
 	permissions     map[string]fs.FileMode
 	permissionsOnly []string
 	// wanted has the files to end up with.
-	wanted   snapshot.Files
+	wanted snapshot.Files
+	// left has the files that differ from the target, and stay as they are.
+	left     []snapshot.Name
 	warnings []string
 }
 
@@ -46,18 +48,24 @@ func (u *undoer) planFiles(ctx context.Context, present *reading, scratch string
 	from, to := present.files(present.committedFiles()), maps.Clone(u.target.all)
 	had := present.permissions(from)
 	plan.permissions, plan.wanted, plan.warnings = u.target.permissions(to), to, u.describeUntouched(present)
+	plan.left = differingWithin(present.Nested, from, to)
+	if len(plan.left) > 0 {
+		plan.warnings = append(plan.warnings, "not restored, because they are now in a nested repository: "+shortList(plan.left)+
+			"; move its .git aside, then run `"+u.CommandLine("undo", u.target.record.ID.String())+"`")
+	}
 	isUntouched := within(u.target.LeftOut, present.LeftOut, present.Nested)
 	wasNested := within(u.target.Nested)
 	maps.DeleteFunc(to, func(name string, _ gitops.Entry) bool { return isUntouched(name) })
 	maps.DeleteFunc(from, func(name string, _ gitops.Entry) bool {
 		return isUntouched(name) || (wasNested(name) && !to[name].Exists())
 	})
-	spared, err := u.sparedFiles(ctx, from, filepath.Join(scratch, "rules"))
-	if err != nil {
+	if err := u.dropIgnored(ctx, u.checkout, u.target, from, filepath.Join(scratch, "rules")); err != nil {
 		return plan, err
 	}
-	for _, name := range spared {
-		delete(from, name)
+	if late := u.dropLate(from); len(late) > 0 {
+		plan.left = append(plan.left, late...)
+		plan.warnings = append(plan.warnings, "left as they are, because they were made after the undo began: "+shortList(late)+
+			"; to delete them, run `"+u.CommandLine("undo", u.target.record.ID.String())+"` again")
 	}
 	var obstacles []string
 	if plan.Change, obstacles, err = apply.Plan(ctx, present.tree, from, to); err != nil {
@@ -75,6 +83,18 @@ func (u *undoer) planFiles(ctx context.Context, present *reading, scratch string
 		}
 	}
 	return plan, nil
+}
+
+// differingWithin returns the wanted files in some folders that the present lacks, or has another version of.
+func differingWithin(folders []snapshot.Name, present, wanted snapshot.Files) []snapshot.Name {
+	isInside, names := within(folders), []snapshot.Name{}
+	for name, entry := range wanted {
+		if isInside(name) && present[name] != entry {
+			names = append(names, snapshot.Name(name))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func changedIf(changed bool) error {
@@ -117,48 +137,55 @@ func (u *undoer) describeUntouched(present *reading) (warnings []string) {
 	return warnings
 }
 
-// sparedFiles returns the present files that the target lacks, but that must not be deleted. Those are the ones that its own ignore rules
-// cover, such as a .env that was there all along, and the ones that have appeared since an earlier attempt.
-func (u *undoer) sparedFiles(ctx context.Context, present snapshot.Files, rulesDir string) (spared []string, _ error) {
+// dropLate takes the files that have appeared since an earlier attempt out of present, so that they are not deleted, and returns them.
+func (u *undoer) dropLate(present snapshot.Files) (late []snapshot.Name) {
+	if u.journal.Saved == 0 {
+		return nil
+	}
 	planned := map[string]bool{}
 	for _, step := range u.journal.Change.Steps {
 		planned[string(step.Path)] = true
 	}
-	var extra []string
-	for name := range present {
-		switch {
-		case u.target.all[name].Exists():
-		case u.journal.Saved != 0 && !planned[name]:
-			spared = append(spared, name)
-		default:
-			extra = append(extra, name)
+	for _, name := range present.Names() {
+		if !u.target.all[name].Exists() && !planned[name] {
+			late = append(late, snapshot.Name(name))
+			delete(present, name)
 		}
 	}
+	return late
+}
+
+// dropIgnored takes the files out of present that a checkpoint lacks and its own .gitignore files cover, such as a .env that was there all
+// along. It makes the folder rulesDir.
+func (s Store) dropIgnored(ctx context.Context, checkout gitops.Checkout, then target, present snapshot.Files, rulesDir string) error {
+	extra := maps.Clone(present)
+	maps.DeleteFunc(extra, func(name string, _ gitops.Entry) bool { return then.all[name].Exists() })
 	if len(extra) == 0 {
-		return spared, nil
+		return nil
 	}
-	rules, err := snapshot.Create(rulesDir, u.target.record.Contents.Format())
+	rules, err := snapshot.Create(rulesDir, then.record.Contents.Format())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rules.Close()
 	rules.Durable = false
-	relevant, above := []string{}, snapshot.Files{}
-	for _, name := range extra {
-		above[name] = present[name]
-	}
-	for dir := range above.Folders() {
-		if name := path.Join(dir, ".gitignore"); u.target.all[name].Regular() {
+	var relevant []string
+	for dir := range extra.Folders() {
+		if name := path.Join(dir, ".gitignore"); then.all[name].Regular() {
 			relevant = append(relevant, name)
 		}
 	}
-	if err := u.target.all.Extract(ctx, u.target.trial.Store(), relevant, rules.Put); err != nil {
-		return nil, u.refuseDamaged(u.target.record.ID, err)
+	if err := then.all.Extract(ctx, then.trial.Store(), relevant, rules.Put); err != nil {
+		return s.refuseDamaged(then.record.ID, err)
 	}
-	ignored, err := u.checkout.IgnoredBy(ctx, rulesDir, extra)
-	// A file that the target has in its index, but not on disk, was not ignored.
-	tracked := u.target.index(u.target.committed)
-	return append(spared, slices.DeleteFunc(ignored, func(name string) bool { return len(tracked[name]) > 0 })...), err
+	ignored, err := checkout.IgnoredBy(ctx, rulesDir, extra.Names())
+	tracked := then.index(then.committed)
+	for _, name := range ignored {
+		if len(tracked[name]) == 0 { // a file that was in the index, but not on disk, was not ignored
+			delete(present, name)
+		}
+	}
+	return err
 }
 
 // writeFiles returns gitops.ErrChanged rather than replace a file that has been written since it was stored.

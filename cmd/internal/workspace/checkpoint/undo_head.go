@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,7 +25,9 @@ type headPlan struct {
 	// operation replaces oldOperation.
 	operation, oldOperation gitops.OperationState
 	// other is the branch among moves that is not the workspace's, or "".
-	other    string
+	other string
+	// isOwn is false if the checkpoint was taken for another branch than the workspace's.
+	isOwn    bool
 	warnings []string
 }
 
@@ -44,11 +47,14 @@ type branchFacts struct {
 	tips                        map[string]gitops.OID
 	// elsewhere has the branches that another checkout or workspace uses.
 	elsewhere map[string]bool
+	// followsRenames is false for an external checkout, whose branch changes only with an `up` of another.
+	followsRenames bool
 }
 
 func (u *undoer) planHead(ctx context.Context, present position) (headPlan, error) {
 	p := u.w.Project
 	facts := branchFacts{own: u.w.Record.Branch, mayMove: u.journal.MayMove, elsewhere: map[string]bool{}}
+	facts.followsRenames = u.w.Record.Mode().OwnsWorktree()
 	if u.journal.Saved == 0 {
 		facts.mayMove = string(present.Branch)
 	}
@@ -91,7 +97,8 @@ func decideHead(present, target position, facts branchFacts) headPlan {
 	plan, branch := headPlan{operation: target.operation()}, string(target.Branch)
 	// The workspace may have had another name. If that branch is still there, it was not a rename.
 	then := string(target.Own)
-	isOwn := then == facts.own || facts.tips[then] == ""
+	isOwn := then == facts.own || (facts.followsRenames && facts.tips[then] == "")
+	plan.isOwn = isOwn
 	if isOwn && branch == then {
 		branch = facts.own
 	}
@@ -123,14 +130,25 @@ func decideHead(present, target position, facts branchFacts) headPlan {
 	if head != present.head() {
 		plan.head = head
 	}
-	// Git moves this branch at the end of a rebase.
+	// Git moves this branch at the end of a rebase, and back to orig-head if that is aborted.
 	for _, name := range rebasedBranchFiles {
-		switch rebased := rebasedBranch(gitops.OperationState{name: plan.operation[name]}); {
+		rebased, reason := rebasedBranch(gitops.OperationState{name: plan.operation[name]}), ""
+		start := gitops.OID(strings.TrimSpace(plan.operation[path.Join(path.Dir(name), "orig-head")]))
+		switch {
 		case rebased == "":
 		case isOwn && rebased == then:
 			plan.operation[name] = gitops.LocalRef(facts.own) + "\n"
 		case facts.elsewhere[rebased]:
+			reason = "is in use elsewhere"
+		case facts.tips[rebased] != start:
+			reason = "has changed since"
+		case rebased == facts.defaultBranch && rebased != rebasedBranch(present.operation()):
+			reason = "is the default branch"
+		}
+		if reason != "" {
 			plan.operation[name] = "detached HEAD\n"
+			plan.warnings = append(plan.warnings, fmt.Sprintf("the checkpoint was rebasing the branch %s, which %s; that stays as it is, "+
+				"and the rebase goes on with a detached HEAD", rebased, reason))
 		}
 	}
 	return plan
@@ -153,6 +171,19 @@ func rebasedBranch(operation gitops.OperationState) string {
 		}
 	}
 	return ""
+}
+
+// reportOperation says which unfinished operation the undo has ended, and which it has reopened.
+func (u *undoer) reportOperation(plan headPlan) {
+	if maps.Equal(plan.operation, plan.oldOperation) {
+		return
+	}
+	if ended := plan.oldOperation.Operation(); ended != gitops.NoOperation {
+		u.w.Project.Log.Noticef("ended the unfinished %s, which checkpoint %s keeps", ended, u.result.Saved)
+	}
+	if reopened := plan.operation.Operation(); reopened != gitops.NoOperation {
+		u.w.Project.Log.Noticef("reopened the checkpoint's unfinished %s; `git status` says how to go on", reopened)
+	}
 }
 
 func (u *undoer) writeHead(ctx context.Context, plan headPlan) error {

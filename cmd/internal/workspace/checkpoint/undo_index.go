@@ -36,6 +36,20 @@ func submoduleWarnings(plan indexPlan) []string {
 		", whose files stay as they are; run `git submodule update --init --recursive` in the workspace"}
 }
 
+// sparseWarnings is for the flags of a sparse checkout that has since been turned off. Git then no longer clears them by itself.
+func (u *undoer) sparseWarnings(ctx context.Context, plan indexPlan) []string {
+	hidden := slices.DeleteFunc(slices.Sorted(maps.Keys(plan)), func(name string) bool {
+		return len(plan[name]) == 0 || !plan[name][0].Skipped || u.target.all[name].Exists()
+	})
+	if len(hidden) == 0 || !u.checkout.MayBeSparse() {
+		return nil
+	} else if isSparse, _ := u.checkout.IsSparse(ctx); isSparse { // if that is unknown, it warns
+		return nil
+	}
+	return []string{"the checkpoint had a sparse checkout, which is now off, so git will not see edits to " + shortList(hidden) +
+		"; run `git sparse-checkout disable` in the workspace to get those files, or `git sparse-checkout init` to turn it on"}
+}
+
 // admitStaged gives the repository back the staged blobs that it has pruned.
 func (u *undoer) admitStaged(ctx context.Context, scratch string) error {
 	repository := u.w.Project.Git.Store()
