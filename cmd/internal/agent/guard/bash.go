@@ -56,7 +56,7 @@ func (g Guard) OperatorsOnly(ctx context.Context, calls []shell.Call) Verdict {
 		if fr, ok := ParseFr(call); ok && fr.reasonToAsk() != "" {
 			return Verdict{Action: Ask, Reason: "fr: this is the operator's decision: " + fr.reasonToAsk() + "."}
 		} else if ok && g.undoesAnother(ctx, fr) {
-			return Verdict{Action: Ask, Reason: "fr: this is the operator's decision: the undo may be of another workspace than this session's."}
+			return Verdict{Action: Ask, Reason: "fr: this is the operator's decision: the undo may be of another workspace."}
 		}
 	}
 	return Verdict{}

@@ -52,7 +52,8 @@ func (s Store) ForRescue(ctx context.Context) rescue.Checkpoint {
 		if err != nil {
 			return err
 		}
-		if tips := slices.DeleteFunc(slices.Clone(commits), func(id gitops.OID) bool { _, lost := unheld[id]; return !lost }); len(tips) > 0 {
+		tips := slices.DeleteFunc(slices.Clone(commits), func(id gitops.OID) bool { _, lost := unheld[id]; return !lost })
+		if len(tips) > 0 {
 			if err := repository.WritePack(ctx, kept.file(packName), tips, held); err != nil {
 				return err
 			}
