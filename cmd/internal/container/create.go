@@ -132,11 +132,12 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 		return fmt.Errorf("remove the old containers: %w", err)
 	}
 	defer c.handOver(ctx)
-	if p.from != nil {
+	switch {
+	case p.from != nil:
 		err = p.fill(ctx)
-	} else if p.began.Start == WarmStart && !p.began.Done { // the create commands would seed the copied volumes a second time
+	case p.began.Start == WarmStart && !p.began.Done: // the create commands would seed the copied volumes a second time
 		err = p.removeOwnVolumes(ctx)
-	} else if p.keeping != nil {
+	case p.keeping != nil:
 		p.keeping.before, err = clone.TakeInventory(c.Worktree.Dir)
 	}
 	if err != nil {

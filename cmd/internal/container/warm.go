@@ -30,8 +30,9 @@ const (
 	WarmIfPossible Warmth = iota
 	// Cold neither uses nor makes one.
 	Cold
-	// OnlyTemplate makes it if there is none, and leaves a container that is of no further use. NewTemplate does so even if there is one.
+	// OnlyTemplate makes it if there is none, and leaves a container that is of no further use.
 	OnlyTemplate
+	// NewTemplate does so even if there is one.
 	NewTemplate
 )
 
