@@ -96,6 +96,25 @@ func jsonList(items []string) string {
 	return string(text)
 }
 
+// Making is what a container was made from.
+type Making struct {
+	// Image is an id, and Config.Image is the name by which that image was asked for.
+	Image  string
+	Config struct {
+		Image, StopSignal string
+		Env               []string
+	}
+}
+
+// MakingOf reads that of a container.
+func (e Engine) MakingOf(ctx context.Context, id string) (Making, error) {
+	found, err := query[Making](ctx, e, "container", "inspect", "--format", "{{json .}}", id)
+	if err != nil {
+		return Making{}, err
+	}
+	return found[0], nil
+}
+
 // Capture describes an image to make of a container's files, with the settings of the image that the container was made from. A commit by
 // itself would also keep the container's variables, labels and command.
 type Capture struct {

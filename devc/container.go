@@ -62,14 +62,11 @@ type Details struct {
 	// Image is the id of a container's image.
 	Image  string
 	Config struct {
-		// Image is the name by which a container's image was asked for.
-		Image      string
-		User       string
-		Env        []string
-		Labels     map[string]string
-		OnBuild    []string
-		StopSignal string
-		Volumes    map[string]struct{}
+		User    string
+		Env     []string
+		Labels  map[string]string
+		OnBuild []string
+		Volumes map[string]struct{}
 	}
 	State struct {
 		Running bool

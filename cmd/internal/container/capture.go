@@ -121,7 +121,7 @@ func (c Container) listForCapture(
 		} else if _, isReplica := t.Images[service]; isReplica {
 			continue
 		}
-		details, err := c.Project.Engine.Inspect(ctx, member.ID)
+		details, err := c.Project.Engine.MakingOf(ctx, member.ID)
 		if err != nil {
 			return nil, nil, err
 		}
