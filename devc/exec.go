@@ -22,6 +22,11 @@ var ErrNotRunning = errors.New("the container is not running")
 // notRunningMessages are the parts of the engine's error messages that mean ErrNotRunning.
 var notRunningMessages = []string{"is not running", "is paused", "is restarting", "no such container", "on running containers"}
 
+// SaysNotRunning reports whether a message of the engine's means ErrNotRunning.
+func SaysNotRunning(message string) bool {
+	return slices.ContainsFunc(notRunningMessages, func(part string) bool { return strings.Contains(strings.ToLower(message), part) })
+}
+
 // Exec runs a command in a container with one `docker exec`. Streams, signals and the exit code behave as they would
 // for a local command.
 type Exec struct {
@@ -132,8 +137,7 @@ func (e Exec) exitCodeOf(command runner.Command, exit runner.Exit, watch *startW
 	if e.Engine.IsPodman() {
 		mayBeEngines = exit.Code == 125 || exit.Code == 255
 	}
-	said := func(message string) bool { return strings.Contains(strings.ToLower(stderr), message) }
-	if mayBeEngines && slices.ContainsFunc(notRunningMessages, said) {
+	if mayBeEngines && SaysNotRunning(stderr) {
 		return 0, ErrNotRunning
 	}
 	if terminal && (!mayBeEngines || stderr == "") {

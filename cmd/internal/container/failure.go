@@ -36,6 +36,15 @@ func (c Container) hasStopped(ctx context.Context, id string) bool {
 	return err == nil && !details.State.Running
 }
 
+// ExplainIfStopped replaces the failure of a step that prepares a command, if another fr has stopped or paused the container meanwhile.
+func (c Container) ExplainIfStopped(ctx context.Context, failure error) error {
+	saved, err := c.loadState()
+	if err == nil && ctx.Err() == nil && (devc.SaysNotRunning(failure.Error()) || saved.Phase != ready || c.isStopping(ctx, saved)) {
+		return c.stoppedAtStart()
+	}
+	return failure
+}
+
 // blameStop adds ErrNotRunning to the failure of a step in a container, if the container has stopped.
 func (c Container) blameStop(ctx context.Context, id string, failure error) error {
 	if failure != nil && c.hasStopped(ctx, id) {

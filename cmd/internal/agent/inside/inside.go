@@ -67,11 +67,16 @@ func (a Agent) Run(ctx context.Context, w workspace.Workspace, stdin, stdout, st
 }
 
 // Start readies the container and lends the key. It returns the command that runs the agent, and the function to call once that has ended.
-func (a Agent) Start(ctx context.Context, w workspace.Workspace) (_ workspace.Command, finish func(), _ error) {
+func (a Agent) Start(ctx context.Context, w workspace.Workspace) (_ workspace.Command, finish func(), failure error) {
 	none, box := workspace.Command{}, w.Container()
 	if err := a.checkWorkspace(ctx, w, box); err != nil {
 		return none, nil, err
 	}
+	defer func() {
+		if failure != nil {
+			failure = box.ExplainIfStopped(ctx, failure)
+		}
+	}()
 	r := run{Agent: a, Workspace: w, box: box, folders: container.AgentFoldersOf(w.Project.Home, w.Runtime())}
 	r.id, r.home = "run-"+strings.ToLower(rand.Text()), path.Join(r.folders.Home.Inside, string(a.name))
 	program, err := r.findProgram(ctx)
