@@ -126,8 +126,9 @@ type Capture struct {
 	Flat bool
 }
 
-// Capture makes the image. The container must be paused or stopped.
-func (e Engine) Capture(ctx context.Context, c Capture) error {
+// PlanCapture returns the step that makes the image, for which the container must be paused or stopped. Call it before the pause: if that
+// catches a health check as it starts, Docker does not describe the container until it is resumed.
+func (e Engine) PlanCapture(ctx context.Context, c Capture) (func() error, error) {
 	type described struct {
 		Config           imageConfig
 		Os, Architecture string
@@ -135,18 +136,33 @@ func (e Engine) Capture(ctx context.Context, c Capture) error {
 	containers, err := query[described](ctx, e, "container", "inspect", "--format", "{{json .}}", c.Container)
 	images, imageErr := query[described](ctx, e, "image", "inspect", "--format", "{{json .}}", c.Original)
 	if err := errors.Join(err, imageErr); err != nil {
-		return err
+		return nil, err
 	}
 	has, wanted := containers[0].Config, images[0].Config
 	if c.Flat {
 		has = imageConfig{}
 	}
 	changes := changesTo(has, wanted, c.Labels)
-	if c.Flat {
-		return e.flatten(ctx, c, append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture))
+	return func() error {
+		if c.Flat {
+			return e.flatten(ctx, c, append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture))
+		}
+		_, err := e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container, c.Name})...)
+		return withoutArguments(err)
+	}, nil
+}
+
+// ContentOf describes an image's layers and settings. Unlike the id, that is the same for two builds that differ only in their labels.
+func (e Engine) ContentOf(ctx context.Context, image string) (string, error) {
+	found, err := query[struct {
+		Config imageConfig
+		RootFS struct{ Layers []string }
+	}](ctx, e, "image", "inspect", "--format", "{{json .}}", "--", image)
+	if err != nil {
+		return "", err
 	}
-	_, err = e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container, c.Name})...)
-	return withoutArguments(err)
+	maps.DeleteFunc(found[0].Config.Labels, func(key, _ string) bool { return key != "devcontainer.metadata" })
+	return fmt.Sprint(found[0]), nil
 }
 
 func (e Engine) flatten(ctx context.Context, c Capture, options []string) error {

@@ -67,6 +67,11 @@ func (e Engine) Connect(ctx context.Context, network, container, alias string) e
 	return e.applyTo(ctx, []string{network, container}, "network", "connect", "--alias", alias)
 }
 
+// Disconnect takes a container off a network, even one that no longer exists.
+func (e Engine) Disconnect(ctx context.Context, network, container string) error {
+	return e.applyTo(ctx, []string{network, container}, "network", "disconnect", "--force")
+}
+
 // Attachment is what a container's network is, and what the container may do to it.
 type Attachment struct {
 	ID, Name   string

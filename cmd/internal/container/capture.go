@@ -63,6 +63,12 @@ func (c Container) capture(ctx context.Context, saved containerState, t template
 		return t, err
 	}
 	engine := c.Project.Engine
+	steps := make([]func() error, len(images))
+	for i, capture := range images {
+		if steps[i], err = engine.PlanCapture(ctx, capture); err != nil {
+			return t, err
+		}
+	}
 	resume, err := engine.Pause(ctx, group.ids(devc.Running)...)
 	if err != nil {
 		return t, fmt.Errorf("%w: %w", errNoPause, err)
@@ -81,8 +87,8 @@ func (c Container) capture(ctx context.Context, saved containerState, t template
 	if saved.PrivateGit {
 		copying.Go(func() error { return c.GitDir().SaveSetup(ctx, t.PrivateGit()) })
 	}
-	for _, capture := range images {
-		copying.Go(func() error { return engine.Capture(ctx, capture) })
+	for _, step := range steps {
+		copying.Go(step)
 	}
 	err = copying.Wait()
 	if resume(); err != nil {

@@ -39,6 +39,16 @@ func isProxy(member devc.Container) bool { return role(member.Labels[roleKey]) =
 // WithoutProxy returns the containers that the profile describes.
 func (g Group) WithoutProxy() Group { return slices.DeleteFunc(slices.Clone(g), isProxy) }
 
+func (c Container) proxyName() string { return c.composeProject() + "-proxy" }
+
+// removeNetworks is for a workspace whose containers are gone. Docker may still count the proxy as attached, and then keeps the network.
+func (c Container) removeNetworks(ctx context.Context, names []string) error {
+	if slices.Contains(names, c.networkName()) {
+		_ = c.Project.Engine.Disconnect(ctx, c.networkName(), c.proxyName()) // it usually is not
+	}
+	return c.Project.Engine.RemoveNetworks(ctx, names...)
+}
+
 // createProxy makes the network and the proxy, starts it, and checks both. No other container of the workspace exists yet.
 func (p *plan) createProxy(ctx context.Context, mustClose bool) error {
 	hosts, err := p.updateList(ctx, func(own *ownPolicy) { own.Closed = own.Closed || mustClose })
@@ -52,7 +62,7 @@ func (p *plan) createProxy(ctx context.Context, mustClose bool) error {
 		return err
 	}
 	earlier = slices.DeleteFunc(earlier, func(name string) bool { return name != p.networkName() })
-	if err := engine.RemoveNetworks(ctx, earlier...); err != nil { // it may be what failed the last check
+	if err := p.removeNetworks(ctx, earlier); err != nil { // it may be what failed the last check
 		return p.notClosed(err)
 	}
 	if err := engine.CreateInternalNetwork(ctx, p.networkName(), project); err != nil {
@@ -63,7 +73,7 @@ func (p *plan) createProxy(ctx context.Context, mustClose bool) error {
 		return err
 	}
 	p.proxy.Subnet, _ = closed.IPv4()
-	options := append(slices.Clip(confined), "--name="+p.composeProject()+"-proxy", "--network="+devc.DefaultNetwork, "--user=65534:65534",
+	options := append(slices.Clip(confined), "--name="+p.proxyName(), "--network="+devc.DefaultNetwork, "--user=65534:65534",
 		"--restart=on-failure", "--memory=256m", "--sysctl=net.ipv4.ip_forward=0",
 		"--log-driver=json-file", "--log-opt=max-size=5m", "--log-opt=max-file=2",
 		"--mount="+devc.Bind(p.Worktree.Runtime().File(listFolder), network.ListFolder).ReadOnly().String())

@@ -86,7 +86,7 @@ func (c Container) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(engine.RemoveNetworks(ctx, found.networks...), engine.RemoveVolumes(ctx, found.volumes...)); err != nil {
+	if err := errors.Join(c.removeNetworks(ctx, found.networks), engine.RemoveVolumes(ctx, found.volumes...)); err != nil {
 		return err
 	}
 	// This can fail while another workspace uses an image with the same id. gc removes the image later.

@@ -98,17 +98,15 @@ func (p *plan) addIncludedToKey(ctx context.Context) error {
 	return p.key.AddNamed("a file of "+ignored.IncludeFile, p.Worktree.Dir, names)
 }
 
-// finishKey adds the rest. images are those of all containers that will start, the primary's first.
+// finishKey adds the rest. That includes the images of all containers that will start.
 func (p *plan) finishKey(ctx context.Context, imageID string, siblingImages []string) error {
-	ids := []string{imageID}
-	for _, name := range siblingImages {
-		details, err := p.Project.Engine.InspectImage(ctx, name)
-		if err != nil {
-			return err
-		} else if details != nil {
-			name = details.ID
+	var contents []string
+	for _, name := range append([]string{imageID}, siblingImages...) {
+		content, err := p.Project.Engine.ContentOf(ctx, name)
+		if err != nil { // Compose pulls or reports an image that is missing
+			content = name
 		}
-		ids = append(ids, name)
+		contents = append(contents, content)
 	}
 	values, err := p.state.secrets()
 	var variables []string
@@ -124,7 +122,7 @@ func (p *plan) finishKey(ctx context.Context, imageID string, siblingImages []st
 	p.key.Add("the repository or the engine", p.Project.Git.CommonDir, fmt.Sprint(engine, os.Getuid()), p.Project.Home.Cache)
 	p.key.Add("the profile", p.profile.Name, digestOf(p.profile), p.profile.Setup, fmt.Sprint(p.state.PlainGit))
 	p.key.Add("whether the network is closed", fmt.Sprint(p.state.Network != nil))
-	p.key.Add("the image", ids...)
+	p.key.Add("the image", contents...)
 	p.key.Add("a secret or a variable", append(variables, p.Project.Home.Cache, p.Project.Git.CommonDir)...)
 	p.keyEngine = engine
 	return err
