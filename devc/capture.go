@@ -68,11 +68,8 @@ type healthcheck struct {
 	Retries                        int
 }
 
-// arguments returns what follows the instruction in a Dockerfile.
+// arguments returns what follows the instruction in a Dockerfile, for one that has a command.
 func (h healthcheck) arguments() string {
-	if len(h.Test) < 2 {
-		return "NONE"
-	}
 	text, command := "", h.Test[1:]
 	for _, option := range []struct {
 		name  string
@@ -99,14 +96,21 @@ func jsonList(items []string) string {
 // Making is what a container was made from.
 type Making struct {
 	// Image is an id, and Config.Image is the name by which that image was asked for.
-	Image  string
-	Config struct {
+	ID, Image string
+	Config    struct {
+		imageConfig
 		Image, StopSignal string
-		Env               []string
 	}
+	Mounts []MountedVolume
 }
 
-// MakingOf reads that of a container.
+// Volumes lists the container's volumes.
+func (m Making) Volumes() []MountedVolume {
+	return slices.DeleteFunc(slices.Clone(m.Mounts), func(v MountedVolume) bool { return v.Type != "volume" })
+}
+
+// MakingOf reads that of a container. Call it before a pause: if that catches a health check as it starts, Docker does not describe the
+// container until it is resumed.
 func (e Engine) MakingOf(ctx context.Context, id string) (Making, error) {
 	found, err := query[Making](ctx, e, "container", "inspect", "--format", "{{json .}}", id)
 	if err != nil {
@@ -118,7 +122,8 @@ func (e Engine) MakingOf(ctx context.Context, id string) (Making, error) {
 // Capture describes an image to make of a container's files, with the settings of the image that the container was made from. A commit by
 // itself would also keep the container's variables, labels and command.
 type Capture struct {
-	Container, Original, Name string
+	Container      Making
+	Original, Name string
 	// Labels are added to the original's.
 	Labels []Label
 	// Flat makes an image that has no parent. That is much slower, but Docker before 25 keeps a container's variables in what it commits.
@@ -126,19 +131,16 @@ type Capture struct {
 	Flat bool
 }
 
-// PlanCapture returns the step that makes the image, for which the container must be paused or stopped. Call it before the pause: if that
-// catches a health check as it starts, Docker does not describe the container until it is resumed.
+// PlanCapture returns the step that makes the image, for which the container must be paused or stopped.
 func (e Engine) PlanCapture(ctx context.Context, c Capture) (func() error, error) {
-	type described struct {
+	images, err := query[struct {
 		Config           imageConfig
 		Os, Architecture string
-	}
-	containers, err := query[described](ctx, e, "container", "inspect", "--format", "{{json .}}", c.Container)
-	images, imageErr := query[described](ctx, e, "image", "inspect", "--format", "{{json .}}", c.Original)
-	if err := errors.Join(err, imageErr); err != nil {
+	}](ctx, e, "image", "inspect", "--format", "{{json .}}", c.Original)
+	if err != nil {
 		return nil, err
 	}
-	has, wanted := containers[0].Config, images[0].Config
+	has, wanted := c.Container.Config.imageConfig, images[0].Config
 	if c.Flat {
 		has = imageConfig{}
 	}
@@ -147,7 +149,7 @@ func (e Engine) PlanCapture(ctx context.Context, c Capture) (func() error, error
 		if c.Flat {
 			return e.flatten(ctx, c, append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture))
 		}
-		_, err := e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container, c.Name})...)
+		_, err := e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container.ID, c.Name})...)
 		return withoutArguments(err)
 	}, nil
 }
@@ -169,7 +171,7 @@ func (e Engine) flatten(ctx context.Context, c Capture, options []string) error 
 	archive, output := io.Pipe()
 	exported := make(chan error, 1)
 	go func() {
-		err := runner.Stream(ctx, e.command(0, "export", c.Container), output, io.Discard)
+		err := runner.Stream(ctx, e.command(0, "export", c.Container.ID), output, io.Discard)
 		exported <- errors.Join(err, output.CloseWithError(err))
 	}()
 	if e.IsPodman() { // it takes the architecture of its machine
@@ -225,13 +227,18 @@ func changesTo(has, wanted imageConfig, labels []Label) (changes []string) {
 			changes = append(changes, "--change="+instruction+" "+value)
 		}
 	}
+	if len(wanted.Entrypoint) == 0 && len(has.Entrypoint) > 0 { // Docker would keep the container's, so this one only runs the command
+		wanted.Entrypoint = []string{"/bin/sh", "-c", `exec "$@"`, "-"}
+	}
 	add("ENTRYPOINT", jsonList(wanted.Entrypoint), true)
 	add("CMD", jsonList(wanted.Cmd), true)
 	add("USER", cmp.Or(wanted.User, "root"), has.User != wanted.User)
 	add("WORKDIR", cmp.Or(wanted.WorkingDir, "/"), has.WorkingDir != wanted.WorkingDir)
 	add("VOLUME", jsonList(slices.Sorted(maps.Keys(wanted.Volumes))), len(has.Volumes) < len(wanted.Volumes))
 	add("EXPOSE", strings.Join(slices.Sorted(maps.Keys(wanted.ExposedPorts)), " "), len(has.ExposedPorts) < len(wanted.ExposedPorts))
-	add("HEALTHCHECK", wanted.Healthcheck.arguments(), len(has.Healthcheck.Test) == 0 && len(wanted.Healthcheck.Test) > 1)
+	if len(has.Healthcheck.Test) == 0 && len(wanted.Healthcheck.Test) > 1 {
+		add("HEALTHCHECK", wanted.Healthcheck.arguments(), true)
+	}
 	return changes
 }
 
@@ -281,10 +288,4 @@ type MountedVolume struct{ Type, Name, Destination string }
 // IsAnonymous reports whether the engine chose its name.
 func (v MountedVolume) IsAnonymous() bool {
 	return v.Type == "volume" && len(v.Name) == 64 && strings.Trim(v.Name, "0123456789abcdef") == ""
-}
-
-// VolumesOf lists a container's volumes.
-func (e Engine) VolumesOf(ctx context.Context, id string) ([]MountedVolume, error) {
-	lists, err := query[[]MountedVolume](ctx, e, "container", "inspect", "--format", "{{json .Mounts}}", id)
-	return slices.DeleteFunc(slices.Concat(lists...), func(v MountedVolume) bool { return v.Type != "volume" }), err
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 )
 
 // ContainerSecretsArg is the entry of runArgs that passes Lifecycle.ContainerSecrets to the container as an env-file.
@@ -30,6 +32,8 @@ type Lifecycle struct {
 	ComposeProject string
 	// NoCommands says that there are no lifecycle commands, so the CLI need not start a login shell for them.
 	NoCommands bool
+	// Made, if it is set, is called as soon as Create has made a single container, and before that has started.
+	Made func()
 	// Secrets reach the lifecycle commands, and ContainerSecrets the container's
 	// own environment. Neither appears on a command line or on disk.
 	Secrets, ContainerSecrets map[string]string
@@ -50,6 +54,12 @@ func HasCreateCommands(layers []Object) bool {
 	return anyHas(layers, "onCreateCommand", "updateContentCommand", "postCreateCommand")
 }
 
+// RunsByItself reports whether any of them has a single container run a program of the image's or a feature's when it starts.
+func RunsByItself(layers []Object) bool {
+	return anyHas(layers, "entrypoint") ||
+		slices.ContainsFunc(layers, func(layer Object) bool { return string(layer["overrideCommand"]) == "false" })
+}
+
 func anyHas(layers []Object, keys ...string) bool {
 	return slices.ContainsFunc(layers, func(layer Object) bool { return len(layer.Only(keys...)) > 0 })
 }
@@ -60,11 +70,33 @@ func (l Lifecycle) Create(ctx context.Context) (string, error) {
 	if l.NoCommands {
 		args = append(args, "--skip-post-create")
 	}
+	if l.Made != nil {
+		idFile := filepath.Join(l.Scratch, "container-id")
+		l.Env = l.Env.With("FR_ID_FILE=" + idFile)
+		defer whenWritten(idFile, l.Made)()
+	}
 	id, err := l.run(ctx, "up", args...)
 	if err == nil && id == "" {
 		err = errors.New("devcontainer up succeeded, but named no container")
 	}
 	return id, err
+}
+
+// whenWritten calls act once a file has content, unless stop comes first.
+func whenWritten(file string, act func()) (stop func()) {
+	stopped := make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for info, err := os.Stat(file); err != nil || info.Size() == 0; info, err = os.Stat(file) {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(5 * time.Millisecond):
+			}
+		}
+		act()
+	})
+	return func() { close(stopped); watching.Wait() }
 }
 
 // Started runs the commands that are due in a container that was just started.

@@ -6,6 +6,7 @@
 case "$1 ${2-}" in
 "compose "*) exec "${0%/*}/docker-compose" "$@" ;;
 "ps "*) set -- "$@" ${FR_PS_FILTER:+"$FR_PS_FILTER"} ;;
+"run "*) shift && set -- run ${FR_ID_FILE:+"--cidfile=$FR_ID_FILE"} "$@" ;;
 "build "*) shift && eval "set -- build $FR_BUILD_OPTIONS \"\$@\"" ;;
 "buildx build") shift 2 && eval "set -- buildx build $FR_BUILD_OPTIONS \"\$@\"" ;;
 esac

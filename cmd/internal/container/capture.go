@@ -138,10 +138,10 @@ func (c Container) listForCapture(
 		t.Images[service] = c.Project.Engine.LocalName(fmt.Sprint(t.Prefix(), ":", i))
 		t.StopSignals[service] = details.Config.StopSignal
 		images = append(images, devc.Capture{
-			Container: member.ID, Original: original, Name: t.Images[service], Labels: image.TemplateLabels(c.Project.Home),
+			Container: details, Original: original, Name: t.Images[service], Labels: image.TemplateLabels(c.Project.Home),
 			Flat: slices.ContainsFunc(details.Config.Env, holdsSecret),
 		})
-		if err := c.listVolumes(ctx, member, service, t, volumes); err != nil {
+		if err := c.listVolumes(ctx, details.Volumes(), service, t, volumes); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -149,9 +149,8 @@ func (c Container) listForCapture(
 }
 
 // listVolumes adds those of a container that belong to the workspace alone.
-func (c Container) listVolumes(ctx context.Context, member devc.Container, service string, t *template.Template,
+func (c Container) listVolumes(ctx context.Context, mounted []devc.MountedVolume, service string, t *template.Template,
 	found map[string]string) error {
-	mounted, err := c.Project.Engine.VolumesOf(ctx, member.ID)
 	var names []string
 	for _, volume := range mounted {
 		isOwn := c.volumePattern(volume.Name) != "" || (volume.IsAnonymous() && service == "")
@@ -159,7 +158,7 @@ func (c Container) listVolumes(ctx context.Context, member devc.Container, servi
 			names = append(names, volume.Name)
 		}
 	}
-	names, askErr := c.Project.Engine.PlainVolumes(ctx, names...)
+	names, err := c.Project.Engine.PlainVolumes(ctx, names...)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		target := mounted[slices.IndexFunc(mounted, func(volume devc.MountedVolume) bool { return volume.Name == name })].Destination
 		copied := fmt.Sprint(t.Prefix(), "_", len(found))
@@ -167,5 +166,5 @@ func (c Container) listVolumes(ctx context.Context, member devc.Container, servi
 		t.Volumes = append(t.Volumes,
 			template.Volume{Name: copied, Pattern: c.volumePattern(name), Service: service, Target: path.Clean(target)})
 	}
-	return errors.Join(err, askErr)
+	return err
 }

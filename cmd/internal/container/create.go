@@ -271,7 +271,7 @@ func (p *plan) prepare(ctx context.Context, consent approval.Approval, options O
 	if err := format.render(all, name); err != nil {
 		return err
 	} else if p.from != nil {
-		p.volumePairs = p.pairVolumes(format, all)
+		p.volumePairs, p.fillsLate = p.pairVolumes(format, all), p.mayFillLate(all)
 	}
 	return consent.CheckShared(ctx, p.reach, p.shared)
 }
@@ -329,7 +329,7 @@ func (p *plan) checkImage(ctx context.Context, details devc.Details, consent app
 	if err := p.adoptSetup(); err != nil {
 		return err
 	}
-	p.hasCreateCommands = devc.HasCreateCommands(layers)
+	p.hasCreateCommands, p.runsByItself = devc.HasCreateCommands(layers), devc.RunsByItself(layers)
 	p.noCommands, p.state.NoStartCommands = !devc.HasCommands(layers), !devc.HasStartCommands(layers)
 	var bypasses []string
 	for _, layer := range metadata {

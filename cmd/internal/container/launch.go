@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,9 @@ func (p *plan) launch(ctx context.Context, options Options) error {
 	p.state.ContainerSecrets = slices.Sorted(maps.Keys(containerSecrets))
 	var id string
 	began := time.Now()
+	made, awaitFiles := p.fillLate(ctx)
 	err = p.runLifecycle(p.state, "creating the container from profile "+p.profile.Name, ui.EveryLine, func(l devc.Lifecycle) (err error) {
-		l.ContainerSecrets, l.NoCommands = containerSecrets, true
+		l.ContainerSecrets, l.NoCommands, l.Made = containerSecrets, true, made
 		l.Only = devc.Label{Key: roleKey, Value: string(primary)} // it would take the proxy for the container
 		id, err = l.Create(ctx)
 		return p.explainFailure(err, Rebuild)
@@ -42,8 +44,9 @@ func (p *plan) launch(ctx context.Context, options Options) error {
 	if err == nil && p.noCommands {
 		err = p.checkAndProbe(ctx, &p.state, id)
 	} else if err == nil {
-		err = p.runCommands(ctx, id, options)
+		err = p.runCommands(ctx, id, options, awaitFiles)
 	}
+	err = cmp.Or(err, awaitFiles())
 	if refusal.Is(err, refusal.BadMounts) { // no command may run in it
 		err = errors.Join(err, p.Project.Engine.RemoveContainers(ctx, id))
 	}
@@ -57,8 +60,8 @@ func (p *plan) launch(ctx context.Context, options Options) error {
 	return p.finishOrigin()
 }
 
-func (p *plan) runCommands(ctx context.Context, id string, options Options) error {
-	if err := p.check(ctx, p.state, id); err != nil {
+func (p *plan) runCommands(ctx context.Context, id string, options Options, awaitFiles func() error) error {
+	if err := cmp.Or(p.check(ctx, p.state, id), awaitFiles()); err != nil {
 		return err
 	}
 	run := func(kind string, step func(devc.Lifecycle, context.Context, string) error) error {

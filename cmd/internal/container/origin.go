@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/conc/pool"
-
 	"fr/cmd/internal/container/template"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/clone"
 	"fr/devc"
 	"fr/state"
@@ -37,8 +35,10 @@ const originFile = "origin.json"
 type origin struct {
 	Start    Start  `json:"start"`
 	Template string `json:"template"`
-	// Filled means that the files and the volumes are in place. Until then no container has used the volumes.
+	// Filled means that the volumes are in place. Until then no container has used them.
 	Filled bool `json:"filled"`
+	// LacksFiles means that the worktree may not have the template's files yet.
+	LacksFiles bool `json:"lacks_files,omitempty"`
 	// Done means that the workspace needs the template no more.
 	Done bool `json:"done"`
 }
@@ -80,9 +80,10 @@ func (p *plan) resumeOrigin(ctx context.Context) error {
 		return errors.Join(err, p.setOrigin(p.began))
 	}
 	if !p.began.Filled {
-		if err := errors.Join(p.removeOwnVolumes(ctx), clone.ClearUnfinished(p.Worktree.Dir)); err != nil {
-			return err
-		}
+		err = p.removeOwnVolumes(ctx)
+	}
+	if err := errors.Join(err, clone.ClearUnfinished(p.Worktree.Dir)); err != nil {
+		return err
 	}
 	if p.began.Start == WarmStart { // its key may have changed meanwhile, so chooseTemplate decides
 		return nil
@@ -103,8 +104,18 @@ func (p *plan) resumeOrigin(ctx context.Context) error {
 
 // removeOwnVolumes is for a start that never finished, so that the volumes hold only what a template gave them.
 func (p *plan) removeOwnVolumes(ctx context.Context) error {
-	left, err := p.listResources(ctx)
-	return errors.Join(err, p.Project.Engine.RemoveVolumes(ctx, left.volumes...))
+	left, err := p.ownVolumes(ctx)
+	return errors.Join(err, p.Project.Engine.RemoveVolumes(ctx, left...))
+}
+
+// CheckNoOldVolumes refuses a folder for a fork if the volumes of an earlier workspace there would be overwritten.
+func (c Container) CheckNoOldVolumes(ctx context.Context) error {
+	left, err := c.ownVolumes(ctx)
+	if err != nil || len(left) == 0 {
+		return err
+	}
+	return refusal.New(refusal.BadPath, "an earlier workspace in the folder of %s has left its volumes:", c.Owner.Name()).Listing(left...).
+		Then("choose another name for the fork, or delete them with `%s volume rm`", c.Project.Engine.Program())
 }
 
 // useTemplate has the containers made from the template's images. It gives a name to each anonymous volume that is to be filled.
@@ -150,42 +161,6 @@ func (p *plan) pairVolumes(f format, all specs) map[string]string {
 		}
 	}
 	return pairs
-}
-
-// fill copies the template's files, private git state and volumes. No container of the workspace exists.
-func (p *plan) fill(ctx context.Context) error {
-	t, start := *p.from, map[template.Use]Start{template.Warm: WarmStart, template.Fork: ForkStart}[p.from.Use]
-	if p.began.Filled && p.began.Template == t.ID {
-		return nil
-	}
-	p.began = origin{Start: start, Template: t.ID}
-	if err := p.setOrigin(p.began); err != nil {
-		return err
-	}
-	copying := pool.New().WithErrors().WithFirstError()
-	if start == WarmStart { // a fork has its files already
-		copying.Go(func() error { return clone.Into(ctx, t.Files(), p.Worktree.Dir) })
-	}
-	if len(p.volumePairs) > 0 {
-		copying.Go(func() error {
-			engine, names := p.Project.Engine, slices.Collect(maps.Keys(p.volumePairs))
-			orphans, err := engine.VolumesNamed(ctx, names...) // of an earlier workspace in the same folder
-			orphans = slices.DeleteFunc(orphans, func(name string) bool { return !slices.Contains(names, name) })
-			if err := errors.Join(err, engine.RemoveVolumes(ctx, orphans...)); err != nil {
-				return err
-			}
-			_, err = engine.CopyVolumes(ctx, p.builtImage, p.volumePairs)
-			return err
-		})
-	}
-	if p.state.PrivateGit {
-		copying.Go(func() error { return p.GitDir().RestoreSetup(ctx, t.PrivateGit()) })
-	}
-	if err := copying.Wait(); err != nil {
-		return p.explainFill(err)
-	}
-	p.began.Filled = true
-	return p.setOrigin(p.began)
 }
 
 // relinkScript makes the folder $1, on which the original's worktree was mounted, a link to this one's at $2. Installs may name that path.

@@ -61,6 +61,8 @@ type plan struct {
 	ports []devc.Port
 	// noCommands means that no lifecycle command is to run in the new container.
 	noCommands, hasCreateCommands bool
+	// runsByItself means that the container has a command or an entrypoint of its own.
+	runsByItself bool
 
 	// builtImage is the primary container's image as the profile describes it, without a template.
 	builtImage string
@@ -74,6 +76,8 @@ type plan struct {
 	keeping *keeping
 	// volumePairs maps each volume that is to be filled to the template's.
 	volumePairs map[string]string
+	// fillsLate means that the template's files are copied while the container starts.
+	fillsLate bool
 }
 
 func (p *plan) host() approval.Host {

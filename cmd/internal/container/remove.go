@@ -37,18 +37,13 @@ type resources struct {
 
 func (c Container) listResources(ctx context.Context) (resources, error) {
 	var found resources
-	project, id := c.composeProject(), devc.DevcontainerID(c.idLabel())
 	queries := pool.New().WithErrors().WithFirstError()
 	queries.Go(func() (err error) {
-		found.networks, err = c.Project.Engine.Networks(ctx, devc.Label{Key: devc.ComposeProjectLabel, Value: project})
+		found.networks, err = c.Project.Engine.Networks(ctx, devc.Label{Key: devc.ComposeProjectLabel, Value: c.composeProject()})
 		return err
 	})
 	queries.Go(func() (err error) {
-		takenOver := c.takenOverVolumes()
-		found.volumes, err = c.Project.Engine.VolumesNamed(ctx, append([]string{project + "_", id}, takenOver...)...)
-		found.volumes = slices.DeleteFunc(found.volumes, func(name string) bool {
-			return !strings.HasPrefix(name, project+"_") && !strings.Contains(name, id) && !slices.Contains(takenOver, name)
-		})
+		found.volumes, err = c.ownVolumes(ctx)
 		return err
 	})
 	queries.Go(func() (err error) {
@@ -56,6 +51,15 @@ func (c Container) listResources(ctx context.Context) (resources, error) {
 		return err
 	})
 	return found, queries.Wait()
+}
+
+// ownVolumes lists the volumes that belong to this workspace alone.
+func (c Container) ownVolumes(ctx context.Context) ([]string, error) {
+	project, id, takenOver := c.composeProject(), devc.DevcontainerID(c.idLabel()), c.takenOverVolumes()
+	found, err := c.Project.Engine.VolumesNamed(ctx, append([]string{project + "_", id}, takenOver...)...)
+	return slices.DeleteFunc(found, func(name string) bool {
+		return !strings.HasPrefix(name, project+"_") && !strings.Contains(name, id) && !slices.Contains(takenOver, name)
+	}), err
 }
 
 // Remove removes the containers and checks that they are gone. It then removes the networks, volumes and images that

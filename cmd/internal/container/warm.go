@@ -162,9 +162,7 @@ func (p *plan) chooseTemplate(ctx context.Context, options Options) error {
 		case options.Warmth == OnlyTemplate:
 			return errors.Join(ErrHasTemplate, found.MarkUsed())
 		default:
-			p.Project.Log.Noticef("warm start, from the setup of %s", found.Commit.Short())
-			p.from = &found
-			return found.MarkUsed()
+			return p.startFrom(ctx, found)
 		}
 	}
 	why := "there is no template yet"
@@ -191,6 +189,23 @@ func (p *plan) chooseTemplate(ctx context.Context, options Options) error {
 	return nil
 }
 
+const oldVolumes = "the volumes of an earlier workspace in this folder are still there"
+
+// startFrom makes the start warm, unless that would overwrite volumes that a cold one uses as they are.
+func (p *plan) startFrom(ctx context.Context, t template.Template) error {
+	if p.began.Done { // otherwise they are from the last attempt
+		if left, err := p.ownVolumes(ctx); err != nil {
+			return err
+		} else if len(left) > 0 {
+			p.Project.Log.Noticef("cold start: %s", oldVolumes)
+			return nil
+		}
+	}
+	p.Project.Log.Noticef("warm start, from the setup of %s", t.Commit.Short())
+	p.from = &t
+	return t.MarkUsed()
+}
+
 // checkMayKeep says why other workspaces can't be given this one's setup, or sets the template's commit. No branch and no agent may have a
 // part in it: the worktree must be new and clean, at the commit that the remote itself names for its default branch.
 func (p *plan) checkMayKeep(ctx context.Context, options Options, t *template.Template) (obstacle string, _ error) {
@@ -207,8 +222,8 @@ func (p *plan) checkMayKeep(ctx context.Context, options Options, t *template.Te
 	case options.Offline:
 		return "origin was not asked for its default branch", nil
 	}
-	if left, err := p.listResources(ctx); err != nil || len(left.volumes) > 0 {
-		return "the volumes of an earlier workspace in this folder are still there", err
+	if left, err := p.ownVolumes(ctx); err != nil || len(left) > 0 {
+		return oldVolumes, err
 	}
 	answer, unreachable := remote.Ask(ctx)
 	if unreachable != nil {
@@ -315,12 +330,4 @@ func (p *plan) releaseKey() {
 	if p.keeping != nil {
 		p.keeping.lock.Release()
 	}
-}
-
-func (p *plan) explainFill(err error) error {
-	next := "free some disk space if that is the cause, and run the command again"
-	if p.from.Use == template.Warm {
-		next += "; --cold does without the template"
-	}
-	return refusal.New(refusal.ToolFailed, "the template could not be copied to %s", p.Owner.Name()).Because(err).Then("%s", next)
 }

@@ -127,7 +127,7 @@ func (w *Workspace) createRecord(ctx context.Context, request Request, draft sta
 			draft.Worktree, err = w.chooseFolder(ctx, request, draft.RepoRoot, slug, others)
 		}
 		if draft.Branch = request.Branch; err == nil && request.Fork != nil {
-			err = Workspace{Project: w.Project, Record: draft}.inherit(request.Fork.Template)
+			err = Workspace{Project: w.Project, Record: draft}.inherit(ctx, request.Fork.Template)
 		}
 		return draft, err
 	})

@@ -205,7 +205,12 @@ func (w *Workspace) fillFork(ctx context.Context, checkout gitops.Checkout) (boo
 
 // inherit gives a fork the limits that its source had: its closed network, and its need for the operator's review. It is called before
 // the record is stored, so that no fork is ever without them.
-func (w Workspace) inherit(t template.Template) error {
+func (w Workspace) inherit(ctx context.Context, t template.Template) error {
+	if w.hasContainer() {
+		if err := w.container().CheckNoOldVolumes(ctx); err != nil {
+			return err
+		}
+	}
 	err := errors.Join(w.writeLocator(gitops.Checkout{}), w.Runtime().Touch(), w.container().InheritNetwork(t))
 	if t.Unreviewed {
 		err = errors.Join(err, safefs.Touch(w.Runtime().File(unreviewedFile)))
