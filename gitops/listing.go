@@ -39,6 +39,12 @@ func (c Checkout) Untracked(ctx context.Context) ([]string, error) {
 	return splitOutput(out, "\x00"), err
 }
 
+// UntrackedAndIgnoreFiles is Untracked with the ignored .gitignore files too, apart from those in ignored folders.
+func (c Checkout) UntrackedAndIgnoreFiles(ctx context.Context) ([]string, error) {
+	out, err := c.query(ctx, "", "ls-files", "-z", "--others", "--exclude-standard", "--exclude=!.gitignore")
+	return splitOutput(out, "\x00"), err
+}
+
 // IndexEntries returns all that the index says of each path, apart from the cached sizes and times.
 func (c Checkout) IndexEntries(ctx context.Context) ([]Indexed, error) {
 	listing, err := parseListing(c.query(ctx, "", "ls-files", "-z", "-v", "--stage"))

@@ -25,6 +25,8 @@ type contents struct {
 	// LeftOut has the files whose content is unknown, and Nested the folders of the submodules and other repositories.
 	LeftOut []snapshot.Name `json:"left_out"`
 	Nested  []snapshot.Name `json:"nested"`
+	// Rules tell a file that was ignored from a new one.
+	Rules ignoreRules `json:"rules,omitzero"`
 }
 
 // position is where in its history a workspace is.

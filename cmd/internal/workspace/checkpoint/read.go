@@ -68,9 +68,10 @@ func (s Store) openCheckout(ctx context.Context) (gitops.Checkout, error) {
 func (s Store) read(ctx context.Context, checkout gitops.Checkout, options readOptions) (_ *reading, err error) {
 	r := &reading{store: s, checkout: checkout, omitted: map[string]bool{}}
 	var untracked []string
+	var ignoreFiles []ignoreFile
 	var untrackedErr error
 	var background conc.WaitGroup
-	background.Go(func() { untracked, untrackedErr = checkout.Untracked(ctx) })
+	background.Go(func() { untracked, ignoreFiles, untrackedErr = listUntracked(ctx, checkout) })
 	defer background.Wait()
 	loadMemory := sync.OnceValue(func() snapshot.Memory {
 		data, _ := s.memoryCache().read("")
@@ -94,6 +95,8 @@ func (s Store) read(ctx context.Context, checkout gitops.Checkout, options readO
 		return nil, err
 	} else if err := r.readIndex(ctx); err != nil {
 		return nil, err
+	} else if r.Rules.Outer, err = s.readOuterRules(ctx, checkout); err != nil {
+		return nil, err
 	}
 	names := make([]string, len(r.committed))
 	for i, entry := range r.committed {
@@ -105,6 +108,7 @@ func (s Store) read(ctx context.Context, checkout gitops.Checkout, options readO
 	if background.Wait(); untrackedErr != nil {
 		return nil, untrackedErr
 	}
+	r.Rules.Ignored = ignoreFiles
 	others, err := r.tree.Look(ctx, r.sortOutNames(untracked, options.also), loadMemory())
 	if err != nil {
 		return nil, err

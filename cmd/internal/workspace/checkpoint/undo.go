@@ -41,6 +41,8 @@ type undoer struct {
 	Store
 	checkout gitops.Checkout
 	target   target
+	// unhidden has the files that were outside the target's sparse checkout, if that is now off.
+	unhidden []snapshot.Name
 	// journal is that of an earlier attempt, or of an undo to the same checkpoint that was cut short. Its Saved is 0 if there is none.
 	journal journal
 	result  Undone
@@ -79,6 +81,9 @@ func Undo(ctx context.Context, w workspace.Workspace, id ID) (Undone, error) {
 		return Undone{}, err
 	}
 	defer u.target.trial.Close()
+	if err := u.dropSparseFlags(ctx); err != nil {
+		return Undone{}, err
+	}
 	u.result.Checkpoint = u.target.record.Checkpoint
 	if err := u.run(ctx); err != nil {
 		return Undone{}, u.explain(err)
@@ -188,7 +193,7 @@ func (u *undoer) attempt(ctx context.Context) (err error) {
 		u.reportOperation(head)
 	}
 	u.result.Left = files.left
-	for _, warning := range slices.Concat(files.warnings, head.warnings, submoduleWarnings(index), u.sparseWarnings(ctx, index)) {
+	for _, warning := range slices.Concat(files.warnings, head.warnings, submoduleWarnings(index)) {
 		u.w.Project.Log.Warnf("%s", warning)
 	}
 	if !head.isOwn {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -53,7 +52,7 @@ func (u *undoer) planFiles(ctx context.Context, present *reading, scratch string
 		plan.warnings = append(plan.warnings, "not restored, because they are now in a nested repository: "+shortList(plan.left)+
 			"; move its .git aside, then run `"+u.CommandLine("undo", u.target.record.ID.String())+"`")
 	}
-	isUntouched := within(u.target.LeftOut, present.LeftOut, present.Nested)
+	isUntouched := within(u.target.LeftOut, u.unhidden, present.LeftOut, present.Nested)
 	wasNested := within(u.target.Nested)
 	maps.DeleteFunc(to, func(name string, _ gitops.Entry) bool { return isUntouched(name) })
 	maps.DeleteFunc(from, func(name string, _ gitops.Entry) bool {
@@ -121,6 +120,7 @@ func (u *undoer) describeUntouched(present *reading) (warnings []string) {
 		names, except []snapshot.Name
 	}{
 		{"the checkpoint has no copy of them", u.target.LeftOut, nil},
+		{"the checkpoint's sparse checkout, which is now off, did not have them", u.unhidden, nil},
 		{"they can't be read", present.LeftOut, u.target.LeftOut},
 		{"each is a repository of its own", present.Nested, u.target.Nested},
 	} {
@@ -153,39 +153,6 @@ func (u *undoer) dropLate(present snapshot.Files) (late []snapshot.Name) {
 		}
 	}
 	return late
-}
-
-// dropIgnored takes the files out of present that a checkpoint lacks and its own .gitignore files cover, such as a .env that was there all
-// along. It makes the folder rulesDir.
-func (s Store) dropIgnored(ctx context.Context, checkout gitops.Checkout, then target, present snapshot.Files, rulesDir string) error {
-	extra := maps.Clone(present)
-	maps.DeleteFunc(extra, func(name string, _ gitops.Entry) bool { return then.all[name].Exists() })
-	if len(extra) == 0 {
-		return nil
-	}
-	rules, err := snapshot.Create(rulesDir, then.record.Contents.Format())
-	if err != nil {
-		return err
-	}
-	defer rules.Close()
-	rules.Durable = false
-	var relevant []string
-	for dir := range extra.Folders() {
-		if name := path.Join(dir, ".gitignore"); then.all[name].Regular() {
-			relevant = append(relevant, name)
-		}
-	}
-	if err := then.all.Extract(ctx, then.trial.Store(), relevant, rules.Put); err != nil {
-		return s.refuseDamaged(then.record.ID, err)
-	}
-	ignored, err := checkout.IgnoredBy(ctx, rulesDir, extra.Names())
-	tracked := then.index(then.committed)
-	for _, name := range ignored {
-		if len(tracked[name]) == 0 { // a file that was in the index, but not on disk, was not ignored
-			delete(present, name)
-		}
-	}
-	return err
 }
 
 // writeFiles returns gitops.ErrChanged rather than replace a file that has been written since it was stored.

@@ -36,18 +36,20 @@ func submoduleWarnings(plan indexPlan) []string {
 		", whose files stay as they are; run `git submodule update --init --recursive` in the workspace"}
 }
 
-// sparseWarnings is for the flags of a sparse checkout that has since been turned off. Git then no longer clears them by itself.
-func (u *undoer) sparseWarnings(ctx context.Context, plan indexPlan) []string {
-	hidden := slices.DeleteFunc(slices.Sorted(maps.Keys(plan)), func(name string) bool {
-		return len(plan[name]) == 0 || !plan[name][0].Skipped || u.target.all[name].Exists()
-	})
-	if len(hidden) == 0 || !u.checkout.MayBeSparse() {
+// dropSparseFlags takes the flags of a sparse checkout that has since been turned off out of the target, since git would no longer clear
+// them by itself. It notes their files, of which the target has no copy.
+func (u *undoer) dropSparseFlags(ctx context.Context) error {
+	if !u.checkout.MayBeSparse() {
 		return nil
-	} else if isSparse, _ := u.checkout.IsSparse(ctx); isSparse { // if that is unknown, it warns
-		return nil
+	} else if isSparse, err := u.checkout.IsSparse(ctx); isSparse || err != nil {
+		return err
 	}
-	return []string{"the checkpoint had a sparse checkout, which is now off, so git will not see edits to " + shortList(hidden) +
-		"; run `git sparse-checkout disable` in the workspace to get those files, or `git sparse-checkout init` to turn it on"}
+	for _, p := range u.target.Index {
+		if len(p.Stages) == 1 && p.Stages[0].Skipped && !u.target.all[string(p.Path)].Exists() {
+			p.Stages[0].Skipped, u.unhidden = false, append(u.unhidden, p.Path)
+		}
+	}
+	return nil
 }
 
 // admitStaged gives the repository back the staged blobs that it has pruned.
