@@ -10,6 +10,8 @@ import (
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/recovery"
+	"fr/cmd/internal/workspace/checkpoint"
+	"fr/cmd/internal/worktree/rescue"
 	"fr/state"
 	"fr/state/safefs"
 )
@@ -31,11 +33,20 @@ func (s Sweep) sweepRuntimes(ctx context.Context) ([]Row, error) {
 		owner, locatorErr := runtime.Locator()
 		_, damaged := errors.AsType[*state.CorruptError](locatorErr)
 		noLocator := damaged || errors.Is(locatorErr, fs.ErrNotExist)
-		if (locatorErr == nil && s.isAbandoned(owner) && s.takeWork(ctx, runtime, owner)) || (noLocator && s.isUnneeded(ctx, runtime)) {
+		if locatorErr == nil && s.isAbandoned(owner) && s.takeWork(ctx, runtime, owner) {
+			err = errors.Join(err, s.removeAbandoned(ctx, runtime, owner))
+		} else if noLocator && s.isUnneeded(ctx, runtime) {
 			err = errors.Join(err, safefs.RemoveTree(string(runtime)))
 		}
 	}
 	return nil, err
+}
+
+func (s Sweep) removeAbandoned(ctx context.Context, runtime state.Runtime, owner state.Locator) error {
+	if err := checkpoint.RemoveAbandoned(ctx, s.Operator, runtime, owner); err != nil {
+		return err
+	}
+	return safefs.RemoveTree(string(runtime))
 }
 
 // takeWork brings the commits in an abandoned workspace's private git folder to its repository, and reports whether the folder may go. The
@@ -48,8 +59,11 @@ func (s Sweep) takeWork(ctx context.Context, runtime state.Runtime, owner state.
 // isUnneeded reports whether a runtime folder with no locator and no record is certainly unused. An interrupted removal
 // leaves such a folder behind, but the runtime folder of a recovery looks the same and must be kept.
 func (s Sweep) isUnneeded(ctx context.Context, runtime state.Runtime) bool {
-	if len(s.hasUnreadable) > 0 || s.now.Sub(safefs.ModTime(string(runtime))) < noLocatorGrace ||
-		s.now.Sub(runtime.LastUse()) < noLocatorGrace {
+	grace := noLocatorGrace
+	if checkpoint.AnyIn(runtime) { // they can't be rescued, since their repository is unknown
+		grace = rescue.Lifetime
+	}
+	if len(s.hasUnreadable) > 0 || s.now.Sub(safefs.ModTime(string(runtime))) < grace || s.now.Sub(runtime.LastUse()) < grace {
 		return false
 	}
 	if busy, err := runtime.InUse(); busy || err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // pinPrefix is that of the refs that keep the checkpoints' commits, with their history, from `git gc`. Each is named after its commit.
-func (s Store) pinPrefix() string { return "refs/fr/checkpoints/" + s.w.Record.ID() + "/" }
+func (s Store) pinPrefix() string { return "refs/fr/checkpoints/" + s.id + "/" }
 
 func (s Store) pin(ctx context.Context, commits []gitops.OID) error {
 	pins := map[string]gitops.OID{}
@@ -48,14 +48,17 @@ func (s Store) RemoveWithWorkspace(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	return s.w.RemoveWith(ctx, func() error {
-		ids, err := s.IDs()
-		for _, id := range ids {
-			err = errors.Join(err, safefs.RemoveFile(s.recordFile(id)))
-		}
-		if err := errors.Join(err, safefs.RemoveFile(s.journalFile())); err != nil {
-			return err
-		}
-		return s.unpinAllBut(ctx, nil)
-	})
+	return s.w.RemoveWith(ctx, func() error { return s.removeAll(ctx) })
+}
+
+// removeAll deletes the checkpoints, and then their pins. The caller holds the store's lock.
+func (s Store) removeAll(ctx context.Context) error {
+	ids, err := s.IDs()
+	for _, id := range ids {
+		err = errors.Join(err, safefs.RemoveFile(s.recordFile(id)))
+	}
+	if err := errors.Join(err, safefs.RemoveFile(s.journalFile())); err != nil {
+		return err
+	}
+	return s.unpinAllBut(ctx, nil)
 }

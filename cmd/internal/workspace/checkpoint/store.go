@@ -23,6 +23,8 @@ import (
 // folder holds a file for each checkpoint, and the blobs that they share.
 type folder string
 
+func folderIn(runtime state.Runtime) folder { return folder(runtime.File("checkpoints")) }
+
 func (f folder) file(name string) string { return filepath.Join(string(f), name) }
 
 func (f folder) recordFile(id ID) string { return f.file(id.String() + ".json") }
@@ -100,11 +102,13 @@ func (f folder) write(r record) error {
 type Store struct {
 	folder
 	w workspace.Workspace
+	// id is that of the runtime folder.
+	id string
 }
 
 // Of returns a workspace's checkpoints.
 func Of(w workspace.Workspace) Store {
-	return Store{folder: folder(w.Runtime().File("checkpoints")), w: w}
+	return Store{folder: folderIn(w.Runtime()), w: w, id: w.Record.ID()}
 }
 
 // CommandLine returns the shell-quoted fr command with these words, for this workspace.
