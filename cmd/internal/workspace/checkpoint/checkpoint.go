@@ -60,6 +60,8 @@ type record struct {
 	Contents gitops.OID `json:"contents"`
 	// ParentSHA is that of the workspace's record, which describes the branch as it was then.
 	ParentSHA string `json:"parent_sha,omitempty"`
+	// Foreign means that it came from the rescue of another branch's workspace.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 // List returns a workspace's checkpoints, the newest first.

@@ -108,6 +108,7 @@ func (s Store) Adopt(ctx context.Context, saved rescue.Rescue) (id ID, _ error) 
 	}
 	for i, r := range records {
 		r.Kind, r.Message = Manual, "from rescue "+saved.ID
+		r.Foreign = r.Foreign || saved.Branch != s.w.Record.Branch
 		if id, err = s.adopt(ctx, kept, r); err != nil {
 			return 0, err
 		} else if i < len(records)-1 {

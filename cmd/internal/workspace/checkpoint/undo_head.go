@@ -49,12 +49,14 @@ type branchFacts struct {
 	elsewhere map[string]bool
 	// followsRenames is false for an external checkout, whose branch changes only with an `up` of another.
 	followsRenames bool
+	// isForeign means that the target came from the rescue of another workspace.
+	isForeign bool
 }
 
 func (u *undoer) planHead(ctx context.Context, present position) (headPlan, error) {
 	p := u.w.Project
 	facts := branchFacts{own: u.w.Record.Branch, mayMove: u.journal.MayMove, elsewhere: map[string]bool{}}
-	facts.followsRenames = u.w.Record.Mode().OwnsWorktree()
+	facts.followsRenames, facts.isForeign = u.w.Record.Mode().OwnsWorktree(), u.target.record.Foreign
 	if u.journal.Saved == 0 {
 		facts.mayMove = string(present.Branch)
 	}
@@ -97,7 +99,7 @@ func decideHead(present, target position, facts branchFacts) headPlan {
 	plan, branch := headPlan{operation: target.operation()}, string(target.Branch)
 	// The workspace may have had another name. If that branch is still there, it was not a rename.
 	then := string(target.Own)
-	isOwn := then == facts.own || (facts.followsRenames && facts.tips[then] == "")
+	isOwn := then == facts.own || (facts.followsRenames && !facts.isForeign && facts.tips[then] == "")
 	plan.isOwn = isOwn
 	if isOwn && branch == then {
 		branch = facts.own
@@ -108,6 +110,8 @@ func decideHead(present, target position, facts branchFacts) headPlan {
 	reason := ""
 	switch tip := facts.tips[branch]; {
 	case branch == "":
+	case facts.isForeign && !isOwn && branch == then && branch != string(present.Branch):
+		reason = "was another workspace's"
 	case facts.elsewhere[branch] && (branch != string(present.Branch) || tip != target.Commit):
 		reason = "is in use elsewhere"
 	case tip == target.Commit, isOwn && branch == facts.own:
