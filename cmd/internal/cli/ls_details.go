@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/ui"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/cmd/internal/workspace/review"
 	"fr/cmd/internal/workspace/session"
 	"fr/gitops"
@@ -60,7 +61,8 @@ func notesOn(r review.Row) (notes []ui.Note) {
 		note := explainNeed(r, need)
 		note.Label = string(need)
 		// Sync and push would refuse, or act on other commits than those that were counted.
-		if (r.Operation != gitops.NoOperation || r.OffBranch) && (need == review.Conflict || need == review.Unpushed) {
+		isMidway := r.Operation != gitops.NoOperation || r.OffBranch || slices.Contains(r.Needs, review.UndoUnfinished)
+		if isMidway && (need == review.Conflict || need == review.Unpushed) {
 			note.Command = ""
 		}
 		notes = append(notes, note)
@@ -82,6 +84,8 @@ func explainNeed(r review.Row, need review.Need) ui.Note {
 	case review.AgentWaiting:
 		agent := r.Agents[slices.IndexFunc(r.Agents, func(agent session.Agent) bool { return agent.State == session.Waiting })]
 		return ui.Note{Text: agent.Harness + " began to wait for your prompt or answer " + ago(agent.Since)}
+	case review.UndoUnfinished:
+		return ui.Note{Text: "an undo was cut short", Command: checkpoint.Of(w).CommandLine("undo")}
 	case review.Rebasing:
 		return ui.Note{Text: "resolve its conflicts and continue, or abort it", Command: inWorkspace(r, "git", "status")}
 	case review.SetupFailed:

@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"fr/cmd/internal/recovery/apply"
+	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/snapshot"
 	"fr/gitops"
 	"fr/state"
@@ -61,15 +62,42 @@ func (s Store) abandonUndo(checkout gitops.Checkout) error {
 	return safefs.RemoveFile(s.journalFile())
 }
 
-func (s Store) warnOfUnfinishedUndo() {
-	j, found, _ := s.readJournal() // the next undo reports a failure
+// cutShort is readJournal for a caller that holds no lock. It passes over an undo that may be under way.
+func (s Store) cutShort() (_ journal, found bool, _ error) {
+	if exists, err := safefs.Exists(s.journalFile()); !exists {
+		return journal{}, false, err
+	}
+	lock, err := state.TryAcquire(s.file("lock"))
+	if lock == nil {
+		return journal{}, false, err
+	}
+	defer lock.Release()
+	return s.readJournal()
+}
+
+// HasUnfinishedUndo reports whether an undo was cut short.
+func (s Store) HasUnfinishedUndo() (bool, error) {
+	_, found, err := s.cutShort()
+	return found, err
+}
+
+// CheckNoUnfinishedUndo refuses an action on a workspace that may be partly undone. The caller holds the workspace's lock.
+func (s Store) CheckNoUnfinishedUndo(action string) error {
+	j, found, err := s.readJournal()
 	if !found {
-		return
+		return err
 	}
-	if lock, _ := state.TryAcquire(s.file("lock")); lock != nil { // otherwise it may be under way
-		lock.Release()
+	return refusal.New(refusal.NotFinished, "can't %s %s, because its undo to checkpoint %s was cut short", action, s.w.Record.Branch,
+		j.Target).Then("%s", s.waysOutOf(j))
+}
+
+func (s Store) warnOfUnfinishedUndo() {
+	if j, found, _ := s.cutShort(); found { // the next undo reports a failure
 		s.w.Project.Log.Warnf("the undo to checkpoint %s was cut short", j.Target)
-		s.w.Project.Log.Detailf("next: `%s` finishes it, and `%s` takes it back",
-			s.CommandLine("undo"), s.CommandLine("undo", j.Saved.String()))
+		s.w.Project.Log.Detailf("next: %s", s.waysOutOf(j))
 	}
+}
+
+func (s Store) waysOutOf(j journal) string {
+	return "`" + s.CommandLine("undo") + "` finishes it, and `" + s.CommandLine("undo", j.Saved.String()) + "` takes it back"
 }

@@ -12,6 +12,7 @@ import (
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/gitops"
 	"fr/runner"
 	"fr/state"
@@ -86,6 +87,9 @@ func (s *syncer) attempt(ctx context.Context) error {
 // prepare reads the workspace afresh, and refuses one that is not simply on its branch.
 func (s *syncer) prepare(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
+		return err
+	}
+	if err := checkpoint.Of(s.Workspace).CheckNoUnfinishedUndo("sync"); err != nil {
 		return err
 	}
 	if err := s.SyncGit(ctx); err != nil {

@@ -14,6 +14,7 @@ import (
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/upstream"
 	"fr/cmd/internal/workspace"
+	"fr/cmd/internal/workspace/checkpoint"
 	"fr/state"
 )
 
@@ -116,6 +117,8 @@ func (r *Row) finish(ctx context.Context) {
 	setup, err := r.Workspace.Setup(ctx)
 	r.Setup, r.staleProfile = setup.Failure, setup.StaleProfile
 	r.doubt(err, SetupFailed, StaleProfile)
+	r.undoUnfinished, err = checkpoint.Of(r.Workspace).HasUnfinishedUndo()
+	r.doubt(err, UndoUnfinished)
 	switch pr := r.Seen.PR; {
 	case pr != nil && pr.FeedbackErr != nil:
 		r.doubt(pr.FeedbackErr, CIFailed, ChangesRequested)

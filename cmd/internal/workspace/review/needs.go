@@ -20,6 +20,7 @@ type Need string
 // The needs.
 const (
 	AgentWaiting     Need = "agent_waiting"
+	UndoUnfinished   Need = "undo_unfinished"
 	Rebasing         Need = "rebasing"
 	SetupFailed      Need = "setup_failed"
 	Conflict         Need = "conflict"
@@ -32,7 +33,9 @@ const (
 )
 
 // allNeeds is in the order in which a user would deal with them.
-var allNeeds = []Need{AgentWaiting, Rebasing, SetupFailed, Conflict, Overlap, CIFailed, ChangesRequested, StaleProfile, Unpushed, Merged}
+var allNeeds = []Need{
+	AgentWaiting, UndoUnfinished, Rebasing, SetupFailed, Conflict, Overlap, CIFailed, ChangesRequested, StaleProfile, Unpushed, Merged,
+}
 
 // Unknown names the needs that a workspace may or may not have, and says why they could not be checked.
 type Unknown struct {
@@ -45,6 +48,8 @@ func (r Row) has(need Need) bool {
 	switch need {
 	case AgentWaiting:
 		return slices.ContainsFunc(r.Agents, func(agent session.Agent) bool { return agent.State == session.Waiting })
+	case UndoUnfinished:
+		return r.undoUnfinished
 	case Rebasing:
 		return r.Operation == gitops.Rebase
 	case SetupFailed:

@@ -45,8 +45,8 @@ type Row struct {
 	Setup     *workspace.SetupFailure `json:"setup,omitempty"`
 	Disk      *workspace.Disk         `json:"disk,omitempty"`
 
-	Workspace            workspace.Workspace `json:"-"`
-	merged, staleProfile bool
+	Workspace                            workspace.Workspace `json:"-"`
+	merged, staleProfile, undoUnfinished bool
 }
 
 // Size is how large a change is. Added and Deleted count lines.
