@@ -1,10 +1,14 @@
 # shellcheck shell=bash disable=SC2154
-# Sourced by `on`, after engines.sh. Runs a registry on loopback, with images and the features of testdata/features.
+# Sourced after engines.sh. Runs a registry on loopback, with images and the features of testdata/features.
 
 registry=localhost:5000
 
-need_registry() {
+need_registry_server() {
 	from_debian registry docker-registry || missing "A registry" "It is unpacked from Debian's docker-registry package."
+}
+
+need_registry() {
+	need_registry_server
 	if [ "$engine" = "$debian_engine" ]; then need_debian_image; fi
 }
 
@@ -31,14 +35,17 @@ need_debian_image() {
 	rm -rf "$files" "$files.log"
 }
 
-registry_start() {
-	cat >"$bed/registry.yml" <<-END
+registry_start() { registry_serve registry "127.0.0.1:${registry#*:}"; }
+
+# registry_serve NAME ADDRESS [RUNNER...] starts a server of the images in $bed/registry.
+registry_serve() {
+	cat >"$bed/$1.yml" <<-END
 		version: 0.1
 		storage: {filesystem: {rootdirectory: $bed/registry}}
-		http: {addr: "127.0.0.1:${registry#*:}"}
+		http: {addr: "$2"}
 	END
-	docker-registry serve "$bed/registry.yml" >"$bed/registry.log" 2>&1 &
-	await registry busybox wget -q -O- "http://$registry/v2/"
+	"${@:3}" docker-registry serve "$bed/$1.yml" >"$bed/$1.log" 2>&1 &
+	await "$1" "${@:3}" busybox wget -q -O- "http://$registry/v2/"
 }
 
 # registry_add NAME CHANGE... publishes the files of the archive on stdin as the image $registry/NAME. The engine keeps no copy, so
