@@ -14,7 +14,8 @@ nodes_start() {
 		(
 			cgroups_join "$node"
 			serve "$node" LD_LIBRARY_PATH="$engine_libraries" nsenter --net="$bed/$node/net" \
-				unshare --mount --pid --uts --ipc --cgroup --mount-proc --kill-child "$here/cluster/node" "$bed" "$node" "$kubernetes/kubelet"
+				unshare --mount --pid --uts --ipc --cgroup --mount-proc --kill-child \
+				"$here/cluster/node" "$bed" "$node" "$kubernetes/kubelet"
 		)
 	done
 }
