@@ -1,4 +1,4 @@
-.PHONY: build test test-full test-faults test-engines test-harnesses lint demo bench soak smoke docs dist install clean
+.PHONY: build test test-full test-faults test-engines test-harnesses test-cluster lint demo bench soak smoke docs dist install clean
 
 VERSION ?= $(shell git describe --tags --always --abbrev=12 --dirty 2>/dev/null || echo dev)
 BINARY := .build/fr
@@ -14,7 +14,7 @@ build:
 test:
 	$(TESTBED) go test -count=1 -timeout 30m -parallel $(PARALLEL) $(TESTFLAGS) ./...
 
-test-full: test-faults test-engines test-harnesses
+test-full: test-faults test-engines test-harnesses test-cluster
 
 test-faults:
 	$(TESTBED) go test -tags full -count=1 -timeout 30m -parallel $(PARALLEL) -run TestFaults $(TESTFLAGS) ./integration
@@ -25,6 +25,10 @@ test-engines:
 
 test-harnesses:
 	$(TESTBED) integration/testbed/run-harnesses go test -tags full -count=1 -timeout 30m -run TestHarnesses $(TESTFLAGS) ./integration
+
+test-cluster:
+	$(TESTBED) integration/testbed/run-cluster \
+		go test -tags full -count=1 -timeout 30m -parallel $(PARALLEL) -run TestCluster $(TESTFLAGS) ./integration
 
 lint:
 	integration/testbed/lint

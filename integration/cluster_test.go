@@ -1,0 +1,105 @@
+//go:build full
+
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"fr/integration/clusterbed"
+	"fr/integration/forgebed"
+)
+
+// clusterCommands are those that the scenarios in testdata/cluster have besides the others.
+var clusterCommands = map[string]command{
+	// account NAME: add a service account that has no role yet, and a context of that name with its token.
+	"account": plain(1, func(ts *testscript.TestScript, args []string) { ts.Check(clusterOf(ts).space.AddAccount(args[0])) }),
+	// relay start CONTEXT: add a context that goes through a new relay. The other forms are about the latest relay.
+	// relay cut: drop its connections, and refuse new ones.
+	// relay cut-after BYTES: cut once that many more bytes have passed, in both directions together.
+	// relay mend: undo either.
+	// relay delay DURATION: add that time to each round trip.
+	// relay traffic: print the bytes sent, the bytes received and the connections made since this was last asked.
+	"relay": plain(1, relayCommand),
+}
+
+// cluster is one scenario's part of the cluster.
+type cluster struct {
+	space *clusterbed.Space
+	relay *clusterbed.Relay
+}
+
+type clusterKey struct{}
+
+func clusterOf(ts *testscript.TestScript) *cluster { return ts.Value(clusterKey{}).(*cluster) }
+
+// TestCluster runs under testbed/run-cluster.
+func TestCluster(t *testing.T) {
+	bed := forgebed.New(t)
+	all := maps.Clone(commands)
+	maps.Copy(all, clusterCommands)
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/cluster", Cmds: all, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			if err := setUp(env, bed); err != nil {
+				return err
+			}
+			return useCluster(env)
+		},
+	})
+}
+
+// useCluster selects devcontainer mode, and gives the scenario a namespace. It has no engine until it says `engine`.
+func useCluster(env *testscript.Env) error {
+	space, err := clusterbed.NewSpace(filepath.Join(env.Getenv("HOME"), ".kube"))
+	if err != nil {
+		return err
+	}
+	env.Defer(func() {
+		if err := space.Close(); err != nil {
+			env.T().(testing.TB).Error(err)
+		}
+	})
+	env.Values[clusterKey{}] = &cluster{space: space}
+	env.Vars = append(env.Vars, "FR_ISOLATION_TARGET=", "KUBECONFIG="+space.Kubeconfig, "NAMESPACE="+space.Namespace,
+		"REGISTRY="+os.Getenv("FR_TEST_CLUSTER_REGISTRY"), "HOST_ADDRESS="+os.Getenv("FR_TEST_CLUSTER_HOST"))
+	return nil
+}
+
+func relayCommand(ts *testscript.TestScript, args []string) {
+	c := clusterOf(ts)
+	is := func(form string, count int) bool { return args[0] == form && len(args) == 1+count }
+	switch {
+	case is("start", 1):
+		relay, err := c.space.AddRelay(args[1])
+		ts.Check(err)
+		c.relay = relay
+	case c.relay == nil:
+		ts.Fatalf("`relay start CONTEXT` must come first")
+	case is("cut", 0):
+		c.relay.Cut()
+	case is("cut-after", 1):
+		bytes, err := strconv.ParseUint(args[1], 10, 31)
+		ts.Check(err)
+		c.relay.CutAfter(int(bytes))
+	case is("mend", 0):
+		ts.Check(c.relay.Mend())
+	case is("delay", 1):
+		roundTrip, err := time.ParseDuration(args[1])
+		ts.Check(err)
+		c.relay.Delay(roundTrip)
+	case is("traffic", 0):
+		traffic := c.relay.TakeTraffic()
+		_, err := fmt.Fprintln(ts.Stdout(), traffic.Sent, traffic.Received, traffic.Connections)
+		ts.Check(err)
+	default:
+		ts.Fatalf("relay has no such form; see cluster_test.go")
+	}
+}
