@@ -14,6 +14,7 @@ require (
 	github.com/go-cmd/cmd v1.4.4
 	github.com/gofrs/flock v0.13.2
 	github.com/graph-gophers/graphql-go v1.11.2
+	github.com/hashicorp/yamux v0.1.2
 	github.com/moby/buildkit v0.31.2
 	github.com/moby/patternmatcher v0.6.1
 	github.com/moby/sys/mountinfo v0.8.0

@@ -80,13 +80,18 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	finished := make(chan struct{})
 	go streams.relayInput(watch.started, finished)
 
-	command, uncancelled := e.command(token, streams), context.WithoutCancel(ctx)
+	var command runner.Command
+	uncancelled := context.WithoutCancel(ctx)
 	relay := signalRelay{login: e.Login, token: token, watch: watch, terminal: streams.terminal}
-	exit, err = runner.Foreground{
-		Command: command, Stdout: e.Stdout, Stderr: watch, EndsWithContext: e.Supervised,
-		Signals: append(runner.NotIgnored(syscall.SIGHUP), syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT),
-		Relay:   func(sig syscall.Signal, client *runner.Process) { relay.forward(uncancelled, sig, client) },
-	}.Run(ctx)
+	if e.Remote != nil {
+		exit, err = e.runRemote(ctx, streams, &relay)
+	} else {
+		command = e.command(token, streams)
+		exit, err = runner.Foreground{
+			Command: command, Stdout: e.Stdout, Stderr: watch, EndsWithContext: e.Supervised, Signals: relayedSignals(),
+			Relay: func(sig syscall.Signal, client *runner.Process) { relay.forward(uncancelled, sig, client) },
+		}.Run(ctx)
+	}
 	close(finished)
 
 	switch {
@@ -107,8 +112,15 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 	return e.exitCodeOf(command, exit, watch, streams.terminal)
 }
 
+func relayedSignals() []syscall.Signal {
+	return append(runner.NotIgnored(syscall.SIGHUP), syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+}
+
 // Capture runs a short command without input, and returns its stdout.
 func (e Exec) Capture(ctx context.Context) (string, error) {
+	if e.Remote != nil {
+		return e.captureRemote(ctx, cmp.Or(e.Timeout, scriptTimeout), e.process("fr-exec", &streams{}))
+	}
 	command := e.command("fr-exec", &streams{})
 	command.Timeout = cmp.Or(e.Timeout, scriptTimeout)
 	out, err := runner.Capture(ctx, command)
@@ -130,6 +142,9 @@ func orphanSignal(clientDiedOf syscall.Signal) syscall.Signal {
 // start line comes from Docker. With a terminal there is no start line, and all of stderr comes from Docker.
 func (e Exec) exitCodeOf(command runner.Command, exit runner.Exit, watch *startWatch, terminal bool) (int, error) {
 	if watch.hasStarted() || exit.Signal != 0 {
+		return exit.Code, nil
+	} else if e.Remote != nil { // it reports its own failures apart
+		watch.flush()
 		return exit.Code, nil
 	}
 	stderr := string(watch.buffered)

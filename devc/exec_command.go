@@ -10,14 +10,40 @@ import (
 
 var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// command returns the `docker exec` of the launcher: a shell script that reports its process id under token, sets the
-// folder and the variables, and then execs the command, so that no extra process stays in the container.
+// command returns the `docker exec` of the launcher.
 func (e Exec) command(token string, streams *streams) runner.Command {
 	args := []string{"exec", "--user", e.User}
 	if !e.FromOwnDir {
 		args = append(args, "--workdir", "/")
 	}
 	args = append(args, streams.flags()...)
+	l := e.launcher(token, streams)
+	for _, entry := range l.public {
+		args = append(args, "--env", entry)
+	}
+	for _, entry := range l.carriers {
+		name, _, _ := strings.Cut(entry, "=")
+		args = append(args, "--env", name)
+	}
+	command := runner.Command{
+		Name: e.Engine.Program(), Dir: "/", Env: append(e.Engine.environ(), l.carriers...), Prompts: streams.terminal,
+		Args: append(append(args, e.Container), l.args...),
+	}
+	if streams.stdin != nil {
+		command.Stdin = streams.stdin
+	}
+	return command
+}
+
+// launcher is a shell script that reports its process id under a token, sets the folder and the variables, and then execs the command, so
+// that no extra process stays in the container.
+type launcher struct {
+	args []string
+	// Both are NAME=value entries that it must be started with. Only those in public may appear in a process listing.
+	public, carriers []string
+}
+
+func (e Exec) launcher(token string, streams *streams) (l launcher) {
 	var steps []string
 	if streams.terminal {
 		steps = append(steps, fmt.Sprintf(`{ true >/dev/shm/%[1]s-$$ || true >/tmp/%[1]s-$$; } 2>/dev/null`, token))
@@ -45,18 +71,16 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 	var oddNames []string
 	for _, entry := range e.Env {
 		if name, _, _ := strings.Cut(entry, "="); shellName.MatchString(name) {
-			args = append(args, "--env", entry)
+			l.public = append(l.public, entry)
 		} else {
 			oddNames = append(oddNames, entry)
 		}
 	}
 	// A private entry is passed under a neutral name, because under its own name it could affect the docker client, as
 	// DOCKER_HOST would.
-	env := e.Engine.environ()
 	for i, entry := range e.Private {
 		carrier := fmt.Sprintf("FR_PRIVATE_%d", i)
-		env = append(env, carrier+"="+entry)
-		args = append(args, "--env", carrier)
+		l.carriers = append(l.carriers, carrier+"="+entry)
 		steps = append(steps, fmt.Sprintf(`command export "$%[1]s" 2>/dev/null; unset %[1]s`, carrier))
 	}
 	for _, name := range e.Unset {
@@ -79,14 +103,6 @@ func (e Exec) command(token string, streams *streams) runner.Command {
 	if drained && e.Engine.IsPodman() {
 		steps = append(steps, lingerStep)
 	}
-	steps = append(steps, `exec "$@"`)
-
-	command := runner.Command{
-		Name: e.Engine.Program(), Dir: "/", Env: env, Prompts: streams.terminal,
-		Args: append(append(args, e.Container, "/bin/sh", "-c", strings.Join(steps, "; "), "fr", e.Dir), e.Args...),
-	}
-	if streams.stdin != nil {
-		command.Stdin = streams.stdin
-	}
-	return command
+	l.args = append([]string{"/bin/sh", "-c", strings.Join(append(steps, `exec "$@"`), "; "), "fr", e.Dir}, e.Args...)
+	return l
 }

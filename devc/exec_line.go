@@ -47,12 +47,19 @@ func lineStep(token string, terminal bool) string {
 
 // watchLine adds to a watch what a Line needs. Call finish once the client has ended. If that was cut short, the line is killed.
 func (e Exec) watchLine(ctx context.Context, token string, watch *startWatch) (finish func(cutShort bool), _ error) {
+	end := &endWatch{line: e.Line, start: []byte("\x00" + token + " "), out: watch.out}
+	if watch.out = end; e.Remote != nil { // Process.IfOrphaned does the tether's job
+		return func(cutShort bool) {
+			if end.flush(); cutShort && e.Line.EndDir == "" {
+				_, _ = e.Script(context.WithoutCancel(ctx), signalScript, "KILL", watch.pid, token) // it may have ended
+			}
+		}, nil
+	}
 	tether, err := e.tether(ctx, token)
 	if err != nil {
 		return nil, err
 	}
-	end := &endWatch{line: e.Line, start: []byte("\x00" + token + " "), out: watch.out}
-	watch.out, watch.onStart = end, func(pid string) {
+	watch.onStart = func(pid string) {
 		tether.started(pid)
 		if e.Started != nil {
 			e.Started(pid)

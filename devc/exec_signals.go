@@ -3,6 +3,7 @@ package devc
 import (
 	"context"
 	_ "embed"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -34,6 +35,12 @@ func (l Login) IsRunning(ctx context.Context, token, pid string) (bool, error) {
 	return err == nil, err
 }
 
+// client is the process on this machine that waits for a command.
+type client interface {
+	Ended() <-chan struct{}
+	Signal(os.Signal)
+}
+
 // signalRelay forwards signals to a command in a container, which `docker exec` does not do.
 type signalRelay struct {
 	login    Login
@@ -47,7 +54,7 @@ type signalRelay struct {
 
 // forward sends the command a signal that fr received. If that fails, it kills the client, so that an engine that hangs
 // can't keep fr waiting.
-func (r *signalRelay) forward(ctx context.Context, sig syscall.Signal, client *runner.Process) {
+func (r *signalRelay) forward(ctx context.Context, sig syscall.Signal, client client) {
 	select {
 	case <-client.Ended():
 		// With a terminal, the client is in fr's process group and may have died of this signal, leaving the command

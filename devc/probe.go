@@ -61,10 +61,15 @@ func (d Details) Remote(configured Remote) (Remote, error) {
 type Login struct {
 	Container, User string
 	Engine          Engine
+	// Remote is used in place of Engine, unless it is nil.
+	Remote Starter
 }
 
 // Script runs a short shell script in the container and returns its stdout.
 func (l Login) Script(ctx context.Context, script string, args ...string) (string, error) {
+	if l.Remote != nil {
+		return l.captureRemote(ctx, scriptTimeout, Process{Args: append([]string{"/bin/sh", "-c", script, "fr"}, args...)})
+	}
 	args = append([]string{"exec", "--interactive", "--user", l.User, l.Container, "/bin/sh", "-s", "--"}, args...)
 	command := l.Engine.command(scriptTimeout, args...)
 	command.Stdin = strings.NewReader("{\n" + script + "\n} </dev/null\n")

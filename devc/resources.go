@@ -94,6 +94,15 @@ func (e Engine) Pull(ctx context.Context, name string, log io.Writer, options ..
 	return runner.Stream(ctx, e.command(0, slices.Concat([]string{"pull"}, options, []string{"--", name})...), log, log)
 }
 
+// Push sends an image to a registry under a name, which it does not keep on this machine.
+func (e Engine) Push(ctx context.Context, image, name string, log io.Writer) error {
+	if _, err := e.run(ctx, queryTimeout, "tag", image, name); err != nil {
+		return err
+	}
+	err := runner.Stream(ctx, e.command(0, "push", name), log, log)
+	return errors.Join(err, e.RemoveImages(context.WithoutCancel(ctx), name))
+}
+
 // ImageInUse reports whether a container, running or not, was made from the image or from one built on it.
 func (e Engine) ImageInUse(ctx context.Context, id string) (bool, error) {
 	out, err := e.run(ctx, queryTimeout, "ps", "--all", "--quiet", "--filter=ancestor="+id)

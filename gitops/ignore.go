@@ -25,6 +25,12 @@ func (c Checkout) Matching(ctx context.Context, patterns string) ([]string, erro
 	return splitOutput(out, "\x00"), err
 }
 
+// TrackedButIgnored lists the files in the index that an ignore rule matches.
+func (c Checkout) TrackedButIgnored(ctx context.Context) ([]string, error) {
+	out, err := c.query(ctx, "", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	return splitOutput(out, "\x00"), err
+}
+
 // IgnoredAmong returns the paths that git ignores, out of the given ones. A tracked path is never ignored.
 func (c Checkout) IgnoredAmong(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {

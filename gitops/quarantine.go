@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -92,7 +91,11 @@ type Object struct {
 
 // Find looks up full or abbreviated object names. The result lacks those that name no object.
 func (q *Quarantine) Find(ctx context.Context, names []OID) (map[OID]Object, error) {
-	out, err := q.git().feed(ctx, oidLines("", names), "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype)")
+	return find(ctx, q.git(), names)
+}
+
+func find(ctx context.Context, g git, names []OID) (map[OID]Object, error) {
+	out, err := g.feed(ctx, oidLines("", names), "cat-file", "--buffer", "--batch-check=%(objectname) %(objecttype)")
 	found := map[OID]Object{}
 	for i, line := range splitOutput(out, "\n") {
 		if id, kind, _ := strings.Cut(line, " "); kind != "missing" && kind != "ambiguous" && i < len(names) {
@@ -115,7 +118,7 @@ func (q *Quarantine) Admit(ctx context.Context, tips []OID, index *Index, known 
 		}
 	}
 	if q.layout.Partial {
-		g, walk = g.with("-c", "remote.none.promisor=true", "-c", "protocol.allow=never"), append(walk, "--missing=allow-promisor")
+		g, walk = g.asPartial(), append(walk, "--missing=allow-promisor")
 	}
 	pack, err := os.Create(filepath.Join(q.dir, "pack"))
 	if err != nil {
@@ -137,22 +140,18 @@ func (q *Quarantine) Admit(ctx context.Context, tips []OID, index *Index, known 
 
 // unpack checks the objects of a pack and stores them in the repository: loose if they are few, as `git fetch` would.
 func (q *Quarantine) unpack(ctx context.Context, pack *os.File) error {
-	const fewestInPack = 100
-	var header [12]byte
-	if _, err := pack.ReadAt(header[:], 0); err != nil {
+	count, err := rewind(pack)
+	if err != nil {
 		return err
 	}
 	args := []string{"unpack-objects", "-q", "--strict"}
-	switch count := binary.BigEndian.Uint32(header[8:]); {
+	switch {
 	case count == 0:
 		return nil
 	case q.layout.Partial: // --strict would also ask for the objects that the clone left out
 		args = []string{"index-pack", "--stdin", "--fsck-objects"}
 	case count >= fewestInPack:
 		args = []string{"index-pack", "--stdin", "--strict"}
-	}
-	if _, err := pack.Seek(0, io.SeekStart); err != nil {
-		return err
 	}
 	return q.repo.git().withEnv("GIT_NO_LAZY_FETCH=1").stream(ctx, pack, io.Discard, args...)
 }

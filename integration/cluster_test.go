@@ -7,7 +7,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,6 +23,13 @@ import (
 var clusterCommands = map[string]command{
 	// account NAME: add a service account that has no role yet, and a context of that name with its token.
 	"account": plain(1, func(ts *testscript.TestScript, args []string) { ts.Check(clusterOf(ts).space.AddAccount(args[0])) }),
+	// settings [FIELD...]: give fr the cluster far, with the context bed and those fields, such as `context: other`.
+	"settings": plain(0, clusterSettings),
+	// pod SCRIPT: run a script in the worktree of the one pod, behind fr's back.
+	"pod": plain(1, func(ts *testscript.TestScript, args []string) {
+		ts.Check(sh(ts, `kubectl --context bed exec -c workspace "$(kubectl --context bed get pod -o name)" -- sh -ec "cd /workspaces/app; $1"`,
+			args[0]))
+	}),
 	// relay start CONTEXT: add a context that goes through a new relay. The other forms are about the latest relay.
 	// relay cut: drop its connections, and refuse new ones.
 	// relay cut-after BYTES: cut once that many more bytes have passed, in both directions together.
@@ -46,7 +55,7 @@ func TestCluster(t *testing.T) {
 	all := maps.Clone(commands)
 	maps.Copy(all, clusterCommands)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/cluster", Cmds: all, RequireUniqueNames: true,
+		Dir: clusterArea, Cmds: all, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			if err := setUp(env, bed); err != nil {
 				return err
@@ -71,6 +80,15 @@ func useCluster(env *testscript.Env) error {
 	env.Vars = append(env.Vars, "FR_ISOLATION_TARGET=", "KUBECONFIG="+space.Kubeconfig, "NAMESPACE="+space.Namespace,
 		"REGISTRY="+os.Getenv("FR_TEST_CLUSTER_REGISTRY"), "HOST_ADDRESS="+os.Getenv("FR_TEST_CLUSTER_HOST"))
 	return nil
+}
+
+func clusterSettings(ts *testscript.TestScript, fields []string) {
+	if !slices.ContainsFunc(fields, func(field string) bool { return strings.HasPrefix(field, "context:") }) {
+		fields = append(fields, "context: bed")
+	}
+	file := filepath.Join(ts.Getenv("HOME"), ".config/fr/config.yaml")
+	ts.Check(os.MkdirAll(filepath.Dir(file), 0o700))
+	ts.Check(os.WriteFile(file, []byte("clusters: {far: {"+strings.Join(fields, ", ")+"}}\n"), 0o600))
 }
 
 func relayCommand(ts *testscript.TestScript, args []string) {

@@ -49,13 +49,16 @@ func buildAndRun(m *testing.M) int {
 // faultArea has the scenarios that break a command at each of its steps. They take minutes, so TestFaults runs them.
 const faultArea = "testdata/faults"
 
+// clusterArea has those that need a cluster, which TestCluster runs.
+const clusterArea = "testdata/cluster"
+
 func TestScenarios(t *testing.T) {
 	bed := forgebed.New(t)
 	files, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no scenarios: %v", err)
 	}
-	taken := map[string]bool{faultArea: true}
+	taken := map[string]bool{faultArea: true, clusterArea: true}
 	for _, file := range files {
 		if area := filepath.Dir(file); !taken[area] {
 			taken[area] = true

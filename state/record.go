@@ -63,6 +63,8 @@ type Record struct {
 	// fork is finished.
 	ForkedFrom string `json:"forked_from,omitempty"`
 	Template   string `json:"template,omitempty"`
+	// Cluster is nil unless the workspace's container is a pod.
+	Cluster *Cluster `json:"cluster,omitempty"`
 	// Home is the cache folder of the fr home that made it; "" if unknown.
 	Home string `json:"fr_home,omitempty"`
 	// Pending is set from before the checkout is begun until it is complete.

@@ -39,7 +39,7 @@ func (c Call) createForSubagent(ctx context.Context, p *repo.Project, event harn
 		var w workspace.Workspace
 		w, err = workspace.Up(ctx, p, workspace.Request{
 			Request: branch.Request{Branch: plainBranchPrefix + event.Name, Base: parent.Record.Branch, NoFetch: true},
-			Profile: parent.Record.Profile,
+			Profile: parent.Record.Profile, Cluster: parent.ClusterName(),
 		})
 		dir = w.Record.Worktree
 	} else {

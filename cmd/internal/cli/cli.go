@@ -49,6 +49,7 @@ type grammar struct {
 	Logs      logsCmd      `cmd:"" group:"workspaces" help:"Print the output of a job or a service."`
 	Kill      killCmd      `cmd:"" group:"workspaces" help:"End a job."`
 	Stop      stopCmd      `cmd:"" group:"workspaces" help:"Stop a container, or end the commands on the host."`
+	Forward   forwardCmd   `cmd:"" group:"workspaces" help:"Bring the ports of a pod to this machine."`
 	Restart   restartCmd   `cmd:"" group:"workspaces" help:"Restart a container, keeping what is installed in it."`
 	Rebuild   rebuildCmd   `cmd:"" group:"workspaces" help:"Recreate a container from its profile."`
 	Network   networkCmd   `cmd:"" group:"workspaces" help:"See and widen what a closed network lets out."`

@@ -11,7 +11,6 @@ import (
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/workspace"
 	"fr/cmd/internal/workspace/review"
-	"fr/devc"
 	"fr/forge"
 )
 
@@ -195,7 +194,7 @@ func agentsCell(r review.Row) string {
 	return strings.Join(cells, ", ")
 }
 
-func isUp(r review.Row) bool { return r.Container == workspace.ContainerStatus(devc.Running) }
+func isUp(r review.Row) bool { return r.Container == workspace.ContainerRunning }
 
 // activityCell names the running commands, or else the container's state.
 func activityCell(r review.Row) string {

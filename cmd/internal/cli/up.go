@@ -21,6 +21,7 @@ type upFlags struct {
 	Base    string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
 	NoFetch bool             `help:"Use what was last fetched, and don't contact a remote."`
 	Path    string           `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
+	Cluster string           `placeholder:"NAME" help:"Make the container a pod on this cluster of your settings."`
 	Cold    bool             `help:"Run the create commands, even if the profile has a template for a warm start."`
 	Yes     bool             `help:"Approve what fr refused for want of approval. For the operator only."`
 	repoFlag
@@ -29,7 +30,7 @@ type upFlags struct {
 func (f upFlags) request(a *app, caller session.Session) (workspace.Request, error) {
 	request := workspace.Request{
 		Request: branch.Request{Branch: valueOf(f.Branch), Base: f.Base, NoFetch: f.NoFetch},
-		PR:      f.PR, Profile: f.Profile, Path: f.Path, Session: caller, Yes: f.Yes,
+		PR:      f.PR, Profile: f.Profile, Path: f.Path, Cluster: f.Cluster, Session: caller, Yes: f.Yes,
 	}
 	if f.Cold {
 		request.Warmth = container.Cold

@@ -73,6 +73,8 @@ type Settings struct {
 	Defaults ContainerAccess `yaml:",inline"`
 	// Upstream names the remote on which work lands, in each clone that has such a remote.
 	Upstream string `yaml:"upstream"`
+	// Clusters is keyed by the names that --cluster takes.
+	Clusters map[string]Cluster `yaml:"clusters"`
 	// Repositories is keyed by the folder of the base checkout.
 	Repositories map[string]Repository `yaml:"repositories"`
 }

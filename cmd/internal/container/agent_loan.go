@@ -13,7 +13,7 @@ import (
 
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/network"
-	"fr/cmd/internal/network/program"
+	"fr/cmd/internal/program"
 	"fr/cmd/internal/refusal"
 	"fr/devc"
 	"fr/runner"

@@ -50,6 +50,11 @@ type Container struct {
 	// Older tools made those.
 	Inherits bool
 
+	// IsPod means that it is on a cluster. Only its files on the host can then be used without OnCluster.
+	IsPod bool
+
+	// remote starts the commands in a pod, while there is a connection to it.
+	remote devc.Starter
 	// engineErr says why the container's engine is unknown.
 	engineErr error
 }
@@ -70,6 +75,8 @@ const (
 	Restart Action = "restart"
 	Rebuild Action = "rebuild"
 	Down    Action = "down"
+	Up      Action = "up"
+	Forward Action = "forward"
 )
 
 // idLabel is the label by which fr and the devcontainer CLI find the workspace's containers.
@@ -77,7 +84,13 @@ func (c Container) idLabel() devc.Label { return devc.Label{Key: workspaceKey, V
 
 // GitDir is the container's git folder.
 func (c Container) GitDir() gitdir.Folder {
-	return gitdir.Folder{Worktree: c.Worktree, Branch: c.Branch, Log: c.Project.Log, Reclaim: c.reclaimGitDir}
+	folder := gitdir.Folder{Worktree: c.Worktree, Branch: c.Branch, Log: c.Project.Log}
+	if c.IsPod {
+		folder.Remote = disconnected{}
+	} else {
+		folder.Reclaim = c.reclaimGitDir
+	}
+	return folder
 }
 
 // labels returns the labels that identify a container's workspace and its role there.

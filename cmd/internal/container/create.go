@@ -196,13 +196,7 @@ func (c Container) newPlan(ctx context.Context, consent approval.Approval, optio
 // prepare does every step that does not touch the old container: it sets up secrets and git, runs initializeCommand,
 // builds and checks the images, leases ports, and renders the configuration.
 func (p *plan) prepare(ctx context.Context, consent approval.Approval, options Options) error {
-	if p.profile.FromBase {
-		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
-	}
-	for _, doubt := range p.profile.Doubts {
-		p.Project.Log.Warnf("%s", doubt)
-	}
-	p.chooseRoot()
+	p.introduce()
 	if err := p.beginKey(ctx, options); err != nil {
 		return err
 	}

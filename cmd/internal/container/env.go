@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"fr/cmd/internal/pod/link"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/profile/secrets"
 	"fr/devc"
@@ -81,17 +82,21 @@ func (c Container) probeEnv(ctx context.Context, saved *containerState, id strin
 	if err != nil {
 		return err
 	}
+	saved.ContainerID, saved.User = id, c.variables(*saved).Expand(remote.User)
+	return c.probeWith(ctx, saved, remote, details.Config.Env)
+}
+
+// probeWith is the part of probeEnv that follows once the user, and the container's own variables, are known.
+func (c Container) probeWith(ctx context.Context, saved *containerState, remote devc.Remote, own runner.Environ) error {
 	values, err := saved.secrets()
 	if err != nil {
 		return err
 	}
-	vars, own := c.variables(*saved), runner.Environ(details.Config.Env)
-	saved.ContainerID, saved.User = id, vars.Expand(remote.User)
-
+	vars := c.variables(*saved)
 	shell, err := c.login(*saved).ShellEnv(ctx, remote.Probe)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if err = c.blameStop(ctx, id, err); errors.Is(err, devc.ErrNotRunning) {
+	} else if err = c.blameStop(ctx, saved.ContainerID, err); errors.Is(err, devc.ErrNotRunning) || link.IsLost(err) {
 		return err
 	} else if err != nil {
 		c.Project.Log.Warnf("the login shell of %s failed, so commands will lack the variables that it sets; "+
@@ -146,7 +151,7 @@ func remoteEnvValue(text string, vars profile.Variables, own runner.Environ, val
 }
 
 func (c Container) login(saved containerState) devc.Login {
-	return devc.Login{Engine: c.Project.Engine, Container: saved.ContainerID, User: saved.User}
+	return devc.Login{Engine: c.Project.Engine, Container: saved.ContainerID, User: saved.User, Remote: c.remote}
 }
 
 // setEnv sets the variables of a command. From lowest to highest precedence, they come from the login shell, remoteEnv,

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"fr/cmd/internal/container/ports"
+	"fr/cmd/internal/pod/link"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/worktree/running"
 	"fr/devc"
@@ -83,7 +84,7 @@ func (c Container) stoppedAtStart() error {
 		Then("run the command again; if it keeps stopping, run `%s`", c.Owner.Remedy(Rebuild))
 }
 
-func (c Container) run(ctx context.Context, saved containerState, command Command) (int, error) {
+func (c Container) execOf(saved containerState, command Command) (devc.Exec, error) {
 	exec := devc.Exec{
 		Login: c.login(saved), Dir: command.Dir, Args: command.Args, Env: c.ownEnv(),
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised, Line: command.Line,
@@ -91,7 +92,13 @@ func (c Container) run(ctx context.Context, saved containerState, command Comman
 	if !path.IsAbs(exec.Dir) {
 		exec.Dir = path.Join(saved.Root, filepath.ToSlash(exec.Dir))
 	}
-	if err := saved.setEnv(&exec, command.Env); err != nil {
+	err := saved.setEnv(&exec, command.Env)
+	return exec, err
+}
+
+func (c Container) run(ctx context.Context, saved containerState, command Command) (int, error) {
+	exec, err := c.execOf(saved, command)
+	if err != nil {
 		return 0, err
 	}
 	if saved.PrivateGit {
@@ -139,7 +146,7 @@ func (c Container) runNoted(ctx context.Context, exec devc.Exec, job *running.Jo
 	}
 	code, err := exec.Run(ctx)
 	const signalled = 128
-	if code <= signalled && ctx.Err() == nil {
+	if code <= signalled && ctx.Err() == nil && !link.IsLost(err) {
 		note.Forget()
 	} else if runs, err := exec.IsRunning(context.WithoutCancel(ctx), note.Token, pid); !runs && err == nil {
 		note.Forget() // otherwise the client has ended before the command
@@ -196,12 +203,17 @@ func (c Container) loginOf(ctx context.Context, note running.Note) (devc.Login, 
 	return login, group[i].State, nil
 }
 
-// JobTree returns the processes of a job in the container.
-func (c Container) JobTree(note running.Note, reach running.Reach) running.Tree {
-	tree := devc.ProcessTree{Leader: note.PID}
+func processesOf(note running.Note, reach running.Reach) *devc.ProcessTree {
+	tree := &devc.ProcessTree{Leader: note.PID}
 	if reach == running.WholeTree {
 		tree.Mark = note.Env()
 	}
+	return tree
+}
+
+// JobTree returns the processes of a job in the container.
+func (c Container) JobTree(note running.Note, reach running.Reach) running.Tree {
+	tree := processesOf(note, reach)
 	return func(ctx context.Context, sig syscall.Signal) (bool, error) {
 		saved, err := c.loadState()
 		if err != nil || note.Container == "" {

@@ -47,7 +47,7 @@ func (c Container) ExplainIfStopped(ctx context.Context, failure error) error {
 
 // blameStop adds ErrNotRunning to the failure of a step in a container, if the container has stopped.
 func (c Container) blameStop(ctx context.Context, id string, failure error) error {
-	if failure != nil && c.hasStopped(ctx, id) {
+	if failure != nil && !c.IsPod && c.hasStopped(ctx, id) {
 		return fmt.Errorf("%w: %w", devc.ErrNotRunning, failure)
 	}
 	return failure

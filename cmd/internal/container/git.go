@@ -46,12 +46,17 @@ func (p *plan) mountGit(ctx context.Context) error {
 	} else if p.gitMounts, err = p.GitDir().Mounts(checkout); err != nil {
 		return err
 	}
-	p.gitEnv = []string{fmt.Sprint(gitConfigCount, "=", len(extra))}
-	for i, setting := range extra {
-		p.gitEnv = append(p.gitEnv,
-			fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting.Value))
-	}
+	p.gitEnv = gitEnv(extra)
 	return nil
+}
+
+// gitEnv returns the NAME=value entries that give git the settings.
+func gitEnv(settings []gitops.Setting) []string {
+	env := []string{fmt.Sprint(gitConfigCount, "=", len(settings))}
+	for i, setting := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting.Value))
+	}
+	return env
 }
 
 // prepareGitDir makes the private git folder ready, once the worktree's path in the container is known.

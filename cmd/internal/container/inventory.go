@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"fr/cmd/internal/kube"
 	"fr/cmd/internal/repo"
 	"fr/devc"
 	"fr/state"
@@ -17,6 +18,8 @@ type Inventory struct {
 
 	// lists maps an engine to the function that returns its result.
 	lists sync.Map
+	// sets does the same for a cluster's client.
+	sets sync.Map
 }
 
 // On returns the containers that one engine has, by workspace id.
@@ -58,4 +61,17 @@ func (i *Inventory) Engines() ([]devc.Engine, error) {
 		}
 	}
 	return engines, err
+}
+
+// SetAt returns a workspace's stateful set, or nil if there is none.
+func (i *Inventory) SetAt(ctx context.Context, place state.Cluster) (*kube.SetState, error) {
+	client := kube.At(place)
+	list, _ := i.sets.LoadOrStore(client, sync.OnceValues(func() ([]kube.SetState, error) {
+		return client.Sets(ctx, homeLabel(i.Operator.Home))
+	}))
+	sets, err := list.(func() ([]kube.SetState, error))()
+	if found := slices.IndexFunc(sets, func(set kube.SetState) bool { return set.Metadata.Name == place.Object }); found >= 0 {
+		return &sets[found], nil
+	}
+	return nil, err
 }

@@ -86,11 +86,25 @@ func (p *plan) host() approval.Host {
 
 // composeProject returns the name of the workspace's Compose project. It is also the name of a single container, and
 // the prefix of the names of the workspace's networks and volumes.
-func (c Container) composeProject() string {
+func (c Container) composeProject() string { return nameAfter(c.slug()) + "-" + c.Worktree.ID() }
+
+// nameAfter returns the start of a name that an engine and a cluster accept.
+func nameAfter(text string) string {
 	unsafeInName := regexp.MustCompile(`[^a-z0-9]+`)
 	const longest = 24
-	name := unsafeInName.ReplaceAllString(strings.ToLower(c.slug()), "-")
-	return strings.TrimRight("fr-"+strings.TrimLeft(name[:min(len(name), longest)], "-"), "-") + "-" + c.Worktree.ID()
+	name := unsafeInName.ReplaceAllString(strings.ToLower(text), "-")
+	return strings.TrimRight("fr-"+strings.TrimLeft(name[:min(len(name), longest)], "-"), "-")
+}
+
+// introduce says what is unusual about the profile, and sets the variables.
+func (p *plan) introduce() {
+	if p.profile.FromBase {
+		p.Project.Log.Noticef("the branch lacks profile %s, so the base checkout's is used", p.profile.Name)
+	}
+	for _, doubt := range p.profile.Doubts {
+		p.Project.Log.Warnf("%s", doubt)
+	}
+	p.chooseRoot()
 }
 
 // chooseRoot picks the path of the worktree in the container, which is where other tools put the repository. mountsToAdd changes it if the

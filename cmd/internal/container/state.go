@@ -72,6 +72,8 @@ type containerState struct {
 	Network *closedNetwork `json:"network"`
 	// Setup is nil unless the profiles file's setup was run as the create command.
 	Setup *ranSetup `json:"setup,omitempty"`
+	// Pod is nil for a container on this machine.
+	Pod *podState `json:"pod,omitempty"`
 	// NoStartCommands lets a resume skip the devcontainer CLI.
 	NoStartCommands bool `json:"no_start_commands,omitempty"`
 }

@@ -27,6 +27,9 @@ func (w *Workspace) create(ctx context.Context, request Request) error {
 	if request.Profile != "" && !chosen.HasContainer() {
 		w.Project.Log.Warnf("--profile had no effect: the %s mode has no profiles", chosen)
 	}
+	if request.Cluster != "" {
+		return podMode{containerMode{ownedWorktree{w}}}.create(ctx, request)
+	}
 	return w.inMode(chosen).create(ctx, request)
 }
 
@@ -45,6 +48,7 @@ func (w *Workspace) createWorktree(
 		return err
 	}
 	draft := state.Record{Target: m, Home: p.Home.Cache, Worktree: leftover, BaseSHA: string(plan.Commit), Pending: leftover == ""}
+	draft.Cluster = w.Record.Cluster
 	if err := w.noteParent(ctx, request, plan, &draft); err != nil {
 		return err
 	}

@@ -20,7 +20,8 @@ type Disk struct {
 	Worktree *int64 `json:"worktree"`
 	// Runtime is what fr keeps for the workspace, such as its jobs' logs and its container's git folder.
 	Runtime *int64 `json:"runtime"`
-	// Container is what the primary container has written over its image. Images and volumes may be shared, and are left out.
+	// Container is what the primary container has written over its image on this machine. Images and volumes may be shared, and are left
+	// out.
 	Container *int64 `json:"container"`
 }
 
@@ -43,7 +44,7 @@ func Disks(ctx context.Context, statuses []Status) []Disk {
 	return iter.Map(statuses, func(s *Status) Disk {
 		w := s.workspace
 		disk := Disk{Worktree: w.folderBytes(ctx, s.Worktree), Runtime: w.folderBytes(ctx, string(w.Runtime()))}
-		if size, known := written[s.containerID]; known || !w.hasContainer() || s.Container == ContainerAbsent {
+		if size, known := written[s.containerID]; known || !w.hasContainer() || w.isOnCluster() || s.Container == ContainerAbsent {
 			disk.Container = &size
 		}
 		return disk

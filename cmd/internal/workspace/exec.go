@@ -75,7 +75,7 @@ func (w Workspace) execute(ctx context.Context, command Command, bind bool) (int
 	if err := CheckEnv(command.Env); err != nil {
 		return 0, err
 	}
-	if command.Service != "" && !w.hasContainer() {
+	if command.Service != "" && !w.mayHaveServices() {
 		return 0, w.refuseService()
 	}
 	hold, err := w.acquireHold(ctx)
@@ -108,7 +108,7 @@ func (w Workspace) BindCaller(ctx context.Context) {
 
 // ServiceLogs prints the output of one of the workspace's Compose services.
 func (w Workspace) ServiceLogs(ctx context.Context, service string, options devc.LogOptions, stdout, stderr io.Writer) error {
-	if !w.hasContainer() {
+	if !w.mayHaveServices() {
 		return w.refuseService()
 	}
 	if err := w.CheckOwner(); err != nil {
@@ -119,15 +119,21 @@ func (w Workspace) ServiceLogs(ctx context.Context, service string, options devc
 
 // Services lists the workspace's Compose services.
 func (w Workspace) Services(ctx context.Context) ([]string, error) {
-	if !w.hasContainer() {
+	if !w.mayHaveServices() {
 		return nil, nil
 	}
 	group, err := w.container().Group(ctx)
 	return group.Services(), err
 }
 
+func (w Workspace) mayHaveServices() bool { return w.hasContainer() && !w.isOnCluster() }
+
 func (w Workspace) refuseService() error {
-	return refusal.New(refusal.WrongMode, "the workspace of %s has no container of fr's, and so no Compose services", w.Record.Branch).
+	why := "has no container of fr's"
+	if w.isOnCluster() {
+		why = "has a pod"
+	}
+	return refusal.New(refusal.WrongMode, "the workspace of %s %s, and so no Compose services", w.Record.Branch, why).
 		Then("leave out --service")
 }
 

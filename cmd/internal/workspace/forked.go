@@ -74,6 +74,10 @@ func (w Workspace) checkForkable(ctx context.Context) error {
 			w.Record.Branch).
 			Then("start another job from its branch")
 	}
+	if w.isOnCluster() {
+		return refusal.New(refusal.NotOnCluster, "the workspace of %s is on a cluster, and can't be forked", w.Record.Branch).
+			Then("commit its work, and run `fr up NEW --base %s --cluster %s`", w.Record.Branch, w.Record.Cluster.Name)
+	}
 	number, err := w.Project.CopiedPR(ctx, w.Record)
 	if err == nil && number != 0 { // a fork would lack the limits on what a PR's code can reach
 		return refusal.New(refusal.Untrusted, "%s is a copy of someone's PR, and can't be forked", w.Record.Branch).

@@ -53,7 +53,7 @@ type mode interface {
 	rebuild(ctx context.Context, options container.Options) (Outcome, error)
 
 	// freeze kills the containers, or else the commands on the host. It reports false if there was nothing that could write.
-	freeze(ctx context.Context) (bool, error)
+	freeze(ctx context.Context, discard bool) (bool, error)
 	// collectWork returns the work that only the containers refer to. See Workspace.CollectWork.
 	collectWork(ctx context.Context, setAside bool) (rescue.Private, error)
 	// removeContainers removes the containers, with the networks and volumes that only they use.
@@ -71,6 +71,9 @@ func (w *Workspace) inMode(m state.Mode) mode {
 	case state.ModeExternal:
 		return externalMode{hostMode{ownedWorktree{w}}}
 	case state.ModeDevcontainer:
+		if w.isOnCluster() {
+			return podMode{containerMode{ownedWorktree{w}}}
+		}
 		return containerMode{ownedWorktree{w}}
 	}
 	panic("no implementation of the mode " + m) // reading a record rejects an unknown one

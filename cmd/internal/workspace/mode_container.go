@@ -48,18 +48,22 @@ func (m containerMode) provision(ctx context.Context, options container.Options)
 }
 
 func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold) (int, error) {
-	return m.container().Exec(ctx, command, func() (func(), error) {
+	return m.container().Exec(ctx, command, m.lockForExec(ctx))
+}
+
+func (m containerMode) lockForExec(ctx context.Context) func() (release func(), _ error) {
+	return func() (func(), error) {
 		lock, err := Lock(ctx, m.Project, m.Record.Branch)
 		if err != nil {
 			return nil, err
 		}
 		return lock.Release, nil
-	})
+	}
 }
 
 func (m containerMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
 	command := Command{Args: args, Dir: ".", Supervised: true}
-	return withOutput(command, out, nil, func(command Command) (int, error) { return m.exec(ctx, command, nil) })
+	return withOutput(command, out, nil, func(command Command) (int, error) { return m.mode().exec(ctx, command, nil) })
 }
 
 func (m containerMode) checkStartable(ctx context.Context, command Command) error {
@@ -70,7 +74,7 @@ esac`
 	program := command.Args[0]
 	command.Args, command.Supervised = []string{"/bin/sh", "-c", script, "fr", program}, true
 	var output strings.Builder
-	code, err := withOutput(command, &output, nil, func(command Command) (int, error) { return m.exec(ctx, command, nil) })
+	code, err := withOutput(command, &output, nil, func(command Command) (int, error) { return m.mode().exec(ctx, command, nil) })
 	switch {
 	case err != nil || code == 0:
 		return err
@@ -156,9 +160,13 @@ func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error)
 }
 
 func (m containerMode) stop(ctx context.Context) (Outcome, error) {
+	return m.stopWith(ctx, m.container().Stop)
+}
+
+func (m containerMode) stopWith(ctx context.Context, stop func(context.Context) (wasRunning bool, _ error)) (Outcome, error) {
 	m.endJobsBeforeStop(ctx)
 	defer m.nameJobsThatEnd(ctx)()
-	switch wasRunning, err := m.container().Stop(ctx); {
+	switch wasRunning, err := stop(ctx); {
 	case err != nil:
 		return "", err
 	case wasRunning:
@@ -175,7 +183,7 @@ func (m containerMode) rebuild(ctx context.Context, options container.Options) (
 	return Rebuilt, m.explainStartFailure(m.container().Rebuild(ctx, options))
 }
 
-func (m containerMode) freeze(ctx context.Context) (bool, error) {
+func (m containerMode) freeze(ctx context.Context, _ bool) (bool, error) {
 	m.endJobsBeforeStop(ctx)
 	defer m.nameJobsThatEnd(ctx)()
 	return true, m.container().Freeze(ctx)

@@ -51,7 +51,7 @@ func (m externalMode) rebuild(context.Context, container.Options) (Outcome, erro
 }
 
 // freeze ends only the jobs, which could not be found afterwards. Other commands may go on, because the checkout stays.
-func (m externalMode) freeze(ctx context.Context) (bool, error) { return m.endJobs(ctx) }
+func (m externalMode) freeze(ctx context.Context, _ bool) (bool, error) { return m.endJobs(ctx) }
 
 // removeCheckout keeps the checkout, because fr did not create it. It only releases the leases and clears the marker's
 // branch.

@@ -158,7 +158,7 @@ func (m hostMode) restart(context.Context, bool) (Outcome, error) {
 }
 
 func (m hostMode) stop(ctx context.Context) (Outcome, error) {
-	if ended, err := m.freeze(ctx); ended || err != nil {
+	if ended, err := m.freeze(ctx, false); ended || err != nil {
 		return Stopped, err
 	}
 	m.Project.Log.Noticef("nothing to stop: this workspace runs on the host")
@@ -170,7 +170,7 @@ func (m hostMode) rebuild(context.Context, container.Options) (Outcome, error) {
 	return NoContainer, nil
 }
 
-func (m hostMode) freeze(ctx context.Context) (bool, error) {
+func (m hostMode) freeze(ctx context.Context, _ bool) (bool, error) {
 	hadJobs, jobsErr := m.endJobs(ctx)
 	ended, err := m.notes().EndOnHost(ctx)
 	for _, command := range ended {

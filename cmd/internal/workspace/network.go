@@ -29,9 +29,9 @@ func (w Workspace) Network() Network {
 	return OpenNetwork
 }
 
-// Closure checks the network as it is now. It reports false if the workspace has no container of fr's.
+// Closure checks the network as it is now. It reports false if the workspace has no container of fr's on this machine.
 func (w Workspace) Closure(ctx context.Context) (container.Closure, bool) {
-	if !w.hasContainer() {
+	if !w.hasContainer() || w.isOnCluster() {
 		return container.Closure{}, false
 	}
 	return w.container().Closure(ctx), true

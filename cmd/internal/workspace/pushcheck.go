@@ -8,7 +8,6 @@ import (
 
 	"fr/cmd/internal/container/approval"
 	"fr/cmd/internal/ui"
-	"fr/devc"
 	"fr/forge"
 	"fr/gitops"
 	"fr/runner"
@@ -71,7 +70,7 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerStatus) *Pu
 	switch container {
 	case ContainerNone:
 		check.SSHAgent = Finding{Present: new(false), Detail: "there is no container: commands have this environment's identity"}
-	case ContainerStatus(devc.Running):
+	case ContainerRunning:
 		w.findCredentials(ctx, check)
 	default:
 		check.SSHAgent.Detail = "not checked: the container is " + string(container)
@@ -81,7 +80,11 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerStatus) *Pu
 
 // findCredentials runs credentialsScript in the running container, and adds the results to check.
 func (w Workspace) findCredentials(ctx context.Context, check *PushCheck) {
-	found, err := w.container().Script(ctx, credentialsScript, approval.LoginFiles...)
+	script := w.container().Script
+	if w.isOnCluster() {
+		script = w.pod().Script
+	}
+	found, err := script(ctx, credentialsScript, approval.LoginFiles...)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = failure.Command.Args[:1] // keep the long script out of the error message
 	}

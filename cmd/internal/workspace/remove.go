@@ -13,8 +13,10 @@ import (
 // The caller holds the workspace's lock, and is responsible for checking and saving the work.
 
 // Freeze ends the workspace's jobs, and kills its containers, or its commands on the host, so that nothing writes to the worktree and all
-// of it can be read. It reports false if the workspace has neither.
-func (w Workspace) Freeze(ctx context.Context) (bool, error) { return w.mode().freeze(ctx) }
+// of it can be read. It reports false if the workspace has neither. A pod's files are brought home, unless they are to be discarded.
+func (w Workspace) Freeze(ctx context.Context, discard bool) (bool, error) {
+	return w.mode().freeze(ctx, discard)
+}
 
 // CollectWork returns the work that only the workspace's containers refer to, such as their stash. It fails if some of their work can't be
 // brought to the host, unless setAside is given: their git folder is then kept in the fr home.

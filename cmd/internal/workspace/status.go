@@ -40,6 +40,8 @@ type Status struct {
 	Container      ContainerStatus `json:"container"`
 	// Engine is the client of the engine that has the container.
 	Engine string `json:"engine,omitempty"`
+	// Cluster names the one that has the container, unless that is on this machine.
+	Cluster string `json:"cluster,omitempty"`
 	// ContainerName is what the engine calls the container in which commands run.
 	ContainerName string `json:"container_name,omitempty"`
 	// Services maps each sibling's Compose service name to its state. It has the proxy only if that is down while commands can run.
@@ -89,7 +91,11 @@ const (
 	ContainerForeign ContainerStatus = "unknown (another fr home)"
 	ContainerNone    ContainerStatus = "n/a (host)"
 
-	ContainerUnknownToPodman ContainerStatus = "unknown (podman unreachable)"
+	ContainerUnknownToPodman  ContainerStatus = "unknown (podman unreachable)"
+	ContainerUnknownToCluster ContainerStatus = "unknown (cluster unreachable)"
+	// ContainerPending is a pod that is to run, and does not.
+	ContainerPending ContainerStatus = "pending"
+	ContainerRunning                 = ContainerStatus(devc.Running)
 )
 
 // PRUnknown is the state of a PR that could not be looked up.
@@ -131,7 +137,7 @@ func Statuses(ctx context.Context, workspaces []Workspace, extras Extras) ([]Sta
 		return nil, refusal.New(refusal.WrongMode, "--stats needs a container that fr manages, and the %s mode has none",
 			workspaces[0].Record.Mode()).Then("leave out --stats")
 	}
-	iter.ForEach(workspaces, func(w *Workspace) { w.SyncGitOrWarn(ctx) })
+	iter.ForEach(workspaces, func(w *Workspace) { w.SyncGitIfNear(ctx) })
 	byProject := map[*repo.Project][]*Status{}
 	for i, w := range workspaces {
 		rows[i] = w.recordedStatus()
@@ -173,7 +179,7 @@ func (w Workspace) recordedStatus() Status {
 	return Status{
 		Repo: r.RepoRoot, Branch: r.Branch, Profile: r.Profile, Mode: r.Mode(), Worktree: r.Worktree, WorktreeExists: exists,
 		Sessions: r.Sessions, Ports: append([]ports.Lease{}, leases...), LastUsed: w.LastUse().UTC().Truncate(time.Second),
-		Agents: session.Agents(w.Runtime(), r), Network: w.Network(), workspace: w,
+		Agents: session.Agents(w.Runtime(), r), Network: w.Network(), Cluster: w.ClusterName(), workspace: w,
 	}
 }
 
@@ -220,7 +226,7 @@ func addContainers(ctx context.Context, operator repo.Operator, rows []Status, e
 	for i := range rows {
 		row := &rows[i]
 		row.workspace.mode().inspect(ctx, row, inventory)
-		if row.Container == ContainerStatus(devc.Running) && extras.Stats {
+		if row.Container == ContainerRunning && extras.Stats && row.Cluster == "" {
 			if started[row.engine] == nil {
 				started[row.engine] = map[string]*Status{}
 			}

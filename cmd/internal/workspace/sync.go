@@ -20,6 +20,13 @@ func (w Workspace) SyncGitOrWarn(ctx context.Context) {
 	}
 }
 
+// SyncGitIfNear is SyncGitOrWarn for a list of workspaces. It leaves out a pod, which would cost a call of its own.
+func (w Workspace) SyncGitIfNear(ctx context.Context) {
+	if !w.isOnCluster() {
+		w.SyncGitOrWarn(ctx)
+	}
+}
+
 // SyncBranch calls SyncGit if the branch has a workspace.
 func SyncBranch(ctx context.Context, p *repo.Project, branch string) error {
 	w, err := ForBranch(p, branch)

@@ -18,6 +18,8 @@ type Request struct {
 	branch.Request
 	// Profile and Path are "" for the defaults.
 	Profile, Path string
+	// Cluster names the one that a new workspace's container is to be on, or is "" for this machine.
+	Cluster string
 	// Session is bound to the workspace, unless it is the zero value.
 	Session session.Session
 	// Yes approves, without asking, a profile that gives the container more access to the host than was approved
@@ -59,7 +61,7 @@ func Up(ctx context.Context, p *repo.Project, request Request) (Workspace, error
 	if err == nil && w.Record.Template != "" && w.NeedsTemplate() {
 		defer RemoveUnusedTemplate(ctx, p, w.Record.Template)
 	}
-	if refused := request.checkClosable(p, w.Record); refused != nil {
+	if refused := cmp.Or(request.checkCluster(p, w.Record), request.checkClosable(p, w.Record)); refused != nil {
 		return Workspace{}, refused
 	} else if isNew {
 		err = w.create(ctx, request)

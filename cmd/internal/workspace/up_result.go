@@ -22,6 +22,8 @@ type UpResult struct {
 	Ports   []ports.Lease `json:"ports"`
 	// Start says how the workspace was set up.
 	Start container.Start `json:"start"`
+	// Cluster names the one that has its container, unless that is on this machine.
+	Cluster string `json:"cluster,omitempty"`
 	// PRNumber is that of the PR that it was made to check out.
 	PRNumber int             `json:"pr_number,omitempty"`
 	Sessions []state.Session `json:"sessions"`
@@ -33,8 +35,8 @@ func (w Workspace) UpResult(ctx context.Context) (UpResult, error) {
 	s := w.recordedStatus()
 	start, _ := w.container().Origin()
 	return UpResult{
-		Start: start,
-		Repo:  s.Repo, Branch: s.Branch, Profile: s.Profile, Mode: s.Mode, Worktree: s.Worktree, Ports: s.Ports,
+		Start: start, Cluster: s.Cluster,
+		Repo: s.Repo, Branch: s.Branch, Profile: s.Profile, Mode: s.Mode, Worktree: s.Worktree, Ports: s.Ports,
 		Base: base.Name, BaseSHA: w.Record.BaseSHA, PRNumber: w.Record.PR, Sessions: append([]state.Session{}, s.Sessions...),
 	}, err
 }

@@ -39,7 +39,7 @@ func (w Workspace) Evidence() evidence.Store {
 func (w Workspace) container() container.Container {
 	return container.Container{
 		Project: w.Project, Worktree: w.Worktree(), Branch: w.Record.Branch, Profile: w.Record.Profile, Owner: containerOwner{w},
-		Inherits: w.Record.Home == "",
+		Inherits: w.Record.Home == "", IsPod: w.isOnCluster(),
 	}.OnOwnEngine()
 }
 

@@ -147,7 +147,7 @@ func (r *removal) checkRemovable(ctx context.Context) error {
 // readable.
 func (r *removal) removeContainers(ctx context.Context) error {
 	r.endedJobs = slices.ContainsFunc(r.commands, running.Command.IsJob)
-	if froze, err := r.Freeze(ctx); err != nil || !froze {
+	if froze, err := r.Freeze(ctx, r.options.NoPreserve); err != nil || !froze {
 		return err
 	}
 	r.mayBecomeReadable = false

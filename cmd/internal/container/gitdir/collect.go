@@ -12,12 +12,16 @@ import (
 
 // Collect syncs, and returns what would be lost with the folder. All of its commits are in the repository by then.
 //
-// If some work can't be carried, Collect fails. With setAside it keeps the folder's content in the fr home instead.
+// If some work can't be carried, Collect fails. With setAside it keeps the folder's content in the fr home instead. With a Remote, the
+// sync is left to the caller.
 func (f Folder) Collect(ctx context.Context, setAside bool) (work rescue.Private, err error) {
 	if !f.isActive() {
 		return f.collectInactive(ctx)
 	}
-	syncErr := f.Sync(ctx)
+	var syncErr error
+	if f.Remote == nil {
+		syncErr = f.Sync(ctx)
+	}
 	if syncErr != nil && (!setAside || ctx.Err() != nil) {
 		return work, syncErr
 	}

@@ -27,6 +27,8 @@ type Folder struct {
 	Log    *ui.Reporter
 	// Reclaim makes the operator the owner of the folder's files. It is called if a permission stops a sync, and may be nil.
 	Reclaim func(context.Context) error
+	// Remote is nil for a container on this machine. Otherwise call its Pull before a sync.
+	Remote Remote
 }
 
 // The files that this package keeps in the runtime folder. The container can reach only the first.

@@ -248,7 +248,7 @@ func (r *run) mergeIndexes(ctx context.Context, change indexChange) (*gitops.Ind
 				return nil, fmt.Errorf("keep what the container staged: %w", err)
 			}
 		}
-		r.notify("both the host and the container staged %s; the index has the host's version\n"+
+		r.Notify("both the host and the container staged %s; the index has the host's version\n"+
 			"the container's is on the branch %s\nnext: take what you need from that branch, and delete it",
 			ui.ShortList(slices.Sorted(maps.Keys(displaced))), branch)
 	}

@@ -14,6 +14,9 @@ import (
 // hostPrefix is put before the path of a host folder that the container reads its objects from.
 const hostPrefix = "/fr-host"
 
+// ObjectsInside returns the path at which the container has the repository's objects.
+func (f Folder) ObjectsInside() string { return hostPrefix + f.realPath("objects") }
+
 // Mounts returns the container's git mounts: its own folder, and the repository's objects, read-only.
 func (f Folder) Mounts(checkout gitops.Checkout) ([]devc.Mount, error) {
 	objects := f.realPath("objects")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -85,29 +84,21 @@ func (r *run) listWanted(changes []*refChange, index indexChange) wanted {
 	if id := r.insideCommit(); id != "" && (changed["HEAD"] != "" || r.ledger.Inside[r.insideState.head().Target()] != "") {
 		w.required[id], w.commits = cmp.Or(w.required[id], "HEAD"), append(w.commits, id)
 	}
-	for name, content := range changed {
-		// A to-do list names a commit, perhaps abbreviated, at the start of a line or after a command.
-		const shortest = 7
-		for line := range strings.Lines(content) {
-			words := strings.Fields(line)
-			for _, word := range words[:min(len(words), 3)] {
-				if len(word) >= shortest && strings.Trim(word, "0123456789abcdef") == "" && path.Base(name) != "patch" {
-					w.state = append(w.state, gitops.OID(word))
-				}
-			}
-		}
-	}
-	if index.to == onHost {
-		w.index = r.insideIndex.checked
-		for _, stages := range r.changedEntries(index) {
-			for _, entry := range stages {
-				if entry.Mode != gitops.ModeSubmodule {
-					w.blobs = append(w.blobs, entry.ID)
-				}
-			}
-		}
+	if w.state = changed.objects(); index.to == onHost {
+		w.index, w.blobs = r.insideIndex.checked, blobsIn(r.changedEntries(index))
 	}
 	return w
+}
+
+func blobsIn(entries map[string][]gitops.IndexEntry) (blobs []gitops.OID) {
+	for _, stages := range entries {
+		for _, entry := range stages {
+			if entry.Mode != gitops.ModeSubmodule {
+				blobs = append(blobs, entry.ID)
+			}
+		}
+	}
+	return blobs
 }
 
 // importObjects brings into the repository the objects that the changes need. One that git refuses does not hold up the others.

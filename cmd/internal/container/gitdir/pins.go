@@ -41,7 +41,7 @@ func (r *run) adoptPins() {
 	}
 	if tips := r.pinnedTips(r.hostRefs.Values); len(tips) > 0 {
 		r.ledger.Dropped = tips
-		r.notify("fr's notes on the container's git folder were lost\nthe commits of its stash and its private refs are kept: "+
+		r.Notify("fr's notes on the container's git folder were lost\nthe commits of its stash and its private refs are kept: "+
 			"`git for-each-ref %s` lists them", r.pinPrefix())
 	}
 	r.ledgerLost = false

@@ -35,7 +35,7 @@ func (r *run) carryRefs(ctx context.Context, changes []*refChange) error {
 			taken = append(taken, c)
 		case diverge:
 			if c.unexplained && c.host == c.agreed {
-				r.notify("the file of %s was deleted in the container, so fr restored it from the host", shortName(c.name))
+				r.Notify("the file of %s was deleted in the container, so fr restored it from the host", shortName(c.name))
 			}
 			if err := r.keepOnBranch(ctx, shortName(c.name), c.inside.ID(), c.host.ID()); err != nil {
 				return err
@@ -121,11 +121,11 @@ func (r *run) noteStaying(changes []*refChange) {
 		}
 	}
 	if len(changed) > 0 {
-		r.notify("changes to %s stay in the container\nthe host takes only moves of this workspace's branch, and new refs",
+		r.Notify("changes to %s stay in the container\nthe host takes only moves of this workspace's branch, and new refs",
 			ui.ShortList(changed))
 	}
 	if len(refused) > 0 {
-		r.notify("these new refs stay in the container: %s\non the host, their names are taken or could be mistaken for others\n"+
+		r.Notify("these new refs stay in the container: %s\non the host, their names are taken or could be mistaken for others\n"+
 			"next: give them other names", ui.ShortList(refused))
 	}
 	r.ledger.Inside = staying(changes)
@@ -217,7 +217,7 @@ func (r *run) keepOnBranch(ctx context.Context, what string, inside, host gitops
 			return err
 		}
 		r.hostRefs.Values[move.Ref] = gitops.RefValue(commit)
-		r.notify("both the host and the container have their own %s; the host's is used\n"+
+		r.Notify("both the host and the container have their own %s; the host's is used\n"+
 			"the container's is on the branch %s\nnext: merge that branch, or delete it", what, branch)
 	}
 	r.repeat = true // the container does not have the new branch yet

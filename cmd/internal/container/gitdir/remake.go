@@ -63,7 +63,7 @@ func (r *run) remake(ctx context.Context) error {
 		damage := r.damage
 		r.when = salvaging
 		_ = r.exchange(ctx) // what this can't carry is set aside
-		r.notify("the container's git folder was damaged, so fr made it anew\n%s", damage)
+		r.Notify("the container's git folder was damaged, so fr made it anew\n%s", damage)
 		r.damage = damage
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -99,7 +99,7 @@ func (r *run) setAside() error {
 		_ = safefs.RemoveTree(aside) // what is left is only litter
 		return err
 	}
-	r.notify("what was in the container's git folder is kept in\n%s\n"+
+	r.Notify("what was in the container's git folder is kept in\n%s\n"+
 		"next: if you miss a commit, run `git fetch` of that folder; then delete it", aside)
 	if kept, err := openLocal(aside, false); err == nil { // so that git on the host can read it, and runs nothing of the container's
 		_ = errors.Join(kept.Remove("hooks"), kept.Remove("commondir"), kept.Remove("config"), kept.Remove(r.own("commondir")),
@@ -115,6 +115,8 @@ func (r *run) fill(ctx context.Context) error {
 	r.when, r.outdated = betweenCommands, false
 	r.ledger.Copies, r.ledger.Logged, r.ledger.Seen = copies{}, map[string]string{}, map[string]digests{}
 	if err := r.readHost(ctx); err != nil {
+		return err
+	} else if err := r.supplyAll(ctx); err != nil {
 		return err
 	}
 	err := errors.Join(r.inside.MakeFolder("refs/heads"), r.inside.MakeFolder("refs/tags"), r.inside.MakeFolder("objects/pack"),
@@ -147,7 +149,7 @@ func (r *run) fill(ctx context.Context) error {
 
 // writeLinks writes the files that tie the private folder to the repository's objects and to the worktree.
 func (r *run) writeLinks() error {
-	files := map[string]string{alternatesFile: hostPrefix + r.realPath("objects")}
+	files := map[string]string{alternatesFile: r.ObjectsInside()}
 	var err error
 	if r.host != nil {
 		files[r.own("commondir")], files[r.own("gitdir")], files[r.own("locked")] = "../..", path.Join(r.ledger.Access.Root, ".git"), "fr"

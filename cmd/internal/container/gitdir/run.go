@@ -3,7 +3,6 @@ package gitdir
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"fr/gitops"
@@ -77,7 +75,9 @@ func (f Folder) withRun(ctx context.Context, use func(*run) error) error {
 	if locator, _ := f.Worktree.Runtime().Locator(); f.Branch != "" { // the branch may have been renamed while a command ran
 		r.Branch = cmp.Or(locator.Branch, f.Branch)
 	}
-	if !exists(f.Dir()) {
+	if !exists(f.Dir()) && f.Remote != nil { // only Pull can make it again
+		return fmt.Errorf("the copy of the pod's git folder is missing from %s", f.Dir())
+	} else if !exists(f.Dir()) {
 		if err := errors.Join(safefs.Touch(f.file(remountName)), os.Mkdir(f.Dir(), 0o777)); err != nil {
 			return err
 		}
@@ -87,6 +87,9 @@ func (f Folder) withRun(ctx context.Context, use func(*run) error) error {
 		return err
 	}
 	defer func() { _ = r.inside.Close() }()
+	if f.Remote != nil {
+		r.inside = &remoteFolder{Transport: r.inside, remote: f.Remote, ctx: ctx}
+	}
 	if r.checkout, err = f.Worktree.Checkout(); err != nil {
 		return err
 	}
@@ -225,6 +228,9 @@ func (r *run) exchange(ctx context.Context) error {
 	if err := r.importObjects(ctx, changes, index); err != nil || (r.damage != "" && r.when != salvaging) {
 		return err
 	}
+	if err := r.supplyChanges(ctx, changes, index); err != nil {
+		return err
+	}
 	// A commit between the move of a branch and the arrival of its index would undo that move's changes. The lock prevents one, and without
 	// the lock the branch waits.
 	unlock, lockErr := r.lockIndex(index)
@@ -248,10 +254,4 @@ func (r *run) exchange(ctx context.Context) error {
 		return err
 	}
 	return r.refreshCopies(ctx)
-}
-
-// notify keeps a message for Report. Each line break in format starts a further line of the message.
-func (r *run) notify(format string, args ...any) {
-	text, _ := json.Marshal(strings.Split(fmt.Sprintf(format, args...), "\n")) // strings can't fail
-	_ = appendTo(r.file(noticesName), string(text)+"\n")                       // a full disk fails the sync anyway
 }

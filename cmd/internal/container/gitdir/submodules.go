@@ -51,7 +51,7 @@ func (r *run) noteHostSubmodules() {
 		modules, _ = r.checkout.Modules() // only for the notice
 	}
 	if len(modules) > r.ledger.Copies.HostModules {
-		r.notify("git in the container can't read submodules that were cloned on the host: %s\n"+
+		r.Notify("git in the container can't read submodules that were cloned on the host: %s\n"+
 			"next: run `git submodule deinit` for them on the host, then `git submodule update --init` in the container",
 			ui.ShortList(slices.Sorted(maps.Keys(modules))))
 	}

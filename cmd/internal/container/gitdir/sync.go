@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func (f Folder) Sync(ctx context.Context) error {
 	}
 	seen, err := f.sync(ctx, betweenCommands)
 	if err != nil {
-		return f.notCarried(err)
+		return f.NotCarried(err)
 	} else if seen != "" {
 		_ = os.WriteFile(f.file(stampsName), []byte(seen), 0o600) // without them, the next sync only takes longer
 	}
@@ -58,6 +59,12 @@ func (f Folder) Warn(err error) {
 	}
 }
 
+// Notify keeps a message for Report. Each line break in format starts a further line of the message.
+func (f Folder) Notify(format string, args ...any) {
+	text, _ := json.Marshal(strings.Split(fmt.Sprintf(format, args...), "\n")) // strings can't fail
+	_ = appendTo(f.file(noticesName), string(text)+"\n")                       // a full disk fails the sync anyway
+}
+
 // Report prints, once, what earlier syncs had to say.
 func (f Folder) Report() {
 	text, err := os.ReadFile(f.file(noticesName))
@@ -77,15 +84,16 @@ func (f Folder) Report() {
 	}
 }
 
-// notCarried turns the failure of a sync into a refusal.
-func (f Folder) notCarried(err error) error {
+// NotCarried turns the failure of a sync into a refusal.
+func (f Folder) NotCarried(err error) error {
 	refused := refusal.New(refusal.NotCarried, "git work of %s was not carried to the host, or back:",
-		cmp.Or(f.Branch, "the recovery"))
+		cmp.Or(f.Branch, "the recovery")).Because(err)
+	refused.Output = ""
 	for line := range strings.Lines(err.Error()) {
 		refused.Details = append(refused.Details, ui.OneLine(errors.New(line)))
 	}
 	switch {
-	case errors.Is(err, errLocked):
+	case errors.Is(err, ErrLocked):
 		return refused.Then("wait for that git command; if none is running, delete the lock")
 	case errors.Is(err, errRefused):
 		return refused.Then("undo that in the container; if it was fetched there, fetch on the host")
@@ -112,7 +120,7 @@ func (f Folder) Watch(ctx context.Context) (stop func()) {
 					continue
 				}
 				var err error
-				if seen, err = f.sync(ctx, duringCommand); errors.Is(err, errLocked) { // the stamps don't show when a lock is freed
+				if seen, err = f.sync(ctx, duringCommand); errors.Is(err, ErrLocked) { // the stamps don't show when a lock is freed
 					seen = ""
 				}
 			}
@@ -121,6 +129,13 @@ func (f Folder) Watch(ctx context.Context) (stop func()) {
 	return func() {
 		close(stopped)
 		watcher.Wait()
+	}
+}
+
+// SyncDuringCommand is one step of Watch.
+func (f Folder) SyncDuringCommand(ctx context.Context) {
+	if !f.savedStamps().match() {
+		_, _ = f.sync(ctx, duringCommand) // the sync after the command reports a failure
 	}
 }
 

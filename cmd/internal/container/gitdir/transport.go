@@ -21,7 +21,7 @@ type Transport interface {
 	MakeFolder(name string) error
 	// Remove removes a file or a folder, if it is there.
 	Remove(name string) error
-	// Lock keeps git from changing a file. It fails with errLocked if git is doing so.
+	// Lock keeps git from changing a file. It fails with ErrLocked if git is doing so.
 	Lock(name string) (unlock func(), err error)
 	// MoveTo empties the folder into a new one on the host. It leaves the folder named keep, on which something may be mounted.
 	MoveTo(dir, keep string) error
@@ -31,8 +31,8 @@ type Transport interface {
 	Close() error
 }
 
-// errLocked means that a git command holds the lock of a file.
-var errLocked = errors.New("a git command holds this lock")
+// ErrLocked means that a git command holds the lock of a file.
+var ErrLocked = errors.New("a git command holds this lock")
 
 // File is the content of a file to write.
 type File struct {

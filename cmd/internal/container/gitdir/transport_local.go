@@ -105,7 +105,7 @@ func (d localFolder) Lock(name string) (func(), error) {
 		if target, _ := d.root.Readlink(name); err == nil || target == lockTarget {
 			return func() { _ = d.root.Remove(name) }, nil
 		} else if errors.Is(err, fs.ErrExist) && try == tries {
-			return nil, fmt.Errorf("%s: %w", filepath.Join(d.root.Name(), name), errLocked)
+			return nil, fmt.Errorf("%s: %w", filepath.Join(d.root.Name(), name), ErrLocked)
 		} else if errors.Is(err, fs.ErrExist) {
 			err = nil
 			time.Sleep(pause)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -49,6 +50,23 @@ func (s worktreeState) part(name string) worktreeState {
 		}
 	}
 	return part
+}
+
+// objects returns the words that may name objects. A to-do list names a commit, perhaps abbreviated, at the start of a line or after a
+// command.
+func (s worktreeState) objects() (names []gitops.OID) {
+	const shortest = 7
+	for name, content := range s {
+		for line := range strings.Lines(content) {
+			words := strings.Fields(line)
+			for _, word := range words[:min(len(words), 3)] {
+				if len(word) >= shortest && strings.Trim(word, "0123456789abcdef") == "" && path.Base(name) != "patch" {
+					names = append(names, gitops.OID(word))
+				}
+			}
+		}
+	}
+	return names
 }
 
 func (s worktreeState) digest(name string) string {

@@ -237,7 +237,7 @@ func (r *run) takeSparseSettings(ctx context.Context, text string) (string, erro
 	}
 	all, _ := r.repo.Settings(ctx) // only for the notice
 	if gitops.Value(inside, "core.sparsecheckout") == "true" && gitops.Value(all, "extensions.worktreeconfig") != "true" {
-		r.notify("git on the host ignores the container's sparse checkout, and may bring files back\n" +
+		r.Notify("git on the host ignores the container's sparse checkout, and may bring files back\n" +
 			"next: run `git config extensions.worktreeConfig true` on the host")
 	}
 	files, readErr := readFiles(r.host, ".", worktreeConfig)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"fr/cmd/internal/network"
-	"fr/cmd/internal/network/program"
+	"fr/cmd/internal/program"
 	"fr/devc"
 )
 

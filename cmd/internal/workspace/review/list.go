@@ -105,7 +105,7 @@ func otherRows(ctx context.Context, p *repo.Project, listed []*Row) ([]*Row, err
 	others := slices.DeleteFunc(stored.Records, func(record state.Record) bool { return isListed[record.Branch] })
 	return iter.Map(others, func(record *state.Record) *Row {
 		row := newRow(workspace.Workspace{Project: p, Record: *record})
-		row.Workspace.SyncGitOrWarn(ctx)
+		row.Workspace.SyncGitIfNear(ctx)
 		row.Seen.Files, row.Seen.FilesErr = row.Workspace.Files(ctx)
 		return &row
 	}), err

@@ -69,3 +69,12 @@ func (a *assessment) findRepositories(top string) (checkouts map[string]gitops.C
 	}
 	return checkouts, gitDirs
 }
+
+// ToolFolders returns the names of the rebuildable folders, each with the files of which one must prove that, if any must.
+func ToolFolders() map[string][]string {
+	folders := map[string][]string{}
+	for _, name := range rebuildable {
+		folders[name] = toolFiles[name]
+	}
+	return folders
+}

@@ -1,0 +1,168 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// This file waits for the cluster, and finds out why it does not get on.
+
+const (
+	// startTimeout leaves time for a new node and a large image.
+	startTimeout = 10 * time.Minute
+	// An obstacle is given this long to go away by itself.
+	toBeMade, toBeScheduled = 5 * time.Second, 30 * time.Second
+	goneTimeout             = 3 * time.Minute
+)
+
+// StuckError says, in the cluster's words, why a pod has not started, or an object has not gone.
+type StuckError struct{ Reasons []string }
+
+func (e *StuckError) Error() string { return strings.Join(e.Reasons, "\n") }
+
+// poll calls look, ever less often, until that is done or fails.
+func poll(ctx context.Context, look func(waited time.Duration) (done bool, _ error)) error {
+	for began := time.Now(); ; {
+		if done, err := look(time.Since(began)); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(min(200*time.Millisecond+time.Since(began)/8, 3*time.Second)):
+		}
+	}
+}
+
+// AwaitGone returns once the workspace has no object of those kinds.
+func (c Client) AwaitGone(ctx context.Context, name string, kinds ...Kind) error {
+	return poll(ctx, func(waited time.Duration) (bool, error) {
+		left, err := c.Existing(ctx, name, kinds...)
+		if err == nil && len(left) > 0 && waited > goneTimeout {
+			err = &StuckError{[]string{fmt.Sprintf("the %s of %s is still there after %s", left[0], name, goneTimeout)}}
+		}
+		return len(left) == 0, err
+	})
+}
+
+type reason struct{ Reason, Message string }
+
+func (r reason) String() string { return strings.TrimSuffix(r.Reason+": "+r.Message, ": ") }
+
+type containerStatus struct {
+	State struct{ Running, Waiting *reason }
+	// LastState is how it ended before.
+	LastState struct{ Terminated *reason }
+}
+
+type podState struct {
+	Metadata struct{ DeletionTimestamp string }
+	Status   struct {
+		Conditions                               []reason
+		InitContainerStatuses, ContainerStatuses []containerStatus
+	}
+}
+
+// hopeless are the reasons for a container's wait that need someone to act.
+var hopeless = []string{
+	"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError",
+	"RunContainerError", "CrashLoopBackOff",
+}
+
+// AwaitRunning returns once the workspace's container runs. waiting is told each new reason for the wait.
+func (c Client) AwaitRunning(ctx context.Context, name string, waiting func(reason string)) error {
+	var last string
+	var since time.Duration
+	return poll(ctx, func(waited time.Duration) (bool, error) {
+		pods, err := get[podState](ctx, c, string(Pod), PodName(name))
+		if err != nil {
+			return false, err
+		}
+		obstacle, patience := "the pod is not made", toBeMade
+		if len(pods) > 0 {
+			if obstacle, patience = pods[0].obstacle(); obstacle == "" {
+				return true, nil
+			}
+		}
+		if obstacle != last {
+			last, since = obstacle, waited
+			waiting(obstacle)
+		}
+		if waited-since < patience && waited < startTimeout {
+			return false, nil
+		}
+		warnings, growing := c.warnings(ctx, name, len(pods) > 0)
+		if waited < startTimeout && patience > 0 && (growing || (len(pods) == 0 && len(warnings) == 0 && waited < 4*toBeScheduled)) {
+			return false, nil
+		}
+		warnings = slices.DeleteFunc(warnings, func(warning string) bool {
+			_, message, _ := strings.Cut(warning, ": ")
+			return strings.Contains(obstacle, message)
+		})
+		return false, &StuckError{append([]string{obstacle}, warnings...)}
+	})
+}
+
+// IsRunning reports whether the workspace's container runs now.
+func (c Client) IsRunning(ctx context.Context, name string) (bool, error) {
+	pods, err := get[podState](ctx, c, string(Pod), PodName(name))
+	if len(pods) == 0 {
+		return false, err
+	}
+	obstacle, _ := pods[0].obstacle()
+	return obstacle == "", nil
+}
+
+// obstacle returns "" if the pod's container runs. Otherwise it says what it waits for, and how long that may take.
+func (p podState) obstacle() (string, time.Duration) {
+	if p.Metadata.DeletionTimestamp != "" {
+		return "the last pod is ending", startTimeout
+	}
+	for _, condition := range p.Status.Conditions {
+		if condition.Reason == "Unschedulable" {
+			return condition.String(), toBeScheduled
+		}
+	}
+	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		if wait, ended := status.State.Waiting, status.LastState.Terminated; wait != nil && slices.Contains(hopeless, wait.Reason) {
+			if ended != nil {
+				return wait.String() + "; it last ended with " + ended.String(), 0
+			}
+			return wait.String(), 0
+		}
+	}
+	if all := p.Status.ContainerStatuses; len(all) > 0 && all[0].State.Running != nil {
+		return "", 0
+	}
+	return "the pod is starting", startTimeout
+}
+
+// warnings returns the last warning of each kind about the workspace's objects, and whether the cluster is adding a node for it.
+func (c Client) warnings(ctx context.Context, name string, hasPod bool) (found []string, growing bool) {
+	type event struct {
+		reason
+		Type string
+	}
+	subjects, latest := []string{name}, map[string]string{}
+	if hasPod {
+		subjects = append(subjects, PodName(name))
+	}
+	for _, subject := range subjects {
+		events, err := get[event](ctx, c, "events", "--field-selector=involvedObject.name="+subject, "--sort-by=.lastTimestamp")
+		if err != nil && !errors.Is(err, context.Canceled) {
+			return []string{"its events can't be read: " + err.Error()}, false
+		}
+		for _, e := range events {
+			growing = growing || e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated"
+			if e.Type == "Warning" && (e.Reason != "FailedCreate" || !hasPod) {
+				latest[e.Reason] = e.String()
+			}
+		}
+	}
+	return slices.Sorted(maps.Values(latest)), growing
+}

@@ -1,0 +1,246 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sourcegraph/conc"
+
+	"fr/cmd/internal/pod/files"
+	"fr/cmd/internal/pod/link"
+	"fr/cmd/internal/ui"
+	"fr/cmd/internal/worktree/rescue"
+)
+
+// ledger is what fr remembers of the files between syncs. If it is lost, nothing is deleted, and of a file that differs both versions stay.
+type ledger struct {
+	// Agreed has each entry as it was when the two sides last had the same.
+	Agreed files.Listing
+	// PodVersion names the pod's last listing, and PodDiffers has its differences from Agreed.
+	PodVersion string
+	PodDiffers files.Listing
+	Wanted     wanted
+	// Also has further names to ask the pod for, although its rules may ignore them.
+	Also []string
+}
+
+// fileSync is the state of one sync of the worktree's files.
+type fileSync struct {
+	Mirror
+	reach   Reach
+	host    files.Tree
+	pod     link.Tree
+	saved   ledger
+	agreed  files.Listing
+	wanted  wanted
+	also    []string
+	onHost  files.Listing
+	inPod   link.Known
+	changed bool
+	// problems keep some files from being carried, but not the rest.
+	problems []error
+}
+
+func (m Mirror) newFileSync(reach Reach) *fileSync {
+	skip := append([]string{".git"}, m.Mounted...)
+	s := &fileSync{
+		Mirror: m, reach: reach, saved: files.Load[ledger](m.file(ledgerName)),
+		host: files.Tree{Dir: m.Git.Worktree.Dir, Memory: m.file(scanName), Skip: skip, Excludes: m.Git.Dir() + excludesInGit},
+		pod: link.Tree{Link: m.Link, Tree: files.Tree{
+			Dir: m.Root, Memory: link.OwnFolder + "/scan", Skip: skip, Excludes: m.Git.Worktree.Repo.CommonDir + excludesInGit,
+		}},
+	}
+	s.agreed, s.wanted, s.also = s.saved.Agreed, s.saved.Wanted, s.saved.Also
+	if s.agreed == nil {
+		s.agreed = files.Listing{}
+	}
+	s.inPod = link.Known{Version: s.saved.PodVersion, Listing: maps.Clone(s.agreed)}
+	for name, entry := range s.saved.PodDiffers {
+		s.inPod.Listing.Set(name, entry)
+	}
+	return s
+}
+
+// scan lists both sides at once. Each is asked for all that they share, so that a name which is missing has really been deleted.
+func (s *fileSync) scan(ctx context.Context) error {
+	scope := files.Scope{Also: slices.Concat(slices.Collect(maps.Keys(s.agreed)), s.wanted.names(), s.also)}
+	var scanning conc.WaitGroup
+	var onHost files.Scanned
+	var hostErr error
+	scanning.Go(func() { onHost, hostErr = s.host.Scan(scope) })
+	podScope := scope
+	if s.reach == Everything {
+		podScope.Ignored, podScope.Tools = true, rescue.ToolFolders()
+	}
+	unreadable, err := s.pod.Scan(ctx, &s.inPod, podScope)
+	scanning.Wait()
+	s.onHost, s.problems = onHost.Listing, nil
+	if len(unreadable) > 0 {
+		s.problems = append(s.problems, fmt.Errorf("the pod's user can't read %s", ui.ShortList(unreadable)))
+	}
+	for _, name := range slices.Concat(unreadable, onHost.Unreadable) { // nothing is known of these
+		for known, entry := range s.agreed {
+			if files.IsUnder(name, known) && err == nil && hostErr == nil {
+				s.onHost[known], s.inPod.Listing[known], s.inPod.Version = entry, entry, ""
+			}
+		}
+	}
+	return cmp.Or(err, hostErr)
+}
+
+// finish carries the files, once scan has run, and stores the ledger.
+func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
+	const rounds = 4
+	again := slices.ContainsFunc(now.names(), func(name string) bool {
+		return s.agreed[name].Kind == files.Absent && !slices.Contains(s.wanted.names(), name)
+	})
+	s.changed, s.wanted = now.IndexStamp != s.wanted.IndexStamp || !slices.Equal(now.names(), s.wanted.names()), now
+	for round := 0; err == nil && round < rounds && (again || round == 0); round++ {
+		if again {
+			err = s.scan(ctx)
+		}
+		if err == nil {
+			again, err = s.carry(ctx)
+		}
+	}
+	if err == nil && s.reach == Everything && again {
+		err = errors.New("some files keep changing, or something else is in their way: " + ui.ShortList(s.also))
+	} else if err == nil && s.reach == Everything {
+		err = s.keepNestedRepositories(ctx)
+	}
+	if s.changed || s.inPod.Version != s.saved.PodVersion {
+		err = errors.Join(err, files.Store(s.file(ledgerName), ledger{s.agreed, s.inPod.Version, s.inPod.Listing.Since(s.agreed), now, s.also}))
+	}
+	return errors.Join(append(s.problems, err)...)
+}
+
+// carry is one round. It reports whether another has something to do.
+func (s *fileSync) carry(ctx context.Context) (again bool, _ error) {
+	out, home, clashes := s.plan()
+	s.also = nil
+	if len(clashes) > 0 {
+		return true, s.moveAside(ctx, clashes)
+	}
+	var carrying conc.WaitGroup
+	var delivered []files.Outcome
+	var deliverErr error
+	carrying.Go(func() { delivered, deliverErr = s.pod.Deliver(ctx, s.host, out) })
+	fetched, err := s.pod.Fetch(ctx, s.host, home)
+	carrying.Wait()
+	clashes = append(s.settle(out, delivered), s.settle(home, fetched)...)
+	if err = cmp.Or(err, deliverErr); err != nil {
+		return false, err
+	}
+	return len(clashes)+len(s.also) > 0, s.moveAside(ctx, clashes)
+}
+
+// plan returns the changes for the pod and for the host, and the names that both have changed.
+func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
+	names, isFirst := s.onHost.Since(s.agreed), len(s.agreed) == 0
+	maps.Copy(names, s.inPod.Listing.Since(s.agreed))
+	for name := range names {
+		agreed, host, pod := s.agreed[name], s.onHost[name], s.inPod.Listing[name]
+		if agreed.Kind == files.Absent && host.Kind == files.Absent { // the host may have it among its ignored files
+			host, _ = s.host.Describe(name) // a write would fail too, and say why
+		}
+		switch decide(name, agreed, host, pod) {
+		case agree:
+			s.agreed.Set(name, host)
+			s.changed = true
+		case toPod: // the first copies keep their times, so that the index fits them
+			out = append(out, files.Change{Name: name, From: pod, To: host, KeepTime: isFirst})
+		case toHost:
+			home = append(home, files.Change{Name: name, From: host, To: pod})
+		case keepBoth:
+			clashes = append(clashes, name)
+		case leave:
+		}
+	}
+	return files.Sort(out), files.Sort(home), clashes
+}
+
+// settle notes the changes that were made. It returns the names at which one side has a file, and the other a folder with something in it.
+func (s *fileSync) settle(changes []files.Change, outcomes []files.Outcome) (clashes []string) {
+	var revived []string
+	for i, outcome := range outcomes {
+		switch c := changes[i]; {
+		case outcome.Verdict == files.Made:
+			if was := s.agreed[c.Name]; c.From.Kind == files.Absent && was.Kind != files.Absent && c.To.Kind != files.Folder {
+				revived = append(revived, c.Name)
+			}
+			s.agreed.Set(c.Name, outcome.Entry)
+			s.changed = true
+		case outcome.Verdict == files.Outdated:
+			s.also = append(s.also, c.Name)
+		case outcome.Verdict == files.Blocked && c.To.Kind != files.Absent: // otherwise the folder goes once it is empty
+			clashes = append(clashes, c.Name)
+		}
+	}
+	if len(revived) > 0 {
+		s.Git.Notify("one side changed %s, and the other deleted it; the changed version is kept", ui.ShortList(revived))
+	}
+	s.problems = append(s.problems, problemsOf(changes, outcomes))
+	return clashes
+}
+
+// moveAside renames the pod's version of each name. The next round then carries both like any new file.
+func (s *fileSync) moveAside(ctx context.Context, names []string) error {
+	slices.Sort(names)
+	for _, name := range slices.CompactFunc(names, func(inner, outer string) bool { return files.IsUnder(outer, inner) }) {
+		if _, inGit := gitFolderOf(name); inGit {
+			continue
+		}
+		const longestBase = 240
+		base := path.Base(name)
+		base = fmt.Sprintf("%s.pod-%s", base[:min(len(base), longestBase)], strings.ToLower(rand.Text()[:6]))
+		aside := path.Join(path.Dir(name), base)
+		s.also, s.changed = append(s.also, aside), true
+		maps.DeleteFunc(s.agreed, func(known string, _ files.Entry) bool { return files.IsUnder(name, known) })
+		for known := range s.inPod.Listing {
+			if files.IsUnder(name, known) {
+				s.also = append(s.also, aside+strings.TrimPrefix(known, name))
+			}
+		}
+		if err := s.pod.Rename(ctx, name, base); err != nil {
+			return err
+		}
+		s.Git.Notify("both the host and the pod changed %s, which now has the host's version\nthe pod's is %s\n"+
+			"next: take what you need from that, and delete it", ui.Printable(name), ui.Printable(aside))
+	}
+	return nil
+}
+
+// keepNestedRepositories brings home each nested repository in which the pod has made objects or moved refs. It gets a name that git does
+// not follow, since its settings and hooks are the pod's.
+func (s *fileSync) keepNestedRepositories(ctx context.Context) error {
+	worked := map[string]bool{}
+	for name, entry := range s.inPod.Listing.Since(s.agreed) {
+		folder, inGit := gitFolderOf(name)
+		if rest := strings.TrimPrefix(name, folder); inGit && entry.Kind == files.File && strings.Contains(folder, "/") {
+			worked[folder] = worked[folder] || strings.Contains(rest, "/objects/") || strings.Contains(rest, "/refs/")
+		}
+	}
+	var changes []files.Change
+	for name, entry := range s.inPod.Listing {
+		folder, _ := gitFolderOf(name)
+		copied := path.Dir(folder) + "/.git-of-pod" + strings.TrimPrefix(name, folder)
+		if _, nested := gitFolderOf(copied); worked[folder] && !nested {
+			changes = append(changes, files.Change{Name: copied, Source: name, To: entry, Force: true})
+		}
+	}
+	outcomes, err := s.pod.Fetch(ctx, s.host, files.Sort(changes))
+	for _, folder := range slices.Sorted(maps.Keys(worked)) {
+		if worked[folder] {
+			s.Git.Notify("the pod's copy of the repository in %[1]s has work that the host's lacks; it is in %[1]s/.git-of-pod",
+				ui.Printable(path.Dir(folder)))
+		}
+	}
+	return errors.Join(err, problemsOf(changes, outcomes))
+}

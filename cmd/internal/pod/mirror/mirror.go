@@ -1,0 +1,138 @@
+// Package mirror keeps a worktree and its git state the same on the host and in a pod. docs/architecture.md describes the steps.
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"fr/cmd/internal/container/gitdir"
+	"fr/cmd/internal/pod/files"
+	"fr/cmd/internal/pod/link"
+	"fr/state"
+	"fr/state/safefs"
+)
+
+// Mirror is one workspace, on one connection.
+type Mirror struct {
+	Link *link.Link
+	// Git is the private git folder, without its Remote.
+	Git gitdir.Folder
+	// Root is the path of the worktree in the pod. Mounted names the folders in it that are volumes.
+	Root    string
+	Mounted []string
+	// Base is the base checkout, or "".
+	Base string
+}
+
+// These are in the runtime folder.
+const (
+	lockName      = "pod-lock"
+	ledgerName    = "pod-ledger"
+	gitKnownName  = "pod-git"
+	scanName      = "pod-scan"
+	gitScanName   = "pod-git-scan"
+	excludesInGit = "/info/exclude"
+)
+
+func (m Mirror) file(name string) string { return m.Git.Worktree.Runtime().File(name) }
+
+// Forget drops what the two sides agreed on. Call it when either has been made anew, or all that it lacks would count as deleted.
+func Forget(runtime state.Runtime) error { return safefs.RemoveFile(runtime.File(ledgerName)) }
+
+// locked runs one fr's step at a time.
+func (m Mirror) locked(ctx context.Context, step func() error) error {
+	lock, err := state.LockFile(ctx, m.file(lockName), "another fr command to sync with the pod")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return step()
+}
+
+// ErrNotCopied means that the host's copy of the git folder is out of date.
+var ErrNotCopied = errors.New("the pod's git folder could not be copied")
+
+// Reach is how much a sync does.
+type Reach int
+
+const (
+	// BetweenCommands carries the files that git does not ignore, and git's state.
+	BetweenCommands Reach = iota
+	// DuringCommand does too, but takes nothing in git for deleted or damaged.
+	DuringCommand
+	// Everything also brings home the ignored files that no tool can make again.
+	Everything
+)
+
+// Sync carries the changes both ways. If git's state can't be carried, the files still are, and that failure is returned apart.
+func (m Mirror) Sync(ctx context.Context, reach Reach) (ofFiles, ofGit error) {
+	ofFiles = m.locked(ctx, func() error {
+		s := m.newFileSync(reach)
+		var scanning conc.WaitGroup
+		var scanErr error
+		scanning.Go(func() { scanErr = s.scan(ctx) })
+		ofGit = m.withGit(ctx, func(folder gitdir.Folder) error {
+			if reach == DuringCommand {
+				folder.SyncDuringCommand(ctx)
+				return nil
+			}
+			return folder.Sync(ctx)
+		})
+		wanted, err := m.listWanted(ctx, s.wanted, reach)
+		scanning.Wait()
+		if err := cmp.Or(scanErr, err); err != nil {
+			return err
+		}
+		return s.finish(ctx, wanted)
+	})
+	return ofFiles, ofGit
+}
+
+// WithGit calls use with the private git folder as it is now.
+func (m Mirror) WithGit(ctx context.Context, use func(gitdir.Folder) error) error {
+	return m.locked(ctx, func() error { return m.withGit(ctx, use) })
+}
+
+func (m Mirror) withGit(ctx context.Context, use func(gitdir.Folder) error) error {
+	folder := m.Git
+	remote := &gitFolder{
+		pod:  link.Tree{Link: m.Link, Tree: files.Tree{Dir: folder.Worktree.Repo.CommonDir, Memory: link.OwnFolder + "/git-scan"}},
+		copy: files.Tree{Dir: folder.Dir(), Memory: m.file(gitScanName)}, knownFile: m.file(gitKnownName), objects: folder.ObjectsInside(),
+	}
+	folder.Remote, folder.Reclaim = remote, nil
+	if err := cmp.Or(os.MkdirAll(folder.Dir(), 0o777), remote.Pull(ctx)); err != nil {
+		return folder.NotCarried(fmt.Errorf("%w: %w", ErrNotCopied, err))
+	}
+	return use(folder)
+}
+
+// Watch syncs every few seconds, until stop is called. In a very large worktree it takes at most a tenth of the time.
+func (m Mirror) Watch(ctx context.Context) (stop func()) {
+	const shortestPause = 2 * time.Second
+	ctx, stopped := context.WithoutCancel(ctx), make(chan struct{})
+	var watcher conc.WaitGroup
+	watcher.Go(func() {
+		for pause, quickest := shortestPause, time.Hour; ; pause = max(shortestPause, 10*quickest) {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(pause):
+			}
+			began := time.Now()
+			if err := errors.Join(m.Sync(ctx, DuringCommand)); link.IsLost(err) { // the sync after the command reports any other
+				return
+			}
+			quickest = min(quickest, time.Since(began))
+		}
+	})
+	return func() {
+		close(stopped)
+		watcher.Wait()
+	}
+}
