@@ -95,7 +95,8 @@ func (r *removal) saveUnreadable(ctx context.Context) error {
 func (r *removal) rescue(ctx context.Context, loss rescue.Loss) error {
 	return saveAndReport(ctx, r.Project, loss, rescue.Source{
 		RepoRoot: r.Record.RepoRoot, Worktree: r.Record.Worktree, Branch: r.branch, MayLoseLarge: r.options.Force,
-		AgentHomes: r.AgentHomes(), Profile: r.Record.Profile, Checkpoint: checkpoint.Of(r.Workspace).ForRescue(ctx),
+		AgentHomes: r.AgentHomes(), Profile: r.Record.Profile, Cluster: r.ClusterName(),
+		Checkpoint: checkpoint.Of(r.Workspace).ForRescue(ctx),
 	})
 }
 

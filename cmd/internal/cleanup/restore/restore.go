@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/recovery"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
@@ -158,6 +159,10 @@ func originalCheckout(ctx context.Context, operator repo.Operator, saved rescue.
 		mode, _ := workspace.ModeForNew(p)                      // Up reports a failure
 		if saved.Conversations() != "" && mode.HasContainer() { // as it was
 			request.CloseNetwork, request.Profile = true, saved.Profile
+		}
+		settings, _ := config.LoadSettings(p.Home) // likewise
+		if _, known := settings.Clusters[saved.Cluster]; known && mode.HasContainer() {
+			request.Cluster = saved.Cluster
 		}
 		w, err = workspace.Up(ctx, p, request)
 	}

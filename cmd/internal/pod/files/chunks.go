@@ -56,12 +56,15 @@ type span struct{ offset, length int64 }
 // chunksOf finds the chunks of a file. It returns none if that can't be read.
 func (t Tree) chunksOf(name string) map[chunkID]span {
 	found, offset := map[chunkID]span{}, int64(0)
-	_, _, _ = t.read(name, func(content io.Reader) error {
+	entry, _, _ := t.read(name, func(content io.Reader) error {
 		return eachChunk(content, func(chunk []byte) error {
 			found[idOf(chunk)] = span{offset, int64(len(chunk))}
 			offset += int64(len(chunk))
 			return nil
 		})
 	})
+	if entry.Kind != File {
+		clear(found)
+	}
 	return found
 }

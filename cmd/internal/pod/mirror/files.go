@@ -102,6 +102,7 @@ func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
 		return s.agreed[name].Kind == files.Absent && !slices.Contains(s.wanted.names(), name)
 	})
 	s.changed, s.wanted = now.IndexStamp != s.wanted.IndexStamp || !slices.Equal(now.names(), s.wanted.names()), now
+	missed := map[string]int{}
 	for round := 0; err == nil && round < rounds && (again || round == 0); round++ {
 		if again {
 			err = s.scan(ctx)
@@ -109,9 +110,14 @@ func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
 		if err == nil {
 			again, err = s.carry(ctx)
 		}
+		for _, name := range s.also {
+			missed[name]++
+		}
 	}
-	if err == nil && s.reach == Everything && again {
-		err = errors.New("some files keep changing, or something else is in their way: " + ui.ShortList(s.also))
+	// A busy program always has some file that has just changed, and that can wait unless this is the last sync.
+	stuck := slices.DeleteFunc(slices.Clone(s.also), func(name string) bool { return missed[name] < rounds && s.reach != Everything })
+	if err == nil && again && len(stuck) > 0 {
+		err = errors.New("some files keep changing, or something else is in their way: " + ui.ShortList(stuck))
 	} else if err == nil && s.reach == Everything {
 		err = s.keepNestedRepositories(ctx)
 	}
@@ -144,7 +150,13 @@ func (s *fileSync) carry(ctx context.Context) (again bool, _ error) {
 // plan returns the changes for the pod and for the host, and the names that both have changed.
 func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 	names, isFirst := s.onHost.Since(s.agreed), len(s.agreed) == 0
-	maps.Copy(names, s.inPod.Listing.Since(s.agreed))
+	changedInPod := s.inPod.Listing.Since(s.agreed)
+	maps.Copy(names, changedInPod)
+	for folder, worked := range workedIn(changedInPod) {
+		if _, changed := changedInPod[folder+"/index"]; worked && changed { // with the host's, its next commit would undo that work
+			delete(names, folder+"/index")
+		}
+	}
 	for name := range names {
 		agreed, host, pod := s.agreed[name], s.onHost[name], s.inPod.Listing[name]
 		if agreed.Kind == files.Absent && host.Kind == files.Absent { // the host may have it among its ignored files
@@ -220,13 +232,7 @@ func (s *fileSync) moveAside(ctx context.Context, names []string) error {
 // keepNestedRepositories brings home each nested repository in which the pod has made objects or moved refs. It gets a name that git does
 // not follow, since its settings and hooks are the pod's.
 func (s *fileSync) keepNestedRepositories(ctx context.Context) error {
-	worked := map[string]bool{}
-	for name, entry := range s.inPod.Listing.Since(s.agreed) {
-		folder, inGit := gitFolderOf(name)
-		if rest := strings.TrimPrefix(name, folder); inGit && entry.Kind == files.File && strings.Contains(folder, "/") {
-			worked[folder] = worked[folder] || strings.Contains(rest, "/objects/") || strings.Contains(rest, "/refs/")
-		}
-	}
+	worked := workedIn(s.inPod.Listing.Since(s.agreed))
 	var changes []files.Change
 	for name, entry := range s.inPod.Listing {
 		folder, _ := gitFolderOf(name)

@@ -53,7 +53,9 @@ type Source struct {
 	// AgentHomes is the folder with the homes of the harnesses that ran in the container. It may be "" or missing. Profile is
 	// what they ran in.
 	AgentHomes, Profile string
-	Checkpoint          Checkpoint
+	// Cluster names the one that had the container, or is "".
+	Cluster    string
+	Checkpoint Checkpoint
 	// MayLoseLarge lets Save succeed although it can't keep the files that are too large to copy.
 	MayLoseLarge bool
 }
@@ -116,6 +118,7 @@ func Save(ctx context.Context, home state.Home, repo *gitops.Repo, from Source, 
 	if err := state.WriteDocument(filepath.Join(dir, manifestName), Rescue{
 		ID: id, RepoRoot: from.RepoRoot, GitCommonDir: repo.CommonDir, Branch: from.Branch, Worktree: from.Worktree,
 		CreatedAt: time.Now().UTC(), Files: len(saved.Files), Commits: len(saved.Commits), Profile: from.Profile,
+		Cluster: from.Cluster,
 	}, 0o600); err != nil {
 		return saved, err
 	}

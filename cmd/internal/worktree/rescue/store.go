@@ -41,7 +41,9 @@ type Rescue struct {
 	Branch       string `json:"branch"`
 	Worktree     string `json:"worktree"`
 	// Profile is that of a workspace in which an agent ran inside, and otherwise "".
-	Profile   string    `json:"profile,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	// Cluster names the one that had the workspace's container, or is "".
+	Cluster   string    `json:"cluster,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	// Files and Commits count the saved files and commit tips, including those of nested repositories.
 	Files   int `json:"files"`
