@@ -71,7 +71,7 @@ func (r *run) refreshCopies(ctx context.Context) error {
 	personal, _ := os.ReadFile(cmp.Or(c.ExcludesFrom, personalFile("ignore")))
 	excludes, _ := os.ReadFile(r.realPath("info/exclude"))
 	attributes, _ := os.ReadFile(r.realPath("info/attributes"))
-	err = errors.Join(r.writeLoose("HEAD", head), r.writeConfig(ctx, all), r.copyHooks(), r.copyShallow(), r.copyCryptKeys(),
+	err = errors.Join(r.writeLoose("HEAD", head), r.writeConfig(ctx, all), r.copyHooks(), r.copyShallow(ctx), r.copyCryptKeys(),
 		r.inside.Write("info/exclude", File{Data: string(personal) + "\n" + string(excludes)}),
 		r.inside.Write("info/attributes", File{Data: string(attributes)}))
 	c.Stamp = stamp
@@ -124,11 +124,14 @@ func (r *run) copyHooks() (err error) {
 }
 
 // copyShallow gives the container the host's shallow roots, and leaves it those that it has fetched itself.
-func (r *run) copyShallow() error {
+func (r *run) copyShallow(ctx context.Context) error {
 	text, _ := os.ReadFile(r.realPath("shallow")) // most repositories have none
 	host, before := strings.Fields(string(text)), r.ledger.Copies.Shallow
 	file, err := readFile(r.inside, "shallow")
 	if err != nil || slices.Equal(host, before) {
+		return err
+	}
+	if err := r.supplyHistory(ctx, before, host); err != nil {
 		return err
 	}
 	roots := append(slices.DeleteFunc(strings.Fields(file.Data), func(id string) bool { return slices.Contains(before, id) }), host...)

@@ -16,6 +16,8 @@ func (f Folder) ShowFetchHead(ctx context.Context) error {
 		fetched, err := readFile(r.host, name)
 		if err != nil {
 			return err
+		} else if err := r.supplyFetched(ctx, fetched.Data); err != nil {
+			return err
 		}
 		return r.inside.Write(r.own(name), fetched)
 	})

@@ -185,7 +185,7 @@ func (r *run) carryIndex(ctx context.Context, change indexChange) error {
 		}
 		modified, r.repeat = target.Modified, true
 	}
-	content, err := index.Content()
+	content, err := r.contentFor(ctx, change, index, target)
 	if err == nil {
 		err = errors.Join(os.WriteFile(r.file(listingName+".next"), []byte(next), 0o600),
 			r.journal(step{To: change.to, Name: indexName, Value: state.Digest(string(index.Listing))}))
@@ -193,7 +193,9 @@ func (r *run) carryIndex(ctx context.Context, change indexChange) error {
 	if change.to == onHost && modified.After(r.started) {
 		modified = r.started
 	}
-	if err == nil {
+	if content == nil {
+		content = []byte(target.Data)
+	} else if err == nil {
 		err = to.Write(name, File{Data: string(content), Modified: modified})
 	}
 	if err != nil {

@@ -1,13 +1,17 @@
 package gitdir
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"fr/gitops"
@@ -26,6 +30,41 @@ func UsesLFS(repo *gitops.Repo, checkout gitops.Checkout) bool {
 	}
 	attributes, _ := os.ReadFile(path)
 	return strings.Contains(string(attributes), "filter=lfs")
+}
+
+// supplyLFS gives a remote container the host's Git LFS objects that those blobs point to. Git there could not restore such a file without.
+func (r *run) supplyLFS(ctx context.Context, blobs []gitops.OID) error {
+	if len(blobs) == 0 || !exists(r.realPath(lfsObjects)) || !UsesLFS(r.repo, r.checkout) {
+		return nil
+	}
+	const largestPointer = 1024
+	pointer, store := regexp.MustCompile(`\Aversion https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\n`), r.repo.Store()
+	missing, err := store.Missing(ctx, blobs)
+	if err != nil {
+		return err
+	}
+	blobs = slices.DeleteFunc(slices.Clone(blobs), func(id gitops.OID) bool { return missing[id] })
+	return store.ReadBlobs(ctx, blobs, func(_ int, _ int64, content io.Reader) error {
+		text, err := io.ReadAll(io.LimitReader(content, largestPointer))
+		id := pointer.FindSubmatch(text)
+		if err != nil || id == nil {
+			return err
+		}
+		name := path.Join(lfsObjects, string(id[1][:2]), string(id[1][2:4]), string(id[1]))
+		copied := filepath.Join(r.Dir(), name)
+		if exists(copied) || !exists(r.realPath(name)) {
+			return nil
+		}
+		// With a second name in the host's copy of the folder, it takes no room there, and is not pulled back.
+		if err := r.inside.MakeFolder(path.Dir(name)); err != nil { // which follows no link
+			return err
+		} else if os.Link(r.realPath(name), copied) != nil {
+			if err := copyOut(os.DirFS(r.repo.CommonDir), name, copied, io.Discard); err != nil {
+				return err
+			}
+		}
+		return r.Remote.Push(ctx, name)
+	})
 }
 
 // copyLFS gives the host the container's Git LFS objects that it lacks. It skips a file whose content does not match its name.

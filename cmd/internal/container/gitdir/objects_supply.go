@@ -2,8 +2,8 @@ package gitdir
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"strings"
 
 	"fr/gitops"
 )
@@ -27,32 +27,73 @@ func (r *run) supplyChanges(ctx context.Context, changes []*refChange, index ind
 		}
 	}
 	if checked := r.hostIndex.checked; checked != nil { // a merged index goes to the container in the next round
-		wanted = append(wanted, blobsIn(checked.Listing.ChangedFrom(index.agreed))...)
+		blobs := blobsIn(checked.Listing.ChangedFrom(index.agreed))
+		if err := r.supplyLFS(ctx, blobs); err != nil {
+			return err
+		}
+		wanted = append(wanted, blobs...)
 	}
-	present := []gitops.OID{r.insideCommit()}
-	for _, value := range r.insideRefs.values {
-		present = append(present, value.ID())
-	}
-	return r.supply(ctx, wanted, present)
+	return r.supply(ctx, wanted, append(idsIn(r.insideRefs.values), r.insideCommit()))
 }
 
 // supplyAll sends the objects for a new private folder.
 func (r *run) supplyAll(ctx context.Context) error {
 	if r.Remote == nil {
 		return nil
+	} else if err := r.knowLayout(ctx); err != nil {
+		return err
 	}
-	wanted := r.hostState.objects()
-	for value := range maps.Values(r.hostRefs.Values) {
-		wanted = append(wanted, value.ID())
-	}
+	wanted := append(r.hostState.objects(), idsIn(r.hostRefs.Values)...)
 	if r.hostIndex.digest() != "" {
 		checked, err := r.check(ctx, onHost)
 		if err != nil {
 			return err
 		}
-		wanted = append(wanted, blobsIn(checked.Listing.Entries())...)
+		blobs := blobsIn(checked.Listing.Entries())
+		if err := r.supplyLFS(ctx, blobs); err != nil {
+			return err
+		}
+		wanted = append(wanted, blobs...)
 	}
 	return r.supply(ctx, wanted, nil)
+}
+
+// supplyHistory sends what is behind the commits that were shallow roots, and no longer are.
+func (r *run) supplyHistory(ctx context.Context, oldRoots, roots []string) error {
+	if r.Remote == nil {
+		return nil
+	}
+	var wanted []gitops.OID
+	for _, id := range oldRoots {
+		if !slices.Contains(roots, id) {
+			wanted = append(wanted, gitops.OID(id))
+		}
+	}
+	return r.supply(ctx, wanted, nil)
+}
+
+// supplyFetched sends the objects that a FETCH_HEAD names, since no ref need hold them.
+func (r *run) supplyFetched(ctx context.Context, fetchHead string) error {
+	if r.Remote == nil {
+		return nil
+	}
+	inside, err := readPrivateRefs(r.inside, r.own(""))
+	if err != nil {
+		return err
+	}
+	var wanted []gitops.OID
+	for line := range strings.Lines(fetchHead) {
+		id, _, _ := strings.Cut(line, "\t")
+		wanted = append(wanted, gitops.ParseRefValue(id).ID())
+	}
+	return r.supply(ctx, wanted, idsIn(inside.values))
+}
+
+func idsIn(values refs) (ids []gitops.OID) {
+	for _, value := range values {
+		ids = append(ids, value.ID())
+	}
+	return ids
 }
 
 func (r *run) supply(ctx context.Context, wanted, present []gitops.OID) error {

@@ -142,12 +142,8 @@ func (r *run) carry(ctx context.Context, first bool) error {
 
 // read reads both sides, and accounts for the steps of a sync that was killed.
 func (r *run) read(ctx context.Context) (err error) {
-	if r.ledger.Layout.Format == "" { // the ledger was lost
-		settings, err := r.repo.Settings(ctx)
-		if err != nil {
-			return err
-		}
-		r.ledger.Layout = gitops.LayoutOf(settings)
+	if err := r.knowLayout(ctx); err != nil {
+		return err
 	}
 	text, _ := os.ReadFile(r.file(refsName)) // see ledger for what its loss means
 	r.agreed, _ = parseRefs(string(text))
@@ -161,6 +157,18 @@ func (r *run) read(ctx context.Context) (err error) {
 	}
 	r.keepJournal = false
 	return nil
+}
+
+// knowLayout reads the repository's layout if the ledger is new, or was lost.
+func (r *run) knowLayout(ctx context.Context) error {
+	if r.ledger.Layout.Format != "" {
+		return nil
+	}
+	settings, err := r.repo.Settings(ctx)
+	if err == nil {
+		r.ledger.Layout = gitops.LayoutOf(settings)
+	}
+	return err
 }
 
 func (r *run) readInside(ctx context.Context) (err error) {

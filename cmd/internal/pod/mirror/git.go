@@ -9,6 +9,7 @@ import (
 
 	"fr/cmd/internal/pod/files"
 	"fr/cmd/internal/pod/link"
+	"fr/devc"
 )
 
 // gitFolder is the gitdir.Remote for a pod.
@@ -73,6 +74,26 @@ func (g *gitFolder) AddObjects(ctx context.Context, dir string) error {
 		return err
 	}
 	return force(ctx, objects, link.Tree{Link: g.pod.Link, Tree: files.Tree{Dir: g.objects}}, all.Listing)
+}
+
+// refreshIndexes is that of gitdir.Folder.
+func (m Mirror) refreshIndexes(ctx context.Context) {
+	const script = `exec git -C "$1" -c core.hooksPath=/dev/null update-index -q --unmerged --ignore-submodules --refresh`
+	m.Git.RefreshIndexes(ctx, func() {
+		_, _ = devc.Login{Remote: m.Link, User: m.User}.Script(ctx, script, m.Root) // the image may have no git
+	})
+}
+
+// workedIn says, of the git folder of each nested repository among the changes, whether they make objects or move refs in it.
+func workedIn(changes files.Listing) map[string]bool {
+	worked := map[string]bool{}
+	for name, entry := range changes {
+		folder, inGit := gitFolderOf(name)
+		if rest := strings.TrimPrefix(name, folder); inGit && entry.Kind == files.File && strings.Contains(folder, "/") {
+			worked[folder] = worked[folder] || strings.Contains(rest, "/objects/") || strings.Contains(rest, "/refs/")
+		}
+	}
+	return worked
 }
 
 // force gives the pod the entries, whatever it has.

@@ -28,6 +28,8 @@ type Mirror struct {
 	Mounted []string
 	// Base is the base checkout, or "".
 	Base string
+	// User runs the commands, or is "" for the container's own.
+	User string
 }
 
 // These are in the runtime folder.
@@ -89,6 +91,7 @@ func (m Mirror) Sync(ctx context.Context, reach Reach) (ofFiles, ofGit error) {
 		if err := cmp.Or(scanErr, err); err != nil {
 			return err
 		}
+		defer m.refreshIndexes(ctx)
 		return s.finish(ctx, wanted)
 	})
 	return ofFiles, ofGit
