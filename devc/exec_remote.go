@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"slices"
@@ -130,6 +131,8 @@ func (e Exec) runRemote(ctx context.Context, streams *streams, relay *signalRela
 		case <-client.ended:
 			if errors.Is(err, syscall.EPIPE) { // an engine's client would have died of that
 				return runner.Exit{Code: 128 + int(syscall.SIGPIPE), Signal: syscall.SIGPIPE}, nil
+			} else if _, unwritable := errors.AsType[*fs.PathError](err); unwritable { // or it would go on unseen
+				relay.deliver(uncancelled, syscall.SIGPIPE, client.ended)
 			}
 			return runner.Exit{Code: code}, err
 		}
