@@ -40,7 +40,8 @@ func (q *Quarantine) Export(ctx context.Context, wanted, present []OID) (string,
 		return "", err
 	}
 	defer pack.Close()
-	if err := source.stream(ctx, strings.NewReader(oidLines("", existing(wanted))+oidLines("^", existing(present))), pack, args...); err != nil {
+	revisions := oidLines("", existing(wanted)) + oidLines("^", existing(present))
+	if err := source.stream(ctx, strings.NewReader(revisions), pack, args...); err != nil {
 		return "", err
 	}
 	count, err := rewind(pack)

@@ -46,7 +46,7 @@ func (h Helper) Serve(connection io.ReadWriteCloser) error {
 	for {
 		stream, err := session.AcceptStream()
 		if err != nil {
-			return nil //nolint:nilerr // fr has finished, or is gone
+			return nil // fr has finished, or is gone
 		}
 		calls.Go(func() {
 			defer func() { _ = stream.Close() }()
