@@ -36,9 +36,12 @@ lint:
 demo: build
 	integration/demo.sh .build/fr
 
+CLUSTER_BENCH = $(TESTBED) integration/testbed/run-cluster go run ./integration/bench .build/fr cluster
+
 # SUITES names some of them, as in `make bench SUITES='exec status'`.
 bench: build
-	$(TESTBED) go run ./integration/bench .build/fr $(SUITES)
+	$(if $(filter-out cluster,$(or $(SUITES),all)),$(TESTBED) go run ./integration/bench .build/fr $(filter-out cluster,$(SUITES)),true); \
+		status=$$?; $(if $(filter cluster,$(or $(SUITES),cluster)),$(CLUSTER_BENCH),true) && exit $$status
 
 soak:
 	FR_SOAK_OPERATIONS=10000 $(TESTBED) go test -count=1 -timeout 3h -v -run TestSoak ./integration

@@ -13,10 +13,11 @@ import (
 )
 
 // faultShim numbers the calls that fr itself makes, and does $FAULT at call $FAULT_AT. A script whose rounds are slow sets $ONLY_WRITES,
-// which leaves out the calls that only ask Docker something.
+// which leaves out the calls that only ask Docker or the cluster something.
 const faultShim = `[ "$PPID" = "$VICTIM" ] || exec %[1]s "$@"
 [ -z "$ONLY_WRITES" ] || case "${0##*/} $* " in
 	docker*" inspect "* | docker*" ps "* | docker*" ls "* | docker*" info "* | docker*" version "*) exec %[1]s "$@" ;;
+	"kubectl get "* | "kubectl config "*) exec %[1]s "$@" ;;
 esac
 n=1; until mkdir "$CALLS/$n" 2>/dev/null; do n=$((n + 1)); done
 echo $$ >"$CALLS/$n/pid"

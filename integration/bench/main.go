@@ -26,8 +26,8 @@ func main() {
 		log.Fatal(err)
 	}
 	all, names := slices.Sorted(maps.Keys(suites)), os.Args[2:]
-	if len(names) == 0 {
-		names = all
+	if len(names) == 0 { // the cluster's bed has no route out, and idles beside whatever is measured
+		names = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return name == "cluster" })
 	}
 	passed := true
 	for _, name := range names {
