@@ -89,6 +89,7 @@ func (a *app) printRefusal(refused *refusal.Error) {
 var installHints = map[string]string{
 	"git":          "install git 2.38 or newer",
 	"docker":       "install Docker or Podman; to work without a container, set FR_ISOLATION_TARGET=worktree",
+	"kubectl":      "install kubectl, with which fr reaches a cluster",
 	"podman":       "install Podman, or change `engine` in fr's config.yaml",
 	"devcontainer": "run `npm install -g @devcontainers/cli`",
 }

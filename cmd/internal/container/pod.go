@@ -77,7 +77,7 @@ func (p Pod) connect(ctx context.Context, saved containerState, volume, instance
 	}
 	s := &session{Container: p.container}
 	s.remote = connection
-	s.Mirror = mirror.Mirror{Link: connection, Git: p.container.GitDir(), Root: saved.Root, Base: saved.Pod.Base}
+	s.Mirror = mirror.Mirror{Link: connection, Git: p.container.GitDir(), Root: saved.Root, Base: saved.Pod.Base, User: saved.Remote.User}
 	for _, target := range saved.Pod.Mounted {
 		if name, inside := safefs.Within(saved.Root, target); inside {
 			s.Mounted = append(s.Mounted, path.Clean(name))
@@ -182,22 +182,28 @@ func (p Pod) ShowFetchHead(ctx context.Context) error {
 // explain words a failure of kubectl, or a pod that is stuck. It returns any other error unchanged.
 func (p Pod) explain(err error) error {
 	owner := p.container.Owner
-	_, failed := errors.AsType[*runner.Failure](err)
+	failure, failed := errors.AsType[*runner.Failure](err)
 	if _, refused := errors.AsType[*refusal.Error](err); refused {
 		return err
 	} else if stuck, ok := errors.AsType[*kube.StuckError](err); ok {
-		return refusal.New(refusal.ClusterRefused, "the cluster %s does not get on with the pod of %s:", p.place.Name, owner.Name()).
+		return refusal.New(refusal.ClusterRefused, "the pod of %s is stuck on the cluster %s:", owner.Name(), p.place.Name).
 			Listing(stuck.Reasons...).
 			Then("fix that, and run the command again; `%s` applies a changed profile or settings", owner.Remedy(Rebuild))
 	} else if kube.IsRefusal(err) {
-		return refusal.New(refusal.ClusterRefused, "the cluster %s refused a request for %s", p.place.Name, owner.Name()).Because(err).
+		return refusal.New(refusal.ClusterRefused, "the cluster %s refused a request for %s:", p.place.Name, owner.Name()).
+			Listing(strings.Split(failure.Output, "\n")...).
 			Then("fix that, and run the command again; `fr doctor` checks your permissions")
-	} else if lost, ok := errors.AsType[*link.LostError](err); ok {
+	} else if lost, ok := errors.AsType[*link.LostError](err); ok && strings.Contains(lost.Output, link.NoUser) {
+		_, rest, _ := strings.Cut(lost.Output, link.NoUser)
+		user, _, _ := strings.Cut(rest, "\n")
+		return refusal.New(refusal.BadProfile, "%s%s", link.NoUser, user).
+			Then("correct remoteUser or containerUser in the profile, and run `%s`", owner.Remedy(Rebuild))
+	} else if ok {
 		return refusal.New(refusal.ClusterUnreachable, "there is no connection to the pod of %s", owner.Name()).
 			Listing(strings.Split(kube.WithoutLog(lost.Output), "\n")...).Then("check the cluster and the profile, and run the command again")
-	} else if failed {
+	} else if failed && failure.Command.Name == kube.Program {
 		return refusal.New(refusal.ClusterUnreachable, "the cluster %s does not answer", p.place.Name).Because(err).
-			Then("check that `%s` works, and run the command again", runner.Join(kube.Program, "--context", p.place.Context, "get", "pods"))
+			Then("check that `%s` works, and run the command again", p.client().CommandLine("get", "statefulsets"))
 	}
 	return err
 }

@@ -53,6 +53,9 @@ func (p Pod) create(ctx context.Context, options Options) error {
 	} else if old.Pod != nil {
 		plan.state.Pod.Volume = old.Pod.Volume
 	}
+	if err := p.prepareObjects(ctx, old); err != nil {
+		return err
+	}
 	plan.state.Pod.Set, plan.state.Pod.Claim = objects.Set(), objects.Claim()
 	if err := c.saveState(&plan.state, creating); err != nil {
 		return err

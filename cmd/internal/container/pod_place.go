@@ -39,6 +39,13 @@ func homeLabel(home state.Home) string { return state.Digest(home.Cache)[:12] }
 // NewPlace returns the place for a new workspace on a cluster of the operator's settings. Its objects get a name that no other has, even
 // that of another machine.
 func NewPlace(ctx context.Context, home state.Home, name, branch string) (state.Cluster, error) {
+	place, err := FindCluster(ctx, home, name)
+	place.Object = fmt.Sprintf("%s-%s", nameAfter(branch), strings.ToLower(rand.Text()[:8]))
+	return place, err
+}
+
+// FindCluster returns where a cluster of the operator's settings is now. It does not contact it.
+func FindCluster(ctx context.Context, home state.Home, name string) (state.Cluster, error) {
 	_, cluster, err := clusterNamed(home, name)
 	if err != nil {
 		return state.Cluster{}, err
@@ -48,8 +55,16 @@ func NewPlace(ctx context.Context, home state.Home, name, branch string) (state.
 		return place, refusal.New(refusal.NoCluster, "kubectl can't use the context %s of the cluster %s", cluster.Context, name).Because(err).
 			Then("correct %s; `kubectl config get-contexts` lists the contexts", config.SettingsPath(home))
 	}
-	place.Name, place.Object = name, fmt.Sprintf("%s-%s", nameAfter(branch), strings.ToLower(rand.Text()[:8]))
+	place.Name = name
 	return place, err
+}
+
+// prepareObjects comes before a new pod's objects are applied, and after the old pod has gone.
+func (p Pod) prepareObjects(ctx context.Context, old containerState) error {
+	if err := p.note().Keep(p.container.Project.Home); err != nil || old.Pod == nil || old.Pod.Volume != "" {
+		return err
+	}
+	return p.client().DeleteUnboundClaim(ctx, p.place.Object)
 }
 
 func clusterNamed(home state.Home, name string) (settings config.Settings, cluster config.Cluster, err error) {

@@ -77,13 +77,15 @@ func (p Pod) Remove(ctx context.Context) error {
 		saved.Pod.Collected = true
 		err = c.saveState(&saved, missing)
 	}
-	if err != nil || p.isAbandoned() {
-		return err
+	if err == nil && !p.isAbandoned() {
+		if err = p.client().Delete(ctx, p.place.Object, kube.Set, kube.Claim, kube.Secret); err == nil {
+			err = p.client().AwaitGone(ctx, p.place.Object, kube.Set, kube.Pod, kube.Claim, kube.Secret)
+		}
 	}
-	if err = p.client().Delete(ctx, p.place.Object); err == nil {
-		err = p.client().AwaitGone(ctx, p.place.Object, kube.Set, kube.Pod, kube.Claim, kube.Secret)
+	if err != nil {
+		return p.explain(err)
 	}
-	return p.explain(err)
+	return p.note().Forget(c.Project.Home)
 }
 
 // Collect is that of gitdir.Folder.

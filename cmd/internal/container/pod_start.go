@@ -72,7 +72,8 @@ func (p Pod) Stop(ctx context.Context) (bool, error) {
 	if err != nil || saved.Pod == nil {
 		return false, err
 	}
-	return saved.Phase != stopped, p.explain(p.release(ctx, &saved))
+	wasRunning := saved.Phase != stopped
+	return wasRunning, p.explain(p.release(ctx, &saved))
 }
 
 func (p Pod) usableState() (containerState, error) {
@@ -181,7 +182,9 @@ func (p Pod) attach(ctx context.Context, saved *containerState, more ...json.Raw
 		progress.Finish(nil)
 	}
 	if err == nil {
-		err = p.install(ctx)
+		if err = p.install(ctx); err != nil {
+			err = cmp.Or(client.WhyEnded(ctx, p.place.Object), err)
+		}
 	}
 	if err != nil {
 		return nil, "", err

@@ -124,7 +124,7 @@ func LeftBy(runtime state.Runtime) (state.Locator, bool) {
 	}
 	hadContainer, _ := safefs.Exists(runtime.File(stateFile))
 	owner, err := runtime.Locator()
-	return owner, hadContainer && err == nil
+	return owner, hadContainer && err == nil && !hadPod(runtime)
 }
 
 // RemoveOrphan is Remove for a container that no record names. If it fails, LeftBy still finds what is left.

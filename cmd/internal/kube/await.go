@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,9 +56,26 @@ type reason struct{ Reason, Message string }
 func (r reason) String() string { return strings.TrimSuffix(r.Reason+": "+r.Message, ": ") }
 
 type containerStatus struct {
-	State struct{ Running, Waiting *reason }
-	// LastState is how it ended before.
-	LastState struct{ Terminated *reason }
+	State, LastState struct {
+		Running, Waiting *reason
+		Terminated       *ending
+	}
+}
+
+type ending struct {
+	reason
+	ExitCode              int
+	StartedAt, FinishedAt time.Time
+}
+
+// wasAtOnce tells a container that can't run from one that was killed, and that the cluster will start again.
+func (e *ending) wasAtOnce() bool {
+	return e != nil && (e.StartedAt.Unix() <= 0 || e.FinishedAt.Sub(e.StartedAt) < 3*time.Second)
+}
+
+func (e *ending) String() string {
+	lines := strings.Split(strings.TrimSpace(e.Message), "\n")
+	return fmt.Sprintf("its container ends at once, with exit code %d: %s", e.ExitCode, reason{e.Reason, lines[len(lines)-1]})
 }
 
 type podState struct {
@@ -71,7 +89,7 @@ type podState struct {
 // hopeless are the reasons for a container's wait that need someone to act.
 var hopeless = []string{
 	"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError",
-	"RunContainerError", "CrashLoopBackOff",
+	"RunContainerError",
 }
 
 // AwaitRunning returns once the workspace's container runs. waiting is told each new reason for the wait.
@@ -97,7 +115,10 @@ func (c Client) AwaitRunning(ctx context.Context, name string, waiting func(reas
 			return false, nil
 		}
 		warnings, growing := c.warnings(ctx, name, len(pods) > 0)
-		if waited < startTimeout && patience > 0 && (growing || (len(pods) == 0 && len(warnings) == 0 && waited < 4*toBeScheduled)) {
+		// A controller or a provisioner that has not complained may only be slow.
+		unexplained := (len(pods) == 0 || strings.Contains(obstacle, "unbound immediate")) &&
+			!slices.ContainsFunc(warnings, func(warning string) bool { return !strings.HasPrefix(warning, "FailedScheduling") })
+		if waited < startTimeout && patience > 0 && (growing || (unexplained && waited < 4*toBeScheduled)) {
 			return false, nil
 		}
 		warnings = slices.DeleteFunc(warnings, func(warning string) bool {
@@ -106,6 +127,22 @@ func (c Client) AwaitRunning(ctx context.Context, name string, waiting func(reas
 		})
 		return false, &StuckError{append([]string{obstacle}, warnings...)}
 	})
+}
+
+// WhyEnded returns a StuckError if the container that was just seen to run has ended at once. The cluster takes a moment to notice that.
+func (c Client) WhyEnded(ctx context.Context, name string) (stuck error) {
+	_ = poll(ctx, func(waited time.Duration) (bool, error) { // the caller has a failure of its own to report
+		pods, err := get[podState](ctx, c, string(Pod), PodName(name))
+		if len(pods) == 0 || len(pods[0].Status.ContainerStatuses) == 0 {
+			return true, err
+		}
+		status := pods[0].Status.ContainerStatuses[0]
+		if ended := cmp.Or(status.State.Terminated, status.LastState.Terminated); ended.wasAtOnce() {
+			stuck = &StuckError{[]string{ended.String()}}
+		}
+		return stuck != nil || waited > toBeMade, nil
+	})
+	return stuck
 }
 
 // IsRunning reports whether the workspace's container runs now.
@@ -128,12 +165,14 @@ func (p podState) obstacle() (string, time.Duration) {
 			return condition.String(), toBeScheduled
 		}
 	}
-	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
-		if wait, ended := status.State.Waiting, status.LastState.Terminated; wait != nil && slices.Contains(hopeless, wait.Reason) {
-			if ended != nil {
-				return wait.String() + "; it last ended with " + ended.String(), 0
-			}
+	for i, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		wait, ended := status.State.Waiting, cmp.Or(status.State.Terminated, status.LastState.Terminated)
+		switch {
+		case wait != nil && slices.Contains(hopeless, wait.Reason):
 			return wait.String(), 0
+		case status.State.Running != nil || ended == nil || (i < len(p.Status.InitContainerStatuses) && ended.ExitCode == 0):
+		case ended.wasAtOnce() && (wait != nil || status.LastState.Terminated != nil): // it has had its second try
+			return ended.String(), 0
 		}
 	}
 	if all := p.Status.ContainerStatuses; len(all) > 0 && all[0].State.Running != nil {

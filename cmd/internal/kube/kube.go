@@ -62,6 +62,15 @@ func (c Client) command(args ...string) runner.Command {
 	return runner.Command{Name: Program, Args: slices.Insert(args, 1, flags...), Dir: "/", Env: env}
 }
 
+// CommandLine returns a call as an operator would type it.
+func (c Client) CommandLine(args ...string) string {
+	line := runner.Join(append([]string{Program, "--context", c.Context, "--namespace", c.Namespace}, args...)...)
+	if c.Kubeconfig != os.Getenv("KUBECONFIG") {
+		return "KUBECONFIG=" + runner.Quote(c.Kubeconfig) + " " + line
+	}
+	return line
+}
+
 func (c Client) run(ctx context.Context, input []byte, args ...string) (string, error) {
 	command := c.command(args...)
 	command.Timeout, command.Stdin = callTimeout, bytes.NewReader(input)
@@ -72,9 +81,11 @@ func (c Client) run(ctx context.Context, input []byte, args ...string) (string, 
 	return string(out.Stdout), err
 }
 
-// WithoutLog drops the lines of kubectl's own log, which repeat its error at length, unless there is nothing else.
+// WithoutLog drops the lines of kubectl's own log, which repeat its error at length, unless there is nothing else. It also drops the
+// repeats of a line, which come once for each object.
 func WithoutLog(output string) string {
-	return cmp.Or(strings.TrimSpace(regexp.MustCompile(`(?m)^[EWI]\d{4} .*\n?`).ReplaceAllString(output, "")), output)
+	rest := cmp.Or(strings.TrimSpace(regexp.MustCompile(`(?m)^[EWI]\d{4} .*\n?`).ReplaceAllString(output, "")), output)
+	return strings.Join(slices.Compact(strings.Split(rest, "\n")), "\n")
 }
 
 // IsRefusal reports whether a call failed because the cluster said no, and not for want of an answer.

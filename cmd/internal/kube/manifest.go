@@ -115,7 +115,9 @@ func (w Workspace) Set() json.RawMessage {
 
 func (w Workspace) container(name string, command []string, mounts []object) object {
 	resources := object{}.setIf(len(w.Requests) > 0, "requests", w.Requests).setIf(len(w.Limits) > 0, "limits", w.Limits)
-	return object{"name": name, "image": w.Image, "volumeMounts": mounts, "resources": resources}.
+	return object{
+		"name": name, "image": w.Image, "volumeMounts": mounts, "resources": resources, "terminationMessagePolicy": "FallbackToLogsOnError",
+	}.
 		setIf(command != nil, "command", literal(command...)).
 		setIf(len(w.Capabilities) > 0, "securityContext", object{"capabilities": object{"add": w.Capabilities}})
 }

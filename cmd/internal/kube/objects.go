@@ -38,10 +38,30 @@ func (c Client) Stop(ctx context.Context, name string) error {
 	return err
 }
 
-// Delete begins to delete the objects. The stateful set is there until its pod and its revisions are gone.
-func (c Client) Delete(ctx context.Context, name string) error {
-	_, err := c.run(ctx, nil, "delete", string(Set+","+Claim+","+Secret), name, "--ignore-not-found", "--wait=false", "--cascade=foreground")
+// Delete begins to delete the objects of those kinds. The stateful set is there until its pod and its revisions are gone.
+func (c Client) Delete(ctx context.Context, name string, kinds ...Kind) error {
+	args := []string{"delete", "--ignore-not-found", "--wait=false", "--cascade=foreground"}
+	for _, kind := range kinds {
+		args = append(args, string(kind)+"/"+name)
+	}
+	_, err := c.run(ctx, nil, args...)
 	return err
+}
+
+// HowToDelete returns the command with which an operator deletes all of a workspace's objects.
+func (c Client) HowToDelete(name string) string {
+	return c.CommandLine("delete", "statefulset,pvc,secret", name, "--ignore-not-found")
+}
+
+// DeleteUnboundClaim deletes the claim if it never got a volume, since its class and its size can't be changed. No pod may be using it.
+func (c Client) DeleteUnboundClaim(ctx context.Context, name string) error {
+	claims, err := get[struct{ Spec struct{ VolumeName string } }](ctx, c, string(Claim), name)
+	if len(claims) == 0 || claims[0].Spec.VolumeName != "" {
+		return err
+	} else if err := c.Delete(ctx, name, Claim); err != nil {
+		return err
+	}
+	return c.AwaitGone(ctx, name, Claim)
 }
 
 // Existing returns those of the kinds of which the workspace has its object.

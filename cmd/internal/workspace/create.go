@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 
 	"fr/cmd/internal/config"
+	"fr/cmd/internal/container"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
@@ -48,7 +50,9 @@ func (w *Workspace) createWorktree(
 		return err
 	}
 	draft := state.Record{Target: m, Home: p.Home.Cache, Worktree: leftover, BaseSHA: string(plan.Commit), Pending: leftover == ""}
-	draft.Cluster = w.Record.Cluster
+	if draft.Cluster = w.Record.Cluster; leftover != "" && m.HasContainer() { // its pod may have work
+		draft.Cluster = cmp.Or(container.PlaceOf(p.Home, leftover), draft.Cluster)
+	}
 	if err := w.noteParent(ctx, request, plan, &draft); err != nil {
 		return err
 	}

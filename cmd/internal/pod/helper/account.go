@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"fr/cmd/internal/pod/link"
 )
 
 // account is a user of the container.
@@ -29,7 +31,7 @@ func findAccount(written string) (account, error) {
 		}
 	}
 	if err != nil {
-		return account{}, fmt.Errorf("the image has no user %s", name)
+		return account{}, fmt.Errorf("%s%s", link.NoUser, name)
 	}
 	if group != "" && !isNumber(group) {
 		named, err := user.LookupGroup(group)
