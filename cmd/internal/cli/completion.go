@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
@@ -37,6 +38,10 @@ var completers = map[string]func(*app, *repo.Project) []string{
 		known, _ := p.Git.Branches(a.ctx)
 		maps.Copy(known.Local, known.Origin)
 		return slices.Sorted(maps.Keys(known.Local))
+	},
+	"clusters": func(_ *app, p *repo.Project) []string {
+		settings, _ := config.LoadSettings(p.Home)
+		return slices.Sorted(maps.Keys(settings.Clusters))
 	},
 	"profiles": func(a *app, p *repo.Project) []string {
 		base, _ := p.Base(a.ctx)

@@ -21,7 +21,7 @@ type upFlags struct {
 	Base    string           `placeholder:"REF" complete:"branches" help:"Start a new branch here instead of at the default branch."`
 	NoFetch bool             `help:"Use what was last fetched, and don't contact a remote."`
 	Path    string           `placeholder:"DIR" help:"Put the worktree here instead of under ~/.cache/fr/worktrees."`
-	Cluster string           `placeholder:"NAME" help:"Make the container a pod on this cluster of your settings."`
+	Cluster string           `placeholder:"NAME" complete:"clusters" help:"Make the container a pod on this cluster of your settings."`
 	Cold    bool             `help:"Run the create commands, even if the profile has a template for a warm start."`
 	Yes     bool             `help:"Approve what fr refused for want of approval. For the operator only."`
 	repoFlag

@@ -30,7 +30,7 @@ const (
 // Check is the result of checking one thing.
 type Check struct {
 	Name string `json:"name"`
-	// Subject is the name of the profile that the check is about, or "".
+	// Subject is the name of the profile or the cluster that the check is about, or "".
 	Subject string `json:"subject,omitempty"`
 	Status  Status `json:"status"`
 	Detail  string `json:"detail"`
@@ -50,7 +50,7 @@ type checker func(context.Context, facts) []Check
 // The checkers run concurrently, and their results are reported in this order.
 var (
 	hostCheckers = []checker{
-		checkGit, checkMode, checkEngine, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkRepository,
+		checkGit, checkMode, checkEngine, checkDevcontainer, checkCompose, checkFolders, checkSettings, checkClusters, checkRepository,
 	}
 	repositoryCheckers = []checker{checkProfiles, checkSecrets, checkRecords, checkOtherEngines, checkForge, checkAgents}
 )

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"fr/cmd/internal/config"
 	"fr/cmd/internal/profile"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/workspace"
@@ -23,6 +24,9 @@ type facts struct {
 	// mode is the mode of a new workspace.
 	mode    state.Mode
 	modeErr error
+
+	// clusters are those of the operator's settings.
+	clusters map[string]config.Cluster
 
 	listing    state.Listing
 	listingErr error
@@ -45,6 +49,9 @@ func gatherFacts(ctx context.Context, operator repo.Operator, dir string) facts 
 	f := facts{Operator: operator, repoGiven: dir != ""}
 	f.project, f.openErr = operator.Open(ctx, cmp.Or(dir, "."))
 	f.mode, f.modeErr = workspace.ModeForNew(f.project)
+	if settings, err := config.LoadSettings(f.Home); err == nil { // checkSettings reports the error
+		f.clusters = settings.Clusters
+	}
 	if f.project != nil {
 		f.listing, f.listingErr = f.project.Store.List()
 		f.defaultErr = f.readProfiles(ctx)
@@ -107,6 +114,12 @@ func (f *facts) readProfiles(ctx context.Context) error {
 func (f facts) needsContainers() bool {
 	return f.mode.HasContainer() || f.modeErr != nil ||
 		slices.ContainsFunc(f.listing.Records, func(r state.Record) bool { return r.Mode().HasContainer() })
+}
+
+// mayUseOnlyPods reports whether the operator has a cluster, and no workspace with a container on this machine.
+func (f facts) mayUseOnlyPods() bool {
+	return len(f.clusters) > 0 &&
+		!slices.ContainsFunc(f.listing.Records, func(r state.Record) bool { return r.Mode().HasContainer() && r.Cluster == nil })
 }
 
 // containerSeverity returns the status of a problem that affects only containers.

@@ -60,6 +60,15 @@ func notNeeded(name string, f facts) []Check {
 	return skipped(name, fmt.Sprintf("not needed in %s mode", f.mode))
 }
 
+// lacksLocalTool reports a tool that a container on this machine needs.
+func (f facts) lacksLocalTool(name string, err error, fix string) Check {
+	check := fromError(name, Failed, err, fix)
+	if f.mayUseOnlyPods() {
+		check.Status, check.Fix = Warning, "none for --cluster with a plain image; otherwise "+check.Fix
+	}
+	return check
+}
+
 func checkEngine(ctx context.Context, f facts) []Check {
 	engine, oldest := f.Engine, oldestDocker
 	if engine.IsPodman() {
@@ -71,12 +80,12 @@ func checkEngine(ctx context.Context, f facts) []Check {
 	path, err := runner.Find(engine.Program())
 	if err != nil {
 		fix := "install " + engine.Name() + "; to work without a container, set FR_ISOLATION_TARGET=worktree"
-		return []Check{fromError(engine.Program(), Failed, err, fix)}
+		return []Check{f.lacksLocalTool(engine.Program(), err, fix)}
 	}
 	client := passed(engine.Program(), "%s", path)
 	version, err := engine.Version(ctx)
 	if err != nil {
-		return []Check{client, fromError("engine", Failed, err, container.HowToStart(engine))}
+		return []Check{client, f.lacksLocalTool("engine", err, container.HowToStart(engine))}
 	}
 	return []Check{client, oldest.check("engine", version, Warning, "upgrade "+engine.Name())}
 }
@@ -106,7 +115,7 @@ func checkDevcontainer(ctx context.Context, f facts) []Check {
 	const fix = "run `npm install -g @devcontainers/cli`"
 	version, err := devc.CLIVersion(ctx)
 	if err != nil {
-		return []Check{fromError("devcontainer", Failed, err, fix)}
+		return []Check{f.lacksLocalTool("devcontainer", err, fix)}
 	}
 	return []Check{oldestDevcontainer.check("devcontainer", version, Warning, fix)}
 }
@@ -118,7 +127,7 @@ func checkCompose(ctx context.Context, f facts) []Check {
 	const fix = "install version 2 or newer of Docker Compose, which a profile uses"
 	compose, err := f.Engine.FindCompose(ctx)
 	if err != nil {
-		return []Check{fromError("compose", Failed, err, fix)}
+		return []Check{f.lacksLocalTool("compose", err, fix)}
 	}
 	if !versionNumber.MatchString(compose.Version) { // a build from source says "dev", which version 1 never did
 		return []Check{passed("compose", "%s", compose.Version)}
