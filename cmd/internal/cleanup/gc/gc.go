@@ -76,6 +76,8 @@ type Sweep struct {
 	inventory *container.Inventory
 	// recorded has the id of each workspace that has a record.
 	recorded map[string]bool
+	// recordedPods has the name of the objects of each of those that is on a cluster.
+	recordedPods map[string]bool
 	// hasUnreadable has the git folder of each repository with a record that can't be read. That record may own what
 	// looks like a leftover.
 	hasUnreadable map[string]bool
@@ -96,7 +98,7 @@ func (s Sweep) Run(ctx context.Context) ([]Row, error) {
 		defer lock.Release()
 	}
 	s.now, s.recorded, s.hasUnreadable = time.Now(), map[string]bool{}, map[string]bool{}
-	s.inventory = &container.Inventory{Operator: s.Operator}
+	s.inventory, s.recordedPods = &container.Inventory{Operator: s.Operator}, map[string]bool{}
 	projects := []*repo.Project{s.Here}
 	if !s.OnlyHere {
 		if projects, err = s.Operator.KnownProjects(s.Here); err != nil {

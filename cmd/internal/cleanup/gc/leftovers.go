@@ -28,7 +28,7 @@ func (s Sweep) sweepLeftovers(ctx context.Context, withEngine bool) []Row {
 	if withEngine {
 		rows = append(s.sweepTemplates(ctx), s.sweepEngines(ctx)...) // in this order, a template's images go in the same sweep
 	}
-	steps := []func(context.Context) ([]Row, error){s.sweepFolders, s.sweepSessions}
+	steps := []func(context.Context) ([]Row, error){s.sweepPods, s.sweepFolders, s.sweepSessions}
 	if !s.OnlyHere {
 		steps = append(steps, s.sweepSentinels, s.sweepRuntimes, s.sweepExpired)
 	}

@@ -3,6 +3,7 @@ package gc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -32,13 +33,17 @@ func (s Sweep) sweepRepository(ctx context.Context, p *repo.Project) []Row {
 	}
 	var due []state.Record
 	for _, record := range listing.Records {
-		s.recorded[record.ID()] = true
+		if s.recorded[record.ID()] = true; record.Cluster != nil {
+			s.recordedPods[record.Cluster.Object] = true
+		}
 		if !s.recentlyUsed(workspace.Workspace{Project: p, Record: record}) {
 			due = append(due, record)
 		}
 	}
 	iter.ForEach(due, func(record *state.Record) {
-		_ = workspace.Workspace{Project: p, Record: *record}.SyncGitQuietly(ctx) // a failure keeps the workspace when it is to be removed
+		if w := (workspace.Workspace{Project: p, Record: *record}); record.Cluster == nil || s.checkAnswers(ctx, w) == nil {
+			_ = w.SyncGitQuietly(ctx) // a failure keeps the workspace when it is to be removed
+		}
 	})
 	lookup := upstream.OfRecords(ctx, p, due...)
 	return append(rows, iter.Map(due, func(record *state.Record) Row {
@@ -61,10 +66,8 @@ func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup
 	if err := w.CheckOwner(); err != nil {
 		return s.skip(row, ui.OneLine(err))
 	}
-	if w.Record.Mode().HasContainer() {
-		if _, err := s.inventory.Of(ctx, w.Runtime()); err != nil {
-			return s.skip(row, ui.OneLine(err))
-		}
+	if err := s.checkAnswers(ctx, w); err != nil {
+		return s.skip(row, ui.OneLine(err))
 	}
 	switch gone, err := w.IsDeleted(); {
 	case err != nil:
@@ -81,6 +84,18 @@ func (s Sweep) sweepWorkspace(ctx context.Context, w workspace.Workspace, lookup
 		}
 	}
 	return s.reap(ctx, w, lookup, row)
+}
+
+// checkAnswers fails if the engine or the cluster that has the workspace's container can't be asked about it.
+func (s Sweep) checkAnswers(ctx context.Context, w workspace.Workspace) (err error) {
+	if place := w.Record.Cluster; place != nil {
+		if _, err = s.inventory.SetAt(ctx, *place); err != nil {
+			err = fmt.Errorf("the cluster %s can't be asked: %w", place.Name, err)
+		}
+	} else if w.Record.Mode().HasContainer() {
+		_, err = s.inventory.Of(ctx, w.Runtime())
+	}
+	return err
 }
 
 // gather collects the facts about a workspace. It stops as soon as it finds one that keeps the workspace.
@@ -155,6 +170,8 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, lookup *upstream
 	})
 	if refusal.Is(failure, refusal.Busy, refusal.UnsavedWork, refusal.NotFinished) { // a guard found work that is newer than the preview
 		return s.skip(row, reaped.Detail)
+	} else if refused, ok := errors.AsType[*refusal.Error](failure); ok && refused.Code == refusal.NotCarried { // a pod's volume may have work
+		return s.skip(row, reaped.Detail+"; "+refused.Next)
 	} else if failure != nil || !s.DeleteBranches {
 		return reaped
 	}
