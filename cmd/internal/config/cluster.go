@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,5 +44,22 @@ func (s Settings) Cluster(home state.Home, name string) (Cluster, error) {
 		return cluster, refusal.New(refusal.NoCluster, "the cluster %s in %s has no context", name, SettingsPath(home)).
 			Then("add `context:`, with a name from `kubectl config get-contexts`")
 	}
+	if wrong := cluster.Resources.unreadable(); len(wrong) > 0 {
+		return cluster, refusal.New(refusal.NoCluster, "the cluster %s in %s has resources that are not Kubernetes quantities:",
+			name, SettingsPath(home)).Listing(wrong...).Then("write them like 2 or 500m for a CPU, and like 512Mi or 4Gi for a size")
+	}
 	return cluster, nil
+}
+
+// unreadable returns the values that the cluster would refuse without naming them.
+func (r Resources) unreadable() (wrong []string) {
+	quantity := regexp.MustCompile(`^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$`)
+	for _, group := range []map[string]string{{"cpu": r.CPU, "memory": r.Memory, "storage": r.Storage}, r.Requests, r.Limits} {
+		for _, key := range slices.Sorted(maps.Keys(group)) {
+			if group[key] != "" && !quantity.MatchString(group[key]) {
+				wrong = append(wrong, key+": "+group[key])
+			}
+		}
+	}
+	return wrong
 }
