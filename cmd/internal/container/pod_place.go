@@ -52,7 +52,8 @@ func FindCluster(ctx context.Context, home state.Home, name string) (state.Clust
 	}
 	place, err := kube.Resolve(ctx, cluster.Context, cluster.Namespace)
 	if _, failed := errors.AsType[*runner.Failure](err); failed {
-		return place, refusal.New(refusal.NoCluster, "kubectl can't use the context %s of the cluster %s", cluster.Context, name).Because(err).
+		return place, refusal.New(refusal.NoCluster, "kubectl can't use the context %s of the cluster %s", cluster.Context, name).
+			Because(err).
 			Then("correct %s; `kubectl config get-contexts` lists the contexts", config.SettingsPath(home))
 	}
 	place.Name = name

@@ -140,7 +140,7 @@ func (c Client) WhyEnded(ctx context.Context, name string) (stuck error) {
 		if ended := cmp.Or(status.State.Terminated, status.LastState.Terminated); ended.wasAtOnce() {
 			stuck = &StuckError{[]string{ended.String()}}
 		}
-		return stuck != nil || waited > toBeMade, nil
+		return stuck != nil || waited > toBeMade, err
 	})
 	return stuck
 }

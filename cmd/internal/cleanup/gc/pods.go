@@ -18,7 +18,9 @@ import (
 // sweepPods deals with the objects on a cluster that no record names.
 func (s Sweep) sweepPods(ctx context.Context) ([]Row, error) {
 	notes, err := container.PodNotes(s.Operator.Home)
-	notes = slices.DeleteFunc(notes, func(note container.PodNote) bool { return !s.inScope(note.Owner.GitCommonDir) || s.mayBeRecorded(note) })
+	notes = slices.DeleteFunc(notes, func(note container.PodNote) bool {
+		return !s.inScope(note.Owner.GitCommonDir) || s.mayBeRecorded(note)
+	})
 	return iter.Map(notes, func(note *container.PodNote) Row { return s.sweepPod(ctx, *note) }), err
 }
 
@@ -51,7 +53,7 @@ func (s Sweep) sweepPod(ctx context.Context, note container.PodNote) Row {
 		row.Detail = fmt.Sprintf("it has no record, but its volume on the cluster %s may have work; `%s` gives that up",
 			place.Name, client.HowToDelete(place.Object))
 		if present, _ := safefs.Exists(note.Owner.Worktree); present && !s.recorded[state.WorktreeID(note.Owner.Worktree)] {
-			row.Detail += fmt.Sprintf(", and `%s` in its repository takes it back", runner.Join("fr", "up", row.Branch, "--cluster", place.Name))
+			row.Detail += ", and `" + runner.Join("fr", "up", row.Branch, "--cluster", place.Name) + "` in its repository takes it back"
 		}
 	default:
 		row.Detail = "what was left of a pod on the cluster " + place.Name

@@ -170,8 +170,8 @@ func (s Sweep) reap(ctx context.Context, w workspace.Workspace, lookup *upstream
 	})
 	if refusal.Is(failure, refusal.Busy, refusal.UnsavedWork, refusal.NotFinished) { // a guard found work that is newer than the preview
 		return s.skip(row, reaped.Detail)
-	} else if refused, ok := errors.AsType[*refusal.Error](failure); ok && refused.Code == refusal.NotCarried { // a pod's volume may have work
-		return s.skip(row, reaped.Detail+"; "+refused.Next)
+	} else if refused, ok := errors.AsType[*refusal.Error](failure); ok && refused.Code == refusal.NotCarried {
+		return s.skip(row, reaped.Detail+"; "+refused.Next) // a pod's volume may have work
 	} else if failure != nil || !s.DeleteBranches {
 		return reaped
 	}
