@@ -51,6 +51,7 @@ func clusterOf(ts *testscript.TestScript) *cluster { return ts.Value(clusterKey{
 
 // TestCluster runs under testbed/run-cluster.
 func TestCluster(t *testing.T) {
+	t.Parallel()
 	bed := forgebed.New(t)
 	all := maps.Clone(commands)
 	maps.Copy(all, clusterCommands)
@@ -63,6 +64,24 @@ func TestCluster(t *testing.T) {
 			return useCluster(env)
 		},
 	})
+}
+
+// TestClusterSoak is TestSoak with one branch on the host, and one in a pod.
+func TestClusterSoak(t *testing.T) {
+	t.Parallel()
+	s := newSoak(t)
+	space, err := clusterbed.NewSpace(filepath.Join(s.root, "kube"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = space.Close() })
+	s.branches, s.cluster, s.env = []string{"a", "boxed"}, "far", append(s.env, "KUBECONFIG="+space.Kubeconfig)
+	s.sh(`mkdir -p ~/.config/fr; echo 'clusters: {far: {context: bed}}' >~/.config/fr/config.yaml
+		echo '{"image": "` + baseImage + `"}' >.devcontainer.json; git commit -qm pod .devcontainer.json; git push -q origin main`)
+	s.run(fromEnv(t, "FR_SOAK_OPERATIONS", 120))
+	if left := s.sh(`kubectl get statefulset,pod,pvc,secret -o name`); left != "" {
+		t.Errorf("left on the cluster:\n%s", left)
+	}
 }
 
 // useCluster selects devcontainer mode, and gives the scenario a namespace. It has no engine until it says `engine`.

@@ -36,6 +36,9 @@ type soak struct {
 	t         *testing.T
 	root, app string
 	env       []string
+	branches  []string
+	// cluster is the one on which the branch "boxed" is, or "".
+	cluster string
 	// forcing keeps a forced down from a write that is under way, which it is allowed to cut short.
 	forcing sync.RWMutex
 	// undoing keeps other steps away while a workspace is in its past, where a down or a gc would rightly take it to have no work.
@@ -52,8 +55,11 @@ type soak struct {
 // TestSoak checks the design's invariants. FR_SOAK_SEED repeats a run's commands, though not their timing.
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	operations, seed := fromEnv(t, "FR_SOAK_OPERATIONS", 240), fromEnv(t, "FR_SOAK_SEED", 1)
-	s := newSoak(t)
+	newSoak(t).run(fromEnv(t, "FR_SOAK_OPERATIONS", 240))
+}
+
+func (s *soak) run(operations int) {
+	t, seed := s.t, fromEnv(s.t, "FR_SOAK_SEED", 1)
 	base := s.baseCheckout()
 	var workers sync.WaitGroup
 	for worker := range soakWorkers {
@@ -98,7 +104,7 @@ func fromEnv(t *testing.T, name string, fallback int) int {
 func newSoak(t *testing.T) *soak {
 	root := t.TempDir()
 	s := &soak{
-		t: t, root: root, app: filepath.Join(root, "app"),
+		t: t, root: root, app: filepath.Join(root, "app"), branches: soakBranches,
 		outcomes: map[string]int{}, endersBegun: map[string]int{}, endersDone: map[string]int{},
 	}
 	engine := os.Getenv("FR_TEST_DOCKER_HOST")
@@ -150,13 +156,16 @@ cd ../app.git; old=$(git rev-parse main)
 git update-ref refs/heads/main "$(git commit-tree -p $old -p $tip -m land "$(git merge-tree --write-tree $old $tip)")" $old`
 
 func (s *soak) step(random *rand.Rand, name string) {
-	branch, session := soakBranches[random.IntN(len(soakBranches))], fmt.Sprint("s", random.IntN(3))
+	branch, session := s.branches[random.IntN(len(s.branches))], fmt.Sprint("s", random.IntN(3))
 	var killAfter time.Duration
 	delay := time.Duration(1+random.IntN(150)) * time.Millisecond
 	if random.IntN(8) == 0 {
 		killAfter = delay
 	}
 	on := func(verb string, more ...string) bool {
+		if s.cluster != "" && s.isBoxed(branch) && (verb == "up" || strings.HasPrefix(verb, "run ")) {
+			more = slices.Insert(more, 0, "--cluster", s.cluster)
+		}
 		return s.fr(killAfter, branch, verb, append([]string{"--branch", branch}, more...)...)
 	}
 	work := func(script string) {
@@ -188,7 +197,7 @@ func (s *soak) step(random *rand.Rand, name string) {
 	case roll < 24:
 		on("up")
 	case roll < 26:
-		on("up", "--base", soakBranches[random.IntN(len(soakBranches))])
+		on("up", "--base", s.branches[random.IntN(len(s.branches))])
 	case roll < 30:
 		work(`echo >"$1"`)
 	case roll < 38:
@@ -279,6 +288,7 @@ func (s *soak) wrote(name string) {
 var expectedRefusals = []string{
 	"has no workspace", "refusing to remove", "is not finished", "is gone from", "has no container", "stopped as the command was starting",
 	"has no job", "is already running a job", "names no commit here", "an agent has run unattended", "has no checkpoint",
+	"is on a cluster, and can't be forked", "ended while the command ran",
 }
 
 // fr runs a command, and reports whether it succeeded.
