@@ -41,7 +41,8 @@ func (p *plan) launch(ctx context.Context, options Options) error {
 	if err == nil && p.from != nil {
 		err = p.adopt(ctx, id)
 	}
-	if err == nil && p.noCommands {
+	// The login shell may read the template's files, as it does to activate a virtual environment.
+	if err == nil && p.noCommands && (p.from == nil || !p.began.LacksFiles) {
 		err = p.checkAndProbe(ctx, &p.state, id)
 	} else if err == nil {
 		err = p.runCommands(ctx, id, options, awaitFiles)
@@ -71,6 +72,7 @@ func (p *plan) runCommands(ctx context.Context, id string, options Options, awai
 	}
 	var err error
 	switch {
+	case p.noCommands:
 	case p.keeping != nil:
 		if err = run("create", devc.Lifecycle.UpToWaitFor); err == nil {
 			err = p.keep(ctx, options)

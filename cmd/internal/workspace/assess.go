@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"fr/cmd/internal/worktree/clone"
 	"fr/cmd/internal/worktree/ignored"
 	"fr/cmd/internal/worktree/rescue"
 	"fr/gitops"
@@ -21,7 +22,8 @@ func (w Workspace) Assess(ctx context.Context, checkout gitops.Checkout, options
 	generated := sync.OnceValue(w.Evidence().Disposable)
 	options.Disposable = func(name string) bool {
 		base, _ := w.Project.Base(ctx) // without it, no file counts as a copy
-		return name == state.MarkerName || generated()(name) || (base != checkout.Dir && ignored.Unchanged(base, checkout.Dir, name))
+		return name == state.MarkerName || clone.IsUnfinished(name) || generated()(name) ||
+			(base != checkout.Dir && ignored.Unchanged(base, checkout.Dir, name))
 	}
 	loss, err := rescue.Assess(ctx, w.Project.Git, checkout, options)
 	if w.Record.Pending { // in an unfinished checkout, the files that look deleted were never written
