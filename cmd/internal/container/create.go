@@ -135,8 +135,8 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	switch {
 	case p.from != nil:
 		err = p.fill(ctx)
-	case p.began.Start == WarmStart && !p.began.Done: // the create commands would seed the copied volumes a second time
-		err = p.removeOwnVolumes(ctx)
+	case !p.began.Done:
+		err = p.abandonTemplate(ctx)
 	case p.keeping != nil:
 		p.keeping.before, err = clone.TakeInventory(c.Worktree.Dir)
 	}
