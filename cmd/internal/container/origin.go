@@ -71,6 +71,16 @@ func (c Container) BeginFork(t template.Template, hasContainer bool) error {
 	return c.setOrigin(origin{Start: ForkStart, Template: t.ID, Done: !hasContainer})
 }
 
+// NoteNewWorktree has an unfinished warm start copy the template's files again, since those of the last attempt went with its worktree.
+func (c Container) NoteNewWorktree() error {
+	o, err := c.origin()
+	if err != nil || o.Done || o.Start != WarmStart {
+		return err
+	}
+	o.LacksFiles = true
+	return c.setOrigin(o)
+}
+
 func (c Container) templates() template.Store { return template.Store{Home: c.Project.Home} }
 
 // resumeOrigin goes on with the template that an earlier start has chosen, unless that is gone. It first takes

@@ -63,7 +63,7 @@ func (w *Workspace) repair(ctx context.Context, request Request) error {
 		p.Log.Noticef("the worktree of %s was deleted; making it again", w.Record.Branch)
 		// The existing container has the deleted folder mounted and would not see the new one, so it must be replaced.
 		begin := func(r *state.Record) { r.Pending, r.Template = true, "" } // a fork too is made again from its branch
-		if err := errors.Join(w.updateRecord(ctx, begin), w.container().Forget()); err != nil {
+		if err := errors.Join(w.container().NoteNewWorktree(), w.updateRecord(ctx, begin), w.container().Forget()); err != nil {
 			return err
 		}
 	}
