@@ -135,8 +135,8 @@ func (c Container) create(ctx context.Context, old Group, options Options) error
 	switch {
 	case p.from != nil:
 		err = p.fill(ctx)
-	case !p.began.Done:
-		err = p.abandonTemplate(ctx)
+	case !p.began.Done: // the start is cold from here on, and keeps the copied volumes, which may hold work by now
+		err = p.finishOrigin()
 	case p.keeping != nil:
 		p.keeping.before, err = clone.TakeInventory(c.Worktree.Dir)
 	}

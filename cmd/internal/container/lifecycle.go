@@ -211,7 +211,6 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 	}
 	if remedy := map[phase]Action{creating: Rebuild, starting: Restart}[saved.Phase]; err == nil && remedy != "" {
 		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
-		err = c.noteEarlyUse()
 	}
 	return saved, err
 }

@@ -14,7 +14,6 @@ import (
 	"fr/cmd/internal/worktree/clone"
 	"fr/devc"
 	"fr/state"
-	"fr/state/safefs"
 )
 
 // This file makes a workspace's first container from a template.
@@ -31,9 +30,6 @@ const (
 
 // originFile is in the runtime folder of a workspace that has begun from a template.
 const originFile = "origin.json"
-
-// earlyUseFile is there too, once the user's commands have run in a container whose start did not finish.
-const earlyUseFile = "used-early"
 
 // origin says how far a start from a template has got, so that a killed start can go on.
 type origin struct {
@@ -120,26 +116,6 @@ func (p *plan) resumeOrigin(ctx context.Context) error {
 func (p *plan) removeOwnVolumes(ctx context.Context) error {
 	left, err := p.ownVolumes(ctx)
 	return errors.Join(err, p.Project.Engine.RemoveVolumes(ctx, left...))
-}
-
-func (c Container) noteEarlyUse() error { return safefs.Touch(c.Worktree.Runtime().File(earlyUseFile)) }
-
-// abandonTemplate turns a start from a template that did not finish into a cold one, for good. The volumes of a warm start go, since the
-// create commands would seed them a second time, unless they may hold the user's work.
-func (p *plan) abandonTemplate(ctx context.Context) error {
-	used, err := safefs.Exists(p.Worktree.Runtime().File(earlyUseFile))
-	if err != nil {
-		return err
-	}
-	if p.began.Start == WarmStart && !used {
-		p.began.Filled = false // in case of a kill
-		if err := p.setOrigin(p.began); err != nil {
-			return err
-		} else if err := p.removeOwnVolumes(ctx); err != nil {
-			return err
-		}
-	}
-	return p.finishOrigin()
 }
 
 // CheckNoOldVolumes refuses a folder for a fork if the volumes of an earlier workspace there would be overwritten.
