@@ -31,7 +31,7 @@ const (
 // originFile is in the runtime folder of a workspace that has begun from a template.
 const originFile = "origin.json"
 
-// origin says how far that has got, so that a killed start can go on.
+// origin says how far a start from a template has got, so that a killed start can go on.
 type origin struct {
 	Start    Start  `json:"start"`
 	Template string `json:"template"`
@@ -65,6 +65,16 @@ func (c Container) Origin() (_ Start, needsTemplate bool) {
 // BeginFork notes that the worktree has the files of a fork's template. With hasContainer, Ensure then makes the container from the rest.
 func (c Container) BeginFork(t template.Template, hasContainer bool) error {
 	return c.setOrigin(origin{Start: ForkStart, Template: t.ID, Done: !hasContainer})
+}
+
+// NoteNewWorktree has an unfinished warm start copy the template's files again, since those of the last attempt went with its worktree.
+func (c Container) NoteNewWorktree() error {
+	o, err := c.origin()
+	if err != nil || o.Done || o.Start != WarmStart {
+		return err
+	}
+	o.LacksFiles = true
+	return c.setOrigin(o)
 }
 
 func (c Container) templates() template.Store { return template.Store{Home: c.Project.Home} }
@@ -192,7 +202,7 @@ func (p *plan) adopt(ctx context.Context, id string) error {
 	return nil
 }
 
-// finishOrigin notes how the container that is now ready was set up.
+// finishOrigin notes how the container is set up, and that it needs no template any more.
 func (p *plan) finishOrigin() error {
 	if p.from == nil && p.began.Template == "" {
 		return nil
