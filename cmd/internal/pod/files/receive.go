@@ -141,6 +141,9 @@ func (r *receiver) apply(c Change) (Entry, error) {
 	} else if err == nil && c.To.Kind == Folder {
 		err = r.makeFolder(at)
 	}
+	if err == nil && r.syncsEach { // after a power cut, the old version would count as a change
+		_ = unix.Fsync(at.dir()) // not every disk can
+	}
 	return c.To, err
 }
 

@@ -153,10 +153,12 @@ func (s *scanner) enter(at place, name string, listed, isTool bool) error {
 		return err
 	}
 	defer folder.Close()
-	if listed {
+	before := len(s.now.Listing)
+	err = s.walk(folder, name+"/", isTool)
+	if listed || len(s.now.Listing) > before { // the next scan enters only what is listed
 		s.now.Listing[name] = Entry{Kind: Folder}
 	}
-	return s.walk(folder, name+"/", isTool)
+	return err
 }
 
 func (s *scanner) add(at place, name string) error {

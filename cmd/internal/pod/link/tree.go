@@ -23,6 +23,9 @@ type Known struct {
 // Scan brings known up to date. Only the difference is sent, so scope.Also is asked for only where the listing lacks it.
 func (t Tree) Scan(ctx context.Context, known *Known, scope files.Scope) (unreadable []string, _ error) {
 	for {
+		if known.Version == "" { // the reply is then the whole listing
+			known.Listing = files.Listing{}
+		}
 		request := Request{Tree: t.Tree, Scope: scope, Since: known.Version}
 		request.Scope.Also = slices.DeleteFunc(slices.Clone(scope.Also), func(name string) bool {
 			return known.Listing[name].Kind != files.Absent

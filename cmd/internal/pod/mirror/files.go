@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"fr/cmd/internal/pod/link"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/rescue"
+	"fr/state/safefs"
 )
 
 // ledger is what fr remembers of the files between syncs. If it is lost, nothing is deleted, and of a file that differs both versions stay.
@@ -82,17 +84,30 @@ func (s *fileSync) scan(ctx context.Context) error {
 	unreadable, err := s.pod.Scan(ctx, &s.inPod, podScope)
 	scanning.Wait()
 	s.onHost, s.problems = onHost.Listing, nil
+	if present, unknown := safefs.Exists(filepath.Join(s.host.Dir, ".git")); !present && unknown == nil {
+		clear(s.agreed) // what takes its place has deleted nothing
+		return errors.Join(ErrNoWorktree, s.forget())
+	} else if err = cmp.Or(err, hostErr); err != nil {
+		return err
+	}
 	if len(unreadable) > 0 {
 		s.problems = append(s.problems, fmt.Errorf("the pod's user can't read %s", ui.ShortList(unreadable)))
+		s.inPod.Version = ""
 	}
-	for _, name := range slices.Concat(unreadable, onHost.Unreadable) { // nothing is known of these
+	s.takeAsUnchanged(s.inPod.Listing, unreadable)
+	s.takeAsUnchanged(s.onHost, onHost.Unreadable)
+	return nil
+}
+
+// takeAsUnchanged fills in what one side can't read. If the other has changed that, the write fails and says why.
+func (s *fileSync) takeAsUnchanged(side files.Listing, unreadable []string) {
+	for _, name := range unreadable {
 		for known, entry := range s.agreed {
-			if files.IsUnder(name, known) && err == nil && hostErr == nil {
-				s.onHost[known], s.inPod.Listing[known], s.inPod.Version = entry, entry, ""
+			if files.IsUnder(name, known) {
+				side[known] = entry
 			}
 		}
 	}
-	return cmp.Or(err, hostErr)
 }
 
 // finish carries the files, once scan has run, and stores the ledger.
@@ -130,10 +145,12 @@ func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
 // carry is one round. It reports whether another has something to do.
 func (s *fileSync) carry(ctx context.Context) (again bool, _ error) {
 	out, home, clashes := s.plan()
+	home, unlisted, taken := s.lookBeforeMaking(home)
 	s.also = nil
-	if len(clashes) > 0 {
+	if clashes = append(clashes, taken...); len(clashes) > 0 {
 		return true, s.moveAside(ctx, clashes)
 	}
+	s.also = unlisted
 	var carrying conc.WaitGroup
 	var delivered []files.Outcome
 	var deliverErr error
@@ -159,8 +176,8 @@ func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 	}
 	for name := range names {
 		agreed, host, pod := s.agreed[name], s.onHost[name], s.inPod.Listing[name]
-		if agreed.Kind == files.Absent && host.Kind == files.Absent { // the host may have it among its ignored files
-			host, _ = s.host.Describe(name) // a write would fail too, and say why
+		if _, inGit := gitFolderOf(name); inGit && agreed.Kind == files.Absent && host.Kind == files.Absent {
+			host, _ = s.host.Describe(name) // the host may have that repository among its ignored files
 		}
 		switch decide(name, agreed, host, pod) {
 		case agree:
@@ -176,6 +193,30 @@ func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 		}
 	}
 	return files.Sort(out), files.Sort(home), clashes
+}
+
+// lookBeforeMaking holds back each new name at which the host has something that it did not list. That may be an ignored file, which the
+// next scan lists if it is asked to. If it was asked, the name is taken: by a pipe, or by another spelling on a disk that ignores case.
+func (s *fileSync) lookBeforeMaking(home []files.Change) (rest []files.Change, unlisted, taken []string) {
+	asked := map[string]bool{}
+	for _, name := range s.also {
+		asked[name] = true
+	}
+	for _, c := range home {
+		var there files.Entry
+		if c.From.Kind == files.Absent {
+			there, _ = s.host.Describe(c.Name) // a write would fail too, and say why
+		}
+		switch {
+		case there.Kind == files.Absent:
+			rest = append(rest, c)
+		case asked[c.Name]:
+			taken = append(taken, c.Name)
+		default:
+			unlisted = append(unlisted, c.Name)
+		}
+	}
+	return rest, unlisted, taken
 }
 
 // settle notes the changes that were made. It returns the names at which one side has a file, and the other a folder with something in it.
@@ -204,11 +245,12 @@ func (s *fileSync) settle(changes []files.Change, outcomes []files.Outcome) (cla
 
 // moveAside renames the pod's version of each name. The next round then carries both like any new file.
 func (s *fileSync) moveAside(ctx context.Context, names []string) error {
-	slices.Sort(names)
-	for _, name := range slices.CompactFunc(names, func(inner, outer string) bool { return files.IsUnder(outer, inner) }) {
-		if _, inGit := gitFolderOf(name); inGit {
+	var moved []string
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if _, inGit := gitFolderOf(name); inGit || slices.ContainsFunc(moved, func(outer string) bool { return files.IsUnder(outer, name) }) {
 			continue
 		}
+		moved = append(moved, name)
 		const longestBase = 240
 		base := path.Base(name)
 		base = fmt.Sprintf("%s.pod-%s", base[:min(len(base), longestBase)], strings.ToLower(rand.Text()[:6]))
@@ -242,6 +284,7 @@ func (s *fileSync) keepNestedRepositories(ctx context.Context) error {
 		}
 	}
 	outcomes, err := s.pod.Fetch(ctx, s.host, files.Sort(changes))
+	requireMade(outcomes)
 	for _, folder := range slices.Sorted(maps.Keys(worked)) {
 		if worked[folder] {
 			s.Git.Notify("the pod's copy of the repository in %[1]s has work that the host's lacks; it is in %[1]s/.git-of-pod",

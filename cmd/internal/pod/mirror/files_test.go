@@ -36,7 +36,14 @@ func newSides(t *testing.T) sides {
 	if err := errors.Join(os.Mkdir(s.host, 0o777), os.Mkdir(s.pod, 0o777), os.Mkdir(root+"/outside", 0o777)); err != nil {
 		t.Fatal(err)
 	}
+	put(t, s.host, ".git", text(""))
+	put(t, s.pod, ".git", text(""))
 	return s
+}
+
+func (s sides) mirror(connection *link.Link) Mirror {
+	tree := worktree.Worktree{Dir: s.host, Home: state.Home{Cache: s.root + "/cache"}, Repo: gitops.At(s.root + "/git")}
+	return Mirror{Link: connection, Git: gitdir.Folder{Worktree: tree}, Root: s.pod}
 }
 
 // fragile is a connection that ends after some bytes.
@@ -65,8 +72,7 @@ func (s sides) sync(t *testing.T, reach Reach, bytes int64) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree := worktree.Worktree{Dir: s.host, Home: state.Home{Cache: s.root + "/cache"}, Repo: gitops.At(s.root + "/git")}
-	f := Mirror{Link: connection, Git: gitdir.Folder{Worktree: tree}, Root: s.pod}.newFileSync(reach)
+	f := s.mirror(connection).newFileSync(reach)
 	f.pod.Memory = s.root + "/pod-scan"
 	if err = f.scan(t.Context()); err == nil {
 		err = f.finish(t.Context(), wanted{})

@@ -103,12 +103,17 @@ func force(ctx context.Context, from files.Tree, to link.Tree, entries files.Lis
 		changes = append(changes, files.Change{Name: name, To: entry, Force: true, KeepTime: true})
 	}
 	outcomes, err := to.Deliver(ctx, from, files.Sort(changes))
+	requireMade(outcomes)
+	return errors.Join(err, problemsOf(changes, outcomes))
+}
+
+// requireMade gives a problem to each change that was not made, where no further round would try it.
+func requireMade(outcomes []files.Outcome) {
 	for i, outcome := range outcomes {
 		if outcome.Verdict != files.Made && outcome.Problem == "" {
 			outcomes[i].Problem = "something else is in its way"
 		}
 	}
-	return errors.Join(err, problemsOf(changes, outcomes))
 }
 
 // problemsOf returns the first few failures.

@@ -45,7 +45,13 @@ const (
 func (m Mirror) file(name string) string { return m.Git.Worktree.Runtime().File(name) }
 
 // Forget drops what the two sides agreed on. Call it when either has been made anew, or all that it lacks would count as deleted.
-func Forget(runtime state.Runtime) error { return safefs.RemoveFile(runtime.File(ledgerName)) }
+// It waits for a sync that is under way, which would store that again.
+func (m Mirror) Forget(ctx context.Context) error { return m.locked(ctx, m.forget) }
+
+func (m Mirror) forget() error { return safefs.RemoveFile(m.file(ledgerName)) }
+
+// ErrNoWorktree means that the host's folder is missing, or is not the worktree.
+var ErrNoWorktree = errors.New("the worktree is gone from the host, or its .git file is")
 
 // locked runs one fr's step at a time.
 func (m Mirror) locked(ctx context.Context, step func() error) error {
