@@ -57,7 +57,9 @@ func (q *Quarantine) Export(ctx context.Context, wanted, present []OID) (string,
 }
 
 // asPartial lets git pass over the objects that a partial clone lacks, and fetch none.
-func (g git) asPartial() git { return g.with("-c", "remote.none.promisor=true", "-c", "protocol.allow=never") }
+func (g git) asPartial() git {
+	return g.with("-c", "remote.none.promisor=true", "-c", "protocol.allow=never")
+}
 
 // fewestInPack is the number of objects from which `git fetch` keeps a pack too.
 const fewestInPack = 100

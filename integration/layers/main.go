@@ -14,7 +14,7 @@ import (
 
 const tableFile = "docs/architecture.md"
 
-// processStarters may be imported by runner alone.
+// processStarters may be imported by runner alone, and by the helper, which runs in a pod.
 var processStarters = []string{"os/exec", "github.com/go-cmd/cmd"}
 
 func main() {
@@ -82,7 +82,7 @@ func check(rows map[string]int, imports map[string][]string) []string {
 			continue
 		}
 		for _, other := range imported {
-			if name != "runner" && slices.Contains(processStarters, other) {
+			if name != "runner" && name != "pod/helper" && slices.Contains(processStarters, other) {
 				problems = append(problems, fmt.Sprintf("%s imports %s, but only runner may start a process", name, other))
 			}
 			if otherRow, listed := rows[tableName(other)]; strings.HasPrefix(other, "fr/") && (!listed || otherRow < row) {

@@ -19,9 +19,9 @@ func (c forwardCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	return w.Forward(a.ctx, func(leases []ports.Lease) {
+	return a.quietIfInterrupted(w.Forward(a.ctx, func(leases []ports.Lease) {
 		for _, lease := range leases {
 			_ = a.printf("port %s is at %s:%d", lease.Port, ports.Address, lease.Host) // they work without a reader
 		}
-	})
+	}))
 }
