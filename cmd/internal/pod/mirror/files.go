@@ -278,7 +278,7 @@ func (s *fileSync) keepNestedRepositories(ctx context.Context) error {
 	var changes []files.Change
 	for name, entry := range s.inPod.Listing {
 		folder, _ := gitFolderOf(name)
-		copied := path.Dir(folder) + "/.git-of-pod" + strings.TrimPrefix(name, folder)
+		copied := path.Dir(folder) + "/" + rescue.PodsGitFolder + strings.TrimPrefix(name, folder)
 		if _, nested := gitFolderOf(copied); worked[folder] && !nested {
 			changes = append(changes, files.Change{Name: copied, Source: name, To: entry, Force: true})
 		}
@@ -287,8 +287,8 @@ func (s *fileSync) keepNestedRepositories(ctx context.Context) error {
 	requireMade(outcomes)
 	for _, folder := range slices.Sorted(maps.Keys(worked)) {
 		if worked[folder] {
-			s.Git.Notify("the pod's copy of the repository in %[1]s has work that the host's lacks; it is in %[1]s/.git-of-pod",
-				ui.Printable(path.Dir(folder)))
+			s.Git.Notify("the pod's copy of the repository in %[1]s has work that the host's lacks; it is in %[1]s/%[2]s",
+				ui.Printable(path.Dir(folder)), rescue.PodsGitFolder)
 		}
 	}
 	return errors.Join(err, problemsOf(changes, outcomes))

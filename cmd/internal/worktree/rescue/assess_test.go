@@ -144,6 +144,8 @@ func TestAssess(t *testing.T) {
 			"node_modules/c: modified node_modules/c/a; ignored node_modules/c/n; rebuildable node_modules/", false},
 		{"bare repository in a rebuildable folder", `git init -q --bare --template= node_modules/b; echo >node_modules/.git`,
 			"ignored node_modules/b/HEAD; ignored node_modules/b/config; rebuildable node_modules/", false},
+		{"pod's clone in a rebuildable folder", `mkdir -p node_modules/c/.git-of-pod; echo >node_modules/c/edited; echo >node_modules/n`,
+			"ignored node_modules/c/edited; rebuildable node_modules/", false},
 		{"link to a folder outside", `ln -s "$LIB" out.log`, "ignored out.log", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {

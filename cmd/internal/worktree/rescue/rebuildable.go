@@ -41,6 +41,9 @@ func (a *assessment) isToolFolder(dir string) bool {
 	})
 }
 
+// PodsGitFolder is the name under which a nested repository's .git comes home from a pod. Git is never run on it.
+const PodsGitFolder = ".git-of-pod"
+
 // findRepositories returns the outermost checkouts in a folder, and the git folders that are bare or damaged. It only lists folders,
 // since there can be very many.
 func (a *assessment) findRepositories(top string) (checkouts map[string]gitops.Checkout, gitDirs []string) {
@@ -60,6 +63,10 @@ func (a *assessment) findRepositories(top string) (checkouts map[string]gitops.C
 				checkouts[dir] = nested
 				continue
 			}
+		}
+		if has(PodsGitFolder) { // git can't be asked which of its files were edited, so all are saved
+			gitDirs = append(gitDirs, dir)
+			continue
 		}
 		for _, entry := range entries {
 			if entry.IsDir() {
