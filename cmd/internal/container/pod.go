@@ -53,6 +53,9 @@ type podState struct {
 	Collected bool `json:"collected,omitempty"`
 }
 
+// unknownVolume stands for a volume that is older than the container state, until the pod has said its name.
+const unknownVolume = "unknown"
+
 // session is a connection to a pod that runs.
 type session struct {
 	Container
@@ -131,6 +134,8 @@ func (s *session) explainSync(ofFiles, ofGit error) error {
 	}
 	if refused.Output = ""; link.IsLost(ofFiles) {
 		return refused.Then("nothing is lost; the next command that reaches the pod carries them")
+	} else if errors.Is(ofFiles, mirror.ErrNoWorktree) {
+		return refused.Then("run `%s`, which repairs it, and brings the pod's files home", s.Owner.Remedy(Up))
 	}
 	return refused.Then("check the free space and the permissions on both sides; the next command tries again")
 }

@@ -50,8 +50,8 @@ func (p Pod) create(ctx context.Context, options Options) error {
 	}
 	if err := p.release(ctx, &old); err != nil {
 		return err
-	} else if old.Pod != nil {
-		plan.state.Pod.Volume = old.Pod.Volume
+	} else if plan.state.Pod.Volume, err = p.volumeOf(ctx, old); err != nil {
+		return err
 	}
 	if err := p.prepareObjects(ctx, old); err != nil {
 		return err
@@ -61,6 +61,18 @@ func (p Pod) create(ctx context.Context, options Options) error {
 		return err
 	}
 	return p.start(ctx, &plan.state, ui.EveryLine, objects.Secret())
+}
+
+// volumeOf returns the volume that a new pod inherits, or "". One that has outlasted the container state may have work too.
+func (p Pod) volumeOf(ctx context.Context, old containerState) (string, error) {
+	if old.Pod != nil {
+		return old.Pod.Volume, nil
+	}
+	present, err := p.existing(ctx, kube.Claim)
+	if len(present) == 0 {
+		return "", err
+	}
+	return unknownVolume, err
 }
 
 // plan does every step that does not touch the cluster, in the order of a local container's.

@@ -218,10 +218,10 @@ func (s *session) claimVolume(ctx context.Context, saved *containerState) error 
 		return err
 	}
 	if volume := strings.TrimSpace(out); volume != saved.Pod.Volume {
-		if saved.hasWork() {
+		if saved.hasWork() && saved.Pod.Volume != unknownVolume {
 			s.Project.Log.Warnf("the volume of %s is gone, with its ignored files; the new one gets what the host has", s.Owner.Name())
 		}
-		if err := mirror.Forget(s.Worktree.Runtime()); err != nil {
+		if err := s.Mirror.Forget(ctx); err != nil {
 			return err
 		}
 		saved.Pod.Volume = volume
