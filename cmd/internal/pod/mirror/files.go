@@ -247,7 +247,8 @@ func (s *fileSync) settle(changes []files.Change, outcomes []files.Outcome) (cla
 func (s *fileSync) moveAside(ctx context.Context, names []string) error {
 	var moved []string
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		if _, inGit := gitFolderOf(name); inGit || slices.ContainsFunc(moved, func(outer string) bool { return files.IsUnder(outer, name) }) {
+		hasMoved := slices.ContainsFunc(moved, func(outer string) bool { return files.IsUnder(outer, name) })
+		if _, inGit := gitFolderOf(name); inGit || hasMoved {
 			continue
 		}
 		moved = append(moved, name)
