@@ -27,8 +27,8 @@ var clusterCommands = map[string]command{
 	"settings": plain(0, clusterSettings),
 	// pod SCRIPT: run a script in the worktree of the one pod, behind fr's back.
 	"pod": plain(1, func(ts *testscript.TestScript, args []string) {
-		ts.Check(sh(ts, `kubectl --context bed exec -c workspace "$(kubectl --context bed get pod -o name)" -- sh -ec "cd /workspaces/app; $1"`,
-			args[0]))
+		ts.Check(sh(ts, `pod=$(kubectl --context bed get pod -o name)
+			kubectl --context bed exec -c workspace "$pod" -- sh -ec "cd /workspaces/app; $1"`, args[0]))
 	}),
 	// relay start CONTEXT: add a context that goes through a new relay. The other forms are about the latest relay.
 	// relay cut: drop its connections, and refuse new ones.

@@ -19,7 +19,8 @@ type streams struct {
 
 func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // its commands need it after fr has gone, and would inherit an ignored signal
-	args := append(os.Args[1:], "", "", "")
+	var args [3]string
+	copy(args[:], os.Args[1:])
 	if err := (helper.Helper{User: args[0], Volume: args[1], Instance: args[2]}).Serve(streams{os.Stdin, os.Stdout}); err != nil {
 		_, _ = fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

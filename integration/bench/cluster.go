@@ -72,5 +72,6 @@ func benchCluster(b *bed) {
 	relay.TakeTraffic()
 	calls, err := strconv.Atoi(b.sh(`fr ls --all >/dev/null; wc -l <"$ROOT/calls"`))
 	must(err)
-	b.report("calls of kubectl for ls of two workspaces", float64(calls), 1, "", fmt.Sprint(relay.TakeTraffic().Received, " bytes received"))
+	b.report("calls of kubectl for ls of two workspaces", float64(calls), 1, "",
+		fmt.Sprint(relay.TakeTraffic().Received, " bytes received"))
 }

@@ -120,8 +120,8 @@ func (p Pod) install(ctx context.Context) error {
 }
 
 // sync returns a refusal, and is lost if the connection is.
-func (s *session) sync(ctx context.Context, reach mirror.Reach) error {
-	return s.explainSync(s.Sync(ctx, reach))
+func (s *session) sync(ctx context.Context) error {
+	return s.explainSync(s.Sync(ctx, mirror.BetweenCommands))
 }
 
 func (s *session) explainSync(ofFiles, ofGit error) error {
@@ -149,7 +149,7 @@ func (p Pod) Sync(ctx context.Context) error {
 	if err != nil || !saved.hasWork() || saved.Phase == stopped || !p.container.hasWorktree() {
 		return err
 	}
-	return p.briefly(ctx, saved, func(s *session) error { return s.sync(ctx, mirror.BetweenCommands) })
+	return p.briefly(ctx, saved, func(s *session) error { return s.sync(ctx) })
 }
 
 func (c Container) hasWorktree() bool {
@@ -167,7 +167,8 @@ func (p Pod) briefly(ctx context.Context, saved containerState, step func(*sessi
 		err = step(s)
 		s.Link.Close()
 		helper, _ := helperPath() // connect has found it
-		if lost, ok := errors.AsType[*link.LostError](err); installed || !ok || !strings.Contains(lost.Output, helper) || p.install(ctx) != nil {
+		lost, ok := errors.AsType[*link.LostError](err)
+		if installed || !ok || !strings.Contains(lost.Output, helper) || p.install(ctx) != nil {
 			return err
 		}
 	}
@@ -205,7 +206,8 @@ func (p Pod) explain(err error) error {
 			Then("correct remoteUser or containerUser in the profile, and run `%s`", owner.Remedy(Rebuild))
 	} else if ok {
 		return refusal.New(refusal.ClusterUnreachable, "there is no connection to the pod of %s", owner.Name()).
-			Listing(strings.Split(kube.WithoutLog(lost.Output), "\n")...).Then("check the cluster and the profile, and run the command again")
+			Listing(strings.Split(kube.WithoutLog(lost.Output), "\n")...).
+			Then("check the cluster and the profile, and run the command again")
 	} else if failed && failure.Command.Name == kube.Program {
 		return refusal.New(refusal.ClusterUnreachable, "the cluster %s does not answer", p.place.Name).Because(err).
 			Then("check that `%s` works, and run the command again", p.client().CommandLine("get", "statefulsets"))

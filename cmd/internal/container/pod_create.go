@@ -222,7 +222,8 @@ func (p *plan) mountInPod(objects *kube.Workspace, wishes podWishes) {
 		if p.profile.Volumes[mount.Source()] == profile.Shared {
 			shared = append(shared, mount.Source())
 		}
-		objects.Mounts, p.state.Pod.Mounted = append(objects.Mounts, kube.Mount{Folder: folder, Path: target}), append(p.state.Pod.Mounted, target)
+		objects.Mounts = append(objects.Mounts, kube.Mount{Folder: folder, Path: target})
+		p.state.Pod.Mounted = append(p.state.Pod.Mounted, target)
 	}
 	if len(seeds) > 0 {
 		objects.Prepare = append([]string{"/bin/sh", "-c", seedScript, "fr"}, seeds...)

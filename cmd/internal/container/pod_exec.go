@@ -9,7 +9,6 @@ import (
 	"fr/cmd/internal/config"
 	"fr/cmd/internal/kube"
 	"fr/cmd/internal/pod/link"
-	"fr/cmd/internal/pod/mirror"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/cmd/internal/worktree/running"
@@ -72,7 +71,7 @@ func (p Pod) run(ctx context.Context, saved containerState, command Command) (in
 	if err != nil {
 		return 0, err
 	}
-	before := s.sync(ctx, mirror.BetweenCommands)
+	before := s.sync(ctx)
 	if lost, ok := errors.AsType[*link.LostError](before); ok {
 		return 0, lost
 	} else if command.Job == nil { // nobody may read a job's log, so what a sync has to say waits for the next command
@@ -90,7 +89,7 @@ func (p Pod) run(ctx context.Context, saved containerState, command Command) (in
 			Listing(strings.Split(kube.WithoutLog(lost.Output), "\n")...).
 			Then("look at what it did before you run it again; `fr status` says whether it still runs")
 	} else if command.Job == nil { // a job's keeper syncs once all of the job's processes have ended
-		after := s.sync(context.WithoutCancel(ctx), mirror.BetweenCommands)
+		after := s.sync(context.WithoutCancel(ctx))
 		if s.Git.Report(); before == nil {
 			s.Git.Warn(after)
 		}

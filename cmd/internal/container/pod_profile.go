@@ -114,14 +114,7 @@ func (w *podWishes) addOption(flag, value string) {
 		mount, _ := devc.ParseMount(value) // the approval has read it too
 		w.addMount(mount)
 	case devc.VolumeFlag:
-		parts := regexp.MustCompile(`(?:\$\{[^}]*\}|[^:])+`).FindAllString(value, -1)
-		if len(parts) < 2 {
-			w.addMount(devc.Mount{"type=volume", "target=" + value})
-		} else if regexp.MustCompile(`^[.~]|/|^\$\{local(WorkspaceFolder\}|Env)`).MatchString(parts[0]) {
-			w.addMount(devc.Bind(parts[0], parts[1]))
-		} else {
-			w.addMount(devc.Mount{"type=volume", "source=" + parts[0], "target=" + parts[1]})
-		}
+		w.addMount(mountOf(value))
 	case "--user", "-u":
 		w.user = value
 	case "--platform":
@@ -135,6 +128,17 @@ func (w *podWishes) addOption(flag, value string) {
 			w.impossible = append(w.impossible, strings.TrimSpace(flag+" "+value))
 		}
 	}
+}
+
+// mountOf reads the value of a -v, in whose variables there may be colons.
+func mountOf(value string) devc.Mount {
+	parts := regexp.MustCompile(`(?:\$\{[^}]*\}|[^:])+`).FindAllString(value, -1)
+	if len(parts) < 2 {
+		return devc.Mount{"type=volume", "target=" + value}
+	} else if regexp.MustCompile(`^[.~]|/|^\$\{local(WorkspaceFolder\}|Env)`).MatchString(parts[0]) {
+		return devc.Bind(parts[0], parts[1])
+	}
+	return devc.Mount{"type=volume", "source=" + parts[0], "target=" + parts[1]}
 }
 
 func needsBuild(p profile.Profile) bool {

@@ -15,7 +15,6 @@ import (
 	"fr/cmd/internal/container/gitdir"
 	"fr/cmd/internal/kube"
 	"fr/cmd/internal/pod/link"
-	"fr/cmd/internal/pod/mirror"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/ui"
 	"fr/devc"
@@ -97,7 +96,7 @@ func (p Pod) release(ctx context.Context, saved *containerState) error {
 	if slices.Contains(present, kube.Pod) && saved.hasWork() && c.hasWorktree() && saved.Repo == c.Project.Git.CommonDir {
 		err := p.briefly(ctx, *saved, func(s *session) error {
 			_ = s.Link.EndAll(ctx) // the sync reports a lost connection
-			return s.sync(ctx, mirror.BetweenCommands)
+			return s.sync(ctx)
 		})
 		c.GitDir().Report()
 		c.GitDir().Warn(err) // the rest stays on the volume
@@ -136,7 +135,7 @@ func (p Pod) start(ctx context.Context, saved *containerState, verbosity ui.Verb
 	defer s.Link.Close()
 	defer s.Git.Report()
 	if instance == saved.ContainerID {
-		s.Git.Warn(s.sync(ctx, mirror.BetweenCommands))
+		s.Git.Warn(s.sync(ctx))
 		if saved.Phase == stopped { // fr was killed while it stopped
 			return s.saveState(saved, ready)
 		}
@@ -150,7 +149,7 @@ func (p Pod) start(ctx context.Context, saved *containerState, verbosity ui.Verb
 	}
 	failure := s.runLifecycleSteps(ctx, *saved, verbosity)
 	if len(saved.Pod.Commands) > 0 && ctx.Err() == nil {
-		s.Git.Warn(s.sync(ctx, mirror.BetweenCommands))
+		s.Git.Warn(s.sync(ctx))
 		failure = cmp.Or(failure, s.probe(ctx, saved, instance))
 	}
 	if failure != nil {
@@ -174,7 +173,7 @@ func (p Pod) attach(ctx context.Context, saved *containerState, more ...json.Raw
 	var progress *ui.Progress
 	err = client.AwaitRunning(ctx, p.place.Object, func(reason string) {
 		if progress == nil {
-			progress = c.Project.Log.Progress(fmt.Sprintf("starting the pod of %s on the cluster %s", c.Owner.Name(), p.place.Name), ui.Quiet, nil)
+			progress = c.Project.Log.Progress("starting the pod of "+c.Owner.Name()+" on the cluster "+p.place.Name, ui.Quiet, nil)
 		}
 		_, _ = fmt.Fprintln(progress, reason)
 	})
@@ -245,7 +244,7 @@ func (s *session) setUp(ctx context.Context, saved *containerState, instance str
 	if err := s.WithGit(ctx, func(folder gitdir.Folder) error { return folder.Prepare(ctx, access) }); err != nil {
 		return err
 	}
-	if err := s.sync(ctx, mirror.BetweenCommands); link.IsLost(err) || ctx.Err() != nil || (err != nil && saved.Phase == creating) {
+	if err := s.sync(ctx); link.IsLost(err) || ctx.Err() != nil || (err != nil && saved.Phase == creating) {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	names := slices.Concat([]string{saved.Root}, s.otherNames(*saved), []string{"--"})

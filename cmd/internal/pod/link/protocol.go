@@ -176,5 +176,5 @@ const (
 // Replaced is what the helper says if its container or its volume is not the one that fr knows.
 const Replaced = "the pod has been replaced"
 
-// NoUser, and then a name, is what the helper says if it can't find the user that it is to become.
+// NoUser is what the helper says, with a name, if it can't find the user that it is to become.
 const NoUser = "the image has no user "

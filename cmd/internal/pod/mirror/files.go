@@ -137,7 +137,8 @@ func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
 		err = s.keepNestedRepositories(ctx)
 	}
 	if s.changed || s.inPod.Version != s.saved.PodVersion {
-		err = errors.Join(err, files.Store(s.file(ledgerName), ledger{s.agreed, s.inPod.Version, s.inPod.Listing.Since(s.agreed), now, s.also}))
+		next := ledger{s.agreed, s.inPod.Version, s.inPod.Listing.Since(s.agreed), now, s.also}
+		err = errors.Join(err, files.Store(s.file(ledgerName), next))
 	}
 	return errors.Join(append(s.problems, err)...)
 }
