@@ -1,4 +1,4 @@
-// Command fr-pod is fr's helper in a pod. fr carries it, and is the only one to start it. Its arguments are the fields of helper.Helper.
+// Command fr-pod is fr's helper in a pod. fr carries it, and is the only one to start it. Its arguments are fields of helper.Helper.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"fr/cmd/internal/pod/helper"
+	"fr/cmd/internal/pod/link"
 )
 
 // streams leads to fr.
@@ -21,7 +22,8 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // its commands need it after fr has gone, and would inherit an ignored signal
 	var args [3]string
 	copy(args[:], os.Args[1:])
-	if err := (helper.Helper{User: args[0], Volume: args[1], Instance: args[2]}).Serve(streams{os.Stdin, os.Stdout}); err != nil {
+	h := helper.Helper{User: args[0], Volume: args[1], Instance: args[2], Count: link.CountFile}
+	if err := h.Serve(streams{os.Stdin, os.Stdout}); err != nil {
 		_, _ = fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

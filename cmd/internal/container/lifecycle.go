@@ -209,10 +209,16 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 		}
 		err = c.resumeIfStopped(ctx, &saved, err, ui.Quiet)
 	}
-	if remedy := map[phase]Action{creating: Rebuild, starting: Restart}[saved.Phase]; err == nil && remedy != "" {
-		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
+	if err == nil {
+		c.warnIfUnfinished(saved)
 	}
 	return saved, err
+}
+
+func (c Container) warnIfUnfinished(saved containerState) {
+	if remedy := map[phase]Action{creating: Rebuild, starting: Restart}[saved.Phase]; remedy != "" {
+		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
+	}
 }
 
 // resume starts the existing containers, and runs the start commands. It refuses if a mount source has been replaced by

@@ -81,12 +81,19 @@ func (p Pod) connect(ctx context.Context, saved containerState, volume, instance
 	s := &session{Container: p.container}
 	s.remote = connection
 	s.Mirror = mirror.Mirror{Link: connection, Git: p.container.GitDir(), Root: saved.Root, Base: saved.Pod.Base, User: saved.Remote.User}
-	for _, target := range saved.Pod.Mounted {
-		if name, inside := safefs.Within(saved.Root, target); inside {
-			s.Mounted = append(s.Mounted, path.Clean(name))
-		}
+	if s.Mounted = saved.mountedInWorktree(); len(s.Mounted) > 0 {
+		s.Bare = link.BareWorktree
 	}
 	return s, nil
+}
+
+func (s containerState) mountedInWorktree() (names []string) {
+	for _, target := range s.Pod.Mounted {
+		if name, inside := safefs.Within(s.Root, target); inside {
+			names = append(names, path.Clean(name))
+		}
+	}
+	return names
 }
 
 // installScript stores its input as the program $1, in place of those of other versions.

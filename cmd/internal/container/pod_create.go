@@ -225,6 +225,9 @@ func (p *plan) mountInPod(objects *kube.Workspace, wishes podWishes) {
 		objects.Mounts = append(objects.Mounts, kube.Mount{Folder: folder, Path: target})
 		p.state.Pod.Mounted = append(p.state.Pod.Mounted, target)
 	}
+	if len(p.state.mountedInWorktree()) > 0 {
+		objects.Mounts = append(objects.Mounts, kube.Mount{Folder: "worktree", Path: link.BareWorktree})
+	}
 	if len(seeds) > 0 {
 		objects.Prepare = append([]string{"/bin/sh", "-c", seedScript, "fr"}, seeds...)
 	}

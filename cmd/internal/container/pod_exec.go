@@ -54,8 +54,8 @@ func (p Pod) ensureRunning(ctx context.Context, refreshEnv bool) (containerState
 			return errors.Join(s.probe(ctx, &saved, saved.ContainerID), c.saveState(&saved, saved.Phase))
 		})
 	}
-	if remedy := c.unfinishedSetup(saved); err == nil && remedy != "" {
-		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
+	if err == nil {
+		c.warnIfUnfinished(saved)
 	}
 	return saved, err
 }

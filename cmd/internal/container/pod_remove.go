@@ -101,7 +101,6 @@ func (p Pod) Collect(ctx context.Context, setAside bool) (rescue.Private, error)
 	if err := p.Sync(ctx); err != nil {
 		return rescue.Private{}, err
 	}
-	folder.Remote = disconnected{}
 	return folder.Collect(ctx, false)
 }
 

@@ -42,7 +42,7 @@ func (p Pod) Ensure(ctx context.Context, options Options) error {
 		c.Project.Log.Noticef("profile %s has changed since the pod was made; `%s` applies it", c.Profile, c.Owner.Remedy(Rebuild))
 	}
 	if saved.Phase == starting { // its lifecycle commands run again only in a new container
-		return p.Restart(ctx)
+		return p.Restart(ctx, false)
 	}
 	return p.explain(p.start(ctx, &saved, ui.EveryLine))
 }
@@ -53,8 +53,8 @@ func (p Pod) Rebuild(ctx context.Context, options Options) error {
 	return p.explain(p.create(ctx, options))
 }
 
-// Restart replaces the pod with a new one of the same description.
-func (p Pod) Restart(ctx context.Context) error {
+// Restart replaces the pod with a new one of the same description. Its processes are killed, with force or without.
+func (p Pod) Restart(ctx context.Context, _ bool) error {
 	saved, err := p.usableState()
 	if err == nil {
 		err = p.release(ctx, &saved)

@@ -48,9 +48,4 @@ func (w Workspace) ContainerRoot() (string, error) {
 }
 
 // ShowFetchHead lets git in the container use FETCH_HEAD after an agent's fetch on the host.
-func (w Workspace) ShowFetchHead(ctx context.Context) error {
-	if w.isOnCluster() {
-		return w.pod().ShowFetchHead(ctx)
-	}
-	return w.container().GitDir().ShowFetchHead(ctx)
-}
+func (w Workspace) ShowFetchHead(ctx context.Context) error { return w.box().ShowFetchHead(ctx) }

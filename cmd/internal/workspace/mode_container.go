@@ -33,32 +33,33 @@ func (m containerMode) create(ctx context.Context, request Request) error {
 	checking.Go(func() { toolsErr = container.Available(ctx, p.Operator) })
 	defer checking.Wait()
 	return m.createWorktree(ctx, request, state.ModeDevcontainer, func(plan branch.Plan) (string, error) {
-		base, err := p.Base(ctx)
-		if err != nil {
-			return "", err
-		}
-		chosen, err := profile.Resolve(ctx, profile.InCommit(p.Git, plan.Commit), profile.InFolder(base), request.Profile)
+		chosen, err := m.profileFor(ctx, request, plan)
 		checking.Wait()
 		return chosen.Name, cmp.Or(err, toolsErr)
 	})
 }
 
+// profileFor returns the profile that a new workspace gets.
+func (m containerMode) profileFor(ctx context.Context, request Request, plan branch.Plan) (profile.Profile, error) {
+	base, err := m.Project.Base(ctx)
+	if err != nil {
+		return profile.Profile{}, err
+	}
+	return profile.Resolve(ctx, profile.InCommit(m.Project.Git, plan.Commit), profile.InFolder(base), request.Profile)
+}
+
 func (m containerMode) provision(ctx context.Context, options container.Options) error {
-	return m.explainStartFailure(m.container().Ensure(ctx, options))
+	return m.explainStartFailure(m.box().Ensure(ctx, options))
 }
 
 func (m containerMode) exec(ctx context.Context, command Command, _ *state.Hold) (int, error) {
-	return m.container().Exec(ctx, command, m.lockForExec(ctx))
-}
-
-func (m containerMode) lockForExec(ctx context.Context) func() (release func(), _ error) {
-	return func() (func(), error) {
+	return m.box().Exec(ctx, command, func() (func(), error) {
 		lock, err := Lock(ctx, m.Project, m.Record.Branch)
 		if err != nil {
 			return nil, err
 		}
 		return lock.Release, nil
-	}
+	})
 }
 
 func (m containerMode) supervise(ctx context.Context, args []string, out io.Writer) (int, error) {
@@ -86,11 +87,11 @@ esac`
 }
 
 func (m containerMode) jobTree(note running.Note, reach running.Reach) running.Tree {
-	return m.container().JobTree(note, reach)
+	return m.box().JobTree(note, reach)
 }
 
 func (m containerMode) commands(ctx context.Context) ([]running.Command, error) {
-	return m.container().Commands(ctx)
+	return m.box().Commands(ctx)
 }
 
 // shell returns a command that starts the container user's login shell, or else bash or sh.
@@ -156,17 +157,13 @@ func (m containerMode) restart(ctx context.Context, force bool) (Outcome, error)
 		m.endJobsBeforeStop(ctx)
 	}
 	defer m.nameJobsThatEnd(ctx)()
-	return Restarted, m.explainStartFailure(m.container().Restart(ctx, force))
+	return Restarted, m.explainStartFailure(m.box().Restart(ctx, force))
 }
 
 func (m containerMode) stop(ctx context.Context) (Outcome, error) {
-	return m.stopWith(ctx, m.container().Stop)
-}
-
-func (m containerMode) stopWith(ctx context.Context, stop func(context.Context) (wasRunning bool, _ error)) (Outcome, error) {
 	m.endJobsBeforeStop(ctx)
 	defer m.nameJobsThatEnd(ctx)()
-	switch wasRunning, err := stop(ctx); {
+	switch wasRunning, err := m.box().Stop(ctx); {
 	case err != nil:
 		return "", err
 	case wasRunning:
@@ -180,13 +177,13 @@ func (m containerMode) rebuild(ctx context.Context, options container.Options) (
 		return "", err
 	}
 	defer m.nameJobsThatEnd(ctx)() // they are not ended first, because the rebuild may be refused
-	return Rebuilt, m.explainStartFailure(m.container().Rebuild(ctx, options))
+	return Rebuilt, m.explainStartFailure(m.box().Rebuild(ctx, options))
 }
 
-func (m containerMode) freeze(ctx context.Context, _ bool) (bool, error) {
+func (m containerMode) freeze(ctx context.Context, discard bool) (bool, error) {
 	m.endJobsBeforeStop(ctx)
 	defer m.nameJobsThatEnd(ctx)()
-	return true, m.container().Freeze(ctx)
+	return true, m.box().Freeze(ctx, discard)
 }
 
 // endJobsBeforeStop lets the jobs shut down in order, which a container's stop does not. Any that remain end with the container.
@@ -197,19 +194,17 @@ func (m containerMode) endJobsBeforeStop(ctx context.Context) {
 }
 
 func (m containerMode) syncGit(ctx context.Context, report bool) error {
-	folder := m.container().GitDir()
 	if report {
-		defer folder.Report()
+		defer m.container().GitDir().Report()
 	}
-	return folder.Sync(ctx)
+	return m.box().Sync(ctx)
 }
 
 func (m containerMode) collectWork(ctx context.Context, setAside bool) (rescue.Private, error) {
-	folder := m.container().GitDir()
 	if setAside {
-		defer folder.Report()
+		defer m.container().GitDir().Report()
 	}
-	return folder.Collect(ctx, setAside)
+	return m.box().Collect(ctx, setAside)
 }
 
 func (m containerMode) removeCheckout(ctx context.Context) error {
@@ -219,7 +214,7 @@ func (m containerMode) removeCheckout(ctx context.Context) error {
 	return m.container().GitDir().Release(ctx)
 }
 
-func (m containerMode) removeContainers(ctx context.Context) error { return m.container().Remove(ctx) }
+func (m containerMode) removeContainers(ctx context.Context) error { return m.box().Remove(ctx) }
 
 // explainStartFailure turns a tool's failure to start the container into a refusal with a next step. It returns any
 // other error, including nil, unchanged.

@@ -3,18 +3,14 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 
 	"fr/cmd/internal/container"
 	"fr/cmd/internal/container/ports"
 	"fr/cmd/internal/kube"
-	"fr/cmd/internal/profile"
 	"fr/cmd/internal/refusal"
 	"fr/cmd/internal/repo"
 	"fr/cmd/internal/repo/branch"
-	"fr/cmd/internal/worktree/rescue"
-	"fr/cmd/internal/worktree/running"
 	"fr/state"
 )
 
@@ -30,21 +26,22 @@ func (w Workspace) pod() container.Pod { return w.container().OnCluster(*w.Recor
 
 // checkCluster refuses a request that does not fit a pod, or an existing workspace's place. record is the zero value for a new workspace.
 func (r Request) checkCluster(p *repo.Project, record state.Record) error {
-	is := "on this machine"
-	if record.Cluster != nil {
-		is = "on the cluster " + record.Cluster.Name
-	}
-	switch mode, err := ModeForNew(p); {
+	switch w := (Workspace{Project: p, Record: record}); {
 	case r.CloseNetwork && (r.Cluster != "" || record.Cluster != nil):
 		return refusal.New(refusal.NotOnCluster, "--inside needs a closed network, which fr can't give a pod").
 			Then("leave out --inside, or use a workspace on this machine")
-	case r.Cluster == "":
-	case record.Branch != "" && is != "on the cluster "+r.Cluster:
-		w := Workspace{Project: p, Record: record}
+	case r.Cluster == "" || r.Cluster == w.ClusterName():
+		return nil
+	case record.Branch != "":
+		is := "on this machine"
+		if w.isOnCluster() {
+			is = "on the cluster " + w.ClusterName()
+		}
 		return refusal.New(refusal.Mismatch, "the workspace of %s is %s, not on the cluster %s", record.Branch, is, r.Cluster).
 			Then("leave out --cluster; to move it, finish the work, then run `%s` and `%s`",
 				w.CommandLine("down"), w.CommandLine("up", "--cluster", r.Cluster))
-	case record.Branch == "" && err == nil && !mode.HasContainer():
+	}
+	if mode, err := ModeForNew(p); err == nil && !mode.HasContainer() {
 		return refusal.New(refusal.WrongMode, "--cluster needs devcontainer mode, and this is the %s mode", mode).
 			Then("leave out --cluster, or unset %s", ModeVariable)
 	}
@@ -59,32 +56,12 @@ func (m podMode) create(ctx context.Context, request Request) error {
 	}
 	m.Record.Branch, m.Record.Cluster = request.Branch, &place
 	return m.createWorktree(ctx, request, state.ModeDevcontainer, func(plan branch.Plan) (string, error) {
-		base, err := p.Base(ctx)
-		if err != nil {
-			return "", err
-		}
-		chosen, err := profile.Resolve(ctx, profile.InCommit(p.Git, plan.Commit), profile.InFolder(base), request.Profile)
+		chosen, err := m.profileFor(ctx, request, plan)
 		if err != nil {
 			return "", err
 		}
 		return chosen.Name, container.Container{Project: p, Owner: containerOwner{*m.Workspace}}.OnCluster(place).Check(ctx, chosen)
 	})
-}
-
-func (m podMode) provision(ctx context.Context, options container.Options) error {
-	return m.pod().Ensure(ctx, options)
-}
-
-func (m podMode) exec(ctx context.Context, command Command, _ *state.Hold) (int, error) {
-	return m.pod().Exec(ctx, command, m.lockForExec(ctx))
-}
-
-func (m podMode) jobTree(note running.Note, reach running.Reach) running.Tree {
-	return m.pod().JobTree(note, reach)
-}
-
-func (m podMode) commands(ctx context.Context) ([]running.Command, error) {
-	return m.pod().Commands(ctx)
 }
 
 // editorCommand opens the worktree, since that is where the files are edited.
@@ -113,49 +90,6 @@ func (m podMode) inspect(ctx context.Context, status *Status, inventory *contain
 		status.Container = ContainerRunning
 	}
 }
-
-func (m podMode) restart(ctx context.Context, force bool) (Outcome, error) {
-	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
-		return "", err
-	}
-	if !force {
-		m.endJobsBeforeStop(ctx)
-	}
-	defer m.nameJobsThatEnd(ctx)()
-	return Restarted, m.pod().Restart(ctx)
-}
-
-func (m podMode) stop(ctx context.Context) (Outcome, error) { return m.stopWith(ctx, m.pod().Stop) }
-
-func (m podMode) rebuild(ctx context.Context, options container.Options) (Outcome, error) {
-	if err := errors.Join(m.CheckReady(), m.Runtime().Touch()); err != nil {
-		return "", err
-	}
-	defer m.nameJobsThatEnd(ctx)()
-	return Rebuilt, m.pod().Rebuild(ctx, options)
-}
-
-func (m podMode) freeze(ctx context.Context, discard bool) (bool, error) {
-	m.endJobsBeforeStop(ctx)
-	defer m.nameJobsThatEnd(ctx)()
-	return true, m.pod().Freeze(ctx, discard)
-}
-
-func (m podMode) syncGit(ctx context.Context, report bool) error {
-	if report {
-		defer m.container().GitDir().Report()
-	}
-	return m.pod().Sync(ctx)
-}
-
-func (m podMode) collectWork(ctx context.Context, setAside bool) (rescue.Private, error) {
-	if setAside {
-		defer m.container().GitDir().Report()
-	}
-	return m.pod().Collect(ctx, setAside)
-}
-
-func (m podMode) removeContainers(ctx context.Context) error { return m.pod().Remove(ctx) }
 
 // Forward brings the ports of the workspace's pod to this machine, until ctx ends. listening is called once they are there. Those of any
 // other workspace are there already, and it then returns at once.

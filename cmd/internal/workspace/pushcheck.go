@@ -80,11 +80,7 @@ func (w Workspace) pushCheck(ctx context.Context, container ContainerStatus) *Pu
 
 // findCredentials runs credentialsScript in the running container, and adds the results to check.
 func (w Workspace) findCredentials(ctx context.Context, check *PushCheck) {
-	script := w.container().Script
-	if w.isOnCluster() {
-		script = w.pod().Script
-	}
-	found, err := script(ctx, credentialsScript, approval.LoginFiles...)
+	found, err := w.box().Script(ctx, credentialsScript, approval.LoginFiles...)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = failure.Command.Args[:1] // keep the long script out of the error message
 	}

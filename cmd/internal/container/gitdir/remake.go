@@ -56,6 +56,18 @@ func (r *run) findDamage(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
+// Discredit has the next sync set the private folder aside and make it anew, without taking anything from it.
+func (f Folder) Discredit(ctx context.Context, why string) error {
+	if !f.isActive() {
+		return nil
+	}
+	f.Remote = nil // only the ledger is written
+	return f.withRun(ctx, func(r *run) error {
+		r.ledger.Damage, r.keepJournal = why, false
+		return errors.Join(r.save(), safefs.RemoveFile(f.file(stampsName)))
+	})
+}
+
 // remake replaces a damaged private folder. It first carries to the host whatever is sound in it. Nothing that is missing from it counts as
 // deleted, and its objects are set aside, since they may hold work that no ref names any more.
 func (r *run) remake(ctx context.Context) error {

@@ -22,6 +22,8 @@ type Helper struct {
 	User string
 	// Volume and Instance, unless they are "", are the only volume and the only start of the container that fr is ready to work with.
 	Volume, Instance string
+	// Count counts the volume's changes.
+	Count files.Counter
 }
 
 // Serve answers calls until the connection ends, and returns once the commands that it started have ended too.
@@ -58,7 +60,7 @@ func (h Helper) Serve(connection io.ReadWriteCloser) error {
 			if link.Call(call[0]) == link.Run {
 				run(wire, session.CloseChan())
 			} else {
-				answer(wire, link.Call(call[0]), owner, instance)
+				h.answer(wire, link.Call(call[0]), owner, instance)
 			}
 		})
 	}
@@ -76,7 +78,7 @@ func currentInstance() (string, error) {
 	return strings.TrimSpace(string(boot)) + "-" + fields[startTime], nil
 }
 
-func answer(wire *link.Wire, call link.Call, owner account, instance string) {
+func (h Helper) answer(wire *link.Wire, call link.Call, owner account, instance string) {
 	var request link.Request
 	var reply link.Reply
 	err := wire.Get(&request)
@@ -91,11 +93,12 @@ func answer(wire *link.Wire, call link.Call, owner account, instance string) {
 	case link.Greet:
 		reply.Instance, reply.User = instance, owner.name
 	case link.Scan:
-		reply, err = scan(tree, request)
+		reply, err = h.scan(tree, request)
 	case link.Send:
 		err = tree.Send(wire, request.Changes)
 	case link.Receive:
 		reply.Outcomes, err = tree.Receive(wire, request.Changes)
+		reply.Count = h.Count.Raise(h.Count.Read() + 1)
 	case link.Rename:
 		err = tree.Rename(request.Name, request.NewBase)
 	case link.Lock:
@@ -111,13 +114,19 @@ func answer(wire *link.Wire, call link.Call, owner account, instance string) {
 	_ = wire.Tell(reply) // fr notices a lost connection
 }
 
-func scan(tree files.Tree, request link.Request) (link.Reply, error) {
+func (h Helper) scan(tree files.Tree, request link.Request) (link.Reply, error) {
+	if h.Count.Read() < request.Seen {
+		return link.Reply{WentBack: true}, nil
+	}
 	scanned, err := tree.Scan(request.Scope)
 	reply := link.Reply{Version: scanned.Version, Changed: scanned.Changed, Unreadable: scanned.Unreadable}
 	if request.Since == "" {
 		reply.Changed = scanned.Listing
 	} else if request.Since != scanned.OldVersion {
 		reply = link.Reply{}
+	}
+	if reply.Count = h.Count.Read(); len(scanned.Changed) > 0 {
+		reply.Count = h.Count.Raise(reply.Count + 1)
 	}
 	return reply, err
 }

@@ -40,7 +40,9 @@ type Request struct {
 	Tree  files.Tree
 	Scope files.Scope
 	// Since is the version of the listing that fr has, or "".
-	Since   string
+	Since string
+	// Seen is the highest count of the volume's changes that fr has heard of.
+	Seen    uint64
 	Changes []files.Change
 	// Name is for Lock and Rename, and NewBase for Rename.
 	Name, NewBase string
@@ -58,6 +60,9 @@ type Reply struct {
 	Outcomes   []files.Outcome
 	// Taken means that git holds the lock.
 	Taken bool
+	// Count is that of the volume's changes, with those of this call. WentBack means that it is below Seen, and so nothing was listed.
+	Count    uint64
+	WentBack bool
 }
 
 // Start describes a process, as devc.Process does.
@@ -167,10 +172,14 @@ func (w *Wire) Listen(pointer any) error {
 // InPodVariable is set in fr's pods, and nowhere else does the helper end other processes.
 const InPodVariable = "FR_POD"
 
-// OwnFolder is fr's part of a pod's volume, and VolumeFile has a word that no other volume has.
 const (
-	OwnFolder  = "/fr-pod"
-	VolumeFile = OwnFolder + "/volume"
+	// OwnFolder is fr's part of a pod's volume.
+	OwnFolder = "/fr-pod"
+	// VolumeFile has a word that no other volume has, and CountFile counts the changes that fr has found on it or made to it.
+	VolumeFile               = OwnFolder + "/volume"
+	CountFile  files.Counter = OwnFolder + "/count"
+	// BareWorktree shows the worktree without the volumes that are mounted in it, if there are any.
+	BareWorktree = OwnFolder + "/worktree"
 )
 
 // Replaced is what the helper says if its container or its volume is not the one that fr knows.

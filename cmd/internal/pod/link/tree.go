@@ -12,6 +12,21 @@ import (
 type Tree struct {
 	Link *Link
 	files.Tree
+	// Seen is the host's count of the volume's changes.
+	Seen files.Counter
+}
+
+// ErrWentBack means that the volume lacks changes that it had before, as after the restore of a snapshot.
+var ErrWentBack = errors.New("the pod's volume has gone back to an earlier state")
+
+// ask is that of Link, for this folder. It notes the count before the caller acts on the reply.
+func (t Tree) ask(ctx context.Context, call Call, request Request, between func(*Wire) error) (Reply, error) {
+	request.Tree, request.Seen = t.Tree, t.Seen.Read()
+	reply, err := t.Link.ask(ctx, call, request, between)
+	if t.Seen.Raise(reply.Count); reply.WentBack {
+		err = ErrWentBack
+	}
+	return reply, err
 }
 
 // Known is the last listing that fr got of a Tree.
@@ -26,11 +41,11 @@ func (t Tree) Scan(ctx context.Context, known *Known, scope files.Scope) (unread
 		if known.Version == "" { // the reply is then the whole listing
 			known.Listing = files.Listing{}
 		}
-		request := Request{Tree: t.Tree, Scope: scope, Since: known.Version}
+		request := Request{Scope: scope, Since: known.Version}
 		request.Scope.Also = slices.DeleteFunc(slices.Clone(scope.Also), func(name string) bool {
 			return known.Listing[name].Kind != files.Absent
 		})
-		reply, err := t.Link.ask(ctx, Scan, request, nil)
+		reply, err := t.ask(ctx, Scan, request, nil)
 		if err != nil {
 			return nil, err
 		} else if reply.Version == "" && known.Version != "" {
@@ -52,7 +67,7 @@ func (t Tree) Fetch(ctx context.Context, into files.Tree, changes []files.Change
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	_, err = t.Link.ask(ctx, Send, Request{Tree: t.Tree, Changes: changes}, func(wire *Wire) (err error) {
+	_, err = t.ask(ctx, Send, Request{Changes: changes}, func(wire *Wire) (err error) {
 		outcomes, err = into.Receive(wire, changes)
 		return err
 	})
@@ -64,7 +79,7 @@ func (t Tree) Deliver(ctx context.Context, from files.Tree, changes []files.Chan
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	reply, err := t.Link.ask(ctx, Receive, Request{Tree: t.Tree, Changes: changes}, func(wire *Wire) error {
+	reply, err := t.ask(ctx, Receive, Request{Changes: changes}, func(wire *Wire) error {
 		return from.Send(wire, changes)
 	})
 	if err == nil && len(reply.Outcomes) != len(changes) {
@@ -75,7 +90,7 @@ func (t Tree) Deliver(ctx context.Context, from files.Tree, changes []files.Chan
 
 // Rename gives something another name in its folder.
 func (t Tree) Rename(ctx context.Context, name, base string) error {
-	_, err := t.Link.ask(ctx, Rename, Request{Tree: t.Tree, Name: name, NewBase: base}, nil)
+	_, err := t.ask(ctx, Rename, Request{Name: name, NewBase: base}, nil)
 	return err
 }
 

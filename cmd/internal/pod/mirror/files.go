@@ -51,13 +51,13 @@ type fileSync struct {
 }
 
 func (m Mirror) newFileSync(reach Reach) *fileSync {
-	skip := append([]string{".git"}, m.Mounted...)
+	skip := []string{".git"}
 	s := &fileSync{
 		Mirror: m, reach: reach, saved: files.Load[ledger](m.file(ledgerName)),
 		host: files.Tree{Dir: m.Git.Worktree.Dir, Memory: m.file(scanName), Skip: skip, Excludes: m.Git.Dir() + excludesInGit},
-		pod: link.Tree{Link: m.Link, Tree: files.Tree{
-			Dir: m.Root, Memory: link.OwnFolder + "/scan", Skip: skip, Excludes: m.Git.Worktree.Repo.CommonDir + excludesInGit,
-		}},
+		pod: m.inPod(files.Tree{
+			Dir: cmp.Or(m.Bare, m.Root), Memory: link.OwnFolder + "/scan", Skip: skip, Excludes: m.Git.Worktree.Repo.CommonDir + excludesInGit,
+		}),
 	}
 	s.agreed, s.wanted, s.also = s.saved.Agreed, s.saved.Wanted, s.saved.Also
 	if s.agreed == nil {
@@ -86,7 +86,7 @@ func (s *fileSync) scan(ctx context.Context) error {
 	s.onHost, s.problems = onHost.Listing, nil
 	if present, unknown := safefs.Exists(filepath.Join(s.host.Dir, ".git")); !present && unknown == nil {
 		clear(s.agreed) // what takes its place has deleted nothing
-		return errors.Join(ErrNoWorktree, s.forget())
+		return errors.Join(ErrNoWorktree, s.forgetFiles())
 	} else if err = cmp.Or(err, hostErr); err != nil {
 		return err
 	}
@@ -136,6 +136,7 @@ func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
 	} else if err == nil && s.reach == Everything {
 		err = s.keepNestedRepositories(ctx)
 	}
+	s.noteNestedWork()
 	if s.changed || s.inPod.Version != s.saved.PodVersion {
 		next := ledger{s.agreed, s.inPod.Version, s.inPod.Listing.Since(s.agreed), now, s.also}
 		err = errors.Join(err, files.Store(s.file(ledgerName), next))
@@ -177,7 +178,9 @@ func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 	}
 	for name := range names {
 		agreed, host, pod := s.agreed[name], s.onHost[name], s.inPod.Listing[name]
-		if _, inGit := gitFolderOf(name); inGit && agreed.Kind == files.Absent && host.Kind == files.Absent {
+		if s.staysOut(name, pod) {
+			continue
+		} else if _, inGit := gitFolderOf(name); inGit && agreed.Kind == files.Absent && host.Kind == files.Absent {
 			host, _ = s.host.Describe(name) // the host may have that repository among its ignored files
 		}
 		switch decide(name, agreed, host, pod) {
@@ -194,6 +197,13 @@ func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 		}
 	}
 	return files.Sort(out), files.Sort(home), clashes
+}
+
+// staysOut reports whether a name is a volume's, or would be hidden by one. What the pod had there before the volume is still carried.
+func (s *fileSync) staysOut(name string, pod files.Entry) bool {
+	return slices.ContainsFunc(s.Mounted, func(top string) bool {
+		return name == top || (files.IsUnder(top, name) && pod.Kind == files.Absent)
+	})
 }
 
 // lookBeforeMaking holds back each new name at which the host has something that it did not list. That may be an ignored file, which the
@@ -271,27 +281,4 @@ func (s *fileSync) moveAside(ctx context.Context, names []string) error {
 			"next: take what you need from that, and delete it", ui.Printable(name), ui.Printable(aside))
 	}
 	return nil
-}
-
-// keepNestedRepositories brings home each nested repository in which the pod has made objects or moved refs. It gets a name that git does
-// not follow, since its settings and hooks are the pod's.
-func (s *fileSync) keepNestedRepositories(ctx context.Context) error {
-	worked := workedIn(s.inPod.Listing.Since(s.agreed))
-	var changes []files.Change
-	for name, entry := range s.inPod.Listing {
-		folder, _ := gitFolderOf(name)
-		copied := path.Dir(folder) + "/" + rescue.PodsGitFolder + strings.TrimPrefix(name, folder)
-		if _, nested := gitFolderOf(copied); worked[folder] && !nested {
-			changes = append(changes, files.Change{Name: copied, Source: name, To: entry, Force: true})
-		}
-	}
-	outcomes, err := s.pod.Fetch(ctx, s.host, files.Sort(changes))
-	requireMade(outcomes)
-	for _, folder := range slices.Sorted(maps.Keys(worked)) {
-		if worked[folder] {
-			s.Git.Notify("the pod's copy of the repository in %[1]s has work that the host's lacks; it is in %[1]s/%[2]s",
-				ui.Printable(path.Dir(folder)), rescue.PodsGitFolder)
-		}
-	}
-	return errors.Join(err, problemsOf(changes, outcomes))
 }

@@ -67,7 +67,7 @@ func (s sides) sync(t *testing.T, reach Reach, bytes int64) error {
 	ends[0].left.Store(bytes)
 	ends[1].left.Store(bytes)
 	served := make(chan error)
-	go func() { served <- helper.Helper{}.Serve(ends[1]) }()
+	go func() { served <- helper.Helper{Count: files.Counter(s.root + "/count")}.Serve(ends[1]) }()
 	connection, err := link.On(ends[0], func() string { return "cut" })
 	if err != nil {
 		t.Fatal(err)

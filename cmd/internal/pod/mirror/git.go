@@ -73,7 +73,9 @@ func (g *gitFolder) AddObjects(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return force(ctx, objects, link.Tree{Link: g.pod.Link, Tree: files.Tree{Dir: g.objects}}, all.Listing)
+	alternate := g.pod
+	alternate.Tree = files.Tree{Dir: g.objects}
+	return force(ctx, objects, alternate, all.Listing)
 }
 
 // refreshIndexes is that of gitdir.Folder.
@@ -82,18 +84,6 @@ func (m Mirror) refreshIndexes(ctx context.Context) {
 	m.Git.RefreshIndexes(ctx, func() {
 		_, _ = devc.Login{Remote: m.Link, User: m.User}.Script(ctx, script, m.Root) // the image may have no git
 	})
-}
-
-// workedIn says, of the git folder of each nested repository among the changes, whether they make objects or move refs in it.
-func workedIn(changes files.Listing) map[string]bool {
-	worked := map[string]bool{}
-	for name, entry := range changes {
-		folder, inGit := gitFolderOf(name)
-		if rest := strings.TrimPrefix(name, folder); inGit && entry.Kind == files.File && strings.Contains(folder, "/") {
-			worked[folder] = worked[folder] || strings.Contains(rest, "/objects/") || strings.Contains(rest, "/refs/")
-		}
-	}
-	return worked
 }
 
 // force gives the pod the entries, whatever it has.

@@ -23,9 +23,9 @@ type Mirror struct {
 	Link *link.Link
 	// Git is the private git folder, without its Remote.
 	Git gitdir.Folder
-	// Root is the path of the worktree in the pod. Mounted names the folders in it that are volumes.
-	Root    string
-	Mounted []string
+	// Root is the path of the worktree in the pod. Mounted names the folders in it that are volumes, and Bare is where it shows without them.
+	Root, Bare string
+	Mounted    []string
 	// Base is the base checkout, or "".
 	Base string
 	// User runs the commands, or is "" for the container's own.
@@ -39,6 +39,7 @@ const (
 	gitKnownName  = "pod-git"
 	scanName      = "pod-scan"
 	gitScanName   = "pod-git-scan"
+	seenName      = "pod-count"
 	excludesInGit = "/info/exclude"
 )
 
@@ -48,18 +49,40 @@ func (m Mirror) file(name string) string { return m.Git.Worktree.Runtime().File(
 // It waits for a sync that is under way, which would store that again.
 func (m Mirror) Forget(ctx context.Context) error { return m.locked(ctx, m.forget) }
 
-func (m Mirror) forget() error { return safefs.RemoveFile(m.file(ledgerName)) }
+// forget drops the count last, so that after a kill the volume is still found to be older.
+func (m Mirror) forget() error {
+	if err := m.forgetFiles(); err != nil {
+		return err
+	}
+	return safefs.RemoveFile(m.file(seenName))
+}
+
+func (m Mirror) forgetFiles() error { return safefs.RemoveFile(m.file(ledgerName)) }
+
+func (m Mirror) inPod(tree files.Tree) link.Tree {
+	return link.Tree{Link: m.Link, Tree: tree, Seen: files.Counter(m.file(seenName))}
+}
 
 // ErrNoWorktree means that the host's folder is missing, or is not the worktree.
 var ErrNoWorktree = errors.New("the worktree is gone from the host, or its .git file is")
 
-// locked runs one fr's step at a time.
+// locked runs one fr's step at a time. If the volume has gone back, its old files and refs would count as changes. So the step is then
+// repeated as with a volume that fr has never seen.
 func (m Mirror) locked(ctx context.Context, step func() error) error {
 	lock, err := state.LockFile(ctx, m.file(lockName), "another fr command to sync with the pod")
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
+	if err := step(); !errors.Is(err, link.ErrWentBack) {
+		return err
+	}
+	m.Git.Notify("%v\nthe host's files and branches stay as they are", link.ErrWentBack)
+	if err := m.Git.Discredit(ctx, "it is older than the host's"); err != nil {
+		return err
+	} else if err := m.forget(); err != nil {
+		return err
+	}
 	return step()
 }
 
@@ -111,10 +134,10 @@ func (m Mirror) WithGit(ctx context.Context, use func(gitdir.Folder) error) erro
 func (m Mirror) withGit(ctx context.Context, use func(gitdir.Folder) error) error {
 	folder := m.Git
 	remote := &gitFolder{
-		pod:  link.Tree{Link: m.Link, Tree: files.Tree{Dir: folder.Worktree.Repo.CommonDir, Memory: link.OwnFolder + "/git-scan"}},
+		pod:  m.inPod(files.Tree{Dir: folder.Worktree.Repo.CommonDir, Memory: link.OwnFolder + "/git-scan"}),
 		copy: files.Tree{Dir: folder.Dir(), Memory: m.file(gitScanName)}, knownFile: m.file(gitKnownName), objects: folder.ObjectsInside(),
 	}
-	folder.Remote, folder.Reclaim = remote, nil
+	folder.Remote = remote
 	if err := cmp.Or(os.MkdirAll(folder.Dir(), 0o777), remote.Pull(ctx)); err != nil {
 		return folder.NotCarried(fmt.Errorf("%w: %w", ErrNotCopied, err))
 	}
