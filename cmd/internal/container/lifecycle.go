@@ -227,10 +227,10 @@ func (c Container) resume(ctx context.Context, saved *containerState, group Grou
 	return c.resumeIfStopped(ctx, saved, c.resumeOnce(ctx, saved, group, verbosity), verbosity)
 }
 
-// resumeIfStopped returns the result of a step, unless the container stopped under it: the engine completes a stop even for an fr that
-// was killed. It then resumes the container.
+// resumeIfStopped returns the result of a step, unless the container or its proxy stopped under it: the engine completes a stop even
+// for an fr that was killed. It then resumes the container.
 func (c Container) resumeIfStopped(ctx context.Context, saved *containerState, result error, verbosity ui.Verbosity) error {
-	if !errors.Is(result, devc.ErrNotRunning) {
+	if !errors.Is(result, devc.ErrNotRunning) && !errors.Is(result, errProxyStopped) {
 		return result
 	}
 	group, err := c.Group(ctx)

@@ -19,7 +19,10 @@ import (
 // This file finds out whether a network is closed. An engine accepts options that it does not enforce, and anyone who can reach it can
 // connect a container to another network.
 
-var errNoProxy = errors.New("its proxy is gone")
+var (
+	errNoProxy      = errors.New("its proxy is gone")
+	errProxyStopped = errors.New("its proxy has stopped")
+)
 
 // checkClosed asks the engine how the group's containers are attached. With live, the proxy also looks for the host on the network.
 func (c Container) checkClosed(ctx context.Context, closed devc.Network, group Group, live bool) error {
@@ -44,15 +47,23 @@ func (c Container) checkClosed(ctx context.Context, closed devc.Network, group G
 	}
 	if err != nil || !live {
 		return err
-	} else if len(probe.Host) == 0 {
-		return errors.New("its proxy is not running on the engine's default network")
 	}
-	if gateway.IsValid() {
+	if err = c.probeFrom(ctx, server.ID, probe, gateway); err != nil && c.hasStopped(ctx, server.ID) {
+		return errProxyStopped
+	}
+	return err
+}
+
+// probeFrom has the proxy look for the host on the closed network, whose gateway may be invalid.
+func (c Container) probeFrom(ctx context.Context, proxy string, probe network.Probe, gateway netip.Addr) error {
+	if len(probe.Host) == 0 {
+		return errors.New("its proxy is not on the engine's default network")
+	} else if gateway.IsValid() {
 		probe.Host = append(probe.Host, gateway)
 	}
-	command := c.Project.Engine.ExecCommand(server.ID, taskLine(network.ProbeTask, probe)...)
+	command := c.Project.Engine.ExecCommand(proxy, taskLine(network.ProbeTask, probe)...)
 	command.Timeout = time.Minute
-	_, err = runner.Capture(ctx, command)
+	_, err := runner.Capture(ctx, command)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.Cause == nil && failure.Output != "" {
 		return errors.New(strings.TrimSpace(failure.Output))
 	}
