@@ -20,7 +20,7 @@ import (
 	"fr/runner"
 )
 
-// agentCommands are those that the scenarios in testdata/harnesses have besides the others.
+// agentCommands are those that the scenarios in testdata/harnesses and testdata/cluster have besides the others.
 var agentCommands = map[string]command{
 	// harness NAME: start the scripted model, and set that harness up for it. $HEADLESS and $RESUME are its arguments before a prompt.
 	"harness": plain(1, useHarness),

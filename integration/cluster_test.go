@@ -55,6 +55,7 @@ func TestCluster(t *testing.T) {
 	bed := forgebed.New(t)
 	all := maps.Clone(commands)
 	maps.Copy(all, clusterCommands)
+	maps.Copy(all, agentCommands)
 	testscript.Run(t, testscript.Params{
 		Dir: clusterArea, Cmds: all, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
@@ -95,7 +96,7 @@ func useCluster(env *testscript.Env) error {
 			env.T().(testing.TB).Error(err)
 		}
 	})
-	env.Values[clusterKey{}] = &cluster{space: space}
+	env.Values[clusterKey{}], env.Values[agentKey{}] = &cluster{space: space}, &agent{}
 	env.Vars = append(env.Vars, "FR_ISOLATION_TARGET=", "KUBECONFIG="+space.Kubeconfig, "NAMESPACE="+space.Namespace,
 		"REGISTRY="+os.Getenv("FR_TEST_CLUSTER_REGISTRY"), "HOST_ADDRESS="+os.Getenv("FR_TEST_CLUSTER_HOST"))
 	return nil
