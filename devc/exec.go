@@ -20,7 +20,10 @@ import (
 var ErrNotRunning = errors.New("the container is not running")
 
 // notRunningMessages are the parts of the engine's error messages that mean ErrNotRunning.
-var notRunningMessages = []string{"is not running", "is paused", "is restarting", "no such container", "on running containers"}
+var notRunningMessages = []string{
+	"is not running", "is paused", "is restarting", "no such container", "on running containers",
+	"received 409", // one of those, between the client's two calls
+}
 
 // SaysNotRunning reports whether a message of the engine's means ErrNotRunning.
 func SaysNotRunning(message string) bool {

@@ -238,12 +238,13 @@ func (c Container) JobTree(note running.Note, reach running.Reach) running.Tree 
 }
 
 // isStopping reports whether another fr has changed the container's phase since saved was loaded, or the container has
-// stopped.
+// stopped or is paused.
 func (c Container) isStopping(ctx context.Context, saved containerState) bool {
 	if now, err := c.loadState(); err == nil && now.Phase != saved.Phase {
 		return true
 	}
-	return c.hasStopped(ctx, saved.ContainerID)
+	group, _ := c.Group(ctx) // without an answer, the caller keeps its own error
+	return slices.Contains(group.ids(devc.Paused), saved.ContainerID) || c.hasStopped(ctx, saved.ContainerID)
 }
 
 // Masks returns the texts to hide in a log of a command's output.
