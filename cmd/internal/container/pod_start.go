@@ -26,6 +26,9 @@ import (
 //go:embed scripts/volume.sh
 var volumeScript string
 
+// volumeIsAnothers is an exit code of volumeScript.
+const volumeIsAnothers = 77
+
 // Ensure leaves the workspace with a pod that is ready. It makes one anew if the last creation did not finish.
 func (p Pod) Ensure(ctx context.Context, options Options) error {
 	c := p.container
@@ -210,17 +213,24 @@ func (s *session) claimVolume(ctx context.Context, saved *containerState) error 
 	folders := []string{saved.Root, saved.Repo, s.Git.ObjectsInside()}
 	out, err := devc.Login{Remote: s.Link}.Script(ctx, volumeScript,
 		slices.Concat([]string{link.VolumeFile, rand.Text(), saved.User, "gitdir: " + checkout.GitDir}, folders, saved.Pod.Mounted)...)
-	if failure, ok := errors.AsType[*runner.Failure](err); ok {
+	if failure, ok := errors.AsType[*runner.Failure](err); ok && failure.ExitCode == volumeIsAnothers {
+		return refusal.New(refusal.BadProfile, "the volume of %s has another user's files, which user %s can't write",
+			s.Owner.Name(), saved.User).
+			Then("put the earlier user back in the profile, or give the new one by name, and run `%s`", s.Owner.Remedy(Rebuild))
+	} else if ok {
 		return refusal.New(refusal.BadMounts, "the volume of %s can't be set up", s.Owner.Name()).Because(failure).
 			Then("use an image with a POSIX shell and its tools, and a storage class that the pod's user can write")
 	} else if err != nil {
 		return err
 	}
 	if volume := strings.TrimSpace(out); volume != saved.Pod.Volume {
-		if saved.hasWork() && saved.Pod.Volume != unknownVolume {
+		forget := s.StartOver
+		if saved.Pod.Volume == "" || saved.Pod.Volume == unknownVolume {
+			forget = s.Mirror.Forget
+		} else if saved.hasWork() {
 			s.Project.Log.Warnf("the volume of %s is gone, with its ignored files; the new one gets what the host has", s.Owner.Name())
 		}
-		if err := s.Mirror.Forget(ctx); err != nil {
+		if err := forget(ctx); err != nil {
 			return err
 		}
 		saved.Pod.Volume = volume

@@ -3,6 +3,7 @@
 name=$1 word=$2 user=$3 link=$4
 shift 4
 set -e
+[ ! -e "$1/.git" ] || [ -w "$1/.git" ] || exit 77 # only root can hand the files to a new user
 [ -s "$name" ] || printf %s "$word" >"$name"
 [ -d "$1/.git" ] || printf '%s\n' "$link" >"$1/.git"
 if [ "$(id -u)" = 0 ]; then

@@ -22,15 +22,19 @@ func (c Counter) Read() uint64 {
 	return count
 }
 
-// Raise sets the count unless it is higher already, and returns what it then is. A full disk leaves it as it was.
-func (c Counter) Raise(to uint64) uint64 {
+// Note is for the host. It sets the count, unless that is higher already.
+func (c Counter) Note(count uint64) {
 	counting.Lock()
 	defer counting.Unlock()
-	now := c.Read()
-	// A rebuild may change the pod's user, so anyone can read it.
-	file := safefs.File{Data: strconv.AppendUint(nil, to, 10), Mode: 0o644, SkipSync: true}
-	if to > now && file.Write(string(c)) == nil {
-		return to
+	if count > c.Read() {
+		_ = safefs.File{Data: strconv.AppendUint(nil, count, 10), Mode: 0o600, SkipSync: true}.Write(string(c)) // the next reply has it too
 	}
-	return now
+}
+
+// Pass is for the pod. It takes the count past both itself and another, and returns what it then is. A full disk leaves it as it was.
+func (c Counter) Pass(other uint64) uint64 {
+	counting.Lock()
+	defer counting.Unlock()
+	_ = safefs.WriteFile(string(c), strconv.AppendUint(nil, max(c.Read(), other)+1, 10), 0o644)
+	return c.Read()
 }

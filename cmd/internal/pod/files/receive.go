@@ -17,6 +17,9 @@ import (
 // incoming starts the name of a file that is not yet whole.
 const incoming = ".fr-incoming-"
 
+// mostSyncedSingly is the number of files above which one flush of the whole disk is faster.
+const mostSyncedSingly = 64
+
 // Verdict is what became of a change.
 type Verdict uint8
 
@@ -39,7 +42,6 @@ var errOutdated = errors.New("it has changed")
 
 // Receive makes the changes, whose content the other side is sending. They are on the disk when it returns. It fails only if the wire does.
 func (t Tree) Receive(wire Wire, changes []Change) ([]Outcome, error) {
-	const mostSyncedSingly = 64
 	r := receiver{Tree: t, wire: wire, chunks: map[string]map[chunkID]span{}, syncsEach: len(changes) <= mostSyncedSingly}
 	if err := r.offerChunks(changes); err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"fr/cmd/internal/worktree/clone"
 	"fr/state/safefs"
 )
 
@@ -93,6 +94,24 @@ func (t Tree) Scan(scope Scope) (Scanned, error) {
 		_ = Store(t.Memory, s.now) // without it, the next scan only takes longer, and a full disk must not keep anyone from freeing it
 	}
 	return Scanned{s.now.Listing, s.now.Version, old.Version, changed, s.unreadable}, nil
+}
+
+// Flush waits until changed files are on the disk. After a power cut, their old content would count as a newer change.
+func (t Tree) Flush(changed Listing) {
+	if len(changed) > mostSyncedSingly {
+		_ = clone.Flush(t.Dir) // not every disk can
+		return
+	}
+	for name, entry := range changed {
+		if entry.Kind != File {
+			continue
+		} else if at, err := t.locate(name, false); err == nil {
+			if file, err := openAt(at.dir(), at.base, unix.O_RDONLY|unix.O_NONBLOCK); err == nil {
+				_ = errors.Join(file.Sync(), file.Close())
+			}
+			_ = at.folder.Close()
+		}
+	}
 }
 
 // scanner is the state of one scan.

@@ -98,7 +98,9 @@ func (h Helper) answer(wire *link.Wire, call link.Call, owner account, instance 
 		err = tree.Send(wire, request.Changes)
 	case link.Receive:
 		reply.Outcomes, err = tree.Receive(wire, request.Changes)
-		reply.Count = h.Count.Raise(h.Count.Read() + 1)
+		reply.Count = h.Count.Pass(0)
+	case link.CatchUp:
+		reply.Count = h.Count.Pass(request.Seen)
 	case link.Rename:
 		err = tree.Rename(request.Name, request.NewBase)
 	case link.Lock:
@@ -126,7 +128,8 @@ func (h Helper) scan(tree files.Tree, request link.Request) (link.Reply, error) 
 		reply = link.Reply{}
 	}
 	if reply.Count = h.Count.Read(); len(scanned.Changed) > 0 {
-		reply.Count = h.Count.Raise(reply.Count + 1)
+		tree.Flush(scanned.Changed)
+		reply.Count = h.Count.Pass(0)
 	}
 	return reply, err
 }

@@ -27,6 +27,8 @@ const (
 	Send
 	Receive
 	Rename
+	// CatchUp takes the count of the volume's changes past the one that fr has seen.
+	CatchUp
 	// Lock takes git's lock on a file, until the stream ends.
 	Lock
 	// EndAll kills each process of the container but its first and the helper.

@@ -23,10 +23,16 @@ var ErrWentBack = errors.New("the pod's volume has gone back to an earlier state
 func (t Tree) ask(ctx context.Context, call Call, request Request, between func(*Wire) error) (Reply, error) {
 	request.Tree, request.Seen = t.Tree, t.Seen.Read()
 	reply, err := t.Link.ask(ctx, call, request, between)
-	if t.Seen.Raise(reply.Count); reply.WentBack {
+	if t.Seen.Note(reply.Count); reply.WentBack {
 		err = ErrWentBack
 	}
 	return reply, err
+}
+
+// CatchUp accepts a volume that has gone back. Its count then exceeds that of any snapshot, so a second restore shows too.
+func (t Tree) CatchUp(ctx context.Context) error {
+	_, err := t.ask(ctx, CatchUp, Request{}, nil)
+	return err
 }
 
 // Known is the last listing that fr got of a Tree.

@@ -31,6 +31,8 @@ type ledger struct {
 	Wanted     wanted
 	// Also has further names to ask the pod for, although its rules may ignore them.
 	Also []string
+	// Worked has the git folders of the nested repositories in which the pod has work of its own.
+	Worked []string
 }
 
 // fileSync is the state of one sync of the worktree's files.
@@ -43,6 +45,7 @@ type fileSync struct {
 	agreed  files.Listing
 	wanted  wanted
 	also    []string
+	worked  []string
 	onHost  files.Listing
 	inPod   link.Known
 	changed bool
@@ -59,7 +62,7 @@ func (m Mirror) newFileSync(reach Reach) *fileSync {
 			Dir: cmp.Or(m.Bare, m.Root), Memory: link.OwnFolder + "/scan", Skip: skip, Excludes: m.Git.Worktree.Repo.CommonDir + excludesInGit,
 		}),
 	}
-	s.agreed, s.wanted, s.also = s.saved.Agreed, s.saved.Wanted, s.saved.Also
+	s.agreed, s.wanted, s.also, s.worked = s.saved.Agreed, s.saved.Wanted, s.saved.Also, s.saved.Worked
 	if s.agreed == nil {
 		s.agreed = files.Listing{}
 	}
@@ -86,7 +89,7 @@ func (s *fileSync) scan(ctx context.Context) error {
 	s.onHost, s.problems = onHost.Listing, nil
 	if present, unknown := safefs.Exists(filepath.Join(s.host.Dir, ".git")); !present && unknown == nil {
 		clear(s.agreed) // what takes its place has deleted nothing
-		return errors.Join(ErrNoWorktree, s.forgetFiles())
+		return errors.Join(ErrNoWorktree, s.forget())
 	} else if err = cmp.Or(err, hostErr); err != nil {
 		return err
 	}
@@ -137,8 +140,8 @@ func (s *fileSync) finish(ctx context.Context, now wanted) (err error) {
 		err = s.keepNestedRepositories(ctx)
 	}
 	s.noteNestedWork()
-	if s.changed || s.inPod.Version != s.saved.PodVersion {
-		next := ledger{s.agreed, s.inPod.Version, s.inPod.Listing.Since(s.agreed), now, s.also}
+	if s.changed || s.inPod.Version != s.saved.PodVersion || !slices.Equal(s.worked, s.saved.Worked) {
+		next := ledger{s.agreed, s.inPod.Version, s.inPod.Listing.Since(s.agreed), now, s.also, s.worked}
 		err = errors.Join(err, files.Store(s.file(ledgerName), next))
 	}
 	return errors.Join(append(s.problems, err)...)
@@ -171,8 +174,8 @@ func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 	names, isFirst := s.onHost.Since(s.agreed), len(s.agreed) == 0
 	changedInPod := s.inPod.Listing.Since(s.agreed)
 	maps.Copy(names, changedInPod)
-	for folder, worked := range workedIn(changedInPod) {
-		if _, changed := changedInPod[folder+"/index"]; worked && changed { // with the host's, its next commit would undo that work
+	for _, folder := range workedIn(changedInPod) {
+		if _, changed := changedInPod[folder+"/index"]; changed { // with the host's, its next commit would undo that work
 			delete(names, folder+"/index")
 		}
 	}
@@ -195,6 +198,9 @@ func (s *fileSync) plan() (out, home []files.Change, clashes []string) {
 			clashes = append(clashes, name)
 		case leave:
 		}
+	}
+	if len(changedInPod) > 0 || len(s.worked) > 0 { // once the host's changes are delivered, the listing is out of date
+		s.worked = workedIn(s.inPod.Listing.Since(s.agreed))
 	}
 	return files.Sort(out), files.Sort(home), clashes
 }

@@ -45,19 +45,24 @@ const (
 
 func (m Mirror) file(name string) string { return m.Git.Worktree.Runtime().File(name) }
 
-// Forget drops what the two sides agreed on. Call it when either has been made anew, or all that it lacks would count as deleted.
-// It waits for a sync that is under way, which would store that again.
+// Forget drops what the two sides agreed on about the files. Call it when either has been made anew, or all that it lacks would count as
+// deleted. It waits for a sync that is under way, which would store that again.
 func (m Mirror) Forget(ctx context.Context) error { return m.locked(ctx, m.forget) }
 
-// forget drops the count last, so that after a kill the volume is still found to be older.
-func (m Mirror) forget() error {
-	if err := m.forgetFiles(); err != nil {
-		return err
-	}
-	return safefs.RemoveFile(m.file(seenName))
+func (m Mirror) forget() error { return safefs.RemoveFile(m.file(ledgerName)) }
+
+// StartOver is Forget for a volume that takes the place of another. Its git folder, if it has one, is set aside too.
+func (m Mirror) StartOver(ctx context.Context) error {
+	return m.locked(ctx, func() error { return m.startOver(ctx) })
 }
 
-func (m Mirror) forgetFiles() error { return safefs.RemoveFile(m.file(ledgerName)) }
+// startOver changes the count last, so that after a kill the volume is still found to be older.
+func (m Mirror) startOver(ctx context.Context) error {
+	if err := errors.Join(m.Git.Discredit(ctx, "it is older than the host's"), m.forget()); err != nil {
+		return err
+	}
+	return m.inPod(files.Tree{}).CatchUp(ctx)
+}
 
 func (m Mirror) inPod(tree files.Tree) link.Tree {
 	return link.Tree{Link: m.Link, Tree: tree, Seen: files.Counter(m.file(seenName))}
@@ -78,9 +83,7 @@ func (m Mirror) locked(ctx context.Context, step func() error) error {
 		return err
 	}
 	m.Git.Notify("%v\nthe host's files and branches stay as they are", link.ErrWentBack)
-	if err := m.Git.Discredit(ctx, "it is older than the host's"); err != nil {
-		return err
-	} else if err := m.forget(); err != nil {
+	if err := m.startOver(ctx); err != nil {
 		return err
 	}
 	return step()
