@@ -49,7 +49,12 @@ func (c gcCmd) Run(a *app) error {
 	err = table[gc.Row]{
 		header: []string{"WORKSPACE", "VERDICT", "ACTION", "DETAIL"},
 		row: func(row gc.Row) []string {
-			return []string{cmp.Or(row.Branch, a.shortPath(row.Worktree), "-"), string(row.Verdict), string(row.Action), row.Detail}
+			name := cmp.Or(row.Branch, a.shortPath(row.Worktree), "-")
+			isNamesake := func(other gc.Row) bool { return other.Branch == name && other.Worktree != row.Worktree }
+			if isTerminal(a.Out) && row.Worktree != "" && slices.ContainsFunc(rows, isNamesake) { // in another repository
+				name = a.shortPath(row.Worktree)
+			}
+			return []string{name, string(row.Verdict), string(row.Action), row.Detail}
 		},
 		ifEmpty: "nothing to sweep",
 	}.render(a, c.formatFlags, rows)

@@ -30,7 +30,7 @@ type prompter struct {
 
 func (p *prompter) say(format string, args ...any) {
 	if p.err == nil {
-		_, p.err = fmt.Fprintln(p.out, ui.Printable(fmt.Sprintf(format, args...)))
+		_, p.err = fmt.Fprintln(p.out, ui.Wrap(p.out, ui.Printable(fmt.Sprintf(format, args...)), "", "  "))
 	}
 }
 
