@@ -95,7 +95,7 @@ var hopeless = []string{
 // AwaitRunning returns once the workspace's container runs. waiting is told each new reason for the wait.
 func (c Client) AwaitRunning(ctx context.Context, name string, waiting func(reason string)) error {
 	var last string
-	var since time.Duration
+	var lastPatience, since time.Duration
 	return poll(ctx, func(waited time.Duration) (bool, error) {
 		pods, err := get[podState](ctx, c, string(Pod), PodName(name))
 		if err != nil {
@@ -108,8 +108,11 @@ func (c Client) AwaitRunning(ctx context.Context, name string, waiting func(reas
 			}
 		}
 		if obstacle != last {
-			last, since = obstacle, waited
+			last = obstacle
 			waiting(obstacle)
+		}
+		if patience != lastPatience { // on a busy cluster, the scheduler's words for one obstacle keep changing
+			lastPatience, since = patience, waited
 		}
 		if waited-since < patience && waited < startTimeout {
 			return false, nil
@@ -173,6 +176,8 @@ func (p podState) obstacle() (string, time.Duration) {
 		case status.State.Running != nil || ended == nil || (i < len(p.Status.InitContainerStatuses) && ended.ExitCode == 0):
 		case ended.wasAtOnce() && (wait != nil || status.LastState.Terminated != nil): // it has had its second try
 			return ended.String(), 0
+		case wait != nil && wait.Reason == "CrashLoopBackOff":
+			return wait.String(), startTimeout
 		}
 	}
 	if all := p.Status.ContainerStatuses; len(all) > 0 && all[0].State.Running != nil {
