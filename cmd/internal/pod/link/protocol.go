@@ -177,9 +177,10 @@ const InPodVariable = "FR_POD"
 const (
 	// OwnFolder is fr's part of a pod's volume.
 	OwnFolder = "/fr-pod"
-	// VolumeFile has a word that no other volume has, and CountFile counts the changes that fr has found on it or made to it.
-	VolumeFile               = OwnFolder + "/volume"
-	CountFile  files.Counter = OwnFolder + "/count"
+	// VolumeFile has a word that no other volume has.
+	VolumeFile = OwnFolder + "/volume"
+	// CountFile counts the changes that fr has found on the volume, or made to it.
+	CountFile files.Counter = OwnFolder + "/count"
 	// BareWorktree shows the worktree without the volumes that are mounted in it, if there are any.
 	BareWorktree = OwnFolder + "/worktree"
 )

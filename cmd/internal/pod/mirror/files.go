@@ -59,7 +59,8 @@ func (m Mirror) newFileSync(reach Reach) *fileSync {
 		Mirror: m, reach: reach, saved: files.Load[ledger](m.file(ledgerName)),
 		host: files.Tree{Dir: m.Git.Worktree.Dir, Memory: m.file(scanName), Skip: skip, Excludes: m.Git.Dir() + excludesInGit},
 		pod: m.inPod(files.Tree{
-			Dir: cmp.Or(m.Bare, m.Root), Memory: link.OwnFolder + "/scan", Skip: skip, Excludes: m.Git.Worktree.Repo.CommonDir + excludesInGit,
+			Dir: cmp.Or(m.Bare, m.Root), Memory: link.OwnFolder + "/scan", Skip: skip,
+			Excludes: m.Git.Worktree.Repo.CommonDir + excludesInGit,
 		}),
 	}
 	s.agreed, s.wanted, s.also, s.worked = s.saved.Agreed, s.saved.Wanted, s.saved.Also, s.saved.Worked

@@ -23,9 +23,11 @@ type Mirror struct {
 	Link *link.Link
 	// Git is the private git folder, without its Remote.
 	Git gitdir.Folder
-	// Root is the path of the worktree in the pod. Mounted names the folders in it that are volumes, and Bare is where it shows without them.
-	Root, Bare string
-	Mounted    []string
+	// Root is the path of the worktree in the pod.
+	Root string
+	// Mounted names the folders in it that are volumes. If there are any, Bare is where it shows without them.
+	Mounted []string
+	Bare    string
 	// Base is the base checkout, or "".
 	Base string
 	// User runs the commands, or is "" for the container's own.
