@@ -90,10 +90,16 @@ func (e Exec) Run(ctx context.Context) (int, error) {
 		exit, err = e.runRemote(ctx, streams, &relay)
 	} else {
 		command = e.command(token, streams)
+		if streams.terminal {
+			watch.leaveGate = e.Gate.enterBriefly(ctx)
+		} else {
+			watch.leaveGate = e.Gate.enter(ctx)
+		}
 		exit, err = runner.Foreground{
 			Command: command, Stdout: e.Stdout, Stderr: watch, EndsWithContext: e.Supervised, Signals: relayedSignals(),
 			Relay: func(sig syscall.Signal, client *runner.Process) { relay.forward(uncancelled, sig, client) },
 		}.Run(ctx)
+		watch.leaveGate()
 	}
 	close(finished)
 
@@ -126,6 +132,7 @@ func (e Exec) Capture(ctx context.Context) (string, error) {
 	}
 	command := e.command("fr-exec", &streams{})
 	command.Timeout = cmp.Or(e.Timeout, scriptTimeout)
+	defer e.Gate.enter(ctx)()
 	out, err := runner.Capture(ctx, command)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = []string{"exec", "..."}

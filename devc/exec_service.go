@@ -42,6 +42,7 @@ func (e Exec) RunWithoutShell(ctx context.Context) (int, error) {
 	if streams.stdin != nil {
 		command.Stdin = streams.stdin
 	}
+	defer e.Gate.enterBriefly(ctx)()
 	exit, err := runner.Foreground{
 		Command: command, Stdout: e.Stdout, Stderr: e.Stderr, EndsWithContext: true,
 		Relay: func(sig syscall.Signal, client *runner.Process) { client.Signal(sig) },

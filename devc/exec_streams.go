@@ -110,11 +110,12 @@ type startWatch struct {
 	pid     string
 	started chan struct{}
 	// onStart may be nil.
-	onStart func(pid string)
+	onStart   func(pid string)
+	leaveGate func()
 }
 
 func newStartWatch(token string, out io.Writer) *startWatch {
-	return &startWatch{token: []byte(token + " "), out: out, started: make(chan struct{})}
+	return &startWatch{token: []byte(token + " "), out: out, started: make(chan struct{}), leaveGate: func() {}}
 }
 
 func (w *startWatch) hasStarted() bool {
@@ -136,6 +137,7 @@ func (w *startWatch) Write(data []byte) (int, error) {
 		w.pid, _, _ = strings.Cut(string(id), ":")
 		w.buffered = bytes.Join([][]byte{before, after}, nil)
 		close(w.started)
+		w.leaveGate()
 		if w.onStart != nil {
 			w.onStart(string(id))
 		}

@@ -63,6 +63,8 @@ type Login struct {
 	Engine          Engine
 	// Remote is used in place of Engine, unless it is nil.
 	Remote Starter
+	// Gate is the one that a pause of the container is given.
+	Gate Gate
 }
 
 // Script runs a short shell script in the container and returns its stdout.
@@ -73,6 +75,7 @@ func (l Login) Script(ctx context.Context, script string, args ...string) (strin
 	args = append([]string{"exec", "--interactive", "--user", l.User, l.Container, "/bin/sh", "-s", "--"}, args...)
 	command := l.Engine.command(scriptTimeout, args...)
 	command.Stdin = strings.NewReader("{\n" + script + "\n} </dev/null\n")
+	defer l.Gate.enter(ctx)()
 	out, err := runner.Capture(ctx, command)
 	return string(out.Stdout), err
 }

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -307,6 +308,11 @@ func (s *soak) fr(killAfter time.Duration, branch, verb string, args ...string) 
 	if killAfter > 0 {
 		defer time.AfterFunc(killAfter, func() { _ = command.Process.Kill() }).Stop()
 	}
+	const hang = 5 * time.Minute
+	defer time.AfterFunc(hang, func() {
+		s.t.Errorf("fr %s %q has not ended after %s", verb, args, hang)
+		_ = command.Process.Signal(syscall.SIGQUIT)
+	}).Stop()
 	_ = command.Wait()
 	code := command.ProcessState.ExitCode()
 	metEnder := finish(code)

@@ -101,7 +101,7 @@ func (c Container) runScripts(ctx context.Context, saved containerState, id stri
 	if err != nil {
 		return "", "", err
 	}
-	login := devc.Login{Engine: c.Project.Engine, Container: id, User: c.variables(saved).Expand(remote.User)}
+	login := c.loginTo(id, c.variables(saved).Expand(remote.User))
 	root, script := login, linksScript
 	root.User = "0"
 	if isRoot(login.User) {

@@ -151,8 +151,15 @@ func remoteEnvValue(text string, vars profile.Variables, own runner.Environ, val
 }
 
 func (c Container) login(saved containerState) devc.Login {
-	return devc.Login{Engine: c.Project.Engine, Container: saved.ContainerID, User: saved.User, Remote: c.remote}
+	return c.loginTo(saved.ContainerID, saved.User)
 }
+
+// loginTo is login for any container of the workspace.
+func (c Container) loginTo(id, user string) devc.Login {
+	return devc.Login{Engine: c.Project.Engine, Container: id, User: user, Remote: c.remote, Gate: c.gate()}
+}
+
+func (c Container) gate() devc.Gate { return devc.Gate(c.Worktree.Runtime()) }
 
 // setEnv sets the variables of a command. From lowest to highest precedence, they come from the login shell, remoteEnv,
 // the secrets, and extra. A secret that was removed from its file is unset, although the container still has it.

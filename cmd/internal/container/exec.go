@@ -196,7 +196,7 @@ func (c Container) loginOf(ctx context.Context, note running.Note) (devc.Login, 
 	if err != nil || i < 0 {
 		return devc.Login{}, "", err
 	}
-	login := devc.Login{Engine: c.Project.Engine, Container: note.Container}
+	login := c.loginTo(note.Container, "")
 	if role(group[i].Labels[roleKey]) == primary {
 		login.User = saved.User
 	}
@@ -221,7 +221,7 @@ func (c Container) JobTree(note running.Note, reach running.Reach) running.Tree 
 		} else if c.engineErr != nil {
 			return false, c.engineErr
 		}
-		found, err := tree.Signal(ctx, devc.Login{Engine: c.Project.Engine, Container: note.Container, User: saved.User}, sig)
+		found, err := tree.Signal(ctx, c.loginTo(note.Container, saved.User), sig)
 		if err == nil {
 			return found, nil
 		}

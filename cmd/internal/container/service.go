@@ -33,7 +33,7 @@ func (c Container) execInService(ctx context.Context, command Command, lock func
 		return 0, c.serviceNotRunning(command.Service)
 	}
 	exec := devc.Exec{
-		Login: devc.Login{Engine: c.Project.Engine, Container: member.ID}, Dir: command.Dir, FromOwnDir: true, Args: command.Args,
+		Login: c.loginTo(member.ID, ""), Dir: command.Dir, FromOwnDir: true, Args: command.Args,
 		Env:   append(c.ownEnv(), command.Env...),
 		Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr, Supervised: command.Supervised,
 	}
