@@ -25,11 +25,11 @@ for id; do "$client" unpause "$id"; done >/dev/null 2>&1
 true`
 
 // Pause freezes containers until resume is called. A process of its own does that, so they are resumed also if this one is killed.
-func (e Engine) Pause(ctx context.Context, gate Gate, ids ...string) (resume func(), _ error) {
+// Use [Gate.Pause] for containers in which a command may be starting.
+func (e Engine) Pause(ctx context.Context, ids ...string) (resume func(), _ error) {
 	if len(ids) == 0 {
 		return func() {}, nil
 	}
-	defer gate.close(ctx)()
 	input, hold, err := os.Pipe()
 	if err != nil {
 		return nil, err

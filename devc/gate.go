@@ -30,17 +30,13 @@ func (g Gate) enter(ctx context.Context) (leave func()) {
 // turn is the file that a pause locks first. Otherwise a steady flow of commands would keep it waiting.
 func (g Gate) turn() string { return filepath.Join(string(g), "pause-lock") }
 
-// close keeps new commands waiting, and waits for those that are starting.
-func (g Gate) close(ctx context.Context) (open func()) {
-	if g == "" {
-		return func() {}
+// Pause is [Engine.Pause] at a moment when no command is starting. It waits for those that are, and keeps new ones waiting.
+func (g Gate) Pause(ctx context.Context, engine Engine, ids ...string) (resume func(), _ error) {
+	if g != "" && len(ids) > 0 {
+		defer lockPath(ctx, g.turn(), unix.O_RDWR|unix.O_CREAT, unix.LOCK_EX)()
+		defer lockPath(ctx, string(g), unix.O_RDONLY, unix.LOCK_EX)()
 	}
-	giveTurn := lockPath(ctx, g.turn(), unix.O_RDWR|unix.O_CREAT, unix.LOCK_EX)
-	unlock := lockPath(ctx, string(g), unix.O_RDONLY, unix.LOCK_EX)
-	return func() {
-		unlock()
-		giveTurn()
-	}
+	return engine.Pause(ctx, ids...)
 }
 
 // enterBriefly is enter for a command that does not say when it runs.

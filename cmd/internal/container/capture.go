@@ -69,7 +69,7 @@ func (c Container) capture(ctx context.Context, saved containerState, t template
 			return t, err
 		}
 	}
-	resume, err := engine.Pause(ctx, c.gate(), group.ids(devc.Running)...)
+	resume, err := c.gate().Pause(ctx, engine, group.ids(devc.Running)...)
 	if err != nil {
 		return t, fmt.Errorf("%w: %w", errNoPause, err)
 	}
