@@ -67,14 +67,10 @@ func (r *Request) review(ask *prompter) {
 			lines = []string{"no commands, ports or copied files"}
 		}
 		for _, line := range lines {
-			if !strings.HasPrefix(line, warmKeyLabel) { // a command stays whole, so that it can be copied
-				ask.say("  %s", line)
-				continue
+			if line = ui.Printable(line); strings.HasPrefix(line, warmKeyLabel) { // a command stays whole, so that it can be copied
+				line = ui.Wrap(ask.out, line, "  ", strings.Repeat(" ", len("  "+warmKeyLabel)))
 			}
-			line = ui.Wrap(ask.out, line, "  ", strings.Repeat(" ", len("  "+warmKeyLabel)))
-			for part := range strings.SplitSeq("  "+line, "\n") {
-				ask.say("%s", part)
-			}
+			ask.show("  " + line)
 		}
 		switch strings.ToLower(ask.read("Commit the files? n only writes them, e edits the proposals [Y/n/e] ")) {
 		case "", "y", "yes":

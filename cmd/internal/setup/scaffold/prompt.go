@@ -28,9 +28,15 @@ type prompter struct {
 	err error
 }
 
+// say wraps a sentence to the terminal.
 func (p *prompter) say(format string, args ...any) {
+	p.show(ui.Wrap(p.out, ui.Printable(fmt.Sprintf(format, args...)), "", "  "))
+}
+
+// show prints text as it is.
+func (p *prompter) show(text string) {
 	if p.err == nil {
-		_, p.err = fmt.Fprintln(p.out, ui.Wrap(p.out, ui.Printable(fmt.Sprintf(format, args...)), "", "  "))
+		_, p.err = fmt.Fprintln(p.out, text)
 	}
 }
 
