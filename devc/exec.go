@@ -132,7 +132,7 @@ func (e Exec) Capture(ctx context.Context) (string, error) {
 	}
 	command := e.command("fr-exec", &streams{})
 	command.Timeout = cmp.Or(e.Timeout, scriptTimeout)
-	defer e.Gate.enter(ctx)()
+	defer e.Gate.enterBriefly(ctx)()
 	out, err := runner.Capture(ctx, command)
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		failure.Command.Args = []string{"exec", "..."}
