@@ -45,6 +45,8 @@ type podState struct {
 	Volume string `json:"volume"`
 	// Mounted has the paths of the profile's volumes.
 	Mounted []string `json:"mounted"`
+	// Bare is where the worktree shows without them. It is "" if none is in the worktree, and in a pod from an earlier release.
+	Bare string `json:"bare,omitempty"`
 	// Commands are the lifecycle commands in their order. Each new container runs them all, since only the volume outlasts a pod.
 	Commands []lifecycleStep `json:"commands"`
 	// Base is the base checkout, or "".
@@ -81,9 +83,7 @@ func (p Pod) connect(ctx context.Context, saved containerState, volume, instance
 	s := &session{Container: p.container}
 	s.remote = connection
 	s.Mirror = mirror.Mirror{Link: connection, Git: p.container.GitDir(), Root: saved.Root, Base: saved.Pod.Base, User: saved.Remote.User}
-	if s.Mounted = saved.mountedInWorktree(); len(s.Mounted) > 0 {
-		s.Bare = link.BareWorktree
-	}
+	s.Mounted, s.Bare = saved.mountedInWorktree(), saved.Pod.Bare
 	return s, nil
 }
 

@@ -226,6 +226,7 @@ func (p *plan) mountInPod(objects *kube.Workspace, wishes podWishes) {
 		p.state.Pod.Mounted = append(p.state.Pod.Mounted, target)
 	}
 	if len(p.state.mountedInWorktree()) > 0 {
+		p.state.Pod.Bare = link.BareWorktree
 		objects.Mounts = append(objects.Mounts, kube.Mount{Folder: "worktree", Path: link.BareWorktree})
 	}
 	if len(seeds) > 0 {

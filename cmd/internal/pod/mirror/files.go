@@ -55,6 +55,9 @@ type fileSync struct {
 
 func (m Mirror) newFileSync(reach Reach) *fileSync {
 	skip := []string{".git"}
+	if m.Bare == "" {
+		skip = append(skip, m.Mounted...)
+	}
 	s := &fileSync{
 		Mirror: m, reach: reach, saved: files.Load[ledger](m.file(ledgerName)),
 		host: files.Tree{Dir: m.Git.Worktree.Dir, Memory: m.file(scanName), Skip: skip, Excludes: m.Git.Dir() + excludesInGit},

@@ -25,7 +25,7 @@ type Mirror struct {
 	Git gitdir.Folder
 	// Root is the path of the worktree in the pod.
 	Root string
-	// Mounted names the folders in it that are volumes. If there are any, Bare is where it shows without them.
+	// Mounted names the folders in it that are volumes. Bare, unless it is "", is where it shows without them.
 	Mounted []string
 	Bare    string
 	// Base is the base checkout, or "".
