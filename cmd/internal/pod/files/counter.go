@@ -1,6 +1,9 @@
 package files
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"strconv"
 	"sync"
 
@@ -14,10 +17,18 @@ type Counter string
 // counting serves the calls of one connection. Only one connection at a time syncs a workspace.
 var counting sync.Mutex
 
+// countDigits fits any count.
+const countDigits = 20
+
 // Read returns 0 if the file is missing or damaged.
 func (c Counter) Read() uint64 {
-	const longest = 20
-	text, _ := safefs.ReadFileNoFollow(string(c), longest) // the parser then fails
+	counting.Lock()
+	defer counting.Unlock()
+	return c.read()
+}
+
+func (c Counter) read() uint64 {
+	text, _ := safefs.ReadFileNoFollow(string(c), countDigits) // the parser then fails
 	count, _ := strconv.ParseUint(string(text), 10, 64)
 	return count
 }
@@ -26,15 +37,32 @@ func (c Counter) Read() uint64 {
 func (c Counter) Note(count uint64) {
 	counting.Lock()
 	defer counting.Unlock()
-	if count > c.Read() {
+	if count > c.read() {
 		_ = safefs.File{Data: strconv.AppendUint(nil, count, 10), Mode: 0o600, SkipSync: true}.Write(string(c)) // the next reply has it too
 	}
 }
 
-// Pass is for the pod. It takes the count past both itself and another, and returns what it then is. A full disk leaves it as it was.
-func (c Counter) Pass(other uint64) uint64 {
+// Pass is for the pod. It takes the count past both itself and another, and returns what it then is. If it fails, the host must not take
+// the change as agreed, since it would not notice the volume's going back to before it.
+func (c Counter) Pass(other uint64) (uint64, error) {
 	counting.Lock()
 	defer counting.Unlock()
-	_ = safefs.WriteFile(string(c), strconv.AppendUint(nil, max(c.Read(), other)+1, 10), 0o644)
-	return c.Read()
+	count := max(c.read(), other) + 1
+	text := fmt.Appendf(nil, "%0*d", countDigits, count)
+	if c.overwrite(text) != nil { // it is missing, or an earlier user's
+		if err := safefs.WriteFile(string(c), text, 0o644); err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
+}
+
+// overwrite needs no new room, so it works on a full disk.
+func (c Counter) overwrite(text []byte) error {
+	file, err := os.OpenFile(string(c), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Truncate(countDigits), file.Sync(), file.Close())
 }

@@ -97,10 +97,12 @@ func (h Helper) answer(wire *link.Wire, call link.Call, owner account, instance 
 	case link.Send:
 		err = tree.Send(wire, request.Changes)
 	case link.Receive:
-		reply.Outcomes, err = tree.Receive(wire, request.Changes)
-		reply.Count = h.Count.Pass(0)
+		outcomes, failure := tree.Receive(wire, request.Changes)
+		if reply.Count, err = h.Count.Pass(0); err == nil {
+			reply.Outcomes, err = outcomes, failure
+		}
 	case link.CatchUp:
-		reply.Count = h.Count.Pass(request.Seen)
+		reply.Count, err = h.Count.Pass(request.Seen)
 	case link.Rename:
 		err = tree.Rename(request.Name, request.NewBase)
 	case link.Lock:
@@ -121,15 +123,19 @@ func (h Helper) scan(tree files.Tree, request link.Request) (link.Reply, error) 
 		return link.Reply{WentBack: true}, nil
 	}
 	scanned, err := tree.Scan(request.Scope)
+	if err != nil {
+		return link.Reply{}, err
+	}
 	reply := link.Reply{Version: scanned.Version, Changed: scanned.Changed, Unreadable: scanned.Unreadable}
 	if request.Since == "" {
 		reply.Changed = scanned.Listing
 	} else if request.Since != scanned.OldVersion {
 		reply = link.Reply{}
 	}
-	if reply.Count = h.Count.Read(); len(scanned.Changed) > 0 {
-		tree.Flush(scanned.Changed)
-		reply.Count = h.Count.Pass(0)
+	// A whole listing may have changes that a scan found before it was cut short.
+	if reply.Count = h.Count.Read(); len(reply.Changed) > 0 || request.Since == "" {
+		tree.Flush(reply.Changed)
+		reply.Count, err = h.Count.Pass(0)
 	}
 	return reply, err
 }
