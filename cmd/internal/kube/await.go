@@ -18,6 +18,7 @@ const (
 	startTimeout = 10 * time.Minute
 	// An obstacle is given this long to go away by itself.
 	toBeMade, toBeScheduled = 5 * time.Second, 30 * time.Second
+	forBusyNode             = 2 * time.Minute
 	goneTimeout             = 3 * time.Minute
 )
 
@@ -90,6 +91,13 @@ type podState struct {
 var hopeless = []string{
 	"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError",
 	"RunContainerError",
+}
+
+// isBusyNode reports whether the node only ran out of time as it made the container. It then tries again.
+func (r reason) isBusyNode() bool {
+	return strings.HasPrefix(r.Reason, "CreateContainer") && slices.ContainsFunc(
+		[]string{"timed out waiting", "deadline exceeded", "failed to reserve container name"},
+		func(part string) bool { return strings.Contains(r.Message, part) })
 }
 
 // AwaitRunning returns once the workspace's container runs. waiting is told each new reason for the wait.
@@ -171,6 +179,8 @@ func (p podState) obstacle() (string, time.Duration) {
 	for i, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
 		wait, ended := status.State.Waiting, cmp.Or(status.State.Terminated, status.LastState.Terminated)
 		switch {
+		case wait != nil && wait.isBusyNode():
+			return wait.String(), forBusyNode
 		case wait != nil && slices.Contains(hopeless, wait.Reason):
 			return wait.String(), 0
 		case status.State.Running != nil || ended == nil || (i < len(p.Status.InitContainerStatuses) && ended.ExitCode == 0):
