@@ -216,7 +216,7 @@ func (c Container) ensureRunning(ctx context.Context, refreshEnv bool) (containe
 }
 
 func (c Container) warnIfUnfinished(saved containerState) {
-	if remedy := map[phase]Action{creating: Rebuild, starting: Restart}[saved.Phase]; remedy != "" {
+	if remedy := c.unfinishedSetup(saved); remedy != "" {
 		c.Project.Log.Warnf("the container's lifecycle commands did not finish; `%s` runs them again", c.Owner.Remedy(remedy))
 	}
 }

@@ -132,17 +132,15 @@ func find(ctx context.Context, operator repo.Operator, request Request) (rescue.
 		return rescue.Rescue{}, refusal.New(refusal.Usage, "can't tell which rescue to restore").
 			Then("give --branch, or an id from `fr isolation rescue list`")
 	}
-	newest, err := listing.Newest(p.Git, name)
-	var older []string
-	for _, saved := range listing.Rescues {
-		if saved.GitCommonDir == newest.GitCommonDir && saved.Branch == name && saved.ID != newest.ID {
+	// `down --delete-branch` may make two: one of the worktree, and then one of the branch.
+	if all := listing.OfBranch(p.Git, name); len(all) > 1 {
+		var older []string
+		for _, saved := range all[1:] {
 			older = append(older, saved.ID+" ("+ui.Count(saved.Files, "file")+")")
 		}
-	}
-	if len(older) > 0 { // `down --delete-branch` may make two: one of the worktree, and then one of the branch
 		operator.Log.Noticef("%s has older rescues too, which `fr isolation rescue restore ID` brings back: %s", name, ui.ShortList(older))
 	}
-	return newest, err
+	return listing.Newest(p.Git, name)
 }
 
 // originalCheckout returns the checkout that a rescue came from. If the branch no longer has a workspace, it creates

@@ -139,12 +139,15 @@ func (l Listing) Find(prefix string) (Rescue, error) {
 	return found[0], nil
 }
 
+// OfBranch returns the rescues of a repository's branch, the latest first.
+func (l Listing) OfBranch(repo *gitops.Repo, branch string) []Rescue {
+	return slices.DeleteFunc(slices.Clone(l.Rescues), func(r Rescue) bool { return r.GitCommonDir != repo.CommonDir || r.Branch != branch })
+}
+
 // Newest returns the latest rescue of a repository's branch.
 func (l Listing) Newest(repo *gitops.Repo, branch string) (Rescue, error) {
-	for _, rescue := range l.Rescues {
-		if rescue.GitCommonDir == repo.CommonDir && rescue.Branch == branch {
-			return rescue, nil
-		}
+	if all := l.OfBranch(repo, branch); len(all) > 0 {
+		return all[0], nil
 	}
 	return Rescue{}, l.notFound("this repository has no rescue of branch %q", branch)
 }
