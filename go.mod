@@ -12,7 +12,6 @@ require (
 	github.com/compose-spec/compose-go/v2 v2.16.2
 	github.com/creack/pty v1.1.24
 	github.com/go-cmd/cmd v1.4.4
-	github.com/gofrs/flock v0.13.2
 	github.com/graph-gophers/graphql-go v1.11.2
 	github.com/hashicorp/yamux v0.1.2
 	github.com/moby/buildkit v0.31.2

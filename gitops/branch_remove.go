@@ -39,7 +39,7 @@ func (r *Repo) RemoveBranch(ctx context.Context, branch string, at OID) error {
 		return err
 	}
 	const noSuchSection = 128
-	if err := r.git().do(ctx, "config", "--local", "--remove-section", "branch."+branch); err != nil && !runner.Exited(err, noSuchSection) {
+	if err := r.configure(ctx, "--remove-section", "branch."+branch); err != nil && !runner.Exited(err, noSuchSection) {
 		return fmt.Errorf("remove the settings of the deleted branch %s: %w", branch, err)
 	}
 	return nil

@@ -91,7 +91,12 @@ func FormatConfig(settings []Setting) string {
 
 // SetInFile sets a key in one config file, and leaves the rest of the file as it is.
 func SetInFile(ctx context.Context, file, key, value string) error {
-	return git{dir: "/"}.do(ctx, "config", "--file", file, "--replace-all", key, value)
+	return git{dir: "/"}.finishing().do(ctx, "config", "--file", file, "--replace-all", key, value)
+}
+
+// configure changes the repository's own settings.
+func (r *Repo) configure(ctx context.Context, args ...string) error {
+	return r.git().finishing().do(ctx, append([]string{"config", "--local"}, args...)...)
 }
 
 // ParseConfig lists the settings in the text of a config file. It does not follow includes.

@@ -42,6 +42,8 @@ type git struct {
 	env []string
 	// keepsHooks omits the options that disable hooks and the file system monitor.
 	keepsHooks bool
+	// finishes is [runner.Command.Finishes].
+	finishes bool
 }
 
 func (g git) with(flags ...string) git {
@@ -60,6 +62,13 @@ func (g git) withHooks(keep bool) git {
 	return g
 }
 
+// finishing is for a brief change to refs or settings. Git that gets a signal just as it takes a lock leaves the lock behind, and every
+// later change then fails. It runs in English, so that a caller can tell when such a lock is in the way.
+func (g git) finishing() git {
+	g.finishes = true
+	return g.withEnv("LC_ALL=C")
+}
+
 func (g git) command(args ...string) runner.Command {
 	env := Environ().Without(behaviourVariables...).
 		With("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0").With(g.env...)
@@ -67,7 +76,7 @@ func (g git) command(args ...string) runner.Command {
 		env = g.withoutConfigHooks(env, args)
 		g = g.with("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
 	}
-	return runner.Command{Name: "git", Args: g.with(args...).flags, Dir: g.dir, Env: env, Timeout: commandTimeout}
+	return runner.Command{Name: "git", Args: g.with(args...).flags, Dir: g.dir, Env: env, Timeout: commandTimeout, Finishes: g.finishes}
 }
 
 // run returns a command's stdout unchanged.

@@ -135,7 +135,7 @@ func (r *Repo) CheckHistory(ctx context.Context, commit OID) error {
 
 // RememberDefault points the remote's HEAD here at a branch, so that the default branch is known when the remote is unreachable.
 func (o *Remote) RememberDefault(ctx context.Context, branch string) error {
-	return o.repo.git().do(ctx, "symbolic-ref", o.Branch("HEAD").Ref(), o.Branch(branch).Ref())
+	return o.repo.git().finishing().do(ctx, "symbolic-ref", o.Branch("HEAD").Ref(), o.Branch(branch).Ref())
 }
 
 func (o *Remote) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {

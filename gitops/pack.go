@@ -62,7 +62,7 @@ func (c Checkout) EnsureBranch(ctx context.Context, branch string, at OID) (bool
 	if err := g.do(ctx, "rev-list", "--quiet", string(at), "--not", "--branches", "--remotes"); err != nil {
 		return false, err
 	}
-	return true, g.with("-c", "core.logAllRefUpdates=false").do(ctx, "update-ref", LocalRef(branch), string(at), "")
+	return true, g.with("-c", "core.logAllRefUpdates=false").finishing().do(ctx, "update-ref", LocalRef(branch), string(at), "")
 }
 
 // ShallowRoots returns the commits whose parents a shallow clone lacks.

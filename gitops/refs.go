@@ -126,12 +126,13 @@ func (r *Repo) CreateBranch(ctx context.Context, branch string, at OID, from str
 		return err
 	}
 	r.clearEmptyFolders(branch)
-	return r.git().do(ctx, "update-ref", "--create-reflog", "--no-deref", "-m", CreatedFrom+from, LocalRef(branch), string(at), "")
+	return r.git().finishing().
+		do(ctx, "update-ref", "--create-reflog", "--no-deref", "-m", CreatedFrom+from, LocalRef(branch), string(at), "")
 }
 
 // DeleteBranch deletes a branch only if it is still at the given commit.
 func (r *Repo) DeleteBranch(ctx context.Context, branch string, at OID) error {
-	return r.git().do(ctx, "update-ref", "-d", LocalRef(branch), string(at))
+	return r.git().finishing().do(ctx, "update-ref", "-d", LocalRef(branch), string(at))
 }
 
 var usualDefaults = []string{"main", "master"}
@@ -171,7 +172,12 @@ func (r *Repo) SetRefs(ctx context.Context, refs map[string]OID) error {
 			fmt.Fprintf(&script, "update %s %s\n", ref, id)
 		}
 	}
-	_, err := r.git().feed(ctx, script.String(), "update-ref", "--stdin")
+	return r.git().updateRefs(ctx, script.String())
+}
+
+// updateRefs runs a script of `git update-ref` as one transaction, so that git does nothing if a kill of fr cuts the script short.
+func (g git) updateRefs(ctx context.Context, script string, flags ...string) error {
+	_, err := g.finishing().feed(ctx, "start\n"+script+"commit\n", slices.Concat([]string{"update-ref"}, flags, []string{"--stdin"})...)
 	return err
 }
 

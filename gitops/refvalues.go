@@ -121,19 +121,19 @@ func (c Checkout) MoveRefs(ctx context.Context, message string, at time.Time, mo
 			fmt.Fprintf(&script, "update %s %s \"%s\"\n", move.Ref, move.To, move.From)
 		}
 	}
-	_, err := c.metadata().withEnv(fmt.Sprintf("GIT_COMMITTER_DATE=@%d +0000", at.Unix())).
-		feed(ctx, script.String(), "update-ref", "--create-reflog", "--no-deref", "-m", message, "--stdin")
-	return err
+	return c.metadata().withEnv(fmt.Sprintf("GIT_COMMITTER_DATE=@%d +0000", at.Unix())).
+		updateRefs(ctx, script.String(), "--create-reflog", "--no-deref", "-m", message)
 }
 
 // SetOwnRef sets one of a worktree's own refs, such as HEAD or ORIG_HEAD, or deletes it for the zero value. It changes no file of the
 // working tree.
 func (c Checkout) SetOwnRef(ctx context.Context, name string, value RefValue, message string) error {
+	g := c.metadata().finishing()
 	switch {
 	case value == "":
-		return c.metadata().do(ctx, "update-ref", "--no-deref", "-d", name)
+		return g.do(ctx, "update-ref", "--no-deref", "-d", name)
 	case value.Target() != "":
-		return c.metadata().do(ctx, "symbolic-ref", "-m", message, name, value.Target())
+		return g.do(ctx, "symbolic-ref", "-m", message, name, value.Target())
 	}
-	return c.metadata().do(ctx, "update-ref", "--no-deref", "-m", message, name, string(value))
+	return g.do(ctx, "update-ref", "--no-deref", "-m", message, name, string(value))
 }

@@ -117,5 +117,6 @@ func (r *Repo) ReplaceTip(ctx context.Context, branch string, from, to OID, reas
 	if err := r.checkBranchPaths(branch); err != nil {
 		return err
 	}
-	return r.git().do(ctx, "update-ref", "--create-reflog", "--no-deref", "-m", reason, LocalRef(branch), string(to), string(from))
+	return r.git().finishing().
+		do(ctx, "update-ref", "--create-reflog", "--no-deref", "-m", reason, LocalRef(branch), string(to), string(from))
 }

@@ -17,7 +17,7 @@ func (r *Repo) Track(ctx context.Context, branch string) error {
 	// git resolves an upstream only through a fetch refspec, which a
 	// single-branch or bare clone lacks.
 	if !slices.ContainsFunc(strings.Split(refspecs, "\n"), func(spec string) bool { return refspecFetches(spec, branch) }) {
-		if err := r.git().do(ctx, "config", "--local", "--add", "remote.origin.fetch", trackingRefspec(branch)); err != nil {
+		if err := r.configure(ctx, "--add", "remote.origin.fetch", trackingRefspec(branch)); err != nil {
 			return err
 		}
 	}
@@ -26,10 +26,10 @@ func (r *Repo) Track(ctx context.Context, branch string) error {
 
 // TrackRef sets a branch's upstream to a remote's ref, by its full name. `git pull` then follows that ref.
 func (r *Repo) TrackRef(ctx context.Context, branch, remote, ref string) error {
-	if err := r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".remote", remote); err != nil {
+	if err := r.configure(ctx, "--replace-all", "branch."+branch+".remote", remote); err != nil {
 		return err
 	}
-	return r.git().do(ctx, "config", "--local", "--replace-all", "branch."+branch+".merge", ref)
+	return r.configure(ctx, "--replace-all", "branch."+branch+".merge", ref)
 }
 
 // TrackedRef returns the full name that a branch's upstream has on its remote, or "".
@@ -45,7 +45,7 @@ func (r *Repo) Untrack(ctx context.Context, branch string) error {
 		{"branch." + branch + ".merge"},
 		{"--fixed-value", "remote.origin.fetch", trackingRefspec(branch)},
 	} {
-		err := r.git().do(ctx, append([]string{"config", "--local", "--unset-all"}, setting...)...)
+		err := r.configure(ctx, append([]string{"--unset-all"}, setting...)...)
 		if err != nil && !runner.Exited(err, notSet) {
 			return err
 		}

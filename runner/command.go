@@ -26,6 +26,9 @@ type Command struct {
 	// Prompts lets the process use fr's terminal, for example to ask for a password.
 	// Otherwise it has no terminal, and a prompt fails instead of hanging.
 	Prompts bool
+	// Finishes is for a brief command that a signal could harm. Capture and Stream give it a few seconds more when their context ends,
+	// and it runs to its end if fr is killed. It must start no daemon, since it inherits the locks of [ShareLock].
+	Finishes bool
 }
 
 // String is the command as one would type it into a shell.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -54,13 +55,26 @@ func Stream(ctx context.Context, c Command, stdout, stderr io.Writer) error {
 		return &Failure{Command: c, ExitCode: -1, Cause: context.Cause(ctx)}
 	}
 	traceStart(ctx, c)
+	attributes := &syscall.SysProcAttr{Setsid: !c.Prompts}
+	var locks []*os.File
+	if c.Finishes {
+		var cancel func()
+		ctx, cancel = withGrace(ctx)
+		defer cancel()
+		locks = copyLocks()
+		for _, lock := range locks {
+			defer lock.Close()
+		}
+	} else {
+		attributes = endsWithParent(attributes)
+	}
 
 	// go-cmd's own buffers drop long lines and alter line ends.
 	var process *exec.Cmd
 	child := gocmd.NewCmdOptions(gocmd.Options{BeforeExec: []func(*exec.Cmd){func(cmd *exec.Cmd) {
 		process = cmd
 		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, pipeGrace
-		cmd.SysProcAttr = endsWithParent(&syscall.SysProcAttr{Setsid: !c.Prompts})
+		cmd.SysProcAttr, cmd.ExtraFiles = attributes, locks
 	}}}, c.Name, c.Args...)
 	child.Dir, child.Env = c.Dir, c.Env
 

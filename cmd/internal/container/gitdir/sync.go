@@ -93,7 +93,7 @@ func (f Folder) NotCarried(err error) error {
 		refused.Details = append(refused.Details, ui.OneLine(errors.New(line)))
 	}
 	switch {
-	case errors.Is(err, ErrLocked):
+	case errors.Is(err, ErrLocked), strings.Contains(err.Error(), ": File exists"): // git's words for a lock that is taken
 		return refused.Then("wait for that git command; if none is running, delete the lock")
 	case errors.Is(err, errRefused):
 		return refused.Then("undo that in the container; if it was fetched there, fetch on the host")
