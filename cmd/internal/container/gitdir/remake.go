@@ -56,15 +56,16 @@ func (r *run) findDamage(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// Discredit has the next sync set the private folder aside and make it anew, without taking anything from it.
+// Discredit has the next sync set a remote folder aside and make it anew, without taking anything from it. The host's copy is set aside
+// now, before a Pull overwrites it: nothing else may still have the work that was copied but not carried.
 func (f Folder) Discredit(ctx context.Context, why string) error {
 	if !f.isActive() {
 		return nil
 	}
-	f.Remote = nil // only the ledger is written
+	f.Remote = nil // nothing is written to the container
 	return f.withRun(ctx, func(r *run) error {
-		r.ledger.Damage, r.keepJournal = why, false
-		return errors.Join(r.save(), safefs.RemoveFile(f.file(stampsName)))
+		r.damage, r.keepJournal = why, false
+		return errors.Join(safefs.RemoveFile(f.file(stampsName)), r.setAside())
 	})
 }
 

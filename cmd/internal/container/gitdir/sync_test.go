@@ -146,6 +146,26 @@ func TestDamageIsRepairedAndDeletesNothing(t *testing.T) {
 	}
 }
 
+func TestDamageLeavesTheHostOnABranchThatItHasMoved(t *testing.T) {
+	f := newFixture(t)
+	f.tree.Sh(t, "echo host >b; git add b; git commit -qm host")
+	f.inside(`echo '[' >>$common/config`)
+	f.mustSync("was damaged")
+	f.tree.Expect(t, "git status --short --branch; git log -1 --format=%s", "## w\nhost")
+}
+
+// The folder stands for the host's copy of a pod's, after a kill between the copying and the sync.
+func TestTheCopyOfALostVolumeIsKept(t *testing.T) {
+	f := newFixture(t)
+	only := f.inside("git commit -q --allow-empty -m only; git rev-parse HEAD")
+	f.tree.Sh(t, "git commit -q --allow-empty -m host")
+	testrepo.Must(t, f.Discredit(t.Context(), "its volume is gone"))
+	f.base.Sh(t, `rm -rf "$1"/*`, f.Dir())
+	f.mustSync("is kept in")
+	f.base.Sh(t, `git fetch -q "$1"/damaged-git/* w:kept`, f.Worktree.Home.Cache)
+	f.tree.Expect(t, "git status --short --branch; git log -1 --format=%s; git rev-parse kept", "## w\nhost\n"+only)
+}
+
 func TestRefFilesRemovedByHandMoveNoBranch(t *testing.T) {
 	f := newFixture(t)
 	f.inside(`git branch side; git pack-refs --all; git commit -q --allow-empty -m new; git branch loose`)

@@ -22,8 +22,10 @@ func (r *run) stateForHost() worktreeState {
 		return r.ownerOf(ref, isUnborn && newNameCheck(r.hostRefs.Values, r.repo.Store().Spelling()).allows(ref)) != foreign
 	}
 	if ref := translated.head().Target(); ref != "" {
-		allowed := mayMove(ref) || r.hostState.head().Target() == ref
-		if !allowed || r.hostRefs.Values[ref] != r.insideRefs.values[ref] {
+		hostIsOnIt := r.hostState.head().Target() == ref
+		// A damaged folder is not given the host's moves, so its branch may only be out of date.
+		differs := r.hostRefs.Values[ref] != r.insideRefs.values[ref] && (r.when != salvaging || !hostIsOnIt)
+		if differs || (!hostIsOnIt && !mayMove(ref)) {
 			translated["HEAD"] = cmp.Or(string(r.insideCommit()), r.hostState["HEAD"])
 		}
 	}
