@@ -26,6 +26,8 @@ type gitStep struct {
 const (
 	stage    = `echo $1 >$2; git add $2`
 	commitIt = stage + `; git commit -qm $1`
+	// prune waits for the end of a rebase with an autostash, which a plain worktree would lose, and a workspace keeps.
+	prune = `[ -e "$(git rev-parse --git-path rebase-merge/autostash)" ] || git gc -q --prune=now`
 	// pickOther sets $other.
 	pickOther = `other=$(git for-each-ref --format='%(refname:short)' refs/heads/w 'refs/heads/s*' | awk -v n=$1 '{ b[NR] = $0 } ` +
 		`END { print b[n % NR + 1] }'); `
@@ -41,7 +43,7 @@ var (
 	branchSteps = []gitStep{
 		{script: commitIt}, {script: commitIt}, {script: commitIt}, {script: stage}, {script: `echo $1 >$2`},
 		{script: stage + `; git commit -q --amend -m $1`}, {script: `git reset -q --hard HEAD~`}, {script: `git reset -q --soft HEAD~`},
-		{script: commitIt + `; git reset -q --hard HEAD~`}, {script: `git status`}, {script: `git gc -q --prune=now`},
+		{script: commitIt + `; git reset -q --hard HEAD~`}, {script: `git status`}, {script: prune},
 		{script: `git pack-refs --all`},
 	}
 	allSteps = append(slices.Clone(branchSteps), []gitStep{
