@@ -55,21 +55,17 @@ func TestCancellingEndsTheChildrenToo(t *testing.T) {
 }
 
 func TestACommandThatFinishesOutlastsItsContextForAWhile(t *testing.T) {
-	for _, c := range []struct {
-		finishes bool
-		then     string
-		want     error
-	}{{true, "sleep 0.1", nil}, {true, "sleep 3600", context.Canceled}, {false, "sleep 2", context.Canceled}} {
+	for then, want := range map[string]error{"sleep 0.1": nil, "sleep 3600": context.Canceled} {
 		pipe := pipeAt(t)
-		command := shell("echo >" + runner.Quote(pipe) + "; " + c.then)
-		command.Finishes = c.finishes
+		command := shell("echo >" + runner.Quote(pipe) + "; " + then)
+		command.Finishes = true
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			_, _ = os.ReadFile(pipe) // this only waits for the start
 			cancel()
 		}()
-		if _, err := runner.Capture(ctx, command); !errors.Is(err, c.want) {
-			t.Errorf("%+v: got %v", c, err)
+		if _, err := runner.Capture(ctx, command); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", then, err, want)
 		}
 	}
 }

@@ -34,11 +34,14 @@ func WithWaitNotice(ctx context.Context, notify func(waitingFor string)) context
 
 // LockFile waits for the lock until ctx ends. waitingFor completes the sentence "waiting for …" for the user.
 func LockFile(ctx context.Context, path, waitingFor string) (*Lock, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil { // only once, since the holder may be removing the folder
+		return nil, err
+	}
 	if notify, ok := ctx.Value(waitNoticeKey{}).(func(string)); ok {
 		defer time.AfterFunc(lockPatience, func() { notify(waitingFor) }).Stop()
 	}
 	for ctx.Err() == nil {
-		if lock, err := TryAcquire(path); lock != nil || err != nil {
+		if lock, err := tryLock(path); lock != nil || err != nil {
 			return lock, err
 		}
 		time.Sleep(lockPoll)
@@ -51,6 +54,10 @@ func TryAcquire(path string) (*Lock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	return tryLock(path)
+}
+
+func tryLock(path string) (*Lock, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)        // NFS locks only a file that is open for writing
 	if errors.Is(err, unix.EROFS) || errors.Is(err, fs.ErrPermission) { // in a sandbox, one may still ask whether it is locked
 		file, err = os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
