@@ -169,17 +169,3 @@ func (e Engine) Stats(ctx context.Context, ids ...string) ([]Usage, error) {
 	const format = `{"ID":"{{.ID}}","CPUPerc":"{{.CPUPerc}}","MemUsage":"{{.MemUsage}}","MemPerc":"{{.MemPerc}}"}`
 	return query[Usage](ctx, e, append([]string{"stats", "--no-stream", "--no-trunc", "--format", format}, ids...)...)
 }
-
-// AsRoot runs a shell script as root in a temporary container that has the given mounts and no network.
-func (e Engine) AsRoot(ctx context.Context, image string, mounts []Mount, script string, args ...string) error {
-	_, err := e.run(ctx, changeTimeout, append(asRootArgs(image, mounts, script), args...)...)
-	return err
-}
-
-func asRootArgs(image string, mounts []Mount, script string) []string {
-	run := []string{"run", "--rm", "--network=none", "--user=0:0", "--userns=host", "--security-opt=label=disable", "--entrypoint=/bin/sh"}
-	for _, mount := range mounts {
-		run = append(run, "--mount", mount.String())
-	}
-	return append(run, image, "-c", script, "fr")
-}

@@ -109,12 +109,6 @@ func (e Engine) Create(ctx context.Context, options []string, image string, comm
 	return strings.TrimSpace(out), err
 }
 
-// RunOnce runs a command in a temporary container. options are those of `docker run`.
-func (e Engine) RunOnce(ctx context.Context, options []string, image string, command ...string) error {
-	_, err := e.run(ctx, changeTimeout, slices.Concat([]string{"run", "--rm"}, options, []string{image}, command)...)
-	return err
-}
-
 // ExecCommand returns the call that runs a program in a container, with stdin, and without a shell.
 func (e Engine) ExecCommand(id string, command ...string) runner.Command {
 	return e.command(0, append([]string{"exec", "--interactive", id}, command...)...)

@@ -133,8 +133,11 @@ func (e Engine) VolumesNamed(ctx context.Context, parts ...string) ([]string, er
 	return e.names(ctx, "volume", filters...)
 }
 
-// RemoveVolumes removes volumes that no container uses.
+// RemoveVolumes removes volumes that no container uses, except a temporary one such as that of CopyVolumes, which goes with them.
 func (e Engine) RemoveVolumes(ctx context.Context, names ...string) error {
+	if err := e.removeTemporaryUsers(ctx, names); err != nil {
+		return err
+	}
 	return e.applyTo(ctx, names, "volume", "rm")
 }
 
