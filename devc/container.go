@@ -129,9 +129,16 @@ func (e Engine) Kill(ctx context.Context, ids ...string) error {
 	return e.applyTo(ctx, ids, "stop", "-t", "0")
 }
 
-// Unpause resumes paused containers.
+// Unpause resumes paused containers. It also succeeds if another process has resumed them first, as that of [Engine.Pause] may.
 func (e Engine) Unpause(ctx context.Context, ids ...string) error {
-	return e.applyTo(ctx, ids, "unpause")
+	err := e.applyTo(ctx, ids, "unpause")
+	if err != nil {
+		paused, askErr := query[bool](ctx, e, append([]string{"container", "inspect", "--format", "{{.State.Paused}}"}, ids...)...)
+		if askErr == nil && !slices.Contains(paused, true) {
+			return nil
+		}
+	}
+	return err
 }
 
 // Wait returns a container's exit code, once it has ended.
