@@ -104,7 +104,7 @@ func (p *plan) resumeOrigin(ctx context.Context) error {
 		intact, err = t.IsIntact(ctx)
 	}
 	if intact {
-		p.from = &t
+		p.from, err = &t, t.MarkUsed()
 	} else if err == nil {
 		p.Project.Log.Warnf("the copy that %s was forked from is gone, so its container is set up anew, and its volumes may be empty",
 			p.Owner.Name())
