@@ -26,7 +26,7 @@ type gitStep struct {
 const (
 	stage    = `echo $1 >$2; git add $2`
 	commitIt = stage + `; git commit -qm $1`
-	// prune waits for the end of a rebase with an autostash, which a plain worktree would lose, and a workspace keeps.
+	// prune waits for the end of a rebase with an autostash, which the plain worktree, the measure of the test, would lose.
 	prune = `[ -e "$(git rev-parse --git-path rebase-merge/autostash)" ] || git gc -q --prune=now`
 	// pickOther sets $other.
 	pickOther = `other=$(git for-each-ref --format='%(refname:short)' refs/heads/w 'refs/heads/s*' | awk -v n=$1 '{ b[NR] = $0 } ` +

@@ -27,7 +27,7 @@ type Command struct {
 	// Otherwise it has no terminal, and a prompt fails instead of hanging.
 	Prompts bool
 	// Finishes is for a brief command that a signal could harm. Capture and Stream give it a few seconds more when their context ends,
-	// and it runs to its end if fr is killed. It must start no daemon, since it inherits the locks of [ShareLock].
+	// and it gets no SIGTERM if fr is killed. It must start no daemon, since it inherits the locks of [ShareLock].
 	Finishes bool
 }
 
