@@ -146,13 +146,14 @@ func (e Engine) PlanCapture(ctx context.Context, c Capture) (func() error, error
 		has = imageConfig{}
 	}
 	changes := changesTo(has, wanted, c.Labels)
-	return func() error {
+	capture := func(io.Writer) error {
 		if c.Flat {
 			return e.flatten(ctx, c, append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture))
 		}
 		_, err := e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container.ID, c.Name})...)
 		return withoutArguments(err)
-	}, nil
+	}
+	return func() error { return e.repeatIfLayerLost(io.Discard, capture) }, nil
 }
 
 // ContentOf describes an image's layers and settings. Unlike the id, that is the same for two builds that differ only in their labels.

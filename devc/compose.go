@@ -149,7 +149,8 @@ func (c Compose) Build(ctx context.Context, file, project, service string, noCac
 	if noCache {
 		args = append(args, "--no-cache")
 	}
-	return runner.Stream(ctx, c.projectCommand("/", project, []string{file}, append(args, "--", service)...), log, log)
+	build := c.projectCommand("/", project, []string{file}, append(args, "--", service)...)
+	return c.engine.repeatIfLayerLost(log, func(log io.Writer) error { return runner.Stream(ctx, build, log, log) })
 }
 
 func (c Compose) projectCommand(dir, project string, files []string, args ...string) runner.Command {

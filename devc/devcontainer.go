@@ -44,7 +44,11 @@ func (c CLI) Build(ctx context.Context, workspaceFolder, config, name string, no
 	if noCache {
 		args = append(args, "--no-cache")
 	}
-	_, err := c.run(ctx, "build", workspaceFolder, args...)
+	err := c.Engine.repeatIfLayerLost(c.Log, func(log io.Writer) error {
+		c.Log = log
+		_, err := c.run(ctx, "build", workspaceFolder, args...)
+		return err
+	})
 	if found, _ := c.Engine.InspectImage(ctx, c.featureImage()); found != nil {
 		err = errors.Join(err, c.Engine.RemoveImages(ctx, c.featureImage()))
 	}
@@ -61,7 +65,7 @@ func (c CLI) featureImage() string {
 // the container's id if the subcommand reports one.
 func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...string) (string, error) {
 	script, compose := filepath.Join(c.Scratch, "docker"), filepath.Join(c.Scratch, "docker-compose")
-	composeLog := filepath.Join(c.Scratch, "compose.log")
+	discardedLog := filepath.Join(c.Scratch, "discarded.log")
 	if err := errors.Join(os.WriteFile(script, dockerScript, 0o700), os.WriteFile(compose, composeScript, 0o700)); err != nil {
 		return "", fmt.Errorf("write the wrapper scripts for the devcontainer CLI: %w", err)
 	}
@@ -75,7 +79,7 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 		Name: "devcontainer", Dir: workspaceFolder,
 		Env: c.Env.With("FR_ENGINE_CLIENT="+c.Engine.Program(), "FR_ENGINE_COMPOSE="+c.Engine.standaloneCompose(),
 			"FR_ENGINE_SET_UP="+c.Engine.shellSetUp(),
-			"FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_COMPOSE_LOG="+composeLog),
+			"FR_BUILD_OPTIONS="+runner.Join(buildOptions...), "FR_FEATURE_IMAGE="+c.featureImage(), "FR_DISCARDED_LOG="+discardedLog),
 		Args: append([]string{
 			verb, "--workspace-folder", workspaceFolder, "--docker-path", script, "--docker-compose-path", compose, "--log-format", "json",
 		}, args...),
@@ -86,8 +90,8 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	unreadable := json.Unmarshal(lines[len(lines)-1], &result)
 	log.finish(err != nil, unreadable == nil)
 	if err != nil {
-		composeOutput, _ := os.ReadFile(composeLog) // it exists only if `compose up` ran
-		_, _ = c.Log.Write(composeOutput)
+		discarded, _ := os.ReadFile(discardedLog) // it exists only if one of the scripts saved what the CLI would discard
+		_, _ = c.Log.Write(discarded)
 	}
 	if failure, ok := errors.AsType[*runner.Failure](err); ok {
 		// The generated flags would make the error hard to read. --verbose shows them.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -75,7 +76,18 @@ func (l Lifecycle) Create(ctx context.Context) (string, error) {
 		l.Env = l.Env.With("FR_ID_FILE=" + idFile)
 		defer whenWritten(idFile, l.Made)()
 	}
-	id, err := l.run(ctx, "up", args...)
+	var id string
+	up := func(log io.Writer) (err error) {
+		l.Log = log
+		id, err = l.run(ctx, "up", args...)
+		return err
+	}
+	var err error
+	if l.NoCommands { // the CLI builds an image with the operator's user id, and Compose pulls those of the other services
+		err = l.Engine.repeatIfLayerLost(l.Log, up)
+	} else { // no lifecycle command may run twice
+		err = up(l.Log)
+	}
 	if err == nil && id == "" {
 		err = errors.New("devcontainer up succeeded, but named no container")
 	}

@@ -16,6 +16,11 @@ type VerboseLog interface {
 	Verbose() bool
 }
 
+func isVerbose(out io.Writer) bool {
+	log, ok := out.(VerboseLog)
+	return ok && log.Verbose()
+}
+
 // cliEvent is a line of the CLI's log under --log-format json.
 type cliEvent struct {
 	Type  eventType
@@ -80,11 +85,7 @@ type cliLog struct {
 }
 
 func newCLILog(out io.Writer, verb string) *cliLog {
-	l := &cliLog{out: out, building: verb == "build"}
-	if log, ok := out.(VerboseLog); ok {
-		l.verbose = log.Verbose()
-	}
-	return l
+	return &cliLog{out: out, building: verb == "build", verbose: isVerbose(out)}
 }
 
 // Write never fails, because a log that can't be shown is no reason to stop the CLI.

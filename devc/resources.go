@@ -91,7 +91,8 @@ func (e Engine) InspectImage(ctx context.Context, name string) (*Details, error)
 
 // Pull downloads an image. options are those of `docker pull`.
 func (e Engine) Pull(ctx context.Context, name string, log io.Writer, options ...string) error {
-	return runner.Stream(ctx, e.command(0, slices.Concat([]string{"pull"}, options, []string{"--", name})...), log, log)
+	pull := e.command(0, slices.Concat([]string{"pull"}, options, []string{"--", name})...)
+	return e.repeatIfLayerLost(log, func(log io.Writer) error { return runner.Stream(ctx, pull, log, log) })
 }
 
 // Push sends an image to a registry under a name, which it does not keep on this machine.

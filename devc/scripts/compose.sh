@@ -3,7 +3,7 @@
 # discards Compose's error output, so this script saves it to a file.
 eval "$FR_ENGINE_SET_UP"
 case " $* " in
-*" up -d "*) exec 2>"$FR_COMPOSE_LOG" ;;
+*" up -d "*) exec 2>"$FR_DISCARDED_LOG" ;;
 esac
 if [ "$1" = compose ]; then
 	exec "$FR_ENGINE_CLIENT" "$@"

@@ -68,6 +68,12 @@ case "$*" in *=fr-secret-on-a-line* | *=fr-secret-in-the-environment*)
 esac
 
 eval "$FR_ENGINE_SET_UP"
+# The CLI discards the output of the build that changes the user's id, so a file keeps it if that fails.
+case "$*" in "build "*/updateUID.Dockerfile*)
+	"$FR_ENGINE_CLIENT" "$@" >"$FR_DISCARDED_LOG" 2>&1 && rm "$FR_DISCARDED_LOG"
+	exit
+	;;
+esac
 exec "$FR_ENGINE_CLIENT" "$@" 8<<LIFECYCLE 9<<CONTAINER
 $FR_LIFECYCLE_SECRETS
 LIFECYCLE
