@@ -146,14 +146,14 @@ func (e Engine) PlanCapture(ctx context.Context, c Capture) (func() error, error
 		has = imageConfig{}
 	}
 	changes := changesTo(has, wanted, c.Labels)
-	capture := func(io.Writer) error {
+	return func() error {
 		if c.Flat {
-			return e.flatten(ctx, c, append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture))
+			options := append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture)
+			return e.repeatIfLayerLost(io.Discard, func(io.Writer) error { return e.flatten(ctx, c, options) })
 		}
 		_, err := e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container.ID, c.Name})...)
 		return withoutArguments(err)
-	}
-	return func() error { return e.repeatIfLayerLost(io.Discard, capture) }, nil
+	}, nil
 }
 
 // ContentOf describes an image's layers and settings. Unlike the id, that is the same for two builds that differ only in their labels.

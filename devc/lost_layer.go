@@ -9,16 +9,16 @@ import (
 )
 
 // Podman's processes share one store, and one of them can remove a layer that another is about to use: any command may take a layer that
-// is being unpacked for the remains of a crash, and `rmi` may take one that a build has just found in the cache. The loser fails, and
-// succeeds when it runs again.
+// is being unpacked for the remains of a crash, and `rmi` may take one that a build has just found in the cache. The loser fails, and so
+// does a remover whose folder is still being written to. Each succeeds when it runs again.
 
-// lostLayer matches the errors of that loser.
-var lostLayer = lazyRegexp(`adding layer with blob .*no such file or directory|layer not known`)
+// lostLayer matches the errors of both.
+var lostLayer = lazyRegexp(`adding layer with blob .*no such file or directory|layer not known|error removing stale temp dir`)
 
 // layerAttempts bounds the runs of one step, since a damaged store gives the same errors.
 const layerAttempts = 3
 
-// repeatIfLayerLost runs a step that stores layers, and runs it again if Podman lost one. It reads that from the step's log or its error.
+// repeatIfLayerLost runs a step, and runs it again if Podman lost a layer. It reads that from the step's log or its error.
 func (e Engine) repeatIfLayerLost(log io.Writer, step func(log io.Writer) error) error {
 	if !e.IsPodman() {
 		return step(log)
