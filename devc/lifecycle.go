@@ -126,7 +126,7 @@ func (l Lifecycle) UpToWaitFor(ctx context.Context, id string) error {
 
 func (l Lifecycle) run(ctx context.Context, verb string, args ...string) (string, error) {
 	l.Env = l.Env.With("FR_LIFECYCLE_SECRETS="+envFile(l.Secrets), "FR_CONTAINER_SECRETS="+envFile(l.ContainerSecrets),
-		"COMPOSE_PROJECT_NAME="+l.ComposeProject)
+		"COMPOSE_PROJECT_NAME="+l.ComposeProject, "FR_ID_FILTER="+l.ID.filter())
 	if l.Only != (Label{}) {
 		l.Env = l.Env.With("FR_PS_FILTER=" + l.Only.filter())
 	}

@@ -68,6 +68,19 @@ case "$*" in *=fr-secret-on-a-line* | *=fr-secret-in-the-environment*)
 esac
 
 eval "$FR_ENGINE_SET_UP"
+# The CLI waits without end for the event of the container's start. It misses that if it subscribes too late, if the engine has no events,
+# or if its one look at the container fails. So for as long as the CLI lives, a started container is announced again.
+if [ "$1" = events ]; then
+	(
+		cd / || exit
+		while sleep 3 && echo; do # the write fails once the CLI has ended
+			started=$("$FR_ENGINE_CLIENT" ps --all --quiet --filter=status=running --filter=status=exited \
+				"$FR_ID_FILTER" ${FR_PS_FILTER:+"$FR_PS_FILTER"})
+			for id in $started; do printf '\n{"status": "start", "id": "%s"}\n' "$id"; done
+		done
+	) 2>/dev/null &
+fi
+
 # The CLI discards the output of the build that changes the user's id, so a file keeps it if that fails.
 case "$*" in "build "*/updateUID.Dockerfile*)
 	"$FR_ENGINE_CLIENT" "$@" >"$FR_DISCARDED_LOG" 2>&1 && rm "$FR_DISCARDED_LOG"
