@@ -26,7 +26,7 @@ func (c Container) Ensure(ctx context.Context, options Options) error {
 		return err
 	}
 	if _, exists := group.Primary(); !exists || saved.Phase == missing || saved.Phase == creating {
-		return c.warnIfExited(ctx, c.create(ctx, group, options))
+		return c.warnIfExited(ctx, group, c.create(ctx, group, options))
 	}
 	if options.CloseNetwork {
 		if err := c.keepClosed(ctx, saved); err != nil {
@@ -94,17 +94,18 @@ func (c Container) Rebuild(ctx context.Context, options Options) error {
 		return err
 	}
 	options.refresh, options.Warmth = true, Cold
-	return c.warnIfExited(ctx, c.create(ctx, group, options))
+	return c.warnIfExited(ctx, group, c.create(ctx, group, options))
 }
 
 // warnIfExited returns failure, the result of create, unchanged. It prints a hint if the new container's command
 // exited, because Docker only says that the container is not running.
-func (c Container) warnIfExited(ctx context.Context, failure error) error {
+func (c Container) warnIfExited(ctx context.Context, old Group, failure error) error {
 	if _, failed := errors.AsType[*runner.Failure](failure); !failed {
 		return failure
 	}
 	saved, group, err := c.stateAndGroup(ctx)
-	if main, _ := group.Primary(); err == nil && saved.Phase == creating && main.State == devc.Exited {
+	earlier, _ := old.Primary() // create has stopped it, and leaves it if the build fails
+	if main, _ := group.Primary(); err == nil && saved.Phase == creating && main.State == devc.Exited && main.ID != earlier.ID {
 		c.Project.Log.Warnf("the container has exited, and `%s logs %.12s` may say why; "+
 			`it needs a command that keeps running, or "overrideCommand": true`, c.Project.Engine.Program(), main.ID)
 	}
