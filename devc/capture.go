@@ -148,7 +148,7 @@ func (e Engine) PlanCapture(ctx context.Context, c Capture) (func() error, error
 	changes := changesTo(has, wanted, c.Labels)
 	return func() error {
 		if c.Flat {
-			options := append(changes, "--platform="+images[0].Os+"/"+images[0].Architecture)
+			options := slices.Concat(changes, []string{"--platform=" + images[0].Os + "/" + images[0].Architecture})
 			return e.repeatIfLayerLost(io.Discard, func(io.Writer) error { return e.flatten(ctx, c, options) })
 		}
 		_, err := e.run(ctx, 0, slices.Concat([]string{"commit", "--pause=false"}, changes, []string{c.Container.ID, c.Name})...)
@@ -173,7 +173,11 @@ func (e Engine) flatten(ctx context.Context, c Capture, options []string) error 
 	archive, output := io.Pipe()
 	exported := make(chan error, 1)
 	go func() {
-		err := runner.Stream(ctx, e.command(0, "export", c.Container.ID), output, io.Discard)
+		var said strings.Builder
+		err := runner.Stream(ctx, e.command(0, "export", c.Container.ID), output, &said)
+		if failure, ok := errors.AsType[*runner.Failure](err); ok {
+			failure.Output = said.String()
+		}
 		exported <- errors.Join(err, output.CloseWithError(err))
 	}()
 	if e.IsPodman() { // it takes the architecture of its machine

@@ -69,6 +69,7 @@ func (c CLI) run(ctx context.Context, verb, workspaceFolder string, args ...stri
 	if err := errors.Join(os.WriteFile(script, dockerScript, 0o700), os.WriteFile(compose, composeScript, 0o700)); err != nil {
 		return "", fmt.Errorf("write the wrapper scripts for the devcontainer CLI: %w", err)
 	}
+	_ = os.Remove(discardedLog) // an earlier run may have left one
 	buildOptions := slices.Clone(c.BuildOptions)
 	for _, label := range c.ImageLabels {
 		buildOptions = append(buildOptions, "--label", label.String())

@@ -31,7 +31,8 @@ type Lifecycle struct {
 	// Only, if it is set, is a label without which a container is hidden from the CLI, although it has that ID.
 	Only           Label
 	ComposeProject string
-	// NoCommands says that there are no lifecycle commands, so the CLI need not start a login shell for them.
+	// NoCommands says that there are no lifecycle commands, so the CLI need not start a login shell for them. On Podman, Create may then
+	// run the CLI again, and with it any initializeCommand.
 	NoCommands bool
 	// Made, if it is set, is called as soon as Create has made a single container, and before that has started.
 	Made func()
@@ -77,21 +78,23 @@ func (l Lifecycle) Create(ctx context.Context) (string, error) {
 		defer whenWritten(idFile, l.Made)()
 	}
 	var id string
-	up := func(log io.Writer) (err error) {
+	// The CLI builds an image with the operator's user id, and Compose pulls those of the other services.
+	err := l.Engine.repeatIfSafe(l.Log, func() bool { return l.mayCreateAgain(ctx) }, func(log io.Writer) (err error) {
 		l.Log = log
 		id, err = l.run(ctx, "up", args...)
 		return err
-	}
-	var err error
-	if l.NoCommands { // the CLI builds an image with the operator's user id, and Compose pulls those of the other services
-		err = l.Engine.repeatIfLayerLost(l.Log, up)
-	} else { // no lifecycle command may run twice
-		err = up(l.Log)
-	}
+	})
 	if err == nil && id == "" {
 		err = errors.New("devcontainer up succeeded, but named no container")
 	}
 	return id, err
+}
+
+// mayCreateAgain is false if a lifecycle command or a service may have run. Compose would run a finished job again, and once the primary
+// container runs, the CLI would leave the other services as they are.
+func (l Lifecycle) mayCreateAgain(ctx context.Context) bool {
+	services, err := l.Engine.Containers(ctx, Label{Key: ComposeProjectLabel, Value: l.ComposeProject})
+	return l.NoCommands && err == nil && !slices.ContainsFunc(services, func(c Container) bool { return c.State != Created })
 }
 
 // whenWritten calls act once a file has content, unless stop comes first.

@@ -20,6 +20,11 @@ const layerAttempts = 3
 
 // repeatIfLayerLost runs a step, and runs it again if Podman lost a layer. It reads that from the step's log or its error.
 func (e Engine) repeatIfLayerLost(log io.Writer, step func(log io.Writer) error) error {
+	return e.repeatIfSafe(log, func() bool { return true }, step)
+}
+
+// repeatIfSafe is repeatIfLayerLost for a step that can get too far to run again. It asks isSafe after each loss.
+func (e Engine) repeatIfSafe(log io.Writer, isSafe func() bool, step func(log io.Writer) error) error {
 	if !e.IsPodman() {
 		return step(log)
 	}
@@ -28,7 +33,7 @@ func (e Engine) repeatIfLayerLost(log io.Writer, step func(log io.Writer) error)
 		err := step(watched)
 		watched.lines.flush(watched.read)
 		failure, failed := errors.AsType[*runner.Failure](err)
-		repeats := failed && failure.Cause == nil && (len(watched.held) > 0 || lostLayer().MatchString(err.Error()))
+		repeats := failed && failure.Cause == nil && (len(watched.held) > 0 || lostLayer().MatchString(err.Error())) && isSafe()
 		if !repeats || isVerbose(log) {
 			_, _ = log.Write(watched.held)
 		}
