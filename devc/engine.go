@@ -85,16 +85,11 @@ func (e Engine) IsRootless(ctx context.Context) (bool, error) {
 
 func (e Engine) run(ctx context.Context, timeout time.Duration, args ...string) (string, error) {
 	var out runner.Output
-	call := func(io.Writer) (err error) {
+	runsNoProgram := func() bool { return args[0] != "exec" && args[0] != "run" } // a program in a container never runs twice
+	err := e.repeatIfSafe(io.Discard, runsNoProgram, func(io.Writer) (err error) {
 		out, err = runner.Capture(ctx, e.command(timeout, args...))
 		return err
-	}
-	var err error
-	if args[0] == "exec" || args[0] == "run" { // a program in a container never runs twice
-		err = call(io.Discard)
-	} else {
-		err = e.repeatIfLayerLost(io.Discard, call)
-	}
+	})
 	return string(out.Stdout), err
 }
 
